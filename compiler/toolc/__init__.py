@@ -1,0 +1,1 @@
+"""toolc compiles an HTTP API into the small set of tools that an agent can use well."""

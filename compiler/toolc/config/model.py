@@ -1,0 +1,150 @@
+"""What toolc.yaml and x-toolc can say.
+
+Plain dataclasses, which pydantic checks only when there is something to check: most
+builds have no config, and need not pay for importing it.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
+
+
+class _Section:
+    __pydantic_config__: ClassVar[Any] = {
+        "extra": "forbid",
+        "use_attribute_docstrings": True,
+    }
+
+
+@dataclass(frozen=True)
+class ArgumentConfig(_Section):
+    name: str | None = None
+    description: str | None = None
+    enum: tuple[str | int | float, ...] | None = None
+    default: Any = None
+    slashes: bool | None = None
+    """A path parameter that holds a path, whose slashes are sent as they are."""
+    base64: bool | None = None
+    """The API wants base64; the model gives plain text."""
+    lookup: str | Literal[False] | None = None
+    """The list operation that turns a name into this id, or false for none."""
+
+
+@dataclass(frozen=True)
+class ToolConfig(_Section):
+    name: str | None = None
+    """Without the API's prefix. The earlier name stays as an alias."""
+    description: str | None = None
+    visible: bool | None = None
+    drop: bool = False
+    """Emit no tool of its own for this operation. Workflows may still call it."""
+    effect: Literal["read", "write", "destructive"] | None = None
+    approval: bool | None = None
+    """Whether a call needs approval. By default, destructive tools do."""
+    reason: bool | None = None
+    """Whether a call must give a reason. Destructive tools always must."""
+    risks: tuple[Literal["private", "untrusted", "outbound"], ...] | None = None
+    """Reads private data; reads text that outsiders wrote; sends data out."""
+    arguments: dict[str, ArgumentConfig] = field(default_factory=dict)
+    """By the API's own name or the argument's."""
+
+
+@dataclass(frozen=True)
+class ShapeConfig(_Section):
+    keep: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+    rename: dict[str, str] = field(default_factory=dict)
+    base64: tuple[str, ...] = ()
+    """Fields that the API sends as base64, and the model reads as text."""
+
+
+@dataclass(frozen=True)
+class CheckConfig(_Section):
+    that: str
+    """A condition, such as `status == 'failed'`."""
+    message: str
+
+
+@dataclass(frozen=True)
+class WaitConfig(_Section):
+    call: str
+    until: str
+    failed: str | None = None
+    args: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class StepConfig(_Section):
+    call: str
+    """An operation id, or a method and path."""
+    args: dict[str, Any] = field(default_factory=dict)
+    """Constants, or expressions such as `$inputs.job` and `$steps.run.id`."""
+    open: bool = False
+    """Offer the operation's other optional parameters as arguments too."""
+    optional: bool = False
+    for_each: str | None = None
+    for_each_where: str | None = None
+    where: str | None = None
+    pick: Literal["first", "latest"] | None = None
+    by: str | None = None
+    """The field that `pick: latest` compares."""
+    search: tuple[str, ...] = ()
+    context_lines: int = 2
+    require: tuple[CheckConfig, ...] = ()
+    approval: tuple[CheckConfig, ...] = ()
+    wait: WaitConfig | None = None
+    show: bool = True
+
+
+@dataclass(frozen=True)
+class InputConfig(_Section):
+    description: str = ""
+    schema: dict[str, Any] | None = None
+    required: bool | None = None
+
+
+@dataclass(frozen=True)
+class WorkflowConfig(_Section):
+    steps: dict[str, StepConfig]
+    description: str = ""
+    anchor: str | None = None
+    """The step that the tool is about: by default the last write, or else the first."""
+    inputs: dict[str, InputConfig] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class MinedConfig(_Section):
+    """Verdicts on what traces and the spec suggest, each written `anchor -> step`."""
+
+    accept: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+    reject: tuple[str, ...] = ()
+    """An anchor alone rejects its whole workflow."""
+
+
+@dataclass(frozen=True)
+class TracesConfig(_Section):
+    episode_header: str | None = None
+    """A request header whose value names the episode."""
+    idle_seconds: float = 300
+    """A longer pause starts a new episode, where nothing else tells them apart."""
+
+
+@dataclass(frozen=True)
+class Config(_Section):
+    format: Literal[1] = 1
+    name: str | None = None
+    include: tuple[str, ...] = ()
+    """Selectors: `tag:NAME`, `path:/GLOB`, `method:NAME` or `operation:ID`."""
+    exclude: tuple[str, ...] = ()
+    server_variables: dict[str, str] = field(default_factory=dict)
+    allow_origins: tuple[str, ...] = ()
+    """Origins besides the base URL's that requests and credentials may go to."""
+    inject: dict[str, str] = field(default_factory=dict)
+    """A parameter's name, and the key of the call's context that fills it."""
+    anthropic_strict: bool = True
+    tools: dict[str, ToolConfig] = field(default_factory=dict)
+    """By tool name, operation id, or method and path."""
+    shapes: dict[str, ShapeConfig] = field(default_factory=dict)
+    workflows: dict[str, WorkflowConfig] = field(default_factory=dict)
+    mined: MinedConfig = field(default_factory=MinedConfig)
+    traces: TracesConfig = field(default_factory=TracesConfig)

@@ -1,0 +1,1 @@
+"""Api and Workflows to a Toolset: names, arguments, shapes, descriptions, surface."""

@@ -1,0 +1,1 @@
+"""A Toolset to files in memory, and the one function that writes them."""

@@ -1,0 +1,1 @@
+"""Measuring a package: tool selection with a model, replay of traces without one."""

@@ -1,0 +1,1 @@
+"""Traces to Episodes; Arazzo, links and config to declared Workflows."""

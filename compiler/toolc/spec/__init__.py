@@ -1,0 +1,1 @@
+"""Documents to an Api. The only place that knows OpenAPI's versions, $ref and overlays."""
