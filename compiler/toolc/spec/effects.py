@@ -1,0 +1,113 @@
+"""What calling an operation does to the world, from its method and its words.
+
+The summary, the operation id and the path each may state a verb. Where they disagree
+the stricter wins: a write that passes for a read would skip every safeguard.
+"""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from toolc.spec.routes import Route, route
+from toolc.spec.verbs import (
+    ALSO_NOUNS,
+    DESTROYING,
+    READING,
+    VERBS,
+    WRITING,
+    identifier_verb,
+    identifier_words,
+    leading_verb,
+    sentence,
+)
+from toolc.words import singular
+
+if TYPE_CHECKING:
+    from toolc.spec.model import Effect
+
+_SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "QUERY", "TRACE"})
+_CHANGING = WRITING | DESTROYING
+_FINAL_THINGS = frozenset(
+    """cancellation deletion erasure merge payout refund reversal revocation termination
+    transfer withdrawal""".split()
+)
+"""To create one of these is to do what cannot be undone."""
+_ISSUED_THINGS = frozenset(
+    "checkin checkout credential lease lock login otp session token".split()
+)
+"""To get one of these by POST is to have one made."""
+_PLAIN_READING = READING - {
+    "check",
+    "count",
+    "filter",
+    "list",
+    "read",
+    "return",
+    "view",
+}
+"""Enough to make a POST a read when only an identifier or a path says so."""
+
+
+def classify(method: str, path: str, operation_id: str, summary: str) -> Effect:
+    if method == "DELETE":
+        return "destructive"
+    way, said = route(method, path), sentence(summary)
+    named = identifier_words(method, operation_id)
+    if method in _SAFE_METHODS:
+        return _of_safe_method(way, named, said)
+    verbs = {*_stated_verbs(said), identifier_verb(named), leading_verb(way.deed)}
+    if method == "POST" and _only_reads(verbs, way, named, said):
+        return "read"
+    if verbs & DESTROYING or (method == "POST" and _creates_final_thing(way)):
+        return "destructive"
+    return "write"
+
+
+def _stated_verbs(said: tuple[str, ...]) -> set[str]:
+    """Both verbs of `Get or create a room`."""
+    verb = leading_verb(said)
+    if verb is None:
+        return set()
+    joined = (singular(b) for a, b in pairwise(said) if a in ("and", "or", "then"))
+    return {verb, *(v for v in joined if v in VERBS and v not in ALSO_NOUNS)}
+
+
+def _of_safe_method(
+    way: Route, named: tuple[str, ...], said: tuple[str, ...]
+) -> Effect:
+    verbs: set[str | None] = {*_stated_verbs(said)}
+    if leading_verb(said) not in READING:
+        deed = leading_verb(way.deed)
+        stated = {deed, identifier_verb(named), *verbs}
+        # `Release notes` opens with a noun, unless a second source has the same verb.
+        agreed = {leading_verb(said)} & {deed, leading_verb(named)}
+        verbs = (stated - ALSO_NOUNS) | (agreed & _ACTIVE)
+    if verbs & DESTROYING:
+        return "destructive"
+    return "write" if verbs & WRITING else "read"
+
+
+_ACTIVE = frozenset("login reset set start stop update".split())
+
+
+def _only_reads(
+    verbs: set[str | None], way: Route, named: tuple[str, ...], said: tuple[str, ...]
+) -> bool:
+    if verbs & _CHANGING or (_CHANGING - ALSO_NOUNS).intersection(named):
+        return False
+    last = way.deed or (way.things[-1].words if way.things else ())
+    if any(singular(word) in _ISSUED_THINGS for word in (*last[-1:], *said[:4])):
+        return False
+    if last == ("read",) or said[:2] in (("check", "in"), ("check", "out")):
+        return False
+    if leading_verb(said) in READING - {"return"}:
+        return True
+    searches = any(thing.words == ("search",) for thing in way.things[:1])
+    return searches or bool(verbs & _PLAIN_READING) or leading_verb(named) == "list"
+
+
+def _creates_final_thing(way: Route) -> bool:
+    if not way.things or way.is_item or way.deed not in ((), ("create",)):
+        return False
+    return singular(way.things[-1].words[-1]) in _FINAL_THINGS

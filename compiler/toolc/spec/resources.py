@@ -1,0 +1,97 @@
+"""What an operation is about, and whose identifiers its parameters hold."""
+
+from toolc.spec.lists import rows_path
+from toolc.spec.model import Operation, Slot
+from toolc.spec.routes import route
+from toolc.spec.verbs import MANNER, VERBS, identifier_words
+from toolc.words import is_plural, plural, singular, split
+
+IDENTIFIER_WORDS = frozenset(
+    "gid guid id identifier idx index key name number sid slug uid uuid".split()
+)
+_OPAQUE = frozenset({"gid", "guid", "id", "sid", "uid", "uuid"})
+_IN_FULL = {
+    "org": ("organization",),
+    "orgs": ("organizations",),
+    "pulls": ("pull", "requests"),
+    "repo": ("repository",),
+    "repos": ("repositories",),
+}
+ASPECTS = frozenset({"all", "batch", "bulk", "detail", "details", "info", "me", "self"})
+"""Last segments that name a view of the thing before them, not a thing."""
+
+
+def in_full(words: tuple[str, ...]) -> tuple[str, ...]:
+    """With common abbreviations written out, so that one thing has one noun."""
+    return tuple(full for word in words for full in _IN_FULL.get(word, (word,)))
+
+
+def noun_of(words: tuple[str, ...]) -> str:
+    return singular("_".join(in_full(words)))
+
+
+def noun(op: Operation) -> str:
+    """The singular noun of what the operation returns or acts on: `pull_request`."""
+    way = route(op.method, op.path)
+    target = _object_of(way.deed)
+    if target and not way.is_item:
+        return noun_of(target)
+    for thing in reversed(way.things):
+        if not ASPECTS.issuperset(thing.words):
+            return noun_of(thing.words)
+    named = _object_of(identifier_words(op.method, op.operation_id))
+    return noun_of(named or split(op.tags[0] if op.tags else "")) or "result"
+
+
+def _object_of(deed: tuple[str, ...]) -> tuple[str, ...]:
+    words = [word for word in deed if word not in MANNER]
+    if words and words[0] in VERBS:
+        del words[0]
+    return tuple(words[: words.index("by")] if "by" in words else words)
+
+
+def parameter_noun(op: Operation, slot: Slot) -> str | None:
+    """Whose identifier a slot holds: `team` for the `id` of `/teams/{id}`."""
+    parameter = op.inputs.get(slot)
+    if parameter is None or slot.name is None:
+        return None
+    words = split(slot.name)
+    if not words:
+        return None
+    if slot.location == "path":
+        return _path_noun(op, slot.name, words)
+    if singular(words[-1]) in _OPAQUE:
+        return noun_of(words[:-1]) if words[:-1] else noun(op)
+    value = parameter.schema.items or parameter.schema
+    if value.is_record or value.enum or "boolean" in value.types:
+        return None
+    said = split(parameter.description)[:12]
+    if not _OPAQUE.isdisjoint(map(singular, said)) and singular(words[-1]) in map(
+        singular, said
+    ):
+        return noun_of(words)
+    return None
+
+
+def _path_noun(op: Operation, name: str, words: tuple[str, ...]) -> str | None:
+    things = route(op.method, op.path).things
+    holder = next((thing for thing in things if name in thing.keys), None)
+    own = tuple(w for w in words if w not in IDENTIFIER_WORDS and w != "or")
+    if holder is None:
+        return noun_of(own) if own and own != words else None
+    held = noun_of(holder.words)
+    if not own:
+        return held
+    if set(noun_of(own).split("_")) <= set(held.split("_")):
+        return held
+    if own != words:
+        return noun_of(own)
+    return held if holder.keys == (name,) and is_plural(holder.words[-1]) else None
+
+
+def step_name(op: Operation, anchor: Operation | None) -> str:
+    """The key of this operation's part in a workflow's result: `files`, `reviews`."""
+    name = noun(op)
+    if anchor is not None and anchor is not op:
+        name = name.removeprefix(f"{noun(anchor)}_")
+    return name if rows_path(op) is None else plural(name)

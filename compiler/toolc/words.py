@@ -1,0 +1,107 @@
+"""English words, as they appear in identifiers and short phrases."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_CACHE = 1 << 16
+
+# Terms whose capitals mark no boundary.
+_TERM = re.compile(r"OAuth|IPv(?=[46])|GraphQL|OpenAPI|OpenID|ETag|(?<![A-Za-z])iOS")
+_WORD = re.compile(
+    r"""
+      [A-Z]{2,}s(?![a-z])                   # IDs, URLs
+    | [A-Z]+(?![a-z])(?:\d+[a-z\d]*)?       # HTTP, V1beta1
+    | [A-Z]?[a-z][a-z\d]*                   # Word, sha256
+    | \d+(?:[A-Z]+(?![a-z])|[a-z\d]*)       # 2FA, 3ds
+    """,
+    re.VERBOSE | re.ASCII,
+)
+
+_UNCOUNTED = frozenset(
+    """access acs alias analytics apns atlas auth aws bias billing canvas chaos cms
+    content cors data devops diagnostics dns ecs eks equipment evidence feedback gas gps
+    has health history https info information ios its js kms kubernetes lens lfs macos
+    media metadata mms news nfs oas ops os postgres previous progress qos rds redis rss
+    saas series sms sns software species sqs staff sts this tls traffic tts usage vcs was
+    weather whois yes""".split()
+)
+_PLURALS = {
+    "alias": "aliases",
+    "analysis": "analyses",
+    "axis": "axes",
+    "cache": "caches",
+    "calorie": "calories",
+    "canvas": "canvases",
+    "child": "children",
+    "cookie": "cookies",
+    "criterion": "criteria",
+    "diagnosis": "diagnoses",
+    "half": "halves",
+    "hero": "heroes",
+    "index": "indices",
+    "leaf": "leaves",
+    "matrix": "matrices",
+    "movie": "movies",
+    "person": "people",
+    "quiz": "quizzes",
+    "selfie": "selfies",
+    "shelf": "shelves",
+    "vertex": "vertices",
+}
+_SINGULARS = {many: one for one, many in _PLURALS.items()}
+_TAKES_ES = re.compile(r"(?:ss|x|zz|ch|sh|[^aeo]tus|bus|[nprs]us)es$")
+_ONE_THAT_ENDS_IN_S = re.compile(r"(?:ss|sis|xis|(?<!sk)(?<![cgv]p)(?<!men)us)$")
+
+
+@lru_cache(maxsize=_CACHE)
+def split(text: str) -> tuple[str, ...]:
+    """Lower-case ASCII words: `getHTTPStatus` gives get, http, status."""
+    if not text.isascii():
+        letters = unicodedata.normalize("NFKD", text.replace("ß", "ss"))
+        text = "".join(c for c in letters if not unicodedata.combining(c))
+    text = _TERM.sub(lambda term: term[0].capitalize(), text)
+    return tuple(word.lower() for word in _WORD.findall(text))
+
+
+def snake(text: str) -> str:
+    """Empty if the text has no Latin letter or digit."""
+    return "_".join(split(text))
+
+
+@lru_cache(maxsize=_CACHE)
+def singular(word: str) -> str:
+    """Of a lower-case word, or of the last word of a snake-case phrase."""
+    start, joint, last = word.rpartition("_")
+    return start + joint + _singular(last)
+
+
+@lru_cache(maxsize=_CACHE)
+def plural(word: str) -> str:
+    """Of a lower-case word or snake-case phrase. A plural stays as it is."""
+    start, joint, last = word.rpartition("_")
+    return start + joint + _plural(last)
+
+
+def is_plural(word: str) -> bool:
+    return singular(word) != word
+
+
+def _singular(word: str) -> str:
+    if word in _SINGULARS:
+        return _SINGULARS[word]
+    if word in _UNCOUNTED or len(word) < 3 or _ONE_THAT_ENDS_IN_S.search(word):
+        return word
+    if word.endswith("ies") and len(word) > 4:
+        return word[:-3] + "y"
+    return word[:-2] if _TAKES_ES.search(word) else word.removesuffix("s")
+
+
+def _plural(word: str) -> str:
+    if word in _PLURALS:
+        return _PLURALS[word]
+    if word in _UNCOUNTED or is_plural(word) or not word[-1:].isalpha():
+        return word
+    if word.endswith("y") and word[-2:-1] not in "aeiou":
+        return word[:-1] + "ies"
+    return word + ("es" if word.endswith(("s", "x", "z", "ch", "sh")) else "s")
