@@ -15,6 +15,7 @@ from toolc.spec.model import Slot
 from toolc.spec.schema import Schema
 
 Origin = Literal["declared", "traces", "spec"]
+Comparator = Literal["==", "!=", "<", "<=", ">", ">=", "in", "not in", "matches"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +105,7 @@ Value = (
 @dataclass(frozen=True, slots=True)
 class Comparison:
     left: Value
-    operator: Literal["==", "!=", "<", "<=", ">", ">=", "in", "not in", "matches"]
+    operator: Comparator
     right: Value
 
 
