@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+import zlib
 from functools import lru_cache
 
 _CACHE = 1 << 16
+_CONSONANTS = "bcdfghjkmnpqrtvz"
 
 # Terms whose capitals mark no boundary.
 _TERM = re.compile(r"OAuth|IPv(?=[46])|GraphQL|OpenAPI|OpenID|ETag|(?<![A-Za-z])iOS")
@@ -18,14 +20,18 @@ _WORD = re.compile(
     re.VERBOSE | re.ASCII,
 )
 
-_UNCOUNTED = frozenset(
-    """access acs alias analytics apns atlas auth aws bias billing canvas chaos cms
+
+def word_set(text: str) -> frozenset[str]:
+    """A vocabulary, written as running text."""
+    return frozenset(text.split())
+
+
+_UNCOUNTED = word_set("""access acs alias analytics apns atlas auth aws bias billing canvas chaos cms
     content cors data devops diagnostics dns ecs eks equipment evidence feedback gas gps
     has health history https info information ios its js kms kubernetes lens lfs macos
     media metadata mms news nfs oas ops os postgres previous progress qos rds redis rss
     saas series sms sns software species sqs staff sts this tls traffic tts usage vcs was
-    weather whois yes""".split()
-)
+    weather whois yes""")
 _PLURALS = {
     "alias": "aliases",
     "analysis": "analyses",
@@ -85,6 +91,12 @@ def plural(word: str) -> str:
 
 def is_plural(word: str) -> bool:
     return singular(word) != word
+
+
+def fingerprint(text: str) -> str:
+    """A short, stable stand-in for a word, for when no real one sets a name apart."""
+    number = zlib.crc32(text.encode(errors="replace"))
+    return "".join(_CONSONANTS[number >> shift & 15] for shift in range(0, 20, 4))
 
 
 def _singular(word: str) -> str:

@@ -21,20 +21,18 @@ from toolc.spec.verbs import (
     leading_verb,
     sentence,
 )
-from toolc.words import singular
+from toolc.words import singular, word_set
 
 if TYPE_CHECKING:
     from toolc.spec.model import Effect
 
 _SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "QUERY", "TRACE"})
 _CHANGING = WRITING | DESTROYING
-_FINAL_THINGS = frozenset(
-    """cancellation deletion erasure merge payout refund reversal revocation termination
-    transfer withdrawal""".split()
-)
+_FINAL_THINGS = word_set("""cancellation deletion erasure merge payout refund reversal revocation termination
+    transfer withdrawal""")
 """To create one of these is to do what cannot be undone."""
-_ISSUED_THINGS = frozenset(
-    "checkin checkout credential lease lock login otp session token".split()
+_ISSUED_THINGS = word_set(
+    "checkin checkout credential lease lock login otp session token"
 )
 """To get one of these by POST is to have one made."""
 _PLAIN_READING = READING - {
@@ -88,7 +86,7 @@ def _of_safe_method(
     return "write" if verbs & WRITING else "read"
 
 
-_ACTIVE = frozenset("login reset set start stop update".split())
+_ACTIVE = word_set("login reset set start stop update")
 
 
 def _only_reads(

@@ -10,27 +10,21 @@ from weakref import WeakKeyDictionary
 from toolc.spec.model import Operation, Parameter, Slot
 from toolc.spec.routes import route
 from toolc.spec.schema import Schema
-from toolc.words import is_plural, singular, split
+from toolc.words import is_plural, singular, split, word_set
 
 _T = TypeVar("_T")
 
-_ROWS = frozenset(
-    """collection content data documents edges elements entities entries hits items list
+_ROWS = word_set("""collection content data documents edges elements entities entries hits items list
     matches nodes objects records resources response result results rows value
-    values""".split()
-)
+    values""")
 _WRAPPERS = frozenset({"data", "embedded", "item", "payload", "response", "result"})
-_PAGE_WORDS = frozenset(
-    """continuation cursor limit more next offset page pages pagination paging
-    total""".split()
-)
-_ENVELOPE_WORDS = _PAGE_WORDS | frozenset(
-    """api at code context count current elements end error errors etag expand first
+_PAGE_WORDS = word_set("""continuation cursor limit more next offset page pages pagination paging
+    total""")
+_ENVELOPE_WORDS = _PAGE_WORDS | word_set("""api at code context count current elements end error errors etag expand first
     found has href included incomplete is items kind last link links max message meta
     metadata num number object odata of ok per prev previous records request response
     results schemas self size skip start status success time timestamp token took
-    truncated type uri url version warning warnings""".split()
-)
+    truncated type uri url version warning warnings""")
 _IDENTITY = frozenset({"id", "uuid", "sid", "name"})
 _DEEPEST_ENVELOPE = 2
 
@@ -213,10 +207,11 @@ _TOTAL = _names(
 )
 _LARGEST = re.compile(
     r"(?:max(?:imum)?(?: value| allowed)?(?: is| of|:)?|between 1 and|up to) (\d+)\b",
-    re.I,
+    re.IGNORECASE,
 )
 _FROM_ZERO = re.compile(
-    r"(?:zero|\b0)[- ](?:based|indexed)|start\w* (?:at|from|with) (?:0|zero)", re.I
+    r"(?:zero|\b0)[- ](?:based|indexed)|start\w* (?:at|from|with) (?:0|zero)",
+    re.IGNORECASE,
 )
 
 

@@ -4,12 +4,12 @@ from toolc.spec.lists import rows_path
 from toolc.spec.model import Operation, Slot
 from toolc.spec.routes import route
 from toolc.spec.verbs import MANNER, VERBS, identifier_words
-from toolc.words import is_plural, plural, singular, split
+from toolc.words import is_plural, plural, singular, split, word_set
 
-IDENTIFIER_WORDS = frozenset(
-    "gid guid id identifier idx index key name number sid slug uid uuid".split()
+IDENTIFIER_WORDS = word_set(
+    "gid guid id identifier idx index key name number sid slug uid uuid"
 )
-_OPAQUE = frozenset({"gid", "guid", "id", "sid", "uid", "uuid"})
+OPAQUE = frozenset({"gid", "guid", "id", "sid", "uid", "uuid"})
 _IN_FULL = {
     "org": ("organization",),
     "orgs": ("organizations",),
@@ -60,13 +60,13 @@ def parameter_noun(op: Operation, slot: Slot) -> str | None:
         return None
     if slot.location == "path":
         return _path_noun(op, slot.name, words)
-    if singular(words[-1]) in _OPAQUE:
+    if singular(words[-1]) in OPAQUE:
         return noun_of(words[:-1]) if words[:-1] else noun(op)
     value = parameter.schema.items or parameter.schema
     if value.is_record or value.enum or "boolean" in value.types:
         return None
     said = split(parameter.description)[:12]
-    if not _OPAQUE.isdisjoint(map(singular, said)) and singular(words[-1]) in map(
+    if not OPAQUE.isdisjoint(map(singular, said)) and singular(words[-1]) in map(
         singular, said
     ):
         return noun_of(words)

@@ -8,10 +8,12 @@ from toolc.spec.verbs import ALSO_NOUNS, leading_verb
 from toolc.words import is_plural, split
 
 _TOKEN = re.compile(r"\{([^{}]*)\}|([^/:.{}#?&()]+)")
-_FORMAT = re.compile(r"\.(?:json|xml|php|aspx?|do|\{_?format\})(?=$|[#?])", re.I)
+_FORMAT = re.compile(
+    r"\.(?:json|xml|php|aspx?|do|\{_?format\})(?=$|[#?])", re.IGNORECASE
+)
 _CALL_ARGUMENT = re.compile(r"[^/:.{}#?&(]*=")
 _VERSION = re.compile(
-    r"v?\d+(?:[-_]\d+)*(?:(?:alpha|beta|p)\d*)*|v\d\w*|alpha|beta", re.I
+    r"v?\d+(?:[-_]\d+)*(?:(?:alpha|beta|p)\d*)*|v\d\w*|alpha|beta", re.IGNORECASE
 )
 _PLUMBING = frozenset({"api", "apis", "rest", "restapi"})
 

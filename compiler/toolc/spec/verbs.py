@@ -3,22 +3,17 @@
 import re
 from functools import lru_cache
 
-from toolc.words import singular, split
+from toolc.words import singular, split, word_set
 
-READING = frozenset(
-    """autocomplete browse calculate check compare compute count describe download
+READING = word_set("""autocomplete browse calculate check compare compute count describe download
     enumerate estimate explain fetch filter find get inspect list lookup obtain parse
-    preview query read render retrieve return search show suggest validate view""".split()
-)
-DESTROYING = frozenset(
-    """abort ban cancel clear deactivate decommission del delete deprovision deregister
+    preview query read render retrieve return search show suggest validate view""")
+DESTROYING = word_set("""abort ban cancel clear deactivate decommission del delete deprovision deregister
     destroy discard drop erase evict expire flush invalidate kick kill logoff logout
     merge overwrite prune purge redact refund regenerate remove reset reverse revert
     revoke rollback rotate shutdown signout terminate transfer trash truncate uninstall
-    unregister void wipe withdraw""".split()
-)
-WRITING = frozenset(
-    """accept acknowledge activate add allocate append apply approve archive assign
+    unregister void wipe withdraw""")
+WRITING = word_set("""accept acknowledge activate add allocate append apply approve archive assign
     associate attach authenticate authorize block book build buy capture change charge
     claim clone close commit complete configure confirm connect convert copy create
     decline decrement deny deploy detach disable disassociate disconnect dismiss dispatch
@@ -33,20 +28,17 @@ WRITING = frozenset(
     simulate snooze star start stop store submit subscribe suspend swap switch sync test
     toggle track translate trigger unarchive unassign unblock undelete unfollow unlink
     unlock unmute unpause unpin unpublish unset unshare unstar unsubscribe unsuspend
-    unwatch update upgrade upload upsert verify vote watch write""".split()
-)
+    unwatch update upgrade upload upsert verify vote watch write""")
 VERBS = READING | WRITING | DESTROYING
 
-ALSO_NOUNS = frozenset(
-    """archive ban block book build capture change charge check claim clone commit
+ALSO_NOUNS = word_set("""archive ban block book build capture change charge check claim clone commit
     complete compute connect copy count deploy dispatch download drop duplicate end
     estimate exchange export filter fork grant import install invite launch leave link
     list lock login mark merge move open patch pay pin ping place post preview process
     provision purchase push query read record refresh refund release reply request
     reserve reset resume retry return reverse rollback run schedule set share sign star
     start stop store swap switch sync test track transfer trash trigger update upgrade
-    upload view vote watch""".split()
-)
+    upload view vote watch""")
 """Alone in a path, these name a thing as often as a deed."""
 
 MANNER = frozenset(

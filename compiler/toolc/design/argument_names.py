@@ -1,0 +1,107 @@
+"""Names for arguments: what they hold, the same in every tool, legal everywhere."""
+
+import keyword
+import re
+from collections.abc import Set
+
+from toolc.spec.identifiers import holds_id
+from toolc.spec.model import Api, Operation, Parameter, Slot
+from toolc.spec.resources import IDENTIFIER_WORDS, OPAQUE, noun, parameter_noun
+from toolc.words import fingerprint, is_plural, plural, singular, snake, split, word_set
+
+OWN_ARGUMENTS = word_set(
+    """clear_fields context_lines cursor dry_run fields include max_results reason
+    response_format search"""
+)
+"""Those that toolc adds to tools."""
+
+_LONGEST = 64
+_PORTABLE = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
+_COMPARISON = re.compile(r"(?:[<>!]=?|~)$")
+_OF_AMOUNTS = {
+    "<": "below",
+    "<=": "at_most",
+    ">": "above",
+    ">=": "at_least",
+    "!": "not",
+    "!=": "not",
+    "~": "like",
+}
+_OF_MOMENTS = _OF_AMOUNTS | {"<": "before", "<=": "until", ">": "after", ">=": "since"}
+
+
+def argument_name(api: Api, op: Operation, slot: Slot, *, takes_name: bool) -> str:
+    """The preferred name. An argument that takes a name as well as an id has no `_id`."""
+    parameter = op.inputs.get(slot)
+    if slot.name is None or parameter is None:
+        return _wire_name(slot)
+    name = _meaning(api, op, parameter)
+    if takes_name:
+        name = _without_id(name)
+    if name in OWN_ARGUMENTS and slot.location == "body" and op.effect != "read":
+        return f"{noun(op)}_{name}"
+    return name
+
+
+def free_name(preferred: str, slot: Slot, taken: Set[str]) -> str:
+    """The nearest name that is free, and legal in Python and for every provider."""
+    name = preferred if _PORTABLE.fullmatch(preferred) else snake(preferred)
+    name = name or _wire_name(slot)
+    if name in OWN_ARGUMENTS or name == "ctx":
+        name = "search_text" if name == "search" else f"api_{name}"
+    elif keyword.iskeyword(name):
+        name += "_"
+    wire = slot.name or ""
+    placed = f"{slot.location}_{name.rstrip('_')}"
+    for candidate in (name, wire if snake(wire) == name else "", placed):
+        if _is_free(candidate, taken):
+            return candidate
+    seed = str(slot)
+    while not _is_free(name := f"{placed[: _LONGEST - 6]}_{fingerprint(seed)}", taken):
+        seed += " "
+    return name
+
+
+def _is_free(name: str, taken: Set[str]) -> bool:
+    legal = _PORTABLE.fullmatch(name) and not keyword.iskeyword(name)
+    return bool(legal) and not (name in taken or name in OWN_ARGUMENTS or name == "ctx")
+
+
+def _wire_name(slot: Slot) -> str:
+    if slot.name is None:
+        return slot.location
+    words = split(slot.name)
+    if slot.location == "header" and words[:1] == ("x",):
+        words = words[1:]
+    if comparison := _COMPARISON.search(slot.name):
+        timed = not {"date", "time"}.isdisjoint(words)
+        words += ((_OF_MOMENTS if timed else _OF_AMOUNTS)[comparison[0]],)
+    return "_".join(words) or f"{slot.location}_{fingerprint(slot.name)}"
+
+
+def _meaning(api: Api, op: Operation, parameter: Parameter) -> str:
+    slot = parameter.slot
+    name = _wire_name(slot)
+    whose = parameter_noun(op, slot)
+    *own, kind = name.split("_")
+    if whose and not own and singular(kind) in IDENTIFIER_WORDS:
+        counted = kind in ("index", "idx") and "integer" in parameter.schema.types
+        return f"{whose}_{'number' if counted else kind}"
+    if (
+        whose
+        and own
+        and kind in IDENTIFIER_WORDS
+        and whose.startswith("_".join(own) + "_")
+    ):
+        return f"{whose}_{kind}"
+    if holds_id(api, op, parameter):
+        many = is_plural(name) or parameter.schema.items is not None
+        return f"{whose or singular(name)}_{'ids' if many else 'id'}"
+    return name
+
+
+def _without_id(name: str) -> str:
+    start, _, kind = name.rpartition("_")
+    if not start or singular(kind) not in OPAQUE | {"number"}:
+        return name
+    return plural(start) if is_plural(kind) else start

@@ -1,0 +1,70 @@
+"""How an API's paths are laid out: what holds nearly everything, and what is central."""
+
+from collections import Counter, defaultdict
+
+from toolc.spec.model import Api, Operation
+from toolc.spec.routes import Route, Segment, route
+from toolc.words import split
+
+_SCOPE_SHARE = 0.4
+_SCOPE_CHILDREN = 5
+_CALLER = (("me",), ("my",), ("self",), ("user",))
+
+
+class Outline:
+    def __init__(self, api: Api) -> None:
+        self._title = frozenset(split(api.title))
+        self._beneath: Counter[tuple[object, ...]] = Counter()
+        held: Counter[tuple[str, ...]] = Counter()
+        children: defaultdict[tuple[str, ...], set[tuple[str, ...]]] = defaultdict(set)
+        keyed = set()
+        for op in api.operations.values():
+            things = route(op.method, op.path).things
+            for depth, thing in enumerate(things, 1):
+                self._beneath[_shape(things[:depth])] += 1
+                if thing.keys:
+                    keyed.add(thing.words)
+                if depth < len(things):
+                    held[thing.words] += 1
+                    children[thing.words].add(things[depth].words)
+        total = len(api.operations)
+        self._scopes = {
+            words
+            for words, count in held.items()
+            if count >= total * _SCOPE_SHARE
+            and (
+                len(children[words]) >= _SCOPE_CHILDREN
+                or (count == total and words not in keyed)
+            )
+        }
+        # Beside `/users/{name}`, `/user` is whoever calls.
+        self._callers = _CALLER if ("users",) in keyed else _CALLER[:-1]
+
+    def is_scope(self, thing: Segment) -> bool:
+        """So much lies beneath it that its name would tell nothing."""
+        return thing.words in self._scopes
+
+    def is_caller(self, thing: Segment) -> bool:
+        return not thing.keys and thing.words in self._callers
+
+    def telling(self, way: Route) -> list[Segment]:
+        """A route's things, less those that only repeat the API's title."""
+        last = len(way.things) - (not way.deed)
+        kept = [
+            thing
+            for index, thing in enumerate(way.things)
+            if index == last or thing.keys or not self._title.issuperset(thing.words)
+        ]
+        return kept or list(way.things[-1:])
+
+    def rank(self, op: Operation) -> tuple[bool, int, int, int, int, str]:
+        """Lowest for the operation with the best claim to a short name."""
+        things = route(op.method, op.path).things
+        asides = sum(not t.keys and not self.is_scope(t) for t in things[:-1])
+        beneath = self._beneath[_shape(things)]
+        return op.deprecated, asides, -beneath, len(things), op.path.count("{"), op.key
+
+
+def _shape(things: tuple[Segment, ...]) -> tuple[object, ...]:
+    parents = ((thing.words, bool(thing.keys)) for thing in things[:-1])
+    return (*parents, *(thing.words for thing in things[-1:]))
