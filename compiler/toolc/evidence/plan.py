@@ -228,6 +228,8 @@ class Listing:
     """The query parameter that narrows the rows by name, where they cannot all be read."""
     by_id: str | None = None
     """The key of the read that gives one row for its id, if there is one."""
+    query: tuple[tuple[str, str], ...] = ()
+    """Sent with every read, to lift a default filter that would hide rows."""
 
 
 @dataclass(frozen=True, slots=True)
