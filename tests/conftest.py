@@ -1,0 +1,24 @@
+import pytest
+
+from tests.support.server import Server
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _state_of_shared_fixtures(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def state_home(tmp_path_factory, monkeypatch):
+    """Each test has a ledger and an audit log of its own, away from the user's."""
+    folder = tmp_path_factory.mktemp("state")
+    monkeypatch.setenv("XDG_STATE_HOME", str(folder))
+    return folder
+
+
+@pytest.fixture
+def server():
+    with Server() as running:
+        yield running
