@@ -1,0 +1,46 @@
+"""Media types: what kind each is, and which of several a tool should use."""
+
+from collections.abc import Iterable
+from typing import Literal, get_args
+
+Kind = Literal["json", "form", "multipart", "text", "binary"]
+"""In order of preference."""
+
+JSON = "application/json"
+FORM = "application/x-www-form-urlencoded"
+MULTIPART = "multipart/form-data"
+BINARY = "application/octet-stream"
+_TEXT_ENDINGS = ("xml", "yaml", "jsonl", "ndjson", "json-seq", "graphql", "sql")
+
+
+def essence(media_type: str) -> str:
+    return media_type.partition(";")[0].strip().lower()
+
+
+def kind(media_type: str) -> Kind:
+    name = essence(media_type)
+    if name.endswith(("/json", "+json")):
+        return "json"
+    if name == FORM:
+        return "form"
+    if name.startswith("multipart/"):
+        return "multipart"
+    if name.startswith("text/") or name.endswith(_TEXT_ENDINGS):
+        return "text"
+    return "binary"
+
+
+def by_preference(media_types: Iterable[str]) -> list[str]:
+    return sorted(media_types, key=_rank)
+
+
+def _rank(media_type: str) -> tuple[int, bool, bool, bool, str]:
+    name = essence(media_type)
+    # A merge patch names its fields, where a JSON Patch is a list of instructions.
+    return (
+        get_args(Kind).index(kind(media_type)),
+        name not in (JSON, MULTIPART, "text/plain", BINARY),
+        "*" in name,
+        "merge-patch" not in name,
+        media_type,
+    )
