@@ -11,10 +11,10 @@ _SENTENCE_END = re.compile(r"[.!?]\s|\n")
 _PLURAL = re.compile(r"(?<=\w[^su])s$")
 _SUFFIX = re.compile(r"(?<=\w{3})(?:(?<!e)ed|ing)$|(?<=\w{3}[ts])ion$")
 _TAIL = re.compile(r"(?<=\w\w)(?:ie|[eiy])$|(?<=\w(\w))\1$")
-_FILLER = frozenset(
-    """a an and are as at be been by can did do does for from has have i if in into is
-    it its of on one or our please s some that the their them there these they this
-    those to using was we were will with you your""".split()
+_FILLER = re.compile(
+    "a|an|and|are|as|at|be|been|by|can|did|do|does|for|from|has|have|i|if|in|into|is|it"
+    "|its|of|on|one|or|our|please|s|some|that|the|their|them|there|these|they|this|those"
+    "|to|using|was|we|were|will|with|you|your"
 )
 _SYNONYMS = (
     "create add make new open start register submit post insert define",
@@ -108,7 +108,7 @@ def _terms(text: str) -> list[str]:
 @lru_cache(maxsize=50_000)
 def _chunk_terms(chunk: str) -> tuple[str, ...]:
     words = map(str.casefold, _WORD.findall(chunk))
-    return tuple(_stem(word) for word in words if word not in _FILLER)
+    return tuple(_stem(word) for word in words if not _FILLER.fullmatch(word))
 
 
 def _stem(word: str) -> str:

@@ -1,0 +1,69 @@
+"""Where operations sit in the tree of an API's resources."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from toolc.spec.model import Api, Operation
+from toolc.spec.resources import noun_of
+from toolc.spec.routes import route
+
+_CALLER = frozenset({"current", "me", "mine", "my", "myself", "self", "user"})
+
+
+class Level(NamedTuple):
+    noun: str
+    keys: int
+    """How many parameters follow it."""
+
+
+Address = tuple[Level, ...]
+"""A path without its version, its deed and the names of its parameters."""
+
+
+@lru_cache(maxsize=1 << 15)
+def _address(method: str, path: str) -> Address:
+    things = route(method, path).things
+    return tuple(Level(noun_of(thing.words), len(thing.keys)) for thing in things)
+
+
+def address(op: Operation) -> Address:
+    return _address(op.method, op.path)
+
+
+def deed(op: Operation) -> tuple[str, ...]:
+    return route(op.method, op.path).deed
+
+
+def collection(at: Address) -> Address:
+    """The collection that holds an item. A collection is its own."""
+    return (*at[:-1], Level(at[-1].noun, 0)) if at and at[-1].keys else at
+
+
+def is_personal(at: Address) -> bool:
+    """Whether it holds only the caller's part of something, as `/me/teams` does."""
+    return any(level.noun in _CALLER and not level.keys for level in at[:-1])
+
+
+def by_address(operations: Iterable[Operation]) -> dict[Address, list[Operation]]:
+    found = defaultdict(list)
+    for op in operations:
+        found[address(op)].append(op)
+    return dict(found)
+
+
+@lru_cache(maxsize=1)
+def tree(api: Api) -> Mapping[Address, Sequence[Operation]]:
+    """The operations at each address."""
+    return by_address(api.operations.values())
+
+
+def item_read(api: Api, item: Address) -> Operation | None:
+    """The plain read of the item at an address."""
+    reads = (
+        op
+        for op in tree(api).get(item, ())
+        if op.method == "GET" and op.effect == "read" and deed(op) in ((), ("get",))
+    )
+    return min(reads, key=lambda op: (op.deprecated, len(op.path)), default=None)

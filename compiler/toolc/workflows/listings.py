@@ -1,0 +1,136 @@
+"""Which reads pair the names of things with their ids."""
+
+import re
+from collections.abc import Mapping
+
+from toolc.evidence.plan import Listing
+from toolc.runtime.secrets import is_secret
+from toolc.spec.lists import entity_schema, paging_slots, rows_path
+from toolc.spec.model import Api, Operation, Parameter
+from toolc.spec.resources import OPAQUE, noun
+from toolc.spec.schema import Schema
+from toolc.words import split, word_set
+from toolc.workflows.addresses import Level, address, item_read
+
+# In order of preference, lower case and without separators.
+_ID_FIELDS = ("id", "gid", "sid", "uuid", "guid", "uid")
+_NAME_FIELDS = """name title displayname fullname realname friendlyname username
+    userprincipalname login handle slug nickname email emailaddress"""
+_MOST_NAMES = 3
+_FREE_SEARCH = """q query search searchterm searchtext searchquery searchstring term
+    keyword keywords text"""
+_QUERY_LANGUAGE = re.compile(
+    r"query language|syntax|qualifier|expression|\b\w{1,3}QL\b"
+)
+_OFFERS_ALL = re.compile(r"(?:\b(?:and|or) |,\s*)[\"'`]?all[\"'`]?(?:[.,)]|$)")
+
+CATEGORIES = word_set(
+    "category label milestone priority resolution role stage status tag team type"
+)
+"""Kinds of thing of which one owner has few, so that all can be read."""
+
+
+def listing_of(api: Api, op: Operation) -> Listing | None:
+    """The operation as a listing, if its rows have an id and a name."""
+    if op.effect != "read" or rows_path(op) is None:
+        return None
+    row, thing = entity_schema(op), noun(op)
+    fields = _scalar_fields(row, thing) if row else {}
+    id_field = next((fields[key] for key in _ID_FIELDS if key in fields), None)
+    names = {key: fields[key] for key in _NAME_FIELDS.split() if key in fields}
+    if id_field is None or not names:
+        return None
+    search, searched = _search(op, thing, names)
+    return Listing(
+        thing,
+        op.key,
+        id_field,
+        tuple(searched[:_MOST_NAMES]),
+        search.name if search else None,
+        _by_id(api, op, thing, id_field),
+        _lifted_filters(op),
+    )
+
+
+def needs(op: Operation, search: str | None = None) -> list[Parameter]:
+    """What a caller must give, beside credentials, paging and the search's text."""
+    return [
+        parameter
+        for slot, parameter in op.inputs.items()
+        if parameter.required
+        and slot not in paging_slots(op)
+        and slot != ("query", search)
+        and (slot.location == "path" or not is_secret(parameter.name))
+    ]
+
+
+def _plain(name: str, thing: str) -> str:
+    """`teamName`, `filter[name]` and `name` are all `name`, for a team."""
+    words = split(name)
+    while len(words) > 1 and words[0] in ("filter", *thing.split("_")):
+        words = words[1:]
+    return "".join(words)
+
+
+def _scalar_fields(row: Schema, thing: str) -> dict[str, str]:
+    """The paths of a row's fields that could identify it, by plain name."""
+    fields = dict(row.properties)
+    if attributes := fields.get("attributes"):
+        fields |= {f"attributes.{n}": s for n, s in attributes.properties.items()}
+    # Longest first, so that `id` wins over `team_id`.
+    return {
+        _plain(path.removeprefix("attributes."), thing): path
+        for path in sorted(fields, key=len, reverse=True)
+        if not fields[path].enum
+        and {"array", "boolean", "object"}.isdisjoint(fields[path].types)
+    }
+
+
+def _search(
+    op: Operation, thing: str, names: Mapping[str, str]
+) -> tuple[Parameter | None, list[str]]:
+    """The parameter that narrows rows by name, and the names that it can find."""
+    texts = {
+        _plain(parameter.name, thing): parameter
+        for parameter in op.parameters
+        if parameter.location == "query"
+        and parameter.schema.types == ("string",)
+        and not (parameter.schema.enum or parameter.deprecated)
+        and not parameter.name.startswith("$")
+        and not _QUERY_LANGUAGE.search(parameter.description)
+        and (parameter.required or thing.split("_")[-1] not in CATEGORIES)
+    }
+    for key in _FREE_SEARCH.split():
+        if key in texts:
+            return texts[key], list(names.values())
+    for key, path in names.items():
+        if key in texts:
+            return texts[key], [path]
+    return None, list(names.values())
+
+
+def _by_id(api: Api, op: Operation, thing: str, id_field: str) -> str | None:
+    parents = tuple(level for level in address(op)[:-1] if level.noun != "search")
+    read = item_read(api, (*parents, Level(thing, 1)))
+    if read is None or rows_path(read) is not None:
+        return None
+    *scope, key = needs(read)
+    known = {parameter.slot for parameter in needs(op)}
+    if key.location != "path" or not known.issuperset(p.slot for p in scope):
+        return None
+    said = split(key.name)[-1:] + split(key.description)[:6]
+    return None if OPAQUE.isdisjoint(said) else read.key
+
+
+def _lifted_filters(op: Operation) -> tuple[tuple[str, str], ...]:
+    return tuple(
+        (parameter.name, "all")
+        for parameter in op.parameters
+        if parameter.location == "query"
+        and parameter.name in ("state", "status")
+        and not parameter.required
+        and (
+            "all" in (parameter.schema.enum or ())
+            or _OFFERS_ALL.search(parameter.description)
+        )
+    )
