@@ -18,11 +18,11 @@ class Dialect:
     """Whether an enum may stand beside a type array that holds "null"."""
 
 
-def _other_than(*values: str) -> re.Pattern[str]:
-    return re.compile(rf'^(?!"?(?:{"|".join(values)})"?$)')
+def _other_than(choices: str) -> re.Pattern[str]:
+    return re.compile(rf'^(?!"?(?:{choices})"?$)')
 
 
-_FORMATS = "date-time time date duration email hostname ipv4 ipv6 uuid".split()
+_FORMATS = "date-time|time|date|duration|email|hostname|ipv4|ipv6|uuid"
 _BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
 _SIZES = {"minLength", "maxLength", "minItems", "maxItems", "uniqueItems"}
 # Lookaround, named groups, escapes such as \1, \b and \p, and long repeats.
@@ -37,7 +37,7 @@ OPENAI = Dialect(
     frozenset({"enum", "format", "pattern", "minItems", "maxItems", *_BOUNDS}),
     refused_text={
         "enum": re.compile(r'\\["n]'),
-        "format": _other_than(*_FORMATS),
+        "format": _other_than(_FORMATS),
         "pattern": _RICH_REGEX,
     },
     limits={
@@ -56,9 +56,9 @@ OPENAI = Dialect(
 ANTHROPIC = Dialect(
     frozenset({"enum", "format", "pattern", "default", "minItems"}),
     refused_text={
-        "format": _other_than(*_FORMATS, "uri"),
+        "format": _other_than(f"{_FORMATS}|uri"),
         "pattern": _RICH_REGEX,
-        "minItems": _other_than("0", "1"),
+        "minItems": _other_than("0|1"),
     },
     limits={"strict tools": 20, "optional parameters": 24, "union parameters": 16},
 )
