@@ -1,13 +1,14 @@
 """Where operations sit in the tree of an API's resources."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from toolc.spec.model import Api, Operation
 from toolc.spec.resources import noun_of
 from toolc.spec.routes import route
+from toolc.workflows.kinds import MACHINERY
 
 _CALLER = frozenset({"current", "me", "mine", "my", "myself", "self", "user"})
 
@@ -19,13 +20,20 @@ class Level(NamedTuple):
 
 
 Address = tuple[Level, ...]
-"""A path without its version, its deed and the names of its parameters."""
+"""A path without its version, its deed and the names of its parameters.
+
+A search has the address of what it searches.
+"""
+_WHOLE_ITEM = (Level("info", 0), Level("detail", 0))
 
 
 @lru_cache(maxsize=1 << 15)
 def _address(method: str, path: str) -> Address:
     things = route(method, path).things
-    return tuple(Level(noun_of(thing.words), len(thing.keys)) for thing in things)
+    at = tuple(Level(noun_of(thing.words), len(thing.keys)) for thing in things)
+    if at[1:] and at[-1] in _WHOLE_ITEM and not at[-2].keys:
+        return (*at[:-2], Level(at[-2].noun, 1))
+    return tuple(level for level in at if level != Level("search", 0))
 
 
 def address(op: Operation) -> Address:
@@ -46,17 +54,32 @@ def is_personal(at: Address) -> bool:
     return any(level.noun in _CALLER and not level.keys for level in at[:-1])
 
 
-def by_address(operations: Iterable[Operation]) -> dict[Address, list[Operation]]:
-    found = defaultdict(list)
-    for op in operations:
-        found[address(op)].append(op)
-    return dict(found)
+def is_machinery(at: Address) -> bool:
+    return any(not MACHINERY.isdisjoint(level.noun.split("_")) for level in at)
+
+
+def is_search(op: Operation) -> bool:
+    way = route(op.method, op.path)
+    return op.effect == "read" and (
+        way.deed[:1] in (("search",), ("query",))
+        or any(thing.words == ("search",) for thing in way.things)
+    )
 
 
 @lru_cache(maxsize=1)
 def tree(api: Api) -> Mapping[Address, Sequence[Operation]]:
     """The operations at each address."""
-    return by_address(api.operations.values())
+    found = defaultdict(list)
+    for op in api.operations.values():
+        found[address(op)].append(op)
+    return dict(found)
+
+
+def can_create(api: Api, at: Address) -> bool:
+    return any(
+        op.method == "POST" and deed(op) in ((), ("create",))
+        for op in tree(api).get(at, ())
+    )
 
 
 def item_read(api: Api, item: Address) -> Operation | None:

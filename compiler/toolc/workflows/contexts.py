@@ -1,7 +1,7 @@
-"""Contexts from the spec alone: a central item, and the few lists that complete it."""
+"""Contexts from the spec alone: a central item, and the few reads that complete it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from toolc.evidence.plan import Input, Step, Value, Workflow
 from toolc.spec.lists import entity_schema, rows_path
@@ -13,94 +13,107 @@ from toolc.workflows.addresses import (
     address,
     collection,
     deed,
+    is_machinery,
     is_personal,
     item_read,
 )
+from toolc.workflows.kinds import PARTS, RECORDS, REMARKS, SCOPES, is_a
 from toolc.workflows.listings import needs
-from toolc.workflows.prominence import is_machinery, prominence
+from toolc.workflows.prominence import homes, prominence
 
-_PARTS = """comment reply message note file review line item credit answer attachment
-    member attendee participant"""
-"""What a reader of an item nearly always wants too, most wanted first."""
-_ALWAYS = 3
-_OPTIONAL = 3
-_MOST_LISTS = 14
-"""An item with more lists than this is a container, not a subject."""
 _MOST_CONTEXTS = 8
-_LEAST_PROMINENCE = 0.6
+_MOST_ALWAYS = 3
+_MOST_OPTIONAL = 3
+_CENTRAL = 0.55
+"""The prominence that an anchor needs, and a step that is no part of its anchor."""
+_CONTAINER = 8
+"""A scope with more reads under it than this holds too much to be summed up."""
 
 
 def infer_contexts(api: Api) -> tuple[Workflow, ...]:
     weights = prominence(api)
-    lists = defaultdict(list)
+    reads: dict[Address, list[Operation]] = defaultdict(list)
     for op in api.operations.values():
-        if _is_list(op):
-            lists[address(op)[:-1]].append(op)
+        at = address(op)
+        if op.method == "GET" and at[1:] and at[-2].keys and not at[-1].keys:
+            reads[at[:-1]].append(op)
+    central = [at for at in reads if weights.get(collection(at), 0) >= _CENTRAL]
     found: dict[str, Workflow] = {}
-    for item in sorted(lists, key=lambda at: (-weights.get(collection(at), 0), at)):
-        if weights.get(collection(item), 0) < _LEAST_PROMINENCE:
+    for item in sorted(central, key=lambda at: (-weights[collection(at)], at)):
+        anchor = item_read(api, item)
+        if anchor and _is_subject(anchor, reads[item]):
+            always, optional = _choose(api, anchor, reads[item])
+            if always:
+                found.setdefault(noun(anchor), _context(anchor, always, optional))
+        if len(found) == _MOST_CONTEXTS:
             break
-        anchor = item_read(api, item) if item[-1].keys else None
-        if anchor and (context := _context(anchor, lists[item], weights)):
-            found.setdefault(noun(anchor), context)
-    return tuple(found.values())[:_MOST_CONTEXTS]
+    return tuple(found.values())
 
 
-def _is_list(op: Operation) -> bool:
-    at = address(op)
-    if op.method != "GET" or op.effect != "read" or op.deprecated or deed(op):
+def _is_subject(anchor: Operation, reads: Sequence[Operation]) -> bool:
+    at = address(anchor)
+    if anchor.deprecated or rows_path(anchor) is not None:
         return False
-    return len(at) > 1 and not at[-1].keys and rows_path(op) is not None
+    is_container = noun(anchor) in SCOPES and len(reads) > _CONTAINER
+    return not (is_container or is_machinery(at) or is_personal(at))
+
+
+def _choose(
+    api: Api, anchor: Operation, reads: Sequence[Operation]
+) -> tuple[list[Operation], list[Operation]]:
+    """The steps that always run, and those that run on request."""
+
+    def weight(op: Operation) -> float:
+        return prominence(api)[homes(api)[address(op)[-1].noun]]
+
+    usable = {step_name(op, anchor): op for op in reads if _can_follow(anchor, op)}
+    usable.pop(step_name(anchor, None), None)
+    # Beside `members`, `public_members` adds nothing.
+    ranked = sorted(
+        (op for name, op in usable.items() if name.partition("_")[2] not in usable),
+        key=lambda op: (not is_a(noun(op), REMARKS), -weight(op), op.key),
+    )
+    parts = [op for op in ranked if is_a(noun(op), REMARKS | PARTS)]
+    lists = [op for op in ranked if op not in parts and rows_path(op) is not None]
+    related = [op for op in lists if weight(op) >= _CENTRAL]
+    records = [op for op in ranked if is_a(noun(op), RECORDS) and op not in related]
+    always = parts[:_MOST_ALWAYS] or related[:2]
+    rest = [op for op in (*parts, *related, *records) if op not in always]
+    return always, rest[:_MOST_OPTIONAL]
+
+
+def _can_follow(anchor: Operation, op: Operation) -> bool:
+    """Whether it is a light read that adds to the anchor, and needs no more than it."""
+    if op.effect != "read" or op.deprecated or deed(op) or is_machinery(address(op)):
+        return False
+    if "json" not in (op.success.media_type or "json"):
+        return False
+    item = entity_schema(anchor)
+    fields = item.properties if item else {}
+    if step_name(op, anchor) in {
+        snake(n) for n, field in fields.items() if field.items
+    }:
+        return False
+    return _sources(anchor, op).keys() >= {parameter.slot for parameter in needs(op)}
+
+
+def _sources(anchor: Operation, op: Operation) -> Mapping[Slot, Slot]:
+    """The anchor's slot for each of a step's. In paths, names may differ."""
+    given = [parameter.slot for parameter in needs(anchor)]
+    path = [parameter.slot for parameter in needs(op) if parameter.location == "path"]
+    by_position = zip(path, (it for it in given if it.location == "path"), strict=False)
+    by_name = {it: it for it in given if it.location != "path" and it in op.inputs}
+    return dict(by_position) | by_name
 
 
 def _context(
-    anchor: Operation, lists: Sequence[Operation], weights: Mapping[Address, float]
-) -> Workflow | None:
-    at = address(anchor)
-    if anchor.deprecated or rows_path(anchor) is not None or len(lists) > _MOST_LISTS:
-        return None
-    if is_machinery(at) or is_personal(at):
-        return None
-    ranked = sorted(
-        _useful(anchor, lists),
-        key=lambda op: (_rank(op) is None, _rank(op), -weights[address(op)], op.key),
-    )
-    always = [op for op in ranked if _rank(op) is not None][:_ALWAYS] or ranked[:2]
-    if not always:
-        return None
-    inputs = {p.slot: Input(snake(p.name)) for p in needs(anchor)}
-    steps = [Step(step_name(anchor, None), anchor.key, inputs, open=True)]
-    for op in ranked[: len(always) + _OPTIONAL]:
+    anchor: Operation, always: Sequence[Operation], optional: Sequence[Operation]
+) -> Workflow:
+    def step(op: Operation) -> Step:
+        bindings: dict[Slot, Value] = {
+            slot: Input(str(source)) for slot, source in _sources(anchor, op).items()
+        }
         name = step_name(op, anchor)
-        if all(name != step.name for step in steps):
-            bindings = _bindings(anchor, op, inputs)
-            steps.append(Step(name, op.key, bindings, optional=op not in always))
-    return Workflow("spec", anchor.key, tuple(steps))
+        return Step(name, op.key, bindings, open=op is anchor, optional=op in optional)
 
-
-def _useful(anchor: Operation, lists: Sequence[Operation]) -> Iterator[Operation]:
-    item = entity_schema(anchor)
-    held = item.properties if item else {}
-    embedded = {snake(name) for name, field in held.items() if field.items}
-    given = {p.slot for p in needs(anchor)}
-    for op in lists:
-        if is_machinery(address(op)) or step_name(op, anchor) in embedded:
-            continue
-        if all(p.location == "path" or p.slot in given for p in needs(op)):
-            yield op
-
-
-def _rank(op: Operation) -> int | None:
-    parts, thing = _PARTS.split(), noun(op).split("_")[-1]
-    return parts.index(thing) if thing in parts else None
-
-
-def _bindings(
-    anchor: Operation, op: Operation, inputs: Mapping[Slot, Value]
-) -> dict[Slot, Value]:
-    """Path parameters are matched by position, since their names may differ."""
-    own, anchors = (
-        [p.slot for p in needs(it) if p.location == "path"] for it in (op, anchor)
-    )
-    same = dict(zip(own, anchors, strict=False))
-    return {p.slot: inputs[same.get(p.slot, p.slot)] for p in needs(op)}
+    return Workflow("spec", anchor.key, tuple(map(step, (anchor, *always, *optional))))

@@ -7,16 +7,19 @@ from toolc.evidence.plan import Listing
 from toolc.runtime.secrets import is_secret
 from toolc.spec.lists import entity_schema, paging_slots, rows_path
 from toolc.spec.model import Api, Operation, Parameter
-from toolc.spec.resources import OPAQUE, noun
+from toolc.spec.resources import noun
 from toolc.spec.schema import Schema
-from toolc.words import split, word_set
+from toolc.words import split
 from toolc.workflows.addresses import Level, address, item_read
+from toolc.workflows.id_slots import holds_id
+from toolc.workflows.kinds import CATEGORIES, PEOPLE, is_a
 
 # In order of preference, lower case and without separators.
-_ID_FIELDS = ("id", "gid", "sid", "uuid", "guid", "uid")
-_NAME_FIELDS = """name title displayname fullname realname friendlyname username
-    userprincipalname login handle slug nickname email emailaddress"""
-_MOST_NAMES = 3
+_IDS = "id gid sid uuid guid uid"
+_PERSON_IDS = f"{_IDS} accountid"
+_NAMES = "name title displayname fullname friendlyname slug handle"
+_PERSON_NAMES = """username login handle userprincipalname email emailaddress name
+    realname fullname displayname"""
 _FREE_SEARCH = """q query search searchterm searchtext searchquery searchstring term
     keyword keywords text"""
 _QUERY_LANGUAGE = re.compile(
@@ -24,20 +27,18 @@ _QUERY_LANGUAGE = re.compile(
 )
 _OFFERS_ALL = re.compile(r"(?:\b(?:and|or) |,\s*)[\"'`]?all[\"'`]?(?:[.,)]|$)")
 
-CATEGORIES = word_set(
-    "category label milestone priority resolution role stage status tag team type"
-)
-"""Kinds of thing of which one owner has few, so that all can be read."""
-
 
 def listing_of(api: Api, op: Operation) -> Listing | None:
     """The operation as a listing, if its rows have an id and a name."""
     if op.effect != "read" or rows_path(op) is None:
         return None
-    row, thing = entity_schema(op), noun(op)
-    fields = _scalar_fields(row, thing) if row else {}
-    id_field = next((fields[key] for key in _ID_FIELDS if key in fields), None)
-    names = {key: fields[key] for key in _NAME_FIELDS.split() if key in fields}
+    thing = noun(op)
+    fields = _scalar_fields(row_schema(op), thing)
+    ids, called = (
+        (_PERSON_IDS, _PERSON_NAMES) if is_a(thing, PEOPLE) else (_IDS, _NAMES)
+    )
+    id_field = next((fields[key] for key in ids.split() if key in fields), None)
+    names = {key: fields[key] for key in called.split() if key in fields}
     if id_field is None or not names:
         return None
     search, searched = _search(op, thing, names)
@@ -45,11 +46,17 @@ def listing_of(api: Api, op: Operation) -> Listing | None:
         thing,
         op.key,
         id_field,
-        tuple(searched[:_MOST_NAMES]),
+        tuple(searched),
         search.name if search else None,
-        _by_id(api, op, thing, id_field),
+        _by_id(api, op, thing),
         _lifted_filters(op),
     )
+
+
+def row_schema(op: Operation) -> Schema:
+    row = entity_schema(op) or Schema.of({})
+    # Some specs wrap an item's schema in `items` by mistake.
+    return row.items or row
 
 
 def needs(op: Operation, search: str | None = None) -> list[Parameter]:
@@ -98,7 +105,7 @@ def _search(
         and not (parameter.schema.enum or parameter.deprecated)
         and not parameter.name.startswith("$")
         and not _QUERY_LANGUAGE.search(parameter.description)
-        and (parameter.required or thing.split("_")[-1] not in CATEGORIES)
+        and (parameter.required or not is_a(thing, CATEGORIES))
     }
     for key in _FREE_SEARCH.split():
         if key in texts:
@@ -109,17 +116,15 @@ def _search(
     return None, list(names.values())
 
 
-def _by_id(api: Api, op: Operation, thing: str, id_field: str) -> str | None:
-    parents = tuple(level for level in address(op)[:-1] if level.noun != "search")
-    read = item_read(api, (*parents, Level(thing, 1)))
-    if read is None or rows_path(read) is not None:
+def _by_id(api: Api, op: Operation, thing: str) -> str | None:
+    read = item_read(api, (*address(op)[:-1], Level(thing, 1)))
+    if read is None or rows_path(read) is not None or not needs(read):
         return None
     *scope, key = needs(read)
     known = {parameter.slot for parameter in needs(op)}
     if key.location != "path" or not known.issuperset(p.slot for p in scope):
         return None
-    said = split(key.name)[-1:] + split(key.description)[:6]
-    return None if OPAQUE.isdisjoint(said) else read.key
+    return read.key if holds_id(api, key) else None
 
 
 def _lifted_filters(op: Operation) -> tuple[tuple[str, str], ...]:

@@ -7,34 +7,36 @@ from functools import lru_cache
 from typing import Literal
 
 from toolc.evidence.plan import Listing, Lookup, Origin
-from toolc.spec.lists import entity_schema
+from toolc.spec.lists import item_path
 from toolc.spec.model import Api, Operation, Parameter, Slot
-from toolc.spec.resources import parameter_noun
+from toolc.spec.resources import OPAQUE, noun_of, parameter_noun
 from toolc.spec.routes import route
-from toolc.words import word_set
+from toolc.words import singular, split
 from toolc.workflows.addresses import (
     Address,
     Level,
     address,
+    can_create,
     collection,
     deed,
     is_personal,
+    is_search,
     item_read,
     tree,
 )
-from toolc.workflows.id_slots import filter_noun, id_nouns, value_types
-from toolc.workflows.listings import listing_of, needs
+from toolc.workflows.id_slots import (
+    filter_noun,
+    holds_id,
+    id_nouns,
+    is_own_id,
+    value_types,
+)
+from toolc.workflows.kinds import CATEGORIES, MACHINERY, OCCURRENCES, is_a
+from toolc.workflows.listings import listing_of, needs, row_schema
 
 __all__ = ["infer_lookups", "listing_for", "listing_of", "lookup_through"]
 
 _KEY = re.compile(r"\{([^{}]*)\}")
-_OCCURRENCES = word_set(
-    """activity alert analysis artifact attempt build change charge comment commit
-    delivery deployment entry event execution export import invitation invite invoice
-    job log message notification operation order payment reply request result review
-    revision run scan session snapshot token transaction version"""
-)
-"""Things that pile up over time, whose names repeat and so identify nothing."""
 
 
 def infer_lookups(api: Api) -> tuple[Lookup, ...]:
@@ -49,7 +51,7 @@ def infer_lookups(api: Api) -> tuple[Lookup, ...]:
 
 def listing_for(api: Api, noun: str) -> Listing | None:
     """A listing of all such things that needs no arguments."""
-    for listing in _listings(api).get((Level(noun, 0),), ()):
+    for listing in _listings(api, (Level(noun, 0),)):
         if not needs(api.operations[listing.operation]):
             return listing
     return None
@@ -81,22 +83,22 @@ def _holder(op: Operation, slot: Slot, source: Operation, needed: Slot) -> Slot 
             return None if same == slot else same
     thing = parameter_noun(source, needed)
     for other in op.inputs:
-        if other.name == needed.name and other != slot:
-            if parameter_noun(op, other) in (thing, None):
-                return other
+        is_namesake = other.name == needed.name and other != slot
+        if is_namesake and parameter_noun(op, other) in (thing, None):
+            return other
     return None
 
 
 def _lookup(api: Api, op: Operation, parameter: Parameter) -> Lookup | None:
     slot = parameter.slot
     if thing := filter_noun(op, parameter):
-        for listing in _around(api, address(op), thing):
+        for listing in _listings(api, _nearest_home(api, address(op), thing)):
             lookup = lookup_through(api, op, slot, listing, "spec", "name")
             if _is_bound(lookup):
                 return lookup
-    for thing in id_nouns(api, op, parameter):
+    for thing in id_nouns(op, parameter):
         for lookup in _id_lookups(api, op, slot, thing):
-            if lookup.listing.operation != op.key and _fits(api, parameter, lookup):
+            if _fits(api, parameter, lookup) and not is_own_id(op, parameter, thing):
                 return lookup
     return None
 
@@ -104,17 +106,21 @@ def _lookup(api: Api, op: Operation, parameter: Parameter) -> Lookup | None:
 def _id_lookups(api: Api, op: Operation, slot: Slot, thing: str) -> Iterator[Lookup]:
     """The lookups that could serve a slot, best first."""
     item = _item_named_by(op, slot)
-    if item and item[-1].noun == thing and not _adds_to_collection(api, op, item):
+    if item and item[-1].noun == thing and not _adds_to_collection(op, item):
         # The path says which collection is meant, so no other of that noun will do.
-        listings: Sequence[Listing] = _listings(api).get(collection(item), ())
+        place = collection(item)
+    elif is_a(thing, MACHINERY - CATEGORIES):
+        return
     else:
-        listings = _around(api, item[:-1] if item else address(op), thing)
-    lookups = (lookup_through(api, op, slot, found, "spec") for found in listings)
-    yield from filter(_is_bound, lookups)
-    if not listings and (owned := _under_one_owner(api).get(thing)):
-        lookup = lookup_through(api, op, slot, owned, "spec")
-        if _is_bound(lookup) or item == (Level(thing, 1),):
+        place = _nearest_home(api, item[:-1] if item else address(op), thing)
+    for listing in _listings(api, place):
+        if _is_bound(lookup := lookup_through(api, op, slot, listing, "spec")):
             yield lookup
+    if len(place) == 1 and place not in tree(api):
+        for listing in _listings(api, _other_homes(api).get(thing, ())):
+            lookup = lookup_through(api, op, slot, listing, "spec")
+            if item or _is_bound(lookup):
+                yield lookup
 
 
 def _is_bound(lookup: Lookup) -> bool:
@@ -125,10 +131,15 @@ def _is_bound(lookup: Lookup) -> bool:
 
 
 def _fits(api: Api, parameter: Parameter, lookup: Lookup) -> bool:
-    """A slot for a number cannot take a row's id if that is text."""
-    row = entity_schema(api.operations[lookup.listing.operation])
-    id_field = row.properties.get(lookup.listing.id_field) if row else None
-    is_text = id_field is not None and id_field.types == ("string",)
+    """Whether the slot takes the very kind of id that the listing gives."""
+    listing = lookup.listing
+    if listing.operation == lookup.operation or not holds_id(api, parameter):
+        return False
+    fields = row_schema(api.operations[listing.operation]).properties
+    asked = singular("".join(split(parameter.name)[-1:]))
+    if asked in OPAQUE and asked in fields and asked != listing.id_field:
+        return False
+    is_text = listing.id_field in fields and "string" in fields[listing.id_field].types
     return not is_text or value_types(parameter) == ("string",)
 
 
@@ -141,61 +152,86 @@ def _item_named_by(op: Operation, slot: Slot) -> Address:
     return ()
 
 
-def _adds_to_collection(api: Api, op: Operation, item: Address) -> bool:
+def _adds_to_collection(op: Operation, item: Address) -> bool:
     """`PUT /teams/{team}/users/{id}` names a user who is not in that list yet."""
     if len(item) < 2 or item != address(op) or op.method not in ("PUT", "POST"):
         return False
     return op.body is None and not deed(op)
 
 
-def _around(api: Api, at: Address, thing: str) -> Sequence[Listing]:
-    """The listings of the nearest collection, at or above an address, that owns them."""
-    for depth in range(len(at), -1, -1):
+def _nearest_home(api: Api, at: Address, thing: str) -> Address:
+    """The closest collection of such things above an address, or else the root's."""
+    for depth in range(len(at), 0, -1):
         place = (*at[:depth], Level(thing, 0))
-        if depth == 0 or (place != at and _is_home(api, place)):
-            return _listings(api).get(place, ())
-    return ()
+        if place != at and place in tree(api) and _is_home(api, place):
+            return place
+    return (Level(thing, 0),)
 
 
 def _is_home(api: Api, place: Address) -> bool:
     """Whether things live in this collection, and are not only linked from it."""
-    if place not in tree(api) or is_personal(place):
-        return False
     item = (*place[:-1], Level(place[-1].noun, 1))
+    operations = tree(api).get(item, ())
+    if is_personal(place) or any(_adds_to_collection(op, item) for op in operations):
+        return False
     return item_read(api, item) is not None or any(
-        op.method in ("PATCH", "PUT") and op.body for op in tree(api).get(item, ())
+        op.method in ("PATCH", "PUT") for op in operations
     )
 
 
-@lru_cache(maxsize=1)
-def _listings(api: Api) -> dict[Address, list[Listing]]:
-    """The listings of each collection, those that can search first."""
-    found: dict[Address, list[Listing]] = defaultdict(list)
-    for op in api.operations.values():
-        at = tuple(level for level in address(op) if level != Level("search", 0))
-        if op.method != "GET" or op.deprecated or not at or at[-1].keys:
-            continue
-        if deed(op) not in ((), ("list",), ("search",)):
-            continue
-        listing = listing_of(api, op)
-        if listing and at[-1].noun.split("_")[-1] not in _OCCURRENCES:
-            found[at].append(listing)
-    for listings in found.values():
-        listings.sort(key=lambda it: (it.search is None, len(it.operation)))
-    return dict(found)
+@lru_cache(maxsize=1 << 12)
+def _listings(api: Api, place: Address) -> Sequence[Listing]:
+    """Those that are worth reading to find a name; any that can search come first."""
+    if not place or is_a(place[-1].noun, OCCURRENCES):
+        return ()
+    reads = [
+        op
+        for op in tree(api).get(place, ())
+        if op.method == "GET"
+        and not op.deprecated
+        and deed(op) in ((), ("list",), ("search",))
+    ]
+    # What can be searched but not added to is a public directory, too long to read.
+    is_vast = any(map(is_search, reads)) and not can_create(api, place)
+    found = [
+        listing
+        for op in reads
+        if (listing := listing_of(api, op))
+        and (listing.search or not (is_vast or _is_written(op)))
+        and _has_one_kind_of_row(op)
+    ]
+    return sorted(found, key=lambda it: (it.search is None, len(it.operation)))
+
+
+def _is_written(op: Operation) -> bool:
+    """Whether rows are pieces of writing, which pile up and have headlines for names."""
+    fields = row_schema(op).properties
+    return "title" in fields and "body" in fields
+
+
+def _has_one_kind_of_row(op: Operation) -> bool:
+    """If kinds differ, the name is theirs only if all of them have it."""
+    variants = row_schema(op).variants
+    return sum("name" not in it.properties for it in variants) * 2 <= len(variants)
 
 
 @lru_cache(maxsize=1)
-def _under_one_owner(api: Api) -> dict[str, Listing]:
-    """Things that are made in one place only, such as `/organizations/{org}/teams`."""
+def _other_homes(api: Api) -> dict[str, Address]:
+    """Where to list things that have no collection of their noun at the root.
+
+    They may be made under one owner, as in `/organizations/{org}/teams`, or their
+    collection may be called otherwise than its items.
+    """
     places = defaultdict(list)
-    for at, operations in tree(api).items():
-        if at and any(op.method == "POST" and not deed(op) for op in operations):
-            places[at[-1].noun].append(collection(at))
+    for at in filter(None, tree(api)):
+        if can_create(api, at):
+            places[at[-1].noun].append(at)
+        if len(at) == 1 and (read := item_read(api, at)) and at[0].keys:
+            alias = noun_of(split(item_path(read)))
+            if alias and alias != at[0].noun:
+                places[alias].append(collection(at))
     return {
-        thing: _listings(api)[at][0]
+        thing: at
         for thing, (at, *others) in places.items()
-        if not others
-        and [level.keys for level in at] == [1, 0]
-        and at in _listings(api)
+        if not others and [level.keys for level in at] in ([0], [1, 0])
     }

@@ -5,77 +5,100 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
 
+from toolc.spec.lists import entity_schema, rows_path
 from toolc.spec.model import Api, Operation
 from toolc.spec.resources import noun_of
-from toolc.spec.verbs import sentence
-from toolc.words import split, word_set
-from toolc.workflows.addresses import Address, address, collection, deed, is_personal
-
-_EVERYDAY = word_set(
-    """account article booking calendar card channel chat comment contact conversation
-    customer dashboard deal deployment document email event file incident invoice issue
-    job lead log meeting message monitor note order page payment post product project
-    refund repository service subscription task ticket user"""
+from toolc.words import split
+from toolc.workflows.addresses import (
+    Address,
+    address,
+    collection,
+    is_machinery,
+    is_personal,
+    is_search,
+    item_read,
+    tree,
 )
-"""What people ask for by name, in any trade."""
-_MACHINERY = word_set(
-    """admin audit auth authorization certificate config configuration credential debug
-    helper hook internal key legacy license login meta metadata migration oauth password
-    permission policy preference property role scheme secret setting test token watch
-    webhook"""
-)
-"""What serves the running of an API, not the work done through it."""
+from toolc.workflows.kinds import EVERYDAY
 
-
-def is_machinery(at: Address) -> bool:
-    return any(not _MACHINERY.isdisjoint(level.noun.split("_")) for level in at)
+_OPENING = 160
+"""How much of a text is read for the things that it mentions."""
 
 
 @lru_cache(maxsize=1)
 def prominence(api: Api) -> Mapping[Address, float]:
     """A weight above 0 and up to 1 for each collection."""
-    current = [op for op in api.operations.values() if not op.deprecated]
-    below, own = Counter[Address](), Counter[Address]()
-    for op in current:
-        at = address(op)
-        own[collection(at)] += 1
-        below.update(
-            collection(at[:depth])
-            for depth in range(1, len(at) + 1)
-            if depth == len(at) or at[depth - 1].keys
-        )
-    mentions = Counter(thing for op in current for thing in _mentioned(op))
-    searched = {address(op)[-1].noun for op in current if is_search(op) and address(op)}
+    own, below = _sizes(api)
+    mentions = _mentions(api)
+    searched = {
+        thing
+        for op in api.operations.values()
+        if is_search(op)
+        for thing in (searched_noun(op), *_nouns(op.summary))
+    }
     weights = {}
-    for at in filter(None, own):
+    for at in own:
         thing = at[-1].noun
-        size = math.log2(1 + min(own[at], 5)) + math.log2(1 + min(below[at], 40))
-        fame = 0.5 * math.log2(1 + min(mentions[thing], 60))
-        fame += 2.0 * (thing in searched)
-        fame += 2.5 * (not _EVERYDAY.isdisjoint(thing.split("_")[:1]))
-        weights[at] = (size + fame) * _placement(at)
+        weights[at] = _placement(at) * (
+            math.log2(1 + min(own[at], 5))
+            + math.log2(1 + min(below[at], 25))
+            + 0.7 * math.log2(1 + min(mentions[thing], 30))
+            + 1.0 * (thing in searched)
+            + 2.5 * (thing.partition("_")[0] in EVERYDAY)
+        )
     most = max(weights.values(), default=1.0)
     return {at: weight / most for at, weight in weights.items()}
 
 
-def is_search(op: Operation) -> bool:
-    words = deed(op)[:1] + tuple(level.noun for level in address(op))
-    return op.effect == "read" and ("search" in words or "query" in words)
+@lru_cache(maxsize=1)
+def homes(api: Api) -> Mapping[str, Address]:
+    """The most prominent collection of each noun."""
+    weights = prominence(api)
+    return {at[-1].noun: at for at in sorted(weights, key=weights.__getitem__)}
 
 
-def _mentioned(op: Operation) -> set[str]:
-    """The nouns, of one word or two, in an operation's summary and inputs."""
-    phrases = [sentence(op.summary), *(split(p.name) for p in op.inputs.values())]
-    return {thing for words in phrases for thing in _nouns(words)}
+def searched_noun(op: Operation) -> str:
+    """A bare `/search` says what it finds only by the name of its rows."""
+    at = address(op)
+    return at[-1].noun if at else noun_of(split(rows_path(op) or ""))
+
+
+def _sizes(api: Api) -> tuple[Counter[Address], Counter[Address]]:
+    """For each collection: its own operations, and all those under its items too."""
+    own, below = Counter[Address](), Counter[Address]()
+    for at, operations in tree(api).items():
+        count = sum(not op.deprecated for op in operations)
+        if at and count:
+            own[collection(at)] += count
+            for depth, level in enumerate(at, 1):
+                if level.keys or depth == len(at):
+                    below[collection(at[:depth])] += count
+    return own, below
+
+
+def _mentions(api: Api) -> Counter[str]:
+    """At how many addresses each noun comes up, in summaries, inputs and entities."""
+    mentions = Counter[str]()
+    for at, operations in tree(api).items():
+        texts = {op.summary for op in operations}
+        texts.update(p.name for op in operations for p in op.inputs.values())
+        read = item_read(api, at) if at and at[-1].keys else None
+        if entity := read and entity_schema(read):
+            texts.update((entity.description, *entity.properties))
+        mentions.update(set().union(*map(_nouns, texts)))
+    return mentions
 
 
 @lru_cache(maxsize=1 << 14)
-def _nouns(words: tuple[str, ...]) -> frozenset[str]:
+def _nouns(text: str) -> frozenset[str]:
+    """Each word and pair of words, as if it were a noun."""
+    words = split(text[:_OPENING])
     return frozenset(
         noun_of(words[at : at + size]) for at in range(len(words)) for size in (1, 2)
     )
 
 
 def _placement(at: Address) -> float:
-    depth = sum(0.05 if level.keys else 0.2 for level in at[:-1])
+    """Lower for what is deep, and more so for what sits in a product's own corner."""
+    depth = sum(0.02 if level.keys else 0.15 for level in at[:-1])
     return (0.5 if is_machinery(at) or is_personal(at) else 1.0) / (1 + depth)
