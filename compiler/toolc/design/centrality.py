@@ -7,9 +7,9 @@ from typing import NamedTuple
 from toolc.spec.lists import rows_path
 from toolc.spec.model import Api, Operation
 from toolc.spec.resources import noun_of
-from toolc.words import word_set
-from toolc.workflows.addresses import address, collection, deed, is_search
-from toolc.workflows.kinds import EVERYDAY, REMARKS, SCOPES, is_a
+from toolc.words import split, word_set
+from toolc.workflows.addresses import address, collection, deed, is_search, tree
+from toolc.workflows.kinds import REMARKS, SCOPES, WORK, is_a
 from toolc.workflows.prominence import homes, prominence, searched_noun
 
 _ROLES = {
@@ -28,16 +28,20 @@ _VERBS = {
     "delete": word_set("delete remove"),
     "conclude": word_set("approve cancel close complete merge resolve submit"),
 }
+_WRITES = ("create", "update", "conclude")
 _ALIKE = {"search": "list", "list": "search"}
+
+# Shares of a resource's prominence.
 _ADMINISTRATION = 0.65
-_REMARK = 0.88
+_UPKEEP = 0.85
+_REMARK = 0.85
 _VIEW = 0.75
 _UNKNOWN = 0.5
 
-# What a claim is worth once a better one ...
+# What is left of a claim after each better one that is like it.
 _SAME_JOB = 0.3
-_LIKE_JOB = 0.85
-_SAME_RESOURCE = 0.96
+_LIKE_JOB = 0.88
+_SAME_FAMILY = 0.95
 
 
 class _Claim(NamedTuple):
@@ -54,37 +58,63 @@ def centrality(api: Api) -> Mapping[str, float]:
     scores = dict.fromkeys(api.operations, 0.0)
     jobs: set[tuple[str, str | None]] = set()
     taken = Counter[str]()
-    for key in sorted(claims, key=lambda key: (-claims[key].weight, len(key), key)):
+    for key in sorted(
+        claims, key=lambda key: (-claims[key].weight, key.count("/"), key)
+    ):
         weight, resource, role = claims[key]
         if (resource, role) in jobs:
             scores[key] = weight * _SAME_JOB
             continue
         if (resource, _ALIKE.get(role)) in jobs:
             weight *= _LIKE_JOB
-        scores[key] = weight * _SAME_RESOURCE ** taken[resource]
+        family = resource.partition("_")[0]
+        scores[key] = weight * _SAME_FAMILY ** taken[family]
         jobs.add((resource, role))
-        taken[resource] += 1
+        taken[family] += 1
     return scores
 
 
 def _claim(api: Api, op: Operation) -> _Claim:
-    weights, at, role = prominence(api), address(op), _role(op)
-    resource = at[-1].noun if at else op.key
-    weight = weights.get(collection(at), _UNKNOWN)
-    if role == "search" and len(at) < 2:
-        resource = searched_noun(op)
-        weight = max(weights.get(homes(api).get(resource, ()), 0), _VIEW)
-    elif at[1:] and not at[-1].keys:
-        parent = weights.get(collection(at[:-1]), 0)
-        if role == "create" and is_a(resource, REMARKS) and at[-2].noun not in SCOPES:
-            resource, weight = f"{at[-2].noun}_{resource}", parent * _REMARK
-        elif op.effect == "read" and not at[-2].keys and at[-2].noun not in SCOPES:
-            weight = max(weight, parent * _VIEW)
-    if resource in SCOPES and role not in ("get", "search"):
-        weight *= _ADMINISTRATION
-    if is_a(resource, REMARKS) and at[1:] and role != "create":
-        weight *= _VIEW
+    role = _role(op)
+    resource, weight = (
+        _searched(api, op) if role == "search" else _served(api, op, role)
+    )
+    if resource in SCOPES:
+        weight *= _UPKEEP if role in ("get", "search") else _ADMINISTRATION
+    elif role in _WRITES and (WORK | REMARKS).isdisjoint(resource.split("_")):
+        weight *= _UPKEEP
     return _Claim(weight * _ROLES.get(role, _OTHER_ROLE), resource, role)
+
+
+def _searched(api: Api, op: Operation) -> tuple[str, float]:
+    """What a search finds, and how prominent that is wherever it lives."""
+    at, thing = address(op), searched_noun(op)
+    if not at:
+        return thing, 1.0
+    home = collection(at) if at[1:] else homes(api)[thing]
+    is_only_searched = len(at) == 1 and len(tree(api).get(home, ())) == 1
+    weight = prominence(api)[home]
+    return thing, max(weight, _VIEW) if is_only_searched else weight
+
+
+def _served(api: Api, op: Operation, role: str) -> tuple[str, float]:
+    """The resource that an operation serves, and its prominence."""
+    weights, at = prominence(api), address(op)
+    if not at:
+        return op.key, _UNKNOWN
+    thing, weight = at[-1].noun, weights[collection(at)]
+    if len(at) == 1 or at[-2].noun in SCOPES:
+        return thing, weight * (_VIEW if is_a(thing, REMARKS) and at[1:] else 1.0)
+    parent, inherited = at[-2], weights.get(collection(at[:-1]), 0.0)
+    if is_a(thing, REMARKS) and parent.keys:
+        share = _REMARK if role == "create" else _UNKNOWN
+        return thing, inherited * share
+    if op.effect == "read" and not parent.keys and not at[-1].keys:
+        # A view of its parent, such as `/issues/pinned`, unless its rows are other things.
+        rows = noun_of(split(rows_path(op) or ""))
+        other = rows if rows in WORK or rows in homes(api) else parent.noun
+        return other, max(weight, inherited * _VIEW)
+    return thing, weight
 
 
 def _role(op: Operation) -> str:
@@ -93,16 +123,14 @@ def _role(op: Operation) -> str:
         return "search"
     if words := deed(op):
         verb, *rest = words
-        if rest and noun_of(tuple(rest)) not in EVERYDAY:
+        if rest and noun_of(tuple(rest)) not in WORK:
             return "_".join(words)
         return next((role for role, verbs in _VERBS.items() if verb in verbs), verb)
     at = address(op)
     is_item = bool(at and at[-1].keys)
     if op.effect == "read":
-        is_list = rows_path(op) is not None or (
-            not is_item and op.success.schema is None
-        )
-        return "list" if is_list else "get" if is_item else "view"
+        is_list = rows_path(op) is not None or op.success.schema is None
+        return "get" if is_item else "list" if is_list else "view"
     if op.method == "DELETE":
         return "delete"
     if is_item:

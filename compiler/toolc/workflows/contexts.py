@@ -17,7 +17,7 @@ from toolc.workflows.addresses import (
     is_personal,
     item_read,
 )
-from toolc.workflows.kinds import PARTS, RECORDS, REMARKS, SCOPES, is_a
+from toolc.workflows.kinds import PARTS, RECORDS, REMARKS, SCOPES, WORK, is_a
 from toolc.workflows.listings import needs
 from toolc.workflows.prominence import homes, prominence
 
@@ -70,14 +70,18 @@ def _choose(
     usable.pop(step_name(anchor, None), None)
     # Beside `members`, `public_members` adds nothing.
     ranked = sorted(
-        (op for name, op in usable.items() if name.partition("_")[2] not in usable),
+        (
+            op
+            for name, op in usable.items()
+            if not name.endswith(tuple(f"_{other}" for other in usable))
+        ),
         key=lambda op: (not is_a(noun(op), REMARKS), -weight(op), op.key),
     )
     parts = [op for op in ranked if is_a(noun(op), REMARKS | PARTS)]
     lists = [op for op in ranked if op not in parts and rows_path(op) is not None]
     related = [op for op in lists if weight(op) >= _CENTRAL]
     records = [op for op in ranked if is_a(noun(op), RECORDS) and op not in related]
-    always = parts[:_MOST_ALWAYS] or related[:2]
+    always = parts[:_MOST_ALWAYS] or (related[:2] if noun(anchor) in WORK else [])
     rest = [op for op in (*parts, *related, *records) if op not in always]
     return always, rest[:_MOST_OPTIONAL]
 

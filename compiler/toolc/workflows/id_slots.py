@@ -42,7 +42,7 @@ def id_nouns(op: Operation, parameter: Parameter) -> Iterator[str]:
     first, _, rest = thing.partition("_")
     if rest and first in _QUALIFIERS:
         yield rest
-    if _AGENT.search(thing) or thing == "account":
+    if (_AGENT.search(thing) or thing == "account") and thing != noun(op):
         value = parameter.schema.items or parameter.schema
         said = f"{_description(parameter)} {snake(value.name or '')}"
         if _USER_ID.search(said.lower()):
@@ -61,11 +61,16 @@ def filter_noun(op: Operation, parameter: Parameter) -> str | None:
         and op.effect == "read"
         and rows_path(op) is not None
         and noun(op) != thing
-        and "name" in _words(parameter)
+        and ("name" in _words(parameter) or _lists_bare_nouns(parameter))
         and not _INEXACT.search(parameter.description.lower())
     ):
         return thing
     return None
+
+
+def _lists_bare_nouns(parameter: Parameter) -> bool:
+    """A "comma separated list of labels" holds names, as ids would be called ids."""
+    return "comma" in _words(parameter) and _says_id(parameter) is None
 
 
 def _description(parameter: Parameter) -> str:
@@ -125,9 +130,9 @@ def is_own_id(op: Operation, parameter: Parameter, thing: str) -> bool:
         return creates and way.is_item and parameter.name in way.things[-1].keys
     if thing != noun(op):
         return False
-    if singular(parameter.name.lower()) in OPAQUE:
-        # Of all these words, only a bare `id` is sure to mean the thing acted on.
-        if singular(parameter.name) != "id" or way.is_item:
-            return True
+    bare = singular(parameter.name.lower())
+    # Of all such words, only `id` is sure to mean the thing acted on.
+    if bare in OPAQUE and (bare != "id" or way.is_item):
+        return True
     is_new = op.method == "POST" and not way.deed and not way.is_item
     return creates or is_new or rows_path(op) is not None

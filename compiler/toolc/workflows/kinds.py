@@ -21,13 +21,16 @@ SCOPES = word_set(
     "account group namespace organization repository team tenant user workspace"
 )
 """Work happens inside these. Changing one is administration."""
-EVERYDAY = word_set(
-    """article booking calendar channel chat contact conversation customer dashboard
-    deal deployment document email incident invoice issue lead meeting message monitor
-    order payment post product project refund repository service subscription task
-    ticket"""
+WORK = word_set(
+    """booking chat conversation customer deal email incident invoice issue lead meeting
+    message order payment refund request subscription task ticket"""
 )
-"""What people ask for by name."""
+"""What people open, follow and settle from day to day."""
+ASSETS = word_set(
+    """article calendar channel contact content dashboard deployment document monitor
+    post product project repository service"""
+)
+"""What people keep, and ask for by name."""
 MACHINERY = word_set(
     """admin audit auth authorization certificate config configuration credential debug
     helper hook internal key legacy license login meta metadata migration oauth password
@@ -38,7 +41,7 @@ MACHINERY = word_set(
 REMARKS = word_set("answer comment message note reply review")
 """What people add to an item."""
 PARTS = word_set(
-    "attachment attendee child credit file item line member participant person"
+    "attachment attendee child credit file item line member participant person subtask"
 )
 """What an item is made of."""
 RECORDS = word_set(

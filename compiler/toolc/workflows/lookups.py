@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal
 
 from toolc.evidence.plan import Listing, Lookup, Origin
-from toolc.spec.lists import item_path
+from toolc.spec.lists import item_path, rows_path
 from toolc.spec.model import Api, Operation, Parameter, Slot
 from toolc.spec.resources import OPAQUE, noun_of, parameter_noun
 from toolc.spec.routes import route
@@ -198,7 +198,7 @@ def _listings(api: Api, place: Address) -> Sequence[Listing]:
         for op in reads
         if (listing := listing_of(api, op))
         and (listing.search or not (is_vast or _is_written(op)))
-        and _has_one_kind_of_row(op)
+        and _is_mostly_named(op)
     ]
     return sorted(found, key=lambda it: (it.search is None, len(it.operation)))
 
@@ -209,10 +209,11 @@ def _is_written(op: Operation) -> bool:
     return "title" in fields and "body" in fields
 
 
-def _has_one_kind_of_row(op: Operation) -> bool:
-    """If kinds differ, the name is theirs only if all of them have it."""
-    variants = row_schema(op).variants
-    return sum("name" not in it.properties for it in variants) * 2 <= len(variants)
+def _is_mostly_named(op: Operation) -> bool:
+    """Where rows are of several kinds, a name that few of them have is not theirs."""
+    kinds = row_schema(op).variants
+    named = sum("name" in kind.properties for kind in kinds)
+    return not named or named * 2 > len(kinds)
 
 
 @lru_cache(maxsize=1)
@@ -227,7 +228,7 @@ def _other_homes(api: Api) -> dict[str, Address]:
         if can_create(api, at):
             places[at[-1].noun].append(at)
         if len(at) == 1 and (read := item_read(api, at)) and at[0].keys:
-            alias = noun_of(split(item_path(read)))
+            alias = noun_of(split(item_path(read) or rows_path(read) or ""))
             if alias and alias != at[0].noun:
                 places[alias].append(collection(at))
     return {

@@ -19,7 +19,7 @@ from toolc.workflows.addresses import (
     item_read,
     tree,
 )
-from toolc.workflows.kinds import EVERYDAY
+from toolc.workflows.kinds import ASSETS, RECORDS, WORK
 
 _OPENING = 160
 """How much of a text is read for the things that it mentions."""
@@ -44,7 +44,7 @@ def prominence(api: Api) -> Mapping[Address, float]:
             + math.log2(1 + min(below[at], 25))
             + 0.7 * math.log2(1 + min(mentions[thing], 30))
             + 1.0 * (thing in searched)
-            + 2.5 * (thing.partition("_")[0] in EVERYDAY)
+            + _familiarity(thing)
         )
     most = max(weights.values(), default=1.0)
     return {at: weight / most for at, weight in weights.items()}
@@ -98,7 +98,14 @@ def _nouns(text: str) -> frozenset[str]:
     )
 
 
+def _familiarity(thing: str) -> float:
+    words = thing.split("_")
+    if not WORK.isdisjoint(words):
+        return 3.5 if words[-1] in WORK else 2.5
+    return 2.0 if thing in ASSETS else -1.5 if thing in RECORDS else 0.0
+
+
 def _placement(at: Address) -> float:
     """Lower for what is deep, and more so for what sits in a product's own corner."""
-    depth = sum(0.02 if level.keys else 0.15 for level in at[:-1])
+    depth = sum(0.02 if level.keys else 0.12 for level in at[:-1])
     return (0.5 if is_machinery(at) or is_personal(at) else 1.0) / (1 + depth)
