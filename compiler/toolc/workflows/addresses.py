@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from toolc.spec.model import Api, Operation
 from toolc.spec.resources import noun_of
-from toolc.spec.routes import route
+from toolc.spec.routes import Segment, route
 from toolc.workflows.kinds import MACHINERY
 
 _CALLER = frozenset({"current", "me", "mine", "my", "myself", "self", "user"})
@@ -24,16 +24,22 @@ Address = tuple[Level, ...]
 
 A search has the address of what it searches.
 """
+_SEARCH = Level("search", 0)
 _WHOLE_ITEM = (Level("info", 0), Level("detail", 0))
 
 
 @lru_cache(maxsize=1 << 15)
 def _address(method: str, path: str) -> Address:
     things = route(method, path).things
-    at = tuple(Level(noun_of(thing.words), len(thing.keys)) for thing in things)
+    at = tuple(map(_level, things))
     if at[1:] and at[-1] in _WHOLE_ITEM and not at[-2].keys:
         return (*at[:-2], Level(at[-2].noun, 1))
-    return tuple(level for level in at if level != Level("search", 0))
+    return tuple(level for level in at if level != _SEARCH)
+
+
+@lru_cache(maxsize=1 << 14)
+def _level(thing: Segment) -> Level:
+    return Level(noun_of(thing.words), len(thing.keys))
 
 
 def address(op: Operation) -> Address:
@@ -73,13 +79,6 @@ def tree(api: Api) -> Mapping[Address, Sequence[Operation]]:
     for op in api.operations.values():
         found[address(op)].append(op)
     return dict(found)
-
-
-def can_create(api: Api, at: Address) -> bool:
-    return any(
-        op.method == "POST" and deed(op) in ((), ("create",))
-        for op in tree(api).get(at, ())
-    )
 
 
 def item_read(api: Api, item: Address) -> Operation | None:

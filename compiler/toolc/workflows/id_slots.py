@@ -1,7 +1,7 @@
 """Which slots hold an opaque id, or a name to filter by, and of what."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -13,8 +13,10 @@ from toolc.spec.verbs import leading_verb, sentence
 from toolc.words import is_plural, singular, snake, split, word_set
 from toolc.workflows.kinds import CATEGORIES, is_a
 
-_ID = OPAQUE | {"identifier"}
-_NO_ID = word_set("alias email handle index login name number path slug token username")
+_ID = re.compile(rf"\b(?:{'|'.join(sorted(OPAQUE))}|identifier)s?\b")
+_NO_ID = re.compile(
+    r"\b(?:alias|email|handle|index|login|(?:user)?name|number|path|slug|token)s?\b"
+)
 _AGENT = re.compile(r"(?:ee|er|or|ant|ent)$")
 """The ending of a role that a person has: assignee, owner, author, participant."""
 _QUALIFIERS = word_set(
@@ -25,6 +27,7 @@ _USER_ID = re.compile(
     r"\buser(?:'s)?[ _]?(?:uu)?ids?\b|\bids? of (?:\w+ ){0,2}users?\b(?! or| group)"
 )
 _INEXACT = re.compile(r"partial|prefix|substring|pattern|wildcard|regex|contain|[*!]")
+_ID_TYPES = (("string",), ("integer",), ("number",))
 _OPENING = 300
 """How much of a description says what a value is."""
 
@@ -51,75 +54,71 @@ def id_nouns(op: Operation, parameter: Parameter) -> Iterator[str]:
 
 def filter_noun(op: Operation, parameter: Parameter) -> str | None:
     """The kind of thing by whose whole names this parameter filters a list."""
-    if parameter.location != "query":
+    if parameter.location != "query" or op.effect != "read":
         return None
     words = split(parameter.name)
     thing = noun_of(words[:-1] if words[-1:] in (("name",), ("names",)) else words)
     if (
         thing in CATEGORIES
         and value_types(parameter) == ("string",)
-        and op.effect == "read"
         and rows_path(op) is not None
         and noun(op) != thing
-        and ("name" in _words(parameter) or _lists_bare_nouns(parameter))
-        and not _INEXACT.search(parameter.description.lower())
+        and _takes_names(parameter)
     ):
         return thing
     return None
 
 
-def _lists_bare_nouns(parameter: Parameter) -> bool:
-    """A "comma separated list of labels" holds names, as ids would be called ids."""
-    return "comma" in _words(parameter) and _says_id(parameter) is None
+def _takes_names(parameter: Parameter) -> bool:
+    name, said = parameter.name, _description(parameter).lower()
+    if _INEXACT.search(said):
+        return False
+    # A "comma separated list of labels" holds names, as ids would be called ids.
+    is_bare_list = "comma" in said and _says_id(name, said) is None
+    return is_bare_list or "name" in f"{name.lower()} {said}"
 
 
 def _description(parameter: Parameter) -> str:
     return (parameter.description or parameter.schema.description)[:_OPENING]
 
 
-def _words(parameter: Parameter) -> set[str]:
-    return set(map(singular, split(parameter.name) + split(_description(parameter))))
-
-
-def _says_id(parameter: Parameter) -> bool | None:
-    """None if neither its name nor its description says what the value is."""
-    words = _words(parameter)
-    if words & _NO_ID or "or" in split(parameter.name):
+@lru_cache(maxsize=1 << 14)
+def _says_id(name: str, description: str) -> bool | None:
+    """None if neither a name nor its description says what the value is."""
+    words = split(name)
+    text = f"{' '.join(words)} {description.lower().replace('_', ' ')}"
+    if "or" in words or _NO_ID.search(text):
         return False
-    return True if words & _ID else None
+    return True if _ID.search(text) else None
 
 
 def holds_id(api: Api, parameter: Parameter) -> bool:
     """Whether it takes an id, and nothing that a person would write in its place."""
+    said = _says_id(parameter.name, _description(parameter))
+    if said is False or parameter.deprecated:
+        return False
     types = value_types(parameter)
-    if types not in (("string",), ("integer",), ("number",)):
+    if types not in _ID_TYPES or parameter.schema.format in ("binary", "byte"):
         return False
-    if parameter.schema.format in ("binary", "byte") or parameter.deprecated:
-        return False
-    if (said := _says_id(parameter)) is not None:
-        return said
+    if said:
+        return True
     name = snake(parameter.name)
     if is_plural(name) != (parameter.schema.items is not None):
         return False
     if types == ("integer",):
         return is_plural(name) or is_a(name, CATEGORIES) or parameter.location == "path"
-    return _is_id_elsewhere(api, parameter.name)
-
-
-@lru_cache(maxsize=1 << 10)
-def _is_id_elsewhere(api: Api, name: str) -> bool:
-    """A bare `customer` is an id if that is what the spec mostly calls it."""
-    said = Counter(map(_says_id, _by_name(api)[name]))
-    return said[True] > 2 * said[False]
+    return parameter.name in _id_names(api)
 
 
 @lru_cache(maxsize=1)
-def _by_name(api: Api) -> dict[str, list[Parameter]]:
-    found = defaultdict(list)
-    for op in api.operations.values():
-        for parameter in op.inputs.values():
-            found[parameter.name].append(parameter)
-    return found
+def _id_names(api: Api) -> frozenset[str]:
+    """A bare `customer` is an id if that is what the spec mostly calls it."""
+    said = Counter(
+        (parameter.name, _says_id(parameter.name, _description(parameter)))
+        for op in api.operations.values()
+        for parameter in op.inputs.values()
+    )
+    return frozenset(n for n, _ in said if said[n, True] > 2 * said[n, False])
 
 
 def is_own_id(op: Operation, parameter: Parameter, thing: str) -> bool:

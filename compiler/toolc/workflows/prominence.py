@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import pairwise
 
 from toolc.spec.lists import entity_schema, rows_path
 from toolc.spec.model import Api, Operation
@@ -92,10 +93,13 @@ def _mentions(api: Api) -> Counter[str]:
 @lru_cache(maxsize=1 << 14)
 def _nouns(text: str) -> frozenset[str]:
     """Each word and pair of words, as if it were a noun."""
-    words = split(text[:_OPENING])
-    return frozenset(
-        noun_of(words[at : at + size]) for at in range(len(words)) for size in (1, 2)
-    )
+    words = [*map(_noun, split(text[:_OPENING]))]
+    return frozenset((*words, *map("_".join, pairwise(words))))
+
+
+@lru_cache(maxsize=1 << 14)
+def _noun(word: str) -> str:
+    return noun_of((word,))
 
 
 def _familiarity(thing: str) -> float:
