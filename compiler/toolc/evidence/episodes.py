@@ -1,0 +1,79 @@
+"""Sorts one file's calls into episodes, on disk: a file may interleave any number."""
+
+import marshal
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import groupby
+from operator import itemgetter
+
+from toolc.config.model import TracesConfig
+from toolc.evidence.calls import Call, Episode, Exchange
+from toolc.spec.model import Api, Slot
+
+MAX_CALLS = 200
+MAX_BYTES = 16 * 2**20
+
+# Some clients start a trace for every request. Such ids tell no episodes apart.
+_FORGET_UNSHARED_TRACES = """
+    UPDATE calls SET trace = ''
+    WHERE (SELECT count(*) = count(DISTINCT trace) FROM calls WHERE trace != '')
+"""
+# Bodies stay out of the table that is sorted, so that each is written only once.
+_IN_ORDER = """
+    SELECT coalesce(nullif(name, ''), trace) AS episode, time, rowid
+    FROM calls ORDER BY episode, time, rowid
+"""
+
+
+def split(
+    matched: Iterable[tuple[Exchange, Call]], api: Api, settings: TracesConfig
+) -> Iterator[tuple[Episode, bool]]:
+    """Each episode, and whether it had to be cut short at the limit."""
+    # The empty name is a database that stays in memory until it grows, then in an
+    # unlinked file.
+    with closing(sqlite3.connect("")) as store:
+        _fill(store, matched, (settings.episode_header or "").lower())
+        for name, rows in groupby(store.execute(_IN_ORDER), itemgetter(0)):
+            calls: list[Call] = []
+            size, last = 0, 0.0
+            for _, time, row in rows:
+                idle = not name and time - last > settings.idle_seconds
+                if calls and (idle or len(calls) >= MAX_CALLS or size > MAX_BYTES):
+                    yield tuple(calls), not idle
+                    calls, size = [], 0
+                query = store.execute("SELECT call FROM packed WHERE rowid = ?", (row,))
+                (packed,) = query.fetchone()
+                calls.append(_unpack(packed, api))
+                size, last = size + len(packed), time
+            yield tuple(calls), False
+
+
+def _fill(
+    store: sqlite3.Connection, matched: Iterable[tuple[Exchange, Call]], header: str
+) -> None:
+    store.execute("PRAGMA journal_mode = OFF")
+    store.execute("CREATE TABLE calls (name, trace, time)")
+    store.execute("CREATE TABLE packed (call)")
+    time = 0.0
+    for exchange, call in matched:
+        headers = exchange.request_headers
+        name = headers.get(header) or exchange.episode
+        trace = exchange.trace or headers.get("traceparent", "")[3:35]
+        time = time if exchange.time is None else exchange.time
+        store.execute("INSERT INTO calls VALUES (?, ?, ?)", (name, trace, time))
+        store.execute("INSERT INTO packed VALUES (?)", (_pack(call),))
+    store.execute(_FORGET_UNSHARED_TRACES)
+
+
+def _pack(call: Call) -> bytes:
+    arguments = [(*slot, value) for slot, value in call.arguments.items()]
+    return marshal.dumps(
+        (call.operation.key, arguments, call.status, call.response_body, call.role)
+    )
+
+
+def _unpack(packed: bytes, api: Api) -> Call:
+    key, arguments, *reply = marshal.loads(packed)
+    slots = {Slot(location, name): value for location, name, value in arguments}
+    return Call(api.operations[key], slots, *reply)

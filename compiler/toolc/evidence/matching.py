@@ -1,0 +1,107 @@
+"""Turns a recorded exchange into a call of one of the spec's operations."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import parse_qs
+
+from toolc import words
+from toolc.evidence.calls import Call, Exchange, Tally, parse_json
+from toolc.evidence.routes import Router, is_plain_word
+from toolc.spec.model import Api, Location, Operation, Slot
+
+_URL = re.compile(r"(?:[^/?#]*//[^/?#]*)?([^?#]*)\??([^#]*)")
+_MAX_UNMATCHED = 500
+
+
+class Matcher:
+    def __init__(self, api: Api, tally: Tally) -> None:
+        self._api = api
+        self._tally = tally
+        self._router = Router(api)
+        self._by_words = {
+            words.snake(operation.operation_id): operation
+            for operation in api.operations.values()
+            if operation.operation_id
+        }
+
+    def match(self, exchange: Exchange) -> Call | None:
+        """Counts the exchange in the tally, whether or not it matches."""
+        found = self._by_url(exchange) if exchange.url else self._by_name(exchange)
+        if found is None:
+            return None
+        self._tally.calls += 1
+        operation, arguments = found
+        arguments |= _header_arguments(operation, exchange.request_headers)
+        arguments |= _body_arguments(operation, exchange.request_body)
+        return Call(
+            operation, arguments, exchange.status, exchange.response_body, exchange.role
+        )
+
+    def _by_url(self, exchange: Exchange) -> tuple[Operation, dict[Slot, Any]] | None:
+        path, query = _URL.findall(exchange.url)[0]
+        route = self._router.match(exchange.method, path)
+        if route is None:
+            method = exchange.method if is_plain_word(exchange.method.lower()) else "*"
+            self._miss(f"{method} {self._router.blank(path)}")
+            return None
+        operation = route.operation
+        if route.slashed:
+            self._tally.slashes.add((operation.key, route.slashed))
+        arguments = {Slot("path", name): value for name, value in route.values.items()}
+        return operation, arguments | _declared(operation, "query", _form(query))
+
+    def _by_name(self, exchange: Exchange) -> tuple[Operation, dict[Slot, Any]] | None:
+        name, given = exchange.operation, exchange.arguments
+        operation = self._api.find(name) or self._by_words.get(words.snake(name))
+        if operation is None:
+            self._miss(name if re.fullmatch(r"[A-Za-z_]{1,64}", name) else "*")
+            return None
+        return operation, {
+            slot: given[parameter.name]
+            for slot, parameter in operation.inputs.items()
+            if given.get(parameter.name) is not None
+        } | _declared(operation, "body", given.get("body"))
+
+    def _miss(self, label: str) -> None:
+        unmatched = self._tally.unmatched
+        has_room = label in unmatched or len(unmatched) < _MAX_UNMATCHED
+        unmatched[label if has_room else "(others)"] += 1
+
+
+def _declared(operation: Operation, location: Location, given: Any) -> dict[Slot, Any]:
+    if not isinstance(given, dict):
+        return {}
+    slots = ((Slot(location, name), value) for name, value in given.items())
+    return {
+        s: value for s, value in slots if s in operation.inputs and value is not None
+    }
+
+
+def _form(text: str) -> dict[str, Any]:
+    return {
+        name: values[0] if len(values) == 1 else values
+        for name, values in parse_qs(text).items()
+    }
+
+
+def _header_arguments(
+    operation: Operation, headers: Mapping[str, str]
+) -> dict[Slot, Any]:
+    return {
+        parameter.slot: headers[parameter.name.lower()]
+        for parameter in operation.parameters
+        if parameter.location == "header" and parameter.name.lower() in headers
+    }
+
+
+def _body_arguments(operation: Operation, body: bytes) -> dict[Slot, Any]:
+    if not body or operation.body is None:
+        return {}
+    data = parse_json(body)
+    whole = Slot("body", None)
+    if whole in operation.inputs:
+        return {whole: body if data is None else data}
+    if data is None:
+        data = _form(body.decode(errors="replace"))
+    return _declared(operation, "body", data)

@@ -1,0 +1,93 @@
+"""Says, for every link of the call graph, what was decided and why."""
+
+from collections.abc import Iterable, Mapping
+
+from toolc.workflows.findings import Edge
+from toolc.workflows.graph import MIN_EPISODES, MOSTLY, Link
+
+_REASONS = {
+    "context": "so the second is a step of the same tool",
+    "optional": "so the second is a step that `include` adds",
+    "for-each": "and the second ran for row after row, so the tool does that",
+    "lookup": "and the first only served to find an id, so the second takes a name",
+    "write-chain": "with no decision between them, so they are one write tool",
+    "outcome": "and the second was polled until the work ended, so the tool waits",
+    "same-tool": "and both are steps of one tool, by way of another of its steps",
+    "rejected": "but toolc.yaml rejects the merge",
+    "poll": "but one is a background poll, which runs whatever the task",
+    "destructive": "but one is destructive, and traces never merge such a step",
+    "too-few": f"and a merge takes at least {MIN_EPISODES}",
+    "unlinked": "but no value ties them together",
+    "after-write": "but the read comes after a write, to check it",
+    "picked": "but the caller chose which rows to go on with",
+    "unbound": "but the second needs a value that the first does not give",
+    "parent": "but the second only reads the first's parent, usually beforehand",
+    "no-contrast": "but they share only a scope, and too few episodes lack the first",
+    "independent": "but the second is about as common without the first",
+    "finds-ids": "but a list among them is read only to find an id for another call",
+    "rare": "which is too seldom for a step",
+    "occasional": "which is too seldom for a step that always runs",
+    "usual": "but another tool covers that work or has the anchor, or it has too many steps",
+    "order": "but the second often ran first",
+    "judgement": "but whether or what to write depended on what was read",
+    "version-token": "but fetching the version silently would defeat the stale-write check",
+    "interrupted": "but other calls came between them",
+    "several": "but the second ran several times for one call of the first",
+    "fixture": "but what the first made was then deleted, as in a test suite",
+    "one-way": "but each must usually come with the other, and one often runs alone",
+    "chained": "but the chain they are in branches, or is too long",
+}
+_CLOSE_CALLS = frozenset(
+    {"chained", "no-contrast", "occasional", "one-way", "too-few", "unlinked", "usual"}
+)
+_MAX_NEAR_MISSES = 12
+
+
+def edge_of(link: Link, verdict: str) -> Edge:
+    return Edge(
+        link.source.key,
+        link.target.key,
+        link.together,
+        link.episodes,
+        tuple(
+            f"{flow.target} <- {flow.source}"
+            for flow, agreed in link.flows.items()
+            # In fewer episodes, a field's name might be some recorded value.
+            if agreed >= MIN_EPISODES
+        ),
+        verdict,
+        f"Together in {link.together} of the {link.episodes} episodes with the first "
+        f"(the second is in {link.profile.usage[link.target].episodes} of all "
+        f"{link.profile.episodes}), {_REASONS[verdict]}.",
+    )
+
+
+def near_misses(verdicts: Mapping[Link, str]) -> Iterable[Link]:
+    """Links that only the counts held back, strongest first, and one way round."""
+    close = sorted(
+        (
+            link
+            for link, verdict in verdicts.items()
+            if verdict in _CLOSE_CALLS and _could_merge(link, verdict)
+        ),
+        key=lambda link: -(link.together**2) / link.episodes,
+    )
+    once: dict[frozenset[object], Link] = {}
+    for link in close:
+        once.setdefault(frozenset((link.source, link.target)), link)
+    return list(once.values())[:_MAX_NEAR_MISSES]
+
+
+def _could_merge(link: Link, verdict: str) -> bool:
+    if link.source.effect != link.target.effect or link.together < 2:
+        return False
+    if link.source.effect == "read" and (link.unbound or link.row_flow):
+        return False
+    if verdict in ("too-few", "unlinked"):
+        both = max(link.episodes, link.profile.usage[link.target].episodes)
+        return (
+            link.together >= MOSTLY * both and link.mostly(lambda s: s.source_first)
+            if link.bindings
+            else link.together >= MOSTLY * both and verdict == "unlinked"
+        )
+    return link.together * 3 >= link.episodes

@@ -1,0 +1,111 @@
+"""The counts that every rule works from. Each is a number of episodes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import permutations
+
+from toolc.evidence.calls import Episode
+from toolc.spec.model import Operation, Slot
+from toolc.workflows.profile.sightings import Sighting, sight
+from toolc.workflows.profile.states import State, states
+from toolc.workflows.profile.structure import Structure
+from toolc.workflows.profile.uses import Choices, Use, uses_of
+
+Pair = tuple[Operation, Operation]
+
+_SAMPLED_BODIES = 100
+
+
+@dataclass(slots=True)
+class Seen:
+    """The episodes in which two operations met in one and the same way."""
+
+    episodes: int
+    choices: Choices
+    """Those that all of the episodes made."""
+
+
+@dataclass
+class Usage:
+    """How one operation was used."""
+
+    episodes: int = 0
+    """By an agent's own choice, and not as a step inside one of toolc's tools."""
+    as_step: int = 0
+    as_anchor: int = 0
+    repeated: int = 0
+    accepted: int = 0
+    """Answered with 202."""
+    slots: Counter[Slot] = field(default_factory=Counter)
+    varied: set[Slot] = field(default_factory=set)
+    states: Counter[State] = field(default_factory=Counter)
+    body: Structure = field(default_factory=Structure)
+    _first_values: dict[Slot, str] = field(default_factory=dict)
+
+    def add(self, uses: Sequence[Use], known: Collection[str]) -> None:
+        for use in uses:
+            self._add_values(use, known)
+        chosen = [use for use in uses if use.call.role != "step"]
+        self.episodes += bool(chosen)
+        self.as_step += not chosen
+        self.as_anchor += any(use.call.role == "anchor" for use in chosen)
+        self.repeated += any(len(use.calls) > 1 for use in chosen)
+        self.accepted += any(use.call.status == 202 for use in chosen)
+        self.slots.update({slot for use in chosen for slot in use.call.arguments})
+        self.states.update({state for use in chosen for state in states(use)})
+
+    def _add_values(self, use: Use, known: Collection[str]) -> None:
+        for slot, value in use.call.arguments.items():
+            if slot not in self.varied:
+                text = str(value)
+                if self._first_values.setdefault(slot, text) != text:
+                    self.varied.add(slot)
+        if use.call.data is not None and self.body.seen < _SAMPLED_BODIES:
+            self.body.add(use.call.data, use.operation.success.schema, known)
+
+
+@dataclass
+class Profile:
+    episodes: int = 0
+    usage: defaultdict[Operation, Usage] = field(
+        default_factory=lambda: defaultdict(Usage)
+    )
+    together: Counter[Pair] = field(default_factory=Counter)
+    """The second was the agent's own choice."""
+    carried: Counter[Pair] = field(default_factory=Counter)
+    """The second ran only inside a tool, which says nothing for or against the pair."""
+    sightings: dict[tuple[Operation, Operation, Sighting], Seen] = field(
+        default_factory=dict
+    )
+    _kinds: dict[Sighting, Sighting] = field(default_factory=dict)
+
+    def add(self, episode: Episode) -> None:
+        uses = uses_of(episode)
+        self.episodes += bool(uses)
+        by_operation: dict[Operation, list[Use]] = defaultdict(list)
+        for use in uses:
+            by_operation[use.operation].append(use)
+        known = {text for use in uses for _, text in use.targets}
+        for operation, its_uses in by_operation.items():
+            self.usage[operation].add(its_uses, known)
+        self._add_pairs(by_operation, uses)
+
+    def _add_pairs(
+        self, by_operation: Mapping[Operation, Sequence[Use]], uses: Sequence[Use]
+    ) -> None:
+        chosen = {
+            operation: [use for use in its_uses if use.call.role != "step"]
+            for operation, its_uses in by_operation.items()
+        }
+        for source, target in permutations(by_operation, 2):
+            (self.together if chosen[target] else self.carried)[source, target] += 1
+            targets = chosen[target] or by_operation[target]
+            if found := sight(by_operation[source], targets, uses):
+                sighting, choices = found
+                # Equal sightings recur among many pairs, and are kept once.
+                key = source, target, self._kinds.setdefault(sighting, sighting)
+                seen = self.sightings.setdefault(key, Seen(0, choices))
+                seen.episodes += 1
+                if seen.choices != choices:
+                    seen.choices &= choices

@@ -1,0 +1,133 @@
+"""Where the arguments of one call could have come from in another."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+from toolc.evidence.calls import Call
+from toolc.runtime.secrets import is_secret
+from toolc.spec.lists import paging_slots
+from toolc.spec.model import Operation, Slot
+from toolc.workflows.profile.structure import fields_of
+
+ELEMENT = "[]"
+
+_SEPARATOR = re.compile(r"\.\.\.?|[:@/]")
+_MAX_DEPTH = 4
+_MAX_TEXT = 256
+_MAX_ELEMENTS = 50
+
+
+class Target(NamedTuple):
+    """A slot, or a part of its value."""
+
+    slot: Slot
+    inner: str = ""
+    """A way into the value, such as `[]` or `.data.id`."""
+    separator: str = ""
+    side: int = 0
+    """For text in two parts, like `v1...main`: 0 before the separator, 1 after it."""
+
+    def __str__(self) -> str:
+        half = ("{%s}" + self.separator + "*", "*" + self.separator + "{%s}")[self.side]
+        return (half if self.separator else "%s") % f"{self.slot}{self.inner}"
+
+
+class Source(NamedTuple):
+    """A slot of a call, or a field of its reply."""
+
+    slot: Slot | None = None
+    path: str = ""
+    rows: str | None = None
+    """For a field of a list's rows: where that list is. `path` starts at the row."""
+
+    def __str__(self) -> str:
+        if self.slot:
+            return f"the same {self.slot}"
+        if self.rows is None:
+            return self.path
+        return f"{self.rows}{ELEMENT}.{self.path}".removesuffix(".")
+
+
+class Flow(NamedTuple):
+    target: Target
+    source: Source
+
+
+Offers = Mapping[str, list[tuple[Source, int]]]
+"""By a value's text: each place that holds it, with the row's number."""
+
+
+@cache
+def carriers(operation: Operation) -> frozenset[Slot]:
+    """The slots that say what a call is about: no paging, switches or credentials."""
+    return frozenset(
+        slot
+        for slot, parameter in operation.inputs.items()
+        if slot.location in ("path", "query", "body")
+        and slot not in paging_slots(operation)
+        and (slot.location == "path" or not is_secret(parameter.name))
+        and parameter.schema.types != ("boolean",)
+        and (parameter.required or not parameter.schema.enum)
+    )
+
+
+def text_of(value: Any) -> str:
+    """What a value looks like in a URL. Empty for what cannot be an identifier."""
+    text = str(value) if type(value) in (str, int) else ""
+    return text if len(text) <= _MAX_TEXT else ""
+
+
+def targets(call: Call) -> list[tuple[Target, str]]:
+    found: list[tuple[Target, str]] = []
+    for slot, value in call.arguments.items():
+        if slot not in carriers(call.operation):
+            continue
+        found += [(Target(slot, inner), text) for inner, text in _leaves(value, "", 0)]
+        text = text_of(value)
+        if call.operation.inputs[slot].required and (at := _SEPARATOR.search(text)):
+            halves = text[: at.start()], text[at.end() :]
+            found += [
+                (Target(slot, "", at[0], n), half) for n, half in enumerate(halves)
+            ]
+    return [(target, text) for target, text in found if text]
+
+
+def _leaves(value: Any, inner: str, depth: int) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict) and depth < _MAX_DEPTH:
+        for name, child in fields_of(value).items():
+            yield from _leaves(child, f"{inner}.{name}", depth + 1)
+    elif isinstance(value, list) and depth < _MAX_DEPTH:
+        for child in value[:_MAX_ELEMENTS]:
+            yield from _leaves(child, inner + ELEMENT, depth + 1)
+    else:
+        yield inner, text_of(value)
+
+
+def offers(data: Any, wanted: Collection[str]) -> Offers:
+    """Where a reply holds any of the wanted values."""
+    found: dict[str, list[tuple[Source, int]]] = defaultdict(list)
+
+    def visit(value: Any, path: tuple[str, ...], rows: str | None, row: int) -> None:
+        kind = type(value)
+        if kind is dict and len(path) < _MAX_DEPTH:
+            # Most fields hold nothing of interest, and are passed over cheaply.
+            names = [
+                name
+                for name, child in value.items()
+                if type(child) in (dict, list) or str(child) in wanted
+            ]
+            fields = fields_of(value) if names else {}
+            for name in filter(fields.__contains__, names):
+                visit(value[name], (*path, name), rows, row)
+        elif kind is list and rows is None:
+            for number, child in enumerate(value):
+                visit(child, (), ".".join(path), number)
+        elif (text := text_of(value)) in wanted:
+            found[text].append((Source(None, ".".join(path), rows), row))
+
+    if wanted:
+        visit(data, (), None, 0)
+    return found

@@ -1,0 +1,166 @@
+"""How two operations met in one episode, said without any of its values."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+from toolc.evidence.plan import Comparison, Constant, Row
+from toolc.runtime.values import at
+from toolc.spec.model import Operation, Slot
+from toolc.spec.schema import ANY, Schema
+from toolc.workflows.profile.affinity import collides, fit
+from toolc.workflows.profile.flows import Flow, carriers, text_of
+from toolc.workflows.profile.structure import fields_of
+from toolc.workflows.profile.uses import Choices, Use
+
+_ENDS = 3
+"""Of many calls of one operation, this many at each end are tried as the source."""
+_MANY_ROWS = 10
+
+Extent = Literal["sole", "few", "most", "all"]
+"""`sole` is a list with nothing to choose from, which tells nothing."""
+
+
+class RowUse(NamedTuple):
+    """Which rows of a list the later calls were about."""
+
+    flow: Flow
+    extent: Extent
+    filters: frozenset[Comparison]
+    """Conditions that hold for exactly those rows, where some rows were passed over."""
+    named: bool
+    """The list was asked for text that is one of such a row's fields."""
+
+
+class Sighting(NamedTuple):
+    flows: frozenset[Flow]
+    rows: frozenset[RowUse]
+    source_slots: frozenset[Slot]
+    target_slots: frozenset[Slot]
+    source_first: bool
+    write_between: bool
+    reads_between: frozenset[str]
+    """Kept only where the target is a write."""
+    several: bool
+    """More than one call of the target was tied to the source in this way."""
+    polled: bool
+    """The target's call was repeated."""
+    carried: bool
+    """The target ran as a step inside one of toolc's tools."""
+
+
+def sight(
+    sources: Sequence[Use], targets: Sequence[Use], episode: Sequence[Use]
+) -> tuple[Sighting, Choices] | None:
+    """The closest tie between calls of two operations, if they share any value."""
+    pairs = [
+        (source, target, flows)
+        for source in (*sources[:_ENDS], *sources[_ENDS:][-_ENDS:])
+        for target in targets
+        if (flows := frozenset(flow for flow, _ in _flows(source, target)))
+    ]
+    if not pairs:
+        return None
+    source, target, flows = max(pairs, key=_closeness) if pairs[1:] else pairs[0]
+    first, last = sorted((source.position, target.position))
+    between = episode[first + 1 : last] if target.operation.effect != "read" else ()
+    sighting = Sighting(
+        flows,
+        frozenset(_row_uses(source, targets, flows)),
+        carriers(source.operation).intersection(source.call.arguments),
+        carriers(target.operation).intersection(target.call.arguments),
+        source.position < target.position,
+        _write_between(source, target),
+        frozenset(u.operation.key for u in between if u.operation.effect == "read"),
+        sum(other is source and flows <= tie for other, _, tie in pairs) > 1,
+        len(target.calls) > 1,
+        target.call.role == "step",
+    )
+    return sighting, source.choices | target.choices
+
+
+def _flows(source: Use, target: Use) -> Iterator[tuple[Flow, int]]:
+    # A workflow tool's inner call shows nothing of what an agent asks for together.
+    inputs = {} if source.call.role == "step" else source.inputs
+    reply = source.reply if source.position < target.position else {}
+    for into, text in target.targets:
+        shared = [(slot, 0) for slot in inputs.get(text, ())]
+        for origin, row in (*shared, *reply.get(text, ())):
+            flow = Flow(into, origin)
+            if not collides(text) or fit(source.operation, target.operation, flow):
+                yield flow, row
+
+
+def _closeness(pair: tuple[Use, Use, frozenset[Flow]]) -> tuple[int, ...]:
+    source, target, flows = pair
+    return (
+        len({flow.target.slot for flow in flows}),
+        not _write_between(source, target),
+        source.position < target.position,
+        -abs(source.position - target.position),
+    )
+
+
+def _write_between(one: Use, other: Use) -> bool:
+    first, last = (one, other) if one.position < other.position else (other, one)
+    return last.writes_before > first.writes_before + (first.operation.effect != "read")
+
+
+def _row_uses(
+    source: Use, targets: Sequence[Use], flows: frozenset[Flow]
+) -> Iterator[RowUse]:
+    used: dict[Flow, set[int]] = {f: set() for f in flows if f.source.rows is not None}
+    for target in targets if used else ():
+        for flow, row in _flows(source, target):
+            if flow in used:
+                used[flow].add(row)
+    asked = {
+        text.casefold() for into, text in source.targets if into.slot.location != "path"
+    }
+    for flow, numbers in used.items():
+        path = flow.source.rows or ""
+        rows = at(source.call.data, path)
+        keys = [text_of(at(row, flow.source.path)) for row in rows]
+        row = rows[min(numbers)]
+        values = row.values() if isinstance(row, dict) else ()
+        yield RowUse(
+            flow,
+            _extent(len({keys[number] for number in numbers}), len(set(keys))),
+            frozenset(_filters(rows, numbers, schema_at(source.operation, path).items)),
+            any(text_of(value).casefold() in asked for value in values),
+        )
+
+
+def _extent(used: int, offered: int) -> Extent:
+    if used == offered:
+        return "all" if used > 1 else "sole"
+    return "most" if used * 2 > offered or used >= _MANY_ROWS else "few"
+
+
+def _filters(
+    rows: list[Any], used: set[int], schema: Schema | None
+) -> Iterator[Comparison]:
+    if len(used) == len(rows) or not all(isinstance(row, dict) for row in rows):
+        return
+    for name, value in fields_of(rows[min(used)]).items():
+        declared = schema.properties.get(name) if schema else None
+        column = [row.get(name) for row in rows]
+        if type(value) is bool or (
+            type(value) is str and declared and value in (declared.enum or ())
+        ):
+            condition = Comparison(Row(name), "==", Constant(value))
+            holds = [cell == value for cell in column]
+        elif type(value) is int:
+            condition = Comparison(Row(name), ">", Constant(0))
+            holds = [type(cell) is int and cell > 0 for cell in column]
+        else:
+            continue
+        if {number for number, held in enumerate(holds) if held} == used:
+            yield condition
+
+
+def schema_at(operation: Operation, path: str) -> Schema:
+    """What the spec says of a field of the reply, which may be nothing."""
+    schema = operation.success.schema
+    for name in filter(None, path.split(".")):
+        schema = schema and schema.properties.get(name)
+    return schema or ANY

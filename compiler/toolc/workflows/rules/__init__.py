@@ -1,0 +1,1 @@
+"""The rules that decide which calls become one tool."""

@@ -1,0 +1,182 @@
+"""Contexts and their optional steps: reads that go together become one read tool."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from toolc.spec.lists import rows_path
+from toolc.spec.model import Operation
+from toolc.spec.resources import noun, noun_of
+from toolc.words import split
+from toolc.workflows.graph import MIN_EPISODES, USUALLY, CallGraph, Link, confidence
+from toolc.workflows.rules.plans import Member, Plan
+from toolc.workflows.rules.reads import SOMETIMES, has_contrast, is_under
+
+MAX_STEPS = 6
+_MAX_OPTIONAL = 3
+
+Verdicts = Mapping[Link, str]
+
+
+def find_contexts(graph: CallGraph, verdicts: Verdicts) -> list[Plan]:
+    """Every read is tried as the root, since only a group's rarest member implies the rest."""
+    candidates = [
+        plan
+        for root in graph.operations
+        if root.effect == "read"
+        and graph.profile.usage[root].episodes >= MIN_EPISODES
+        and len((plan := _grown(graph, verdicts, root)).core) > 1
+    ]
+    candidates.sort(
+        key=lambda plan: (-plan.uses * len(plan.core), _remoteness(plan.root))
+    )
+    plans: list[Plan] = []
+    for plan in candidates:
+        if not any(_is_covered(graph, plan, by) for by in plans):
+            _add(plans, plan, _anchors(graph, plan))
+    for link in graph.links:
+        if _is_prerequisite(link, verdicts) and not _is_inside(link, plans):
+            plan = Plan(link.source, link.source, (Member(link),))
+            _add(plans, plan, _prerequisite_anchors(link, plans))
+    return plans
+
+
+def _add(plans: list[Plan], plan: Plan, anchors: Sequence[Operation]) -> None:
+    taken = {other.anchor for other in plans}
+    if anchor := next((op for op in anchors if op not in taken), None):
+        plans.append(replace(plan, anchor=anchor))
+
+
+def _grown(graph: CallGraph, verdicts: Verdicts, root: Operation) -> Plan:
+    found: dict[Operation, Member] = {}
+    for link in graph.links_from(root):
+        if verdicts.get(link) in ("usual", "occasional"):
+            found[link.target] = Member(link, verdicts[link] == "occasional")
+    if sum(not member.optional for member in found.values()) >= MAX_STEPS:
+        # Everything goes with everything where each episode holds the same many tasks.
+        found = {
+            operation: member
+            for operation, member in found.items()
+            if member.link.reads_reply or has_contrast(member.link)
+        }
+    core = [member for member in found.values() if not member.optional][: MAX_STEPS - 1]
+    optional = {op: member for op, member in found.items() if member.optional}
+    sources = [*core, *_carried(graph, root, found)]
+    for feeder in sources:
+        for member in _fed_by(graph, verdicts, root, feeder):
+            operation = member.operation
+            is_settled = operation in optional and not optional[operation].link.unbound
+            if operation in Plan(root, root, tuple(core)).core or is_settled:
+                continue
+            if feeder not in core:
+                core.append(feeder)
+            optional.pop(operation, None)
+            if member.optional or len(core) >= MAX_STEPS - 1:
+                optional[operation] = replace(member, optional=True)
+            else:
+                core.append(member)
+                sources.append(member)
+    offered = sorted(optional.values(), key=lambda member: -member.link.together)
+    return Plan(root, root, (*core, *offered[:_MAX_OPTIONAL]))
+
+
+def _carried(
+    graph: CallGraph, root: Operation, found: Mapping[Operation, Member]
+) -> Iterator[Member]:
+    """The steps of an earlier build's tool, which are kept if a new step reads them."""
+    for link in graph.links_from(root):
+        carried = graph.profile.carried[root, link.target]
+        is_bound = link.bindings and not link.unbound and link.target.effect == "read"
+        if carried >= MIN_EPISODES and is_bound and link.target not in found:
+            yield Member(link)
+
+
+def _fed_by(
+    graph: CallGraph, verdicts: Verdicts, root: Operation, feeder: Member
+) -> Iterator[Member]:
+    """Steps that need a member's reply. They must go with the root as well."""
+    for link in () if feeder.link.row_flow else graph.links_from(feeder.operation):
+        is_step = verdicts.get(link) in ("usual", "occasional", "rare")
+        if (
+            is_step
+            and link.reads_reply
+            and not link.unbound
+            and link.target is not root
+        ):
+            with_root = min(link.together, graph.profile.together[root, link.target])
+            sure = confidence(with_root, graph.link(root, link.target).episodes)
+            if sure >= SOMETIMES:
+                yield Member(link, optional=sure < USUALLY)
+
+
+def _is_covered(graph: CallGraph, plan: Plan, by: Plan) -> bool:
+    """Whether a plan is part of a stronger one, or only a rare extra step of it."""
+    steps = set(by.operations)
+    if plan.core <= steps:
+        return True
+    extra = graph.link(by.anchor, plan.root)
+    return (
+        plan.core - {plan.root} <= by.core
+        and not any(
+            member.link.reads_reply for member in plan.members if not member.optional
+        )
+        and bool(extra.bindings)
+        and not extra.unbound
+    )
+
+
+def _anchors(graph: CallGraph, plan: Plan) -> list[Operation]:
+    """What the tool could be said to be about, best first: those with the root's inputs."""
+    peers = [plan.root]
+    for member in plan.members:
+        back = graph.link(member.operation, plan.root)
+        if not (member.optional or member.link.reads_reply or back.unbound):
+            peers.append(member.operation)
+    filtered_by = {
+        noun_of(split(target.slot.name or ""))
+        for member in plan.members
+        for link in (member.link, graph.link(member.operation, plan.root))
+        for target in link.bindings
+        if target.slot.location == "query"
+    }
+    return sorted(
+        peers,
+        key=lambda op: (
+            -sum(is_under(other, op) for other in plan.core),
+            noun(op) not in filtered_by,
+            _remoteness(op),
+        ),
+    )
+
+
+def _remoteness(operation: Operation) -> tuple[bool, int, str]:
+    return rows_path(operation) is not None, operation.path.count("/"), operation.key
+
+
+def _is_prerequisite(link: Link, verdicts: Verdicts) -> bool:
+    """Whether the target lives on the reply of a source that other work uses too."""
+    verdict = verdicts.get(link)
+    if verdict not in ("occasional", "rare") or not link.reads_reply or link.unbound:
+        return False
+    if link.row_flow:
+        return verdict == "occasional"
+    return (
+        confidence(link.together, link.profile.usage[link.target].episodes) >= USUALLY
+    )
+
+
+def _is_inside(link: Link, plans: Sequence[Plan]) -> bool:
+    return any({link.source, link.target} <= set(plan.operations) for plan in plans)
+
+
+def _prerequisite_anchors(link: Link, plans: Sequence[Plan]) -> list[Operation]:
+    """The target, if the caller still says something of it. Else the source, if free."""
+    if any(target.separator for target in link.bindings):
+        return [link.target]
+    is_shared = any(link.source in plan.core for plan in plans)
+    return (
+        [link.target]
+        if is_shared
+        and not link.row_flow
+        and all(plan.anchor is not link.source for plan in plans)
+        else [link.source]
+    )

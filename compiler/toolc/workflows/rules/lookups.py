@@ -1,0 +1,114 @@
+"""Lookups: a list that is read only to find the id that the next call needs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from toolc.evidence.plan import Listing, Lookup, Support
+from toolc.spec.lists import rows_path
+from toolc.spec.model import Api, Operation, Slot
+from toolc.workflows.graph import MOSTLY, USUALLY, CallGraph, Link, confidence
+from toolc.workflows.lookups import listing_of, lookup_through
+from toolc.workflows.profile.affinity import Fit, fit
+from toolc.workflows.profile.flows import ELEMENT, Flow
+from toolc.workflows.rules.for_each import fan_out
+
+
+class Route(NamedTuple):
+    """One way in which an id was found."""
+
+    link: Link
+    listing: Listing
+    episodes: int
+
+
+class Found(NamedTuple):
+    slot: Slot
+    routes: list[Route]
+    """Most used first."""
+
+
+def find_lookups(api: Api, graph: CallGraph) -> Iterator[Found]:
+    for operation in graph.operations:
+        routes: dict[Slot, list[Route]] = defaultdict(list)
+        for link in graph.links_to(operation):
+            for flow, episodes in link.flows.items():
+                if listing := _listing(api, link, flow):
+                    routes[flow.target.slot].append(Route(link, listing, episodes))
+        for slot, found in routes.items():
+            # Callers who often have the id at hand read the list for something else.
+            looked_up = sum(route.episodes for route in found)
+            if (
+                confidence(looked_up, graph.profile.usage[operation].slots[slot])
+                >= USUALLY
+            ):
+                yield Found(slot, sorted(found, key=lambda route: -route.episodes))
+
+
+def _listing(api: Api, link: Link, flow: Flow) -> Listing | None:
+    target, source = flow
+    if source.rows is None or source.rows != rows_path(link.source):
+        return None
+    if target.separator or target.inner not in ("", ELEMENT) or not target.slot.name:
+        return None
+    listing = listing_of(api, link.source)
+    if listing is None or source.path in listing.name_fields or fan_out(link):
+        return None
+    if not (
+        source.path == listing.id_field
+        or fit(link.source, link.target, flow) >= Fit.THING
+    ):
+        return None
+    if _is_browsed(link, flow, listing):
+        return None
+    if source.path == listing.id_field:
+        return listing
+    return replace(listing, id_field=source.path, by_id=None)
+
+
+def _is_browsed(link: Link, flow: Flow, listing: Listing) -> bool:
+    """A search of titles for a few words ends in a choice, and not in a name's id."""
+    if listing.search is None or not listing.name_fields[0].lower().endswith("title"):
+        return False
+    search = Slot("query", listing.search)
+    loose = sum(
+        seen.episodes
+        for sighting, seen in link.sightings
+        for use in sighting.rows
+        if use.flow == flow and search in sighting.source_slots and not use.named
+    )
+    return loose * 2 > link.flows[flow]
+
+
+def only_finds_ids(link: Link, lookups: Sequence[Found]) -> bool:
+    """Whether two reads meet only because an id is being looked up for a third call."""
+    pair = {link.source, link.target}
+    served: Counter[Operation] = Counter()
+    listings: dict[Operation, set[Operation]] = defaultdict(set)
+    for route in (route for found in lookups for route in found.routes):
+        served[route.link.source] += route.episodes
+        listings[route.link.target].add(route.link.source)
+    return any(pair <= used for used in listings.values()) or any(
+        served[read] >= MOSTLY * link.profile.usage[read].episodes > 0 for read in pair
+    )
+
+
+def lookups_of(api: Api, found: Found) -> Iterator[Lookup]:
+    """For the slot that the traces show, then for the same item in other paths."""
+    link, listing, _ = found.routes[0]
+    operation, slot = link.target, found.slot
+    episodes = link.profile.usage[operation].slots[slot]
+    support = Support(
+        min(sum(route.episodes for route in found.routes), episodes), episodes
+    )
+    yield replace(
+        lookup_through(api, operation, slot, listing, "traces"), support=support
+    )
+    if slot.location == "path":
+        item = "".join(operation.path.partition(f"{{{slot.name}}}")[:2])
+        for other in api.operations.values():
+            if other not in (operation, link.source) and f"{other.path}/".startswith(
+                f"{item}/"
+            ):
+                yield lookup_through(api, other, slot, listing, "traces")
