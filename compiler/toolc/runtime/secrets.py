@@ -36,6 +36,17 @@ _SHORTEST_KNOWN = 6
 """A shorter credential is masked only as a whole value, since it occurs in any text."""
 
 
+class _Revealed(str):
+    """A secret that a tool exists to hand over."""
+
+
+def reveal(value: Any) -> Any:
+    """Lets a value through `mask`, unless it is one of the caller's own credentials."""
+    if isinstance(value, list):
+        return [reveal(child) for child in value]
+    return _Revealed(value) if isinstance(value, str) else value
+
+
 @lru_cache(maxsize=4096)
 def is_secret(name: str) -> bool:
     """Whether a field, parameter or header of this name holds a secret."""
@@ -46,11 +57,17 @@ def is_secret(name: str) -> bool:
 def mask(value: Any, known: Collection[str] = ()) -> Any:
     """A copy without secrets: by field name, by their look, and those in `known`."""
     if isinstance(value, str):
-        hidden = mask_known(value, known)
+        hidden = _mask_known(value, known)
+        if isinstance(value, _Revealed):
+            return hidden
         return _SECRET_AFTER.sub(rf"\1{MASK}", _SECRET_TEXT.sub(MASK, hidden))
     if isinstance(value, dict):
+        # A setting written as a pair, such as a header or a variable, is named beside it.
+        paired = str(value.get("name") or value.get("key")) if "value" in value else ""
         return {
-            mask_known(key, known): mask_field(key, child, known)
+            _mask_known(key, known) if isinstance(key, str) else key: _mask_field(
+                paired if key == "value" else str(key), child, known
+            )
             for key, child in value.items()
         }
     if isinstance(value, list | tuple):
@@ -58,17 +75,17 @@ def mask(value: Any, known: Collection[str] = ()) -> Any:
     return value
 
 
-def mask_field(name: str, value: Any, known: Collection[str] = ()) -> Any:
+def _mask_field(name: str, value: Any, known: Collection[str] = ()) -> Any:
     """Flags, counts and records under a secret's name describe it, and so stay."""
     if is_secret(name):
-        if isinstance(value, str):
+        if isinstance(value, str) and not isinstance(value, _Revealed):
             return value and MASK
         if isinstance(value, list):
-            return [mask_field(name, child, known) for child in value]
+            return [_mask_field(name, child, known) for child in value]
     return mask(value, known)
 
 
-def mask_known(text: str, known: Collection[str]) -> str:
+def _mask_known(text: str, known: Collection[str]) -> str:
     for secret in sorted(known, key=len, reverse=True):
         if len(secret) >= _SHORTEST_KNOWN or (secret and secret == text):
             text = text.replace(secret, MASK)

@@ -1,0 +1,198 @@
+"""Applies the runtime's field rules to a schema, with what other tools need of it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Set as AbstractSet
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from toolc.design.base64_fields import is_base64
+from toolc.evidence.plan import Listing
+from toolc.runtime import fields as rules
+from toolc.runtime.fields import Kind, Level, Role
+from toolc.spec.resources import OPAQUE, noun_of
+from toolc.spec.schema import Schema
+from toolc.words import singular, snake, split
+
+_DEEPEST = 3
+_FORMATS: Mapping[str, Kind] = {
+    "date": "moment",
+    "date-time": "moment",
+    "uri": "link",
+    "uri-reference": "link",
+    "uri-template": "link",
+    "url": "link",
+    "uuid": "uuid",
+}
+
+
+@dataclass(frozen=True)
+class Usage:
+    """How the API's operations treat an entity."""
+
+    nouns: frozenset[str]
+    written: frozenset[str] = frozenset()
+    """Fields that callers set, which are data whatever they look like."""
+
+
+@dataclass
+class Chosen:
+    paths: dict[Level, list[str]] = field(default_factory=dict)
+    drop: list[str] = field(default_factory=list)
+    """What the runtime would show, were it left to judge."""
+    names: dict[str, Listing] = field(default_factory=dict)
+    base64: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class FieldRules:
+    handles: Mapping[str, AbstractSet[str]]
+    listing_for: Callable[[str], Listing | None]
+
+    def choose(self, fields: Mapping[str, Schema], usage: Usage) -> Chosen:
+        chosen = Chosen()
+        needed = self._handles(fields, usage.nouns)
+        self._inspect(fields, "", usage.nouns, chosen)
+        kinds = kinds_of(fields)
+        opened = rules.is_wrapper(kinds)
+        if self._goes_by_another_key(kinds, needed, usage.nouns):
+            chosen.drop.append("id")
+        for name in (*chosen.drop, *chosen.names):
+            kinds.pop(name, None)
+        named = [rules.without_id(path) for path in chosen.names if path in fields]
+        kinds |= dict.fromkeys(named, "entity")
+        links = [name for name in kinds if rules.role(name, kinds[name]) is Role.LINK]
+        addresses = [n for n in links if n in usage.written and snake(n) == "url"]
+        titled = rules.name_field(kinds) is not None
+        for level in (Level.ROW, Level.ITEM):
+            names = [*rules.choose(kinds, level, titled=titled), *needed, *addresses]
+            chosen.paths[level] = [
+                path
+                for name in dict.fromkeys(names)
+                for path in self._paths(name, fields.get(name), opened)
+            ]
+        shown = {path.partition(".")[0] for path in chosen.paths[Level.ITEM]}
+        chosen.drop += [
+            name
+            for name, kind in kinds.items()
+            if name not in shown and rules.role(name, kind) is not Role.NOISE
+        ]
+        return chosen
+
+    def _goes_by_another_key(
+        self, kinds: Mapping[str, Kind], needed: list[str], nouns: frozenset[str]
+    ) -> bool:
+        """Whether `id` would only be mistaken for what tools do take."""
+        if "id" not in kinds or "id" in needed:
+            return False
+        return "number" in needed or (
+            rules.name_field(kinds) is not None and any(map(self.listing_for, nouns))
+        )
+
+    def _handles(
+        self, fields: Mapping[str, Schema], nouns: AbstractSet[str]
+    ) -> list[str]:
+        """The fields whose values some tool requires."""
+        own = self._required_of(nouns)
+        endings = {name.rpartition("_")[2] for name in own}
+        if "index" in endings:
+            endings.add("number")
+        if not endings.isdisjoint(OPAQUE) and own.isdisjoint(map(snake, fields)):
+            endings |= OPAQUE
+        return [
+            name
+            for name in fields
+            if kind_of(fields[name]) not in ("entity", "part", "flag")
+            and (snake(name) in own | endings or self._is_foreign_handle(name))
+        ]
+
+    def _required_of(self, nouns: AbstractSet[str]) -> set[str]:
+        return {snake(name) for noun in nouns for name in self.handles.get(noun, ())}
+
+    def _is_foreign_handle(self, name: str) -> bool:
+        *words, last = split(name) or ("",)
+        if not words or singular(last) not in OPAQUE:
+            return False
+        return _all_opaque(self._required_of({noun_of(tuple(words))}))
+
+    def _paths(self, name: str, schema: Schema | None, opened: bool) -> Iterator[str]:
+        """A nested entity is its name, and its id where no tool takes the name."""
+        if schema is None or opened or kind_of(schema) != "entity":
+            yield name
+            return
+        inner, nouns = fields_of(schema), _nouns(name, schema)
+        shown = rules.telling(kinds_of(inner), schema.items is not None)
+        if _all_opaque(self._required_of(nouns)):
+            shown += [it for it in self._handles(inner, nouns) if len(split(it)) == 1]
+        yield from (f"{name}.{child}" for child in dict.fromkeys(shown))
+
+    def _inspect(
+        self,
+        fields: Mapping[str, Schema],
+        path: str,
+        nouns: AbstractSet[str],
+        chosen: Chosen,
+    ) -> None:
+        """Finds UUIDs and base64, here and in the record's own parts."""
+        for name, schema in fields.items():
+            kind = kind_of(schema)
+            if kind == "part":
+                if path.count(".") < _DEEPEST - 1:
+                    inner = fields_of(schema)
+                    self._inspect(inner, f"{path}{name}.", _nouns(name, schema), chosen)
+            elif listing := self._listing(name, schema, fields):
+                chosen.names[path + name] = listing
+            elif kind == "uuid" and name not in self._handles(fields, nouns):
+                chosen.drop.append(path + name)
+            elif "encoding" not in fields and is_base64(name, schema, None):
+                chosen.base64.append(path + name)
+
+    def _listing(
+        self, name: str, schema: Schema, siblings: Mapping[str, Schema]
+    ) -> Listing | None:
+        """Where the names are for a field that may hold bare UUIDs."""
+        target = rules.without_id(name)
+        if kind_of(schema) != "uuid" and (
+            target == name or (schema.items or schema).types != ("string",)
+        ):
+            return None
+        words = split(target)
+        if not words or words[0] in OPAQUE or (target != name and target in siblings):
+            return None
+        nouns = [noun_of(words[start:]) for start in range(len(words))]
+        if rules.is_person(singular(snake(target))):
+            nouns.append("user")
+        return next(filter(None, map(self.listing_for, nouns)), None)
+
+
+@lru_cache(maxsize=16384)
+def fields_of(schema: Schema) -> Mapping[str, Schema]:
+    """Of a record or of a list's records, as the runtime presents them."""
+    fields = dict((schema.items or schema).properties)
+    if rules.is_resource(fields):
+        fields.pop("relationships", None)
+        fields |= fields.pop("attributes").properties
+    return {name: child for name, child in fields.items() if not child.write_only}
+
+
+@lru_cache(maxsize=65536)
+def kind_of(schema: Schema) -> Kind:
+    value = schema.items or schema
+    if "object" in value.types and "string" not in value.types:
+        return rules.record_kind(value.properties)
+    if value.types == ("boolean",):
+        return "flag"
+    return _FORMATS.get(value.format) or rules.value_kind(value.example)
+
+
+def kinds_of(fields: Mapping[str, Schema]) -> dict[str, Kind]:
+    return {name: kind_of(schema) for name, schema in fields.items()}
+
+
+def _nouns(name: str, schema: Schema) -> set[str]:
+    return {noun_of(split(it)) for it in (name, (schema.items or schema).name) if it}
+
+
+def _all_opaque(handles: AbstractSet[str]) -> bool:
+    """Whether tools require an identifier, and none of them takes a name."""
+    endings = {name.rpartition("_")[2] for name in handles}
+    return bool(endings) and endings <= {*OPAQUE, "number", "key"}

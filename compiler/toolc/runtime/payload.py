@@ -1,0 +1,97 @@
+"""Frees what an API said from its packaging: envelopes, encodings and empty fields."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from .fields import ENCODED_FIELDS, Role, is_resource, role, spelled, value_kind, words
+from .text import from_base64
+from .values import at
+
+_DEEPEST = 32
+_NEVER = re.compile(r"(0001-01-01|1970-01-01)T00:00:00(\.0+)?(Z|\+00:00)")
+_ENVELOPE = re.compile(
+    r"(^|_)(cursor|pages?|paging|pagination|offset|limit|next|prev|previous|total|more)"
+    r"(_|$)|^(count|meta|response_metadata|url|kind|start_at|max_results|request_id)$"
+)
+_ENVELOPE_KEYS = frozenset(
+    words("data result ok success status meta links included errors messages")
+)
+_SAYS_NOTHING = [("ok", True), ("success", True), ("incomplete_results", False)]
+
+
+def clean(value: Any, depth: int = 0) -> Any:
+    """Without empty fields, JSON:API's nesting, or base64 that a sibling declares."""
+    if not isinstance(value, dict | list):
+        return value
+    if depth > _DEEPEST:
+        return "[nested too deeply to show]"
+    if isinstance(value, list):
+        return [clean(child, depth + 1) for child in value]
+    if isinstance(value.get("attributes"), dict) and is_resource(value):
+        value = _flat_resource(value)
+    if value.get("encoding") == "base64":
+        value = _decoded(value)
+    cleaned = ((key, clean(child, depth + 1)) for key, child in value.items())
+    return {key: child for key, child in cleaned if _has_value(child)}
+
+
+def _has_value(value: Any) -> bool:
+    if isinstance(value, str):
+        return bool(value) and not _NEVER.fullmatch(value)
+    return value not in (None, [], {})
+
+
+def _flat_resource(resource: dict[str, Any]) -> dict[str, Any]:
+    own = {
+        k: v for k, v in resource.items() if k not in ("attributes", "relationships")
+    }
+    related = resource.get("relationships")
+    links = related.items() if isinstance(related, dict) else ()
+    ids = {name: at(link, "data.id") for name, link in links}
+    return {**ids, **own, **resource["attributes"], "id": resource.get("id")}
+
+
+def _decoded(record: dict[str, Any]) -> dict[str, Any]:
+    texts = {k: from_base64(record[k]) for k in ENCODED_FIELDS if k in record}
+    if all(texts[key] == record[key] for key in texts):
+        return record
+    return {**record, **texts, "encoding": None}
+
+
+def unwrap(data: Any, within: Sequence[str]) -> tuple[Any, dict[str, Any]]:
+    """An item, and the rest of its envelope."""
+    if isinstance(data, dict):
+        usual = ("data", "result") if _ENVELOPE_KEYS.issuperset(data) else ()
+        for key in (*within, *usual):
+            if isinstance(data.get(key), dict) and data[key] and "id" not in data:
+                return data[key], {k: v for k, v in data.items() if k != key}
+    return data, {}
+
+
+def without_rows(data: Any, rows: list[Any]) -> dict[str, Any]:
+    def holds_rows(value: Any) -> bool:
+        if not (isinstance(value, list) and value):
+            return False
+        return not rows or rows[0] in value or _keys(value[0]) == _keys(rows[0]) != ()
+
+    if not isinstance(data, dict):
+        return {}
+    return {
+        key: without_rows(value, rows) if isinstance(value, dict) else value
+        for key, value in data.items()
+        if not holds_rows(value)
+    }
+
+
+def _keys(value: Any) -> tuple[str, ...]:
+    return tuple(value) if isinstance(value, dict) else ()
+
+
+def without_paging(envelope: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: value
+        for key, value in envelope.items()
+        if not (_ENVELOPE.search(spelled(key)) or (key, value) in _SAYS_NOTHING)
+        and role(key, value_kind(value)) is not Role.NOISE
+    }
