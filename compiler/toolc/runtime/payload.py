@@ -70,22 +70,11 @@ def unwrap(data: Any, within: Sequence[str]) -> tuple[Any, dict[str, Any]]:
 
 
 def without_rows(data: Any, rows: list[Any]) -> dict[str, Any]:
-    def holds_rows(value: Any) -> bool:
-        if not (isinstance(value, list) and value):
-            return False
-        return not rows or rows[0] in value or _keys(value[0]) == _keys(rows[0]) != ()
-
-    if not isinstance(data, dict):
-        return {}
     return {
         key: without_rows(value, rows) if isinstance(value, dict) else value
-        for key, value in data.items()
-        if not holds_rows(value)
+        for key, value in (data.items() if isinstance(data, dict) else ())
+        if value is not rows
     }
-
-
-def _keys(value: Any) -> tuple[str, ...]:
-    return tuple(value) if isinstance(value, dict) else ()
 
 
 def without_paging(envelope: dict[str, Any]) -> dict[str, Any]:
