@@ -37,8 +37,6 @@ from toolc.spec.model import Api, Operation, Slot
 from toolc.spec.schema import Schema
 from toolc.words import snake
 
-Path = tuple[str | int, ...]
-
 
 def declared_workflows(
     api: Api, config: Config, place: Callable[..., Place]
@@ -60,7 +58,7 @@ class _Reader:
     ) -> None:
         self.mistakes: list[Diagnostic] = []
         self._api, self._name, self._config, self._place = api, name, config, place
-        self._path: Path = ("workflows", name)
+        self._path: tuple[str | int, ...] = ("workflows", name)
         self._results: dict[str, Result] = {}
         self._scope = Scope([snake(step) for step in config.steps], self._results)
 

@@ -109,6 +109,13 @@ class Scope:
                 return Header(self._earlier(snake(step)), name)
             case [root, *_] if root.startswith("$"):
                 raise _bad_reference(reference, root)
+        try:
+            return self._bare(reference, keys)
+        except Mistake as mistake:
+            mistake.next_step += f" For text, write {reference!r} in quotes."
+            raise
+
+    def _bare(self, reference: str, keys: list[str]) -> Value:
         if self.row:
             return Row(self.row.locate(keys, "The row"))
         if self.own:
