@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from toolc.diagnostics import Diagnostic, Place, refuse
 from toolc.spec.json_tree import JsonLines, parse_json
-from toolc.spec.limits import check_extent, collector_paused
+from toolc.spec.limits import check_extent, check_text, collector_paused
 from toolc.spec.sources import fetch, is_url, public, read_file
 
 if TYPE_CHECKING:
@@ -55,22 +55,40 @@ def load_document(
     source: str | Path, admit: Callable[[str], None] | None = None
 ) -> Document:
     """Read a file or a URL. `admit` may refuse a redirect, by raising."""
-    source = str(source)
-    text, source = _read_text(source, admit)
+    text, source = _read_text(str(source), admit)
     file = public(source)
+    is_json = _JSON_START.match(text) and not file.lower().endswith((".yaml", ".yml"))
     with collector_paused():
-        if _JSON_START.match(text) and not file.lower().endswith((".yaml", ".yml")):
-            # In minified JSON, a pointer says more than a line.
-            lines = JsonLines(text) if text.find("\n", 0, -2) >= 0 else None
-            data = parse_json(text, file)
-            document = Document(data, source, len(text), json_lines=lines)
-        else:
-            from toolc.spec.yaml_tree import parse_yaml
-
-            data, outline, warnings = parse_yaml(text, file)
-            document = Document(data, source, len(text), tuple(warnings), outline)
-        check_extent(data, Place(file))
+        document = (_from_json if is_json else _from_yaml)(text, source, Place(file))
+        check_extent(document.data, Place(file))
     return document
+
+
+def _from_json(text: str, source: str, place: Place) -> Document:
+    check_text(text, ",[{", place)
+    data, duplicates = parse_json(text, place.file)
+    warnings = tuple(_duplicate_key(place, key) for key in dict.fromkeys(duplicates))
+    # In minified JSON, a pointer says more than a line.
+    lines = JsonLines(text) if text.find("\n", 0, -2) >= 0 else None
+    return Document(data, source, len(text), warnings, json_lines=lines)
+
+
+def _from_yaml(text: str, source: str, place: Place) -> Document:
+    from toolc.spec.yaml_tree import parse_yaml
+
+    check_text(text, ",[{\n", place)
+    data, outline, duplicates = parse_yaml(text, place.file)
+    warnings = tuple(_duplicate_key(*duplicate) for duplicate in duplicates)
+    return Document(data, source, len(text), warnings, outline)
+
+
+def _duplicate_key(place: Place, key: str) -> Diagnostic:
+    return Diagnostic(
+        "duplicate-key",
+        place,
+        f"The key {key!r} is given twice in one mapping; only the last one counts.",
+        "Remove one of the two, or join them.",
+    )
 
 
 def _read_text(source: str, admit: Callable[[str], None] | None) -> tuple[str, str]:

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,14 +17,30 @@ _ESCAPE = re.compile(
 _FILLER = re.compile(r"[\s,:]*")
 
 
-def parse_json(text: str, file: str) -> Any:
-    """NaN and the infinities become null, and half a surrogate pair becomes U+FFFD."""
+def parse_json(text: str, file: str) -> tuple[Any, list[str]]:
+    """The data, and the keys that were given twice.
+
+    NaN and the infinities become null, and half a surrogate pair becomes U+FFFD.
+    """
+    duplicates: list[str] = []
+
+    def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        built = dict(pairs)
+        if len(built) < len(pairs):
+            counts = Counter(key for key, _ in pairs)
+            duplicates.extend(key for key in built if counts[key] > 1)
+        return built
+
     if _SURROGATE.search(text):
         text = _ESCAPE.sub(lambda escape: escape[1] or "\ufffd", text)
+    decoder = json.JSONDecoder(
+        object_pairs_hook=mapping,
+        parse_float=_finite,
+        parse_constant=_finite,
+        strict=False,
+    )
     try:
-        return json.loads(
-            text, strict=False, parse_float=_finite, parse_constant=_finite
-        )
+        return decoder.decode(text), duplicates
     except RecursionError:
         raise too_deep(Place(file)) from None
     except ValueError as error:

@@ -8,7 +8,9 @@ from typing import Any
 from toolc.diagnostics import InputError, Place, refuse
 
 MAX_BYTES = 100_000_000
-MAX_VALUES = 5_000_000
+MAX_VALUES = 3_000_000
+MAX_EXPANSION = 20_000_000
+"""Bytes that a document's aliases, or one overlay action, may add."""
 MAX_DEPTH = 128
 MAX_FILES = 10_000
 MAX_HOPS = 100
@@ -35,21 +37,23 @@ def too_deep(place: Place) -> InputError:
     )
 
 
+def check_text(text: str, separators: str, place: Place) -> None:
+    """Refuse text before its values fill the memory. Each follows some separator."""
+    if len(text) > 2 * MAX_VALUES and sum(map(text.count, separators)) > MAX_VALUES:
+        raise too_large(place, f"about {MAX_VALUES:,} values or more")
+
+
 def check_extent(data: Any, place: Place) -> None:
     """Refuse data that later walks could not finish. Shared parts count at each use."""
-    level, values = [[data]], 0
+    level, values = [data], 0
     for _ in range(MAX_DEPTH + 1):
-        values += sum(map(len, level))
-        if values > MAX_VALUES:
-            raise too_large(place, f"over {MAX_VALUES:,} values, aliases expanded")
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if type(child) is dict or type(child) is list
-        ]
+        # The values in these mappings and lists, several times faster than a loop.
+        level = gc.get_referents(*level)
         if not level:
             return
+        values += len(level)
+        if values > MAX_VALUES:
+            raise too_large(place, f"over {MAX_VALUES:,} values")
     raise too_deep(place)
 
 

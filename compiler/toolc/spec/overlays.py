@@ -7,7 +7,7 @@ from typing import Any
 
 from toolc.diagnostics import Diagnostic, InputError, refuse
 from toolc.spec.documents import Document
-from toolc.spec.limits import MAX_BYTES, MAX_DEPTH, check_extent, too_large
+from toolc.spec.limits import MAX_DEPTH, MAX_EXPANSION, check_extent, too_large
 from toolc.spec.nodes import Node
 
 _VERSION = re.compile(r"1\.[01](\..*)?")
@@ -102,8 +102,8 @@ def _remove(targets: list[_Location], holder: list[Any], action: Node) -> None:
 
 def _update(targets: list[_Location], holder: list[Any], action: Node) -> None:
     text = json.dumps(_new_value(holder, action))
-    if len(text) * len(targets) > MAX_BYTES // 10:
-        raise too_large(action.place, "this action adds too much to it")
+    if len(text) * len(targets) > MAX_EXPANSION:
+        raise too_large(action.place, f"this action adds over {MAX_EXPANSION:,} bytes")
     for container, key in targets:
         current, value = container[key], json.loads(text)
         if isinstance(current, list) and not isinstance(value, list):

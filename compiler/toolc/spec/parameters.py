@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Literal, get_args
 
 from toolc.diagnostics import Diagnostic
 from toolc.spec import media
@@ -22,9 +23,11 @@ _STYLES: Mapping[Location, tuple[str, ...]] = {
     "cookie": ("form",),
 }
 """The first is the default."""
+_Named = Literal["query", "header", "cookie"]
+_NAMED: Mapping[str, _Named] = {name: name for name in get_args(_Named)}
 _DELIMITED = {"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDelimited"}
 _LOCATIONS = {*_STYLES, "querystring", "body", "formdata"}
-_VARIABLE = re.compile(r"\{([^{}]+)\}")
+VARIABLE = re.compile(r"\{([^{}]+)\}")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _STRING = Schema.of({"type": "string"})
 
@@ -54,11 +57,16 @@ def read_parameters(
 ) -> tuple[Parameter, ...]:
     parameters = _path_parameters(reading, path, operation, declared)
     for (location, _), node in declared.items():
-        if location in ("query", "header", "cookie"):
-            parameters.append(_parameter(reading, node, location))
+        if named := named_location(node):
+            parameters.append(_parameter(reading, node, named))
         elif location == "querystring":
             parameters += _whole_query(reading, node)
     return tuple(parameters)
+
+
+def named_location(node: Node) -> _Named | None:
+    """The `in` of a parameter or an API key that is sent under its name."""
+    return _NAMED.get(node.text("in").lower())
 
 
 def collection_style(node: Node, default: str) -> tuple[str, bool]:
@@ -72,27 +80,20 @@ def _path_parameters(
 ) -> list[Parameter]:
     unused = {name: node for (at, name), node in declared.items() if at == "path"}
     parameters = []
-    for variable in dict.fromkeys(_VARIABLE.findall(path.partition("#")[0])):
+    for variable in dict.fromkeys(VARIABLE.findall(path.partition("#")[0])):
         # `{+name}` and `{name+}` are how specs write a value that holds slashes.
         bare = variable.strip("+*")
         alike = (name for name in unused if name.casefold() == bare.casefold())
-        name = variable if variable in unused else next(alike, None)
-        if name is None:
-            parameter = Parameter(
-                variable, "path", _STRING, style="simple", explode=False
-            )
-            reading.warn(
-                "undeclared-path-parameter",
-                operation,
-                f"The path's {{{variable}}} is not declared; it is taken as a string.",
-                "Declare it under `parameters`, with `in: path`.",
-            )
-        else:
+        if name := variable if variable in unused else next(alike, None):
             parameter = _parameter(reading, unused.pop(name), "path")
-        reserved = parameter.allow_reserved or bare != variable
-        parameters.append(
-            replace(parameter, name=variable, required=True, allow_reserved=reserved)
-        )
+        else:
+            parameter = _undeclared(reading, operation, variable)
+        if bare != variable or name != variable or not parameter.required:
+            reserved = parameter.allow_reserved or bare != variable
+            parameter = replace(
+                parameter, name=variable, required=True, allow_reserved=reserved
+            )
+        parameters.append(parameter)
     for name, node in unused.items():
         reading.warn(
             "unused-path-parameter",
@@ -103,7 +104,23 @@ def _path_parameters(
     return parameters
 
 
+def _undeclared(reading: Reading, operation: Node, name: str) -> Parameter:
+    reading.warn(
+        "undeclared-path-parameter",
+        operation,
+        f"The path's {{{name}}} is not declared; it is taken as a string.",
+        "Declare it under `parameters`, with `in: path`.",
+    )
+    return Parameter(name, "path", _STRING, style="simple", explode=False)
+
+
 def _parameter(reading: Reading, node: Node, location: Location) -> Parameter:
+    if id(node.value) not in reading.parameters:
+        reading.parameters[id(node.value)] = _read_parameter(reading, node, location)
+    return reading.parameters[id(node.value)]
+
+
+def _read_parameter(reading: Reading, node: Node, location: Location) -> Parameter:
     media_type, holder = _content(reading, node)
     # Swagger 2.0 writes the schema's keywords on the parameter itself.
     inline = "schema" not in holder.mapping

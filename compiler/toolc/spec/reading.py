@@ -6,6 +6,7 @@ from typing import Any
 from toolc.diagnostics import Diagnostic
 from toolc.spec import keywords
 from toolc.spec.documents import Document
+from toolc.spec.model import Parameter
 from toolc.spec.nodes import Node
 from toolc.spec.references import Fault, References
 from toolc.spec.schema import Schema, SchemaStore
@@ -17,6 +18,8 @@ class Reading:
         self.root = Node(document.data, document)
         self.references = References(document, outside=outside_refs)
         self.schemas = SchemaStore()
+        self.parameters: dict[int, Parameter] = {}
+        """Those read so far, by the `id` of their object: operations share most."""
         composition = self.schemas.composition
         self._requests = Survey(self.references, composition, self._inspect)
         self._responses = Survey(self.references, composition)

@@ -51,12 +51,12 @@ class References:
 
     def resolve(self, node: Node) -> Node:
         """The end of the chain of references that starts at `node`, if one does."""
-        start = node
-        for _ in range(MAX_HOPS):
-            if not is_reference(node.value):
-                return node
-            node = self.target(node)
-        raise _loop(start)
+        end, hops = node, 0
+        while is_reference(end.value):
+            end, hops = self.target(end), hops + 1
+            if hops > MAX_HOPS:
+                raise _loop(node)
+        return end
 
     def refuse_loop(self, node: Node) -> None:
         with suppress(Fault):

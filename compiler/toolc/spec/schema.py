@@ -50,8 +50,7 @@ class Schema:
         if conjunction.branches:
             leaves, nullable = store.composition.alternatives(conjunction)
             self._take_variants([store.schema(*leaf) for leaf in leaves], nullable)
-            if not values and all(variant.enum for variant in self.variants):
-                values = [value for v in self.variants for value in v.enum or ()]
+            values = values or self._variant_values()
         self.enum = keywords.enum(values, self.types) if values else None
         self.default = self.accepted(raw.get("default"))
         examples = as_list(raw.get("examples"))
@@ -150,6 +149,10 @@ class Schema:
             typed = all(variant.types for variant in variants)
             self.types = keywords.distinct_types(names) if typed else ()
 
+    def _variant_values(self) -> list[Any]:
+        enums = [variant.enum or () for variant in self.variants]
+        return [value for enum in enums for value in enum] if all(enums) else []
+
     def _mappings(self, keyword: str) -> list[Raw]:
         values = (part.get(keyword) for part in self._parts)
         return [value for value in values if isinstance(value, dict)]
@@ -196,7 +199,7 @@ class SchemaStore:
 
     def _union(self, choices: Sequence[Schema]) -> Schema:
         distinct: list[Schema] = []
-        meanings: list[list[Raw]] = []
+        meanings: list[list[dict[str, Any]]] = []
         for choice in choices:
             meaning = [
                 {key: value for key, value in root.items() if key not in _PROSE}

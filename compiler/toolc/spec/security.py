@@ -7,6 +7,7 @@ from urllib.parse import urljoin
 from toolc.diagnostics import suggest
 from toolc.spec.model import Scheme
 from toolc.spec.nodes import Node
+from toolc.spec.parameters import named_location
 from toolc.spec.reading import Reading
 
 Requirements = tuple[tuple[str, ...], ...]
@@ -55,8 +56,8 @@ class Security:
         kind, description = node.text("type").lower(), node.text("description")
         if kind == "http":
             kind = node.text("scheme").lower()
-        location, parameter = node.text("in").lower(), node.text("name")
-        if kind == "apikey" and parameter and location in ("header", "query", "cookie"):
+        location, parameter = named_location(node), node.text("name")
+        if kind == "apikey" and parameter and location:
             return Scheme(name, "api_key", location, parameter, description=description)
         if kind == "basic":
             return Scheme(name, "basic", description=description)

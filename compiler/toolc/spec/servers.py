@@ -6,10 +6,10 @@ from urllib.parse import urljoin, urlsplit
 
 from toolc.diagnostics import suggest
 from toolc.spec.nodes import Node
+from toolc.spec.parameters import VARIABLE
 from toolc.spec.reading import Reading
 from toolc.spec.sources import is_url, public
 
-_VARIABLE = re.compile(r"\{([^{}]+)\}")
 _BARE_HOST = re.compile(r"//|(localhost|[\w-]+(\.[\w-]+)+)(:\d+)?(/|$)")
 
 
@@ -47,7 +47,7 @@ class Servers:
 
     def _url(self, server: Node) -> str:
         template = server.value if isinstance(server.value, str) else server.text("url")
-        url = _VARIABLE.sub(lambda found: self._value(server, found[1]), template)
+        url = VARIABLE.sub(lambda found: self._value(server, found[1]), template)
         return self._absolute(url, server)
 
     def _value(self, server: Node, name: str) -> str:

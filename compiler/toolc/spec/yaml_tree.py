@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
-from toolc.diagnostics import Diagnostic, InputError, Place, refuse
-from toolc.spec.limits import MAX_BYTES, MAX_DEPTH, too_deep, too_large
+from toolc.diagnostics import InputError, Place, refuse
+from toolc.spec.limits import MAX_DEPTH, MAX_EXPANSION, too_deep, too_large
 
 Outline = dict[str | int, tuple[int, "Outline | None"]]
 """For each key or index of a container, its line and the outline of its value."""
@@ -25,8 +25,9 @@ _NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
 _TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("bool", "int", "float", "null")}
 
 
-def parse_yaml(text: str, file: str) -> tuple[Any, Outline, list[Diagnostic]]:
-    builder = _Builder(file, len(text))
+def parse_yaml(text: str, file: str) -> tuple[Any, Outline, list[tuple[Place, str]]]:
+    """The data, its outline, and the keys that were given twice."""
+    builder = _Builder(file)
     try:
         builder.consume(yaml.CSafeLoader(text))
     except yaml.MarkedYAMLError as error:
@@ -41,7 +42,7 @@ def parse_yaml(text: str, file: str) -> tuple[Any, Outline, list[Diagnostic]]:
         line = text.encode().count(b"\n", 0, error.position) + 1
         raise _invalid(Place(file, line), error.reason) from None
     data, outline = builder.only_document()
-    return data, outline, builder.warnings
+    return data, outline, builder.duplicates
 
 
 def _invalid(place: Place, problem: str) -> InputError:
@@ -78,15 +79,14 @@ class _Container:
     outline: Outline = field(default_factory=dict)
     key: str | None = None
     key_line: int = 0
-    merged: tuple[str, ...] = ()
+    merged: frozenset[str] = frozenset()
     """Keys that came from `<<`, which the mapping's own keys may replace."""
 
 
 class _Builder:
-    def __init__(self, file: str, size: int) -> None:
-        self.warnings: list[Diagnostic] = []
+    def __init__(self, file: str) -> None:
+        self.duplicates: list[tuple[Place, str]] = []
         self._file = file
-        self._size = size
         self._expansion = 0
         self._open = [_Container([])]
         self._anchors: dict[str, tuple[Any, Outline | None, int]] = {}
@@ -153,8 +153,8 @@ class _Builder:
             )
         value, outline, size = self._anchors[event.anchor]
         self._expansion += size
-        if self._size + self._expansion > MAX_BYTES:
-            excess = f"its aliases expand to over {MAX_BYTES:,} bytes"
+        if self._expansion > MAX_EXPANSION:
+            excess = f"its aliases expand to over {MAX_EXPANSION:,} bytes"
             raise too_large(Place(self._file, line), excess)
         self._add(value, outline, line)
 
@@ -172,9 +172,7 @@ class _Builder:
             self._merge(parent, value, outline)
         else:
             if key in parent.value and key not in parent.merged:
-                self.warnings.append(
-                    duplicate_key(Place(self._file, parent.key_line), key)
-                )
+                self.duplicates.append((Place(self._file, parent.key_line), key))
             parent.value[key] = value
             parent.outline[key] = parent.key_line, outline
 
@@ -188,13 +186,4 @@ class _Builder:
         new = [key for key in source if key not in parent.value]
         parent.value.update((key, source[key]) for key in new)
         parent.outline.update((key, outline[key]) for key in new)
-        parent.merged += tuple(new)
-
-
-def duplicate_key(place: Place, key: str) -> Diagnostic:
-    return Diagnostic(
-        "duplicate-key",
-        place,
-        f"The key {key!r} is given twice; only the last one counts.",
-        "Remove one of the two, or join them.",
-    )
+        parent.merged |= set(new)

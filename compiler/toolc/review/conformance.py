@@ -1,0 +1,160 @@
+"""`toolc check SPEC`: the spec, recorded calls and tools' requests, by openapi-core.
+
+Importing this takes half a second, so builds must not. A Diagnostic whose code is
+SKIPPED says what was not checked, and is not a finding.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from toolc.diagnostics import Diagnostic, Place
+from toolc.evidence.calls import Call, Exchange, Tally
+from toolc.evidence.routes import Router
+from toolc.evidence.traces import read_calls
+from toolc.review.judge import Breach, Judge, Message
+from toolc.review.validity import SKIPPED, violations
+from toolc.spec.model import Api, Operation
+from toolc.spec.read import load_spec
+from toolc.spec.reading import Reading
+
+MAX_CALLS = 100
+"""Judged for each operation: openapi-core takes milliseconds a call."""
+_MAX_DETAILS = 3
+
+
+class Conformance:
+    """Takes the spec as `read_api` does, and follows references by the same rules."""
+
+    def __init__(
+        self, source: str, *, overlays: Sequence[Path] = (), outside_refs: bool = False
+    ) -> None:
+        self._reading = Reading(load_spec(source, overlays), outside_refs=outside_refs)
+        self._judge = Judge(self._reading)
+
+    def check_spec(self) -> tuple[Diagnostic, ...]:
+        """Where the spec breaks the rules of its version of OpenAPI."""
+        return tuple(dict.fromkeys(violations(self._reading)))
+
+    def check_traces(self, api: Api, paths: Sequence[Path]) -> tuple[Diagnostic, ...]:
+        """Where recorded calls disagree with the spec, by operation and kind."""
+        tally = Tally()
+        records: defaultdict[str, _Record] = defaultdict(_Record)
+        for exchange, call in read_calls(paths, api, tally):
+            record = records[call.operation.key]
+            record.calls += 1
+            if record.calls <= MAX_CALLS:
+                record.add(self._breaches(exchange, call), exchange.place)
+        found = [
+            d for key in sorted(records) for d in records[key].diagnostics(key, api)
+        ]
+        return (*found, *_unmatched(tally, api), *tally.warnings)
+
+    def check_request(
+        self,
+        api: Api,
+        operation: Operation,
+        method: str,
+        url: str,
+        headers: Mapping[str, str],
+        body: bytes | None,
+    ) -> tuple[Diagnostic, ...]:
+        """Where a request that is meant for `operation` disagrees with the spec."""
+        target = urlsplit(url)
+        router = Router(replace(api, operations={operation.key: operation}))
+        if route := router.match(method, target.path):
+            lowered = {name.lower(): value for name, value in headers.items()}
+            sent = Message(lowered, body or b"")
+            breaches = self._judge.request(operation, route.values, target.query, sent)
+        else:
+            breaches = {Breach("invalid-path", "the URL does not fit the path")}
+        return tuple(
+            Diagnostic(
+                breach.code,
+                operation.place,
+                f"In the request for {operation.key}, {breach.detail}.",
+                "Check the operation's schemas and examples; an overlay can mend them.",
+            )
+            for breach in sorted(breaches)
+        )
+
+    def _breaches(self, exchange: Exchange, call: Call) -> set[Breach]:
+        breaches: set[Breach] = set()
+        if exchange.url:
+            breaches |= self._request_breaches(exchange, call)
+        else:
+            breaches.add(Breach(SKIPPED, "a request with no URL is not judged"))
+        if exchange.status:
+            reply = Message(exchange.response_headers, exchange.response_body)
+            breaches |= self._judge.reply(call.operation, exchange.status, reply)
+        return breaches
+
+    def _request_breaches(self, exchange: Exchange, call: Call) -> set[Breach]:
+        arguments = call.arguments.items()
+        path = {str(s.name): value for s, value in arguments if s.location == "path"}
+        query = exchange.url.partition("#")[0].partition("?")[2]
+        sent = Message(exchange.request_headers, exchange.request_body)
+        # Many formats leave these out, which says nothing of the call.
+        unrecorded = {"missing-body", "missing-cookie"}
+        if not exchange.request_headers:
+            unrecorded.add("missing-header")
+        breaches = self._judge.request(call.operation, path, query, sent)
+        return {breach for breach in breaches if breach.code not in unrecorded}
+
+
+@dataclass
+class _Record:
+    """What the calls of one operation showed."""
+
+    calls: int = 0
+    breaches: Counter[Breach] = field(default_factory=Counter)
+    calls_by_code: Counter[str] = field(default_factory=Counter)
+    first: dict[str, Place] = field(default_factory=dict)
+
+    def add(self, breaches: Iterable[Breach], place: Place) -> None:
+        self.breaches.update(breaches)
+        for code in {breach.code for breach in breaches}:
+            self.calls_by_code[code] += 1
+            self.first.setdefault(code, place)
+
+    def diagnostics(self, key: str, api: Api) -> Iterator[Diagnostic]:
+        place, judged = api.operations[key].place, min(self.calls, MAX_CALLS)
+        for code, count in sorted(self.calls_by_code.items()):
+            advice = (
+                "Check it by hand"
+                if code == SKIPPED
+                else "If the API is right, mend the spec"
+            )
+            yield Diagnostic(
+                code,
+                place,
+                f"{key}, in {count} of {judged} calls: {self._details(code)}.",
+                f"{advice}. The first such call is at {self.first[code]}.",
+            )
+        if self.calls > judged:
+            yield Diagnostic(
+                SKIPPED,
+                place,
+                f"{key}: only the first {judged} of {self.calls} calls were judged.",
+                "To judge others, pass the files that hold them.",
+            )
+
+    def _details(self, code: str) -> str:
+        ranked = sorted(
+            self.breaches, key=lambda breach: (-self.breaches[breach], breach)
+        )
+        details = [breach.detail for breach in ranked if breach.code == code]
+        more = len(details) - _MAX_DETAILS
+        return "; ".join(details[:_MAX_DETAILS] + [f"and {more} more"] * (more > 0))
+
+
+def _unmatched(tally: Tally, api: Api) -> Iterator[Diagnostic]:
+    for label, count in sorted(tally.unmatched.items()):
+        yield Diagnostic(
+            "undeclared-operation",
+            api.place,
+            f"{label} matches no operation (recorded calls: {count}).",
+            "Add it to the spec, unless these are calls of another API.",
+        )
