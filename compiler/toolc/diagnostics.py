@@ -50,6 +50,13 @@ def refuse(code: str, place: Place, message: str, next_step: str) -> InputError:
     return InputError(Diagnostic(code, place, message, next_step))
 
 
+def by_code(diagnostics: Iterable[Diagnostic]) -> dict[str, list[Diagnostic]]:
+    groups: dict[str, list[Diagnostic]] = {}
+    for diagnostic in diagnostics:
+        groups.setdefault(diagnostic.code, []).append(diagnostic)
+    return dict(sorted(groups.items()))
+
+
 def suggest(word: str, known: Iterable[str], otherwise: str) -> str:
     """A next step for a name that matches nothing: the nearest one, if any is near."""
     by_folded = {name.casefold(): name for name in known}

@@ -1,0 +1,3 @@
+from toolc.cli.main import main
+
+main()

@@ -1,0 +1,201 @@
+"""The stages of a build, in order."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from toolc.config.load import Settings, find_config, load_settings, with_annotations
+from toolc.design.earlier import earlier_names
+from toolc.design.folding import Json
+from toolc.design.model import Toolset
+from toolc.design.names import api_name
+from toolc.design.roster import Roster
+from toolc.design.toolset import design
+from toolc.diagnostics import Diagnostic, InputError, Place, refuse
+from toolc.emit.manifest import FILE, read_manifest
+from toolc.emit.package import emit
+from toolc.emit.summary import Summary, summarise
+from toolc.emit.write import Changes, compare, recover, write
+from toolc.evidence.declared import declared_workflows
+from toolc.evidence.links import linked_workflows
+from toolc.evidence.plan import Workflow
+from toolc.spec.model import Api
+from toolc.spec.read import read_api
+from toolc.spec.select import Selector, select
+from toolc.words import snake
+from toolc.workflows.combine import combine_lookups, combine_workflows
+from toolc.workflows.configured import configured_lookups
+from toolc.workflows.contexts import infer_contexts
+from toolc.workflows.findings import Mined
+from toolc.workflows.lookups import infer_lookups
+
+Progress = Callable[[str], None]
+_NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    spec: str
+    name: str | None = None
+    out: Path = Path("generated")
+    traces: Sequence[Path] = ()
+    arazzo: Sequence[Path] = ()
+    overlays: Sequence[Path] = ()
+    config: Path | None = None
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    outside_refs: bool = False
+    fresh: bool = False
+    """Forget the earlier build's names."""
+    drop_traces: bool = False
+    """Go on with no traces, though the earlier build had some."""
+    force: bool = False
+    """Overwrite generated files that were edited."""
+
+
+@dataclass(frozen=True)
+class Build:
+    package: Path
+    files: Mapping[str, str]
+    changes: Changes
+    toolset: Toolset
+    summary: Summary
+    warnings: tuple[Diagnostic, ...]
+
+
+def build(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
+    """Compiles a package and writes it. Raises InputError, leaving the old one whole."""
+    built = compile_package(inputs, progress)
+    progress("Writing")
+    write(built.package, built.files, built.changes, force=inputs.force)
+    return built
+
+
+def compile_package(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
+    progress("Reading the spec")
+    api, settings = _read_spec(inputs)
+    name = _name(inputs, settings, api)
+    package = inputs.out / f"{name}_tools"
+    earlier = _earlier_manifest(package, inputs)
+    declared, skipped = _declarations(inputs, settings, api)
+    locked = earlier_names([] if inputs.fresh else earlier.get("tools", []), api)
+    roster = Roster(api, name, settings, locked, declared)
+    api = roster.api
+
+    mined = _mine(inputs, settings, api, progress)
+    progress("Designing the tools")
+    workflows = combine_workflows(
+        api,
+        declared,
+        linked_workflows(api),
+        mined,
+        infer_contexts(api),
+        settings.config.mined,
+    )
+    lookups = combine_lookups(
+        configured_lookups(api, roster.configs, settings),
+        mined.lookups,
+        infer_lookups(api),
+    )
+    toolset = design(roster, settings, workflows, lookups, mined)
+
+    progress("Generating code")
+    warnings = (
+        *settings.warnings,
+        *toolset.warnings,
+        *skipped,
+        *mined.warnings,
+        *api.warnings,
+    )
+    summary = summarise(toolset)
+    files = emit(toolset, summary, warnings)
+    changes = compare(package, files, earlier.get("files", {}))
+    return Build(package, files, changes, toolset, summary, warnings)
+
+
+def _read_spec(inputs: Inputs) -> tuple[Api, Settings]:
+    settings = load_settings(inputs.config or find_config(inputs.spec))
+    api = read_api(
+        inputs.spec,
+        overlays=inputs.overlays,
+        outside_refs=inputs.outside_refs,
+        server_variables=settings.config.server_variables,
+    )
+    settings = with_annotations(settings, api)
+
+    def selectors(
+        key: str, flags: Sequence[str], entries: Sequence[str]
+    ) -> list[Selector]:
+        return [
+            *(Selector(text, Place(f"--{key}")) for text in flags),
+            *(Selector(text, settings.place(key, n)) for n, text in enumerate(entries)),
+        ]
+
+    include = selectors("include", inputs.include, settings.config.include)
+    exclude = selectors("exclude", inputs.exclude, settings.config.exclude)
+    return select(api, include, exclude), settings
+
+
+def _name(inputs: Inputs, settings: Settings, api: Api) -> str:
+    given = settings.config.name if inputs.name is None else inputs.name
+    if given is None:
+        return api_name(api.title)
+    name = snake(given.lower())
+    if not _NAME.fullmatch(name):
+        raise refuse(
+            "invalid-name",
+            settings.place("name") if inputs.name is None else Place("--name"),
+            f"{given!r} cannot start the names of a package and its tools.",
+            "Use up to 32 letters, digits and underscores, a letter first.",
+        )
+    return name
+
+
+def _earlier_manifest(package: Path, inputs: Inputs) -> Json:
+    recover(package)
+    try:
+        earlier = read_manifest(package) or {}
+    except InputError:
+        if inputs.fresh and inputs.force:
+            return {}
+        raise
+    if "traces" in earlier and not (
+        inputs.traces or inputs.fresh or inputs.drop_traces
+    ):
+        raise refuse(
+            "traces-left-out",
+            Place(str(package / FILE)),
+            "This package was built with traces. Without them it would lose its workflows.",
+            "Give --traces again, or go on without them with --drop-traces or --fresh.",
+        )
+    return earlier
+
+
+def _declarations(
+    inputs: Inputs, settings: Settings, api: Api
+) -> tuple[list[Workflow], list[Diagnostic]]:
+    workflows = list(declared_workflows(api, settings.config, settings.place))
+    skipped: list[Diagnostic] = []
+    for path in inputs.arazzo:
+        from toolc.evidence.arazzo import read_arazzo
+
+        compiled, diagnostics = read_arazzo(path, api)
+        workflows += compiled
+        skipped += diagnostics
+    return workflows, skipped
+
+
+def _mine(inputs: Inputs, settings: Settings, api: Api, progress: Progress) -> Mined:
+    if not inputs.traces:
+        return Mined()
+    # It brings networkx, which a build from the spec alone need not wait for.
+    from toolc.workflows.mining import mine
+
+    progress("Reading traces")
+    return mine(
+        api,
+        inputs.traces,
+        settings.config,
+        lambda n: progress(f"Reading traces: {n:,} calls"),
+    )

@@ -1,0 +1,151 @@
+"""`toolc build`."""
+
+import gc
+import json
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from toolc.cli.progress import progress
+
+if TYPE_CHECKING:
+    from toolc.build import Build
+
+_SELECTOR = "tag:NAME, path:/GLOB, method:NAME or operation:ID"
+_MOST_FILES = 10
+
+
+def build(
+    spec: Annotated[str, Argument(help="An OpenAPI or Swagger file, or its URL.")],
+    name: Annotated[
+        str | None, Option(help="The tools' prefix. Default: from the title.")
+    ] = None,
+    out: Annotated[Path, Option(help="Where NAME_tools/ goes.")] = Path("generated"),
+    traces: Annotated[
+        list[Path] | None, Option(help="Recorded calls: a file or folder.")
+    ] = None,
+    arazzo: Annotated[
+        list[Path] | None, Option(help="An Arazzo file of workflows.")
+    ] = None,
+    overlay: Annotated[
+        list[Path] | None, Option(help="An Overlay that mends the spec.")
+    ] = None,
+    config: Annotated[
+        Path | None, Option(help="Default: toolc.yaml beside SPEC.")
+    ] = None,
+    include: Annotated[list[str] | None, Option(help=f"Keep only {_SELECTOR}.")] = None,
+    exclude: Annotated[list[str] | None, Option(help=f"Leave out {_SELECTOR}.")] = None,
+    outside_refs: Annotated[
+        bool,
+        Option(
+            "--outside-refs", help="Follow a $ref out of the spec's folder or origin."
+        ),
+    ] = False,
+    check: Annotated[
+        bool,
+        Option("--check", help="Write nothing; exit 1 if the output would change."),
+    ] = False,
+    fresh: Annotated[
+        bool, Option("--fresh", help="Forget the earlier build's names.")
+    ] = False,
+    drop_traces: Annotated[
+        bool, Option("--drop-traces", help="Go on without the earlier build's traces.")
+    ] = False,
+    force: Annotated[
+        bool, Option("--force", help="Overwrite generated files that were edited.")
+    ] = False,
+) -> None:
+    """Compile a spec into a Python package of tools."""
+    # A build makes millions of objects that live to its end; scanning them frees nothing.
+    gc.set_threshold(200_000, 50, 100)
+    from toolc import build as stages
+
+    inputs = stages.Inputs(
+        spec=spec,
+        name=name,
+        out=out,
+        traces=traces or (),
+        arazzo=arazzo or (),
+        overlays=overlay or (),
+        config=config,
+        include=include or (),
+        exclude=exclude or (),
+        outside_refs=outside_refs,
+        fresh=fresh,
+        drop_traces=drop_traces,
+        force=force,
+    )
+    with progress() as report:
+        built = (stages.compile_package if check else stages.build)(inputs, report)
+    _print_warnings(built)
+    if check:
+        _print_staleness(built)
+        raise typer.Exit(int(bool(built.changes)))
+    _print_summary(built)
+
+
+def config_schema() -> None:
+    """Print the JSON Schema of toolc.yaml, for an editor."""
+    from toolc.config.validate import json_schema
+
+    print(json.dumps(json_schema(), indent=2))
+
+
+def _print_warnings(built: "Build") -> None:
+    from toolc.diagnostics import by_code
+
+    for code, found in by_code(built.warnings).items():
+        # A fault in the user's own config is theirs to mend, so each one is shown.
+        shown = found if code.startswith("config") else found[:1]
+        for warning in shown:
+            print(f"warning: {warning}", file=sys.stderr)
+        if len(found) > len(shown):
+            print(f"  ({len(found) - 1} more of this kind)", file=sys.stderr)
+
+
+def _print_summary(built: "Build") -> None:
+    summary, package = built.summary, shlex.quote(str(built.package))
+    mined = built.toolset.mined
+    left_out = (
+        f", {summary.excluded} with no tool of their own" if summary.excluded else ""
+    )
+    rows = {
+        "operations": f"{summary.operations:,}{left_out}",
+        "traces": f"{mined.calls:,} calls in {mined.episodes:,} episodes;"
+        f" {sum(mined.unmatched.values()):,} more match no operation",
+        "tools": f"{summary.tools:,}, of which {summary.visible} are visible",
+        "workflows": f"{summary.workflows:,}",
+        "tokens": f"about {summary.tokens_after:,} for the visible tools,"
+        f" against {summary.tokens_before:,} for a tool an operation",
+        "warnings": f"{len(built.warnings):,}",
+    }
+    if not (mined.calls or mined.unmatched):
+        del rows["traces"]
+    print(f"{'Built' if built.changes else 'Already up to date:'} {built.package}")
+    for label, value in rows.items():
+        print(f"  {label:<11}{value}")
+    print(f"Next: read {built.package / 'REPORT.md'}, then")
+    print(f"  toolc schemas {package} --target anthropic")
+    print(f"  toolc serve {package}")
+
+
+def _print_staleness(built: "Build") -> None:
+    changes = built.changes
+    if not changes:
+        print(f"{built.package} is up to date.")
+        return
+    print(f"{built.package} is out of date. Build again without --check.")
+    kinds = {
+        "added": changes.added,
+        "changed": changes.changed,
+        "removed": changes.removed,
+    }
+    for kind, names in kinds.items():
+        if names:
+            rest = len(names) - _MOST_FILES
+            more = f" and {rest} more" if rest > 0 else ""
+            print(f"Files {kind}: {', '.join(names[:_MOST_FILES])}{more}")

@@ -1,0 +1,28 @@
+"""The `toolc` command."""
+
+import sys
+
+import typer
+
+from toolc.cli import build, packages
+from toolc.diagnostics import InputError
+
+app = typer.Typer(
+    help="Compile an HTTP API into the small set of tools that an AI agent can use well.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command("build")(build.build)
+for name, command in packages.COMMANDS.items():
+    app.command(name, context_settings=packages.PASS_ON, add_help_option=False)(command)
+app.command("config-schema")(build.config_schema)
+
+
+def main() -> None:
+    try:
+        app(prog_name="toolc")
+    except InputError as error:
+        for diagnostic in error.diagnostics:
+            print(f"error: {diagnostic}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,63 @@
+"""The three tools that reach all the deferred ones."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from toolc.design import prose
+from toolc.design.folding import Json, folded
+from toolc.design.model import Draft
+from toolc.design.names import module_name
+from toolc.design.schemas import record
+
+_TOPICS = 8
+
+
+def builtin_names(prefix: str) -> tuple[str, str, str]:
+    return (
+        f"{prefix}_search_tools",
+        f"{prefix}_call_read_tool",
+        f"{prefix}_call_write_tool",
+    )
+
+
+def builtin_definitions(prefix: str, deferred: Sequence[Draft]) -> tuple[Json, ...]:
+    if not deferred:
+        return ()
+    search, read, write = builtin_names(prefix)
+    modules = Counter(module_name(draft.anchor) for draft in deferred)
+    largest = sorted(modules, key=lambda module: (-modules[module], module))[:_TOPICS]
+    topics = prose.series([prose.spoken(module) for module in sorted(largest)])
+    query = {"type": "string", "description": "What you want to do, in a few words."}
+    call = record(
+        {
+            "tool": {"type": "string", "description": "The tool's name."},
+            "arguments": folded({"type": "object"}, "Its arguments, as JSON text."),
+        },
+        ["tool", "arguments"],
+    )
+    return (
+        {
+            "name": search,
+            "description": f"Find more tools, such as those for {topics}."
+            " Use it when no listed tool fits."
+            f" Returns the best matches with their arguments, to run with {read} or {write}.",
+            "effect": "read",
+            "input_schema": record({"query": query}, ["query"]),
+        },
+        {
+            "name": read,
+            "description": f"Run a read tool that {search} found."
+            f" For a tool that changes data, use {write}."
+            " Returns that tool's result.",
+            "effect": "read",
+            "input_schema": call,
+        },
+        {
+            "name": write,
+            "description": f"Run a write tool that {search} found."
+            " Put `dry_run` among its arguments, and `reason` if it is destructive."
+            " Returns that tool's result.",
+            "effect": "destructive",
+            "input_schema": call,
+        },
+    )

@@ -1,0 +1,180 @@
+"""A tool's full definition, spelled out as far as its budget of tokens allows."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+
+from toolc.design import controls, descriptions
+from toolc.design.descriptions import Descriptions
+from toolc.design.endpoints import Wiring
+from toolc.design.folding import Json
+from toolc.design.model import Argument, Draft, Tool
+from toolc.design.neighbours import Neighbours
+from toolc.design.overflow import overflow
+from toolc.design.schemas import (
+    PLAIN_TEXT,
+    Detail,
+    SchemaWriter,
+    Written,
+    record,
+    type_of,
+)
+from toolc.design.shapes import ShapeDesign, output_schema
+from toolc.runtime.dialects import project
+from toolc.runtime.tokens import estimate
+from toolc.spec.lists import rows_path
+from toolc.spec.model import Api
+from toolc.spec.schema import Schema
+
+# Under the limit of 2,000 by the most that the estimate may fall short.
+TOOL_BUDGET = 1800
+BRIEF_BUDGET = 420
+_LADDER = (
+    Detail(depth=3, text=240, sketch=600, enum=700),
+    Detail(depth=2, text=160, sketch=400, enum=500),
+    Detail(depth=2, text=80, sketch=240, enum=300),
+    Detail(depth=1, text=80, sketch=240, enum=300),
+    Detail(depth=0, text=80, sketch=200, enum=200),
+    Detail(depth=0, text=50, sketch=70, enum=140),
+    Detail(depth=0, text=0, sketch=40, enum=60),
+)
+_LEFTOVERS_SKETCH = 1500
+_FULL_RUNGS = range(len(_LADDER))
+_BRIEF_RUNGS = range(2, len(_LADDER) - 1)
+# No text has fewer ASCII characters to a token, so a smaller tool needs no count.
+_SAFE_CHARACTERS = 1.6
+_USUAL_CHARACTERS = 4
+_TEXTS = Schema.of({"type": "array", "items": {"type": "string"}})
+
+
+def tokens(definitions: list[Json], target: str = "anthropic") -> int:
+    projected = project(definitions, target, strict=False)
+    return estimate(json.dumps(projected, ensure_ascii=False, separators=(",", ":")))
+
+
+class Definer:
+    def __init__(
+        self,
+        api: Api,
+        prefix: str,
+        neighbours: Neighbours,
+        wirings: Mapping[str, Wiring],
+        shapes: Mapping[str, ShapeDesign | None],
+    ) -> None:
+        self.writer = SchemaWriter()
+        self._api, self._neighbours = api, neighbours
+        self._wirings, self._shapes = wirings, shapes
+        self._descriptions = Descriptions(api, prefix, neighbours, shapes)
+
+    def full(self, draft: Draft) -> Tool:
+        """Within the limit for any tool, in the wordiest target's form."""
+        while True:
+            definition, fits = self._fit(draft, TOOL_BUDGET, "openai", _FULL_RUNGS)
+            smaller = None if fits else overflow(draft)
+            if smaller is None:
+                return Tool(draft, definition)
+            draft = smaller
+
+    def brief(self, draft: Draft) -> Tool:
+        """With the same arguments and fewer words, for a place on a crowded surface."""
+        return Tool(draft, self._fit(draft, BRIEF_BUDGET, "anthropic", _BRIEF_RUNGS)[0])
+
+    def _fit(
+        self, draft: Draft, budget: int, target: str, rungs: range
+    ) -> tuple[Json, bool]:
+        """Takes detail from the largest argument, a rung at a time, until the tool fits."""
+        frame = self._frame(draft, brief=rungs is _BRIEF_RUNGS)
+        arguments = draft.arguments
+        at = [rungs[0]] * len(arguments)
+        written = [self._argument(draft, a, rungs[0]) for a in arguments]
+        size, room = sum(w.size for w in written), budget * _USUAL_CHARACTERS
+        movable = set(range(len(arguments)))
+        while True:
+            while size > room and movable:
+                n = max(
+                    movable, key=lambda n: (written[n].size >> arguments[n].required, n)
+                )
+                at[n] += 1
+                before, written[n] = (
+                    written[n],
+                    self._argument(draft, arguments[n], at[n]),
+                )
+                size += written[n].size - before.size
+                if at[n] == rungs[-1]:
+                    movable.remove(n)
+            definition = _assemble(frame, arguments, written)
+            if _surely_fits(frame, written, size, budget):
+                return definition, True
+            excess = tokens([definition], target) - budget
+            if excess <= 0 or not movable:
+                return definition, excess <= 0
+            room = size - excess * _USUAL_CHARACTERS
+
+    def _frame(self, draft: Draft, *, brief: bool) -> Json:
+        op = draft.anchor
+        added = controls.controls(draft, self._api, self._shapes)
+        frame: Json = {
+            "name": draft.name,
+            "description": self._descriptions.tool(draft, brief=brief),
+            "effect": draft.effect,
+            "input_schema": record(added, [n for n in controls.REQUIRED if n in added]),
+        }
+        if len(draft.workflow.steps) == 1:
+            many = rows_path(op) is not None
+            frame["output_schema"] = output_schema(self._shapes.get(op.key), many)
+            if op.method in ("PUT", "DELETE"):
+                frame["idempotent"] = True
+        return frame
+
+    def _argument(self, draft: Draft, argument: Argument, rung: int) -> Written:
+        detail, schema = _LADDER[rung], argument.parameter.schema
+        if argument.slot not in argument.operation.inputs and schema.is_record:
+            # Its outline is the only place where these fields are named.
+            detail = replace(detail, sketch=_LEFTOVERS_SKETCH)
+        endpoint = self._wirings[argument.operation.key].endpoint
+        encoded = argument.location == "body" and argument.wire_name in endpoint.base64
+        source = None
+        if argument.lookup and argument.lookup.sends == "id":
+            schema = _TEXTS if schema.items else PLAIN_TEXT
+        elif encoded or _is_untyped_text(argument):
+            schema = PLAIN_TEXT
+        elif argument.required:
+            source = self._neighbours.source(draft, argument, self._shapes)
+        about = descriptions.argument(argument, source, detail.text, encoded=encoded)
+        written = self.writer.write(schema, argument.name, about, detail, detail.depth)
+        extra: Json = {"x-source": source.tool} if source else {}
+        default = schema.default if argument.default is None else argument.default
+        kind = written.schema.get("type", "")
+        if default not in (None, "") and not isinstance(default, list | dict):
+            fits = type_of(default, kind) == kind and len(str(default)) <= detail.enum
+            if fits and "contentSchema" not in written.schema:
+                extra["default"] = default
+        size = written.size + 2 * len(argument.name) + 24 * len(extra)
+        return Written(written.schema | extra, size)
+
+
+def _is_untyped_text(argument: Argument) -> bool:
+    """Outside a body everything is sent as text, so a value of no type is text."""
+    schema = argument.parameter.schema
+    vague = not (schema.types or schema.variants)
+    return vague and argument.wire_name is not None and argument.location != "body"
+
+
+def _surely_fits(frame: Json, written: list[Written], size: int, budget: int) -> bool:
+    texts = (frame["description"], *(w.schema.get("description", "") for w in written))
+    added = 120 * len(frame["input_schema"]["properties"]) + len(frame["description"])
+    flat = all("properties" not in w.schema.get("items", w.schema) for w in written)
+    return (
+        size + added < budget * _SAFE_CHARACTERS
+        and flat
+        and all(map(str.isascii, texts))
+    )
+
+
+def _assemble(
+    frame: Json, arguments: tuple[Argument, ...], written: list[Written]
+) -> Json:
+    added = frame["input_schema"]
+    properties = {a.name: w.schema for a, w in zip(arguments, written, strict=True)}
+    required = [a.name for a in arguments if a.required] + added.get("required", [])
+    return frame | {"input_schema": record(properties | added["properties"], required)}

@@ -1,0 +1,57 @@
+"""The names that an earlier build gave, which a rebuild keeps."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from toolc.spec.model import Api
+
+ArgumentKey = tuple[str, str | None, str]
+"""Location, wire name, and the step's operation unless that is the anchor."""
+
+
+@dataclass(frozen=True, slots=True)
+class Names:
+    tool: str
+    aliases: tuple[str, ...] = ()
+    arguments: Mapping[ArgumentKey, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Earlier:
+    operations: Mapping[str, Names] = field(default_factory=dict)
+    """By the key that each operation has today."""
+    workflows: Mapping[str, Names] = field(default_factory=dict)
+    """By the declared name, or else by the anchor's key."""
+
+
+def earlier_names(tools: Iterable[Mapping[str, Any]], api: Api) -> Earlier:
+    """From a manifest's tools. An operation is followed through a change of its path."""
+    entries = [tool for tool in tools if tool["origin"] != "builtin"]
+    known = {tool["operation"] for tool in entries}
+    new = [op for key, op in api.operations.items() if key not in known]
+    moved = {_blanked(op.key): op.key for op in new}
+    by_id = {op.operation_id: op.key for op in new if op.operation_id}
+    operations: dict[str, Names] = {}
+    workflows: dict[str, Names] = {}
+    for tool in entries:
+        key = tool["operation"]
+        if key not in api.operations:
+            key = moved.get(_blanked(key)) or by_id.get(tool.get("operation_id", ""))
+        if key is None:
+            continue
+        arguments = {
+            (about["in"], about.get("name"), about.get("step", "")): name
+            for name, about in tool["arguments"].items()
+        }
+        names = Names(tool["name"], tuple(tool.get("aliases", ())), arguments)
+        if tool["origin"] == "operation":
+            operations.setdefault(key, names)
+        else:
+            workflows.setdefault(tool.get("declared_as", key), names)
+    return Earlier(operations, workflows)
+
+
+def _blanked(key: str) -> str:
+    return re.sub(r"\{[^{}]*\}", "{}", key)

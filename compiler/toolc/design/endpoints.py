@@ -1,0 +1,152 @@
+"""How each operation goes on the wire, and which of its slots the model never sees."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from toolc.config.model import ArgumentConfig, ToolConfig
+from toolc.design import prose
+from toolc.design.base64_fields import base64_paths
+from toolc.design.credentials import Credentials
+from toolc.runtime.endpoint import Endpoint, Paging, Style
+from toolc.spec import media
+from toolc.spec.lists import paging, paging_slots, rows_path
+from toolc.spec.model import Api, Operation, Slot
+from toolc.spec.schema import Schema
+from toolc.words import snake, split
+from toolc.workflows.findings import Mined
+
+# OpenAPI says to ignore the first two, and the HTTP client owns the others.
+_MANAGED_HEADERS = ("accept", "content-type", "content-length", "host", "connection")
+_IMPLIED_EFFECT = {
+    "GET": "read",
+    "HEAD": "read",
+    "OPTIONS": "read",
+    "QUERY": "read",
+    "DELETE": "destructive",
+}
+_NO_CONFIG = ArgumentConfig()
+
+
+@dataclass(frozen=True, slots=True)
+class Wiring:
+    endpoint: Endpoint
+    hidden: frozenset[Slot]
+
+
+def argument_config(config: ToolConfig, *names: str | None) -> ArgumentConfig:
+    found = (config.arguments[name] for name in names if name in config.arguments)
+    return next(found, _NO_CONFIG)
+
+
+class Wirer:
+    def __init__(self, api: Api, inject: Mapping[str, str], mined: Mined) -> None:
+        self.credentials = Credentials(api)
+        self.unused_inject = set(inject)
+        self._api, self._mined = api, mined
+        self._inject = {name.lower(): (name, key) for name, key in inject.items()}
+
+    def wire(self, op: Operation, config: ToolConfig, check_with: str | None) -> Wiring:
+        access = self.credentials.access(op)
+        injected = dict(self._injected(op))
+        managed = [
+            p for p in op.parameters if p.location == "header" and _is_managed(p.name)
+        ]
+        key = next((p.name for p in managed if "idempoten" in p.name.lower()), None)
+        writes = op.effect != "read"
+        pages = paging(op)
+        endpoint = Endpoint(
+            op.method,
+            op.path,
+            effect=None
+            if op.effect == _IMPLIED_EFFECT.get(op.method, "write")
+            else op.effect,
+            action=_action(op) if writes else "",
+            styles=dict(_styles(op)),
+            slashes=tuple(self._slashes(op, config)),
+            base64=_base64(op, config),
+            files=_files(op),
+            server=op.server,
+            security=None if access.security == self._api.security else access.security,
+            credential_slots=access.filled,
+            inject={str(slot): name for slot, name in injected.items()},
+            rows=rows_path(op),
+            paging=Paging(**asdict(pages)) if pages else None,
+            idempotency_header=key,
+            check_with=check_with if writes else None,
+            **_media_types(op),
+        )
+        hidden = {
+            *access.hidden,
+            *injected,
+            *paging_slots(op),
+            *(p.slot for p in managed),
+        }
+        return Wiring(endpoint, frozenset(hidden))
+
+    def _injected(self, op: Operation) -> Iterator[tuple[Slot, str]]:
+        for slot in op.inputs if self._inject else ():
+            if entry := self._inject.get((slot.name or "").lower()):
+                self.unused_inject.discard(entry[0])
+                yield slot, entry[1]
+
+    def _slashes(self, op: Operation, config: ToolConfig) -> Iterator[str]:
+        for p in op.parameters:
+            said = argument_config(config, p.name, snake(p.name)).slashes
+            seen = p.allow_reserved or (op.key, p.name) in self._mined.slashes
+            if p.location == "path" and (seen if said is None else said):
+                yield p.name
+
+
+def _is_managed(header: str) -> bool:
+    return header.lower() in _MANAGED_HEADERS or split(header)[-2:] == (
+        "idempotency",
+        "key",
+    )
+
+
+def _action(op: Operation) -> str:
+    return prose.opening(prose.sentences(op.summary)[:1], 100).rstrip(".")
+
+
+def _media_types(op: Operation) -> dict[str, Any]:
+    types = {"media_type": op.body.media_type} if op.body else {}
+    answer = op.success.media_type
+    if answer and media.essence(answer) not in (media.JSON, "*/*"):
+        types["accept"] = f"{answer}, */*;q=0.8"
+    return types
+
+
+def _styles(op: Operation) -> Iterator[tuple[str, Style]]:
+    for p in op.parameters:
+        usual = p.style == ("form" if p.location in ("query", "cookie") else "simple")
+        reserved = p.allow_reserved and p.location == "query"
+        exploded_as_usual = p.explode == (p.style == "form") or _is_scalar(p.schema)
+        if reserved or not (usual and exploded_as_usual):
+            yield str(p.slot), Style(p.style, p.explode, reserved)
+    for name, how in op.body.encoding.items() if op.body else ():
+        style = Style(how.style or "form", how.explode, media_type=how.media_type)
+        if style != Style():
+            yield f"body.{name}", style
+
+
+def _is_scalar(schema: Schema) -> bool:
+    return not ({"array", "object"} & set(schema.types) or schema.variants)
+
+
+def _base64(op: Operation, config: ToolConfig) -> tuple[str, ...]:
+    if op.body is None:
+        return ()
+    paths = set(base64_paths(op.body.schema)) - set(_files(op))
+    for slot in op.inputs if config.arguments else ():
+        said = argument_config(config, slot.name, snake(slot.name or "")).base64
+        if slot.location == "body" and slot.name and said is not None:
+            paths = paths | {slot.name} if said else paths - {slot.name}
+    return tuple(sorted(paths))
+
+
+def _files(op: Operation) -> tuple[str, ...]:
+    if op.body is None or media.kind(op.body.media_type) != "multipart":
+        return ()
+    fields = op.body.schema.properties.items()
+    return tuple(name for name, s in fields if (s.items or s).format == "binary")

@@ -1,0 +1,115 @@
+"""The Toolset: every decision about the tools, made and ready to be written down."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from toolc.config.model import ToolConfig
+from toolc.design.folding import Json
+from toolc.design.shapes import ShapeDesign
+from toolc.diagnostics import Diagnostic
+from toolc.evidence.plan import Constant, Input, Listing, Lookup, Step, Value, Workflow
+from toolc.runtime import endpoint as runtime
+from toolc.spec.model import Api, Effect, Excluded, Operation, Parameter, Slot
+from toolc.workflows.findings import Mined
+
+ToolOrigin = Literal["operation", "traces", "declared", "spec"]
+
+
+@dataclass(frozen=True, slots=True)
+class Argument:
+    name: str
+    location: str
+    """A place in a request, or `lookup`, or `tool` for an input that fills no slot."""
+    wire_name: str | None
+    operation: Operation
+    parameter: Parameter
+    required: bool
+    default: Any = None
+    """Sent when the caller gives nothing."""
+    lookup: Lookup | None = None
+    scope: Mapping[Slot, Value] = field(default_factory=dict)
+    """What the lookup's listing is called with."""
+    joined: bool = False
+    """Whether the lookup's names come as one comma-separated string."""
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(self.parameter.location, self.wire_name)
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A tool before its definition is written. A plain tool is a one-step workflow."""
+
+    name: str
+    origin: ToolOrigin
+    anchor: Operation
+    workflow: Workflow
+    effect: Effect
+    config: ToolConfig
+    aliases: tuple[str, ...] = ()
+    arguments: tuple[Argument, ...] = ()
+    """Once there are any, every Input in the workflow is the name of one."""
+
+    @property
+    def anchor_step(self) -> Step:
+        return next(s for s in self.workflow.steps if s.operation == self.anchor.key)
+
+    @property
+    def wraps(self) -> bool:
+        """Whether it is a workflow that does its anchor's job, and more."""
+        step = self.anchor_step
+        given = all(isinstance(v, Input | Constant) for v in step.bindings.values())
+        return self.origin != "operation" and given and not (step.pick or step.where)
+
+    @property
+    def pages(self) -> bool:
+        """Whether the anchor's rows, if it has any, are the result that is paged."""
+        step = self.anchor_step
+        return self.effect == "read" and not (step.where or step.pick or step.for_each)
+
+
+@dataclass(frozen=True)
+class Tool:
+    draft: Draft
+    definition: Json
+    """What the model is told, with the full schema that every call is held to."""
+    visible: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.draft.name
+
+
+@dataclass(frozen=True)
+class Toolset:
+    name: str
+    api: Api
+    connection: runtime.Api
+    tools: tuple[Tool, ...]
+    """By name."""
+    builtins: tuple[Json, ...]
+    operation_names: Mapping[str, str]
+    """For every operation, whether or not it has a tool of its own."""
+    endpoints: Mapping[str, runtime.Endpoint]
+    lookups: Mapping[Listing, runtime.Lookup]
+    shapes: Mapping[str, ShapeDesign | None]
+    """By operation."""
+    definitions: Mapping[str, Json]
+    """The schemas that folded arguments refer to."""
+    excluded: tuple[Excluded, ...]
+    mined: Mined
+    warnings: tuple[Diagnostic, ...]
+
+    @cached_property
+    def plain_tools(self) -> Mapping[str, str]:
+        """The name of each operation's own tool."""
+        plain = (tool for tool in self.tools if tool.draft.origin == "operation")
+        return {tool.draft.anchor.key: tool.name for tool in plain}
+
+    @property
+    def surface(self) -> list[Json]:
+        """The definitions that a model is given at the start."""
+        return [*(t.definition for t in self.tools if t.visible), *self.builtins]

@@ -1,0 +1,123 @@
+"""The tools around a tool: those that yield its identifiers, and those that fit better."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from toolc.design.model import Argument, Draft
+from toolc.design.shapes import ShapeDesign
+from toolc.spec.lists import rows_path
+from toolc.spec.model import Api, Operation
+from toolc.spec.resources import IDENTIFIER_WORDS, noun, parameter_noun
+from toolc.words import snake
+from toolc.workflows.addresses import Address, address, collection, deed
+
+_VERSION_WORDS = ("sha", "etag", "version", "revision")
+
+
+class Source(NamedTuple):
+    tool: str
+    field: str
+
+
+def role(op: Operation) -> str:
+    """One of list, get, create, update and delete, or else the operation's own verb."""
+    if op.effect == "read":
+        return "get" if rows_path(op) is None else "list"
+    if deed(op):
+        return deed(op)[0]
+    if op.method == "DELETE":
+        return "delete"
+    is_item = bool(address(op) and address(op)[-1].keys)
+    return "create" if op.method == "POST" and not is_item else "update"
+
+
+class Neighbours:
+    def __init__(self, api: Api, drafts: Sequence[Draft]) -> None:
+        self._api = api
+        self.plain = {d.anchor.key: d for d in drafts if d.origin == "operation"}
+        self.workflows: dict[str, list[Draft]] = defaultdict(list)
+        """Those that do their anchor's job and more, by anchor."""
+        for draft in drafts:
+            if draft.wraps:
+                self.workflows[draft.anchor.key].append(draft)
+        self._by_role: dict[tuple[Address, str], Draft] = {}
+        self._lists: dict[str, list[Draft]] = defaultdict(list)
+        for draft in sorted(self.plain.values(), key=lambda d: len(d.anchor.path)):
+            op = draft.anchor
+            if not op.deprecated and (op.effect != "read" or op.method != "HEAD"):
+                self._by_role.setdefault((collection(address(op)), role(op)), draft)
+                if role(op) == "list":
+                    self._lists[noun(op)].append(draft)
+
+    def sibling(self, op: Operation, wanted: str) -> Draft | None:
+        """The tool with this role on the same resource."""
+        found = self._by_role.get((collection(address(op)), wanted))
+        return found if found and found.anchor.key != op.key else None
+
+    def witness(self, op: Operation) -> str | None:
+        """The read that would show whether a write happened."""
+        roles = ("list", "get") if role(op) == "create" else ("get", "list")
+        at = address(op)
+        for depth in range(len(at), 0, -1):
+            for wanted in roles:
+                if found := self._by_role.get((collection(at[:depth]), wanted)):
+                    return found.name
+            roles = ("get", "list")
+        return None
+
+    def source(
+        self, draft: Draft, argument: Argument, shapes: Mapping[str, ShapeDesign | None]
+    ) -> Source | None:
+        """A tool whose concise result is known to hold this argument's value."""
+        wanted = handle_names(argument)
+        for giver in self._givers(argument) if wanted else ():
+            shape = shapes.get(giver.anchor.key)
+            if shape and giver.name != draft.name:
+                shown = shape.row if role(giver.anchor) == "list" else shape.item
+                if field := next((name for name in wanted if name in shown), None):
+                    return Source(giver.name, field)
+        return None
+
+    def _givers(self, argument: Argument) -> Iterator[Draft]:
+        op = argument.operation
+        if argument.name.rpartition("_")[2] in _VERSION_WORDS and op.effect != "read":
+            yield from filter(None, [self.plain.get(f"GET {op.path}")])
+        whose = parameter_noun(op, argument.slot)
+        at = address(op)
+        for depth in range(len(at), 0, -1):
+            found = self._by_role.get((collection(at[:depth]), "list"))
+            if found and at[depth - 1].noun == whose:
+                yield found
+        # Elsewhere, only a list that asks for nothing more is sure to be about the same.
+        given = {p.name for p in op.parameters if p.location == "path"}
+        for found in self._lists.get(whose or "", ())[:3]:
+            if all(p.name in given for p in found.anchor.parameters if p.required):
+                yield found
+
+
+def handle_names(argument: Argument) -> tuple[str, ...]:
+    """What a result may call the identifier that an argument holds, if it holds one."""
+    kind = argument.name.rpartition("_")[2]
+    if argument.wire_name is None or not (
+        kind in IDENTIFIER_WORDS or kind in _VERSION_WORDS
+    ):
+        return ()
+    names = (argument.wire_name, snake(argument.wire_name), argument.name, kind)
+    # A bare `id` on the wire may stand for the row's `number`, which the name then says.
+    return tuple(dict.fromkeys(name for name in names if name != "id" or kind == "id"))
+
+
+def required_handles(drafts: Sequence[Draft]) -> Mapping[str, set[str]]:
+    """For each noun, the identifiers that results must keep, since no name will do."""
+    handles: dict[str, set[str]] = defaultdict(set)
+    for draft in drafts:
+        for argument in draft.arguments:
+            if not argument.required or argument.lookup:
+                continue
+            whose = parameter_noun(argument.operation, argument.slot)
+            if names := handle_names(argument):
+                handles[whose or noun(argument.operation)].update(names)
+            elif whose and argument.wire_name:
+                handles[whose].add(argument.wire_name)
+    return handles

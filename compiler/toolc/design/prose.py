@@ -1,0 +1,82 @@
+"""A spec's Markdown and HTML, as the few plain sentences that a model should pay for."""
+
+import html
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+# Only a text's opening is ever used, and the bound keeps the patterns below cheap.
+_OPENING = 1200
+INVISIBLE = re.compile(
+    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u00ad\u061c\u180e\u200b-\u200f\u2028-\u202e"
+    "\u2060-\u2069\ufeff\U000e0000-\U000e0fff]"
+)
+_BLOCKS = re.compile(
+    r"```.*?(?:```|$)|<!--.*?(?:-->|$)|^[ \t]*(?:\|[^\n]*|#{1,6} [^\n]*\n|> ?\[!\w+\])",
+    re.DOTALL | re.MULTILINE,
+)
+_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
+_BREAK = re.compile(
+    r"</?(?:p|br|li|ul|ol|div|h\d|table|tr)\b[^<>]*>|\n\s*\n", re.IGNORECASE
+)
+_MARKUP = re.compile(
+    r"</?(?:a|b|i|u|em|strong|code|span|pre|td|th|img|sup|tt)\b[^<>]*>|\*\*|^> ",
+    re.IGNORECASE | re.MULTILINE,
+)
+_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<! vs\.) (?=[^a-z])")
+# These send the reader to a page that a model cannot open.
+_POINTER = re.compile(
+    r"(?:for more (?:info|detail)|see |learn more|read more|more info|related guide)",
+    re.IGNORECASE,
+)
+
+
+@lru_cache(maxsize=8192)
+def sentences(text: str) -> tuple[str, ...]:
+    text = _BLOCKS.sub("\n\n", text[:_OPENING].replace("\r\n", "\n"))
+    text = _MARKUP.sub("", _LINK.sub(r"\1", text))
+    found = []
+    for paragraph in _BREAK.split(text):
+        plain = " ".join(INVISIBLE.sub("", html.unescape(paragraph)).split())
+        found += [part for part in _END.split(plain) if not _POINTER.match(part)]
+    return tuple(sentence(part) for part in found if part.strip(".:-* "))
+
+
+def sentence(text: str) -> str:
+    text = text.rstrip(":;, ")
+    first, _, _ = text.partition(" ")
+    # `iOS` and `per_page` are names, which a capital would change.
+    if first.isalpha() and first.islower():
+        text = text[0].upper() + text[1:]
+    return text if text.endswith((".", "!", "?", "…", "。")) else f"{text}."
+
+
+def opening(parts: Iterable[str], limit: int) -> str:
+    """The leading sentences that fit, or else the start of the first."""
+    text = ""
+    for part in parts:
+        if len(text) + len(part) > limit:
+            return text.rstrip() or clip(part, limit)
+        text += f"{part} "
+    return text.rstrip()
+
+
+def clip(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    head = text[:limit]
+    return f"{(head.rpartition(' ')[0] or head).rstrip(',;: ')}…" if head else ""
+
+
+def series(words: Iterable[str], joint: str = "and") -> str:
+    *most, last = words
+    return f"{', '.join(most)} {joint} {last}" if most else last
+
+
+def spoken(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def with_article(noun: str) -> str:
+    vowel = re.match(r"[aeio]|u(?!s[ae]|ni|rl)", noun)
+    return f"{'an' if vowel else 'a'} {spoken(noun)}"

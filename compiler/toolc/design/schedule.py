@@ -1,0 +1,88 @@
+"""How a tool's steps run: which at once, which may fail, and how much of a list is read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from toolc.design.controls import may_list
+from toolc.design.model import Draft
+from toolc.evidence.plan import Field, Header, Status, Step
+from toolc.evidence.references import walk
+from toolc.spec.lists import rows_path
+from toolc.spec.model import Api
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    step: Step
+    fetch: Literal["send", "collect", "scan"]
+    side: bool = False
+    """Whether the tool goes on if this step fails."""
+    read: bool = True
+    """Whether anything uses its result."""
+    joined_to: str | None = None
+    """The step onto whose rows this fan-out's results are joined."""
+
+
+def schedule(draft: Draft, api: Api) -> list[list[Run]]:
+    """Waves of steps that run at once. A write is a wave of its own."""
+    steps = draft.workflow.steps
+    if len(steps) == 1 and draft.origin == "operation":
+        lists = draft.pages and may_list(draft.anchor)
+        return [[Run(steps[0], "collect" if lists else "send")]]
+    waves: list[list[Run]] = []
+    wave_of: dict[str, int] = {}
+    barrier = 0
+    for step in steps:
+        writes = api.operations[step.operation].effect != "read"
+        after = [wave_of[name] + 1 for name in steps_read_by(step) - {step.name}]
+        wave_of[step.name] = wave = len(waves) if writes else max([barrier, *after])
+        if writes or step.require:
+            barrier = wave + 1
+        if wave == len(waves):
+            waves.append([])
+        waves[wave].append(_run(draft, step, api))
+    return waves
+
+
+def steps_read_by(part: Any) -> set[str]:
+    return {p.step for p in walk(part) if isinstance(p, Field | Header | Status)}
+
+
+def _run(draft: Draft, step: Step, api: Api) -> Run:
+    workflow, op = draft.workflow, api.operations[step.operation]
+    is_anchor = step is draft.anchor_step
+    later = workflow.steps[workflow.steps.index(step) :]
+    before_write = any(api.operations[s.operation].effect != "read" for s in later)
+    essential = is_anchor or before_write or step.name in set(_relied_on(draft))
+    fetch: Literal["send", "collect", "scan"] = "send"
+    if op.effect == "read" and (rows_path(op) is not None or step.where or step.pick):
+        whole = (
+            step.where or step.pick or (essential and not (is_anchor and draft.pages))
+        )
+        fetch = "scan" if whole else "collect"
+    elif is_anchor and draft.pages and may_list(op):
+        fetch = "collect"
+    shown = step.shown and not workflow.outputs
+    read = shown or step.name in steps_read_by((workflow.steps, workflow.outputs))
+    return Run(step, fetch, not essential, read, _joined_to(draft, step, api))
+
+
+def _relied_on(draft: Draft) -> Iterator[str]:
+    """Steps whose absence would not stop a later step, but silently change its meaning."""
+    yield from steps_read_by(draft.workflow.outputs)
+    for step in draft.workflow.steps:
+        filters = [v for slot, v in step.bindings.items() if slot.location != "path"]
+        yield from steps_read_by((filters, step.where, step.require, step.approval))
+        if step.require or step.approval or step.pick:
+            yield step.name
+
+
+def _joined_to(draft: Draft, step: Step, api: Api) -> str | None:
+    rows = step.for_each.rows if step.for_each else None
+    if not isinstance(rows, Field):
+        return None
+    source = next(s for s in draft.workflow.steps if s.name == rows.step)
+    where = rows_path(api.operations[source.operation])
+    is_its_rows = where is not None and rows.path == "" and not source.pick
+    return source.name if is_its_rows and source.shown and not source.for_each else None

@@ -1,0 +1,107 @@
+"""Designs the Toolset: names, then arguments, shapes, definitions and the surface."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+from toolc.config.load import Settings
+from toolc.design.builtins import builtin_definitions
+from toolc.design.centrality import centrality
+from toolc.design.definitions import Definer
+from toolc.design.endpoints import Wirer, Wiring
+from toolc.design.model import Draft, Toolset
+from toolc.design.neighbours import Neighbours, required_handles
+from toolc.design.roster import Roster
+from toolc.design.shapes import ShapeDesign, Shapes
+from toolc.design.signatures import Signatures
+from toolc.design.stale import stale_config
+from toolc.design.surface import choose_surface
+from toolc.evidence.plan import Listing, Lookup, Workflow
+from toolc.runtime import endpoint as runtime
+from toolc.spec.model import Slot
+from toolc.workflows.findings import Mined
+from toolc.workflows.lookups import listing_for
+
+
+def design(
+    roster: Roster,
+    settings: Settings,
+    workflows: Sequence[Workflow],
+    lookups: Mapping[tuple[str, Slot], Lookup],
+    mined: Mined,
+) -> Toolset:
+    api, config, prefix = roster.api, settings.config, roster.prefix
+    drafts = roster.drafts(workflows)
+    neighbours = Neighbours(api, drafts)
+    wirer = Wirer(api, config.inject, mined)
+    wirings = {
+        key: wirer.wire(op, roster.configs[key], neighbours.witness(op))
+        for key, op in api.operations.items()
+    }
+    signatures = Signatures(api, wirings, lookups, roster.configs)
+    drafts = [signatures.sign(draft, roster.argument_names(draft)) for draft in drafts]
+
+    handles = required_handles(drafts)
+    shaper = Shapes(
+        api, config.shapes, mined.bodies, handles, partial(listing_for, api)
+    )
+    shapes = {key: shaper.of(op) for key, op in api.operations.items()}
+
+    definer = Definer(api, prefix, neighbours, wirings, shapes)
+    tools = [definer.full(draft) for draft in drafts]
+    tools = choose_surface(prefix, tools, definer.brief, mined, centrality(api))
+    return Toolset(
+        name=prefix,
+        api=api,
+        connection=runtime.Api(
+            prefix,
+            None,
+            api.server,
+            tuple(scheme for _, scheme in sorted(wirer.credentials.schemes.items())),
+            api.security,
+            config.allow_origins,
+            config.anthropic_strict,
+        ),
+        tools=tuple(tools),
+        builtins=builtin_definitions(prefix, [t.draft for t in tools if not t.visible]),
+        operation_names=roster.names,
+        endpoints={key: wiring.endpoint for key, wiring in wirings.items()},
+        lookups={
+            listing: _lookup(listing, wirings, neighbours)
+            for listing in _listings(drafts, shapes)
+        },
+        shapes=shapes,
+        definitions=definer.writer.definitions.all(),
+        excluded=tuple(
+            sorted((*api.excluded, *roster.dropped()), key=lambda e: e.operation)
+        ),
+        mined=mined,
+        warnings=(
+            *roster.warnings(),
+            *stale_config(settings, api, drafts, wirer, shaper),
+        ),
+    )
+
+
+def _listings(
+    drafts: Sequence[Draft], shapes: Mapping[str, ShapeDesign | None]
+) -> Iterator[Listing]:
+    for draft in drafts:
+        yield from (a.lookup.listing for a in draft.arguments if a.lookup)
+    for shape in {s.constant: s for s in shapes.values() if s}.values():
+        yield from shape.arguments.get("names", {}).values()
+
+
+def _lookup(
+    listing: Listing, wirings: Mapping[str, Wiring], neighbours: Neighbours
+) -> runtime.Lookup:
+    tool = neighbours.plain.get(listing.operation)
+    return runtime.Lookup(
+        listing.noun,
+        wirings[listing.operation].endpoint,
+        id=listing.id_field,
+        names=listing.name_fields,
+        search=listing.search,
+        by_id=wirings[listing.by_id].endpoint if listing.by_id else None,
+        query=dict(listing.query),
+        tool=tool.name if tool else None,
+    )

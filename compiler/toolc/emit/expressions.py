@@ -1,0 +1,91 @@
+"""A plan's values and conditions as Python expressions."""
+
+from collections.abc import Mapping
+from typing import assert_never
+
+from toolc.emit.python import Code, Source
+from toolc.evidence.plan import (
+    Comparison,
+    Condition,
+    Constant,
+    Count,
+    Field,
+    Header,
+    Input,
+    Items,
+    Record,
+    Row,
+    Shifted,
+    Status,
+    Template,
+    Value,
+)
+
+
+class Expressions:
+    def __init__(self, source: Source, results: Mapping[str, Code]) -> None:
+        self._source, self._results = source, results
+        self.resolved: dict[str, Code] = {}
+        """For an argument that takes a name, the variable that holds its id."""
+
+    def value(self, value: Value) -> Code:
+        call, use = self._source.call, self._source.use
+        match value:
+            case Input(name, path):
+                given = self.resolved.get(name, Code(name))
+                return call(f"{use('Row')}({given}).at", path) if path else given
+            case Constant(constant):
+                return self._source.literal(constant)
+            case Field(step, path):
+                return call(f"{self._results[step]}.at", *filter(None, [path]))
+            case Header(step, name):
+                return call(f"{self._results[step]}.header", name)
+            case Status(step):
+                return Code(f"{self._results[step]}.status")
+            case Row(path):
+                return call("row.at", *filter(None, [path]))
+            case Template(parts):
+                texts = (p if isinstance(p, str) else self.value(p) for p in parts)
+                return call(use("join"), *texts)
+            case Record(fields):
+                return call(
+                    use("compact"), {k: self.value(v) for k, v in fields.items()}
+                )
+            case Items(items):
+                return self._source.literal([self.value(item) for item in items])
+            case Count(of):
+                return call(use("count"), self.value(of))
+            case Shifted(moment, seconds):
+                return call(use("shift"), self.value(moment), seconds)
+        assert_never(value)
+
+    def condition(self, condition: Condition) -> Code:
+        if isinstance(condition, Comparison):
+            return self._comparison(condition)
+        parts = [
+            self.condition(p)
+            if _binds_tightly(p, condition.operator)
+            else f"({self.condition(p)})"
+            for p in condition.parts
+        ]
+        if condition.operator == "not":
+            return Code(f"not {parts[0]}")
+        return Code(f" {condition.operator} ".join(parts))
+
+    def test(self, condition: Condition) -> Code:
+        return Code(f"lambda row: {self.condition(condition)}")
+
+    def _comparison(self, comparison: Comparison) -> Code:
+        left, right = self.value(comparison.left), self.value(comparison.right)
+        if comparison.operator not in ("==", "!="):
+            compare = self._source.use("compare")
+            return self._source.call(compare, left, comparison.operator, right)
+        if right in ("None", "True", "False"):
+            return Code(
+                f"{left} {'is' if comparison.operator == '==' else 'is not'} {right}"
+            )
+        return Code(f"{left} {comparison.operator} {right}")
+
+
+def _binds_tightly(part: Condition, operator: str) -> bool:
+    return isinstance(part, Comparison) and operator != "not"

@@ -1,0 +1,50 @@
+"""A Toolset as the files of its package, in memory."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.resources import files
+
+from toolc.design.model import Tool, Toolset
+from toolc.diagnostics import Diagnostic
+from toolc.emit import manifest
+from toolc.emit.formatting import format_json, format_python
+from toolc.emit.modules import Modules
+from toolc.emit.report import report
+from toolc.emit.summary import Summary
+from toolc.emit.templates import render
+from toolc.runtime.dialects import TARGETS, project
+
+
+def emit(
+    toolset: Toolset, summary: Summary, warnings: Sequence[Diagnostic]
+) -> dict[str, str]:
+    modules = Modules(toolset)
+    package = format_python(dict(modules.files()))
+    package.update(_runtime())
+    package.update(_schemas(toolset, modules.by_module))
+    package["requirements.txt"] = render("requirements.txt", name=toolset.name)
+    package["REPORT.md"] = report(toolset, summary, warnings)
+    decided = manifest.manifest(toolset, modules.addresses, package)
+    return package | {manifest.FILE: format_json(decided)}
+
+
+def _runtime() -> Iterator[tuple[str, str]]:
+    for module in files("toolc.runtime").iterdir():
+        if module.name.endswith(".py"):
+            yield f"_runtime/{module.name}", module.read_text("utf-8")
+
+
+def _schemas(
+    toolset: Toolset, by_module: Mapping[str, Sequence[Tool]]
+) -> Iterator[tuple[str, str]]:
+    strict = toolset.connection.anthropic_strict
+    for target in TARGETS:
+        ready = project(toolset.surface, target, strict=strict)
+        yield f"schemas/{target}.json", format_json(ready)
+    stores = {
+        m: {t.name: t.definition for t in tools} for m, tools in by_module.items()
+    }
+    stores[manifest.BUILTIN_MODULE] = {tool["name"]: tool for tool in toolset.builtins}
+    stores["_definitions"] = dict(toolset.definitions)
+    for module, store in stores.items():
+        if store:
+            yield f"schemas/full/{module}.json", format_json(store)

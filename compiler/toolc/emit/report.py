@@ -1,0 +1,172 @@
+"""REPORT.md: why the tools are as they are, for the person who reviews them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from toolc.design import prose
+from toolc.design.definitions import tokens
+from toolc.design.model import Draft, Toolset
+from toolc.design.schedule import steps_read_by
+from toolc.diagnostics import Diagnostic, by_code
+from toolc.emit.summary import Summary
+from toolc.emit.templates import render
+from toolc.evidence.plan import Field, Lookup, Row, Step
+from toolc.evidence.references import walk
+from toolc.runtime.dialects import strict_grants
+from toolc.runtime.values import to_json
+from toolc.workflows.findings import Edge
+
+_MOST_ROWS = 25
+_MOST_SAMPLES = 3
+_MOST_NEIGHBOURS = 5
+_ORIGINS = {
+    "declared": "Declared",
+    "traces": "Mined from traces",
+    "spec": "Inferred from the spec alone, with no trace to confirm it",
+}
+_MARKUP = re.compile(r"[\\`*\[\]<>|#&~]")
+
+
+@dataclass(frozen=True)
+class _Workflow:
+    name: str
+    origin: str
+    steps: list[tuple[str, ...]]
+    diagram: list[str]
+
+
+def report(toolset: Toolset, summary: Summary, warnings: Sequence[Diagnostic]) -> str:
+    drafts = [tool.draft for tool in toolset.tools]
+    workflows = [draft for draft in drafts if draft.origin != "operation"]
+    workflows.sort(key=lambda draft: list(_ORIGINS).index(draft.origin))
+    mined = toolset.mined
+    unmatched = sorted(mined.unmatched.items(), key=lambda item: (-item[1], item[0]))
+    return render(
+        "REPORT.md",
+        text=text,
+        code=code,
+        most=_MOST_ROWS,
+        name=toolset.name,
+        title=toolset.api.title,
+        summary=summary,
+        mined=mined,
+        warnings=list(by_code(warnings).items()),
+        samples=_MOST_SAMPLES,
+        near_misses=[(edge, to_json(str(edge))) for edge in mined.near_misses],
+        inferred=sum(draft.origin == "spec" for draft in workflows),
+        surprising=[
+            d for d in drafts if d.effect == "read" and d.anchor.method == "POST"
+        ],
+        unmatched=unmatched,
+        excluded=toolset.excluded,
+        surface=list(_surface(toolset)),
+        workflows=[_workflow(draft, mined.edges) for draft in workflows],
+        lookups=list(_lookups(drafts)),
+        shapes=sorted({s.constant: s for s in toolset.shapes.values() if s}.items()),
+        connection=toolset.connection,
+    )
+
+
+def text(value: object) -> str:
+    """Someone else's words, which must stay words in Markdown."""
+    return _MARKUP.sub(r"\\\g<0>", _one_line(value))
+
+
+def code(value: object) -> str:
+    plain = _one_line(value).replace("`", "'").replace("|", "\\|")
+    return f"`{plain}`" if plain else ""
+
+
+def _one_line(value: object) -> str:
+    return " ".join(prose.INVISIBLE.sub("", str(value)).split())
+
+
+def _surface(toolset: Toolset) -> Iterator[tuple[str, ...]]:
+    origins = {tool.name: tool.draft.origin for tool in toolset.tools}
+    refusals = strict_grants(toolset.surface)
+    for definition in toolset.surface:
+        name = definition["name"]
+        strict = f"no: {refusals[name]}" if refusals[name] else "yes"
+        yield (
+            code(name),
+            definition["effect"],
+            origins.get(name, "builtin"),
+            str(tokens([definition])),
+            strict if toolset.connection.anthropic_strict else "off",
+        )
+
+
+def _workflow(draft: Draft, edges: Sequence[Edge]) -> _Workflow:
+    place = draft.workflow.place
+    origin = _ORIGINS[draft.origin] + (f" at {code(place.portable)}" if place else "")
+    steps = [_step_row(step, draft) for step in draft.workflow.steps]
+    return _Workflow(draft.name, origin, steps, list(_diagram(draft, edges)))
+
+
+def _step_row(step: Step, draft: Draft) -> tuple[str, ...]:
+    runs = "when included" if step.optional else "always"
+    runs += ", for each row" if step.for_each else ""
+    runs += f", then polls {code(step.wait.operation)}" if step.wait else ""
+    flows = [
+        code(
+            f"{slot.name} <- {part.step if isinstance(part, Field) else 'row'}.{part.path}"
+        )
+        for slot, value in step.bindings.items()
+        for part in walk(value)
+        if isinstance(part, Field | Row)
+    ]
+    support = step.support
+    evidence = f"{support.together} of {support.episodes} episodes" if support else ""
+    if step is draft.anchor_step:
+        evidence = "the anchor"
+    return code(step.name), code(step.operation), runs, ", ".join(flows), evidence
+
+
+def _diagram(draft: Draft, edges: Sequence[Edge]) -> Iterator[str]:
+    steps = draft.workflow.steps
+    nodes = {step.name: f"s{n}" for n, step in enumerate(steps)}
+    yield "input([arguments])"
+    for step in steps:
+        arrow = "-.->" if step.optional else "==>" if step.for_each else "-->"
+        sources = sorted(nodes[name] for name in steps_read_by(step) - {step.name})
+        for source in sources or ["input"]:
+            yield f'{source} {arrow} {nodes[step.name]}["{_label(step.name)}"]'
+    inside = {step.operation: nodes[step.name] for step in steps}
+    around = [
+        e for e in edges if e.source == draft.anchor.key and e.target not in inside
+    ]
+    around.sort(key=lambda edge: (-edge.together, edge.target))
+    for n, edge in enumerate(around[:_MOST_NEIGHBOURS]):
+        label = f"{edge.together}/{edge.episodes}, {edge.verdict}"
+        yield f'{inside[edge.source]} -. "{label}" .-x n{n}("{_label(edge.target)}")'
+
+
+def _label(value: str) -> str:
+    return re.sub(r"[^\w /.{}-]", lambda found: f"#{ord(found[0])};", value)
+
+
+def _lookups(drafts: Iterable[Draft]) -> Iterator[tuple[str, ...]]:
+    uses: dict[tuple[str, str], list[tuple[str, Lookup]]] = defaultdict(list)
+    for draft in drafts:
+        for argument in draft.arguments:
+            if lookup := argument.lookup:
+                use = f"{draft.name}({argument.name})"
+                uses[lookup.listing.operation, lookup.origin].append((use, lookup))
+    for (operation, origin), found in sorted(uses.items()):
+        listing = found[0][1].listing
+        support = next(filter(None, (lookup.support for _, lookup in found)), None)
+        evidence = "inferred" if origin == "spec" else origin
+        evidence += (
+            f", {support.together} of {support.episodes} episodes" if support else ""
+        )
+        shown = [code(use) for use, _ in found[:_MOST_SAMPLES]]
+        rest = len(found) - len(shown)
+        names = code(f"{', '.join(listing.name_fields)} -> {listing.id_field}")
+        yield (
+            code(operation),
+            names,
+            evidence,
+            ", ".join(shown) + (f" and {rest} more" if rest else ""),
+        )

@@ -1,0 +1,61 @@
+"""The figures of a build, for its last lines and for the head of its report."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from toolc.design.definitions import tokens
+from toolc.design.model import Toolset
+
+_SAMPLE = 150
+
+
+@dataclass(frozen=True)
+class Summary:
+    operations: int
+    excluded: int
+    tools: int
+    visible: int
+    """With the built-ins."""
+    workflows: int
+    arguments: int
+    folded: int
+    """Arguments that are JSON text, or hold some."""
+    tokens_before: int
+    """About what a tool for every operation would cost."""
+    tokens_after: int
+
+
+def summarise(toolset: Toolset) -> Summary:
+    plain = [t.definition for t in toolset.tools if t.draft.origin == "operation"]
+    schemas = [
+        tool.definition["input_schema"]["properties"][argument.name]
+        for tool in toolset.tools
+        for argument in tool.draft.arguments
+    ]
+    # An even sample: counting every tool of a large API would take longer than its build.
+    sample = plain[:: len(plain) // _SAMPLE + 1]
+    return Summary(
+        operations=len(toolset.api.operations) + len(toolset.api.excluded),
+        excluded=len(toolset.excluded),
+        tools=len(toolset.tools) + len(toolset.builtins),
+        visible=len(toolset.surface),
+        workflows=len(toolset.tools) - len(plain),
+        arguments=len(schemas),
+        folded=sum(map(_folds, schemas)),
+        tokens_before=tokens(sample)
+        * len(toolset.api.operations)
+        // max(len(sample), 1),
+        tokens_after=tokens(toolset.surface),
+    )
+
+
+def _folds(schema: dict[str, Any]) -> bool:
+    return "contentSchema" in schema or any(map(_folds, _children(schema)))
+
+
+def _children(schema: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    yield from schema.get("properties", {}).values()
+    yield from schema.get("anyOf", ())
+    if "items" in schema:
+        yield schema["items"]

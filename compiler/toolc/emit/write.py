@@ -1,0 +1,106 @@
+"""The one place where a package on disk changes: wholly, or not at all."""
+
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from toolc.diagnostics import Diagnostic, InputError, Place, refuse
+from toolc.emit import manifest
+
+_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Changes:
+    added: tuple[str, ...]
+    changed: tuple[str, ...]
+    removed: tuple[str, ...]
+    edited: tuple[str, ...]
+    """Those of the changed and removed that hold something toolc did not write."""
+
+    def __bool__(self) -> bool:
+        return bool(self.added or self.changed or self.removed)
+
+
+def compare(
+    package: Path, files: Mapping[str, str], written: Mapping[str, str]
+) -> Changes:
+    """`written` is the earlier manifest's digest of each file."""
+    on_disk = {
+        path.relative_to(package).as_posix(): path
+        for path in package.rglob("*")
+        if path.is_file()
+    }
+    found = {
+        name: manifest.digest(path.read_text("utf-8-sig", errors="replace"))
+        for name, path in sorted(on_disk.items())
+        if name in files or name in written
+    }
+    changed = [n for n in found if n in files and found[n] != manifest.digest(files[n])]
+    removed = [name for name in found if name not in files]
+    edited = [
+        name
+        for name in (*changed, *removed)
+        if found[name] != written.get(name) and not (written and name == manifest.FILE)
+    ]
+    added = sorted(files.keys() - found.keys())
+    return Changes(tuple(added), tuple(changed), tuple(removed), tuple(edited))
+
+
+def write(
+    package: Path, files: Mapping[str, str], changes: Changes, *, force: bool
+) -> None:
+    if changes.edited and not force:
+        raise InputError(*(_edited(package / name) for name in changes.edited[:_SHOWN]))
+    if not changes:
+        return
+    package = package.resolve()
+    staging, aside = _beside(package, "new"), _beside(package, "old")
+    try:
+        _stage(package, staging, files, changes)
+        if package.exists():
+            package.rename(aside)
+        staging.rename(package)
+    except OSError as error:
+        message = f"The package cannot be written: {error.strerror or error}."
+        next_step = "Choose another folder with --out, or mend this one."
+        raise refuse("cannot-write", Place(str(package)), message, next_step) from None
+    finally:
+        recover(package)
+
+
+def recover(package: Path) -> None:
+    """Tidies after a write, even one that was killed between its two renames."""
+    package = package.resolve()
+    aside = _beside(package, "old")
+    if aside.is_dir() and not package.exists():
+        aside.rename(package)
+    for leftover in (aside, _beside(package, "new")):
+        shutil.rmtree(leftover, ignore_errors=True)
+
+
+def _stage(
+    package: Path, staging: Path, files: Mapping[str, str], changes: Changes
+) -> None:
+    if package.exists():
+        caches = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(package, staging, symlinks=True, ignore=caches)
+    for name in (*changes.removed, *changes.changed):
+        (staging / name).unlink()
+    for name in (*changes.added, *changes.changed):
+        (staging / name).parent.mkdir(parents=True, exist_ok=True)
+        (staging / name).write_bytes(files[name].encode())
+
+
+def _beside(package: Path, role: str) -> Path:
+    return package.with_name(f".{package.name}.toolc-{role}")
+
+
+def _edited(path: Path) -> Diagnostic:
+    return Diagnostic(
+        "edited-file",
+        Place(str(path)),
+        "This file is not as toolc wrote it, so nothing was changed.",
+        "Move your change to toolc.yaml or custom.py, then build with --force.",
+    )
