@@ -41,7 +41,7 @@ paths:
                 allOf:
                   - $ref: "#/components/schemas/Page"
                   - properties:
-                      items: {type: array, items: {$ref: "#/components/schemas/Run"}}
+                      items: {type: array, items: {$ref: "#/components/schemas/RunSummary"}}
         default: {$ref: "#/components/responses/Problem"}
 
   /runs/{run_id}:
@@ -219,34 +219,39 @@ components:
         page: {type: integer}
         per_page: {type: integer}
 
-    Run:
+    RunSummary:
       type: object
-      required: [id, job_name, service, environment, status, started_at]
+      required: [id, job_name, environment, status, started_at]
       properties:
         id: {$ref: "#/components/schemas/RunId"}
         job_name: {type: string}
-        service: {type: string, description: The service that owns the job.}
         environment: {$ref: "#/components/schemas/Environment"}
         status: {$ref: "#/components/schemas/RunStatus"}
-        failed_step: {type: [string, "null"], description: The step at which the run failed.}
-        exit_code: {type: [integer, "null"]}
         trigger: {type: string, enum: [schedule, retry]}
         retry_of: {type: [string, "null"], description: The run that this one repeats.}
         started_at: {type: string, format: date-time}
         finished_at: {type: [string, "null"], format: date-time}
-        dependencies:
-          type: array
-          description: The names of the systems that the job calls.
-          items: {type: string}
-        worker:
-          type: object
-          properties:
-            name: {type: string}
-            image_digest: {type: string}
-            metrics_url: {type: string, format: uri}
         url: {type: string, format: uri}
         log_url: {type: string, format: uri}
         html_url: {type: string, format: uri}
+    Run:
+      allOf:
+        - $ref: "#/components/schemas/RunSummary"
+        - required: [service, dependencies]
+          properties:
+            service: {type: string, description: The service that owns the job.}
+            failed_step: {type: [string, "null"], description: The step at which the run failed.}
+            exit_code: {type: [integer, "null"]}
+            dependencies:
+              type: array
+              description: The names of the systems that the job calls.
+              items: {type: string}
+            worker:
+              type: object
+              properties:
+                name: {type: string}
+                image_digest: {type: string}
+                metrics_url: {type: string, format: uri}
 
     Deploy:
       type: object

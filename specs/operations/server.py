@@ -39,7 +39,7 @@ class Scheduler(Service):
         if job_name not in data.JOBS:
             jobs = ", ".join(sorted(data.JOBS))
             raise Problem(404, f"There is no job {job_name!r}. The jobs are: {jobs}.")
-        runs = [run for run in self.runs if run["job_name"] == job_name]
+        runs = [_summary(run) for run in self.runs if run["job_name"] == job_name]
         return page(request, _having(request, "status", runs))
 
     def get_run(self, request: Request, run_id: str) -> Answer:
@@ -94,6 +94,11 @@ class Scheduler(Service):
 
 def _having(request: Request, field: str, rows: list[Json]) -> list[Json]:
     return [row for row in rows if request.param(field) in ("", row[field])]
+
+
+def _summary(run: Json) -> Json:
+    details = ("service", "failed_step", "exit_code", "dependencies", "worker")
+    return {field: value for field, value in run.items() if field not in details}
 
 
 def _outcome(job: data.Job) -> str:

@@ -7,13 +7,17 @@ workflows:
       its failing step, the log lines around each error, the service's deploys from six
       hours before that run until its end, and its dependencies' health now. Use it
       first, before a retry or an incident. For other log lines, use ops_search_job_logs.
-    anchor: log
+    anchor: run
     steps:
-      run:
+      latest:
         call: listJobRuns
         args: {job_name: $inputs.job_name, status: failed}
         pick: latest
         by: started_at
+        show: false
+      run:
+        call: getRun
+        args: {run_id: $steps.latest.id}
       log:
         call: getRunLog
         args: {run_id: $steps.run.id}
