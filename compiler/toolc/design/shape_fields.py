@@ -62,9 +62,8 @@ class FieldRules:
         kinds |= dict.fromkeys(named, "entity")
         links = [name for name in kinds if rules.role(name, kinds[name]) is Role.LINK]
         addresses = [n for n in links if n in usage.written and snake(n) == "url"]
-        titled = rules.name_field(kinds) is not None
         for level in (Level.ROW, Level.ITEM):
-            names = [*rules.choose(kinds, level, titled=titled), *needed, *addresses]
+            names = [*rules.choose(kinds, level), *needed, *addresses]
             chosen.paths[level] = [
                 path
                 for name in dict.fromkeys(names)

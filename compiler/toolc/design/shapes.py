@@ -130,6 +130,7 @@ class Shapes:
             "row": row,
             "item": tuple(path for path in item if path not in row),
             "drop": tuple(sorted({*chosen.drop, *config.drop} - {*item})),
+            "always": config.keep,
             "within": tuple(sorted({item_path(op) for op in ops} - {""})),
             "names": chosen.names,
             "rename": dict(sorted(config.rename.items())),

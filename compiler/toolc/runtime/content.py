@@ -9,13 +9,12 @@ from .fields import (
     Level,
     is_long_text,
     is_uuid,
-    name_field,
     without_id,
 )
 from .payload import clean, unwrap, without_paging, without_rows
 from .response import Response
 from .secrets import MASK, mask, reveal
-from .shapes import Shape, View, below, columns_of, condense, records_in
+from .shapes import Shape, View, below, columns_of, condense, records_in, skim
 from .text import describe_binary, from_base64, search
 from .values import at, leaves, put
 
@@ -23,8 +22,6 @@ if TYPE_CHECKING:
     from .lookups import Lookup
 
 Names = Callable[["Lookup", Collection[str]], Awaitable[Mapping[str, str]]]
-
-_PREVIEW = 200
 
 
 @dataclass(frozen=True)
@@ -51,6 +48,8 @@ class Content:
     """An item or a text; of a list, what its envelope says."""
     rows: list[Any] | None = None
     response: Response = field(default_factory=Response)
+    left_out: Sequence[str] = ()
+    """Fields that these rows would show, were they fewer."""
 
 
 @dataclass
@@ -77,7 +76,11 @@ class Reader:
             rows = data
         if rows is not None:
             shown = await self._rows(view, rows, part)
-            return Content(self._facts(without_rows(data, rows)), shown, response)
+            facts = self._facts(without_rows(data, rows))
+            if self.form.detailed or self.form.fields or self.form.search:
+                return Content(facts, shown, response)
+            shown, left_out = skim(shown, view.shape.always)
+            return Content(facts, shown, response, left_out)
         if data in (None, "", b"", {}):
             return Content({"ok": True, "status": response.status})
         item, envelope = unwrap(data, view.shape.within)
@@ -132,8 +135,6 @@ class Reader:
         shown = mask(shown, form.secrets)
         if form.search:
             shown = _search_within(shown, form.search, self._context_lines(None))
-        elif level is Level.ROW and not (form.detailed or form.fields):
-            shown = [_preview(row) for row in shown]
         for path, name in shape.rename.items():
             parent, _, key = path.rpartition(".")
             shown = _in_records(shown, parent, partial(_renamed, key, name))
@@ -225,18 +226,6 @@ def _picked(paths: Sequence[str], full: Any, usual: Any) -> dict[str, Any]:
         named = short is not None and not records_in([short])
         picked[path] = short if named else at(full, path)
     return {path: value for path, value in picked.items() if value is not None}
-
-
-def _preview(row: Any) -> Any:
-    """A row that has a name needs only the start of its prose."""
-    if not isinstance(row, dict) or name_field(row) is None:
-        return row
-    return {
-        key: f"{value[:_PREVIEW]}…"
-        if isinstance(value, str) and len(value) > _PREVIEW and " " in value
-        else value
-        for key, value in row.items()
-    }
 
 
 def _search_within(value: Any, term: str, context_lines: int, key: str = "") -> Any:

@@ -18,7 +18,7 @@ class Level(IntEnum):
     """Where a record stands. The value is the most fields that it shows there."""
 
     ITEM = 48
-    ROW = 24
+    ROW = 32
     INSIDE_ROW = 5
 
 
@@ -38,6 +38,13 @@ class Role(IntEnum):
     DETAIL = 10
     SETTING = 11
     NOISE = 12
+
+
+_FIRST_LEFT_OUT = {
+    Level.ITEM: Role.NOISE,
+    Level.ROW: Role.LINK,
+    Level.INSIDE_ROW: Role.PART,
+}
 
 
 def words(text: str) -> tuple[str, ...]:
@@ -65,6 +72,9 @@ _OUTWARD = re.compile(r"homepage|website|download|target|details|redirect|receip
 _LINK = _ends("urls? uris? hrefs? links? permalink self homepage website")
 _HASH = _ends("sha sha1 sha256 md5 hash digest checksum commit_id")
 _MOMENT = _ends("at on date time timestamp created updated modified")
+_BOOKKEEPING = re.compile(
+    r"(created|updated|modified|changed|pushed)(_at|_on|_time|_date)?$"
+)
 _LONG_TEXT = _ends("body contents? text patch diff hunk logs? output readme html")
 _TEXT = _ends("description message notes? comment overview bio details?")
 _STATE = _ends(
@@ -96,6 +106,11 @@ def is_uuid(value: Any) -> bool:
 
 def is_long_text(name: str) -> bool:
     return _LONG_TEXT.search(spelled(name)) is not None
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether a field is the time at which the record itself was made or changed."""
+    return _BOOKKEEPING.search(spelled(name)) is not None
 
 
 def is_person(name: str) -> bool:
@@ -169,25 +184,28 @@ def role(name: str, kind: Kind) -> Role:
     return Role.COUNT if name.endswith("count") else Role.OTHER
 
 
-def choose(kinds: Mapping[str, Kind], level: Level, *, titled: bool) -> list[str]:
+def choose(kinds: Mapping[str, Kind], level: Level) -> list[str]:
     """The fields that a record shows at this level, the most useful first."""
     roles = {name: role(name, kind) for name, kind in kinds.items()}
-    ranked = sorted(
-        (n for n in kinds if roles[n] < Role.NOISE and not _has_twin(n, kinds)),
-        # Of two fields in one role, that with the shorter name is the more basic.
-        key=lambda name: (roles[name], spelled(name).count("_"), name),
-    )
-    links = [name for name in ranked if roles[name] is Role.LINK]
+    links = [name for name in kinds if roles[name] is Role.LINK]
     unwanted = set(links) - _worth_opening(links)
-    if level is not Level.ITEM:
-        unwanted |= _beyond_a_row({n: roles[n] for n in ranked}, level, titled)
-    return [name for name in ranked if name not in unwanted][:level]
+    # Each word narrows a name: `message` is more basic than `merge_commit_message`.
+    ranked = sorted(
+        (name for name in kinds if name not in unwanted and not _has_twin(name, kinds)),
+        key=lambda name: (2 * roles[name] + 3 * spelled(name).count("_"), name),
+    )
+    shown = [name for name in ranked if roles[name] < _FIRST_LEFT_OUT[level]]
+    if level is Level.ROW and shown in ([], ["id"]):
+        return choose(kinds, Level.ITEM)
+    return sorted(shown[:level], key=roles.__getitem__)
 
 
 def _has_twin(name: str, kinds: Mapping[str, Kind]) -> bool:
-    """Whether another field says the same: `assignee` beside `assignees`."""
+    """Whether another field says it better: `assignees`, `body`, `owner`."""
     if kinds[name] == "entity":
         return kinds.get(f"{name}s") == "entity"
+    if name.endswith(("_html", "_text")):
+        return name[:-5] in kinds
     return without_id(name) != name and kinds.get(without_id(name)) == "entity"
 
 
@@ -199,23 +217,11 @@ def _worth_opening(links: list[str]) -> set[str]:
     return own | {name for name in links if _OUTWARD.search(spelled(name))}
 
 
-def _beyond_a_row(roles: Mapping[str, Role], level: Level, titled: bool) -> set[str]:
-    """What only an item shows, unless the row would say next to nothing without it."""
-    first = Role.LINK if level is Level.ROW else Role.PART
-    beyond = {
-        name
-        for name, it in roles.items()
-        if it >= first or (titled and it is Role.TEXT and is_long_text(name))
-    }
-    left = (it for name, it in roles.items() if name not in beyond)
-    return beyond if titled or any(it is not Role.HANDLE for it in left) else set()
-
-
 def is_wrapper(kinds: Mapping[str, Kind]) -> bool:
     """Whether a record says so little itself that what it nests is the answer."""
     roles = [role(name, kind) for name, kind in kinds.items()]
     said = [it for it in roles if Role.HANDLE < it < Role.LINK]
-    return len(said) <= 4 and Role.NAME not in said and Role.TEXT not in said
+    return len(said) <= 4 and {Role.NAME, Role.STATE, Role.TEXT}.isdisjoint(said)
 
 
 def telling(kinds: Mapping[str, Kind], listed: bool) -> list[str]:

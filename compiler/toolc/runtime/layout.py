@@ -1,7 +1,7 @@
 """Lays values out in few tokens, and cuts them to the room there is."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,10 +23,10 @@ def table(rows: list[Any]) -> dict[str, Any] | None:
     """Uniform records as columns and rows, with what they all share stated once."""
     if len(rows) < _SHORTEST_TABLE or not all(isinstance(row, dict) for row in rows):
         return None
-    flat = [dict(_flatten(row)) for row in rows]
-    columns = columns_of(flat)
-    if 3 * sum(map(len, flat)) <= len(columns) * len(rows):
+    flat = _flatten(rows)
+    if not _is_uniform(flat):
         return None
+    columns = columns_of(flat)
     same = {
         key: cells[0]
         for key, cells in columns.items()
@@ -41,12 +41,21 @@ def table(rows: list[Any]) -> dict[str, Any] | None:
     }
 
 
-def _flatten(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    for key, value in record.items():
-        if isinstance(value, dict) and value and not any("." in k for k in value):
-            yield from ((f"{key}.{k}", v) for k, v in _flatten(value))
-        else:
-            yield key, value
+def _is_uniform(records: list[dict[str, Any]]) -> bool:
+    keys = {key for record in records for key in record}
+    return 3 * sum(map(len, records)) > len(keys) * len(records)
+
+
+def _flatten(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Uniform nested records become dotted columns."""
+    flat: list[dict[str, Any]] = [{} for _ in rows]
+    for key, cells in columns_of(rows).items():
+        holders = [it for it, row in zip(flat, rows, strict=True) if key in row]
+        nested = all(isinstance(cell, dict) for cell in cells) and _is_uniform(cells)
+        spread = _flatten(cells) if nested else [{"": cell} for cell in cells]
+        for holder, cell in zip(holders, spread, strict=True):
+            holder.update({f"{key}.{k}" if k else key: v for k, v in cell.items()})
+    return flat
 
 
 def tabulate(value: Any) -> Any:

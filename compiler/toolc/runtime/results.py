@@ -21,7 +21,7 @@ _ADVICE_TOKENS = 120
 _LINES_AT_A_TIME = 300
 _FIELDS_TO_LIST = 80
 _OURS = words(
-    """columns cursor error ignored in_every_row items missing next_step outcome repeat
+    """columns cursor error ignored in_every_row items left_out missing next_step outcome repeat
     retryable rows shown total truncated unknown_fields would_do"""
 )
 _IMAGE_TYPES = frozenset({"image/gif", "image/jpeg", "image/png", "image/webp"})
@@ -141,6 +141,8 @@ class _Page:
             count = most(min(len(rows), left), left, lambda n: _listed(rows[:n]))
             rows = rows[:count] or [self._fit(row, left) for row in rows[:1]]
         listed = {**_apart(facts), **_listed(rows)}
+        if content.left_out:
+            listed["left_out"] = list(content.left_out)
         extent = self._extent(key, content, len(rows))
         if key and not extent and list(listed) == ["items"]:
             return rows

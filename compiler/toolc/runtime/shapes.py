@@ -6,11 +6,29 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from .fields import Kind, Level, choose, is_wrapper, name_field, telling, value_kind
+from .fields import (
+    Kind,
+    Level,
+    Role,
+    choose,
+    is_bookkeeping,
+    is_long_text,
+    is_person,
+    is_wrapper,
+    name_field,
+    record_kind,
+    role,
+    telling,
+    value_kind,
+)
 
 if TYPE_CHECKING:
     from .lookups import Lookup
     from .response import Response
+
+_PREVIEW = 200
+_MOST_PREVIEWS = 20
+_MOST_FULL_ROWS = 50
 
 
 @dataclass(frozen=True)
@@ -22,6 +40,8 @@ class Shape:
     item: tuple[str, ...] = ()
     """Shown only alone."""
     drop: tuple[str, ...] = ()
+    always: tuple[str, ...] = ()
+    """Shown whole, however long the list."""
     within: tuple[str, ...] = ()
     """Envelopes that an item may come in."""
     names: Mapping[str, Lookup] = field(default_factory=dict)
@@ -100,6 +120,29 @@ def condense(
     return [plan.apply(value) or value for value in values]
 
 
+def skim(rows: list[Any], always: Sequence[str]) -> tuple[list[Any], list[str]]:
+    """The longer a list, the less a row with a name says. Also gives what went."""
+    kinds = _kinds(columns_of(records_in(rows)))
+    roles = {key: role(key, kinds[key]) for key in kinds if key not in always}
+    if name_field(kinds) is None:
+        return rows, []
+    prose = [key for key in roles if roles[key] is Role.TEXT]
+    left_out = [*filter(is_long_text, prose)] if len(rows) > _MOST_PREVIEWS else []
+    if len(rows) > _MOST_FULL_ROWS:
+        left_out += filter(is_bookkeeping, roles)
+
+    def start(key: str, value: Any) -> Any:
+        long = key in prose and isinstance(value, str) and len(value) > _PREVIEW
+        return f"{value[:_PREVIEW]}…" if long else value
+
+    return [
+        {key: start(key, value) for key, value in row.items() if key not in left_out}
+        if isinstance(row, dict)
+        else row
+        for row in rows
+    ], left_out
+
+
 def records_in(values: Iterable[Any]) -> list[dict[str, Any]]:
     records = []
     for value in values:
@@ -135,26 +178,58 @@ def _plan(
     columns = columns_of(records)
     kinds = _kinds(columns)
     keys = _heads(keep, columns)
-    if drop is not None:
-        undecided = {k: kinds[k] for k in kinds if k not in keys and k not in drop}
-        keys += choose(undecided, level, titled=name_field(kinds) is not None)
+    if drop is None:
+        named = keep == [name_field(kinds)]
+        return _Plan({k: _nested(k, columns[k], level, keep, ()) for k in keys}, named)
+    undecided = {k: kinds[k] for k in kinds if k not in keys and k not in drop}
+    if len(undecided) > level and len({type(columns[k][0]) for k in undecided}) == 1:
+        # So many values of one type are a map, whose keys are data.
+        entries = records_in(columns[key] for key in undecided)
+        each = _plan(entries, Level.INSIDE_ROW, (), ()) if entries else None
+        return _Plan(dict.fromkeys([*keys, *undecided], each))
+    keys += choose(undecided, level)
     opened = outermost and is_wrapper(kinds)
-    fields: dict[str, _Plan | None] = dict.fromkeys(keys)
-    for key in keys:
-        if not (nested := records_in(columns[key])):
-            continue
-        inner, wanted = _kinds(columns_of(nested)), below(keep, key)
-        listed, entity = isinstance(columns[key][0], list), kinds[key] == "entity"
-        if key not in keep and _heads(wanted, inner):
-            fields[key] = _plan(nested, Level.INSIDE_ROW, wanted, None)
-        elif entity and key not in keep and not opened:
-            fields[key] = _plan(nested, Level.INSIDE_ROW, telling(inner, listed), None)
-        else:
-            deeper = Level.ROW if opened or level is Level.ITEM else Level.INSIDE_ROW
-            if level is Level.ITEM and not (listed or entity):
-                deeper = level
-            fields[key] = _plan(nested, deeper, wanted, below(drop or (), key))
-    return _Plan(fields, collapse=drop is None and keep == [name_field(kinds)])
+    return _Plan(
+        {
+            key: _nested(key, columns[key], level, keep, drop, opened)
+            for key in keys
+            if not _repeats(key, keys, columns)
+        }
+    )
+
+
+def _nested(
+    key: str,
+    cells: list[Any],
+    level: Level,
+    keep: Sequence[str],
+    drop: Sequence[str],
+    opened: bool = False,
+) -> _Plan | None:
+    if not (records := records_in(cells)):
+        return None
+    kinds, wanted = _kinds(columns_of(records)), below(keep, key)
+    listed, entity = isinstance(cells[0], list), record_kind(kinds) == "entity"
+    if key not in keep and _heads(wanted, kinds):
+        return _plan(records, Level.INSIDE_ROW, wanted, None)
+    if entity and not opened and (listed or key not in keep):
+        return _plan(records, Level.INSIDE_ROW, telling(kinds, listed), None)
+    if level is not Level.ITEM:
+        level = Level.ROW if opened else Level.INSIDE_ROW
+    elif listed or entity:
+        level = Level.ROW
+    return _plan(records, level, wanted, below(drop, key))
+
+
+def _repeats(key: str, keys: list[str], columns: Mapping[str, list[Any]]) -> bool:
+    """A time of change that is the time of creation, or one person in a second role."""
+    if not (is_bookkeeping(key) or (is_person(key) and _is_unlisted(columns[key][0]))):
+        return False
+    return any(columns[other] == columns[key] for other in keys[: keys.index(key)])
+
+
+def _is_unlisted(value: Any) -> bool:
+    return isinstance(value, dict) and record_kind(value) == "part"
 
 
 def _kinds(columns: Mapping[str, list[Any]]) -> dict[str, Kind]:
