@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def main(toolbox: type[Toolbox], argv: Sequence[str] | None = None) -> int:
     """The exit code: 0 done, 1 a failed call, 2 bad input."""
-    options = _parser(toolbox.api.package).parse_args(argv)
+    options = parser(toolbox.api.package).parse_args(argv)
     try:
         code: int = options.run(toolbox, options)
     except (ValueError, OSError) as problem:
@@ -52,12 +52,14 @@ def _schemas(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
 def _serve(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
     if find_spec("mcp") is None:
         raise ValueError("serve needs the MCP SDK. Run: pip install 'mcp>=2.4,<3'")
+    import asyncio
+
     from .mcp_transports import serve
 
     box = toolbox(
         base_url=options.base_url, record=options.record, read_only=options.read_only
     )
-    serve(box, options)
+    asyncio.run(serve(box, options))
     return 0
 
 
@@ -78,9 +80,9 @@ def _port(text: str) -> int:
     return int(text)
 
 
-def _parser(package: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog=package)
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+def parser(program: str | None) -> argparse.ArgumentParser:
+    root = argparse.ArgumentParser(prog=program)
+    commands = root.add_subparsers(required=True, metavar="COMMAND")
     call = commands.add_parser("call", help="print what a model would read")
     schemas = commands.add_parser("schemas", help="print the tools' definitions")
     serve = commands.add_parser("serve", help="serve the tools over MCP")
@@ -110,4 +112,4 @@ def _parser(package: str) -> argparse.ArgumentParser:
         add("--base-url", metavar="URL", help="replaces the spec's server")
         add("--record", metavar="FILE", help="append the API calls to this trace file")
         add("--context", type=_json_object, metavar="JSON", help="values for `inject`")
-    return parser
+    return root

@@ -1,14 +1,12 @@
 """A provider's tool calls, and the messages that answer them."""
 
-from __future__ import annotations
-
 import json
+from base64 import b64encode
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from .toolbox import Result
+from .calls import Result
 
 Message = dict[str, Any]
 
@@ -21,7 +19,7 @@ class Call:
     """Text that is not JSON stays text, for the toolbox to refuse in its result."""
 
 
-Answers = Sequence[tuple[Call, "Result"]]
+Answers = Sequence[tuple[Call, Result]]
 
 
 def read_calls(target: str, calls: Iterable[Any] | None) -> list[Call]:
@@ -42,6 +40,11 @@ def write_results(
     return write(list(zip(calls, results, strict=True))) if calls else []
 
 
+def encoded_images(result: Result) -> list[tuple[str, str]]:
+    """The media type and base64 text of each."""
+    return [(it.media_type, b64encode(it.data).decode()) for it in result.images]
+
+
 def _decoded(arguments: Any) -> Any:
     if not isinstance(arguments, str):
         return arguments or {}
@@ -52,7 +55,7 @@ def _decoded(arguments: Any) -> Any:
 
 
 def _data_urls(result: Result) -> list[str]:
-    return [f"data:{image.media_type};base64,{image.base64}" for image in result.images]
+    return [f"data:{kind};base64,{data}" for kind, data in encoded_images(result)]
 
 
 def _read_openai(item: Mapping[str, Any]) -> Call | None:
@@ -102,8 +105,8 @@ def _read_anthropic(item: Mapping[str, Any]) -> Call | None:
 def _write_anthropic(answers: Answers) -> list[Message]:
     def content(result: Result) -> str | list[Message]:
         sources = [
-            {"type": "base64", "media_type": image.media_type, "data": image.base64}
-            for image in result.images
+            {"type": "base64", "media_type": kind, "data": data}
+            for kind, data in encoded_images(result)
         ]
         images = [{"type": "image", "source": source} for source in sources]
         return (
@@ -133,8 +136,8 @@ def _read_gemini(item: Mapping[str, Any]) -> Call | None:
 def _write_gemini(answers: Answers) -> list[Message]:
     def answer(call: Call, result: Result) -> Message:
         images = [
-            {"inlineData": {"mimeType": image.media_type, "data": image.base64}}
-            for image in result.images
+            {"inlineData": {"mimeType": kind, "data": data}}
+            for kind, data in encoded_images(result)
         ]
         response = {"error" if result.is_error else "output": result.data}
         whole = {

@@ -1,0 +1,51 @@
+"""As much of an Api as a manifest holds, which is enough to match recorded calls."""
+
+import re
+
+from toolc.diagnostics import Place
+from toolc.evals.cover import Entry
+from toolc.runtime.catalog import Catalog
+from toolc.spec.effects import classify
+from toolc.spec.model import Api, Body, Operation, Parameter, Slot
+from toolc.spec.schema import Schema
+
+
+def outline_api(catalog: Catalog) -> Api:
+    entries = [entry for entry in catalog.tools.values() if entry["steps"]]
+    keys = {key for entry in entries for key in (*entry["steps"], *entry["lookups"])}
+    anchored: dict[str, Entry] = {e["operation"]: e for e in entries}
+    anchored |= {e["operation"]: e for e in entries if e["origin"] == "operation"}
+    slots: dict[str, set[Slot]] = {key: set() for key in keys}
+    for entry in entries:
+        for argument in entry["arguments"].values():
+            if argument["in"] in ("query", "body") and argument["name"]:
+                operation = argument.get("step", entry["operation"])
+                slots[operation].add(Slot(argument["in"], argument["name"]))
+    place = Place(str(catalog.folder))
+    operations = {
+        key: _operation(key, anchored.get(key, {}), slots[key], place)
+        for key in sorted(keys)
+    }
+    return Api("", place, operations, server=catalog.manifest["server"])
+
+
+def _operation(key: str, entry: Entry, slots: set[Slot], place: Place) -> Operation:
+    method, _, path = key.partition(" ")
+    own = entry.get("origin") == "operation"
+    slots = slots | {Slot("path", name) for name in re.findall(r"\{([^{}]*)\}", path)}
+    parameters = [
+        Parameter(str(slot.name), slot.location, Schema.of({}))
+        for slot in sorted(slots)
+    ]
+    fields: dict[str, object] = {p.name: {} for p in parameters if p.location == "body"}
+    return Operation(
+        method,
+        path,
+        place,
+        entry["effect"] if own else classify(method, path, "", ""),
+        operation_id=entry.get("operation_id", ""),
+        parameters=tuple(p for p in parameters if p.location != "body"),
+        body=Body("application/json", Schema.of({"properties": fields}))
+        if fields
+        else None,
+    )

@@ -1,0 +1,86 @@
+"""Results as plain text, which suits a terminal and a CI log alike."""
+
+from collections.abc import Iterator, Sequence
+
+from toolc.evals.replay import Replay
+from toolc.evals.selection import Score, Selection
+
+_MOST_TOOLS = 10
+_ESTIMATE = """\
+"After" is an estimate. It assumes the best choice of tools, and that a list read to find
+an id had no other use. Its tokens follow the general concise rules, without the package's
+own shapes, filters, extra steps or search results."""
+
+
+def selection_text(selections: Sequence[Selection]) -> str:
+    """With a column for each package, then what went wrong in each."""
+    first = selections[0]
+    rows = [["Passed", *(selection.package for selection in selections)]]
+    for results in zip(*(selection.cases for selection in selections), strict=True):
+        rows.append([results[0].name, *(_passed(it.score) for it in results)])
+    for split in first.splits:
+        scores = [selection.splits[split] for selection in selections]
+        rows += [
+            [],
+            [f"All {split.replace('_', '-')} cases", *map(_passed, scores)],
+            ["  invalid calls", *(_share(s.invalid_calls, s.calls) for s in scores)],
+            [
+                "  input tokens a run",
+                *(f"{s.input_tokens // s.runs:,}" for s in scores),
+            ],
+            [
+                "  output tokens a run",
+                *(f"{s.output_tokens // s.runs:,}" for s in scores),
+            ],
+        ]
+    faults = [line for selection in selections for line in _faults(selection)]
+    return "\n".join([*_aligned(rows), *faults])
+
+
+def replay_text(replays: Sequence[Replay]) -> str:
+    sections = ["\n".join(_replay(replay)) for replay in replays]
+    return "\n\n".join([*sections, _ESTIMATE])
+
+
+def _replay(replay: Replay) -> Iterator[str]:
+    before, after = replay.before, replay.after
+    counts = {
+        "calls": (before.calls, after.calls),
+        "  searches for a deferred tool": (0, replay.searches),
+        "  requests with no tool": (0, replay.without_tool),
+        "redundant calls": (before.redundant_calls, after.redundant_calls),
+        "result tokens, about": (before.result_tokens, after.result_tokens),
+    }
+    rows = [[name, f"{old:,}", f"{new:,}"] for name, (old, new) in counts.items()]
+    yield f"{replay.package}: {replay.episodes:,} episodes"
+    yield from _aligned([["", "before", "after"], *rows])
+    if replay.unmatched:
+        yield f"{replay.unmatched:,} more calls match none of its operations."
+    for tool, saved in list(replay.saved_by_tool.items())[:_MOST_TOOLS]:
+        yield f"{tool} saves {saved:,} calls."
+
+
+def _faults(selection: Selection) -> Iterator[str]:
+    lines = [
+        f"  {case.name}: {kind} ({count}x): {what}"
+        for case in selection.cases
+        for kind, counts in (("instead", case.instead), ("invalid", case.invalid))
+        for what, count in counts.items()
+    ]
+    if lines:
+        yield from ("", selection.package, *lines)
+
+
+def _passed(score: Score) -> str:
+    return _share(score.passed, score.runs)
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part}/{whole} ({part / whole:.0%})" if whole else "0/0"
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*filter(None, rows), strict=True)]
+    for row in rows:
+        cells = [cell.rjust(width) for cell, width in zip(row, widths, strict=False)]
+        yield "  ".join([row[0].ljust(widths[0]), *cells[1:]]) if row else ""
