@@ -54,7 +54,7 @@ x-toolc:
         query: {required: true}
 
   tools:
-    queryLocations: {name: list_locations}
+    listEvents: {name: list_events}
     getCustomer: {drop: true}
     markLocation: {drop: true}
     createEvent: {drop: true}

@@ -57,7 +57,13 @@ workflows:
           failed: status == 'failed'
 
 tools:
-  getRunLog: {name: search_job_logs}
+  getRunLog:
+    name: search_job_logs
+    description: >-
+      Search the log of one run, and get the matching lines with their numbers. Use it to
+      follow up on ops_get_job_failure_context, which gives the run's id and already
+      shows its errors. A whole log is too long to read, so give `search`: a step's name,
+      a level such as WARN, or part of a message.
   retryRun: {drop: true}
   listJobRuns: {drop: true}
   getRun: {drop: true}
