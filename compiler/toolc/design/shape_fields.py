@@ -54,8 +54,8 @@ class FieldRules:
         self._inspect(fields, "", usage.nouns, chosen)
         kinds = kinds_of(fields)
         opened = rules.is_wrapper(kinds)
-        if self._goes_by_another_key(kinds, needed, usage.nouns):
-            chosen.drop.append("id")
+        if "number" in needed and "id" in fields and "id" not in needed:
+            chosen.drop.append("id")  # It would only be mistaken for the number.
         for name in (*chosen.drop, *chosen.names):
             kinds.pop(name, None)
         named = [rules.without_id(path) for path in chosen.names if path in fields]
@@ -76,16 +76,6 @@ class FieldRules:
             if name not in shown and rules.role(name, kind) is not Role.NOISE
         ]
         return chosen
-
-    def _goes_by_another_key(
-        self, kinds: Mapping[str, Kind], needed: list[str], nouns: frozenset[str]
-    ) -> bool:
-        """Whether `id` would only be mistaken for what tools do take."""
-        if "id" not in kinds or "id" in needed:
-            return False
-        return "number" in needed or (
-            rules.name_field(kinds) is not None and any(map(self.listing_for, nouns))
-        )
 
     def _handles(
         self, fields: Mapping[str, Schema], nouns: AbstractSet[str]

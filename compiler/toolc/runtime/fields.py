@@ -61,10 +61,11 @@ ENCODED_FIELDS = ("content", "contents", "data", "body")
 _RESOURCE_KEYS = frozenset(
     {"id", "type", "attributes", "relationships", "links", "meta"}
 )
-_NAMES = words(
-    """login username user_name full_name title display_name name subject summary
-    display_title filename file_name email email_address slug"""
+_ACCOUNT_NAMES = words("login username user_name")
+_TITLES = words(
+    "full_name title display_name name subject summary display_title filename file_name"
 )
+_NAMES = (*_ACCOUNT_NAMES, *_TITLES, "email", "email_address", "slug")
 _IDS = frozenset({"id", "uuid", "gid", "sid", "self", "href", "url"})
 _HANDLE = _ends("id uuid gid sid number iid key sha slug ref ts", start="^")
 _OWN_LINK = _ends("html_url web_url web_link html_link permalink(_url)?", start="^")
@@ -84,7 +85,7 @@ _STATE = _ends(
 _PERSON = _ends("user author owner creator assignees? actor sender committer by")
 _NOISE = re.compile(
     r"(^|_)(avatars?|gravatar|icons?|thumb(nail)?s?|etag|mime_?type|node_id)(_|$)"
-    r"|(^|_)(content|media)_type$|^(links|self|href|object|typename)$|^odata_"
+    r"|(^|_)(content|media)_type$|^(links|self|href|typename)$|^odata_"
     r"|(image|photo|picture|logo|poster|backdrop|profile|still|banner)_(path|urls?|\d+)$"
 )
 _SETTING = re.compile(
@@ -133,6 +134,11 @@ def name_field(keys: Collection[str]) -> str | None:
     return next((by_spelling[name] for name in _NAMES if name in by_spelling), None)
 
 
+def has_title(keys: Collection[str]) -> bool:
+    """Whether a record can be told without its text. Who wrote it is not enough."""
+    return any(spelled(key) in _TITLES for key in keys)
+
+
 def record_kind(keys: Collection[str]) -> Kind:
     identified = not _IDS.isdisjoint(map(spelled, keys))
     return "entity" if identified and name_field(keys) else "part"
@@ -163,6 +169,8 @@ def role(name: str, kind: Kind) -> Role:
         if _LINK.search(name):
             return Role.NOISE
         return Role.REFERENCE if kind == "entity" or is_person(name) else Role.PART
+    if name in ("object", "ok"):
+        return Role.NOISE
     if kind == "flag":
         return Role.OTHER
     if _HANDLE.search(name):
@@ -187,7 +195,7 @@ def role(name: str, kind: Kind) -> Role:
 def choose(kinds: Mapping[str, Kind], level: Level) -> list[str]:
     """The fields that a record shows at this level, the most useful first."""
     roles = {name: role(name, kind) for name, kind in kinds.items()}
-    links = [name for name in kinds if roles[name] is Role.LINK]
+    links = [n for n in kinds if roles[n] is Role.LINK and _LINK.search(spelled(n))]
     unwanted = set(links) - _worth_opening(links)
     # Each word narrows a name: `message` is more basic than `merge_commit_message`.
     ranked = sorted(
@@ -195,7 +203,7 @@ def choose(kinds: Mapping[str, Kind], level: Level) -> list[str]:
         key=lambda name: (2 * roles[name] + 3 * spelled(name).count("_"), name),
     )
     shown = [name for name in ranked if roles[name] < _FIRST_LEFT_OUT[level]]
-    if level is Level.ROW and shown in ([], ["id"]):
+    if level is not Level.ITEM and (not shown or (shown, level) == (["id"], Level.ROW)):
         return choose(kinds, Level.ITEM)
     return sorted(shown[:level], key=roles.__getitem__)
 
@@ -214,7 +222,7 @@ def _worth_opening(links: list[str]) -> set[str]:
     own = {name for name in links if _OWN_LINK.search(spelled(name))}
     if not own and len(links) <= 4:
         return set(links)
-    return own | {name for name in links if _OUTWARD.search(spelled(name))}
+    return (own or {"url"}) | {name for name in links if _OUTWARD.search(spelled(name))}
 
 
 def is_wrapper(kinds: Mapping[str, Kind]) -> bool:

@@ -15,9 +15,9 @@ _ENVELOPE = re.compile(
     r"(_|$)|^(count|meta|response_metadata|url|kind|start_at|max_results|request_id)$"
 )
 _ENVELOPE_KEYS = frozenset(
-    words("data result ok success status meta links included errors messages")
+    words("ok success status meta response_metadata links included errors messages")
 )
-_SAYS_NOTHING = [("ok", True), ("success", True), ("incomplete_results", False)]
+_SAYS_NOTHING = [("success", True), ("incomplete_results", False)]
 
 
 def clean(value: Any, depth: int = 0) -> Any:
@@ -61,11 +61,14 @@ def _decoded(record: dict[str, Any]) -> dict[str, Any]:
 
 def unwrap(data: Any, within: Sequence[str]) -> tuple[Any, dict[str, Any]]:
     """An item, and the rest of its envelope."""
-    if isinstance(data, dict):
-        usual = ("data", "result") if _ENVELOPE_KEYS.issuperset(data) else ()
-        for key in (*within, *usual):
-            if isinstance(data.get(key), dict) and data[key] and "id" not in data:
-                return data[key], {k: v for k, v in data.items() if k != key}
+    if not isinstance(data, dict) or "id" in data:
+        return data, {}
+    own = [key for key in data if key not in _ENVELOPE_KEYS]
+    if len(own) == 1 and (own[0] in ("data", "result") or "ok" in data):
+        within = (*within, *own)
+    for key in within:
+        if isinstance(data.get(key), dict) and data[key]:
+            return data[key], {k: v for k, v in data.items() if k != key}
     return data, {}
 
 

@@ -1,6 +1,6 @@
 """The one JSON object that a model reads: under the cap, and honest about any cut."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -20,10 +20,8 @@ _SAFE_SHARE = 0.9
 _ADVICE_TOKENS = 120
 _LINES_AT_A_TIME = 300
 _FIELDS_TO_LIST = 80
-_OURS = words(
-    """columns cursor error ignored in_every_row items left_out missing next_step outcome repeat
-    retryable rows shown total truncated unknown_fields would_do"""
-)
+_SIGNALS = words("error ignored missing next_step repeat retryable truncated would_do")
+_LIST_KEYS = words("columns cursor in_every_row items left_out rows shown total")
 _IMAGE_TYPES = frozenset({"image/gif", "image/jpeg", "image/png", "image/webp"})
 _LARGEST_IMAGE = 3_750_000
 """Providers take five megabytes of base64."""
@@ -95,9 +93,9 @@ def _unknown_fields(reader: Reader) -> dict[str, str]:
     }
 
 
-def _apart(value: Any) -> dict[str, Any]:
+def _apart(value: Any, ours: Iterable[str]) -> dict[str, Any]:
     """A value as top-level keys, unless one of them could be taken for one of ours."""
-    if isinstance(value, dict) and value.keys().isdisjoint(_OURS):
+    if isinstance(value, dict) and value.keys().isdisjoint((*_SIGNALS, *ours)):
         return value
     return {"text" if isinstance(value, str) else "result": value}
 
@@ -119,7 +117,7 @@ class _Page:
         parts = {k: self._part(k, it, rooms.get(k)) for k, it in contents.items()}
         main = parts.pop("", {})
         if "" in contents and contents[""].rows is None:
-            main = _apart(main)
+            main = _apart(main, (*notes, *parts, *(_LIST_KEYS if self.advice else ())))
         result = {**main, **parts, **notes} or {"ok": True}
         if self.advice:
             result["truncated"] = True
@@ -140,7 +138,7 @@ class _Page:
             left = room - size(facts)
             count = most(min(len(rows), left), left, lambda n: _listed(rows[:n]))
             rows = rows[:count] or [self._fit(row, left) for row in rows[:1]]
-        listed = {**_apart(facts), **_listed(rows)}
+        listed = {**_apart(facts, _LIST_KEYS), **_listed(rows)}
         if content.left_out:
             listed["left_out"] = list(content.left_out)
         extent = self._extent(key, content, len(rows))

@@ -11,9 +11,11 @@ from .fields import (
     Level,
     Role,
     choose,
+    has_title,
     is_bookkeeping,
     is_long_text,
     is_person,
+    is_uuid,
     is_wrapper,
     name_field,
     record_kind,
@@ -124,7 +126,7 @@ def skim(rows: list[Any], always: Sequence[str]) -> tuple[list[Any], list[str]]:
     """The longer a list, the less a row with a name says. Also gives what went."""
     kinds = _kinds(columns_of(records_in(rows)))
     roles = {key: role(key, kinds[key]) for key in kinds if key not in always}
-    if name_field(kinds) is None:
+    if not has_title(kinds):
         return rows, []
     prose = [key for key in roles if roles[key] is Role.TEXT]
     left_out = [*filter(is_long_text, prose)] if len(rows) > _MOST_PREVIEWS else []
@@ -182,7 +184,10 @@ def _plan(
         named = keep == [name_field(kinds)]
         return _Plan({k: _nested(k, columns[k], level, keep, ()) for k in keys}, named)
     undecided = {k: kinds[k] for k in kinds if k not in keys and k not in drop}
-    if len(undecided) > level and len({type(columns[k][0]) for k in undecided}) == 1:
+    if (
+        len(undecided) > max(level, Level.ROW)
+        and len({type(columns[k][0]) for k in undecided}) == 1
+    ):
         # So many values of one type are a map, whose keys are data.
         entries = records_in(columns[key] for key in undecided)
         each = _plan(entries, Level.INSIDE_ROW, (), ()) if entries else None
@@ -213,7 +218,10 @@ def _nested(
     if key not in keep and _heads(wanted, kinds):
         return _plan(records, Level.INSIDE_ROW, wanted, None)
     if entity and not opened and (listed or key not in keep):
-        return _plan(records, Level.INSIDE_ROW, telling(kinds, listed), None)
+        # Nothing says here that tools take the name, so a short opaque id stays.
+        known_by = records[0].get("id")
+        handle = ["id"] if isinstance(known_by, str) and not is_uuid(known_by) else []
+        return _plan(records, level, [*telling(kinds, listed), *handle], None)
     if level is not Level.ITEM:
         level = Level.ROW if opened else Level.INSIDE_ROW
     elif listed or entity:
@@ -223,13 +231,10 @@ def _nested(
 
 def _repeats(key: str, keys: list[str], columns: Mapping[str, list[Any]]) -> bool:
     """A time of change that is the time of creation, or one person in a second role."""
-    if not (is_bookkeeping(key) or (is_person(key) and _is_unlisted(columns[key][0]))):
-        return False
-    return any(columns[other] == columns[key] for other in keys[: keys.index(key)])
-
-
-def _is_unlisted(value: Any) -> bool:
-    return isinstance(value, dict) and record_kind(value) == "part"
+    earlier = (it for it in keys[: keys.index(key)] if columns[it] == columns[key])
+    if is_bookkeeping(key):
+        return any(map(is_bookkeeping, earlier))
+    return is_person(key) and value_kind(columns[key][0]) == "part" and any(earlier)
 
 
 def _kinds(columns: Mapping[str, list[Any]]) -> dict[str, Kind]:
