@@ -56,7 +56,7 @@ _PLURALS = {
     "vertex": "vertices",
 }
 _SINGULARS = {many: one for one, many in _PLURALS.items()}
-_TAKES_ES = re.compile(r"(?:ss|x|zz|ch|sh|[^aeo]tus|bus|[nprs]us)es$")
+_TAKES_ES = re.compile(r"(?:ss|x|zz|ch|sh|tus|[^a]bus|^bus|[nprs]us)es$")
 _ONE_THAT_ENDS_IN_S = re.compile(r"(?:ss|sis|xis|(?<!sk)(?<![cgv]p)(?<!men)us)$")
 
 

@@ -2,11 +2,12 @@
 
 import keyword
 import re
-from collections.abc import Set
+from collections.abc import Container
 
 from toolc.spec.identifiers import holds_id
 from toolc.spec.model import Api, Operation, Parameter, Slot
-from toolc.spec.resources import IDENTIFIER_WORDS, OPAQUE, noun, parameter_noun
+from toolc.spec.resources import IDENTIFIER_WORDS, OPAQUE, noun, parameter_noun, spelled
+from toolc.spec.routes import route
 from toolc.words import fingerprint, is_plural, plural, singular, snake, split, word_set
 
 OWN_ARGUMENTS = word_set(
@@ -43,7 +44,7 @@ def argument_name(api: Api, op: Operation, slot: Slot, *, takes_name: bool) -> s
     return name
 
 
-def free_name(preferred: str, slot: Slot, taken: Set[str]) -> str:
+def free_name(preferred: str, slot: Slot, taken: Container[str]) -> str:
     """The nearest name that is free, and legal in Python and for every provider."""
     name = preferred if _PORTABLE.fullmatch(preferred) else snake(preferred)
     name = name or _wire_name(slot)
@@ -62,7 +63,7 @@ def free_name(preferred: str, slot: Slot, taken: Set[str]) -> str:
     return name
 
 
-def _is_free(name: str, taken: Set[str]) -> bool:
+def _is_free(name: str, taken: Container[str]) -> bool:
     legal = _PORTABLE.fullmatch(name) and not keyword.iskeyword(name)
     return bool(legal) and not (name in taken or name in OWN_ARGUMENTS or name == "ctx")
 
@@ -80,24 +81,34 @@ def _wire_name(slot: Slot) -> str:
 
 
 def _meaning(api: Api, op: Operation, parameter: Parameter) -> str:
-    slot = parameter.slot
-    name = _wire_name(slot)
-    whose = parameter_noun(op, slot)
-    *own, kind = name.split("_")
-    if whose and not own and singular(kind) in IDENTIFIER_WORDS:
-        counted = kind in ("index", "idx") and "integer" in parameter.schema.types
-        return f"{whose}_{'number' if counted else kind}"
-    if (
-        whose
-        and own
-        and kind in IDENTIFIER_WORDS
-        and whose.startswith("_".join(own) + "_")
-    ):
-        return f"{whose}_{kind}"
+    name = _wire_name(parameter.slot)
+    own, _, kind = name.rpartition("_")
+    in_path = parameter.location == "path"
     if holds_id(api, op, parameter):
+        whose = _whose(op, parameter) if in_path else ""
         many = is_plural(name) or parameter.schema.items is not None
-        return f"{whose or singular(name)}_{'ids' if many else 'id'}"
-    return name
+        thing = whose if whose.endswith(f"_{name}") else singular(name)
+        return f"{thing}_{'ids' if many else 'id'}"
+    if singular(kind) not in (IDENTIFIER_WORDS if in_path else {"id"}):
+        return name
+    whose = _whose(op, parameter)
+    if own:
+        shortened = kind == "number" and whose.startswith(f"{own}_")
+        return f"{whose}_{kind}" if shortened else name
+    if not whose or whose == kind or not (in_path or _is_of_subject(op, parameter)):
+        return name
+    return f"{whose}_{'number' if kind in ('index', 'idx') else kind}"
+
+
+def _whose(op: Operation, parameter: Parameter) -> str:
+    return "_".join(spelled(split(parameter_noun(op, parameter.slot) or ""), op))
+
+
+def _is_of_subject(op: Operation, parameter: Parameter) -> bool:
+    """Whether a bare `id` outside the path can only be that of the operation's noun."""
+    if noun(op).replace("_", " ") in parameter.description.lower():
+        return True
+    return len(route(op.method, op.path).things) == 1
 
 
 def _without_id(name: str) -> str:

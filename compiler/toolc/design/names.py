@@ -2,21 +2,23 @@
 
 import keyword
 import re
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import dropwhile, takewhile
 from typing import Literal, NamedTuple
 
 from toolc.design.outline import Outline
-from toolc.design.phrases import FILLER, LINKS, Phrase, Words, one, phrase, said
+from toolc.design.phrases import FILLER, LINKS, Phrase, Words, named, one, phrase, said
 from toolc.spec.model import Api, Operation
-from toolc.spec.resources import in_full
+from toolc.spec.resources import in_full, spelled
 from toolc.spec.routes import route
-from toolc.spec.verbs import VERBS, identifier_words
+from toolc.spec.verbs import VERBS
 from toolc.words import fingerprint, is_plural, singular, split, word_set
 
 LONGEST = 64
 _LONGEST_PREFIX = 20
 _LONGEST_MODULE = 40
+_LONGEST_CIRCUMSTANCE = 3
 _TITLE_FILLER = word_set(
     """a an and api apis client cloud collection doc docs documentation endpoints for http
     json management namespace oas odata of official open openapi platform public reference
@@ -40,8 +42,9 @@ def api_name(title: str) -> str:
     clauses = (
         split(clause.lower()) for clause in re.split(r"\s[-|\u2013]\s|[:,]", plain)
     )
-    telling = ([w for w in words if w not in _TITLE_FILLER] for words in clauses)
-    words = next(filter(None, telling), ["api"])[:2]
+    telling = (dropwhile(_TITLE_FILLER.__contains__, words) for words in clauses)
+    runs = (list(takewhile(lambda w: w not in _TITLE_FILLER, rest)) for rest in telling)
+    words = next(filter(None, runs), ["api"])[:2]
     name = "_".join(words)
     if len(name) > _LONGEST_PREFIX:
         name = words[0][:_LONGEST_PREFIX]
@@ -49,7 +52,7 @@ def api_name(title: str) -> str:
 
 
 def name_operations(
-    api: Api, prefix: str, locked: Mapping[str, str], reserved: Set[str]
+    api: Api, prefix: str, locked: Mapping[str, str], reserved: Iterable[str]
 ) -> dict[str, str]:
     """A full tool name for each operation's key."""
     outline = Outline(api)
@@ -71,7 +74,9 @@ def name_operations(
     return {key: names[key] for key in api.operations}
 
 
-def fit(prefix: str, stem: str, taken: Set[str], hints: Sequence[str] = ()) -> str:
+def fit(
+    prefix: str, stem: str, taken: Container[str], hints: Sequence[str] = ()
+) -> str:
     """A free, legal name, as near to `stem` as the hints allow."""
     words = split(stem) or ("workflow",)
     for more in ((), *map(split, hints), ("workflow",)):
@@ -112,7 +117,7 @@ def _set_apart(
         details = [d for d in details if not spoken.issuperset(map(singular, d.words))]
         detail = next((d for d in details if d not in shared), None)
         if detail is None:
-            return _fingerprinted(prefix, wanted.words, op.key, holders.keys())
+            return _fingerprinted(prefix, wanted.words, op.key, holders)
         details.remove(detail)
         current = _with(current, detail)
     return name
@@ -129,25 +134,41 @@ def _with(wanted: Phrase, detail: _Detail) -> Phrase:
 def _details(op: Operation, outline: Outline) -> Iterator[_Detail]:
     """Most telling first."""
     way = route(op.method, op.path)
-    things = outline.telling(way)
-    for thing in reversed(things):
-        own = thing is things[-1] and not way.deed
-        words = in_full(thing.words)
-        if outline.is_caller(thing):
-            yield _Detail("owner", ("my",))
-        else:
-            yield _Detail("tail", words) if own else _Detail("owner", one(words))
-    if way.version:
-        yield _Detail("tail", way.version)
-    for thing in things[-1:]:
-        for key in reversed(thing.keys):
-            yield _Detail("tail", ("by", *split(key)))
+    parents = outline.telling(way)
+    own = parents[-1:]
+    for thing in reversed(parents if way.deed else parents[:-1]):
+        words = spelled(thing.words, op)
+        words = one(words) if outline.is_entity(thing) else words
+        yield _Detail("owner", ("my",) if outline.is_caller(thing) else words)
+    yield from (_Detail("tail", spelled(thing.words, op)) for thing in own)
+    yield _Detail("tail", way.version)
+    for thing in own:
+        yield from (
+            _Detail("tail", ("by", *split(key))) for key in reversed(thing.keys)
+        )
     if op.method == "PUT":
         yield _Detail("verb", ("replace",))
-    for word in (*said(op), *identifier_words(op.method, op.operation_id)):
-        if word not in FILLER and word not in LINKS and word not in VERBS:
+    accounts = [
+        [w for w in words if w not in FILLER] for words in (said(op), named(op))
+    ]
+    for account in accounts:
+        yield _Detail("tail", _circumstance(account))
+    for thing in reversed(parents[:-1]):
+        if thing.keys:
+            yield _Detail("tail", ("for", *one(spelled(thing.words, op))))
+    yield _Detail("tail", way.deed[1:])
+    for word in (word for account in accounts for word in account):
+        if word not in VERBS and word not in LINKS:
             yield _Detail("tail", (word,))
+    if not any(thing.keys for thing in parents[:-1]):
+        yield _Detail("tail", ("overall",))
     yield _Detail("tail", ("via", op.method.lower()))
+
+
+def _circumstance(words: list[str]) -> Words:
+    """`in repository` of `list comments in repository`, if it is short."""
+    rest = tuple(dropwhile(lambda word: word not in LINKS, words))
+    return rest if 1 < len(rest) <= _LONGEST_CIRCUMSTANCE else ()
 
 
 def _joined(prefix: str, words: Words) -> str:
@@ -159,7 +180,7 @@ def _joined(prefix: str, words: Words) -> str:
     return f"{prefix}_{stem[:room].rstrip('_')}"
 
 
-def _fingerprinted(prefix: str, words: Words, seed: str, taken: Set[str]) -> str:
+def _fingerprinted(prefix: str, words: Words, seed: str, taken: Container[str]) -> str:
     while (name := _joined(prefix, (*words, fingerprint(seed)))) in taken:
         seed += " "
     return name

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from toolc.spec.model import Api, Operation
 from toolc.spec.routes import Route, Segment, route
-from toolc.words import split
+from toolc.words import is_plural, split
 
 _SCOPE_SHARE = 0.4
 _SCOPE_CHILDREN = 5
@@ -27,6 +27,7 @@ class Outline:
                 if depth < len(things):
                     held[thing.words] += 1
                     children[thing.words].add(things[depth].words)
+        self._keyed = frozenset(keyed)
         total = len(api.operations)
         self._scopes = {
             words
@@ -43,6 +44,12 @@ class Outline:
     def is_scope(self, thing: Segment) -> bool:
         """So much lies beneath it that its name would tell nothing."""
         return thing.words in self._scopes
+
+    def is_entity(self, thing: Segment) -> bool:
+        """Something that there are many of, and not a mere heading such as `actions`."""
+        return thing.words in self._keyed or (
+            not self._keyed and is_plural(thing.words[-1])
+        )
 
     def is_caller(self, thing: Segment) -> bool:
         return not thing.keys and thing.words in self._callers

@@ -6,10 +6,9 @@ from itertools import takewhile
 from toolc.design.outline import Outline
 from toolc.spec.lists import entity_schema, rows_path
 from toolc.spec.model import Operation
-from toolc.spec.resources import ASPECTS, in_full
+from toolc.spec.resources import ASPECTS, in_full, spelled
 from toolc.spec.routes import Route, Segment, route
 from toolc.spec.verbs import (
-    MANNER,
     READING,
     VERBS,
     identifier_verb,
@@ -29,7 +28,7 @@ LINKS = word_set(
 FILLER = word_set(
     """a all an any are be certain existing has individual is its it me multiple my new
     one paginated particular s single some specific specified the their these this those
-    your authenticated"""
+    your authenticated level"""
 )
 _VAGUE = word_set("array collection data detail details info information list object")
 _PLAIN_READS = word_set(
@@ -49,6 +48,9 @@ _BY_METHOD = {
     "DELETE": "delete",
     "HEAD": "check",
 }
+_ADJECTIVES = word_set(
+    "active current default following latest pending popular recent trending upcoming"
+)
 _LONGEST_THING = 4
 
 
@@ -66,36 +68,81 @@ class Phrase:
 
 def said(op: Operation) -> Words:
     """The operation's own account of itself."""
-    summary = op.summary or op.description
-    return in_full(sentence(summary) if " " in summary.strip() else split(summary))
+    return in_full(sentence(op.summary or op.description))
+
+
+def named(op: Operation) -> Words:
+    return in_full(identifier_words(op.method, op.path, op.operation_id))
 
 
 def phrase(op: Operation, outline: Outline) -> Phrase:
     way = route(op.method, op.path)
-    named = identifier_words(op.method, op.operation_id)
-    things = [t for t in outline.telling(way) if not ASPECTS.issuperset(t.words)]
-    verb, spoken = _predicate(said(op))
+    said_verb, spoken = _predicate(said(op))
     deed_verb, deed = _predicate(in_full(way.deed))
-    verb = _verb(op, way, deed_verb or verb or _named_verb(named))
-    many = verb[-1] == "list" or (op.effect == "read" and rows_path(op) is not None)
-    tail: Words = ()
-    thing = _head(deed)
-    if thing != deed:
-        tail = deed[len(thing) :] if deed[: len(thing)] == thing else ()
-    if not thing and things:
-        last = things.pop()
-        thing = _spelled(last.words, (named, said(op)))
-        if not many and (last.keys or way.deed or verb == ("create",)):
-            thing = one(thing)
-        if outline.is_caller(last):
-            return Phrase(verb, ("current",), ("user",), tail)
+    verb = _verb(op, way, deed_verb or said_verb or _named_verb(op))
+    parents = [
+        thing
+        for thing in outline.telling(way)
+        if thing.words != verb
+        and (
+            thing.keys
+            or not ASPECTS.issuperset(thing.words)
+            or outline.is_caller(thing)
+        )
+    ]
+    thing = tuple(takewhile(lambda word: word not in LINKS, deed))
+    tail = deed[len(thing) :]
+    if thing:
+        return Phrase(verb, _owner(op, parents, thing, outline), thing, tail)
+    if parents and outline.is_caller(parents[-1]):
+        return Phrase(verb, ("current",), ("user",), tail)
+    vouched = bool(parents) and not (way.deed and _is_namespace(parents[-1]))
+    thing = _thing(op, verb, parents) if parents else ()
     head = _head(spoken)
-    if _is_apt(head, thing, op, named) and not deed:
-        thing = _without_scope(head, way, outline)
-    thing = thing or _head(_after_verb(named)) or ("root",)
-    if verb[-1] == "list" and not any(map(is_plural, thing)):
-        thing = (*thing[:-1], plural(thing[-1]))
-    return Phrase(verb, _owner(things, thing, bool(deed), outline), thing, tail)
+    if 0 < len(head) <= _LONGEST_THING and (
+        not vouched or _is_borne_out(head, thing, op)
+    ):
+        thing = _without_owners(head, parents, outline)
+    thing = thing or _head(_after_verb(named(op)))
+    empties = op.method == "DELETE" and way.things and _is_collection(way.things[-1])
+    if thing and (verb[-1] == "list" or empties):
+        thing = _many(thing)
+    return Phrase(verb, _owner(op, parents, thing, outline), thing or ("root",), tail)
+
+
+def _thing(op: Operation, verb: Words, parents: list[Segment]) -> Words:
+    """Takes from a route's things the one or two that name the last."""
+    last = parents.pop()
+    thing = spelled(last.words, op)
+    if parents and not parents[-1].keys and not last.keys and _is_adjective(thing[-1]):
+        last = parents.pop()
+        thing = (*thing, *one(spelled(last.words, op)))
+    if op.effect == "read" and rows_path(op) is not None:
+        return thing
+    acted_on = route(op.method, op.path).deed and (
+        op.effect != "read" or verb == ("get",)
+    )
+    single = last.keys or acted_on or verb == ("create",)
+    return one(thing) if single else thing
+
+
+def _is_adjective(word: str) -> bool:
+    return word in _ADJECTIVES or (word.endswith("ed") and not word.endswith("eed"))
+
+
+def _is_collection(thing: Segment) -> bool:
+    return not thing.keys and is_plural(thing.words[-1])
+
+
+def _is_namespace(thing: Segment) -> bool:
+    return not thing.keys and not is_plural(thing.words[-1])
+
+
+def _many(thing: Words) -> Words:
+    last = thing[-1]
+    if any(map(is_plural, thing)) or _is_adjective(last):
+        return thing
+    return (*thing[:-1], plural(last))
 
 
 def one(words: Words) -> Words:
@@ -115,92 +162,96 @@ def _predicate(words: Words) -> tuple[Words, Words]:
     return words[:end], words[end:]
 
 
-def _named_verb(named: Words) -> Words:
-    verb = identifier_verb(named)
+def _named_verb(op: Operation) -> Words:
+    verb = identifier_verb(named(op))
     return (verb,) if verb else ()
 
 
-def _after_verb(named: Words) -> Words:
-    verb = identifier_verb(named)
-    return named[named.index(verb) + 1 :] if verb else named
+def _after_verb(words: Words) -> Words:
+    verb = identifier_verb(words)
+    return words[words.index(verb) + 1 :] if verb else words
 
 
 def _verb(op: Operation, way: Route, stated: Words) -> Words:
+    verb = stated[-1] if stated else ""
     if op.effect != "read":
-        if not stated or stated[-1] in READING:
-            updates = op.method == "POST" and way.is_item
-            return ("update" if updates else _BY_METHOD.get(op.method, "run"),)
-        return tuple(_SAME_AS.get(word, word) for word in stated)
+        if verb and verb not in READING and (verb not in ("post", "put") or way.deed):
+            return tuple(_SAME_AS.get(word, word) for word in stated)
+        updates = op.method == "POST" and way.is_item
+        return ("update" if updates else _BY_METHOD.get(op.method, "run"),)
     if op.method == "HEAD":
         return ("check",)
-    if (
-        stated
-        and stated[-1] not in _PLAIN_READS
-        and (stated[-1] in READING or way.deed)
-    ):
+    if verb not in _PLAIN_READS and (verb in READING or way.deed or verb == "watch"):
         return stated
-    lists = rows_path(op) is not None or stated[-1:] == ("list",)
-    return (*(w for w in stated if w in MANNER), "list" if lists else "get")
+    if way.things[:1] == (Segment(("search",)),):
+        return ("search",)
+    has_rows = rows_path(op) is not None
+    lists = (
+        (has_rows or not way.is_item)
+        if verb == "list"
+        else (has_rows and _is_listing(op, way))
+    )
+    return ("list" if lists else "get",)
+
+
+def _is_listing(op: Operation, way: Route) -> bool:
+    """`Get a quote` is no listing, though the one quote may come in an array."""
+    return (
+        said(op)[1:2] not in (("a",), ("an",))
+        or "list" in said(op)[2:4]
+        or not way.is_item
+    )
 
 
 def _head(words: Words) -> Words:
-    """`comments` of `a list of the issue's comments in a repository`."""
-    words = tuple(word for word in words if word not in FILLER or word == "s")
-    while len(words) > 2 and words[0] in _VAGUE and words[1] in LINKS:
-        words = words[2:]
-    head = tuple(takewhile(lambda word: word not in LINKS, words))
-    return tuple(word for word in head if word != "s")
+    """`issue comments` of `a list of the issue's comments in a repository`."""
+    rest = tuple(word for word in words if word not in FILLER)
+    while len(rest) > 2 and rest[0] in _VAGUE and rest[1] in LINKS:
+        rest = rest[2:]
+    rest = rest[1:] if rest[:1] == ("for",) else rest
+    head = tuple(takewhile(lambda word: word not in LINKS, rest))
+    return head[:-1] if head and head[-1] in _VAGUE else head
 
 
-def _is_apt(head: Words, thing: Words, op: Operation, named: Words) -> bool:
-    """Whether a summary's words are short, and borne out by something else."""
-    if not 0 < len(head) <= _LONGEST_THING or head[-1] in _VAGUE:
-        return False
-    if not thing:
+def _is_borne_out(head: Words, thing: Words, op: Operation) -> bool:
+    """Whether the path, the operation id or the answer ends with the same noun."""
+    last = singular(head[-1])
+    if last in map(singular, (*thing[-1:], *named(op)[-1:])):
         return True
     entity = entity_schema(op)
-    witnesses = (thing[-1], *named[-1:], *split(entity and entity.name or "")[-1:])
-    return singular(head[-1]) in map(singular, witnesses)
+    return bool(entity and entity.name and (last,) == split(entity.name)[-1:])
 
 
-def _without_scope(head: Words, way: Route, outline: Outline) -> Words:
-    for thing in way.things[:-1]:
-        scope = one(in_full(thing.words))
-        if outline.is_scope(thing) and head[: len(scope)] == scope:
-            head = head[len(scope) :] or head
+def _without_owners(head: Words, parents: list[Segment], outline: Outline) -> Words:
+    """A scope goes unsaid, and the caller is always `my`."""
+    for parent in parents:
+        caller = outline.is_caller(parent)
+        owner = ("user",) if caller else one(in_full(parent.words))
+        if (caller or outline.is_scope(parent)) and head[: len(owner)] == owner:
+            head = head[len(owner) :] or head
     return head
 
 
-def _spelled(words: Words, sources: tuple[Words, ...]) -> Words:
-    """`configmaps` as `config maps`, where the operation's own text has it so."""
-    if len(words) == 1:
-        whole = singular(words[0])
-        for source in sources:
-            for start, word in enumerate(source):
-                if whole.startswith(word) and whole != singular(word):
-                    for end in range(start + 2, min(start + 5, len(source) + 1)):
-                        if singular("".join(source[start:end])) == whole:
-                            first = source[start : end - 1]
-                            return (*first, words[0][len("".join(first)) :])
-    return in_full(words)
-
-
 def _owner(
-    parents: list[Segment], thing: Words, of_deed: bool, outline: Outline
+    op: Operation, parents: list[Segment], thing: Words, outline: Outline
 ) -> Words:
-    if not parents:
-        return ()
-    parent = parents[-1]
-    if outline.is_caller(parent):
-        return () if thing[0] == "user" else ("my",)
-    if outline.is_scope(parent):
-        return ()
-    if (
-        not parent.keys
-        and not is_plural(parent.words[-1])
-        and (of_deed or len(thing) > 1)
-    ):
-        return ()
-    owner = one(in_full(parent.words))
-    known = set(map(singular, thing))
-    return () if owner[-1] in known or len(thing) > 2 else owner
+    """Whose the thing is and, if it is one word, the group that it belongs to."""
+    owner: Words = ()
+    for parent in reversed(parents):
+        if outline.is_scope(parent):
+            break
+        if outline.is_caller(parent):
+            return ("my", *owner)
+        words = spelled(parent.words, op)
+        words = one(words) if outline.is_entity(parent) else words
+        known = singular(words[-1]) in map(singular, (*owner, *thing))
+        if parent.keys:
+            return (
+                owner
+                if known or len(owner + words + thing) > _LONGEST_THING + 1
+                else words + owner
+            )
+        calls_method = route(op.method, op.path).deed[1:] and _is_namespace(parent)
+        if parent is parents[-1] and len(thing) == 1 and not known and not calls_method:
+            owner = words
+    return owner

@@ -35,6 +35,11 @@ _ISSUED_THINGS = word_set(
     "checkin checkout credential lease lock login otp session token"
 )
 """To get one of these by POST is to have one made."""
+_ARTICLES = word_set("a all an the")
+_SELDOM_NAMES_A_READ = word_set("login reset set start stop update")
+_HARMLESS_BY_GET = word_set(
+    "evaluate export generate patch ping resolve simulate test translate watch"
+)
 _PLAIN_READING = READING - {
     "check",
     "count",
@@ -51,7 +56,7 @@ def classify(method: str, path: str, operation_id: str, summary: str) -> Effect:
     if method == "DELETE":
         return "destructive"
     way, said = route(method, path), sentence(summary)
-    named = identifier_words(method, operation_id)
+    named = identifier_words(method, path, operation_id)
     if method in _SAFE_METHODS:
         return _of_safe_method(way, named, said)
     verbs = {*_stated_verbs(said), identifier_verb(named), leading_verb(way.deed)}
@@ -76,17 +81,15 @@ def _of_safe_method(
 ) -> Effect:
     verbs: set[str | None] = {*_stated_verbs(said)}
     if leading_verb(said) not in READING:
-        deed = leading_verb(way.deed)
-        stated = {deed, identifier_verb(named), *verbs}
-        # `Release notes` opens with a noun, unless a second source has the same verb.
-        agreed = {leading_verb(said)} & {deed, leading_verb(named)}
-        verbs = (stated - ALSO_NOUNS) | (agreed & _ACTIVE)
-    if verbs & DESTROYING:
+        # `Release notes` opens with a noun; `Stop a job` and `jobs.stop` do not.
+        takes_object = not _ARTICLES.isdisjoint(said[1:2])
+        verbs = (verbs if takes_object else verbs - ALSO_NOUNS) | {
+            leading_verb(way.deed)
+        }
+        verbs |= {identifier_verb(named)} - (ALSO_NOUNS - _SELDOM_NAMES_A_READ)
+    if verbs & DESTROYING or (len(way.deed) == 1 and way.deed[0] in DESTROYING):
         return "destructive"
-    return "write" if verbs & WRITING else "read"
-
-
-_ACTIVE = word_set("login reset set start stop update")
+    return "write" if (verbs & WRITING) - _HARMLESS_BY_GET else "read"
 
 
 def _only_reads(

@@ -1,16 +1,98 @@
 """Whether a parameter with a bare name, such as `customer`, holds an id."""
 
+import re
+from collections import Counter
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
 from toolc.spec.model import Api, Operation, Parameter
-from toolc.spec.resources import IDENTIFIER_WORDS, parameter_noun
-from toolc.words import singular, split
+from toolc.spec.resources import IDENTIFIER_WORDS, noun_of, parameter_noun
+from toolc.words import singular, split, word_set
+
+_OPENING = 100
+_ID = r"(?:ids?|identifiers?|uuids?)\b"
+_OPENS_WITH_ID = re.compile(
+    r"\W*(?:(?:the|an?|unique|list|array|of|comma|separated)\W+)*" + _ID
+)
+_NAMED_ID = re.compile(rf"(\w+)`? {_ID}")
+_ID_OF = re.compile(r"\bids? of (\w+(?: \w+){0,2})")
+_OTHER_KEY = re.compile(
+    r"\b(?:(?:user)?names?|slugs?|keys?|handles?|login|emails?|urls?)\b"
+)
+_NO_NOUNS = word_set("after before by from sha since to until")
+_ENOUGH_TO_GENERALISE = 3
+
+
+class _Habits(NamedTuple):
+    id_nouns: frozenset[str]
+    """Names that the API's descriptions mostly explain as ids."""
+    paths_take_ids: bool
+    """Whether `/things/{thing}` is its way to write an id."""
+
+
+_habits: WeakKeyDictionary[Api, _Habits] = WeakKeyDictionary()
 
 
 def holds_id(api: Api, op: Operation, parameter: Parameter) -> bool:
-    words = split(parameter.name)
-    if not words or singular(words[-1]) in IDENTIFIER_WORDS:
+    """By its own account or else by the API's habit, so that every tool agrees."""
+    if not _is_bare(parameter):
         return False
-    if parameter.location == "path":
-        return "integer" in parameter.schema.types and bool(
-            parameter_noun(op, parameter.slot)
-        )
-    return bool(parameter_noun(op, parameter.slot))
+    own = _says_id(parameter)
+    if own is not None:
+        return own
+    if api not in _habits:
+        _habits[api] = _learn(api)
+    habits = _habits[api]
+    if parameter.location == "path" and parameter_noun(op, parameter.slot):
+        counted = "integer" in parameter.schema.types
+        if counted or (habits.paths_take_ids and _names_its_segment(op, parameter)):
+            return True
+    return noun_of(split(parameter.name)) in habits.id_nouns
+
+
+def _is_bare(parameter: Parameter) -> bool:
+    value = parameter.schema.items or parameter.schema
+    if value.enum or value.types not in (("string",), ("integer",)):
+        return False
+    words = split(parameter.name)
+    if not words or not _NO_NOUNS.isdisjoint(words):
+        return False
+    return IDENTIFIER_WORDS.isdisjoint(map(singular, words))
+
+
+def _says_id(parameter: Parameter) -> bool | None:
+    """None where the parameter does not say, or takes a name as well."""
+    if (parameter.schema.items or parameter.schema).format == "uuid":
+        return True
+    opening = parameter.description[:_OPENING].partition(". ")[0].lower()
+    last = singular(split(parameter.name)[-1])
+    said = "id" in opening and bool(
+        _OPENS_WITH_ID.match(opening)
+        or last in map(singular, _NAMED_ID.findall(opening))
+        or any(last in map(singular, m.split()) for m in _ID_OF.findall(opening))
+    )
+    return None if said == bool(_OTHER_KEY.search(opening)) else said
+
+
+def _names_its_segment(op: Operation, parameter: Parameter) -> bool:
+    whose = parameter_noun(op, parameter.slot) or ""
+    return f"_{whose}".endswith(f"_{noun_of(split(parameter.name))}")
+
+
+def _learn(api: Api) -> _Habits:
+    votes: dict[bool | None, Counter[str]] = {k: Counter() for k in (True, False, None)}
+    in_paths = set()
+    for op in api.operations.values():
+        for parameter in filter(_is_bare, op.inputs.values()):
+            name = noun_of(split(parameter.name))
+            votes[_says_id(parameter)][name] += 1
+            if parameter.location == "path":
+                in_paths.add(name)
+    ids = frozenset(
+        name
+        for name, count in votes[True].items()
+        if count > 2 * votes[False][name]
+        and (name in in_paths or 4 * count >= votes[None][name])
+    )
+    others = in_paths.intersection(votes[False]) - ids
+    return _Habits(ids, len(in_paths & ids) >= _ENOUGH_TO_GENERALISE + 3 * len(others))

@@ -3,7 +3,7 @@
 from toolc.spec.lists import rows_path
 from toolc.spec.model import Operation, Slot
 from toolc.spec.routes import route
-from toolc.spec.verbs import MANNER, VERBS, identifier_words
+from toolc.spec.verbs import MANNER, VERBS, identifier_words, sentence
 from toolc.words import is_plural, plural, singular, split, word_set
 
 IDENTIFIER_WORDS = word_set(
@@ -17,6 +17,8 @@ _IN_FULL = {
     "repo": ("repository",),
     "repos": ("repositories",),
 }
+_SHORTEST_COMPOUND = 7
+_LONGEST_COMPOUND = 5
 ASPECTS = frozenset({"all", "batch", "bulk", "detail", "details", "info", "me", "self"})
 """Last segments that name a view of the thing before them, not a thing."""
 
@@ -24,6 +26,22 @@ ASPECTS = frozenset({"all", "batch", "bulk", "detail", "details", "info", "me", 
 def in_full(words: tuple[str, ...]) -> tuple[str, ...]:
     """With common abbreviations written out, so that one thing has one noun."""
     return tuple(full for word in words for full in _IN_FULL.get(word, (word,)))
+
+
+def spelled(words: tuple[str, ...], op: Operation) -> tuple[str, ...]:
+    """`configmaps` as `config maps`, where the operation's own text has it so."""
+    if len(words) != 1 or len(words[0]) < _SHORTEST_COMPOUND:
+        return in_full(words)
+    whole = singular(words[0])
+    for source in (split(op.operation_id), sentence(op.summary)):
+        for start, word in enumerate(source):
+            if not whole.startswith(word) or whole == word:
+                continue
+            for last in range(start + 1, min(start + _LONGEST_COMPOUND, len(source))):
+                known = "".join(source[start:last])
+                if singular(known + source[last]) == whole:
+                    return (*source[start:last], words[0][len(known) :])
+    return words
 
 
 def noun_of(words: tuple[str, ...]) -> str:
@@ -39,7 +57,7 @@ def noun(op: Operation) -> str:
     for thing in reversed(way.things):
         if not ASPECTS.issuperset(thing.words):
             return noun_of(thing.words)
-    named = _object_of(identifier_words(op.method, op.operation_id))
+    named = _object_of(identifier_words(op.method, op.path, op.operation_id))
     return noun_of(named or split(op.tags[0] if op.tags else "")) or "result"
 
 
@@ -73,13 +91,21 @@ def parameter_noun(op: Operation, slot: Slot) -> str | None:
     return None
 
 
+def _before_identifier(words: tuple[str, ...]) -> tuple[str, ...]:
+    """`user` of a segment such as `user-id`, or `by-user-id`."""
+    things = words[1:] if words[0] == "by" else words
+    return things[:-1] if words[-1] in OPAQUE else things
+
+
 def _path_noun(op: Operation, name: str, words: tuple[str, ...]) -> str | None:
     things = route(op.method, op.path).things
     holder = next((thing for thing in things if name in thing.keys), None)
     own = tuple(w for w in words if w not in IDENTIFIER_WORDS and w != "or")
     if holder is None:
         return noun_of(own) if own and own != words else None
-    held = noun_of(holder.words)
+    held = noun_of(_before_identifier(holder.words)) or noun_of(own)
+    if not held:
+        return None
     if not own:
         return held
     if set(noun_of(own).split("_")) <= set(held.split("_")):

@@ -70,11 +70,11 @@ def _is_deed(method: str, last: Segment, path: str) -> bool:
     if verb is None:
         return False
     if verb not in ALSO_NOUNS:
-        return not (last.keys and len(last.words) > 1 and is_plural(last.words[-1]))
+        return not (last.keys and is_plural(last.words[-1]))
     if last.keys:
         return False
     if re.search(r"[.:#]", _FORMAT.sub("", path).rpartition("/")[2]):
         return True
-    if len(last.words) > 1 and is_plural(last.words[-1]):
+    if is_plural(last.words[-1]) or last.words[1:] == ("request",):
         return verb == "list"
     return method in ("POST", "PUT", "PATCH") or last.words == ("list",)

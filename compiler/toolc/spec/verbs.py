@@ -17,7 +17,7 @@ WRITING = word_set("""accept acknowledge activate add allocate append apply appr
     associate attach authenticate authorize block book build buy capture change charge
     claim clone close commit complete configure confirm connect convert copy create
     decline decrement deny deploy detach disable disassociate disconnect dismiss dispatch
-    duplicate edit enable end enqueue enroll evaluate exchange execute export finalize
+    duplicate edit enable end enqueue enroll evaluate exchange execute export fail finalize
     finish follow fork generate grant hide import increment initialize initiate insert
     install invite invoke join launch leave link lock login make mark migrate modify move
     mute notify open patch pause pay perform pin ping place post process promote
@@ -46,6 +46,7 @@ MANNER = frozenset(
 )
 """Words that may stand before the verb."""
 
+_SELDOM_NOUNS = word_set("list patch set update")
 _PHRASAL = re.compile(
     r"\b(?:(log|sign)s?[ -](in|out|off|up)|(look)s?[ -](up)|(shut)s?[ -](down)"
     r"|(roll)s?[ -](back)|(re|un)-(\w+))\b"
@@ -55,16 +56,23 @@ _PREAMBLE = re.compile(
     r"(?:api|call|endpoint|method|operation)(?: will| to| allows you to| lets you)?)"
 )
 _END = re.compile(r"[.;:!?](?:\s|$)|\s[-(]|\n")
-_LONGEST_SUMMARY = 200
+_LONGEST_SUMMARY = 120
 
 
 @lru_cache(maxsize=1 << 15)
 def sentence(summary: str) -> tuple[str, ...]:
     """The words of a summary's first clause, a leading `Deletes` made `delete`."""
-    text = _PREAMBLE.sub("", summary[:_LONGEST_SUMMARY].lower()).lstrip(" :-")
-    text = _PHRASAL.sub(lambda m: "".join(filter(None, m.groups())), text)
-    words = split(_END.split(text, maxsplit=1)[0].replace("(s)", "s"))
-    if words and singular(words[0]) in VERBS and words[1:] and words[1] not in VERBS:
+    text = summary[:_LONGEST_SUMMARY]
+    text = text.lower() if " " in text.strip() else " ".join(split(text))
+    text = _END.split(_PREAMBLE.sub("", text).lstrip(" :-"), maxsplit=1)[0]
+    if phrasal := _PHRASAL.match(text):
+        text = "".join(filter(None, phrasal.groups())) + text[phrasal.end() :]
+    words = split(text.replace("(s)", "s"))
+    if (
+        words[1:]
+        and singular(words[0]) in VERBS
+        and (words[1] not in VERBS or words[1] in ALSO_NOUNS)
+    ):
         return (singular(words[0]), *words[1:])
     return words
 
@@ -75,19 +83,26 @@ def leading_verb(words: tuple[str, ...]) -> str | None:
     return first if first in VERBS else None
 
 
-def identifier_words(method: str, operation_id: str) -> tuple[str, ...]:
-    """An operation id's words, without those that only restate a writing method."""
-    words = split(operation_id)
-    if "using" in words[-3:-1] and method.lower() in words[-2:]:
+def identifier_words(method: str, path: str, operation_id: str) -> tuple[str, ...]:
+    """An operation id's words; none if it only spells out the method and the path."""
+    words, spelled = split(operation_id), method.lower()
+    if {spelled, *split(path)}.issuperset(words):
+        return ()
+    if "using" in words[-3:-1] and spelled in words[-2:]:
         words = words[: words.index("using")]
-    if operation_id.startswith(f"{method}_"):
+    if operation_id.startswith(f"{method}_") or (method, words[:1]) == (
+        "POST",
+        ("post",),
+    ):
         return words[1:]
-    if method == "GET":
-        return words
-    return tuple(word for word in words if word != method.lower() or word in DESTROYING)
+    return words[:-1] if (method, words[-1:]) == ("POST", ("post",)) else words
 
 
 def identifier_verb(words: tuple[str, ...]) -> str | None:
-    """The verb among an identifier's words, wherever it stands: `check_run_create`."""
+    """The verb among an identifier's words: in `check_run_create` and `listAddOns`."""
     verbs = [word for word in words if word in VERBS]
-    return next((v for v in verbs if v not in ALSO_NOUNS), verbs[0] if verbs else None)
+    sure = [verb for verb in verbs if verb not in ALSO_NOUNS]
+    usual = [verb for verb in verbs if verb in _SELDOM_NOUNS]
+    if usual and usual[0] == verbs[0] and words[-1] not in sure:
+        return usual[0]
+    return next(iter(sure or usual or verbs), None)

@@ -1,0 +1,85 @@
+"""Tells what an answer is about from the envelope that carries it."""
+
+from toolc.spec.schema import Schema
+from toolc.words import is_plural, singular, split, word_set
+
+_ROWS = word_set("""collection content data documents edges elements entities entries hits items list
+    matches nodes objects records resources response result results rows value
+    values""")
+_WRAPPERS = frozenset({"data", "embedded", "item", "payload", "response", "result"})
+_PAGE_WORDS = word_set("""continuation cursor limit more next offset page pages pagination paging
+    total""")
+_ENVELOPE_WORDS = _PAGE_WORDS | word_set("""api at code context count current elements end error errors etag expand first
+    found has href included incomplete is items kind last link links max message meta
+    metadata num number object odata of ok per prev previous records request response
+    results schemas self size skip start status success time timestamp token took
+    truncated type uri url version warning warnings""")
+_IDENTITY = frozenset({"id", "uuid", "sid", "name"})
+_DEEPEST_ENVELOPE = 2
+
+
+def rows_in(schema: Schema, subject: str, depth: int = 0) -> str | None:
+    """The path to the rows, if they are all that the answer is about.
+
+    The subject is the last word of what was asked for, plural for a collection.
+    """
+    if _is_array(schema):
+        return ""
+    content = _content(schema)
+    arrays = [name for name, child in schema.properties.items() if _is_array(child)]
+    own = [n for n in arrays if is_plural(subject) and split(n)[-1:] == (subject,)]
+    usual = [name for name in arrays if name.lower() in _ROWS]
+    for name in (own or usual)[:1]:
+        if _is_page(schema, len(content.keys() - {name}), is_plural(subject)):
+            return name
+    if len(content) != 1:
+        return None
+    ((name, child),) = content.items()
+    if _is_array(child):
+        return name
+    if child.is_record and depth < _DEEPEST_ENVELOPE and "." not in name:
+        inner = rows_in(child, subject, depth + 1)
+        return inner and f"{name}.{inner}"
+    return None
+
+
+def item_in(schema: Schema, subject: str) -> str:
+    """The field that wraps a single item, such as `data`; empty if none does."""
+    content = _content(schema)
+    if len(content) != 1 or not _IDENTITY.isdisjoint(schema.properties):
+        return ""
+    ((name, child),) = content.items()
+    words = split(name)
+    named = "".join(words) in _WRAPPERS or words[-1:] == (singular(subject),)
+    return name if child.is_record and (named or "ok" in schema.properties) else ""
+
+
+def _is_page(schema: Schema, other_fields: int, of_collection: bool) -> bool:
+    """An entity may have `items` too, but it has an identity and much else."""
+    words = {w for name in schema.properties for w in split(name)}
+    identified = not _IDENTITY.isdisjoint(schema.properties)
+    if words & (_PAGE_WORDS - {"limit", "total"}):
+        return of_collection or not identified or other_fields <= 2
+    if of_collection:
+        return other_fields <= (1 if identified else 3)
+    return other_fields <= ("total" in words and not identified)
+
+
+def _is_array(schema: Schema) -> bool:
+    return schema.items is not None and not schema.is_record
+
+
+def _content(schema: Schema) -> dict[str, Schema]:
+    """The fields that are not an envelope's own."""
+    return {
+        name: child
+        for name, child in schema.properties.items()
+        if name.lower() in _ROWS or not _is_envelope_field(name, child)
+    }
+
+
+def _is_envelope_field(name: str, child: Schema) -> bool:
+    words = split(name)
+    if _ENVELOPE_WORDS.issuperset(words) or words == ("request", "id"):
+        return True
+    return not _is_array(child) and not _PAGE_WORDS.isdisjoint(words)

@@ -1,0 +1,61 @@
+"""The names under which APIs page their lists.
+
+Each list is in order of preference, in lower case and without separators.
+"""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+from toolc.words import split
+
+_T = TypeVar("_T")
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+# Parameters
+SIZE = _names(
+    """perpage pagesize pagelimit limit maxresults maxitems maxrecords maxpagesize top
+    pagelen itemsperpage resultsperpage recordsperpage pagelength pagemaxsize"""
+)
+MAYBE_SIZE = _names("size count take rows max first")
+PAGE = _names("page pagenumber pagenum pageno pageindex currentpage")
+OFFSET = _names("offset pageoffset skip startindex")
+MAYBE_OFFSET = _names("startat start from")
+CURSOR = _names(
+    """cursor pagetoken nextpagetoken nexttoken pagecursor startcursor nextcursor
+    continuationtoken paginationtoken continuation continue marker nextmarker skiptoken
+    pageafter after page"""
+)
+AFTER_ID = _names("startingafter afterid")
+POSITIONS = frozenset(
+    {*PAGE, *OFFSET, *CURSOR, *AFTER_ID, "endingbefore", "beforeid", "pagebefore"}
+) - {"after"}
+"""Any of these, given beside toolc's own cursor, would fight it."""
+
+# Fields of an answer
+NEXT_CURSOR = _names(
+    """nextcursor nextpagetoken nexttoken nextmarker nextpagecursor endcursor
+    nextcontinuationtoken continuationtoken paginationtoken continuation continue after
+    nextpage next cursor marker"""
+)
+NEXT_URL = _names(
+    """odatanextlink nextlink nextpageurl nextpageuri nexturl nexturi nextpagelink
+    nexthref"""
+)
+MAYBE_NEXT_URL = _names("next nextpage")
+MORE = _names("hasmore hasnextpage hasnext more moreresults istruncated")
+TOTAL = _names(
+    """totalcount totalresults totalitems totalelements totalrecords totalentries
+    total odatacount"""
+)
+
+
+def plain(name: str) -> str:
+    return "".join(split(name))
+
+
+def first(found: Mapping[str, _T], names: tuple[str, ...]) -> _T | None:
+    return next((found[name] for name in names if name in found), None)
