@@ -1,0 +1,38 @@
+# Every target sets up .venv first. Only Python 3.11+ and make are needed.
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+
+OPERATIONS := specs/operations/openapi.yaml --traces specs/operations/traces
+HELPDESK := specs/helpdesk/openapi.yaml --arazzo specs/helpdesk/workflows.arazzo.yaml
+
+.PHONY: demo test lint generated bench
+
+demo: $(READY)
+	@$(BIN)/toolc build $(OPERATIONS)
+	@PYTHONPATH=generated $(BIN)/python -B -m specs.operations.demo
+
+test: $(READY)
+	$(BIN)/pytest -q -n auto --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/mypy -p specs
+	$(BIN)/lint-imports
+	$(BIN)/toolc build $(OPERATIONS) --check
+	$(BIN)/toolc build $(HELPDESK) --check
+
+generated: $(READY)
+	$(BIN)/toolc build $(OPERATIONS)
+	$(BIN)/toolc build $(HELPDESK)
+
+# ONLY=speed runs one benchmark.
+bench: $(READY)
+	$(BIN)/python -m tests.benchmarks $(ONLY)
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
