@@ -6,19 +6,20 @@ from typing import Any
 from toolc.design import prose
 from toolc.design.controls import is_text
 from toolc.design.model import Argument, Draft
-from toolc.design.neighbours import Neighbours, Source, role
+from toolc.design.neighbours import Neighbours, Source
 from toolc.design.schemas import describe
 from toolc.design.shapes import ShapeDesign
 from toolc.evidence.plan import Step
 from toolc.runtime.secrets import is_secret, mask
-from toolc.spec.lists import rows_path
+from toolc.spec.lists import entity_schema, rows_path
 from toolc.spec.model import Api, Operation
 from toolc.spec.resources import noun
-from toolc.words import plural, split
+from toolc.words import plural, snake, split
 
 _LEAST_SENTENCES = 3
 _MOST_OWN_SENTENCES = 3
 _LONGEST_SAMPLE = 40
+_SAMPLES = {"date-time": "2030-01-31T09:00:00Z", "date": "2030-01-31"}
 
 
 class Descriptions:
@@ -119,7 +120,7 @@ class Descriptions:
             if shown := [s for s in extra if s.shown and not s.optional]:
                 yield f"To get {self._parts(wider[0], shown)} too, use {wider[0].name}."
                 return
-        for wanted, need in _needs(op):
+        for wanted, need in _needs(op, self._neighbours.role(op)):
             if sibling := self._neighbours.sibling(op, wanted):
                 # The context that wraps a read is the tool that a model has at hand.
                 wider = self._neighbours.workflows.get(sibling.anchor.key, [])
@@ -145,7 +146,7 @@ class Descriptions:
                 name for name in (*shape.item, *shape.dropped) if name not in shown
             ]
             if left_out:
-                text += f"; `detailed` adds {_listed(left_out, 4)}"
+                text += f"; `detailed` adds {_listed(left_out, 3)}"
         return f"{text}."
 
     def _returns_unshaped(self, draft: Draft) -> str:
@@ -165,7 +166,7 @@ class Descriptions:
         return self._api.operations[step.operation]
 
 
-def _needs(op: Operation) -> list[tuple[str, str]]:
+def _needs(op: Operation, role: str) -> list[tuple[str, str]]:
     """Other jobs that a model may have in mind, by the role of the tool that does each."""
     one, many = prose.spoken(noun(op)), prose.spoken(plural(noun(op)))
     return {
@@ -177,7 +178,7 @@ def _needs(op: Operation) -> list[tuple[str, str]]:
             ("update", "To change it and keep it"),
             ("get", "To check it first"),
         ],
-    }.get(role(op), [("get", f"To read the {one} first")])
+    }.get(role, [("get", f"To read the {one} first")])
 
 
 def _listed(names: list[str], most: int) -> str:
@@ -193,7 +194,7 @@ def argument(
     parameter = argument.parameter
     if argument.lookup and argument.lookup.sends == "id":
         return _takes_name(argument, limit)
-    text = parameter.description or parameter.schema.description
+    text = parameter.description or parameter.schema.description or _implied(argument)
     parts = [describe(text, limit, encoded=encoded)]
     if parameter.deprecated and "deprecated" not in parts[0].lower():
         parts.insert(0, "Deprecated.")
@@ -206,6 +207,25 @@ def argument(
     elif limit and not encoded and (sample := _sample(argument)) is not None:
         parts.append(f"Example: {sample}")
     return " ".join(filter(None, parts))
+
+
+def _implied(argument: Argument) -> str:
+    """For a field that the spec describes only where it is returned, or nowhere."""
+    op, name = argument.operation, argument.wire_name
+    if name is None:
+        return f"The whole {argument.location}."
+    entity = entity_schema(op)
+    if argument.location == "body" and entity and name in entity.properties:
+        returned = entity.properties[name]
+        alike = (
+            returned.types == argument.parameter.schema.types and not returned.is_record
+        )
+        if alike and returned.description:
+            return returned.description
+    thing, words = prose.spoken(noun(op)), prose.spoken(snake(argument.name))
+    if argument.location == "body" and op.effect != "read" and thing not in words:
+        return f"The {thing}'s {words}."
+    return f"The {words}."
 
 
 def _takes_name(argument: Argument, limit: int) -> str:
@@ -225,6 +245,8 @@ def _takes_name(argument: Argument, limit: int) -> str:
 def _sample(argument: Argument) -> Any:
     parameter, schema = argument.parameter, argument.parameter.schema
     sample = schema.example if parameter.example is None else parameter.example
+    if sample is None:
+        sample = _SAMPLES.get(schema.format)
     if (
         schema.enum
         or isinstance(sample, bool)

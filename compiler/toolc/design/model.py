@@ -91,8 +91,8 @@ class Toolset:
     tools: tuple[Tool, ...]
     """By name."""
     builtins: tuple[Json, ...]
-    operation_names: Mapping[str, str]
-    """For every operation, whether or not it has a tool of its own."""
+    stems: Mapping[str, str]
+    """Each operation's name less the prefix, even if it has no tool of its own."""
     endpoints: Mapping[str, runtime.Endpoint]
     lookups: Mapping[Listing, runtime.Lookup]
     shapes: Mapping[str, ShapeDesign | None]

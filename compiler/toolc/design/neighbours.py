@@ -7,12 +7,20 @@ from typing import NamedTuple
 from toolc.design.model import Argument, Draft
 from toolc.design.shapes import ShapeDesign
 from toolc.spec.lists import rows_path
-from toolc.spec.model import Api, Operation
+from toolc.spec.model import Operation
 from toolc.spec.resources import IDENTIFIER_WORDS, noun, parameter_noun
 from toolc.words import snake
-from toolc.workflows.addresses import Address, address, collection, deed
+from toolc.workflows.addresses import Address, address, collection
 
 _VERSION_WORDS = ("sha", "etag", "version", "revision")
+_ROLES = {"POST": "create", "PUT": "update", "PATCH": "update", "DELETE": "delete"}
+_VERBS = {
+    "list": ("list", "search"),
+    "get": ("get",),
+    "create": ("create", "add"),
+    "update": ("update", "replace"),
+    "delete": ("delete", "remove"),
+}
 
 
 class Source(NamedTuple):
@@ -20,21 +28,19 @@ class Source(NamedTuple):
     field: str
 
 
-def role(op: Operation) -> str:
-    """One of list, get, create, update and delete, or else the operation's own verb."""
+def _role(op: Operation, verb: str) -> str:
+    """One of list, get, create, update and delete, if method and verb agree on it."""
     if op.effect == "read":
-        return "get" if rows_path(op) is None else "list"
-    if deed(op):
-        return deed(op)[0]
-    if op.method == "DELETE":
-        return "delete"
-    is_item = bool(address(op) and address(op)[-1].keys)
-    return "create" if op.method == "POST" and not is_item else "update"
+        role = "get" if rows_path(op) is None else "list"
+    else:
+        role = _ROLES.get(op.method, "")
+    return role if verb in _VERBS.get(role, ()) else ""
 
 
 class Neighbours:
-    def __init__(self, api: Api, drafts: Sequence[Draft]) -> None:
-        self._api = api
+    def __init__(self, drafts: Sequence[Draft], stems: Mapping[str, str]) -> None:
+        """`stems` are the operations' own names, less the API's prefix."""
+        self._stems = stems
         self.plain = {d.anchor.key: d for d in drafts if d.origin == "operation"}
         self.workflows: dict[str, list[Draft]] = defaultdict(list)
         """Those that do their anchor's job and more, by anchor."""
@@ -45,10 +51,15 @@ class Neighbours:
         self._lists: dict[str, list[Draft]] = defaultdict(list)
         for draft in sorted(self.plain.values(), key=lambda d: len(d.anchor.path)):
             op = draft.anchor
-            if not op.deprecated and (op.effect != "read" or op.method != "HEAD"):
-                self._by_role.setdefault((collection(address(op)), role(op)), draft)
-                if role(op) == "list":
+            if not op.deprecated and (role := self.role(op)):
+                self._by_role.setdefault((collection(address(op)), role), draft)
+                if role == "list":
                     self._lists[noun(op)].append(draft)
+
+    def role(self, op: Operation) -> str:
+        verb = self._stems[op.key].partition("_")[0]
+        # Some APIs change an item by posting to it.
+        return "update" if (verb, op.method) == ("update", "POST") else _role(op, verb)
 
     def sibling(self, op: Operation, wanted: str) -> Draft | None:
         """The tool with this role on the same resource."""
@@ -57,7 +68,7 @@ class Neighbours:
 
     def witness(self, op: Operation) -> str | None:
         """The read that would show whether a write happened."""
-        roles = ("list", "get") if role(op) == "create" else ("get", "list")
+        roles = ("list", "get") if self.role(op) == "create" else ("get", "list")
         at = address(op)
         for depth in range(len(at), 0, -1):
             for wanted in roles:
@@ -74,7 +85,7 @@ class Neighbours:
         for giver in self._givers(argument) if wanted else ():
             shape = shapes.get(giver.anchor.key)
             if shape and giver.name != draft.name:
-                shown = shape.row if role(giver.anchor) == "list" else shape.item
+                shown = shape.row if self.role(giver.anchor) == "list" else shape.item
                 if field := next((name for name in wanted if name in shown), None):
                     return Source(giver.name, field)
         return None

@@ -45,12 +45,13 @@ class Roster:
         for names in (*earlier.operations.values(), *earlier.workflows.values()):
             reserved.update(names.aliases)
         reserved.update(names.tool for names in earlier.workflows.values())
-        self.names = name_operations(api, prefix, locked, reserved)
-        self._taken = {*reserved, *self.names.values()}
+        self._names = name_operations(api, prefix, locked, reserved)
+        self.stems = {key: self._stem(name) for key, name in self._names.items()}
+        self._taken = {*reserved, *self._names.values()}
         self._keys = {
             key: self._by_operation.get(key, [])
             + self._keys_for(name, earlier.operations.get(key))
-            for key, name in self.names.items()
+            for key, name in self._names.items()
         }
         self.configs = {key: self._config(keys) for key, keys in self._keys.items()}
         operations = {
@@ -102,7 +103,7 @@ class Roster:
         step = Step(step_name(op, None), op.key, open=True)
         workflow = Workflow("spec", op.key, (step,))
         before = self._earlier.operations.get(op.key)
-        name, config = self.names[op.key], self.configs[op.key]
+        name, config = self._names[op.key], self.configs[op.key]
         return self._draft(name, "operation", workflow, config, before)
 
     def _workflow(self, workflow: Workflow) -> Draft:
@@ -142,15 +143,15 @@ class Roster:
 
     def _invent(self, workflow: Workflow) -> str:
         anchor = self.api.operations[workflow.anchor]
-        stem = self._stem(self.names[anchor.key])
+        stem = self.stems[anchor.key]
         others = [s for s in workflow.steps if s.operation != anchor.key]
         writes = [
             s for s in others if self.api.operations[s.operation].effect != "read"
         ]
         if writes:
-            first, last = stem, self._stem(self.names[writes[-1].operation])
+            first, last = stem, self.stems[writes[-1].operation]
             if workflow.steps[0] is writes[0]:
-                first, last = self._stem(self.names[writes[0].operation]), stem
+                first, last = self.stems[writes[0].operation], stem
             stem = f"{first}_and_{last}"
         elif anchor.effect != "read":
             stem += f"_with_{others[0].name}" if others else "_and_wait"

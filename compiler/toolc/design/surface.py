@@ -46,13 +46,8 @@ def _candidates(tools: Sequence[Tool], mined: Mined) -> Iterator[Tool]:
         if draft.anchor.deprecated or draft.config.visible is False:
             continue
         spare = draft.origin == "operation" and (key in wrapped or key in mined.polls)
-        if draft.config.visible or not spare or _used_alone(draft, mined):
+        if draft.config.visible or not spare:
             yield tool
-
-
-def _used_alone(draft: Draft, mined: Mined) -> bool:
-    key = draft.anchor.key
-    return mined.usage.get(key, 0) > mined.workflow_usage.get(key, mined.episodes)
 
 
 def _claim(
@@ -61,7 +56,8 @@ def _claim(
     key = draft.anchor.key
     use = mined.usage.get(key, 0)
     if draft.origin != "operation":
-        use = max(mined.workflow_usage.get(key, use), mined.tool_use.get(key, 0))
+        # It also serves those who wanted only its anchor, whose own tool it hides.
+        use += max(mined.workflow_usage.get(key, 0), mined.tool_use.get(key, 0))
     asked_for = draft.config.visible is True
     return (
         not asked_for,

@@ -31,7 +31,7 @@ def design(
 ) -> Toolset:
     api, config, prefix = roster.api, settings.config, roster.prefix
     drafts = roster.drafts(workflows)
-    neighbours = Neighbours(api, drafts)
+    neighbours = Neighbours(drafts, roster.stems)
     wirer = Wirer(api, config.inject, mined)
     wirings = {
         key: wirer.wire(op, roster.configs[key], neighbours.witness(op))
@@ -63,7 +63,7 @@ def design(
         ),
         tools=tuple(tools),
         builtins=builtin_definitions(prefix, [t.draft for t in tools if not t.visible]),
-        operation_names=roster.names,
+        stems=roster.stems,
         endpoints={key: wiring.endpoint for key, wiring in wirings.items()},
         lookups={
             listing: _lookup(listing, wirings, neighbours)

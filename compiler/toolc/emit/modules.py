@@ -63,7 +63,7 @@ class Modules:
 
         def endpoint(key: str) -> Code:
             if key not in endpoints:
-                endpoints[key] = names.claim(self._stem(key).upper())
+                endpoints[key] = names.claim(toolset.stems[key].upper())
             return endpoints[key]
 
         def lookup(listing: Listing) -> Code:
@@ -142,12 +142,9 @@ class Modules:
             else value
         )
 
-    def _stem(self, key: str) -> str:
-        return self._toolset.operation_names[key].removeprefix(f"{self._toolset.name}_")
-
     def _lookup_names(self, listing: Listing) -> tuple[str, str]:
         """After the list's own name, which a change elsewhere in the spec leaves alone."""
-        stem = self._stem(listing.operation)
+        stem = self._toolset.stems[listing.operation]
         return stem.removeprefix(
             "list_"
         ).upper(), f"{stem}_by_{listing.id_field}".upper()
