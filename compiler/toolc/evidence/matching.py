@@ -46,6 +46,9 @@ class Matcher:
             self._miss(f"{method} {self._router.blank(path)}")
             return None
         operation = route.operation
+        if operation.key not in self._api.operations:
+            self._miss(f"{operation.key} (excluded)")
+            return None
         if route.slashed:
             self._tally.slashes.add((operation.key, route.slashed))
         arguments = {Slot("path", name): value for name, value in route.values.items()}

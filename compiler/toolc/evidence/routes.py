@@ -18,7 +18,7 @@ _PATH_WORDS = frozenset(
     {"basehead", "branch", "directory", "file", "filename", "filepath", "folder"}
     | {"key", "object", "path", "prefix", "ref", "tag"}
 )
-_MAX_BASE = 4
+_MAX_BASE = 6
 _MAX_SEGMENTS = 64
 
 
@@ -42,7 +42,8 @@ class _Walk(NamedTuple):
     values: tuple[str, ...] = ()
     fixed: tuple[int, ...] = ()
     """How much of each segment the template fixes: 2 all, 1 part, 0 nothing."""
-    slashed: int | None = None
+    slashed: int = -1
+    """The index of the value that took up several segments, if one did."""
 
 
 class Router:
@@ -53,6 +54,10 @@ class Router:
         for operation in api.operations.values():
             self._add(operation)
             servers.add(operation.server or api.server)
+        # Calls of an excluded operation must not pass for those of a similar one.
+        for excluded in api.excluded:
+            method, _, path = excluded.operation.partition(" ")
+            self._add(Operation(method, path, api.place, "read"))
         bases = {_segments(urlsplit(server).path) for server in servers}
         self._bases = sorted(bases | {()}, key=lambda base: (-len(base), base))
         self._known.update(*bases)
@@ -79,18 +84,22 @@ class Router:
                     return route
         return None
 
-    def _starts(self, segments: tuple[str, ...]) -> Iterator[int]:
+    def _starts(self, segments: tuple[str, ...]) -> list[int]:
         """Where the base path may end: after a server's, or else at a known root."""
-        yield from (len(base) for base in self._bases if segments[: len(base)] == base)
-        for start, segment in enumerate(segments[: _MAX_BASE + 1]):
-            if segment in self._root.literals:
-                yield start
-                return
+        starts = [len(base) for base in self._bases if segments[: len(base)] == base]
+        roots = (
+            n for n, s in enumerate(segments[:_MAX_BASE]) if s in self._root.literals
+        )
+        root = next(roots, 0)
+        is_other_base = (
+            starts == [0] and root and not _follows_plural(segments, root - 1)
+        )
+        return [root, 0] if is_other_base else starts
 
     def blank(self, path: str) -> str:
         """The path without values: the spec's own words, and the first unknown one."""
         segments = _segments(path)[:12]
-        start = max(self._starts(segments))
+        start = self._starts(segments)[0]
         shown: list[str] = []
         nodes, strayed = [self._root], False
         for index, segment in enumerate(segments):
@@ -100,7 +109,12 @@ class Router:
                 nodes = literal or held
             if literal or (not held and segment in self._known):
                 shown.append(segment)
-            elif held or strayed or not is_plain_word(segment):
+            elif (
+                held
+                or strayed
+                or _follows_plural(segments, index)
+                or not is_plain_word(segment)
+            ):
                 shown.append("*")
             else:
                 shown.append(segment)
@@ -110,6 +124,11 @@ class Router:
 
 def is_plain_word(text: str) -> bool:
     return _PLAIN_WORD.fullmatch(text) is not None
+
+
+def _follows_plural(segments: Sequence[str], index: int) -> bool:
+    """What comes after a collection's name is likely to name one of its items."""
+    return index > 0 and words.is_plural(segments[index - 1].lower())
 
 
 def _segments(path: str) -> tuple[str, ...]:
@@ -123,7 +142,7 @@ def _walks(walk: _Walk, rest: tuple[str, ...], slashes: bool) -> Iterator[_Walk]
     node, values, fixed, slashed = walk
     if child := node.literals.get(rest[0]):
         yield from _walks(_Walk(child, values, (*fixed, 2), slashed), rest[1:], slashes)
-    longest = len(rest) if slashes and slashed is None else 1
+    longest = len(rest) if slashes and slashed < 0 else 1
     for around, child in node.patterns.items():
         for length in range(1, longest + 1):
             if found := _between(around, "/".join(rest[:length])):
@@ -156,8 +175,8 @@ def _best(method: str, walks: Iterator[_Walk]) -> Route | None:
         for operation in walk.node.operations.get(method, ()):
             parameters = _path_parameters(operation)
             pairs = list(zip(parameters, walk.values, strict=False))
-            slashed = None if walk.slashed is None else parameters[walk.slashed]
-            if slashed and not may_hold_path(slashed):
+            slashed = dict(enumerate(parameters)).get(walk.slashed)
+            if walk.slashed >= 0 and not (slashed and may_hold_path(slashed)):
                 continue
             fits = [_fit(parameter, value) for parameter, value in pairs]
             rank = (min(fits, default=0) >= 0, walk.fixed, sum(fits))

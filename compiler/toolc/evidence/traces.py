@@ -47,17 +47,22 @@ def _by_file(
 ) -> Iterator[tuple[Path, Iterator[tuple[Exchange, Call]]]]:
     matcher = Matcher(api, tally)
 
-    def matched(exchanges: Iterable[Exchange]) -> Iterator[tuple[Exchange, Call]]:
+    def matched(
+        file: Path, exchanges: Iterable[Exchange]
+    ) -> Iterator[tuple[Exchange, Call]]:
+        exchange = None
         for exchange in exchanges:
             if call := matcher.match(exchange):
                 if tally.calls % _PROGRESS_EVERY == 0:
                     progress(tally.calls)
                 yield exchange, call
+        if exchange is None:
+            tally.warnings.append(_no_calls(file))
 
     paths = list(paths)
     for file, exchanges in read_files(paths, tally.warnings):
-        yield file, matched(exchanges)
-    if paths and not tally.calls:
+        yield file, matched(file, exchanges)
+    if tally.unmatched and not tally.calls:
         tally.warnings.append(_nothing_matched(paths[0], tally))
 
 
@@ -77,6 +82,15 @@ def _nothing_matched(path: Path, tally: Tally) -> Diagnostic:
         "traces-unmatched",
         Place(str(path)),
         f"None of the {tally.unmatched.total()} recorded calls matches an operation.",
-        "Check that these traces are of this API. Of OpenTelemetry spans, only those "
-        "of HTTP clients and of execute_tool are read.",
+        "Check that these traces are of this API.",
+    )
+
+
+def _no_calls(file: Path) -> Diagnostic:
+    return Diagnostic(
+        "traces-empty",
+        Place(str(file)),
+        "This file holds no calls.",
+        "Record it again, or leave it out. Of OpenTelemetry data, only the spans of "
+        "HTTP clients and of execute_tool are read.",
     )

@@ -57,8 +57,11 @@ class Decisions:
     def _warn(self, place: Place, message: str, next_step: str) -> None:
         self.warnings.append(Diagnostic("mined-entry", place, message, next_step))
 
-    def rejects(self, source: Operation, target: Operation) -> bool:
-        return (source, target) in self._rejected
+    def rejects(self, link: Link) -> bool:
+        is_whole = (
+            link.source.effect == "write" and (link.source, None) in self._rejected
+        )
+        return is_whole or (link.source, link.target) in self._rejected
 
     def apply(self, graph: CallGraph, plans: Iterable[Plan]) -> list[Plan]:
         kept = list(plans)
@@ -68,12 +71,7 @@ class Decisions:
         trimmed = (
             self._trimmed(p) for p in kept if (p.anchor, None) not in self._rejected
         )
-        return [
-            plan
-            for plan in trimmed
-            if plan.anchor not in plan.left_out
-            and (not plan.members or len(plan.operations) - len(plan.left_out) > 1)
-        ]
+        return [plan for plan in trimmed if plan.anchor in plan.steps]
 
     def _link(self, graph: CallGraph, entry: _Entry) -> Link | None:
         source, target = entry.source, entry.target
@@ -97,11 +95,11 @@ class Decisions:
 
     def _trimmed(self, plan: Plan) -> Plan:
         """Without the rejected steps, and those that need their replies."""
-        out = {op for op in plan.operations if self.rejects(plan.anchor, op)}
+        out = {op for op in plan.operations if (plan.anchor, op) in self._rejected}
         for member in plan.members:
             link = member.link
             needs = {it.source for it in (link, *member.also) if it.reads_reply}
-            if needs & out or self.rejects(link.source, link.target):
+            if needs & out or (link.source, link.target) in self._rejected:
                 out.add(link.target)
         return replace(plan, left_out=frozenset(out))
 

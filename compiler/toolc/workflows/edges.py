@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from toolc.workflows.findings import Edge
 from toolc.workflows.graph import MIN_EPISODES, MOSTLY, Link
+from toolc.workflows.rules.reads import narrowing_slots, support
 
 _REASONS = {
     "context": "so the second is a step of the same tool",
@@ -18,6 +19,7 @@ _REASONS = {
     "destructive": "but one is destructive, and traces never merge such a step",
     "too-few": f"and a merge takes at least {MIN_EPISODES}",
     "unlinked": "but no value ties them together",
+    "nested": "but the value goes deep into a body, which takes a declared workflow",
     "after-write": "but the read comes after a write, to check it",
     "picked": "but the caller chose which rows to go on with",
     "unbound": "but the second needs a value that the first does not give",
@@ -44,6 +46,7 @@ _MAX_NEAR_MISSES = 12
 
 
 def edge_of(link: Link, verdict: str) -> Edge:
+    narrowed = "".join(f" given {slot}" for slot in narrowing_slots(link)[:1])
     return Edge(
         link.source.key,
         link.target.key,
@@ -56,7 +59,8 @@ def edge_of(link: Link, verdict: str) -> Edge:
             if agreed >= MIN_EPISODES
         ),
         verdict,
-        f"Together in {link.together} of the {link.episodes} episodes with the first "
+        f"Together in {link.together} of the {support(link).episodes} episodes with the "
+        f"first{narrowed} "
         f"(the second is in {link.profile.usage[link.target].episodes} of all "
         f"{link.profile.episodes}), {_REASONS[verdict]}.",
     )
@@ -79,15 +83,15 @@ def near_misses(verdicts: Mapping[Link, str]) -> Iterable[Link]:
 
 
 def _could_merge(link: Link, verdict: str) -> bool:
-    if link.source.effect != link.target.effect or link.together < 2:
+    if link.source.effect != link.target.effect:
         return False
     if link.source.effect == "read" and (link.unbound or link.row_flow):
         return False
-    if verdict in ("too-few", "unlinked"):
-        both = max(link.episodes, link.profile.usage[link.target].episodes)
+    either = max(link.episodes, link.profile.usage[link.target].episodes)
+    if verdict == "too-few":
         return (
-            link.together >= MOSTLY * both and link.mostly(lambda s: s.source_first)
-            if link.bindings
-            else link.together >= MOSTLY * both and verdict == "unlinked"
+            bool(link.bindings) and link.count(lambda s: s.source_first) == either > 1
         )
+    if verdict == "unlinked":
+        return link.together >= MOSTLY * either
     return link.together * 3 >= link.episodes

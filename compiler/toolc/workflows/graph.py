@@ -20,11 +20,15 @@ from toolc.workflows.profile.sightings import Sighting
 MIN_EPISODES = 3
 USUALLY = 0.5
 """The confidence at which one call counts as going with another."""
+SOMETIMES = 0.2
+"""The confidence at which a step is worth offering."""
 MOSTLY = 0.8
 """The share of episodes that must agree on how it does."""
 
 _Z = 1.28
 _NEIGHBOURS = 20
+_LABELS = ("name", "title", "label", "description")
+"""Free text, which often repeats an identifier but need not."""
 
 Sightings = Sequence[tuple[Sighting, Seen]]
 
@@ -67,7 +71,7 @@ class Link:
 
     def _is_credible(self, flow: Flow) -> bool:
         """A value that never varies matches anything else that never does."""
-        varied = flow.target.slot in self.profile.usage[self.target].varied
+        varied = flow.target in self.profile.usage[self.target].varied
         return varied or bool(fit(self.source, self.target, flow))
 
     def _likeliest(self, counts: Counter[Flow]) -> Flow:
@@ -79,6 +83,7 @@ class Link:
                 flow.source.rows is not None,
                 -fit(self.source, self.target, flow),
                 -counts[flow],
+                flow.source.path.rpartition(".")[2] in _LABELS,
                 flow.source.path.count("."),
                 str(flow.source),
             ),
@@ -160,6 +165,11 @@ class Link:
             and slot not in bound
             and (self.target.key, slot) not in self.defaults
         )
+
+    @property
+    def varies(self) -> set[Target]:
+        """The bound targets that were seen with more than one value."""
+        return self.profile.usage[self.target].varied.intersection(self.bindings)
 
     @property
     def reads_reply(self) -> bool:

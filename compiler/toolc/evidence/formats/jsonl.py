@@ -10,7 +10,7 @@ from toolc.evidence.calls import Exchange, Role
 from toolc.evidence.formats import fields
 from toolc.evidence.formats.stream import MAX_RECORD, past_limit
 
-KEYS = ("method", "url", "operation")
+KEYS = ("method", "url", "operation", "episode", "request_body", "response_body")
 
 
 class _Line(msgspec.Struct):

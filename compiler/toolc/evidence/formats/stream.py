@@ -38,7 +38,7 @@ class _Metered:
         self._text = text
         self.pending = 0
 
-    def read(self, size: int) -> bytes:
+    def read(self, size: int = _CHUNK) -> bytes:
         chunk = self._text.read(size).encode()
         self.pending += len(chunk)
         if self.pending > MAX_RECORD + _CHUNK:
@@ -142,7 +142,10 @@ def _place(file: str, trail: list[Any]) -> Place:
 
 
 def _json_events(source: _Metered) -> Iterator[Event]:
-    return iter(ijson.basic_parse(source, buf_size=_CHUNK, multiple_values=True))
+    events: Iterator[Event] = ijson.basic_parse(
+        source, buf_size=_CHUNK, multiple_values=True
+    )
+    return events
 
 
 def _yaml_events(source: _Metered) -> Iterator[Event]:

@@ -7,6 +7,7 @@ from itertools import permutations
 
 from toolc.evidence.calls import Episode
 from toolc.spec.model import Operation, Slot
+from toolc.workflows.profile.flows import Target
 from toolc.workflows.profile.sightings import Sighting, sight
 from toolc.workflows.profile.states import State, states
 from toolc.workflows.profile.structure import Structure
@@ -38,10 +39,10 @@ class Usage:
     accepted: int = 0
     """Answered with 202."""
     slots: Counter[Slot] = field(default_factory=Counter)
-    varied: set[Slot] = field(default_factory=set)
+    varied: set[Target] = field(default_factory=set)
     states: Counter[State] = field(default_factory=Counter)
     body: Structure = field(default_factory=Structure)
-    _first_values: dict[Slot, str] = field(default_factory=dict)
+    _first_values: dict[Target, str] = field(default_factory=dict)
 
     def add(self, uses: Sequence[Use], known: Collection[str]) -> None:
         for use in uses:
@@ -56,11 +57,9 @@ class Usage:
         self.states.update({state for use in chosen for state in states(use)})
 
     def _add_values(self, use: Use, known: Collection[str]) -> None:
-        for slot, value in use.call.arguments.items():
-            if slot not in self.varied:
-                text = str(value)
-                if self._first_values.setdefault(slot, text) != text:
-                    self.varied.add(slot)
+        for target, text in use.targets:
+            if self._first_values.setdefault(target, text) != text:
+                self.varied.add(target)
         if use.call.data is not None and self.body.seen < _SAMPLED_BODIES:
             self.body.add(use.call.data, use.operation.success.schema, known)
 

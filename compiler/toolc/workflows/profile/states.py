@@ -1,10 +1,11 @@
 """The states that a read reported while it was being polled."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from toolc.runtime.values import at
-from toolc.spec.lists import item_path
+from toolc.spec.lists import entity_schema, item_path
+from toolc.spec.model import Operation
 from toolc.words import split, word_set
 from toolc.workflows.profile.sightings import schema_at
 from toolc.workflows.profile.structure import fields_of
@@ -32,18 +33,31 @@ def word_of(state: str) -> str:
     return state.lower().replace("-", "_")
 
 
+def declared_states(operation: Operation) -> list[str]:
+    """The paths of the fields that the spec suggests hold a state."""
+    item = entity_schema(operation)
+    return list(_state_paths(operation, item.properties if item else ()).values())
+
+
 def states(use: Use) -> Iterator[State]:
-    envelope = item_path(use.operation)
+    operation = use.operation
     for call in use.calls:
-        item = at(call.data, envelope)
-        for name, value in fields_of(item).items() if isinstance(item, dict) else ():
-            if isinstance(value, str | bool) and _STATE_WORDS.intersection(
-                split(name)[-1:]
-            ):
-                path = f"{envelope}.{name}".removeprefix(".")
-                safe = (
+        item = at(call.data, item_path(operation))
+        names = fields_of(item) if isinstance(item, dict) else ()
+        for name, path in _state_paths(operation, names).items():
+            value = item[name]
+            if isinstance(value, str | bool):
+                is_safe = (
                     isinstance(value, bool)
-                    or value in (schema_at(use.operation, path).enum or ())
+                    or value in (schema_at(operation, path).enum or ())
                     or word_of(value) in PENDING | FAILED
                 )
-                yield State(path, value if safe else None, call is use.calls[-1])
+                yield State(path, value if is_safe else None, call is use.calls[-1])
+
+
+def _state_paths(operation: Operation, names: Iterable[str]) -> dict[str, str]:
+    return {
+        name: f"{item_path(operation)}.{name}".removeprefix(".")
+        for name in names
+        if not _STATE_WORDS.isdisjoint(split(name)[-1:])
+    }

@@ -60,11 +60,13 @@ class Structure:
     fields: dict[str, Structure] = field(default_factory=dict)
     items: Structure | None = None
     seen: int = 0
+    declared: bool = False
 
     def add(
         self, value: Any, schema: Schema | None, known: Collection[str], depth: int = 0
     ) -> None:
         self.seen += 1
+        self.declared = schema is not None
         if value is None:
             return
         self.types[_TYPES[type(value)]] += 1
@@ -76,18 +78,26 @@ class Structure:
             for row in value[:_SAMPLED_ROWS]:
                 self.items.add(row, schema and schema.items, known, depth + 1)
         elif isinstance(value, dict) and depth < _MAX_DEPTH:
-            declared = schema.properties if schema else {}
-            is_map = schema is not None and schema.additional and not declared
-            names = () if is_map else fields_of(value, known)
-            for name, child in value.items():
-                if name in declared or (
-                    name in names and len(self.fields) < _MAX_FIELDS
-                ):
-                    inner = self.fields.setdefault(name, Structure())
-                    inner.add(child, declared.get(name), known, depth + 1)
+            self._add_fields(value, schema, known, depth)
+
+    def _add_fields(
+        self,
+        value: Mapping[str, Any],
+        schema: Schema | None,
+        known: Collection[str],
+        depth: int,
+    ) -> None:
+        declared = schema.properties if schema else {}
+        is_map = schema is not None and schema.additional and not declared
+        names = () if is_map else fields_of(value, known)
+        for name, child in value.items():
+            has_room = name in self.fields or len(self.fields) < _MAX_FIELDS
+            if name in declared or (name in names and has_room):
+                inner = self.fields.setdefault(name, Structure())
+                inner.add(child, declared.get(name), known, depth + 1)
 
     def as_schema(self) -> dict[str, Any]:
-        """JSON Schema. A key that few of the objects had is taken for data."""
+        """JSON Schema. An undeclared key that few objects had is taken for data."""
         if not self.types:
             return {}
         kind = max(sorted(self.types), key=self.types.__getitem__)
@@ -100,6 +110,6 @@ class Structure:
             schema["properties"] = {
                 name: child.as_schema()
                 for name, child in sorted(self.fields.items())
-                if child.seen * 2 > self.types["object"]
+                if child.declared or child.seen > max(2, self.types["object"] / 2)
             }
         return schema

@@ -2,16 +2,24 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from toolc.spec.lists import rows_path
 from toolc.spec.model import Operation
 from toolc.spec.resources import noun, noun_of
 from toolc.words import split
-from toolc.workflows.graph import MIN_EPISODES, USUALLY, CallGraph, Link, confidence
+from toolc.workflows.graph import (
+    MIN_EPISODES,
+    SOMETIMES,
+    USUALLY,
+    CallGraph,
+    Link,
+    confidence,
+)
 from toolc.workflows.rules.plans import Member, Plan
-from toolc.workflows.rules.reads import SOMETIMES, has_contrast, is_under
+from toolc.workflows.rules.reads import has_contrast, is_under
 
-MAX_STEPS = 6
+_MAX_STEPS = 6
 _MAX_OPTIONAL = 3
 
 Verdicts = Mapping[Link, str]
@@ -36,7 +44,7 @@ def find_contexts(graph: CallGraph, verdicts: Verdicts) -> list[Plan]:
     for link in graph.links:
         if _is_prerequisite(link, verdicts) and not _is_inside(link, plans):
             plan = Plan(link.source, link.source, (Member(link),))
-            _add(plans, plan, _prerequisite_anchors(link, plans))
+            _add(plans, plan, [_prerequisite_anchor(link, plans)])
     return plans
 
 
@@ -47,36 +55,40 @@ def _add(plans: list[Plan], plan: Plan, anchors: Sequence[Operation]) -> None:
 
 
 def _grown(graph: CallGraph, verdicts: Verdicts, root: Operation) -> Plan:
-    found: dict[Operation, Member] = {}
-    for link in graph.links_from(root):
-        if verdicts.get(link) in ("usual", "occasional"):
-            found[link.target] = Member(link, verdicts[link] == "occasional")
-    if sum(not member.optional for member in found.values()) >= MAX_STEPS:
-        # Everything goes with everything where each episode holds the same many tasks.
-        found = {
-            operation: member
-            for operation, member in found.items()
-            if member.link.reads_reply or has_contrast(member.link)
-        }
-    core = [member for member in found.values() if not member.optional][: MAX_STEPS - 1]
-    optional = {op: member for op, member in found.items() if member.optional}
-    sources = [*core, *_carried(graph, root, found)]
-    for feeder in sources:
+    direct = _direct_steps(graph, verdicts, root)
+    core = {op: member for op, member in direct.items() if not member.optional}
+    optional = {op: member for op, member in direct.items() if member.optional}
+    feeders = [*core.values(), *_carried(graph, root, direct)]
+    for feeder in feeders:
         for member in _fed_by(graph, verdicts, root, feeder):
-            operation = member.operation
-            is_settled = operation in optional and not optional[operation].link.unbound
-            if operation in Plan(root, root, tuple(core)).core or is_settled:
+            known = core.get(member.operation) or optional.get(member.operation)
+            if known and not known.link.unbound:
                 continue
-            if feeder not in core:
-                core.append(feeder)
-            optional.pop(operation, None)
-            if member.optional or len(core) >= MAX_STEPS - 1:
-                optional[operation] = replace(member, optional=True)
+            core.setdefault(feeder.operation, feeder)
+            optional.pop(member.operation, None)
+            if member.optional or len(core) + 1 >= _MAX_STEPS:
+                optional[member.operation] = replace(member, optional=True)
             else:
-                core.append(member)
-                sources.append(member)
+                core[member.operation] = member
+                feeders.append(member)
     offered = sorted(optional.values(), key=lambda member: -member.link.together)
-    return Plan(root, root, (*core, *offered[:_MAX_OPTIONAL]))
+    kept = (member for member in offered if member.operation not in core)
+    return Plan(root, root, (*core.values(), *islice(kept, _MAX_OPTIONAL)))
+
+
+def _direct_steps(
+    graph: CallGraph, verdicts: Verdicts, root: Operation
+) -> dict[Operation, Member]:
+    links = graph.links_from(root)
+    if sum(verdicts[link] == "usual" for link in links) >= _MAX_STEPS:
+        # Everything goes with everything where each episode holds the same many tasks.
+        links = [link for link in links if link.reads_reply or has_contrast(link)]
+    usual = [link for link in links if verdicts[link] == "usual"]
+    return {
+        link.target: Member(link, optional=link not in usual[: _MAX_STEPS - 1])
+        for link in links
+        if verdicts[link] in ("usual", "occasional")
+    }
 
 
 def _carried(
@@ -168,15 +180,12 @@ def _is_inside(link: Link, plans: Sequence[Plan]) -> bool:
     return any({link.source, link.target} <= set(plan.operations) for plan in plans)
 
 
-def _prerequisite_anchors(link: Link, plans: Sequence[Plan]) -> list[Operation]:
-    """The target, if the caller still says something of it. Else the source, if free."""
-    if any(target.separator for target in link.bindings):
-        return [link.target]
-    is_shared = any(link.source in plan.core for plan in plans)
+def _prerequisite_anchor(link: Link, plans: Sequence[Plan]) -> Operation:
+    """The source, unless the caller has a say in the target or another tool has it."""
+    is_template = any(target.separator for target in link.bindings)
+    is_shared = any(
+        link.source in plan.core and link.source is not plan.anchor for plan in plans
+    )
     return (
-        [link.target]
-        if is_shared
-        and not link.row_flow
-        and all(plan.anchor is not link.source for plan in plans)
-        else [link.source]
+        link.target if is_template or (is_shared and not link.row_flow) else link.source
     )

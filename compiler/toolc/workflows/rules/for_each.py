@@ -29,7 +29,7 @@ def fan_out(link: Link) -> FanOut | None:
                 filters.update(dict.fromkeys(use.filters, seen.episodes))
     partial = extents["few"] + extents["most"]
     # The same row, picked every time, has many fields that set it apart.
-    if filters and flow.target.slot in link.profile.usage[link.target].varied:
+    if filters and flow.target in link.varies:
         where = min(
             filters, key=lambda condition: (-filters[condition], str(condition))
         )

@@ -94,21 +94,33 @@ def only_finds_ids(link: Link, lookups: Sequence[Found]) -> bool:
     )
 
 
-def lookups_of(api: Api, found: Found) -> Iterator[Lookup]:
-    """For the slot that the traces show, then for the same item in other paths."""
-    link, listing, _ = found.routes[0]
-    operation, slot = link.target, found.slot
-    episodes = link.profile.usage[operation].slots[slot]
-    support = Support(
-        min(sum(route.episodes for route in found.routes), episodes), episodes
-    )
-    yield replace(
-        lookup_through(api, operation, slot, listing, "traces"), support=support
-    )
-    if slot.location == "path":
-        item = "".join(operation.path.partition(f"{{{slot.name}}}")[:2])
-        for other in api.operations.values():
-            if other not in (operation, link.source) and f"{other.path}/".startswith(
-                f"{item}/"
-            ):
-                yield lookup_through(api, other, slot, listing, "traces")
+def lookups_of(api: Api, found: Sequence[Found]) -> tuple[Lookup, ...]:
+    """One for a slot: what traces show of it outranks what they show of its kin."""
+    lookups = {
+        (other.key, it.slot): lookup_through(
+            api, other, it.slot, it.routes[0].listing, "traces"
+        )
+        for it in found
+        for other in _same_item(api, it)
+    }
+    for slot, routes in found:
+        link, listing, _ = routes[0]
+        given = link.profile.usage[link.target].slots[slot]
+        support = Support(min(sum(route.episodes for route in routes), given), given)
+        lookup = lookup_through(api, link.target, slot, listing, "traces")
+        lookups[link.target.key, slot] = replace(lookup, support=support)
+    return tuple(lookups.values())
+
+
+def _same_item(api: Api, found: Found) -> list[Operation]:
+    """The operations whose paths name the same item by the same parameter."""
+    link = found.routes[0].link
+    start, parameter, _ = link.target.path.partition(f"{{{found.slot.name}}}")
+    if found.slot.location != "path":
+        return []
+    return [
+        operation
+        for operation in api.operations.values()
+        if f"{operation.path}/".startswith(f"{start}{parameter}/")
+        and operation is not link.source
+    ]

@@ -7,7 +7,13 @@ from toolc.evidence.plan import Comparison, Condition, Constant, Row
 from toolc.spec.model import Operation
 from toolc.workflows.graph import MIN_EPISODES, USUALLY, CallGraph, Link, confidence
 from toolc.workflows.profile.sightings import schema_at
-from toolc.workflows.profile.states import FAILED, PENDING, State, word_of
+from toolc.workflows.profile.states import (
+    FAILED,
+    PENDING,
+    State,
+    declared_states,
+    word_of,
+)
 
 
 class Outcome(NamedTuple):
@@ -43,9 +49,10 @@ def _is_followed(link: Link) -> bool:
 
 
 def _ending(link: Link) -> Outcome | None:
-    """By the field whose values best tell the last poll from those before it."""
+    """By the plainest field whose values tell the last poll from those before it."""
     seen = link.profile.usage[link.target].states
-    for path in sorted({state.path for state in seen}, key=lambda p: (len(p), p)):
+    paths = {state.path for state in seen}.union(declared_states(link.target))
+    for path in sorted(paths, key=lambda path: (len(path), path)):
         states = Counter({s: count for s, count in seen.items() if s.path == path})
         if found := _conditions(link.target, path, states):
             return Outcome(link, *found)

@@ -33,6 +33,14 @@ class Plan:
         return [self.root, *(member.operation for member in self.members)]
 
     @property
+    def steps(self) -> list[Operation]:
+        return [op for op in self.operations if op not in self.left_out]
+
+    def member(self, operation: Operation) -> Member | None:
+        """None for the root."""
+        return next((it for it in self.members if it.operation is operation), None)
+
+    @property
     def core(self) -> set[Operation]:
         return {self.root, *(m.operation for m in self.members if not m.optional)}
 

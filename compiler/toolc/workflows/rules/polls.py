@@ -2,8 +2,15 @@
 
 from toolc.spec.lists import rows_path
 from toolc.spec.model import Operation
-from toolc.workflows.graph import CallGraph, Link, confidence
+from toolc.workflows.graph import SOMETIMES, CallGraph, Link, confidence
+from toolc.workflows.profile.counts import Usage
 from toolc.workflows.profile.flows import carriers
+
+_WIDESPREAD = 0.4
+
+
+def is_repeated(usage: Usage) -> bool:
+    return confidence(usage.repeated, usage.episodes) >= SOMETIMES
 
 
 def find_polls(graph: CallGraph) -> frozenset[Operation]:
@@ -14,18 +21,20 @@ def _is_poll(graph: CallGraph, operation: Operation) -> bool:
     usage = graph.profile.usage[operation]
     if (
         operation.effect != "read"
-        or confidence(usage.episodes, graph.profile.episodes) < 0.4
+        or confidence(usage.episodes, graph.profile.episodes) < _WIDESPREAD
     ):
         return False
-    if any(slot.location == "path" for slot in usage.varied):
+    if any(target.slot.location == "path" for target in usage.varied):
         return False
     asks_nothing = carriers(operation).isdisjoint(usage.slots)
     is_idle = asks_nothing and rows_path(operation) is None
-    if not (is_idle or confidence(usage.repeated, usage.episodes) >= 0.2):
+    if not (is_idle or is_repeated(usage)):
         return False
 
     def is_part_of_work(link: Link) -> bool:
-        return link.reads_reply and confidence(link.together, usage.episodes) >= 0.2
+        return (
+            link.reads_reply and confidence(link.together, usage.episodes) >= SOMETIMES
+        )
 
     return not any(
         map(is_part_of_work, graph.links_from(operation) + graph.links_to(operation))

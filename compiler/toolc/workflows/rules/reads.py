@@ -2,14 +2,20 @@
 
 import re
 
+from toolc.evidence.plan import Support
 from toolc.evidence.routes import may_hold_path
 from toolc.spec.model import Operation, Slot
 from toolc.spec.resources import parameter_noun
-from toolc.workflows.graph import MIN_EPISODES, USUALLY, CallGraph, Link, confidence
+from toolc.workflows.graph import (
+    MIN_EPISODES,
+    SOMETIMES,
+    USUALLY,
+    CallGraph,
+    Link,
+    confidence,
+)
 from toolc.workflows.rules.for_each import fan_out
-
-SOMETIMES = 0.2
-"""The confidence at which a step is worth offering."""
+from toolc.workflows.rules.polls import is_repeated
 
 _LIFT = 1.5
 _FIRST = 0.75
@@ -36,8 +42,13 @@ def _objection(graph: CallGraph, link: Link) -> str | None:
         return "picked"
     if not all(_can_be_asked(link.target, slot) for slot in link.unbound):
         return "unbound"
-    if link.reads_reply:
-        return None
+    return None if link.reads_reply else _coincidence(graph, link)
+
+
+def _coincidence(graph: CallGraph, link: Link) -> str | None:
+    """Why two reads might meet, with only inputs in common, and not be one task."""
+    if is_repeated(link.profile.usage[link.target]):
+        return "poll"
     back = graph.link(link.target, link.source)
     if back.reads_reply and back.together * 2 > link.together:
         return "order"
@@ -55,27 +66,36 @@ def _undisturbed(link: Link) -> int:
 
 
 def narrowing_slots(link: Link) -> list[Slot]:
-    """Optional slots of the source, where the target goes with it only if they are given."""
-    if confidence(_undisturbed(link), link.episodes) >= USUALLY:
-        return []
+    """Optional slots of the source without which the target does not go with it."""
     slots = [
         source.slot
         for source in link.bindings.values()
         if source.slot and not link.source.inputs[source.slot].required
     ]
-    given = link.profile.usage[link.source].slots
-    narrowed = min((given[slot] for slot in slots), default=link.episodes)
-    return slots if confidence(_undisturbed(link), narrowed) >= USUALLY else []
+    hits = _undisturbed(link)
+    narrows = (
+        confidence(hits, link.episodes)
+        < USUALLY
+        <= confidence(hits, _given(link, slots))
+    )
+    return slots if narrows else []
+
+
+def support(link: Link) -> Support:
+    return Support(link.together, _given(link, narrowing_slots(link)))
+
+
+def _given(link: Link, slots: list[Slot]) -> int:
+    episodes = link.profile.usage[link.source].slots
+    return min((episodes[slot] for slot in slots), default=link.episodes)
 
 
 def _can_be_asked(operation: Operation, slot: Slot) -> bool:
     """A caller can name a file beforehand, but not a thing that is yet to be found."""
-    is_path = slot.location == "path" and may_hold_path(operation.inputs[slot])
-    return (
-        is_path
-        or (slot.location != "path" and not parameter_noun(operation, slot))
-        or bool(operation.inputs[slot].schema.enum)
-    )
+    parameter = operation.inputs[slot]
+    if slot.location == "path":
+        return bool(parameter.schema.enum) or may_hold_path(parameter)
+    return parameter_noun(operation, slot) is None
 
 
 def has_contrast(link: Link) -> bool:
@@ -87,14 +107,15 @@ def _lift(link: Link) -> float:
     profile = link.profile
     both = profile.together[link.source, link.target]
     alone = profile.usage[link.target].episodes - both
-    without = alone / (profile.episodes - link.episodes)
-    return both / link.episodes / without if without > 0 else float("inf")
+    # Smoothed, since a few episodes may all lack a common call by chance.
+    without = (alone + 1) / (profile.episodes - link.episodes + 2)
+    return both / link.episodes / without
 
 
 def _shares_identity(link: Link) -> bool:
     """Whether the target is about the source's own item, and not just its scope."""
     path = [slot for slot in link.source.inputs if slot.location == "path"]
-    shared = {source.slot for source in link.bindings.values()}
+    shared = {link.bindings[target].slot for target in link.varies}
     return not shared <= set(path[:-1])
 
 

@@ -1,13 +1,19 @@
 """Write chains: calls that end in a write, with no decision between them."""
 
-from collections.abc import Mapping, Set
-from itertools import pairwise
+from collections.abc import Collection, Mapping
 
 import networkx as nx
 
 from toolc.spec.model import Operation
 from toolc.words import split, word_set
-from toolc.workflows.graph import MIN_EPISODES, USUALLY, CallGraph, Link, confidence
+from toolc.workflows.graph import (
+    MIN_EPISODES,
+    MOSTLY,
+    USUALLY,
+    CallGraph,
+    Link,
+    confidence,
+)
 from toolc.workflows.rules.plans import Member, Plan
 
 _MAX_WRITES = 4
@@ -17,7 +23,7 @@ _VERSIONS = word_set(
 )
 
 
-def judge_write(graph: CallGraph, link: Link, routine: Set[Operation]) -> str:
+def judge_write(graph: CallGraph, link: Link, routine: Collection[Operation]) -> str:
     """`chained`, or an objection. `routine` are the reads that decide nothing."""
     source, target = link.source, link.target
     if "destructive" in (source.effect, target.effect):
@@ -25,30 +31,33 @@ def judge_write(graph: CallGraph, link: Link, routine: Set[Operation]) -> str:
     if link.together < MIN_EPISODES:
         return "too-few"
     if not link.bindings:
-        return "unlinked"
+        return "nested" if any(flow.target.inner for flow in link.flows) else "unlinked"
     if not link.mostly(lambda seen: seen.source_first):
         return "order"
     if target.effect == "read":
         return "after-write"
     if source.effect == "read" and (objection := _read_objection(link)):
         return objection
+    return _chain_objection(graph, link, {op.key for op in routine}) or "chained"
+
+
+def _chain_objection(graph: CallGraph, link: Link, routine: set[str]) -> str | None:
     if link.row_flow:
         return "picked"
-    if not link.mostly(
-        lambda seen: (
-            not seen.write_between and {op.key for op in routine} >= seen.reads_between
-        )
-    ):
+    if not link.mostly(lambda s: not s.write_between and s.reads_between <= routine):
         return "interrupted"
     if not link.mostly(lambda seen: not seen.several):
         return "several"
-    if _is_undone(graph, source):
+    if _is_undone(graph, link.source):
         return "fixture"
-    usage = link.profile.usage[target]
-    if not (link.reads_reply or any(t.slot in usage.varied for t in link.bindings)):
+    if not (link.reads_reply or link.varies):
         return "unlinked"
-    episodes = max(link.episodes, usage.episodes)
-    return "chained" if confidence(link.together, episodes) >= USUALLY else "one-way"
+    # The tool will send the second write every time, so that way round asks for more.
+    follows = link.together >= MOSTLY * link.episodes
+    either = max(link.episodes, link.profile.usage[link.target].episodes)
+    return (
+        None if follows and confidence(link.together, either) >= USUALLY else "one-way"
+    )
 
 
 def _read_objection(link: Link) -> str | None:
@@ -102,17 +111,10 @@ def find_chains(graph: CallGraph, verdicts: Mapping[Link, str]) -> list[Plan]:
 
 
 def _chain(graph: CallGraph, order: list[Operation]) -> Plan:
-    members = [
-        Member(
-            graph.link(*pair),
-            also=tuple(
-                link
-                for earlier in order[:index]
-                if _holds(link := graph.link(earlier, pair[1]))
-            ),
-        )
-        for index, pair in enumerate(pairwise(order))
-    ]
+    members = []
+    for index, operation in enumerate(order[1:], 1):
+        *earlier, last = (graph.link(source, operation) for source in order[:index])
+        members.append(Member(last, also=tuple(filter(_holds, earlier))))
     return Plan(order[0], chain_anchor(members[0].link, order[-1]), tuple(members))
 
 
@@ -121,14 +123,10 @@ def _holds(link: Link) -> bool:
 
 
 def chain_anchor(first: Link, last: Operation) -> Operation:
-    """The thing that is made and then worked on; else what the earlier calls prepare."""
-    in_path = any(
-        target.slot.location == "path"
-        for target in first.bindings
-        if first.bindings[target].slot is None
+    """The last write, if the first call only prepares a value for its body."""
+    prepares = first.reads_reply and all(
+        target.slot.location != "path"
+        for target, source in first.bindings.items()
+        if source.slot is None
     )
-    return (
-        first.source
-        if first.source.effect != "read" and (in_path or not first.reads_reply)
-        else last
-    )
+    return last if prepares or first.source.effect == "read" else first.source

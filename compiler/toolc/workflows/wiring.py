@@ -1,0 +1,155 @@
+"""Names a plan's steps and inputs, and turns its links into the values that fill slots."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from itertools import chain, count
+
+from toolc.evidence.plan import Declared, Field, Input, Items, Row, Template, Value
+from toolc.spec.model import Operation, Slot
+from toolc.spec.resources import step_name
+from toolc.spec.schema import Schema
+from toolc.words import snake, split
+from toolc.workflows.graph import MOSTLY, Link
+from toolc.workflows.profile.flows import Source, Target
+from toolc.workflows.rules.plans import Member, Plan
+from toolc.workflows.rules.reads import narrowing_slots
+
+
+class Wiring:
+    def __init__(self, plan: Plan) -> None:
+        self.names = _step_names(plan)
+        self.bindings: dict[Operation, dict[Slot, Value]] = {
+            op: {} for op in plan.operations
+        }
+        self.declared: dict[str, Declared] = {}
+        self._inputs: set[str] = set()
+        for member in plan.members:
+            self._bind(member)
+        for member in plan.members:
+            # Only the anchor and writes offer all their optional slots.
+            other = plan.root if member.operation is plan.anchor else member.operation
+            for slot in _habitual_slots(member.link, other):
+                self._shared(other, slot)
+
+    def _bind(self, member: Member) -> None:
+        bound = self.bindings[member.operation]
+        for link in (member.link, *member.also):
+            bound.update(self.values(link, skip=bound))
+        for slot in () if member.optional else _relied_on(member.link):
+            shared = self._shared(member.link.source, slot)
+            if isinstance(shared, Input):
+                self.declared[shared.name] = Declared(required=True)
+
+    def values(self, link: Link, skip: Collection[Slot] = ()) -> dict[Slot, Value]:
+        """For the slots of the link's target."""
+        parts: dict[Slot, dict[Target, Value]] = {}
+        for target, source in link.bindings.items():
+            is_picked = source.rows is not None and link.target.effect != "read"
+            if target.slot not in skip and not is_picked:
+                value = self._value(link.source, source)
+                parts.setdefault(target.slot, {})[target] = value
+        return {slot: self._joined(link.target, found) for slot, found in parts.items()}
+
+    def _value(self, operation: Operation, source: Source) -> Value:
+        if source.slot:
+            return self._shared(operation, source.slot)
+        if source.rows is not None:
+            return Row(source.path)
+        return Field(self.names[operation], source.path)
+
+    def _shared(self, operation: Operation, slot: Slot) -> Value:
+        """What fills a step's slot, which becomes an input if nothing does yet."""
+        bound = self.bindings[operation]
+        if slot not in bound:
+            bound[slot] = self._input(snake(slot.name or "") or "value", operation)
+        return bound[slot]
+
+    def _input(self, name: str, operation: Operation) -> Input:
+        name = _free(name, [self.names[operation]], self._inputs)
+        self._inputs.add(name)
+        return Input(name)
+
+    def _joined(self, operation: Operation, parts: Mapping[Target, Value]) -> Value:
+        target, value = next(iter(parts.items()))
+        if not target.separator:
+            return Items((value,)) if target.inner else value
+        before, after = (
+            parts.get(half) or self._other_half(operation, half)
+            for half in (target._replace(side=0), target._replace(side=1))
+        )
+        return Template((before, target.separator, after))
+
+    def _other_half(self, operation: Operation, half: Target) -> Input:
+        whole = operation.inputs[half.slot]
+        rest = self._input(_half_name(whole.name, whole.description, half), operation)
+        where = ("before", "after")[half.side]
+        said = f"Only the part of {whole.name} {where} `{half.separator}`; "
+        self.declared[rest.name] = Declared(
+            f"{said}this tool finds the other. {whole.name}: {whole.description}"
+            if whole.description
+            else f"{said}this tool finds the other.",
+            Schema.of({"type": "string"}),
+            required=True,
+        )
+        return rest
+
+
+def _step_names(plan: Plan) -> dict[Operation, str]:
+    names = {plan.anchor: step_name(plan.anchor, None)}
+    for operation in plan.operations:
+        if operation not in names:
+            name = step_name(operation, plan.anchor)
+            path = re.sub(r"\{[^{}]*\}", "", operation.path)
+            hints = [word for word in reversed(split(path)) if word not in split(name)]
+            if name in names.values():
+                name = _variant(plan.member(operation)) or name
+            names[operation] = _free(name, hints, names.values())
+    return names
+
+
+def _variant(member: Member | None) -> str:
+    """The enum value in a path, such as `pdf`, that sets a step apart from its twin."""
+    choices = member.link.defaults.items() if member else ()
+    chosen = (
+        snake(str(value)) for (_, slot), value in choices if slot.location == "path"
+    )
+    return next(filter(str.isidentifier, chosen), "")
+
+
+def _relied_on(link: Link) -> list[Slot]:
+    """Optional slots of the source that the step cannot do without."""
+    return narrowing_slots(link) + [
+        source.slot
+        for target, source in link.bindings.items()
+        if source.slot
+        and link.target.inputs[target.slot].required
+        and not link.source.inputs[source.slot].required
+    ]
+
+
+def _habitual_slots(link: Link, read: Operation) -> list[Slot]:
+    """Optional slots that callers nearly always set, and so must still be able to."""
+    given: Counter[Slot] = Counter()
+    for sighting, seen in link.agreeing if read.effect == "read" else ():
+        slots = sighting.target_slots if read is link.target else sighting.source_slots
+        given.update(dict.fromkeys(slots, seen.episodes))
+    return [
+        slot
+        for slot, parameter in read.inputs.items()
+        if not parameter.required and given[slot] > MOSTLY * link.together
+    ]
+
+
+def _half_name(name: str, description: str, half: Target) -> str:
+    """`head`, where the spec spells the value out as `base...head`."""
+    form = rf"(\w{{1,32}})\}}?{re.escape(half.separator)}\{{?(\w{{1,32}})"
+    spelled = re.search(form, description)
+    word = snake(spelled[half.side + 1]) if spelled else ""
+    return word or f"{snake(name)}_{('start', 'end')[half.side]}"
+
+
+def _free(name: str, hints: Iterable[str], taken: Collection[str]) -> str:
+    hinted = (f"{hint}_{name}" for hint in hints)
+    marked = (f"{'other_' * times}{name}" for times in count(1))
+    return next(free for free in chain([name], hinted, marked) if free not in taken)
