@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 Effect = Literal["read", "write", "destructive"]
 Security = tuple[tuple[str, ...], ...]
@@ -121,4 +121,6 @@ class Lookup:
     """The query parameter that narrows the rows by name."""
     by_id: Endpoint | None = None
     """Reads one row. Its last path parameter is the id."""
+    query: Mapping[str, Any] = field(default_factory=dict)
+    """Sent with every read, to lift a default filter that would hide rows."""
     tool: str | None = None

@@ -6,6 +6,9 @@ from typing import Any
 
 
 class ToolError(Exception):
+    doubt = ""
+    """If the server may have carried the request out all the same: what went wrong."""
+
     def __init__(
         self, code: str, message: str, *, retryable: bool = False, **details: Any
     ) -> None:

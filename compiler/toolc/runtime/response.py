@@ -7,6 +7,8 @@ from typing import Any
 from .errors import ToolError
 from .values import Pending, at, ordinal, to_text
 
+EACH_ROW = "each row of"
+
 
 @dataclass(frozen=True)
 class Row:
@@ -18,7 +20,7 @@ class Row:
 
 def rows_of(value: Any) -> list[Row]:
     if isinstance(value, Pending):
-        return [Row(Pending(f"<each of {value.strip('<>')}>"))]
+        return [Row(Pending(f"<{EACH_ROW} {value.strip('<>')}>"))]
     return [Row(item) for item in value] if isinstance(value, list) else []
 
 

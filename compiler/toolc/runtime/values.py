@@ -59,6 +59,10 @@ def _split(record: Mapping[str, Any], path: str) -> tuple[str, str]:
     return key, path[len(key) + 1 :]
 
 
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
 def leaves(value: Any) -> list[Any]:
     if isinstance(value, dict):
         value = list(value.values())
