@@ -14,6 +14,7 @@ from toolc.spec.schema import Schema
 from toolc.words import singular, snake, split
 
 _DEEPEST = 3
+_TYPE_FIELDS = ("content_type", "media_type")
 _FORMATS: Mapping[str, Kind] = {
     "date": "moment",
     "date-time": "moment",
@@ -56,7 +57,9 @@ class FieldRules:
         opened = rules.is_wrapper(kinds)
         if "number" in needed and "id" in fields and "id" not in needed:
             chosen.drop.append("id")  # It would only be mistaken for the number.
-        for name in (*chosen.drop, *chosen.names):
+        # Only its value tells whether such a field holds a MIME type or a category.
+        undecided = [name for name in fields if snake(name) in _TYPE_FIELDS]
+        for name in (*chosen.drop, *chosen.names, *undecided):
             kinds.pop(name, None)
         named = [rules.without_id(path) for path in chosen.names if path in fields]
         kinds |= dict.fromkeys(named, "entity")

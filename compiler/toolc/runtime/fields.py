@@ -10,7 +10,7 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import Any, Literal
 
-Kind = Literal["flag", "plain", "moment", "link", "uuid", "entity", "part"]
+Kind = Literal["flag", "plain", "moment", "link", "uuid", "mime", "entity", "part"]
 """Of a value, or of a list's values. An entity has a name and an id; a part has not."""
 
 
@@ -19,7 +19,7 @@ class Level(IntEnum):
 
     ITEM = 48
     ROW = 32
-    INSIDE_ROW = 5
+    INSIDE_ROW = 6
 
 
 class Role(IntEnum):
@@ -85,7 +85,7 @@ _STATE = _ends(
 _PERSON = _ends("user author owner creator assignees? actor sender committer by")
 _NOISE = re.compile(
     r"(^|_)(avatars?|gravatar|icons?|thumb(nail)?s?|etag|mime_?type|node_id)(_|$)"
-    r"|(^|_)(content|media)_type$|^(links|self|href|typename)$|^odata_"
+    r"|^(links|self|href|typename)$|^odata_"
     r"|(image|photo|picture|logo|poster|backdrop|profile|still|banner)_(path|urls?|\d+)$"
 )
 _SETTING = re.compile(
@@ -155,6 +155,8 @@ def value_kind(value: Any) -> Kind:
         return "link"
     if re.match(r"\d{4}-\d\d-\d\d(T|$)", value):
         return "moment"
+    if re.fullmatch(r"(application|audio|image|text|video)/[\w.+-]+(;.*)?", value):
+        return "mime"
     return "uuid" if is_uuid(value) else "plain"
 
 
@@ -169,7 +171,7 @@ def role(name: str, kind: Kind) -> Role:
         if _LINK.search(name):
             return Role.NOISE
         return Role.REFERENCE if kind == "entity" or is_person(name) else Role.PART
-    if name in ("object", "ok"):
+    if name in ("object", "ok") or (kind == "mime" and "type" in name):
         return Role.NOISE
     if kind == "flag":
         return Role.OTHER
@@ -197,6 +199,8 @@ def choose(kinds: Mapping[str, Kind], level: Level) -> list[str]:
     roles = {name: role(name, kind) for name, kind in kinds.items()}
     links = [n for n in kinds if roles[n] is Role.LINK and _LINK.search(spelled(n))]
     unwanted = set(links) - _worth_opening(links)
+    if level is Level.INSIDE_ROW:
+        unwanted.update(filter(is_bookkeeping, kinds))
     # Each word narrows a name: `message` is more basic than `merge_commit_message`.
     ranked = sorted(
         (name for name in kinds if name not in unwanted and not _has_twin(name, kinds)),

@@ -97,16 +97,19 @@ class _Plan:
 
     def apply(self, value: Any) -> Any:
         if isinstance(value, list):
-            return [self.apply(child) for child in value]
+            return [self.apply(child) or child for child in value]
         if not isinstance(value, dict):
             return value
+        if self.collapse:
+            # Each by its own, as entities of two kinds may share a list.
+            name = next((key for key in self.fields if key in value), name_field(value))
+            return value.get(name or "id", {})
         shown = {
             key: plan.apply(value[key]) if plan else value[key]
             for key, plan in self.fields.items()
             if key in value
         }
-        shown = {key: child for key, child in shown.items() if child != {}}
-        return shown.popitem()[1] if self.collapse and shown else shown
+        return {key: child for key, child in shown.items() if child != {}}
 
 
 def condense(
