@@ -117,10 +117,20 @@ def _set_apart(
         details = [d for d in details if not spoken.issuperset(map(singular, d.words))]
         detail = next((d for d in details if d not in shared), None)
         if detail is None:
-            return _fingerprinted(prefix, wanted.words, op.key, holders)
+            return _literal(op, wanted, prefix, holders)
         details.remove(detail)
         current = _with(current, detail)
     return name
+
+
+def _literal(op: Operation, wanted: Phrase, prefix: str, taken: Container[str]) -> str:
+    """For twins, such as `/people` and `/persons`: the API's own spelling."""
+    way = route(op.method, op.path)
+    spelling = (word for thing in way.things[-2:] for word in thing.words)
+    for words in (named(op), (*wanted.verb, *spelling)):
+        if words and (name := _joined(prefix, words)) not in taken:
+            return name
+    return _fingerprinted(prefix, wanted.words, op.key, taken)
 
 
 def _with(wanted: Phrase, detail: _Detail) -> Phrase:
@@ -149,25 +159,24 @@ def _details(op: Operation, outline: Outline) -> Iterator[_Detail]:
     if op.method == "PUT":
         yield _Detail("verb", ("replace",))
     accounts = [
-        [w for w in words if w not in FILLER] for words in (said(op), named(op))
+        [w for w in words if w not in FILLER or w == "all"]
+        for words in (said(op), named(op))
     ]
     for account in accounts:
         yield _Detail("tail", _circumstance(account))
     for thing in reversed(parents[:-1]):
-        if thing.keys:
+        if thing.keys and not outline.is_scope(thing):
             yield _Detail("tail", ("for", *one(spelled(thing.words, op))))
     yield _Detail("tail", way.deed[1:])
     for word in (word for account in accounts for word in account):
-        if word not in VERBS and word not in LINKS:
+        if word not in VERBS and word not in LINKS and word != "all":
             yield _Detail("tail", (word,))
-    if not any(thing.keys for thing in parents[:-1]):
-        yield _Detail("tail", ("overall",))
     yield _Detail("tail", ("via", op.method.lower()))
 
 
 def _circumstance(words: list[str]) -> Words:
     """`in repository` of `list comments in repository`, if it is short."""
-    rest = tuple(dropwhile(lambda word: word not in LINKS, words))
+    rest = tuple(dropwhile(lambda word: word not in LINKS, words[2:]))
     return rest if 1 < len(rest) <= _LONGEST_CIRCUMSTANCE else ()
 
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from toolc.spec.model import Api, Operation
 from toolc.spec.routes import Route, Segment, route
-from toolc.words import is_plural, split
+from toolc.words import is_plural, plural, split
 
 _SCOPE_SHARE = 0.4
 _SCOPE_CHILDREN = 5
@@ -54,6 +54,13 @@ class Outline:
     def is_caller(self, thing: Segment) -> bool:
         return not thing.keys and thing.words in self._callers
 
+    def is_ones_own(self, way: Route) -> bool:
+        """As `/account` is, beside `/accounts/{id}`."""
+        if len(way.things) != 1 or way.is_item:
+            return False
+        *start, last = way.things[0].words
+        return plural(last) != last and (*start, plural(last)) in self._keyed
+
     def telling(self, way: Route) -> list[Segment]:
         """A route's things, less those that only repeat the API's title."""
         last = len(way.things) - (not way.deed)
@@ -68,7 +75,9 @@ class Outline:
         """Lowest for the operation with the best claim to a short name."""
         things = route(op.method, op.path).things
         asides = sum(not t.keys and not self.is_scope(t) for t in things[:-1])
-        beneath = self._beneath[_shape(things)]
+        # What lies beneath the caller's `/user` says nothing for `/user/{id}`.
+        stray = any(thing.keys and thing.words in self._callers for thing in things)
+        beneath = 0 if stray else self._beneath[_shape(things)]
         return op.deprecated, asides, -beneath, len(things), op.path.count("{"), op.key
 
 

@@ -76,77 +76,35 @@ def named(op: Operation) -> Words:
 
 
 def phrase(op: Operation, outline: Outline) -> Phrase:
-    way = route(op.method, op.path)
-    said_verb, spoken = _predicate(said(op))
-    deed_verb, deed = _predicate(in_full(way.deed))
-    verb = _verb(op, way, deed_verb or said_verb or _named_verb(op))
-    parents = [
-        thing
-        for thing in outline.telling(way)
-        if thing.words != verb
-        and (
-            thing.keys
-            or not ASPECTS.issuperset(thing.words)
-            or outline.is_caller(thing)
-        )
-    ]
+    way = _route(op)
+    verb = _verb(op, way)
+    parents = [thing for thing in outline.telling(way) if thing.words != verb]
+    deed = _object_of_deed(op, way)
     thing = tuple(takewhile(lambda word: word not in LINKS, deed))
     tail = deed[len(thing) :]
-    if thing:
-        return Phrase(verb, _owner(op, parents, thing, outline), thing, tail)
-    if parents and outline.is_caller(parents[-1]):
+    if not thing and parents and outline.is_caller(parents[-1]):
         return Phrase(verb, ("current",), ("user",), tail)
-    vouched = bool(parents) and not (way.deed and _is_namespace(parents[-1]))
-    thing = _thing(op, verb, parents) if parents else ()
-    head = _head(spoken)
-    if 0 < len(head) <= _LONGEST_THING and (
-        not vouched or _is_borne_out(head, thing, op)
-    ):
-        thing = _without_owners(head, parents, outline)
-    thing = thing or _head(_after_verb(named(op)))
-    empties = op.method == "DELETE" and way.things and _is_collection(way.things[-1])
-    if thing and (verb[-1] == "list" or empties):
-        thing = _many(thing)
-    return Phrase(verb, _owner(op, parents, thing, outline), thing or ("root",), tail)
-
-
-def _thing(op: Operation, verb: Words, parents: list[Segment]) -> Words:
-    """Takes from a route's things the one or two that name the last."""
-    last = parents.pop()
-    thing = spelled(last.words, op)
-    if parents and not parents[-1].keys and not last.keys and _is_adjective(thing[-1]):
-        last = parents.pop()
-        thing = (*thing, *one(spelled(last.words, op)))
-    if op.effect == "read" and rows_path(op) is not None:
-        return thing
-    acted_on = route(op.method, op.path).deed and (
-        op.effect != "read" or verb == ("get",)
-    )
-    single = last.keys or acted_on or verb == ("create",)
-    return one(thing) if single else thing
-
-
-def _is_adjective(word: str) -> bool:
-    return word in _ADJECTIVES or (word.endswith("ed") and not word.endswith("eed"))
-
-
-def _is_collection(thing: Segment) -> bool:
-    return not thing.keys and is_plural(thing.words[-1])
-
-
-def _is_namespace(thing: Segment) -> bool:
-    return not thing.keys and not is_plural(thing.words[-1])
-
-
-def _many(thing: Words) -> Words:
-    last = thing[-1]
-    if any(map(is_plural, thing)) or _is_adjective(last):
-        return thing
-    return (*thing[:-1], plural(last))
+    if verb == ("get",) and not way.deed and outline.is_ones_own(way):
+        return Phrase(verb, ("current",), in_full(way.things[0].words))
+    if not thing:
+        thing, parents = _subject(op, way, verb, parents, outline)
+    return Phrase(verb, _owner(op, parents, thing, outline), thing, tail)
 
 
 def one(words: Words) -> Words:
     return (*words[:-1], singular(words[-1]))
+
+
+def _route(op: Operation) -> Route:
+    """A last segment is a deed too if the summary opens with its unfamiliar verb."""
+    way = route(op.method, op.path)
+    if way.deed or way.is_item or len(way.things) < 2 or op.method != "POST":
+        return way
+    last, opening = way.things[-1].words, said(op)[:2]
+    takes_object = opening[1:] and opening[1] in FILLER
+    if takes_object and singular(opening[0]) == last[0]:
+        return Route(way.things[:-1], last, way.version)
+    return way
 
 
 def _predicate(words: Words) -> tuple[Words, Words]:
@@ -155,24 +113,36 @@ def _predicate(words: Words) -> tuple[Words, Words]:
     if verb is None:
         return (), ()
     end = words.index(verb) + 1
-    if words[end : end + 1] in (("or",), ("and",)) and words[end + 1 : end + 2]:
-        second = singular(words[end + 1])
-        if second in VERBS:
-            return (*words[: end + 1], second), words[end + 2 :]
+    match words[end : end + 2]:
+        case ("or" | "and" as joint, second) if singular(second) in VERBS:
+            return (*words[:end], joint, singular(second)), words[end + 2 :]
     return words[:end], words[end:]
 
 
-def _named_verb(op: Operation) -> Words:
-    verb = identifier_verb(named(op))
-    return (verb,) if verb else ()
+def _deed(way: Route) -> tuple[Words, Words]:
+    deed = in_full(way.deed)
+    return _predicate(deed) if leading_verb(deed) else (deed[:1], deed[1:])
 
 
-def _after_verb(words: Words) -> Words:
-    verb = identifier_verb(words)
-    return words[words.index(verb) + 1 :] if verb else words
+def _object_of_deed(op: Operation, way: Route) -> Words:
+    verb, rest = _deed(way)
+    # A write to `/check_run` makes one.
+    misread = rest and op.effect != "read" and verb[-1] in READING
+    return verb + rest if misread else rest
 
 
-def _verb(op: Operation, way: Route, stated: Words) -> Words:
+def _stated_verb(op: Operation, way: Route) -> Words:
+    """The path's, the summary's, the operation id's or, with no path, the description's."""
+    spoken = _predicate(said(op))[0]
+    in_id = identifier_verb(named(op))
+    identified = (in_id,) if in_id else ()
+    if op.summary:
+        return _deed(way)[0] or spoken or identified
+    return _deed(way)[0] or identified or (() if way.things else spoken)
+
+
+def _verb(op: Operation, way: Route) -> Words:
+    stated = _stated_verb(op, way)
     verb = stated[-1] if stated else ""
     if op.effect != "read":
         if verb and verb not in READING and (verb not in ("post", "put") or way.deed):
@@ -185,22 +155,77 @@ def _verb(op: Operation, way: Route, stated: Words) -> Words:
         return stated
     if way.things[:1] == (Segment(("search",)),):
         return ("search",)
-    has_rows = rows_path(op) is not None
-    lists = (
-        (has_rows or not way.is_item)
-        if verb == "list"
-        else (has_rows and _is_listing(op, way))
-    )
-    return ("list" if lists else "get",)
+    return ("list" if _lists(op, way, verb) else "get",)
 
 
-def _is_listing(op: Operation, way: Route) -> bool:
-    """`Get a quote` is no listing, though the one quote may come in an array."""
-    return (
-        said(op)[1:2] not in (("a",), ("an",))
-        or "list" in said(op)[2:4]
-        or not way.is_item
+def _lists(op: Operation, way: Route, verb: str) -> bool:
+    if rows_path(op) is None:
+        undescribed = (
+            entity_schema(op) is None and way.things and _is_collection(way.things[-1])
+        )
+        return not way.is_item and (verb == "list" or bool(undescribed and not verb))
+    # `Get a quote` is no listing, though the one quote may come in an array.
+    return not (
+        way.is_item
+        and said(op)[1:2] in (("a",), ("an",))
+        and "list" not in said(op)[:4]
     )
+
+
+def _subject(
+    op: Operation, way: Route, verb: Words, things: list[Segment], outline: Outline
+) -> tuple[Words, list[Segment]]:
+    """The thing acted on, in the summary's words if they hold; and its parents."""
+    things = [
+        t
+        for t in things
+        if t.keys or outline.is_caller(t) or not ASPECTS.issuperset(t.words)
+    ]
+    head = _head(_predicate(said(op))[1])
+    if not things:
+        short = head if len(head) <= _LONGEST_THING else ()
+        return short or _head(_after_verb(named(op))) or ("root",), []
+    *parents, last = things
+    thing = spelled(last.words, op)
+    if parents and not parents[-1].keys and not last.keys and _is_adjective(thing[-1]):
+        *parents, last = parents
+        thing += spelled(last.words, op)
+    # In `chat.delete` the path names a family of methods, not what is deleted.
+    vague = bool(way.deed) and op.path.count("/") == 1 and not is_plural(thing[-1])
+    if thing[-1] in head and is_plural(thing[-1]):
+        head = head[: head.index(thing[-1]) + 1]
+    many = verb[-1] in ("list", "search", "find") or (
+        op.method == "DELETE" and _is_collection(last) and not way.deed
+    )
+    if not many and (last.keys or way.deed or verb == ("create",)):
+        thing = one(thing)
+    if (
+        0 < len(head) <= _LONGEST_THING
+        and head[-1:] != verb
+        and (vague or _is_borne_out(head, thing, op))
+    ):
+        thing = _without_owners(head, parents, outline)
+    countable = outline.is_entity(last) or is_plural(last.words[-1])
+    return (_many(thing) if many and countable else thing), parents
+
+
+def _many(thing: Words) -> Words:
+    if any(map(is_plural, thing)) or _is_adjective(thing[-1]):
+        return thing
+    return (*thing[:-1], plural(thing[-1]))
+
+
+def _is_adjective(word: str) -> bool:
+    return word in _ADJECTIVES or (word.endswith("ed") and not word.endswith("eed"))
+
+
+def _is_collection(thing: Segment) -> bool:
+    return not thing.keys and is_plural(thing.words[-1])
+
+
+def _after_verb(words: Words) -> Words:
+    verb = identifier_verb(words)
+    return words[words.index(verb) + 1 :] if verb else words
 
 
 def _head(words: Words) -> Words:
@@ -251,7 +276,9 @@ def _owner(
                 if known or len(owner + words + thing) > _LONGEST_THING + 1
                 else words + owner
             )
-        calls_method = route(op.method, op.path).deed[1:] and _is_namespace(parent)
+        calls_method = route(op.method, op.path).deed[1:] and not is_plural(
+            parent.words[-1]
+        )
         if parent is parents[-1] and len(thing) == 1 and not known and not calls_method:
             owner = words
     return owner

@@ -86,7 +86,8 @@ def _of_safe_method(
         verbs = (verbs if takes_object else verbs - ALSO_NOUNS) | {
             leading_verb(way.deed)
         }
-        verbs |= {identifier_verb(named)} - (ALSO_NOUNS - _SELDOM_NAMES_A_READ)
+        verbs |= {identifier_verb(named)} - ALSO_NOUNS
+        verbs |= _SELDOM_NAMES_A_READ.intersection(named[:1])
     if verbs & DESTROYING or (len(way.deed) == 1 and way.deed[0] in DESTROYING):
         return "destructive"
     return "write" if (verbs & WRITING) - _HARMLESS_BY_GET else "read"

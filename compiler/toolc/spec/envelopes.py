@@ -1,7 +1,7 @@
 """Tells what an answer is about from the envelope that carries it."""
 
 from toolc.spec.schema import Schema
-from toolc.words import is_plural, singular, split, word_set
+from toolc.words import is_plural, plural, singular, split, word_set
 
 _ROWS = word_set("""collection content data documents edges elements entities entries hits items list
     matches nodes objects records resources response result results rows value
@@ -29,14 +29,20 @@ def rows_in(schema: Schema, subject: str, depth: int = 0) -> str | None:
     arrays = [name for name, child in schema.properties.items() if _is_array(child)]
     own = [n for n in arrays if is_plural(subject) and split(n)[-1:] == (subject,)]
     usual = [name for name in arrays if name.lower() in _ROWS]
-    for name in (own or usual)[:1]:
+    lone = arrays if len(arrays) == 1 and _goes_on(schema) else []
+    for name in (own or usual or lone)[:1]:
         if _is_page(schema, len(content.keys() - {name}), is_plural(subject)):
             return name
     if len(content) != 1:
         return None
     ((name, child),) = content.items()
     if _is_array(child):
-        return name
+        last = "".join(split(name)[-1:])
+        return (
+            name
+            if plural(last) == last or last in _ROWS or is_plural(subject)
+            else None
+        )
     if child.is_record and depth < _DEEPEST_ENVELOPE and "." not in name:
         inner = rows_in(child, subject, depth + 1)
         return inner and f"{name}.{inner}"
@@ -52,6 +58,12 @@ def item_in(schema: Schema, subject: str) -> str:
     words = split(name)
     named = "".join(words) in _WRAPPERS or words[-1:] == (singular(subject),)
     return name if child.is_record and (named or "ok" in schema.properties) else ""
+
+
+def _goes_on(schema: Schema) -> bool:
+    """Whether it has no identity, and a field that only a page of something has."""
+    words = {word for name in schema.properties for word in split(name)}
+    return _IDENTITY.isdisjoint(schema.properties) and bool(words & {"cursor", "more"})
 
 
 def _is_page(schema: Schema, other_fields: int, of_collection: bool) -> bool:

@@ -13,10 +13,16 @@ from toolc.spec.model import Operation, Parameter, Slot
 from toolc.spec.paging_names import first, plain
 from toolc.spec.routes import route
 from toolc.spec.schema import Schema
-from toolc.words import singular
+from toolc.words import plural, singular, split
 
 _T = TypeVar("_T")
 
+_TYPES: Mapping[type, str] = {
+    bool: "boolean",
+    int: "integer",
+    float: "number",
+    str: "string",
+}
 _EXAMPLE_DEPTH = 4
 _ENVELOPE_DEPTH = 3
 _LARGEST = re.compile(
@@ -26,6 +32,7 @@ _LARGEST = re.compile(
 _FROM_ZERO = re.compile(
     r"(?:zero|\b0)[- ](?:based|indexed)|start\w* (?:at|from|with) (?:0|zero)"
 )
+_OPAQUE = re.compile("cursor|token")
 _MOMENT = re.compile(r"\b(?:date|time|timestamp|epoch|\w*seconds)\b")
 _COUNTS_ROWS = re.compile(r"\b(?:index|offset|pag(?:e|es|ing|ination)|skip|results?)\b")
 
@@ -122,15 +129,15 @@ def _answer(op: Operation) -> Schema | None:
     return schema
 
 
-def _outline(value: Any, depth: int) -> dict[str, Any]:
-    if isinstance(value, dict):
-        fields = {str(k): _outline(v, depth - 1) for k, v in value.items() if depth}
+def _outline(value: Any, depth: int, *, rows: bool = True) -> dict[str, Any]:
+    """The schema that an example suggests."""
+    if isinstance(value, dict) and depth:
+        fields = {str(k): _outline(v, depth - 1, rows=rows) for k, v in value.items()}
         return {"type": "object", "properties": fields}
     if isinstance(value, list):
-        row = _outline(value[0], depth - 1) if value and depth else {}
+        row = _outline(value[0], depth - 1) if value and depth and rows else {}
         return {"type": "array", "items": row}
-    kind = {bool: "boolean", int: "integer", float: "number", str: "string"}
-    return {"type": kind[type(value)]} if type(value) in kind else {}
+    return {"type": _TYPES[type(value)]} if type(value) in _TYPES else {}
 
 
 def _at(schema: Schema, path: str) -> Schema:
@@ -147,21 +154,19 @@ def _subject(op: Operation) -> str:
     if not way.things:
         return ""
     last = way.things[-1].words[-1]
-    return singular(last) if way.is_item else last
+    if way.is_item:
+        return singular(last)
+    return plural(last) if way.deed in (("list",), ("search",)) else last
 
 
 def _paging_in(op: Operation, location: Literal["query", "body"]) -> Paging | None:
     inputs = {plain(p.name): p for p in op.inputs.values() if p.location == location}
-    numbers = {name: p for name, p in inputs.items() if _counts(p)}
-    likely = {
-        n: p for n, p in numbers.items() if _COUNTS_ROWS.search(p.description.lower())
-    }
+    page = _number(inputs, names.PAGE)
+    offset = _number(inputs, names.OFFSET, names.MAYBE_OFFSET)
+    size = _number(inputs, names.SIZE, names.MAYBE_SIZE)
+    if page or offset:
+        size = size or _number(inputs, names.MAYBE_SIZE)
     texts, amounts, flags = _envelope_fields(op)
-    page = first(numbers, names.PAGE)
-    offset = first(numbers, names.OFFSET) or first(likely, names.MAYBE_OFFSET)
-    size = first(numbers, names.SIZE) or first(
-        numbers if page or offset else likely, names.MAYBE_SIZE
-    )
     base = Paging(
         "link",
         size=size.name if size else None,
@@ -170,51 +175,68 @@ def _paging_in(op: Operation, location: Literal["query", "body"]) -> Paging | No
         more=first(flags, names.MORE),
         total=first(amounts, names.TOTAL),
     )
-    tokens = {name: p for name, p in inputs.items() if "string" in p.schema.types}
-    cursor, following = first(tokens, names.CURSOR), first(texts, names.NEXT_CURSOR)
-    if location == "query" and (url := first(texts, names.NEXT_URL)):
+    follows_urls = location == "query"
+    if follows_urls and (url := first(texts, names.NEXT_URL)):
         return replace(base, next=url)
-    if (
-        cursor
-        and following
-        and (
-            cursor is not page
-            or "token" in cursor.description
-            or "cursor" in cursor.description
-        )
-    ):
+    cursor = _cursor(inputs)
+    if cursor and (following := first(texts, names.NEXT_CURSOR)):
         return replace(base, kind="cursor", parameter=cursor.name, next=following)
     if after := first(inputs, names.AFTER_ID):
         return replace(base, kind="after_id", parameter=after.name, next="id")
     if page:
         return replace(base, kind="page", parameter=page.name, first=_first_page(page))
-    # An offset that counts from one, as SCIM's, would repeat a row on every page.
-    if offset and 1 not in (
-        offset.schema.default,
-        offset.schema.constraints.get("minimum"),
-    ):
-        return replace(base, kind="offset", parameter=offset.name)
-    url = first(texts, names.MAYBE_NEXT_URL) if location == "query" else None
-    if offset is None and (
-        url or (size and (not cursor or "link" in op.success.headers))
-    ):
+    if offset:
+        # One that counts from 1, as SCIM's does, would repeat a row on every page.
+        from_one = 1 in (
+            offset.schema.default,
+            offset.schema.constraints.get("minimum"),
+        )
+        return None if from_one else replace(base, kind="offset", parameter=offset.name)
+    if follows_urls and (url := first(texts, names.MAYBE_NEXT_URL)):
         return replace(base, next=url)
+    # A cursor that nothing is known to yield is left to the model, with its size.
+    linked = cursor is None or "link" in (
+        *op.success.headers,
+        *split(cursor.description),
+    )
+    return base if size and linked else None
+
+
+def _cursor(inputs: Mapping[str, Parameter]) -> Parameter | None:
+    for name in filter(inputs.__contains__, names.CURSOR):
+        given = inputs[name]
+        is_text = "string" in given.schema.types and not given.schema.format.startswith(
+            "date"
+        )
+        if is_text and (name != "page" or _OPAQUE.search(given.description.lower())):
+            return given
     return None
 
 
-def _counts(parameter: Parameter) -> bool:
-    """Whether it can be a number of rows or pages."""
-    schema = parameter.schema
-    if not {"integer", "number", "string"}.issuperset(schema.types):
-        return False
-    if schema.format.startswith("date") or not all(
-        str(v).isdigit() for v in schema.enum or ()
-    ):
-        return False
-    return plain(parameter.name) not in (
-        *names.MAYBE_OFFSET,
-        "offset",
-    ) or not _MOMENT.search(parameter.description.lower())
+def _number(
+    inputs: Mapping[str, Parameter], sure: tuple[str, ...], maybe: tuple[str, ...] = ()
+) -> Parameter | None:
+    """The parameter that counts rows or pages. A doubtful name must say that it does."""
+    for name in filter(inputs.__contains__, sure + maybe):
+        given, said = inputs[name], inputs[name].description.lower()
+        is_moment = name.startswith(("start", "from", "offset")) and _MOMENT.search(
+            said
+        )
+        if (
+            _is_countable(given.schema)
+            and not is_moment
+            and (name in sure or _COUNTS_ROWS.search(said))
+        ):
+            return given
+    return None
+
+
+def _is_countable(schema: Schema) -> bool:
+    return (
+        {"integer", "number", "string"}.issuperset(schema.types)
+        and not schema.format.startswith("date")
+        and all(str(value).isdigit() for value in schema.enum or ())
+    )
 
 
 def _first_page(page: Parameter) -> int:
@@ -235,8 +257,10 @@ def _largest(size: Parameter) -> int | None:
 def _envelope_fields(op: Operation) -> tuple[Mapping[str, str], ...]:
     """Paths by plain name, the shallowest winning: to texts, to amounts, to flags."""
     found: dict[str, dict[str, str]] = {"string": {}, "integer": {}, "boolean": {}}
-    answer = _answer(op)
+    answer, example = _answer(op), op.success.example
     level = [("", answer)] if answer else []
+    if isinstance(example, dict):
+        level.append(("", Schema.of(_outline(example, _ENVELOPE_DEPTH, rows=False))))
     for _ in range(_ENVELOPE_DEPTH):
         deeper = []
         for start, schema in level:

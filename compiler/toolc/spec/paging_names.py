@@ -22,8 +22,8 @@ SIZE = _names(
 )
 MAYBE_SIZE = _names("size count take rows max first")
 PAGE = _names("page pagenumber pagenum pageno pageindex currentpage")
-OFFSET = _names("offset pageoffset skip startindex")
-MAYBE_OFFSET = _names("startat start from")
+OFFSET = _names("offset pageoffset skip startindex startat")
+MAYBE_OFFSET = _names("start from")
 CURSOR = _names(
     """cursor pagetoken nextpagetoken nexttoken pagecursor startcursor nextcursor
     continuationtoken paginationtoken continuation continue marker nextmarker skiptoken

@@ -23,8 +23,7 @@ WRITING = word_set("""accept acknowledge activate add allocate append apply appr
     mute notify open patch pause pay perform pin ping place post process promote
     provision publish purchase push put reactivate reboot rebuild record redeem
     redeliver refresh register reindex reject release reload rename renew reopen reorder
-    replace reply request rerequest rerun reschedule resend reserve resize resolve
-    restart restore resume retry run save schedule send set share sign signin signup
+    replace reply request rerequest rerun reschedule resend reserve resize resolve restart restrict restore resume retry run save schedule send set share sign signin signup
     simulate snooze star start stop store submit subscribe suspend swap switch sync test
     toggle track translate trigger unarchive unassign unblock undelete unfollow unlink
     unlock unmute unpause unpin unpublish unset unshare unstar unsubscribe unsuspend
@@ -46,7 +45,8 @@ MANNER = frozenset(
 )
 """Words that may stand before the verb."""
 
-_SELDOM_NOUNS = word_set("list patch set update")
+_SELDOM_NOUNS = word_set("list patch read set update watch")
+_ADD_ON = (("add", "on"), ("add", "ons"))
 _PHRASAL = re.compile(
     r"\b(?:(log|sign)s?[ -](in|out|off|up)|(look)s?[ -](up)|(shut)s?[ -](down)"
     r"|(roll)s?[ -](back)|(re|un)-(\w+))\b"
@@ -80,7 +80,7 @@ def sentence(summary: str) -> tuple[str, ...]:
 def leading_verb(words: tuple[str, ...]) -> str | None:
     """The verb that a phrase opens with."""
     first = next((word for word in words if word not in MANNER), None)
-    return first if first in VERBS else None
+    return first if first in VERBS and words[:2] not in _ADD_ON else None
 
 
 def identifier_words(method: str, path: str, operation_id: str) -> tuple[str, ...]:
