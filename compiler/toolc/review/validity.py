@@ -6,7 +6,6 @@ from textwrap import shorten
 from typing import Any
 
 import openapi_spec_validator as validators
-from jsonschema.exceptions import best_match
 
 from toolc.diagnostics import Diagnostic
 from toolc.spec.bundle import SHARED, Bundle
@@ -19,7 +18,9 @@ _VALIDATORS = {
     "3.2": validators.OpenAPIV32SpecValidator,
     "3": validators.OpenAPIV30SpecValidator,
 }
-_LEADING_VALUE = re.compile(r"^[\[{].*[\]}](?= (is|does|has) )", re.DOTALL)
+_LEADING_VALUE = re.compile(r"^[\[{].*[\]}](?= (is|does|has) )")
+_DATA = re.compile(r"(?<!/properties)/(example|examples/[^/]+/value|x-[^/]*)/")
+"""Where a `$ref` may be a field like any other."""
 SKIPPED = "check-skipped"
 """The code of a note on what was not checked, which is not a finding."""
 
@@ -28,16 +29,20 @@ def violations(reading: Reading) -> Iterator[Diagnostic]:
     root = reading.root
     version = root.text("openapi") or root.text("swagger")
     validator = next(v for start, v in _VALIDATORS.items() if version.startswith(start))
-    bundle = Bundle(reading.references, root)
+    bundle = Bundle(
+        reading.references, root, _without_file if version[0] == "2" else None
+    )
     document = bundle.copy(root)
-    yield from bundle.faults
+    document[SHARED] = bundle.shared
+    yield from (f for f in bundle.faults if not _DATA.search(f.place.pointer))
     try:
-        for error in validator({**document, SHARED: bundle.shared}).iter_errors():
-            cause = best_match([error])
-            message = shorten(_LEADING_VALUE.sub("This", cause.message), 240)
+        for error in validator(document).iter_errors():
+            sentence = _LEADING_VALUE.sub("This", error.message.partition("\n")[0])
+            message = shorten(sentence, 240)
+            culprit = _culprit(error, document, bundle)
             yield Diagnostic(
                 "invalid-spec",
-                (_culprit(cause, document, bundle) or root).exact_place,
+                culprit.exact_place if culprit else root.place,
                 f"{message.rstrip('.')}.",
                 "Correct it in the spec, or in an overlay. A build may work regardless.",
             )
@@ -51,18 +56,20 @@ def violations(reading: Reading) -> Iterator[Diagnostic]:
         )
 
 
+def _without_file(schema: dict[str, Any]) -> None:
+    """Swagger 2.0 lets a response be a file, which the validator does not know."""
+    if schema.get("type") == "file" and "in" not in schema:
+        schema["type"] = "string"
+
+
 def _culprit(error: Any, document: Any, bundle: Bundle) -> Node | None:
     """An error of structure has a path; one of meaning has at most its schema."""
-    if schema := bundle.origin(error.schema):
-        return schema
-    if instance := bundle.origin(error.instance):
-        return instance
+    if error.instance is not document:
+        return bundle.origin(error.schema) or bundle.origin(error.instance)
     node, value = None, document
     for key in error.absolute_path:
         parent = bundle.origin(value)
-        try:
-            value = value[key]
-        except (LookupError, TypeError):
-            return None
+        key = key if isinstance(value, list) else str(key)
+        value = value[key]
         node = parent and Node(value, parent.document, (*parent.path, key))
     return node

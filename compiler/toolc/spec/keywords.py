@@ -127,10 +127,11 @@ def enum(values: Iterable[Any], allowed: Sequence[str]) -> tuple[Any, ...] | Non
     """Specs quote the numbers of an integer's enum, and leave a string's unquoted."""
     kept = {}
     for value in values:
-        if not fits(value, allowed):
-            value = fitted(_respelled(value), allowed)
-        if value is not None:
-            kept[repr(value)] = value
+        member = fitted(value, allowed)
+        if member is None:
+            member = fitted(_respelled(value), allowed)
+        if member is not None:
+            kept[repr(member)] = member
     return tuple(kept.values()) or None
 
 

@@ -12,6 +12,9 @@ from toolc.spec.nodes import Node
 
 _VERSION = re.compile(r"1\.[01](\..*)?")
 _ACTION_FIELDS = ("target", "description", "update", "copy", "remove")
+_STRING_OR_HYPHENATED = re.compile(
+    r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\.(?P<name>[A-Za-z_]\w*(?:-\w+)+)"""
+)
 
 _Location = tuple[Any, Any]
 """A container, and the key or index of a value in it."""
@@ -72,7 +75,7 @@ def _select(holder: list[Any], query: Node) -> list[_Location]:
     environment = jsonpath.JSONPathEnvironment()
     environment.max_recursion_depth = MAX_DEPTH + 1
     try:
-        found = environment.find(str(query.value), holder[0])
+        found = environment.find(_standard(str(query.value)), holder[0])
     except (jsonpath.JSONPathError, RecursionError) as error:
         raise _invalid(
             query,
@@ -87,6 +90,18 @@ def _select(holder: list[Any], query: Node) -> list[_Location]:
             container = container[parent]
         locations.append((container, key))
     return locations
+
+
+def _standard(query: str) -> str:
+    """Overlays write `.x-logo`, the official examples too. RFC 9535 wants brackets."""
+    return _STRING_OR_HYPHENATED.sub(_bracketed, query)
+
+
+def _bracketed(found: re.Match[str]) -> str:
+    if not found["name"]:
+        return found[0]
+    descends = found.string.endswith(".", 0, found.start())
+    return f"{'.' if descends else ''}['{found['name']}']"
 
 
 def _remove(targets: list[_Location], holder: list[Any], action: Node) -> None:
@@ -137,6 +152,8 @@ def _merged(current: Any, value: Any, action: Node) -> Any:
         return current
     if isinstance(current, list) and isinstance(value, list):
         current += value
+        return current
+    if value is None and isinstance(current, dict | list):
         return current
     if current is not None and {type(current), type(value)} & {dict, list}:
         raise _invalid(

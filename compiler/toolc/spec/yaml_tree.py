@@ -32,12 +32,15 @@ def parse_yaml(text: str, file: str) -> tuple[Any, Outline, list[tuple[Place, st
         builder.consume(yaml.CSafeLoader(text))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
-        problem = error.problem
+        problem = str(error.problem)
+        # The parser looks ahead, and may meet its own limit before we meet ours.
+        if "nesting depth" in problem:
+            raise too_deep(Place(file, line)) from None
         if error.context and error.context_mark:
             problem = (
                 f"{problem}, {error.context} on line {error.context_mark.line + 1}"
             )
-        raise _invalid(Place(file, line), str(problem)) from None
+        raise _invalid(Place(file, line), problem) from None
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
         raise _invalid(Place(file, line), error.reason) from None
