@@ -52,9 +52,9 @@ def _coincidence(graph: CallGraph, link: Link) -> str | None:
     back = graph.link(link.target, link.source)
     if back.reads_reply and back.together * 2 > link.together:
         return "order"
-    target_first = link.count(lambda seen: not seen.source_first)
-    if is_under(link.source, link.target) and target_first >= _FIRST * link.together:
-        return "parent"
+    if is_under(link.source, link.target):
+        target_first = link.count(lambda seen: not seen.source_first)
+        return "parent" if target_first >= _FIRST * link.together else None
     if not has_contrast(link):
         return None if _shares_identity(link) else "no-contrast"
     return None if _lift(link) >= _LIFT else "independent"
@@ -104,12 +104,12 @@ def has_contrast(link: Link) -> bool:
 
 
 def _lift(link: Link) -> float:
-    profile = link.profile
-    both = profile.together[link.source, link.target]
-    alone = profile.usage[link.target].episodes - both
+    """How much likelier the target is with the source than without it."""
+    profile, episodes = link.profile, support(link).episodes
+    elsewhere = profile.usage[link.target].episodes - link.together
     # Smoothed, since a few episodes may all lack a common call by chance.
-    without = (alone + 1) / (profile.episodes - link.episodes + 2)
-    return both / link.episodes / without
+    without = (elsewhere + 1) / (profile.episodes - episodes + 2)
+    return link.together / episodes / without
 
 
 def _shares_identity(link: Link) -> bool:

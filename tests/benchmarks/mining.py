@@ -1,0 +1,166 @@
+"""What mining finds in scripted and public traces, and what it costs at scale.
+
+Name parts to run only those: gitea, cassettes, tau, secrets, scale.
+"""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.benchmarks import mining_scale, mining_tau
+from tests.support.data import archive, npm, shared
+from toolc.config.model import Config
+from toolc.spec.read import read_api
+from toolc.workflows.mining import mine
+from toolc.workflows.rules.reads import is_under
+
+UNSCORED = ("update_file", "branch_edit_pr", "close_duplicate")
+
+
+def operations_of(workflow):
+    return {step.operation for step in workflow.steps}
+
+
+def is_found(api, mined, truth):
+    """One tool has every required step, as a step that always runs or as a lookup."""
+    required = [
+        {api.find(step[key]).key for key in ("op", "alternative") if key in step}
+        for step in truth["steps"]
+        if not step.get("optional")
+    ]
+    flows = {flow["to"].partition(":")[0] for flow in truth["flows"]}
+    if len(required) == 1 and truth["kind"] != "read":
+        required += [{api.find(name).key} for name in flows]
+    tools = [{s.operation for s in w.steps if not s.optional} for w in mined.workflows]
+    for key in mined.usage:
+        tools.append(
+            {
+                key,
+                *(it.listing.operation for it in mined.lookups if it.operation == key),
+            }
+        )
+    return any(all(choices & tool for choices in required) for tool in tools)
+
+
+def merged_traps(api, mined, truth):
+    """Workflows that hold the poll, or steps that no one true workflow has together."""
+    allowed = [
+        {api.find(step["op"]).key for step in workflow["steps"]}
+        for workflow in truth["workflows"].values()
+        if workflow.get("merge", True) is True
+    ]
+    wrong = [
+        w.anchor
+        for w in mined.workflows
+        if not any(operations_of(w) <= it for it in allowed)
+    ]
+    search = api.find("issueListIssues").key
+    return wrong + [
+        it.operation for it in mined.lookups if it.listing.operation == search
+    ]
+
+
+def gitea():
+    api = read_api(str(shared("gitea/swagger.json")))
+    truth = json.loads(shared("gitea/truth.json").read_text())
+    folder = archive("gitea/traces.tar.xz")
+    mined = mine(api, [folder / "traces"], Config())
+    mixed = mine(api, [folder / "interleaved.har"], Config())
+    scored = {k: v for k, v in truth["workflows"].items() if k not in UNSCORED}
+    missed = [name for name, it in scored.items() if not is_found(api, mined, it)]
+    same = repr((mined.workflows, mined.lookups)) == repr(
+        (mixed.workflows, mixed.lookups)
+    )
+    print(
+        f"Gitea: {len(scored) - len(missed)} of {len(scored)} workflows; missed {missed}"
+    )
+    print(f"  traps merged: {merged_traps(api, mined, truth)}")
+    print(f"  the same from interleaved.har: {same}")
+
+
+def report(name, api, mined):
+    destructive = parents = chains = 0
+    for workflow in mined.workflows:
+        steps = [api.operations[key] for key in operations_of(workflow)]
+        destructive += any(op.effect == "destructive" for op in steps)
+        parents += any(is_under(api.operations[workflow.anchor], op) for op in steps)
+        chains += len(steps) > 1 and any(op.effect != "read" for op in steps)
+    print(f"{name}: {mined.calls} calls matched, {len(mined.workflows)} workflows")
+    print(
+        f"  destructive {destructive}, parent re-reads {parents}, write chains {chains}"
+    )
+    for workflow in mined.workflows:
+        print(f"  {' + '.join(step.operation for step in workflow.steps)}")
+
+
+def undo_flows(api, mined, undo):
+    """Of the vendor's id flows in three or more episodes: those with an edge's flow."""
+    edges = {(edge.source, edge.target): edge for edge in mined.edges}
+    frequent = []
+    for name, entry in undo.items():
+        made, undone = api.find(name), api.find(entry["undo"].get("operationId", ""))
+        edge = made and undone and edges.get((made.key, undone.key))
+        if edge and edge.together >= 3:
+            frequent.append(edge)
+    return sum(bool(edge.flows) for edge in frequent), len(frequent)
+
+
+def cassettes():
+    traces = archive("data/traces.tar.xz") / "traces"
+    specs = archive("data/specs.tar.xz") / "specs/datadog"
+    api = read_api(str(specs / "v1.openapi.yaml"))
+    mined = mine(api, [traces / "datadog-v1"], Config())
+    report("Datadog v1", api, mined)
+    undo = json.loads((specs / "v1.undo.json").read_text())
+    print(
+        "  undo.json pairs that are edges with a flow: {} of {}".format(
+            *undo_flows(api, mined, undo)
+        )
+    )
+    spec = npm("@octokit/openapi@23.0.2", fetch=True) / "generated/api.github.com.json"
+    api = read_api(str(spec))
+    report("GitHub", api, mine(api, [traces / "github"], Config()))
+
+
+def secrets():
+    """Replaces Gitea's invented names, emails and token, and looks for them in findings."""
+    api = read_api(str(shared("gitea/swagger.json")))
+    text = (archive("gitea/traces.tar.xz") / "interleaved.har").read_text()
+    planted = {
+        "FAKE-TOKEN-0000": "planted-token-4711",
+        "example.invalid": "planted.example",
+        "acme": "plantedorg",
+        "billing-api": "planted-repo",
+        "tomas": "planteduser",
+        "main": "plantedbranch",
+        "/api/v1/version": "/api/v1/invites/planted@example.com",
+    }
+    for old, new in planted.items():
+        text = text.replace(old, new)
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "planted.har")).write_text(text)
+        mined = mine(api, [file], Config())
+    found = repr(mined) + repr([field_names(body) for body in mined.bodies.values()])
+    print(
+        f"Planted values: {text.count('planted')} in the traces, {found.count('planted')} in the findings"
+    )
+
+
+def field_names(schema):
+    if schema.items:
+        return field_names(schema.items)
+    return {name: field_names(child) for name, child in schema.properties.items()}
+
+
+PARTS = {
+    "gitea": gitea,
+    "cassettes": cassettes,
+    "tau": mining_tau.main,
+    "secrets": secrets,
+    "scale": mining_scale.main,
+}
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()
