@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.reading import content, ref, spec, write
+from tests.support.spec_files import content, ref, spec, write
 from toolc.review.conformance import Conformance
 from toolc.spec.read import read_api
 

@@ -5,8 +5,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.reading import refusal, write
 from tests.support.server import Answer
+from tests.support.spec_files import refusal, write
 from toolc.spec import limits, sources
 from toolc.spec.documents import load_document
 

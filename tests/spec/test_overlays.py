@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.data import archive
-from tests.support.reading import codes, read, ref, refusal, spec, takes, write
+from tests.support.spec_files import codes, read, ref, refusal, spec, takes, write
 from toolc.spec.documents import load_document
 from toolc.spec.overlays import apply_overlay
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.benchmarks.reading import touch
 from tests.support.data import archive
-from tests.support.reading import codes, content, read, refusal, spec, takes
+from tests.support.spec_files import codes, content, read, refusal, spec, takes
 from toolc.diagnostics import InputError
 from toolc.spec.documents import load_document
 from toolc.spec.model import Encoding, Scheme
@@ -255,7 +255,7 @@ def test_swagger_2(tmp_path):
 @pytest.mark.parametrize(
     ("document", "code"),
     [
-        ("", "not-a-spec"),
+        ([], "not-a-spec"),
         ({"log": {}}, "not-a-spec"),
         (spec({"/a": takes(PET)}, openapi="4.0.0"), "unsupported-version"),
         (spec({}), "no-operations"),

@@ -1,7 +1,16 @@
 import pytest
 
-from tests.support.reading import codes, gives, read, ref, refusal, spec, takes, write
 from tests.support.server import Answer, Server
+from tests.support.spec_files import (
+    codes,
+    gives,
+    read,
+    ref,
+    refusal,
+    spec,
+    takes,
+    write,
+)
 from toolc.spec.read import read_api
 from toolc.spec.schema import ANY
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.benchmarks.reading import touch
-from tests.support.reading import gives, read, ref, spec, takes
+from tests.support.spec_files import gives, read, ref, spec, takes
 from toolc.spec.schema import ANY, Schema
 
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}

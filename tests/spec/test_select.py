@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.reading import read, refusal, spec
+from tests.support.spec_files import read, refusal, spec
 from toolc.diagnostics import Place
 from toolc.spec.model import Excluded
 from toolc.spec.select import Selector, select

@@ -57,11 +57,17 @@ def load_document(
     """Read a file or a URL. `admit` may refuse a redirect, by raising."""
     text, source = _read_text(str(source), admit)
     file = public(source)
-    is_json = _JSON_START.match(text) and not file.lower().endswith((".yaml", ".yml"))
+    parse = _from_json if _is_json(text, file.lower()) else _from_yaml
     with collector_paused():
-        document = (_from_json if is_json else _from_yaml)(text, source, Place(file))
+        document = parse(text, source, Place(file))
         check_extent(document.data, Place(file))
     return document
+
+
+def _is_json(text: str, file: str) -> bool:
+    if file.endswith((".json", ".yaml", ".yml")):
+        return file.endswith(".json")
+    return _JSON_START.match(text) is not None
 
 
 def _from_json(text: str, source: str, place: Place) -> Document:

@@ -48,7 +48,8 @@ def parse_json(text: str, file: str) -> tuple[Any, list[str]]:
             "invalid-json",
             Place(file, getattr(error, "lineno", None)),
             f"This is not valid JSON: {error}.",
-            "Check the commas, quotes and brackets there, and that the file is whole.",
+            "Check the commas, quotes and brackets there, and that the file is whole. "
+            "JSON allows no comments.",
         ) from None
 
 

@@ -53,7 +53,8 @@ def _invalid(place: Place, problem: str) -> InputError:
         "invalid-yaml",
         place,
         f"This is not valid YAML: {problem}.",
-        "Check the indentation, quotes and brackets on this line and those before it.",
+        "Check the indentation, quotes and brackets on this line and those before it, "
+        "and look for tabs, no-break spaces and Markdown fences.",
     )
 
 
