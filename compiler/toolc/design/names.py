@@ -127,7 +127,7 @@ def _literal(op: Operation, wanted: Phrase, prefix: str, taken: Container[str]) 
     """For twins, such as `/people` and `/persons`: the API's own spelling."""
     way = route(op.method, op.path)
     spelling = (word for thing in way.things[-2:] for word in thing.words)
-    for words in (named(op), (*wanted.verb, *spelling)):
+    for words in ((*wanted.verb, *spelling), split(op.operation_id)):
         if words and (name := _joined(prefix, words)) not in taken:
             return name
     return _fingerprinted(prefix, wanted.words, op.key, taken)

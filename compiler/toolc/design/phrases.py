@@ -9,6 +9,7 @@ from toolc.spec.model import Operation
 from toolc.spec.resources import ASPECTS, in_full, spelled
 from toolc.spec.routes import Route, Segment, route
 from toolc.spec.verbs import (
+    ALSO_NOUNS,
     READING,
     VERBS,
     identifier_verb,
@@ -34,6 +35,7 @@ _VAGUE = word_set("array collection data detail details info information list ob
 _PLAIN_READS = word_set(
     "browse enumerate fetch get list obtain read retrieve return show view"
 )
+_KEEPING = word_set("add create edit set update")
 _SAME_AS = {
     "edit": "update",
     "modify": "update",
@@ -96,14 +98,19 @@ def one(words: Words) -> Words:
 
 
 def _route(op: Operation) -> Route:
-    """A last segment is a deed too if the summary opens with its unfamiliar verb."""
-    way = route(op.method, op.path)
-    if way.deed or way.is_item or len(way.things) < 2 or op.method != "POST":
+    """The summary settles whether a doubtful last segment is a deed or a thing."""
+    way, opening = route(op.method, op.path), said(op)[:2]
+    if not (op.summary and opening[1:]) or op.method == "GET":
         return way
-    last, opening = way.things[-1].words, said(op)[:2]
-    takes_object = opening[1:] and opening[1] in FILLER
-    if takes_object and singular(opening[0]) == last[0]:
-        return Route(way.things[:-1], last, way.version)
+    if way.deed:
+        keeps = opening[0] in _KEEPING and way.deed[0] in ALSO_NOUNS - _KEEPING
+        return (
+            Route((*way.things, Segment(way.deed)), (), way.version) if keeps else way
+        )
+    if way.things[1:] and not way.is_item and opening[1] in FILLER:
+        last = way.things[-1].words
+        if singular(opening[0]) == last[0]:
+            return Route(way.things[:-1], last, way.version)
     return way
 
 
@@ -184,7 +191,10 @@ def _subject(
     head = _head(_predicate(said(op))[1])
     if not things:
         short = head if len(head) <= _LONGEST_THING else ()
-        return short or _head(_after_verb(named(op))) or ("root",), []
+        thing = (
+            short or _head(_after_verb(named(op))) or split(op.path)[-1:] or ("root",)
+        )
+        return (() if thing == verb else thing), []
     *parents, last = things
     thing = spelled(last.words, op)
     if parents and not parents[-1].keys and not last.keys and _is_adjective(thing[-1]):

@@ -21,7 +21,7 @@ from toolc.spec.verbs import (
     leading_verb,
     sentence,
 )
-from toolc.words import singular, word_set
+from toolc.words import is_plural, singular, word_set
 
 if TYPE_CHECKING:
     from toolc.spec.model import Effect
@@ -38,7 +38,8 @@ _ISSUED_THINGS = word_set(
 _ARTICLES = word_set("a all an the")
 _SELDOM_NAMES_A_READ = word_set("login reset set start stop update")
 _HARMLESS_BY_GET = word_set(
-    "evaluate export generate patch ping resolve simulate test translate watch"
+    """convert evaluate export generate patch perform ping resolve simulate test
+    translate watch"""
 )
 _PLAIN_READING = READING - {
     "check",
@@ -105,8 +106,12 @@ def _only_reads(
         return False
     if leading_verb(said) in READING - {"return"}:
         return True
-    searches = any(thing.words == ("search",) for thing in way.things[:1])
-    return searches or bool(verbs & _PLAIN_READING) or leading_verb(named) == "list"
+    if verbs & _PLAIN_READING or leading_verb(named) == "list":
+        return True
+    # `/users/list` lists users, where `/boards/{id}/list` may make a list.
+    if way.deed[:1] == ("list",) and way.things and not way.is_item:
+        return is_plural(way.things[-1].words[-1])
+    return any(thing.words == ("search",) for thing in way.things[:1])
 
 
 def _creates_final_thing(way: Route) -> bool:

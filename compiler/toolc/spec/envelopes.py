@@ -6,16 +6,19 @@ from toolc.words import is_plural, plural, singular, split, word_set
 _ROWS = word_set("""collection content data documents edges elements entities entries hits items list
     matches nodes objects records resources response result results rows value
     values""")
+_ONLY_ROWS = word_set("data hits results")
+"""Of those, the names that an entity's own array seldom has."""
 _WRAPPERS = frozenset({"data", "embedded", "item", "payload", "response", "result"})
-_PAGE_WORDS = word_set("""continuation cursor limit more next offset page pages pagination paging
+_PAGE_WORDS = word_set("""continuation cursor iterator limit more next offset page pages pagination paging
     total""")
-_ENVELOPE_WORDS = _PAGE_WORDS | word_set("""api at code context count current elements end error errors etag expand first
+_ENVELOPE_WORDS = _PAGE_WORDS | word_set("""api at code context count current done elements end error errors etag expand first
     found has href included incomplete is items kind last link links max message meta
     metadata num number object odata of ok per prev previous records request response
     results schemas self size skip start status success time timestamp token took
     truncated type uri url version warning warnings""")
 _IDENTITY = frozenset({"id", "uuid", "sid", "name"})
 _DEEPEST_ENVELOPE = 2
+_LARGEST_ENVELOPE = 8
 
 
 def rows_in(schema: Schema, subject: str, depth: int = 0) -> str | None:
@@ -25,13 +28,20 @@ def rows_in(schema: Schema, subject: str, depth: int = 0) -> str | None:
     """
     if _is_array(schema):
         return ""
+    if (
+        not is_plural(subject)
+        and "id" in schema.properties
+        and len(schema.properties) > _LARGEST_ENVELOPE
+    ):
+        return None
     content = _content(schema)
     arrays = [name for name, child in schema.properties.items() if _is_array(child)]
     own = [n for n in arrays if is_plural(subject) and split(n)[-1:] == (subject,)]
     usual = [name for name in arrays if name.lower() in _ROWS]
     lone = arrays if len(arrays) == 1 and _goes_on(schema) else []
     for name in (own or usual or lone)[:1]:
-        if _is_page(schema, len(content.keys() - {name}), is_plural(subject)):
+        of_collection = is_plural(subject) or name.lower() in _ONLY_ROWS
+        if _is_page(schema, len(content.keys() - {name}), of_collection):
             return name
     if len(content) != 1:
         return None
@@ -51,8 +61,10 @@ def rows_in(schema: Schema, subject: str, depth: int = 0) -> str | None:
 
 def item_in(schema: Schema, subject: str) -> str:
     """The field that wraps a single item, such as `data`; empty if none does."""
+    if not _IDENTITY.isdisjoint(schema.properties):
+        return ""
     content = _content(schema)
-    if len(content) != 1 or not _IDENTITY.isdisjoint(schema.properties):
+    if len(content) != 1:
         return ""
     ((name, child),) = content.items()
     words = split(name)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -19,7 +20,7 @@ _ID_OF = re.compile(r"\bids? of (\w+(?: \w+){0,2})")
 _OTHER_KEY = re.compile(
     r"\b(?:(?:user)?names?|slugs?|keys?|handles?|login|emails?|urls?)\b"
 )
-_NO_NOUNS = word_set("after before by from sha since to until")
+_NO_NOUNS = word_set("after before by from sha since to until with")
 _ENOUGH_TO_GENERALISE = 3
 
 
@@ -43,18 +44,22 @@ def holds_id(api: Api, op: Operation, parameter: Parameter) -> bool:
     if api not in _habits:
         _habits[api] = _learn(api)
     habits = _habits[api]
-    if parameter.location == "path" and parameter_noun(op, parameter.slot):
-        counted = "integer" in parameter.schema.types
-        if counted or (habits.paths_take_ids and _names_its_segment(op, parameter)):
-            return True
+    likely = habits.paths_take_ids or "integer" in parameter.schema.types
+    if likely and parameter.location == "path" and _names_its_segment(op, parameter):
+        return True
     return noun_of(split(parameter.name)) in habits.id_nouns
 
 
 def _is_bare(parameter: Parameter) -> bool:
-    value = parameter.schema.items or parameter.schema
-    if value.enum or value.types not in (("string",), ("integer",)):
+    if not _is_bare_name(parameter.name):
         return False
-    words = split(parameter.name)
+    value = parameter.schema.items or parameter.schema
+    return not value.enum and value.types in (("string",), ("integer",))
+
+
+@lru_cache(maxsize=1 << 14)
+def _is_bare_name(name: str) -> bool:
+    words = split(name)
     if not words or not _NO_NOUNS.isdisjoint(words):
         return False
     return IDENTIFIER_WORDS.isdisjoint(map(singular, words))
@@ -64,8 +69,13 @@ def _says_id(parameter: Parameter) -> bool | None:
     """None where the parameter does not say, or takes a name as well."""
     if (parameter.schema.items or parameter.schema).format == "uuid":
         return True
-    opening = parameter.description[:_OPENING].partition(". ")[0].lower()
-    last = singular(split(parameter.name)[-1])
+    return _reads_as_id(parameter.name, parameter.description[:_OPENING])
+
+
+@lru_cache(maxsize=1 << 14)
+def _reads_as_id(name: str, description: str) -> bool | None:
+    opening = description.partition(". ")[0].lower()
+    last = singular(split(name)[-1])
     said = "id" in opening and bool(
         _OPENS_WITH_ID.match(opening)
         or last in map(singular, _NAMED_ID.findall(opening))

@@ -32,7 +32,7 @@ _LARGEST = re.compile(
 _FROM_ZERO = re.compile(
     r"(?:zero|\b0)[- ](?:based|indexed)|start\w* (?:at|from|with) (?:0|zero)"
 )
-_OPAQUE = re.compile("cursor|token")
+_OPAQUE = re.compile("cursor|token|opaque")
 _MOMENT = re.compile(r"\b(?:date|time|timestamp|epoch|\w*seconds)\b")
 _COUNTS_ROWS = re.compile(r"\b(?:index|offset|pag(?:e|es|ing|ination)|skip|results?)\b")
 
@@ -208,7 +208,7 @@ def _cursor(inputs: Mapping[str, Parameter]) -> Parameter | None:
         is_text = "string" in given.schema.types and not given.schema.format.startswith(
             "date"
         )
-        if is_text and (name != "page" or _OPAQUE.search(given.description.lower())):
+        if is_text and (name not in ("page", "offset") or _is_token(given)):
             return given
     return None
 
@@ -223,7 +223,7 @@ def _number(
             said
         )
         if (
-            _is_countable(given.schema)
+            _is_countable(given)
             and not is_moment
             and (name in sure or _COUNTS_ROWS.search(said))
         ):
@@ -231,12 +231,18 @@ def _number(
     return None
 
 
-def _is_countable(schema: Schema) -> bool:
+def _is_countable(parameter: Parameter) -> bool:
+    schema = parameter.schema
     return (
         {"integer", "number", "string"}.issuperset(schema.types)
-        and not schema.format.startswith("date")
+        and not (schema.format.startswith("date") or _is_token(parameter))
         and all(str(value).isdigit() for value in schema.enum or ())
     )
+
+
+def _is_token(parameter: Parameter) -> bool:
+    said = parameter.description.lower()
+    return parameter.schema.types == ("string",) and bool(_OPAQUE.search(said))
 
 
 def _first_page(page: Parameter) -> int:

@@ -4,6 +4,7 @@ Each list is in order of preference, in lower case and without separators.
 """
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import TypeVar
 
 from toolc.words import split
@@ -27,7 +28,7 @@ MAYBE_OFFSET = _names("start from")
 CURSOR = _names(
     """cursor pagetoken nextpagetoken nexttoken pagecursor startcursor nextcursor
     continuationtoken paginationtoken continuation continue marker nextmarker skiptoken
-    pageafter after page"""
+    pageafter after iterator page offset"""
 )
 AFTER_ID = _names("startingafter afterid")
 POSITIONS = frozenset(
@@ -39,7 +40,7 @@ POSITIONS = frozenset(
 NEXT_CURSOR = _names(
     """nextcursor nextpagetoken nexttoken nextmarker nextpagecursor endcursor
     nextcontinuationtoken continuationtoken paginationtoken continuation continue after
-    nextpage next cursor marker"""
+    nextpage next nextoffset cursor marker iterator offset"""
 )
 NEXT_URL = _names(
     """odatanextlink nextlink nextpageurl nextpageuri nexturl nexturi nextpagelink
@@ -53,6 +54,7 @@ TOTAL = _names(
 )
 
 
+@lru_cache(maxsize=1 << 14)
 def plain(name: str) -> str:
     return "".join(split(name))
 

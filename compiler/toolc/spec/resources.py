@@ -1,5 +1,7 @@
 """What an operation is about, and whose identifiers its parameters hold."""
 
+from functools import lru_cache
+
 from toolc.spec.lists import rows_path
 from toolc.spec.model import Operation, Slot
 from toolc.spec.routes import route
@@ -23,6 +25,7 @@ ASPECTS = frozenset({"all", "batch", "bulk", "detail", "details", "info", "me", 
 """Last segments that name a view of the thing before them, not a thing."""
 
 
+@lru_cache(maxsize=1 << 15)
 def in_full(words: tuple[str, ...]) -> tuple[str, ...]:
     """With common abbreviations written out, so that one thing has one noun."""
     return tuple(full for word in words for full in _IN_FULL.get(word, (word,)))
@@ -44,6 +47,7 @@ def spelled(words: tuple[str, ...], op: Operation) -> tuple[str, ...]:
     return words
 
 
+@lru_cache(maxsize=1 << 15)
 def noun_of(words: tuple[str, ...]) -> str:
     return singular("_".join(in_full(words)))
 

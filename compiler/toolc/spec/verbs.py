@@ -23,7 +23,7 @@ WRITING = word_set("""accept acknowledge activate add allocate append apply appr
     mute notify open patch pause pay perform pin ping place post process promote
     provision publish purchase push put reactivate reboot rebuild record redeem
     redeliver refresh register reindex reject release reload rename renew reopen reorder
-    replace reply request rerequest rerun reschedule resend reserve resize resolve restart restrict restore resume retry run save schedule send set share sign signin signup
+    replace replay reply request rerequest rerun reschedule resend reserve resize resolve restart restrict restore resume retry run save schedule send set share sign signin signup
     simulate snooze star start stop store submit subscribe suspend swap switch sync test
     toggle track translate trigger unarchive unassign unblock undelete unfollow unlink
     unlock unmute unpause unpin unpublish unset unshare unstar unsubscribe unsuspend
@@ -32,9 +32,9 @@ VERBS = READING | WRITING | DESTROYING
 
 ALSO_NOUNS = word_set("""archive ban block book build capture change charge check claim clone commit
     complete compute connect copy count deploy dispatch download drop duplicate end
-    estimate exchange export filter fork grant import install invite launch leave link
+    estimate exchange export filter follow fork grant import install invite launch leave link
     list lock login mark merge move open patch pay pin ping place post preview process
-    provision purchase push query read record refresh refund release reply request
+    provision purchase push query read record refresh refund reindex release reply request
     reserve reset resume retry return reverse rollback run schedule set share sign star
     start stop store swap switch sync test track transfer trash trigger update upgrade
     upload view vote watch""")
