@@ -2,8 +2,10 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 _WORD = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+|[^\W_A-Za-z]+")
@@ -12,45 +14,61 @@ _PLURAL = re.compile(r"(?<=\w[^su])s$")
 _SUFFIX = re.compile(r"(?<=\w{3})(?:(?<!e)ed|ing)$|(?<=\w{3}[ts])ion$")
 _TAIL = re.compile(r"(?<=\w\w)(?:ie|[eiy])$|(?<=\w(\w))\1$")
 _FILLER = re.compile(
-    "a|an|and|are|as|at|be|been|by|can|did|do|does|for|from|has|have|i|if|in|into|is|it"
+    "a|an|and|are|as|at|be|been|by|can|did|do|does|for|from|has|have|if|in|into|is|it"
     "|its|of|on|one|or|our|please|s|some|that|the|their|them|there|these|they|this|those"
     "|to|using|was|we|were|will|with|you|your"
 )
-_SYNONYMS = (
-    "create add make new open start register submit post insert define",
-    "get show read view see fetch retrieve download describe detail look what",
-    "list show see browse all which what who recent",
-    "search find look lookup query",
-    "list find search",
-    "update edit change modify set rename patch replace adjust",
-    "delete remove erase drop destroy clear revoke kick",
-    "cancel stop abort end terminate halt",
-    "run start trigger execute launch dispatch",
-    "retry rerun restart",
-    "send post email notify",
-    "attach add link assign put upload",
-    "detach remove unlink disconnect off",
-    "enable activate",
-    "disable deactivate",
-    "reverse undo revert restore",
-    "move transfer",
-    "comment reply",
-    "latest newest last",
-    "user person people someone member",
-    "authenticated my me current",
+_QUOTED = re.compile(r'(?<=\s)"[^"]*"|\S*\d\S*')
+_ASKING = re.compile(
+    r"\W*(?:wh(?:at|ich|o|en|ere)|how m\w+|is|are|did|does|get|list|show|see|find|look"
+    r"|fetch|read|retrieve|search|view)\b",
+    re.IGNORECASE,
 )
-_SYNONYM_WEIGHT = 0.7
+# Words that tools use, and words that people use for them.
+_SYNONYMS = {
+    "create add": "make new open start register submit post insert define file put save",
+    "get": "show read view see fetch retrieve download describe detail look what check",
+    "list": "show see browse all which what who recent find get retrieve fetch search",
+    "search": "find look lookup query",
+    "update set": "edit change modify rename patch replace adjust make",
+    "delete remove": "erase drop destroy clear revoke kick purge discard",
+    "cancel": "stop abort end terminate halt",
+    "close": "finish resolve",
+    "run dispatch": "start trigger execute launch",
+    "retry rerun": "restart redo again",
+    "send post": "email notify",
+    "attach add": "link assign upload give grant",
+    "detach remove": "unlink disconnect unassign off",
+    "enable": "activate",
+    "disable": "deactivate",
+    "reverse revert restore": "undo",
+    "move transfer": "",
+    "comment reply": "respond",
+    "latest": "newest last",
+    "user member": "person people someone who",
+    "my authenticated current": "me i",
+    "issue ticket": "bug",
+    "file content": "document",
+}
+_SYNONYM_WEIGHT = 0.8
+_KIN_WEIGHT = 0.7
+_KIN_LETTERS = 5
 
 # Name, first sentence, other sentences, argument names, argument descriptions.
-_FIELD_WEIGHTS = (3.0, 2.0, 0.4, 0.5, 0.15)
+_FIELD_WEIGHTS = (2.0, 2.0, 0.5, 0.5, 0.2)
 _SATURATION = 1.2
-_LENGTH_EFFECT = 0.6
+_LENGTH_EFFECT = 0.5
+_PLAINNESS = 0.7
+_ASKING_PRIOR = {"read": 1.0, "write": 0.7, "destructive": 0.6}
+_OTHER_PRIOR = {"read": 1.0, "write": 1.0, "destructive": 0.9}
 
 
 class Index:
     def __init__(self, definitions: Iterable[Mapping[str, Any]]) -> None:
-        fields = {tool["name"]: _fields(tool) for tool in definitions}
-        self._names = {name: frozenset(found[0]) for name, found in fields.items()}
+        tools = {tool["name"]: tool for tool in definitions}
+        fields = {name: _fields(tool) for name, tool in tools.items()}
+        self._effects = {name: tool.get("effect") for name, tool in tools.items()}
+        self._names = {name: found[0] for name, found in fields.items()}
         self._counts: dict[str, dict[str, float]] = {}
         for at, weight in enumerate(_FIELD_WEIGHTS):
             self._add({name: found[at] for name, found in fields.items()}, weight)
@@ -59,15 +77,21 @@ class Index:
         """The names of the tools that match any word of the query, best first."""
         scores: dict[str, float] = {}
         asked: set[str] = set()
-        for term in dict.fromkeys(_terms(query)):
-            meanings = {**_RELATED.get(term, {}), term: 1.0}
+        # Values, such as ids and quoted text, say nothing of what to do with them.
+        text = self._spell_out(_QUOTED.sub(" ", query))
+        for term in dict.fromkeys(_terms(text) or _terms(query)):
+            meanings = self._meanings(term)
             asked.update(meanings)
-            for name, score in self._matches(meanings).items():
+            for name, score in self._matches(term, meanings).items():
                 scores[name] = scores.get(name, 0.0) + score
+        prior = _ASKING_PRIOR if _ASKING.match(query) else _OTHER_PRIOR
         for name in scores:
             # Of tools that match alike, the plain one is meant, not a special case.
             words = self._names[name]
-            scores[name] *= 1 + len(words & asked) / (len(words) or 1)
+            covered = len(asked.intersection(words)) / (len(words) or 1)
+            scores[name] *= (1 + _PLAINNESS * covered) * prior.get(
+                self._effects[name], 1
+            )
         if query.strip() in self._names:
             scores[query.strip()] = math.inf
         return sorted(scores, key=lambda name: (-scores[name], name))[:limit]
@@ -81,16 +105,51 @@ class Index:
                 counts = self._counts.setdefault(term, {})
                 counts[name] = counts.get(name, 0.0) + share
 
-    def _matches(self, meanings: Mapping[str, float]) -> dict[str, float]:
+    def _spell_out(self, text: str) -> str:
+        """Initials such as `PR` become the words that many tool names have for them."""
+
+        def words(initials: re.Match[str]) -> str:
+            pairs = Counter(
+                f"{first} {second}"
+                for name in self._names
+                for first, second in pairwise(name.split("_")[2:])
+                if (first[:1] + second[:1]).upper() == initials[1] != "ID"
+            )
+            return next(
+                (pair for pair, n in pairs.most_common(1) if n > 9), initials[0]
+            )
+
+        return re.sub(r"\b([A-Z]{2})s?\b", words, text)
+
+    def _meanings(self, term: str) -> dict[str, float]:
+        """The term, its synonyms, and words that begin alike: repo and repository."""
+        start = term[:_KIN_LETTERS]
+        kin = [it for it in self._counts if it.startswith(start)] if term[2:] else []
+        return {
+            **dict.fromkeys(kin, _KIN_WEIGHT),
+            **dict.fromkeys(_RELATED.get(term, ()), _SYNONYM_WEIGHT),
+            term: 1.0,
+        }
+
+    def _matches(self, term: str, meanings: Mapping[str, float]) -> dict[str, float]:
         """Each tool's score for one word of the query, by its best meaning."""
+        postings = {it: self._counts.get(it, {}) for it in meanings}
         best: dict[str, float] = {}
-        for term, weight in meanings.items():
-            counts = self._counts.get(term, {})
-            rarity = math.log((len(self._names) + 1) / (len(counts) + 0.5))
+        # A rare synonym of a common word is no better evidence than that word.
+        shared = self._rarity(postings.values())
+        for meaning, counts in postings.items():
+            rarity = (
+                (self._rarity([counts]) + shared) / 2 if meaning == term else shared
+            )
             for name, count in counts.items():
-                score = weight * rarity * count / (count + _SATURATION)
+                score = meanings[meaning] * rarity * count / (count + _SATURATION)
                 best[name] = max(score, best.get(name, 0.0))
         return best
+
+    def _rarity(self, postings: Iterable[Mapping[str, float]]) -> float:
+        """A passing mention counts as a part of a tool, so it makes no word common."""
+        tools = sum(min(count, 1.0) for counts in postings for count in counts.values())
+        return math.log(1 + len(self._names) / (tools + 1))
 
 
 def _fields(tool: Mapping[str, Any]) -> tuple[list[str], ...]:
@@ -115,11 +174,11 @@ def _stem(word: str) -> str:
     return _TAIL.sub("", _SUFFIX.sub("", _PLURAL.sub("", word)))
 
 
-def _related() -> dict[str, dict[str, float]]:
-    related: dict[str, dict[str, float]] = {}
-    for group in map(_terms, _SYNONYMS):
-        for term in group:
-            related.setdefault(term, {}).update(dict.fromkeys(group, _SYNONYM_WEIGHT))
+def _related() -> dict[str, list[str]]:
+    related: dict[str, list[str]] = {}
+    for used, said in _SYNONYMS.items():
+        for term in _terms(f"{used} {said}"):
+            related.setdefault(term, []).extend(_terms(used))
     return related
 
 

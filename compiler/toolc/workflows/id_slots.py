@@ -40,7 +40,7 @@ def value_types(parameter: Parameter) -> tuple[str, ...]:
 
 def id_nouns(op: Operation, parameter: Parameter) -> Iterator[str]:
     """Whose id the slot would hold, if it holds one. The likeliest comes first."""
-    thing = parameter_noun(op, parameter.slot) or noun_of(split(parameter.name))
+    thing = _slot_noun(op, parameter)
     yield thing
     first, _, rest = thing.partition("_")
     if rest and first in _QUALIFIERS:
@@ -50,6 +50,10 @@ def id_nouns(op: Operation, parameter: Parameter) -> Iterator[str]:
         said = f"{_description(parameter)} {snake(value.name or '')}"
         if _USER_ID.search(said.lower()):
             yield "user"
+
+
+def _slot_noun(op: Operation, parameter: Parameter) -> str:
+    return parameter_noun(op, parameter.slot) or noun_of(split(parameter.name))
 
 
 def filter_noun(op: Operation, parameter: Parameter) -> str | None:
@@ -121,13 +125,13 @@ def _id_names(api: Api) -> frozenset[str]:
     return frozenset(n for n, _ in said if said[n, True] > 2 * said[n, False])
 
 
-def is_own_id(op: Operation, parameter: Parameter, thing: str) -> bool:
+def is_own_id(op: Operation, parameter: Parameter) -> bool:
     """Whether the caller chooses this id for something new, or filters its own list."""
     way = route(op.method, op.path)
     creates = leading_verb(way.deed or sentence(op.summary)) in ("create", "upsert")
     if parameter.location == "path":
         return creates and way.is_item and parameter.name in way.things[-1].keys
-    if thing != noun(op):
+    if _slot_noun(op, parameter) != noun(op):
         return False
     bare = singular(parameter.name.lower())
     # Of all such words, only `id` is sure to mean the thing acted on.
