@@ -1,0 +1,96 @@
+"""CPU time and memory of a whole build, beside FastMCP's load of the same spec."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.benchmarks.corpus import specs
+from tests.support.data import CACHE
+from tests.support.server import Server
+
+PEER = "fastmcp==4.2.10"
+SPECS = {
+    "GitHub": "github.com/api.github.com.json",
+    "Jira": "atlassian.com/jira.json",
+    "Kubernetes": "kubernetes.io.json",
+    "Stripe": "stripe.com.json",
+}
+RUNS = 3
+LOAD = """
+import asyncio, json, sys
+import httpx2
+from fastmcp import FastMCP
+
+spec = json.load(open(sys.argv[1], "rb"))
+client = httpx2.AsyncClient(base_url="http://127.0.0.1:9")
+assert asyncio.run(FastMCP.from_openapi(spec, client=client).list_tools())
+"""
+
+
+def peer_python():
+    folder = CACHE / "peers"
+    if not (folder / "ready").exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([folder / "bin/pip", "install", "--quiet", PEER], check=True)
+        (folder / "ready").touch()
+    return folder / "bin/python"
+
+
+def cost(*command, **options):
+    """CPU seconds and peak megabytes, with the process's children."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, **quiet, **options) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, command
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def build(spec):
+    with tempfile.TemporaryDirectory() as out:
+        return cost(
+            sys.executable, "-m", "toolc", "build", specs() / spec, "--out", out
+        )
+
+
+def first_result():
+    with tempfile.TemporaryDirectory() as out, Server() as server:
+        spec = specs() / SPECS["GitHub"]
+        cost(sys.executable, "-m", "toolc", "build", spec, "--name=hub", "--out", out)
+        tools = json.loads(Path(out, "hub_tools/manifest.json").read_bytes())["tools"]
+        name = next(
+            t["name"] for t in tools if t["steps"] == ["GET /repos/{owner}/{repo}"]
+        )
+        server.on("GET *", {"id": 1, "name": "kiln"})
+        call = ["call", name, "--args", '{"owner": "ash", "repo": "kiln"}']
+        command = [sys.executable, "-m", "hub_tools", *call, "--base-url", server.url]
+        return min(cost(*command, cwd=out) for _ in range(RUNS))[0]
+
+
+def main():
+    peer, ours, theirs = peer_python(), {}, {}
+    print(f"{'':<12}{'toolc s':>9}{'MB':>6}{'peer s':>9}{'MB':>6}{'ratio':>7}")
+    for name, spec in SPECS.items():
+        ours[name], memory = min(build(spec) for _ in range(RUNS))
+        runs = 1 if name == "Stripe" else RUNS
+        theirs[name], peak = min(
+            cost(peer, "-c", LOAD, specs() / spec) for _ in range(runs)
+        )
+        ratio = ours[name] / theirs[name]
+        print(
+            f"{name:<12}{ours[name]:9.2f}{memory:6.0f}{theirs[name]:9.2f}{peak:6.0f}{ratio:7.2f}"
+        )
+    seconds, memory = build("microsoft.com/graph.json")
+    print(
+        f"Graph: {seconds:.1f} s, {seconds / ours['GitHub']:.1f} times GitHub, {memory:.0f} MB"
+    )
+    start = first_result()
+    print(
+        f"GitHub, start to first result: {start:.2f} s, {start / theirs['GitHub']:.3f} of the peer"
+    )
+
+
+if __name__ == "__main__":
+    main()
