@@ -77,6 +77,15 @@ def test_a_request_is_judged(pets, target, body, found):
     assert [each.code for each in diagnostics] == found
 
 
+def test_what_openapi_core_misreads_is_skipped_and_not_faulted(tmp_path):
+    tags = {**FILTER, "explode": True, "schema": {"type": "array", "items": NUMBER}}
+    path = source(tmp_path, spec({"/a": {"get": {"parameters": [tags]}}}))
+    api = read_api(path)
+    request = "GET", "http://127.0.0.1/a?by[]=1", {}, None
+    found = Conformance(path).check_request(api, api.operations["GET /a"], *request)
+    assert [each.code for each in found] == ["check-skipped"]
+
+
 def test_recorded_calls_are_grouped_and_their_values_kept_out(pets, tmp_path):
     call = {"method": "PUT", "url": "http://127.0.0.1/pets/1"}
     calls = [

@@ -81,7 +81,15 @@ class Judge:
         def breaches() -> Iterator[Breach]:
             validator = self._validator(self._requests, operation, content_type)
             for error in validator.iter_errors(request):
-                yield from _request_breaches(error, operation, request)
+                found = list(_request_breaches(error, operation, request))
+                if found and _is_bracketed(error, operation, request):
+                    found = [
+                        Breach(
+                            SKIPPED,
+                            "values that are written with brackets are not judged",
+                        )
+                    ]
+                yield from found
 
         return _guarded(breaches)
 
@@ -149,6 +157,23 @@ def _request_breaches(
         yield from _explained(error, f"invalid-{error.location}", _named(error))
 
 
+def _is_bracketed(error: Exception, operation: Operation, request: MockRequest) -> bool:
+    """openapi-core misreads lists, unions and nesting in the form `a[b][]=c`."""
+    if isinstance(error, request_errors.ParameterValidationError):
+        return _has_brackets(error.name, request)
+    body = operation.body
+    if body is None or media.kind(request.content_type) != "form":
+        return False
+    # It fails on such a field of a form even where the field is absent.
+    return any(each.style == "deepObject" for each in body.encoding.values()) or any(
+        "[" in key for key, _ in parse_qsl(request.body.decode(errors="replace"))
+    )
+
+
+def _has_brackets(name: str, request: MockRequest) -> bool:
+    return any(key.startswith(f"{name}[") for key in request.parameters.query)
+
+
 def _named(error: request_errors.ParameterValidationError) -> str:
     return f"the {error.location} parameter {error.name!r}"
 
@@ -159,14 +184,15 @@ def _is_given(error: Any, operation: Operation, request: MockRequest) -> bool:
     return (
         error.name in given
         or operation.inputs[Slot(error.location, error.name)].required
-        or any(key.startswith(f"{error.name}[") for key in request.parameters.query)
+        or _has_brackets(error.name, request)
     )
 
 
 def _explained(error: Exception, code: str, subject: str) -> Iterator[Breach]:
     cause = error.__cause__
     if isinstance(cause, InvalidSchemaValue):
-        for each in cause.schema_errors:
+        errors: Iterable[Any] = cause.schema_errors
+        for each in errors:
             rule = best_match([each])
             yield Breach(code, f"{_field(rule)}{subject} {_broken_rule(rule)}")
     elif isinstance(cause, MediaTypeNotFound):
