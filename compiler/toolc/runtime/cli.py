@@ -1,18 +1,15 @@
 """The commands of `python -m <package>`: call, schemas and serve."""
 
-from __future__ import annotations
-
 import argparse
+import asyncio
 import json
 import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .dialects import TARGETS
-
-if TYPE_CHECKING:
-    from .toolbox import Toolbox
+from .toolbox import Toolbox
 
 
 def main(toolbox: type[Toolbox], argv: Sequence[str] | None = None) -> int:
@@ -29,15 +26,16 @@ def main(toolbox: type[Toolbox], argv: Sequence[str] | None = None) -> int:
 
 
 def _call(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
-    box = toolbox(
+    with toolbox(
         base_url=options.base_url,
         record=options.record,
         approve=(lambda _: True) if options.yes else None,
-    )
-    result = box.call_sync(
-        options.tool, options.args, turn_id=options.turn, context=options.context
-    )
-    print(result.text)
+    ) as box:
+        result = box.call_sync(
+            options.tool, options.args, turn_id=options.turn, context=options.context
+        )
+    # JSON is UTF-8 whatever the locale, which could not print every result.
+    sys.stdout.buffer.write(f"{result.text}\n".encode())
     return int(result.is_error)
 
 
@@ -52,8 +50,6 @@ def _schemas(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
 def _serve(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
     if find_spec("mcp") is None:
         raise ValueError("serve needs the MCP SDK. Run: pip install 'mcp>=2.4,<3'")
-    import asyncio
-
     from .mcp_transports import serve
 
     box = toolbox(

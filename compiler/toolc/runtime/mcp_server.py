@@ -86,7 +86,8 @@ class _Approvals:
             return False
         subject = (approval.tool, approval.digest)
         answer = (call.input_responses or {}).get(_QUESTION)
-        if self._asked.pop(call.request_state or "", None) == subject and answer:
+        asked = self._asked.pop(call.request_state or "", None)
+        if answer and (asked == subject or not _accepts(answer)):
             return _accepts(answer)
         raise _InputRequired(form, self._open(subject))
 

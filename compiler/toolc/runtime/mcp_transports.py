@@ -71,9 +71,12 @@ async def _over_http(server: Server[Any], api: Api, options: Namespace) -> None:
 def _listen(address: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     try:
-        return socket.create_server((address, port), family=family)
+        listener = socket.create_server((address, port), family=family)
     except OSError as problem:
         raise ValueError(f"{problem}. Choose another --http or --host.") from None
+    # asyncio does this only for sockets of its own; without it replies stall for 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _url_host(name: str) -> str:

@@ -1,0 +1,88 @@
+import json
+
+import pytest
+
+from toolc.diagnostics import InputError
+
+BREEDS = [{"id": 7, "name": "Collie"}, {"id": 8, "name": "Pug"}]
+
+
+def call(route, response=None, **more):
+    method, path = route.split()
+    url = f"https://staging.test/v1{path}"
+    return {"method": method, "url": url, "response_body": response or {}, **more}
+
+
+PET, VISITS = call("GET /pets/1", {"id": 1, "age": 2}), call("GET /pets/1/visits")
+LIST = call("GET /breeds", BREEDS)
+
+
+def create(breed_id):
+    return call("POST /pets", request_body={"name": "Tom", "breed_id": breed_id})
+
+
+@pytest.fixture
+def replay(run_eval, pets, tmp_path):
+    def run(calls, *options):
+        path = tmp_path / "calls.jsonl"
+        path.write_text("\n".join(map(json.dumps, calls)))
+        return run_eval(pets, "--traces", path, *options).stdout
+
+    return run
+
+
+@pytest.fixture
+def measure(replay):
+    return lambda calls: json.loads(replay(calls, "--json"))["packages"][0]
+
+
+@pytest.mark.parametrize(
+    ("calls", "after"),
+    [
+        pytest.param([PET, VISITS], 1, id="a workflow's steps"),
+        pytest.param([VISITS, PET], 1, id="in any order"),
+        pytest.param([PET, call("GET /pets/2/visits")], 2, id="not of another pet"),
+        pytest.param([PET, call("DELETE /pets/3"), VISITS], 3, id="not across a write"),
+        pytest.param([PET, VISITS | {"status": 500}], 2, id="not a failed step"),
+        pytest.param([PET, VISITS | {"episode": "b"}], 2, id="not across episodes"),
+        pytest.param([LIST, create(7)], 1, id="a list that gave an id"),
+        pytest.param([LIST, create(9)], 2, id="not one that did not"),
+        pytest.param(
+            [call("GET /pets/1/photo")] * 2, 3, id="one search to find a tool"
+        ),
+        pytest.param(
+            [{"operation": "getPet", "arguments": {"pet_id": 1}}, VISITS],
+            1,
+            id="by operation id",
+        ),
+    ],
+)
+def test_calls_before_and_after(measure, calls, after):
+    result = measure(calls)
+    assert (result["before"]["calls"], result["after"]["calls"]) == (len(calls), after)
+
+
+def test_a_read_is_redundant_only_with_no_write_since(measure):
+    result = measure([LIST, LIST, call("DELETE /pets/3"), LIST, PET, VISITS, VISITS])
+    assert result["before"]["redundant_calls"] == 2
+    assert result["after"]["redundant_calls"] == 1
+    assert result["saved_by_tool"] == {"shop_get_pet_context": 2}
+
+
+def test_tokens_after_are_those_of_the_concise_form(measure):
+    noise = {f"{name}_url": f"https://cdn.test/{name}/1.png" for name in "abcdefgh"}
+    plain = measure([call("GET /pets/1", {"name": "Rex"})])
+    noisy = measure([call("GET /pets/1", {"name": "Rex", **noise})])
+    assert noisy["before"]["result_tokens"] > 5 * plain["before"]["result_tokens"]
+    assert noisy["after"]["result_tokens"] == plain["after"]["result_tokens"] > 0
+
+
+def test_the_text_says_what_is_estimated_and_what_did_not_match(replay):
+    text = replay([PET, VISITS, call("GET /owners")])
+    assert ["calls", "2", "1"] in [line.split() for line in text.splitlines()]
+    assert "1 more" in text and "is an estimate" in text
+
+
+def test_traces_of_another_api_are_refused(replay):
+    with pytest.raises(InputError, match="traces-unmatched"):
+        replay([call("GET /owners")])
