@@ -18,6 +18,7 @@ _MOST_PROBLEMS = 30
 # Specs are too often wrong about the other formats for a call to be refused over them.
 _FORMATS = ("date", "date-time", "email", "uuid", "ipv4", "ipv6")
 _WALKED = ("properties", "required", "additionalProperties", "items")
+_PAGE_SIZES = ("limit", "per_page", "page_size")
 _KINDS = {"string": str, "boolean": bool, "array": list, "object": dict}
 
 
@@ -51,7 +52,8 @@ class Checker:
         """`entry` is what the manifest says of the tool."""
         self.definition = definition
         slots = entry.get("arguments", {})
-        self.spellings = {s["name"]: k for k, s in slots.items() if s.get("name")}
+        wire_names = {s["name"]: k for k, s in slots.items() if s.get("name")}
+        self.spellings = dict.fromkeys(_PAGE_SIZES, "max_results") | wire_names
         """The argument for each name that the API's own docs use."""
         self.takes_names = bool(entry.get("lookups"))
         self._shared_schemas = shared_schemas

@@ -29,7 +29,7 @@ def nearest(word: str, choices: Iterable[str], limit: int = 3) -> list[str]:
     """What a mistaken word may have meant, best first."""
     wanted = _letters(word)[:200]
     known = {_letters(choice): choice for choice in choices}
-    close = get_close_matches(wanted, known, limit, cutoff=0.7)
+    close = get_close_matches(wanted, known, limit, cutoff=0.65)
     partial = [k for k in known if min(len(k), len(wanted)) > 1 and _nest(k, wanted)]
     found = dict.fromkeys([*close, *sorted(partial, key=len)])
     return [known[key] for key in found][:limit]

@@ -18,7 +18,7 @@ _MOVES = {
         "forbidden",
         "Do not retry or work around it. Tell the user what was denied.",
     ),
-    404: ("not_found", "A value names nothing that you may see. Check each in a list."),
+    404: ("not_found", "A value is wrong, or access is denied. Check each in a list."),
     409: ("conflict", "It exists already or has changed. Read it again, then decide."),
     410: ("gone", "It was removed for good. Do not retry; tell the user."),
     422: ("rejected", f"A value breaks one of the API's rules. {_FIX}"),

@@ -11,6 +11,7 @@ from .wire import Request
 
 _WORD = re.compile(r"[A-Za-z_-]{1,30}")
 _ID_SUFFIX = re.compile(r"(_id|Id)(?=s?$)")
+_ID_KEY = re.compile(r"(?i)(id|number)$")
 _VERDICTS = ("ok", "success", "succeeded", "accepted")
 _STATES = ("state", "status")
 
@@ -43,7 +44,7 @@ def _echo(sent: dict[str, Any], data: Any) -> dict[str, Any]:
     """The record in the reply that mirrors the request."""
     if isinstance(data, list) and len(sent) == 1:
         ((name, value),) = sent.items()
-        return {name: data} if isinstance(value, list) and data else {}
+        return {name: data} if isinstance(value, list) else {}
     if not isinstance(data, dict):
         return {}
     inner = () if "id" in data else data.values()
@@ -54,39 +55,39 @@ def _echo(sent: dict[str, Any], data: Any) -> dict[str, Any]:
 def _lost(value: Any, got: Any) -> str:
     if got in (None, "", []):
         return f"{to_json(value)} was sent, but the reply has none." if value else ""
-    held = {to_text(leaf).casefold() for leaf in leaves(got)}
     if isinstance(value, list) and isinstance(got, list):
-        simple = (item for item in value if isinstance(item, str | int))
-        dropped = [item for item in simple if to_text(item).casefold() not in held]
-        # As many as were sent, in other words: the API has translated them.
-        if not dropped or (len(dropped) == len(value) == len(got) and not _ids(got)):
-            return ""
-        return f"{to_json(dropped)} was sent, but is not in the reply."
-    if to_text(value).casefold() in held or not _comparable(value, got):
-        return ""
-    shown = got["id"] if isinstance(got, dict) else got
-    return f"{to_json(value)} was sent, but the reply has {to_json(shown)}."
+        dropped = [v for v in value if isinstance(v, str | int) and not _holds(got, v)]
+        # All there, and all different: the API has put them in other words.
+        translated = len(dropped) == len(value) == len(got) and not _ids(got)
+        if dropped and not translated:
+            return f"{to_json(dropped)} was sent, but is not in the reply."
+    elif _comparable(value, got) and not _holds([got], value):
+        shown = got["id"] if isinstance(got, dict) else got
+        return f"{to_json(value)} was sent, but the reply has {to_json(shown)}."
+    return ""
 
 
-def _ids(rows: list[Any]) -> bool:
-    return all(isinstance(row, dict) and "id" in row for row in rows)
+def _holds(rows: list[Any], value: Any) -> bool:
+    """A number is looked for only among ids, since small ones turn up anywhere."""
+    held = _ids(rows) if isinstance(value, int) and _ids(rows) else leaves(rows)
+    return to_text(value).casefold() in (to_text(leaf).casefold() for leaf in held)
+
+
+def _ids(rows: list[Any]) -> list[Any]:
+    records = (row for row in rows if isinstance(row, dict))
+    return [v for row in records for k, v in row.items() if _ID_KEY.search(k)]
 
 
 def _comparable(value: Any, got: Any) -> bool:
     if isinstance(got, dict):
         return type(value) is int and type(got.get("id")) is int
-    if type(value) is not type(got):
+    if not (isinstance(value, str) and isinstance(got, str)):
+        return type(value) is type(got) and isinstance(value, int)
+    if not (_WORD.fullmatch(value) and _WORD.fullmatch(got)):
         return False
-    if isinstance(value, str):
-        one, other = (re.sub(r"[_-]", "", word.lower()) for word in (value, got))
-        words = _WORD.fullmatch(value) and _WORD.fullmatch(got)
-        # `close` gives `closed`, and a reply's own `status` may be about the call.
-        return (
-            bool(words)
-            and one not in other
-            and other not in (*_VERDICTS, one[: len(other)])
-        )
-    return isinstance(value, int)
+    one, other = (re.sub(r"[_-]", "", word.lower()) for word in (value, got))
+    # `close` gives `closed`, and a reply's own `status` may be about the call.
+    return not (one.startswith(other) or other.startswith(one) or other in _VERDICTS)
 
 
 def _still_pending(name: str, value: Any, record: dict[str, Any]) -> str:

@@ -157,7 +157,7 @@ class _Reader:
         return True if full and not paging.parameter else None
 
     def _token(self, page: Response) -> Any:
-        return page.at(self._paging.next) if self._paging.next else None
+        return (page.at(self._paging.next) or None) if self._paging.next else None
 
     def _link(self, page: Response) -> str | None:
         token = self._token(page)

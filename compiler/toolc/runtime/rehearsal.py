@@ -30,6 +30,7 @@ class _Writer(Sender):
         self._earlier = list(attempt.entry.steps)
         self._resumed = bool(self._earlier)
         self.reads: dict[str, Response] = {}
+        self.inherited: dict[str, Response] = {}
 
     @property
     def checks_apply(self) -> bool:
@@ -37,16 +38,14 @@ class _Writer(Sender):
         return not self._earlier
 
     async def read(self, request: Request, *, lookup: bool = False) -> Response:
-        key = digest(request.values)
-        if key not in self.reads:
-            response = await super().read(request, lookup=lookup)
-            # After a write, a read is about its effect, and is never reused.
-            if self.first is not None and not lookup:
-                return response
-            self.reads[key] = response
+        # What the rehearsal read stands once, and only until something is written.
+        fresh = lookup or self.first is None
+        kept = self.inherited.pop(digest(request.values), None) if fresh else None
+        response = kept or await super().read(request, lookup=lookup)
+        self.reads[digest(request.values)] = response
         if not lookup:
-            self.looked_up[request.endpoint.key] = self.reads[key].data
-        return self.reads[key]
+            self.looked_up[request.endpoint.key] = response.data
+        return response
 
     def _replayed(self, request: Request) -> Response | None:
         self.first = self.first or request

@@ -33,7 +33,8 @@ from .writes import Gate
 if TYPE_CHECKING:
     import httpx2
 
-_log = logging.getLogger("toolc")
+_logger = logging.getLogger("toolc.tools")
+_logger.addHandler(logging.NullHandler())
 _FORM_OPTIONS = ("response_format", "fields", "search", "context_lines")
 
 
@@ -67,7 +68,7 @@ class Toolbox:
         place = str(ledger or journal.place(api, "ledger", "ledger.sqlite"))
         self._ledger = Ledger(place, api.variable("ledger"))
         beside = None if "://" in place else Path(place).expanduser().parent
-        audit_log = Path(journal.place(api, "audit_log", "audit.jsonl", beside))
+        audit_logger = Path(journal.place(api, "audit_log", "audit.jsonl", beside))
         self._gate = Gate(api.name, self._transport, self._ledger, audit_log, policy)
 
     def definitions(
@@ -103,7 +104,7 @@ class Toolbox:
         except ToolError as error:
             return self._failed(error, call)
         except Exception as problem:
-            _log.debug("%s failed", call.tool, exc_info=True)
+            _logger.exception("%s failed", call.tool)
             return self._failed(_internal(problem, call), call)
 
     async def respond(
@@ -151,7 +152,12 @@ class Toolbox:
     async def _dispatch(self, tool: Tool, given: Any, call: Invocation) -> Result:
         arguments = tool.checker.check(read_object(given))
         if tool.code is not None:
-            return await self._execute(tool, arguments, call)
+            try:
+                return await self._execute(tool, arguments, call)
+            except ToolError as error:
+                if error.code == "not_found":
+                    error.details["listed_by"] = tool.sources(arguments)
+                raise
         if "query" in arguments:
             return _result(self._tools.search(arguments["query"]))
         inner = self._tools.get(arguments["tool"])

@@ -63,6 +63,11 @@ class Tool:
         assert self.code is not None
         return await self.code.function(context, **arguments)
 
+    def sources(self, arguments: Mapping[str, Any]) -> dict[str, str]:
+        """The tool that gives each of these arguments, where one is known."""
+        found = ((name, self.arguments[name].get("x-source")) for name in arguments)
+        return {name: source for name, source in found if source}
+
     def subject(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments that decide what a call does, and not how it is reported."""
         deciding = self.parameters | {"clear_fields"}

@@ -96,8 +96,8 @@ class _Write:
                 if done := [step["action"] for step in attempt.entry.steps]:
                     error.details["completed_steps"] = done
                     error.message += (
-                        " The writes in `completed_steps` were made, and the same call"
-                        " will not make them again."
+                        " The writes in `completed_steps` were made. The same call"
+                        " resumes after them; one with other arguments starts over."
                     )
                 raise
 
@@ -117,7 +117,7 @@ class _Write:
             # Approval takes time, so everything is read again, and held to the plan.
             performance.approved = rehearsal.writes if self._tool.rehearses else None
         else:
-            performance.reads = rehearsal.reads
+            performance.inherited = rehearsal.reads
         return performance
 
     def _propose(self, sender: Sender, requests: list[Request]) -> Approval:

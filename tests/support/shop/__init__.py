@@ -18,7 +18,7 @@ _CONTROLS = {
     "response_format": {"type": "string", "enum": ["concise", "detailed"]},
 }
 _ENTRIES = {
-    "shop_create_order": {"lookups": ["GET /labels"]},
+    "shop_create_order": {"lookups": ["GET /labels"], "operation": "POST /orders"},
     "shop_list_orders": {"lookups": ["GET /labels"], "operation": "GET /orders"},
     "shop_get_order": {
         "aliases": ["shop_fetch_order"],
@@ -88,3 +88,12 @@ def _builtins():
         ]
     }
     return definitions, {name: {"origin": "builtin"} for name in definitions}
+
+
+def call(box, tool, as_call=None, /, **arguments):
+    """The data of a result. `as_call` holds keywords such as `turn_id`."""
+    return box.call_sync(f"shop_{tool}", arguments, **as_call or {}).data
+
+
+def write(box, tool, as_call=None, /, **arguments):
+    return call(box, tool, as_call, **arguments, dry_run=False)
