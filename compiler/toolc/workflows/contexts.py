@@ -7,7 +7,7 @@ from toolc.evidence.plan import Input, Step, Value, Workflow
 from toolc.spec.lists import entity_schema, rows_path
 from toolc.spec.model import Api, Operation, Slot
 from toolc.spec.resources import noun, step_name
-from toolc.words import snake
+from toolc.words import is_plural, snake, split
 from toolc.workflows.addresses import (
     Address,
     address,
@@ -27,7 +27,7 @@ _MOST_OPTIONAL = 3
 _CENTRAL = 0.55
 """The prominence that an anchor needs, and a step that is no part of its anchor."""
 _CONTAINER = 8
-"""A scope with more reads under it than this holds too much to be summed up."""
+"""A scope with more reads under it, or any item with twice as many, has no summary."""
 
 
 def infer_contexts(api: Api) -> tuple[Workflow, ...]:
@@ -54,7 +54,7 @@ def _is_subject(anchor: Operation, reads: Sequence[Operation]) -> bool:
     at = address(anchor)
     if anchor.deprecated or rows_path(anchor) is not None:
         return False
-    is_container = noun(anchor) in SCOPES and len(reads) > _CONTAINER
+    is_container = len(reads) > _CONTAINER * (1 if noun(anchor) in SCOPES else 2)
     return not (is_container or is_machinery(at) or is_personal(at))
 
 
@@ -90,7 +90,8 @@ def _can_follow(anchor: Operation, op: Operation) -> bool:
     """Whether it is a light read that adds to the anchor, and needs no more than it."""
     if op.effect != "read" or op.deprecated or deed(op) or is_machinery(address(op)):
         return False
-    if "json" not in (op.success.media_type or "json"):
+    is_many = rows_path(op) is not None or is_plural(split(op.path)[-1])
+    if not is_many or "json" not in (op.success.media_type or "json"):
         return False
     item = entity_schema(anchor)
     fields = item.properties if item else {}

@@ -5,15 +5,14 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from toolc.evidence.plan import Listing
-from toolc.spec.lists import item_path, rows_path
+from toolc.spec.lists import rows_path
 from toolc.spec.model import Api, Operation
-from toolc.spec.resources import noun_of
+from toolc.spec.resources import noun_of, parameter_noun
 from toolc.words import split
 from toolc.workflows.addresses import (
     Address,
     Level,
     address,
-    collection,
     deed,
     is_personal,
     is_search,
@@ -21,13 +20,14 @@ from toolc.workflows.addresses import (
     tree,
 )
 from toolc.workflows.kinds import OCCURRENCES, is_a
-from toolc.workflows.listings import listing_of, row_schema
+from toolc.workflows.listings import listing_of, needs, row_schema
 
 
 class Directory:
     def __init__(self, api: Api) -> None:
         self._api = api
         self._tree = tree(api)
+        self.nouns = {level.noun for at in self._tree for level in at if level.keys}
         self._listings: dict[Address, Sequence[Listing]] = {}
 
     def listings(self, place: Address) -> Sequence[Listing]:
@@ -53,17 +53,24 @@ class Directory:
         """
         places = defaultdict(list)
         for at in filter(None, self._tree):
-            if self._can_create(at):
+            # One user's things are a small part of all.
+            if self._can_create(at) and at[0].noun != "user":
                 places[at[-1].noun].append(at)
-            if len(at) == 1 and at[0].keys and (read := item_read(self._api, at)):
-                alias = noun_of(split(item_path(read) or rows_path(read) or ""))
-                if alias not in ("", at[0].noun):
-                    places[alias].append(collection(at))
+            if len(at) == 1 and (alias := self._item_noun(at)) not in ("", at[0].noun):
+                places[alias].append(at)
         return {
             thing: at
             for thing, (at, *others) in places.items()
             if not others and [level.keys for level in at] in ([0], [1, 0])
         }
+
+    def _item_noun(self, place: Address) -> str:
+        """What both a collection's list and its single read call their content."""
+        read = item_read(self._api, (Level(place[0].noun, 1),))
+        if place[0].keys or read is None or read.success.schema is None:
+            return ""
+        rows = (noun_of(split(rows_path(op) or "")) for op in self._tree[place])
+        return next((it for it in rows if it in read.success.schema.properties), "")
 
     def _is_home(self, place: Address, asked_from: Address) -> bool:
         """Whether things live in this collection, and are not only linked from it."""
@@ -99,6 +106,7 @@ class Directory:
             if (listing := listing_of(self._api, op))
             and (listing.search or not (is_vast or _lists_writing(op)))
             and _is_mostly_named(op)
+            and all(parameter_noun(op, p.slot) != listing.noun for p in needs(op))
         ]
         return sorted(found, key=lambda it: (it.search is None, len(it.operation)))
 

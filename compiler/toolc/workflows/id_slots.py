@@ -15,7 +15,7 @@ from toolc.workflows.kinds import CATEGORIES, is_a
 
 _ID = re.compile(rf"\b(?:{'|'.join(sorted(OPAQUE))}|identifier)s?\b")
 _NO_ID = re.compile(
-    r"\b(?:alias|email|handle|index|login|(?:user)?name|number|path|slug|token)s?\b"
+    r"\b(?:alias|email|external|handle|index|login|(?:user)?name|number|path|slug|token)s?\b"
 )
 _AGENT = re.compile(r"(?:ee|er|or|ant|ent)$")
 """The ending of a role that a person has: assignee, owner, author, participant."""

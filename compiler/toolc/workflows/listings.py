@@ -17,7 +17,7 @@ from toolc.workflows.kinds import CATEGORIES, PEOPLE, is_a
 # In order of preference, lower case and without separators.
 _IDS = "id gid sid uuid guid uid"
 _PERSON_IDS = f"{_IDS} accountid"
-_NAMES = "name title displayname fullname friendlyname slug handle"
+_NAMES = "name title displayname fullname friendlyname slug handle label"
 _PERSON_NAMES = """username login handle userprincipalname email emailaddress name
     realname fullname displayname"""
 _FREE_SEARCH = """q query search searchterm searchtext searchquery searchstring term

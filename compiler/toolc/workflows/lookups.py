@@ -9,7 +9,7 @@ from toolc.evidence.plan import Listing, Lookup, Origin
 from toolc.spec.model import Api, Operation, Parameter, Slot
 from toolc.spec.resources import OPAQUE, parameter_noun
 from toolc.spec.routes import route
-from toolc.words import singular, split
+from toolc.words import singular, snake, split
 from toolc.workflows.addresses import Address, Level, address, collection
 from toolc.workflows.directory import Directory, links
 from toolc.workflows.id_slots import (
@@ -98,11 +98,13 @@ def _id_lookups(api: Api, op: Operation, slot: Slot, thing: str) -> Iterator[Loo
     """The lookups that could serve a slot, best first."""
     directory, item = _directory(api), _item_named_by(op, slot)
     may_ask = False
-    if item and item[-1].noun == thing and not (item == address(op) and links(op)):
+    # A key may go by a word that names no collection: `/load_balancers/{lb_id}`.
+    is_own = item and (item[-1].noun == thing or thing not in directory.nouns)
+    if is_own and not (item == address(op) and links(op)):
         # The path says which collection is meant, so no other of that noun will do,
         # unless the item stands alone at the root.
         place = collection(item)
-        if len(place) == 1 and not directory.nearest((), thing):
+        if len(place) == 1 and not directory.nearest((), place[0].noun):
             place, may_ask = directory.elsewhere.get(thing, ()), True
     elif is_a(thing, MACHINERY - CATEGORIES):
         # An API has many kinds of key or token, so the noun does not tell which.
@@ -131,8 +133,13 @@ def _fits(api: Api, parameter: Parameter, lookup: Lookup) -> bool:
     if listing.operation == lookup.operation:
         return False
     fields = row_schema(api.operations[listing.operation]).properties
-    asked = singular("".join(split(parameter.name)[-1:]))
-    if asked in OPAQUE and asked in fields and asked != listing.id_field:
+    words = split(parameter.name)
+    # `shop_uuid` means the rows' `uuid`, and a path's `user_id` their `user_id`.
+    meant = {singular(words[-1])} & OPAQUE
+    if parameter.location == "path" and singular(words[-1]) in OPAQUE:
+        meant.add(snake(parameter.name))
+    offered = {snake(name) for name in fields} & meant
+    if offered and (snake(listing.id_field) not in offered or len(offered) > 1):
         return False
     is_text = listing.id_field in fields and "string" in fields[listing.id_field].types
     return not is_text or value_types(parameter) == ("string",)
