@@ -68,7 +68,7 @@ class Toolbox:
         place = str(ledger or journal.place(api, "ledger", "ledger.sqlite"))
         self._ledger = Ledger(place, api.variable("ledger"))
         beside = None if "://" in place else Path(place).expanduser().parent
-        audit_logger = Path(journal.place(api, "audit_log", "audit.jsonl", beside))
+        audit_log = Path(journal.place(api, "audit_log", "audit.jsonl", beside))
         self._gate = Gate(api.name, self._transport, self._ledger, audit_log, policy)
 
     def definitions(
