@@ -5,7 +5,7 @@ import re
 from collections.abc import Container
 
 from toolc.spec.identifiers import holds_id
-from toolc.spec.model import Api, Operation, Parameter, Slot
+from toolc.spec.model import Api, Location, Operation, Parameter, Slot
 from toolc.spec.resources import IDENTIFIER_WORDS, OPAQUE, noun, parameter_noun, spelled
 from toolc.spec.routes import route
 from toolc.words import fingerprint, is_plural, plural, singular, snake, split, word_set
@@ -36,6 +36,8 @@ def argument_name(api: Api, op: Operation, slot: Slot, *, takes_name: bool) -> s
     parameter = op.inputs.get(slot)
     if slot.name is None or parameter is None:
         return _wire_name(slot)
+    if _has_snake_twin(op, slot.location, slot.name):
+        return slot.name
     name = _meaning(api, op, parameter)
     if takes_name:
         name = _without_id(name)
@@ -52,15 +54,20 @@ def free_name(preferred: str, slot: Slot, taken: Container[str]) -> str:
         name = "search_text" if name == "search" else f"api_{name}"
     elif keyword.iskeyword(name):
         name += "_"
-    wire = slot.name or ""
     placed = f"{slot.location}_{name.rstrip('_')}"
-    for candidate in (name, wire if snake(wire) == name else "", placed):
+    for candidate in (name, placed):
         if _is_free(candidate, taken):
             return candidate
     seed = str(slot)
     while not _is_free(name := f"{placed[: _LONGEST - 6]}_{fingerprint(seed)}", taken):
         seed += " "
     return name
+
+
+def _has_snake_twin(op: Operation, location: Location, name: str) -> bool:
+    """Beside `seat_row`, only its own spelling tells what `seatRow` is."""
+    twin = Slot(location, snake(name))
+    return twin.name != name and twin in op.inputs and bool(_PORTABLE.fullmatch(name))
 
 
 def _is_free(name: str, taken: Container[str]) -> bool:

@@ -4,7 +4,7 @@ import keyword
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import dropwhile, takewhile
+from itertools import combinations, dropwhile, takewhile
 from typing import Literal, NamedTuple
 
 from toolc.design.outline import Outline
@@ -19,11 +19,13 @@ LONGEST = 64
 _LONGEST_PREFIX = 20
 _LONGEST_MODULE = 40
 _LONGEST_CIRCUMSTANCE = 3
+_MOST_OWNERS = 12
 _TITLE_FILLER = word_set(
     """a an and api apis client cloud collection doc docs documentation endpoints for http
     json management namespace oas odata of official open openapi platform public reference
     rest restful service services spec specification swagger the version web"""
 )
+_UNTELLING = VERBS | LINKS | FILLER
 _DEVICE_FILES = word_set("aux con nul prn")
 
 
@@ -113,24 +115,32 @@ def _set_apart(
     while (name := _joined(prefix, current.words)) in holders:
         holder = holders[name]
         shared = set(_details(holder, outline)) if holder else set()
-        spoken = set(map(singular, current.words))
-        details = [d for d in details if not spoken.issuperset(map(singular, d.words))]
-        detail = next((d for d in details if d not in shared), None)
+        telling = (d for d in details if d not in shared and not _is_spoken(d, current))
+        detail = next(telling, None)
         if detail is None:
-            return _literal(op, wanted, prefix, holders)
+            return _last_resort(op, wanted, prefix, holders, outline)
         details.remove(detail)
         current = _with(current, detail)
     return name
 
 
-def _literal(op: Operation, wanted: Phrase, prefix: str, taken: Container[str]) -> str:
-    """For twins, such as `/people` and `/persons`: the API's own spelling."""
-    way = route(op.method, op.path)
-    spelling = (word for thing in way.things[-2:] for word in thing.words)
-    for words in ((*wanted.verb, *spelling), split(op.operation_id)):
+def _last_resort(
+    op: Operation, wanted: Phrase, prefix: str, taken: Container[str], outline: Outline
+) -> str:
+    """For twins such as `/people` and `/persons`, and paths too deep to spell out."""
+    owners = [d for d in _details(op, outline) if d.part == "owner"]
+    owners = [d for d in owners if not _is_spoken(d, wanted)]
+    pairs = (_with(_with(wanted, near), far) for near, far in combinations(owners, 2))
+    things = route(op.method, op.path).things[-2:]
+    spelling = (*wanted.verb, *(word for thing in things for word in thing.words))
+    for words in (*(pair.words for pair in pairs), spelling, split(op.operation_id)):
         if words and (name := _joined(prefix, words)) not in taken:
             return name
     return _fingerprinted(prefix, wanted.words, op.key, taken)
+
+
+def _is_spoken(detail: _Detail, name: Phrase) -> bool:
+    return set(map(singular, name.words)).issuperset(map(singular, detail.words))
 
 
 def _with(wanted: Phrase, detail: _Detail) -> Phrase:
@@ -146,7 +156,7 @@ def _details(op: Operation, outline: Outline) -> Iterator[_Detail]:
     way = route(op.method, op.path)
     parents = outline.telling(way)
     own = parents[-1:]
-    for thing in reversed(parents if way.deed else parents[:-1]):
+    for thing in reversed((parents if way.deed else parents[:-1])[-_MOST_OWNERS:]):
         words = spelled(thing.words, op)
         words = one(words) if outline.is_entity(thing) else words
         yield _Detail("owner", ("my",) if outline.is_caller(thing) else words)
@@ -169,7 +179,7 @@ def _details(op: Operation, outline: Outline) -> Iterator[_Detail]:
             yield _Detail("tail", ("for", *one(spelled(thing.words, op))))
     yield _Detail("tail", way.deed[1:])
     for word in (word for account in accounts for word in account):
-        if word not in VERBS and word not in LINKS and word != "all":
+        if word.isalpha() and word not in _UNTELLING:
             yield _Detail("tail", (word,))
     yield _Detail("tail", ("via", op.method.lower()))
 

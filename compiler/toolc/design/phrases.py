@@ -183,40 +183,47 @@ def _subject(
     op: Operation, way: Route, verb: Words, things: list[Segment], outline: Outline
 ) -> tuple[Words, list[Segment]]:
     """The thing acted on, in the summary's words if they hold; and its parents."""
-    things = [
-        t
-        for t in things
-        if t.keys or outline.is_caller(t) or not ASPECTS.issuperset(t.words)
-    ]
-    head = _head(_predicate(said(op))[1])
+    things = [thing for thing in things if not _is_aspect(thing, outline)]
     if not things:
-        short = head if len(head) <= _LONGEST_THING else ()
-        thing = (
-            short or _head(_after_verb(named(op))) or split(op.path)[-1:] or ("root",)
-        )
-        return (() if thing == verb else thing), []
+        return _pathless_subject(op, verb), []
     *parents, last = things
     thing = spelled(last.words, op)
     if parents and not parents[-1].keys and not last.keys and _is_adjective(thing[-1]):
         *parents, last = parents
         thing += spelled(last.words, op)
-    # In `chat.delete` the path names a family of methods, not what is deleted.
-    vague = bool(way.deed) and op.path.count("/") == 1 and not is_plural(thing[-1])
+    if head := _summary_subject(op, way, verb, thing):
+        thing = _without_owners(head, parents, outline)
+    empties = op.method == "DELETE" and _is_collection(last) and not way.deed
+    if verb[-1] in ("find", "list", "search") or empties:
+        countable = outline.is_entity(last) or is_plural(last.words[-1])
+        return (_many(thing) if countable else thing), parents
+    viewed = verb == ("get",) and last is not way.things[-1]
+    single = last.keys or (not head and (way.deed or viewed or verb == ("create",)))
+    return (one(thing) if single else thing), parents
+
+
+def _is_aspect(thing: Segment, outline: Outline) -> bool:
+    return ASPECTS.issuperset(thing.words) and not (
+        thing.keys or outline.is_caller(thing)
+    )
+
+
+def _pathless_subject(op: Operation, verb: Words) -> Words:
+    thing = _head(_predicate(said(op))[1]) or _head(_after_verb(named(op)))
+    thing = thing[:_LONGEST_THING] or split(op.path)[-1:] or ("root",)
+    return () if thing == verb else thing
+
+
+def _summary_subject(op: Operation, way: Route, verb: Words, thing: Words) -> Words:
+    """What the summary calls the path's thing, if that is short and borne out."""
+    head = _head(_predicate(said(op))[1])
     if thing[-1] in head and is_plural(thing[-1]):
         head = head[: head.index(thing[-1]) + 1]
-    many = verb[-1] in ("list", "search", "find") or (
-        op.method == "DELETE" and _is_collection(last) and not way.deed
-    )
-    if not many and (last.keys or way.deed or verb == ("create",)):
-        thing = one(thing)
-    if (
-        0 < len(head) <= _LONGEST_THING
-        and head[-1:] != verb
-        and (vague or _is_borne_out(head, thing, op))
-    ):
-        thing = _without_owners(head, parents, outline)
-    countable = outline.is_entity(last) or is_plural(last.words[-1])
-    return (_many(thing) if many and countable else thing), parents
+    if not 0 < len(head) <= _LONGEST_THING or head[-1:] == verb:
+        return ()
+    # In `chat.delete` the path names a family of methods, not what is deleted.
+    vague = way.deed and op.path.count("/") == 1 and not is_plural(thing[-1])
+    return head if vague or _is_borne_out(head, thing, op) else ()
 
 
 def _many(thing: Words) -> Words:

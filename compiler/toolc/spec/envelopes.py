@@ -38,7 +38,8 @@ def rows_in(schema: Schema, subject: str, depth: int = 0) -> str | None:
     arrays = [name for name, child in schema.properties.items() if _is_array(child)]
     own = [n for n in arrays if is_plural(subject) and split(n)[-1:] == (subject,)]
     usual = [name for name in arrays if name.lower() in _ROWS]
-    lone = arrays if len(arrays) == 1 and _goes_on(schema) else []
+    plurals = [name for name in arrays if is_plural("".join(split(name)[-1:]))]
+    lone = plurals if len(plurals) == 1 and _goes_on(schema) else []
     for name in (own or usual or lone)[:1]:
         of_collection = is_plural(subject) or name.lower() in _ONLY_ROWS
         if _is_page(schema, len(content.keys() - {name}), of_collection):

@@ -95,7 +95,7 @@ def paging(op: Operation) -> Paging | None:
     """How to read on. A size with no way to the next page is of kind `link`."""
     if op.effect != "read" or rows_path(op) is None:
         return None
-    found = filter(None, (_paging_in(op, "query"), op.body and _paging_in(op, "body")))
+    found = filter(None, (_paging_in(op, "query"), _paging_in(op, "body")))
     return max(
         found, key=lambda way: (bool(way.parameter), bool(way.size)), default=None
     )
@@ -161,6 +161,8 @@ def _subject(op: Operation) -> str:
 
 def _paging_in(op: Operation, location: Literal["query", "body"]) -> Paging | None:
     inputs = {plain(p.name): p for p in op.inputs.values() if p.location == location}
+    if not inputs and location == "body":
+        return None
     page = _number(inputs, names.PAGE)
     offset = _number(inputs, names.OFFSET, names.MAYBE_OFFSET)
     size = _number(inputs, names.SIZE, names.MAYBE_SIZE)

@@ -52,9 +52,10 @@ _PHRASAL = re.compile(
     r"|(roll)s?[ -](back)|(re|un)-(\w+))\b"
 )
 _PREAMBLE = re.compile(
-    r"^(?:\W*[\[(][^\])]*[\])]|\W*(?:deprecated|beta)\b|\W*(?:use )?th(?:is|e) "
+    r"^(?:\W*[\[(][^\])]*[\])]|\W*(?:deprecated|beta|invoke function)\b|\W*(?:use )?th(?:is|e) "
     r"(?:api|call|endpoint|method|operation)(?: will| to| allows you to| lets you)?)"
 )
+_ODATA_FILLER = re.compile(r"navigation property(?: to\b)?")
 _END = re.compile(r"[.;:!?](?:\s|$)|\s[-(]|\n")
 _LONGEST_SUMMARY = 120
 
@@ -67,7 +68,7 @@ def sentence(summary: str) -> tuple[str, ...]:
     text = _END.split(_PREAMBLE.sub("", text).lstrip(" :-"), maxsplit=1)[0]
     if phrasal := _PHRASAL.match(text):
         text = "".join(filter(None, phrasal.groups())) + text[phrasal.end() :]
-    words = split(text.replace("(s)", "s"))
+    words = split(_ODATA_FILLER.sub("", text).replace("(s)", "s"))
     if (
         words[1:]
         and singular(words[0]) in VERBS

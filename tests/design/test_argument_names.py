@@ -1,0 +1,76 @@
+import pytest
+
+from tests.support.sketch import NUMBER, TEXT, call, described, many, sketch
+from toolc.design.argument_names import OWN_ARGUMENTS, argument_name, free_name
+from toolc.spec.model import Slot
+
+
+def names(api, key, takes_name=False):
+    op, found = api.operations[key], []
+    for slot in op.inputs:
+        preferred = argument_name(api, op, slot, takes_name=takes_name)
+        found.append(free_name(preferred, slot, found))
+    return " ".join(found)
+
+
+@pytest.mark.parametrize(
+    ("key", "inputs", "expected"),
+    [
+        ("GET /repos/{repo}/issues/{index}", {}, "repo issue_number"),
+        ("GET /pulls/{pull_number}", {}, "pull_request_number"),
+        ("PUT /teams/{id}/members/{username}", {}, "team_id username"),
+        ("GET /configmaps/{name}", {"operationId": "readConfigMap"}, "config_map_name"),
+        ("GET /users.info", {"query": {"user": described(TEXT, "User ID")}}, "user_id"),
+        ("GET /a", {"query": {"user": described(TEXT, "User ID or name")}}, "user"),
+        (
+            "POST /issues",
+            {"body": {"labels": described(many(NUMBER), "list of label ids")}},
+            "label_ids",
+        ),
+        (
+            "GET /voyages",
+            {"query": dict.fromkeys(("Tonnage<", "Tonnage>", "DateSent<"), TEXT)},
+            "tonnage_below tonnage_above date_sent_before",
+        ),
+        (
+            "POST /tickets",
+            {"body": dict.fromkeys(("class", "ctx", "seatRow", "seat_row"), TEXT)},
+            "class_ api_ctx seatRow seat_row",
+        ),
+        (
+            "PUT /barges/{code}",
+            {"query": {"code": TEXT}, "body": {"code": TEXT}},
+            "code query_code body_code",
+        ),
+        ("POST /refunds", {"body": {"reason": TEXT}}, "refund_reason"),
+        ("GET /a", {"query": {"3ds": TEXT, "$filter": TEXT}}, "query_3ds filter"),
+    ],
+)
+def test_arguments(tmp_path, key, inputs, expected):
+    assert names(sketch(tmp_path, {key: call(**inputs)}), key) == expected
+
+
+def test_an_argument_that_takes_a_name_has_no_id(tmp_path):
+    key = "POST /teams/{id}/tasks"
+    api = sketch(tmp_path, {key: call(body={"label_ids": many(NUMBER)})})
+    assert names(api, key, takes_name=True) == "team labels"
+
+
+def test_one_concept_has_one_name_in_every_tool(tmp_path):
+    customer = described(TEXT, "The ID of the customer to charge.")
+    operations = {
+        "POST /charges": call(body={"customer": customer}),
+        "GET /charges": call(query={"customer": TEXT}),
+        "GET /customers/{customer}": call(),
+    }
+    api = sketch(tmp_path, operations)
+    assert {names(api, key) for key in operations} == {"customer_id"}
+
+
+@pytest.mark.parametrize("wire", [*sorted(OWN_ARGUMENTS), "ctx", "名前", "$", "a" * 99])
+def test_a_free_name_is_always_found(wire):
+    taken = []
+    for _ in range(4):
+        taken.append(free_name(wire, Slot("query", wire), taken))
+    assert len(set(taken) - OWN_ARGUMENTS - {"ctx"}) == 4
+    assert all(n.isascii() and n.isidentifier() and len(n) <= 64 for n in taken)

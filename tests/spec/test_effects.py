@@ -1,0 +1,66 @@
+import pytest
+
+from toolc.spec.effects import classify
+
+# The effect, the operation, then its id and its summary.
+TABLE = """
+read        GET /refunds
+read        GET /refunds/{id} | GetRefundsId
+read        GET /pulls/{n}/merge | | Check if a pull request has been merged
+read        GET /release-notes | | Release notes
+read        GET /follow_requests
+read        GET /replicasets/{name} | readReplicaSet
+read        GET /phones/{id}/AddOns | ListAddOns
+read        GET /delete-status | | Get the status of a deletion
+read        GET /auth.test
+read        HEAD /files/{id}
+read        POST /search
+read        POST /search/artifacts
+read        POST /issues/search | | Search for issues
+read        POST /markdown | | Renders a document
+read        POST /databases/{id}/query | | Query a database
+read        POST /things:batchGet
+read        POST /users/list
+read        POST /#X-Target=Store.DescribeTable | DescribeTable
+write       GET /views.open
+write       GET /session/create/{name}
+write       GET /#Action=CreateQueue | GET_CreateQueue
+write       GET /jobs/{id}/stop | | Stop a job
+write       POST /saved_searches
+write       POST /saved-search
+write       POST /queries
+write       POST /check-runs
+write       POST /check-runs | check_run_create
+write       POST /boards/{id}/list
+write       POST /folders/{id}/list | | Create list
+write       POST /query | | Execute a query
+write       POST /graphql
+write       POST /rooms/find | | Find or create a room
+write       POST /rooms | getOrCreateRoom
+write       POST /notifications/read | | Read notifications
+write       POST /bookings/{id}/arrival | | Check in a guest
+write       POST /oauth/token | | Get an access token
+write       POST /transfers/{transfer} | PostTransfersTransfer
+write       PATCH /refunds/{id} | patchRefund
+write       PUT /search | | Search settings
+destructive GET /auth.revoke
+destructive GET /logout | getLogout | Get logout
+destructive GET /users/{id}/delete
+destructive POST /refunds | PostRefunds
+destructive POST /orders/{id}/cancel
+destructive POST /orders/{id}:cancel
+destructive POST /chat.delete
+destructive POST /repos/{id}/transfer
+destructive POST /caches | purgeCaches
+destructive POST /users/{id}/password | | Resets a password
+destructive POST /sessions/current | | Log out
+destructive PUT /pulls/{n}/merge
+destructive DELETE /labels/{id}
+"""
+
+
+@pytest.mark.parametrize("row", TABLE.strip().splitlines())
+def test_effect(row):
+    head, operation_id, summary, *_ = (part.strip() for part in f"{row}||".split("|"))
+    effect, method, path = head.split()
+    assert classify(method, path, operation_id, summary) == effect
