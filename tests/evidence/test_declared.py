@@ -66,6 +66,12 @@ def test_for_each_over_a_list_step_joins_onto_its_rows(declare):
     assert list(step.bindings.values()) == [Row("id")]
 
 
+@pytest.mark.parametrize(("row", "kind"), [("$row", "string"), ("$row.id", "object")])
+def test_an_input_that_for_each_runs_over_is_a_list(declare, row, kind):
+    each = f"each: {{call: getRun, for_each: $inputs.runs, args: {{run_id: {row}}}}}"
+    assert declare(each).inputs["runs"].schema.items.types == (kind,)
+
+
 @pytest.mark.parametrize(
     ("step", "code", "hint"),
     [
@@ -90,6 +96,7 @@ def test_for_each_over_a_list_step_joins_onto_its_rows(declare):
         ("b: {call: listJobRuns, pick: latest, by: started}", "unknown-field", "_at"),
         ("b: {call: getRun, pick: first}", "bad-step", "require"),
         ("b: {call: retryRun, optional: true}", "bad-step", "optional"),
+        ("b: {call: getRun, for_each: $inputs.a, where: a}", "bad-step", "_each_where"),
         (RETRY % "getRun", "bad-step", "args"),
         (RETRY % "retryRun", "bad-step", "read"),
         ("Run: {call: getRun}", "bad-step", "of its own"),

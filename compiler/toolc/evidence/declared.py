@@ -16,6 +16,7 @@ from toolc.evidence.plan import (
     ForEach,
     Input,
     Pick,
+    Row,
     Search,
     Step,
     Value,
@@ -107,9 +108,12 @@ class _Reader:
 
     def _inputs(self, steps: Sequence[Step]) -> dict[str, Declared]:
         used = {part.name for part in walk(steps) if isinstance(part, Input)}
-        inputs = {}
+        lists = dict(_list_inputs(steps))
+        inputs = {name: Declared(schema=schema) for name, schema in lists.items()}
         for key, config in self._config.inputs.items():
-            schema = None if config.schema is None else Schema.of(config.schema)
+            schema = (
+                Schema.of(config.schema) if config.schema else lists.get(snake(key))
+            )
             inputs[snake(key)] = Declared(config.description, schema, config.required)
             with self._at("inputs", key):
                 if snake(key) not in used:
@@ -217,6 +221,17 @@ class _Reader:
         return None
 
 
+def _list_inputs(steps: Sequence[Step]) -> Iterator[tuple[str, Schema]]:
+    """Inputs that `for_each` runs over fill no slot, so their use gives their type."""
+    for step in steps:
+        rows = step.for_each.rows if step.for_each else None
+        if isinstance(rows, Input) and not rows.path:
+            parts = walk((step.bindings, step.for_each))
+            has_fields = any(isinstance(part, Row) and part.path for part in parts)
+            items = {"type": "object" if has_fields else "string"}
+            yield rows.name, Schema.of({"type": "array", "items": items})
+
+
 def _result(config: StepConfig, operation: Operation) -> Result:
     if config.for_each:
         return Result()
@@ -229,6 +244,11 @@ def _result(config: StepConfig, operation: Operation) -> Result:
 def _check_options(config: StepConfig, operation: Operation) -> None:
     reads = operation.effect == "read"
     single = operation.success.schema is not None and rows_path(operation) is None
+    if config.for_each and (config.where or config.pick or config.search):
+        raise _misuse(
+            "A step with `for_each` cannot have `where`, `pick` or `search`.",
+            "To choose the rows that it runs for, use `for_each_where`.",
+        )
     if (config.where or config.pick) and single:
         raise _misuse(
             f"`where` and `pick` need a list, and {operation.key} returns one item.",
