@@ -4,6 +4,7 @@ Name parts to run only those: gitea, cassettes, tau, secrets, scale.
 """
 
 import json
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -133,11 +134,11 @@ def secrets():
         "acme": "plantedorg",
         "billing-api": "planted-repo",
         "tomas": "planteduser",
-        "main": "plantedbranch",
+        "main(?!t)": "plantedbranch",
         "/api/v1/version": "/api/v1/invites/planted@example.com",
     }
     for old, new in planted.items():
-        text = text.replace(old, new)
+        text = re.sub(old, new, text)
     with tempfile.TemporaryDirectory() as folder:
         (file := Path(folder, "planted.har")).write_text(text)
         mined = mine(api, [file], Config())

@@ -43,6 +43,7 @@ OPERATIONS = {
     "GET /teams/{team_id}/members": call(many(NAMED)),
     "DELETE /teams/{team_id}": call(),
     "GET /tags": call(many(NAMED)),
+    "POST /tags": call(NAMED, body={"name": TEXT}),
     "POST /exports": call(EXPORT, body={"note": TEXT}),
     "GET /exports/{export_id}": call(EXPORT),
     "POST /imports": call(record(id=TEXT), body={"note": TEXT}),

@@ -11,11 +11,13 @@ from toolc.evidence.plan import (
     Field,
     ForEach,
     Input,
+    Items,
     Row,
     Support,
     Template,
 )
 from toolc.spec.model import Slot
+from toolc.workflows.profile import counts
 
 ORDER = "GET /orders/{order_id}"
 ITEMS, NOTES, ALERTS, PARCELS = (
@@ -216,6 +218,31 @@ def test_a_read_that_checks_a_write_is_no_step(mine):
         return [order(n), added, part(n, "items")]
 
     assert refusal(mine(times(6, script)), ORDER, ITEMS) == "after-write"
+
+
+def test_reading_again_after_a_write_spoils_no_context(mine):
+    def script(n):
+        return [order(n), part(n, "items"), submit(n), part(n, "items")]
+
+    assert list(steps(mine(times(6, script)))) == [ORDER, ITEMS]
+
+
+def test_a_list_with_values_of_the_callers_own_is_not_bound(mine):
+    def script(n):
+        return [line("POST /tags", {"id": n}), line(CREATE, send={"tag_ids": [n, 99]})]
+
+    assert refusal(mine(times(6, script)), "POST /tags", CREATE) == "unlinked"
+
+
+def test_the_write_that_another_prepares_for_is_the_anchor(mine):
+    def script(n):
+        return [line("POST /tags", {"id": n}), line(CREATE, send={"tag_ids": [n]})]
+
+    mined = mine(times(6, script))
+    assert mined.workflows[0].anchor == CREATE
+    assert list(steps(mined)[CREATE].bindings.values()) == [
+        Items((Field("tag", "id"),))
+    ]
 
 
 def parcels(n, lost):
@@ -432,6 +459,13 @@ def test_config_accepts_adjusts_and_rejects_steps(mine):
     assert not mine(CONTEXT, reject=[ORDER]).workflows
 
 
+def test_config_reaches_the_step_from_which_a_context_was_tested(mine):
+    together = times(6, lambda n: [part(n, "items"), order(n), part(n, "notes")])
+    episodes = together + times(30, lambda n: [order(n)])
+    assert steps(mine(episodes, optional=[f"{ORDER} -> {ITEMS}"]))[ITEMS].optional
+    assert list(steps(mine(episodes, reject=[f"{ORDER} -> {ITEMS}"]))) == [ORDER, NOTES]
+
+
 def test_accepting_a_near_miss_merges_it(mine):
     episodes = times(30, lambda n: [create(n), n % 3 and submit(n)])
     (miss,) = mine(episodes).near_misses
@@ -450,6 +484,13 @@ def test_accepting_a_near_miss_merges_it(mine):
 def test_an_entry_that_matches_nothing_is_a_warning(mine, verdicts, advice):
     (warning,) = mine(CONTEXT, **verdicts).warnings
     assert advice in warning.next_step
+
+
+def test_forgetting_chance_meetings_costs_no_workflow(mine, monkeypatch):
+    episodes = CONTEXT + times(40, lambda n: [part(n, "parcels"), n == 1 and order(n)])
+    expected = mine(episodes).workflows
+    monkeypatch.setattr(counts, "_ROOM", 1)
+    assert mine(episodes).workflows == expected != ()
 
 
 def test_the_order_of_episodes_changes_nothing(mine):

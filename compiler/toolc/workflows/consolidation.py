@@ -73,7 +73,7 @@ class Consolidation:
             plans=sorted(plans, key=lambda plan: plan.anchor.key),
             outcomes=outcomes,
             lookups=[
-                it for it in self.lookups if not decisions.rejects(it.routes[0].link)
+                it for it in self.lookups if not decisions.rejects(it.ways[0].link)
             ],
         )
         rejected = {
@@ -90,7 +90,7 @@ class Consolidation:
                 if (link := self.graph.link(*pair)) in self.verdicts:
                     yield link, "same-tool"
         for found in self.lookups:
-            yield from ((route.link, "lookup") for route in found.routes)
+            yield from ((way.link, "lookup") for way in found.ways)
         for plan in self.plans:
             yield from (
                 (m.link, _rule(plan, m))
@@ -119,9 +119,7 @@ class Consolidation:
         for outcome in self.outcomes.values():
             absorbed[outcome.link.target] += outcome.link.together
         for found in self.lookups:
-            absorbed.update(
-                {route.link.source: route.episodes for route in found.routes}
-            )
+            absorbed.update({way.link.source: way.episodes for way in found.ways})
         return +Counter(
             {
                 op: usage[op].episodes - max(absorbed[op], usage[op].as_anchor)

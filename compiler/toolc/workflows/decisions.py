@@ -82,12 +82,11 @@ class Decisions:
             self._warn(
                 entry.place, f"No episode holds {pair}.", suggest(pair, met, declare)
             )
-        elif "destructive" in (source.effect, target.effect):
+            return None
+        effects = {source.effect, target.effect}
+        if "destructive" in effects:
             self._warn(entry.place, "Traces never merge a destructive step.", declare)
-        elif entry.verdict == "optional" and (source.effect, target.effect) != (
-            "read",
-            "read",
-        ):
+        elif entry.verdict == "optional" and effects != {"read"}:
             self._warn(entry.place, "Only a context has optional steps.", declare)
         else:
             return graph.link(source, target)
@@ -130,14 +129,11 @@ def _with(plans: Sequence[Plan], member: Member) -> list[Plan]:
         return plan.anchor.effect != "read" and link.source in plan.operations
 
     host = next(filter(is_host, plans), Plan(link.source, anchor))
-    if link.target in host.operations:
-        members = tuple(
-            replace(known, optional=member.optional)
-            if known.operation is link.target
-            else known
-            for known in host.members
-        )
-    else:
-        members = (*host.members, member)
     others = [plan for plan in plans if plan.anchor is not host.anchor]
-    return [*others, replace(host, members=members)]
+    if link.target is host.root:
+        return [*others, replace(host, root_optional=member.optional)]
+    members = {known.operation: known for known in host.members}
+    members[link.target] = replace(
+        members.get(link.target, member), optional=member.optional
+    )
+    return [*others, replace(host, members=tuple(members.values()))]

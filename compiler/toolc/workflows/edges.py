@@ -29,7 +29,7 @@ _REASONS = {
     "finds-ids": "but a list among them is read only to find an id for another call",
     "rare": "which is too seldom for a step",
     "occasional": "which is too seldom for a step that always runs",
-    "usual": "but another tool covers that work or has the anchor, or it has too many steps",
+    "usual": "but a stronger tool covers that work, or has that anchor",
     "order": "but the second often ran first",
     "judgement": "but whether or what to write depended on what was read",
     "version-token": "but fetching the version silently would defeat the stale-write check",
@@ -46,12 +46,18 @@ _MAX_NEAR_MISSES = 12
 
 
 def edge_of(link: Link, verdict: str) -> Edge:
-    narrowed = "".join(f" given {slot}" for slot in narrowing_slots(link)[:1])
+    first = " given ".join(["the first", *map(str, narrowing_slots(link)[:1])])
+    profile = link.profile
+    counts = (
+        f"Together in {link.together} of the {support(link).episodes} episodes with "
+        f"{first} (the second is in {profile.usage[link.target].episodes} of all "
+        f"{profile.episodes})"
+    )
     return Edge(
         link.source.key,
         link.target.key,
         link.together,
-        link.episodes,
+        support(link).episodes,
         tuple(
             f"{flow.target} <- {flow.source}"
             for flow, agreed in link.flows.items()
@@ -59,10 +65,7 @@ def edge_of(link: Link, verdict: str) -> Edge:
             if agreed >= MIN_EPISODES
         ),
         verdict,
-        f"Together in {link.together} of the {support(link).episodes} episodes with the "
-        f"first{narrowed} "
-        f"(the second is in {link.profile.usage[link.target].episodes} of all "
-        f"{link.profile.episodes}), {_REASONS[verdict]}.",
+        f"{counts}, {_REASONS[verdict]}.",
     )
 
 

@@ -44,7 +44,7 @@ def _step(plan: Plan, operation: Operation, wiring: Wiring) -> Step:
         wiring.bindings[operation],
         open=operation is plan.anchor or operation.effect != "read",
         defaults=_defaults(plan, operation, wiring),
-        optional=bool(member and member.optional),
+        optional=member.optional if member else plan.root_optional,
         for_each=_for_each(member.link, wiring) if member else None,
         support=_support(plan, operation),
     )

@@ -16,6 +16,9 @@ from toolc.workflows.profile.uses import Choices, Use, uses_of
 Pair = tuple[Operation, Operation]
 
 _SAMPLED_BODIES = 100
+_ROOM = 100_000
+_CHANCE = 0.1
+"""A pair in less than this share of either's episodes is too rare for any rule."""
 
 
 @dataclass(slots=True)
@@ -78,6 +81,7 @@ class Profile:
         default_factory=dict
     )
     _kinds: dict[Sighting, Sighting] = field(default_factory=dict)
+    _survivors: int = 0
 
     def add(self, episode: Episode) -> None:
         uses = uses_of(episode)
@@ -89,6 +93,20 @@ class Profile:
         for operation, its_uses in by_operation.items():
             self.usage[operation].add(its_uses, known)
         self._add_pairs(by_operation, uses)
+        if len(self.sightings) > max(_ROOM, 2 * self._survivors):
+            self._forget_chance_meetings()
+
+    def _forget_chance_meetings(self) -> None:
+        """Keeps memory flat where hundreds of operations meet in every combination."""
+
+        def matters(source: Operation, target: Operation) -> bool:
+            met = self.together[source, target] + self.carried[source, target]
+            rarer = min(self.usage[source].episodes, self.usage[target].episodes)
+            return met >= _CHANCE * rarer
+
+        self.sightings = {k: it for k, it in self.sightings.items() if matters(*k[:2])}
+        self._kinds = {sighting: sighting for _, _, sighting in self.sightings}
+        self._survivors = len(self.sightings)
 
     def _add_pairs(
         self, by_operation: Mapping[Operation, Sequence[Use]], uses: Sequence[Use]

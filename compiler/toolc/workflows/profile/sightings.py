@@ -8,7 +8,7 @@ from toolc.runtime.values import at
 from toolc.spec.model import Operation, Slot
 from toolc.spec.schema import ANY, Schema
 from toolc.workflows.profile.affinity import collides, fit
-from toolc.workflows.profile.flows import Flow, carriers, text_of
+from toolc.workflows.profile.flows import ELEMENT, Flow, carriers, text_of
 from toolc.workflows.profile.structure import fields_of
 from toolc.workflows.profile.uses import Choices, Use
 
@@ -85,6 +85,12 @@ def _flows(source: Use, target: Use) -> Iterator[tuple[Flow, int]]:
     for into, text in target.targets:
         shared = [(slot, 0) for slot in inputs.get(text, ())]
         for origin, row in (*shared, *reply.get(text, ())):
+            # One value cannot stand for a list that holds others too.
+            is_partial = (
+                into.inner == ELEMENT and len(target.call.arguments[into.slot]) > 1
+            )
+            if is_partial and origin.rows is None:
+                continue
             flow = Flow(into, origin)
             if not collides(text) or fit(source.operation, target.operation, flow):
                 yield flow, row

@@ -45,7 +45,9 @@ def uses_of(episode: Episode) -> list[Use]:
             for slot, value in call.arguments.items()
             if slot.location != "header"
         )
-        key = call.operation, repr((asked, call.role == "step"))
+        # A read that comes again after a write asks a new question.
+        era = writes if call.operation.effect == "read" else 0
+        key = call.operation, repr((asked, era, call.role == "step"))
         if key in uses:
             uses[key].calls.append(call)
         else:

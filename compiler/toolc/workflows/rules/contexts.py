@@ -26,7 +26,7 @@ Verdicts = Mapping[Link, str]
 
 
 def find_contexts(graph: CallGraph, verdicts: Verdicts) -> list[Plan]:
-    """Every read is tried as the root, since only a group's rarest member implies the rest."""
+    """Every read is tried as root: only a group's rarest member implies the rest."""
     candidates = [
         plan
         for root in graph.operations
@@ -137,7 +137,7 @@ def _is_covered(graph: CallGraph, plan: Plan, by: Plan) -> bool:
 
 
 def _anchors(graph: CallGraph, plan: Plan) -> list[Operation]:
-    """What the tool could be said to be about, best first: those with the root's inputs."""
+    """What the tool could be said to be about, best first."""
     peers = [plan.root]
     for member in plan.members:
         back = graph.link(member.operation, plan.root)

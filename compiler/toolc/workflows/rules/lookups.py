@@ -15,7 +15,7 @@ from toolc.workflows.profile.flows import ELEMENT, Flow
 from toolc.workflows.rules.for_each import fan_out
 
 
-class Route(NamedTuple):
+class Way(NamedTuple):
     """One way in which an id was found."""
 
     link: Link
@@ -25,25 +25,25 @@ class Route(NamedTuple):
 
 class Found(NamedTuple):
     slot: Slot
-    routes: list[Route]
+    ways: list[Way]
     """Most used first."""
 
 
 def find_lookups(api: Api, graph: CallGraph) -> Iterator[Found]:
     for operation in graph.operations:
-        routes: dict[Slot, list[Route]] = defaultdict(list)
+        ways: dict[Slot, list[Way]] = defaultdict(list)
         for link in graph.links_to(operation):
             for flow, episodes in link.flows.items():
                 if listing := _listing(api, link, flow):
-                    routes[flow.target.slot].append(Route(link, listing, episodes))
-        for slot, found in routes.items():
+                    ways[flow.target.slot].append(Way(link, listing, episodes))
+        for slot, found in ways.items():
             # Callers who often have the id at hand read the list for something else.
-            looked_up = sum(route.episodes for route in found)
+            looked_up = sum(way.episodes for way in found)
             if (
                 confidence(looked_up, graph.profile.usage[operation].slots[slot])
                 >= USUALLY
             ):
-                yield Found(slot, sorted(found, key=lambda route: -route.episodes))
+                yield Found(slot, sorted(found, key=lambda way: -way.episodes))
 
 
 def _listing(api: Api, link: Link, flow: Flow) -> Listing | None:
@@ -55,16 +55,12 @@ def _listing(api: Api, link: Link, flow: Flow) -> Listing | None:
     listing = listing_of(api, link.source)
     if listing is None or source.path in listing.name_fields or fan_out(link):
         return None
-    if not (
-        source.path == listing.id_field
-        or fit(link.source, link.target, flow) >= Fit.THING
-    ):
-        return None
     if _is_browsed(link, flow, listing):
         return None
     if source.path == listing.id_field:
         return listing
-    return replace(listing, id_field=source.path, by_id=None)
+    is_identifier = fit(link.source, link.target, flow) >= Fit.THING
+    return replace(listing, id_field=source.path, by_id=None) if is_identifier else None
 
 
 def _is_browsed(link: Link, flow: Flow, listing: Listing) -> bool:
@@ -86,9 +82,9 @@ def only_finds_ids(link: Link, lookups: Sequence[Found]) -> bool:
     pair = {link.source, link.target}
     served: Counter[Operation] = Counter()
     listings: dict[Operation, set[Operation]] = defaultdict(set)
-    for route in (route for found in lookups for route in found.routes):
-        served[route.link.source] += route.episodes
-        listings[route.link.target].add(route.link.source)
+    for way in (way for found in lookups for way in found.ways):
+        served[way.link.source] += way.episodes
+        listings[way.link.target].add(way.link.source)
     return any(pair <= used for used in listings.values()) or any(
         served[read] >= MOSTLY * link.profile.usage[read].episodes > 0 for read in pair
     )
@@ -98,15 +94,15 @@ def lookups_of(api: Api, found: Sequence[Found]) -> tuple[Lookup, ...]:
     """One for a slot: what traces show of it outranks what they show of its kin."""
     lookups = {
         (other.key, it.slot): lookup_through(
-            api, other, it.slot, it.routes[0].listing, "traces"
+            api, other, it.slot, it.ways[0].listing, "traces"
         )
         for it in found
         for other in _same_item(api, it)
     }
-    for slot, routes in found:
-        link, listing, _ = routes[0]
+    for slot, ways in found:
+        link, listing, _ = ways[0]
         given = link.profile.usage[link.target].slots[slot]
-        support = Support(min(sum(route.episodes for route in routes), given), given)
+        support = Support(min(sum(way.episodes for way in ways), given), given)
         lookup = lookup_through(api, link.target, slot, listing, "traces")
         lookups[link.target.key, slot] = replace(lookup, support=support)
     return tuple(lookups.values())
@@ -114,7 +110,7 @@ def lookups_of(api: Api, found: Sequence[Found]) -> tuple[Lookup, ...]:
 
 def _same_item(api: Api, found: Found) -> list[Operation]:
     """The operations whose paths name the same item by the same parameter."""
-    link = found.routes[0].link
+    link = found.ways[0].link
     start, parameter, _ = link.target.path.partition(f"{{{found.slot.name}}}")
     if found.slot.location != "path":
         return []

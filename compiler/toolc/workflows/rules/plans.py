@@ -25,6 +25,8 @@ class Plan:
     """The operation from which the others were tested, and which runs first."""
     anchor: Operation
     members: tuple[Member, ...] = ()
+    root_optional: bool = False
+    """By config, where the root is not the anchor."""
     left_out: frozenset[Operation] = frozenset()
     """Rejected in config. They stay here since others share inputs by way of them."""
 
