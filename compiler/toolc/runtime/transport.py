@@ -4,6 +4,7 @@ import asyncio
 import json
 import random
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin, urlsplit
@@ -26,6 +27,7 @@ _FIRST_PAUSE = 0.2
 _MOST_REDIRECTS = 5
 _NOTHING_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
 _TEXT_TYPES = ("text/", "json", "xml", "yaml", "javascript")
+_trust = cache(httpx2.create_ssl_context)
 
 
 class Transport:
@@ -162,7 +164,7 @@ class Transport:
         loop = asyncio.get_running_loop()
         if loop not in self._clients:
             live = {k: v for k, v in self._clients.items() if not k.is_closed()}
-            self._clients = {**live, loop: httpx2.AsyncClient()}
+            self._clients = {**live, loop: httpx2.AsyncClient(verify=_trust())}
         return self._clients[loop]
 
 
