@@ -33,6 +33,8 @@ class Usage:
     nouns: frozenset[str]
     written: frozenset[str] = frozenset()
     """Fields that callers set, which are data whatever they look like."""
+    read: bool = True
+    """False if only writes return it, when a nested text is the caller's own."""
 
 
 @dataclass
@@ -78,6 +80,13 @@ class FieldRules:
             for name, kind in kinds.items()
             if name not in shown and rules.role(name, kind) is not Role.NOISE
         ]
+        if opened and not usage.read:
+            chosen.drop += [
+                f"{name}.{inner}"
+                for name in fields
+                for inner in fields_of(fields[name])
+                if inner == "content"
+            ]
         return chosen
 
     def _handles(

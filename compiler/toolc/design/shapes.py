@@ -120,7 +120,8 @@ class Shapes:
         )
         nouns = frozenset({*map(noun, ops), *(noun_of(split(name)) for name in names)})
         written = {name for it in nouns for name in self._inputs.get(it, ())}
-        chosen = self._rules.choose(fields, Usage(nouns, frozenset(written)))
+        read = any(op.effect == "read" for op in ops)
+        chosen = self._rules.choose(fields, Usage(nouns, frozenset(written), read))
         secrets = secret_fields(fields, ops, made=entity.reveals)
         reveal = [*(secrets.all if entity.reveals else ()), *secrets.among(config.keep)]
         row = _without([*chosen.paths[Level.ROW], *config.keep, *reveal], config.drop)
@@ -130,7 +131,7 @@ class Shapes:
             "row": row,
             "item": tuple(path for path in item if path not in row),
             "drop": tuple(sorted({*chosen.drop, *config.drop} - {*item})),
-            "always": config.keep,
+            "always": tuple(config.rename.get(it, it) for it in config.keep),
             "within": tuple(sorted({item_path(op) for op in ops} - {""})),
             "names": chosen.names,
             "rename": dict(sorted(config.rename.items())),

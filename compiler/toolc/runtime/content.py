@@ -5,17 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from .fields import (
-    Level,
-    is_long_text,
-    is_uuid,
-    without_id,
-)
-from .payload import clean, unwrap, without_paging, without_rows
+from .concise import below, columns_of, condense, records_in, skim
+from .fields import Level, is_long_text, is_uuid, without_id
+from .payload import clean, unwrap, without_api_links, without_paging, without_rows
 from .response import Response
 from .secrets import MASK, mask, reveal
-from .shapes import Shape, View, below, columns_of, condense, records_in, skim
-from .text import describe_binary, from_base64, search
+from .shapes import Shape, View
+from .text import from_base64, search
 from .values import at, leaves, put
 
 if TYPE_CHECKING:
@@ -61,14 +57,20 @@ class Reader:
     found: set[str] = field(default_factory=set)
     """Those of `form.fields` that had a value."""
     available: set[str] = field(default_factory=set)
+    picked: set[str] = field(default_factory=set)
+    """The parts that `form.fields` names or reaches into."""
 
     async def read(self, view: View, part: str, level: Level = Level.ITEM) -> Content:
         response, data = view.response, view.response.data
+        if part in (self.form.fields or ()):
+            self.found.add(part)
+            self.picked.add(part)
         if response.parts is not None:
             each = await self._each(view, part)
             return Content({}, [value for value in each if value is not None], response)
         if isinstance(data, bytes) and data:
-            return Content(describe_binary(response.media_type, len(data)))
+            about = {"binary": True, "media_type": response.media_type}
+            return Content({**about, "bytes": len(data)}, None, response)
         if isinstance(data, str) and data:
             return Content(self._text(data, response), None, response)
         rows = response.items if view.many or isinstance(data, list) else None
@@ -84,15 +86,20 @@ class Reader:
         if data in (None, "", b"", {}):
             return Content({"ok": True, "status": response.status})
         item, envelope = unwrap(data, view.shape.within)
-        [value] = await self._show(view.shape, [item], part, level)
+        [value] = await self._show(view, [item], part, level)
         if envelope and isinstance(value, dict):
             value = {**self._facts(envelope), **value}
         return Content(value, None, response)
 
     async def _rows(self, view: View, rows: list[Any], part: str) -> list[Any]:
-        shown = await self._show(view.shape, rows, part, Level.ROW)
+        shown = await self._show(view, rows, part, Level.ROW)
         for key, joined in view.joined.items():
-            for index, value in enumerate(await self._each(joined, key)):
+            values = await self._each(joined, key)
+            if key in self.picked:
+                self.picked.add(part)
+            elif part in self.picked:
+                continue
+            for index, value in enumerate(values):
                 if value or value == 0:
                     row = shown[index]
                     row = row if isinstance(row, dict) else {"value": row}
@@ -115,24 +122,18 @@ class Reader:
         return values
 
     async def _show(
-        self, shape: Shape, raw: list[Any], part: str, level: Level
+        self, view: View, raw: list[Any], part: str, level: Level
     ) -> list[Any]:
-        form = self.form
-        full = [clean(value) or value for value in raw]
-        for path in shape.base64:
-            full = put(full, path, from_base64, add=False)
-        for path in shape.hide:
-            full = put(full, path, lambda _: MASK, add=False)
-        for path in shape.reveal:
-            full = put(full, path, reveal, add=False)
+        form, shape = self.form, view.shape
+        full: list[Any] = mask(_readable(shape, raw), form.secrets)
         shown = full
         if not form.detailed:
             full, named = await self._with_names(shape, full)
             level = Level.ITEM if form.search else level
             shown = replace(shape, drop=shape.drop + named).concise(full, level)
+            shown = without_api_links(shown, view.response.url)
         if form.fields:
             shown = self._pick(shape, full, shown, part)
-        shown = mask(shown, form.secrets)
         if form.search:
             shown = _search_within(shown, form.search, self._context_lines(None))
         for path, name in shape.rename.items():
@@ -174,14 +175,15 @@ class Reader:
             self.available |= {f"{key}.{name}" for name in inner_keys}
         if not paths:
             return usual
+        self.picked.add(part)
         return [_picked(paths, *pair) for pair in zip(full, usual, strict=True)]
 
     def _facts(self, envelope: dict[str, Any]) -> dict[str, Any]:
         """What an envelope says besides how to page."""
-        facts = clean(envelope)
+        facts = mask(clean(envelope), self.form.secrets)
         if not self.form.detailed:
             [facts] = condense([without_paging(facts)], Level.ROW, wrapper=False)
-        return dict(mask(facts, self.form.secrets))
+        return dict(facts)
 
     def _text(self, text: str, response: Response) -> Any:
         text = mask(text, self.form.secrets)
@@ -192,6 +194,19 @@ class Reader:
     def _context_lines(self, declared: int | None) -> int:
         given = (self.form.context_lines, declared, 2)
         return next(count for count in given if count is not None)
+
+
+def _readable(shape: Shape, raw: list[Any]) -> list[Any]:
+    values = [clean(value) or value for value in raw]
+    changes: list[tuple[Sequence[str], Callable[[Any], Any]]] = [
+        (shape.base64, from_base64),
+        (shape.hide, lambda _: MASK),
+        (shape.reveal, reveal),
+    ]
+    for paths, change in changes:
+        for path in paths:
+            values = put(values, path, change, add=False)
+    return values
 
 
 def _in_records(

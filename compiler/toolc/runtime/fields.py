@@ -17,7 +17,7 @@ Kind = Literal["flag", "plain", "moment", "link", "uuid", "mime", "entity", "par
 class Level(IntEnum):
     """Where a record stands. The value is the most fields that it shows there."""
 
-    ITEM = 48
+    ITEM = 56
     ROW = 32
     INSIDE_ROW = 6
 
@@ -114,6 +114,12 @@ def is_bookkeeping(name: str) -> bool:
     return _BOOKKEEPING.search(spelled(name)) is not None
 
 
+def is_inward_link(name: str) -> bool:
+    """Whether a field is a link with no claim to be one that a person would open."""
+    name = spelled(name)
+    return bool(_LINK.search(name)) and not _OUTWARD.search(name)
+
+
 def is_person(name: str) -> bool:
     return _PERSON.search(spelled(name)) is not None
 
@@ -201,15 +207,19 @@ def choose(kinds: Mapping[str, Kind], level: Level) -> list[str]:
     unwanted = set(links) - _worth_opening(links)
     if level is Level.INSIDE_ROW:
         unwanted.update(filter(is_bookkeeping, kinds))
-    # Each word narrows a name: `message` is more basic than `merge_commit_message`.
     ranked = sorted(
         (name for name in kinds if name not in unwanted and not _has_twin(name, kinds)),
-        key=lambda name: (2 * roles[name] + 3 * spelled(name).count("_"), name),
+        key=lambda name: (_rank(name, roles[name]), name),
     )
     shown = [name for name in ranked if roles[name] < _FIRST_LEFT_OUT[level]]
     if level is not Level.ITEM and (not shown or (shown, level) == (["id"], Level.ROW)):
         return choose(kinds, Level.ITEM)
     return sorted(shown[:level], key=roles.__getitem__)
+
+
+def _rank(name: str, role: Role) -> int:
+    """Each word narrows a name: `message` is more basic than `merge_commit_message`."""
+    return 0 if role is Role.LINK else 2 * role + 3 * spelled(name).count("_")
 
 
 def _has_twin(name: str, kinds: Mapping[str, Kind]) -> bool:

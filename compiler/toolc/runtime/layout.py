@@ -5,18 +5,23 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .shapes import columns_of
+from .concise import columns_of
 from .tokens import estimate
 from .values import to_json
 
 _SHORTEST_TABLE = 4
+_LONGEST_SAMPLE = 400_000
 _MARK_TOKENS = 24
 _LEAST_SHARE = 2 * _MARK_TOKENS
 _MOST_CHARACTERS_A_TOKEN = 8
 
 
 def size(value: Any) -> int:
-    return estimate(to_json(value))
+    """In tokens. A value far past any cap is judged by its start."""
+    text = to_json(value)
+    if len(text) <= _LONGEST_SAMPLE:
+        return estimate(text)
+    return estimate(text[:_LONGEST_SAMPLE]) * len(text) // _LONGEST_SAMPLE
 
 
 def table(rows: list[Any]) -> dict[str, Any] | None:

@@ -2,13 +2,24 @@
 
 import re
 from collections.abc import Sequence
+from math import isfinite
 from typing import Any
 
-from .fields import ENCODED_FIELDS, Role, is_resource, role, spelled, value_kind, words
+from .fields import (
+    ENCODED_FIELDS,
+    Role,
+    is_inward_link,
+    is_resource,
+    role,
+    spelled,
+    value_kind,
+    words,
+)
 from .text import from_base64
 from .values import at
 
 _DEEPEST = 32
+_API_ROOT = re.compile(r"https?://(api\.[^/]+|[^/]+/(api|rest|v\d+))/")
 _NEVER = re.compile(r"(0001-01-01|1970-01-01)T00:00:00(\.0+)?(Z|\+00:00)")
 _ENVELOPE = re.compile(
     r"(^|_)(cursor|pages?|paging|pagination|offset|limit|next|prev|previous|total|more)"
@@ -22,6 +33,8 @@ _SAYS_NOTHING = [("success", True), ("incomplete_results", False)]
 
 def clean(value: Any, depth: int = 0) -> Any:
     """Without empty fields, JSON:API's nesting, or base64 that a sibling declares."""
+    if isinstance(value, float) and not isfinite(value):
+        return str(value)  # JSON has no such number.
     if not isinstance(value, dict | list):
         return value
     if depth > _DEEPEST:
@@ -72,12 +85,29 @@ def unwrap(data: Any, within: Sequence[str]) -> tuple[Any, dict[str, Any]]:
     return data, {}
 
 
-def without_rows(data: Any, rows: list[Any]) -> dict[str, Any]:
+def without_rows(data: Any, rows: list[Any], depth: int = 3) -> dict[str, Any]:
     return {
-        key: without_rows(value, rows) if isinstance(value, dict) else value
-        for key, value in (data.items() if isinstance(data, dict) else ())
-        if value is not rows
+        key: without_rows(it, rows, depth - 1) if depth and isinstance(it, dict) else it
+        for key, it in (data.items() if isinstance(data, dict) else ())
+        if it is not rows
     }
+
+
+def without_api_links(value: Any, url: str) -> Any:
+    """Less URL templates and links into the API at `url`, which a model cannot follow."""
+    if isinstance(value, list):
+        return [without_api_links(child, url) for child in value]
+    if not isinstance(value, dict):
+        return value
+    root = _API_ROOT.match(url)
+
+    def is_api_link(key: str, link: Any) -> bool:
+        if not (isinstance(link, str) and is_inward_link(key)):
+            return False
+        return link.endswith("}") or bool(root and link.startswith(root[0]))
+
+    kept = {k: v for k, v in value.items() if not is_api_link(k, v)} or value
+    return {key: without_api_links(child, url) for key, child in kept.items()}
 
 
 def without_paging(envelope: dict[str, Any]) -> dict[str, Any]:

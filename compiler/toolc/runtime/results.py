@@ -78,7 +78,8 @@ async def _read(reply: Reply, reader: Reader) -> dict[str, Content]:
                 contents[key] = await chosen.read(view, key)
         elif reply.parts.get(key) is not None:
             contents[key] = Content(mask(reply.parts[key], form.secrets))
-    return contents
+    unpicked = views.keys() - reader.picked if reader.picked else ()
+    return {key: it for key, it in contents.items() if key not in unpicked}
 
 
 def _unknown_fields(reader: Reader) -> dict[str, str]:
@@ -184,6 +185,8 @@ class _Page:
                     ' last line shown with search="lines FIRST-LAST".'
                 )
             first = max(lines_kept) + 1
+            if first == 1:
+                return 'Call again with search="some text" for the places that hold it.'
             return (
                 'Call again with search="some text" for the lines that hold it, or with'
                 f' search="lines {first}-{first + _LINES_AT_A_TIME - 1}" to read on.'

@@ -30,8 +30,11 @@ _SECRET_TEXT = re.compile(
 _SECRET_AFTER = re.compile(
     r"(://[^\s/:@\"]{0,64}:(?=[^\s/@\"]{1,256}@)"
     r"|[?&](?:\w{1,20}_)?(?:token|api_?key|secret|password)="
+    r"|(?i:password|secret|token|api_?key)=(?=[\w+/-]{8})(?=[\w+/-]{0,40}\d)"
     r"|\bBearer (?=[\w.~+/-]{16})(?=[\w.~+/-]{0,40}\d))[^\s&@\"'\\]+"
 )
+_MAY_HOLD_SECRET = re.compile(r"[=@]|[\w-]{16}|PRIVATE KEY|Bearer |eyJ")
+"""Spares most strings the two slower searches."""
 _SHORTEST_KNOWN = 6
 """A shorter credential is masked only as a whole value, since it occurs in any text."""
 
@@ -58,7 +61,7 @@ def mask(value: Any, known: Collection[str] = ()) -> Any:
     """A copy without secrets: by field name, by their look, and those in `known`."""
     if isinstance(value, str):
         hidden = _mask_known(value, known)
-        if isinstance(value, _Revealed):
+        if isinstance(value, _Revealed) or not _MAY_HOLD_SECRET.search(hidden):
             return hidden
         return _SECRET_AFTER.sub(rf"\1{MASK}", _SECRET_TEXT.sub(MASK, hidden))
     if isinstance(value, dict):

@@ -2,35 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from .fields import (
-    Kind,
-    Level,
-    Role,
-    choose,
-    has_title,
-    is_bookkeeping,
-    is_long_text,
-    is_person,
-    is_uuid,
-    is_wrapper,
-    name_field,
-    record_kind,
-    role,
-    telling,
-    value_kind,
-)
+from .concise import condense
+from .fields import Level
 
 if TYPE_CHECKING:
     from .lookups import Lookup
     from .response import Response
-
-_PREVIEW = 200
-_MOST_PREVIEWS = 20
-_MOST_FULL_ROWS = 50
 
 
 @dataclass(frozen=True)
@@ -86,165 +67,3 @@ class View:
 class Reply:
     main: View | None = None
     parts: Mapping[str, View | Any] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class _Plan:
-    """How every record at one place is shown, so that rows come out alike."""
-
-    fields: Mapping[str, _Plan | None]
-    collapse: bool = False
-
-    def apply(self, value: Any) -> Any:
-        if isinstance(value, list):
-            return [self.apply(child) or child for child in value]
-        if not isinstance(value, dict):
-            return value
-        if self.collapse:
-            # Each by its own, as entities of two kinds may share a list.
-            name = next((key for key in self.fields if key in value), name_field(value))
-            return value.get(name or "id", {})
-        shown = {
-            key: plan.apply(value[key]) if plan else value[key]
-            for key, plan in self.fields.items()
-            if key in value
-        }
-        return {key: child for key, child in shown.items() if child != {}}
-
-
-def condense(
-    values: list[Any],
-    level: Level,
-    keep: Sequence[str] = (),
-    drop: Sequence[str] = (),
-    *,
-    wrapper: bool = True,
-) -> list[Any]:
-    """The concise form of each value. None is left with nothing."""
-    plan = _plan(records_in(values), level, keep, drop, outermost=wrapper)
-    return [plan.apply(value) or value for value in values]
-
-
-def skim(rows: list[Any], always: Sequence[str]) -> tuple[list[Any], list[str]]:
-    """The longer a list, the less a row with a name says. Also gives what went."""
-    kinds = _kinds(columns_of(records_in(rows)))
-    roles = {key: role(key, kinds[key]) for key in kinds if key not in always}
-    if not has_title(kinds):
-        return rows, []
-    prose = [key for key in roles if roles[key] is Role.TEXT]
-    left_out = [*filter(is_long_text, prose)] if len(rows) > _MOST_PREVIEWS else []
-    if len(rows) > _MOST_FULL_ROWS:
-        left_out += filter(is_bookkeeping, roles)
-
-    def start(key: str, value: Any) -> Any:
-        long = key in prose and isinstance(value, str) and len(value) > _PREVIEW
-        return f"{value[:_PREVIEW]}…" if long else value
-
-    return [
-        {key: start(key, value) for key, value in row.items() if key not in left_out}
-        if isinstance(row, dict)
-        else row
-        for row in rows
-    ], left_out
-
-
-def records_in(values: Iterable[Any]) -> list[dict[str, Any]]:
-    records = []
-    for value in values:
-        if isinstance(value, list):
-            records += records_in(value)
-        elif isinstance(value, dict):
-            records.append(value)
-    return records
-
-
-def columns_of(records: Iterable[Mapping[str, Any]]) -> dict[str, list[Any]]:
-    columns: dict[str, list[Any]] = {}
-    for record in records:
-        for key, value in record.items():
-            columns.setdefault(key, []).append(value)
-    return columns
-
-
-def below(paths: Iterable[str], key: str) -> list[str]:
-    """What remains of the paths that go through `key`."""
-    return [path[len(key) + 1 :] for path in paths if path.startswith(f"{key}.")]
-
-
-def _plan(
-    records: list[dict[str, Any]],
-    level: Level,
-    keep: Sequence[str],
-    drop: Sequence[str] | None,
-    *,
-    outermost: bool = False,
-) -> _Plan:
-    """A `drop` of None drops all that is not kept."""
-    columns = columns_of(records)
-    kinds = _kinds(columns)
-    keys = _heads(keep, columns)
-    if drop is None:
-        named = keep == [name_field(kinds)]
-        return _Plan({k: _nested(k, columns[k], level, keep, ()) for k in keys}, named)
-    undecided = {k: kinds[k] for k in kinds if k not in keys and k not in drop}
-    if (
-        len(undecided) > max(level, Level.ROW)
-        and len({type(columns[k][0]) for k in undecided}) == 1
-    ):
-        # So many values of one type are a map, whose keys are data.
-        entries = records_in(columns[key] for key in undecided)
-        each = _plan(entries, Level.INSIDE_ROW, (), ()) if entries else None
-        return _Plan(dict.fromkeys([*keys, *undecided], each))
-    keys += choose(undecided, level)
-    opened = outermost and is_wrapper(kinds)
-    return _Plan(
-        {
-            key: _nested(key, columns[key], level, keep, drop, opened)
-            for key in keys
-            if not _repeats(key, keys, columns)
-        }
-    )
-
-
-def _nested(
-    key: str,
-    cells: list[Any],
-    level: Level,
-    keep: Sequence[str],
-    drop: Sequence[str],
-    opened: bool = False,
-) -> _Plan | None:
-    if not (records := records_in(cells)):
-        return None
-    kinds, wanted = _kinds(columns_of(records)), below(keep, key)
-    listed, entity = isinstance(cells[0], list), record_kind(kinds) == "entity"
-    if key not in keep and _heads(wanted, kinds):
-        return _plan(records, Level.INSIDE_ROW, wanted, None)
-    if entity and not opened and (listed or key not in keep):
-        # Nothing says here that tools take the name, so a short opaque id stays.
-        known_by = records[0].get("id")
-        handle = ["id"] if isinstance(known_by, str) and not is_uuid(known_by) else []
-        return _plan(records, level, [*telling(kinds, listed), *handle], None)
-    if level is not Level.ITEM:
-        level = Level.ROW if opened else Level.INSIDE_ROW
-    elif listed or entity:
-        level = Level.ROW
-    return _plan(records, level, wanted, below(drop, key))
-
-
-def _repeats(key: str, keys: list[str], columns: Mapping[str, list[Any]]) -> bool:
-    """A time of change that is the time of creation, or one person in a second role."""
-    earlier = (it for it in keys[: keys.index(key)] if columns[it] == columns[key])
-    if is_bookkeeping(key):
-        return any(map(is_bookkeeping, earlier))
-    return is_person(key) and value_kind(columns[key][0]) == "part" and any(earlier)
-
-
-def _kinds(columns: Mapping[str, list[Any]]) -> dict[str, Kind]:
-    return {key: value_kind(values[0]) for key, values in columns.items()}
-
-
-def _heads(paths: Iterable[str], keys: Collection[str]) -> list[str]:
-    """The keys that the paths start with, in the paths' order."""
-    heads = (path if path in keys else path.partition(".")[0] for path in paths)
-    return [head for head in dict.fromkeys(heads) if head in keys]

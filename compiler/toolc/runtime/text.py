@@ -25,10 +25,6 @@ def from_base64(value: Any) -> Any:
         return value if short else f"[{len(content)} bytes of binary data, not shown]"
 
 
-def describe_binary(media_type: str, size: int) -> dict[str, Any]:
-    return {"binary": True, "media_type": media_type, "bytes": size}
-
-
 def search(text: str, terms: Sequence[str], context_lines: int) -> dict[str, Any]:
     """Numbered lines, as grep gives them: `7:` matches, and `8-` is context."""
     lines = text.removesuffix("\n").split("\n")
