@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tests.support.data import ROOT
+from tests.support.packages import build_package
 from toolc.diagnostics import InputError
 
 BREEDS = [{"id": 7, "name": "Collie"}, {"id": 8, "name": "Pug"}]
@@ -48,9 +50,6 @@ def measure(replay):
         pytest.param([LIST, create(7)], 1, id="a list that gave an id"),
         pytest.param([LIST, create(9)], 2, id="not one that did not"),
         pytest.param(
-            [call("GET /pets/1/photo")] * 2, 3, id="one search to find a tool"
-        ),
-        pytest.param(
             [{"operation": "getPet", "arguments": {"pet_id": 1}}, VISITS],
             1,
             id="by operation id",
@@ -86,3 +85,22 @@ def test_the_text_says_what_is_estimated_and_what_did_not_match(replay):
 def test_traces_of_another_api_are_refused(replay):
     with pytest.raises(InputError, match="traces-unmatched"):
         replay([call("GET /owners")])
+
+
+def test_a_deferred_tool_costs_one_search_an_episode(measure):
+    photo = call("GET /pets/1/photo")
+    assert measure([photo, photo, PET, photo | {"episode": "b"}])["searches"] == 2
+
+
+def test_fan_outs_and_polls_belong_to_the_tools_that_make_them(run_eval, tmp_path):
+    example = ROOT / "specs" / "operations"
+    package = build_package(example / "openapi.yaml", tmp_path).path
+    episode = example / "traces" / "invoice-mailer.har"
+    [result] = json.loads(run_eval(package, "--traces", episode, "--json").stdout)[
+        "packages"
+    ]
+    assert result["after"]["calls"] == 2
+    assert list(result["saved_by_tool"]) == [
+        "ops_get_job_failure_context",
+        "ops_retry_job",
+    ]

@@ -60,15 +60,16 @@ class ToolCall:
 
 class Cover:
     def __init__(self, entries: Iterable[Entry], api: Api) -> None:
-        self._api = api
-        self._own: dict[str, Entry] = {}
-        self._workflows: list[Entry] = []
-        for entry in entries:
-            if entry["origin"] == "operation":
-                self._own[entry["operation"]] = entry
-            elif entry["steps"]:
-                self._workflows.append(entry)
-        self._workflows.sort(key=lambda entry: -len(entry["steps"]))
+        self._writes = {k for k, op in api.operations.items() if op.effect != "read"}
+        tools = sorted(entries, key=lambda entry: -len(entry["steps"]))
+        self._workflows = [entry for entry in tools if entry["steps"][1:]]
+        # For a request that stands alone: of the tools that do just that, the plainest.
+        self._alone = {
+            entry["operation"]: entry
+            for entry in tools
+            if len(entry["steps"]) == 1
+            or self._writes.intersection(entry["steps"]) == {entry["operation"]}
+        }
 
     def of(self, episode: Episode) -> list[ToolCall]:
         """Greedily: the workflows with most steps first, then single tools."""
@@ -84,7 +85,7 @@ class Cover:
                     for step in steps:
                         step.taken = True
         left = [request for request in requests if not request.taken]
-        calls += [ToolCall(self._own.get(it.operation), it, [it]) for it in left]
+        calls += [ToolCall(self._alone.get(it.operation), it, [it]) for it in left]
         calls.sort(key=lambda call: call.anchor.position)
         return _without_lookups(calls)
 
@@ -104,9 +105,7 @@ class Cover:
                 steps += fitting[:1] if fitting and fitting[0].writes else fitting
         unrecorded = set(workflow["steps"]) - {step.operation for step in steps}
         # A tool that writes more than was recorded would not do the same work.
-        if any(self._api.operations[key].effect != "read" for key in unrecorded):
-            return []
-        return steps if steps[1:] or anchor.operation not in self._own else []
+        return steps if steps[1:] and self._writes.isdisjoint(unrecorded) else []
 
 
 def count_redundant(calls: Iterable[Request]) -> int:

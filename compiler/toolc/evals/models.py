@@ -111,7 +111,10 @@ def _reporting(api_error: type[Exception], client: Any) -> Iterator[None]:
     try:
         yield
     except api_error as error:
-        raise failure(f"The model gave no answer: {error}") from None
+        detail = getattr(error, "body", None) or error
+        raise failure(
+            f"The request failed ({type(error).__name__}): {detail}"
+        ) from None
     # The SDKs do not validate replies, so another kind of server fails only here.
     except (AttributeError, LookupError, TypeError, ValueError):
         raise failure("The reply is not in this provider's format.") from None

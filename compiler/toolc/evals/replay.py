@@ -35,7 +35,7 @@ class Replay:
     before: Cost = field(default_factory=Cost)
     after: Cost = field(default_factory=Cost)
     searches: int = 0
-    """Among the calls after: one for each deferred tool that an episode uses."""
+    """Besides the calls after: one for each deferred tool that an episode uses."""
     without_tool: int = 0
     """Among the calls after: requests that no tool makes this way, counted as raw."""
     unmatched: int = 0
@@ -75,7 +75,7 @@ async def _add_episode(total: Replay, calls: Sequence[ToolCall]) -> None:
     deferred = {c.tool["name"] for c in calls if c.tool and not c.tool["visible"]}
     total.searches += len(deferred)
     total.without_tool += sum(call.tool is None for call in calls)
-    total.after.calls += len(calls) + len(deferred)
+    total.after.calls += len(calls)
     total.after.redundant_calls += count_redundant(call.anchor for call in calls)
     for call in calls:
         total.after.result_tokens += await _concise_tokens(call)

@@ -46,8 +46,8 @@ def _replay(replay: Replay) -> Iterator[str]:
     before, after = replay.before, replay.after
     counts = {
         "calls": (before.calls, after.calls),
-        "  searches for a deferred tool": (0, replay.searches),
-        "  requests with no tool": (0, replay.without_tool),
+        "  of which no tool makes": (0, replay.without_tool),
+        "searches for deferred tools": (0, replay.searches),
         "redundant calls": (before.redundant_calls, after.redundant_calls),
         "result tokens, about": (before.result_tokens, after.result_tokens),
     }
