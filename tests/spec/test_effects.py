@@ -13,6 +13,7 @@ read        GET /replicasets/{name} | readReplicaSet
 read        GET /phones/{id}/AddOns | ListAddOns
 read        GET /delete-status | | Get the status of a deletion
 read        GET /auth.test
+read        GET /time | | Request the current time
 read        HEAD /files/{id}
 read        POST /search
 read        POST /search/artifacts
@@ -35,6 +36,7 @@ write       POST /boards/{id}/list
 write       POST /folders/{id}/list | | Create list
 write       POST /query | | Execute a query
 write       POST /graphql
+write       POST /views/{id} | getView | Selects a view and returns it
 write       POST /rooms/find | | Find or create a room
 write       POST /rooms | getOrCreateRoom
 write       POST /notifications/read | | Read notifications

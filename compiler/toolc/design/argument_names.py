@@ -3,6 +3,7 @@
 import keyword
 import re
 from collections.abc import Container
+from functools import lru_cache
 
 from toolc.spec.identifiers import holds_id
 from toolc.spec.model import Api, Location, Operation, Parameter, Slot
@@ -75,6 +76,7 @@ def _is_free(name: str, taken: Container[str]) -> bool:
     return bool(legal) and not (name in taken or name in OWN_ARGUMENTS or name == "ctx")
 
 
+@lru_cache(maxsize=1 << 14)
 def _wire_name(slot: Slot) -> str:
     if slot.name is None:
         return slot.location

@@ -20,8 +20,8 @@ class Outline:
         keyed = set()
         for op in api.operations.values():
             things = route(op.method, op.path).things
+            self._beneath.update(_shapes(things))
             for depth, thing in enumerate(things, 1):
-                self._beneath[_shape(things[:depth])] += 1
                 if thing.keys:
                     keyed.add(thing.words)
                 if depth < len(things):
@@ -77,10 +77,15 @@ class Outline:
         asides = sum(not t.keys and not self.is_scope(t) for t in things[:-1])
         # What lies beneath the caller's `/user` says nothing for `/user/{id}`.
         stray = any(thing.keys and thing.words in self._callers for thing in things)
-        beneath = 0 if stray else self._beneath[_shape(things)]
+        beneath = 0 if stray or not things else self._beneath[_shapes(things)[-1]]
         return op.deprecated, asides, -beneath, len(things), op.path.count("{"), op.key
 
 
-def _shape(things: tuple[Segment, ...]) -> tuple[object, ...]:
-    parents = ((thing.words, bool(thing.keys)) for thing in things[:-1])
-    return (*parents, *(thing.words for thing in things[-1:]))
+def _shapes(things: tuple[Segment, ...]) -> list[tuple[object, ...]]:
+    """For each depth, a value that a collection and its item share."""
+    shapes: list[tuple[object, ...]] = []
+    parents: tuple[object, ...] = ()
+    for thing in things:
+        shapes.append((*parents, thing.words))
+        parents += (thing.words, bool(thing.keys))
+    return shapes

@@ -100,16 +100,18 @@ def one(words: Words) -> Words:
 def _route(op: Operation) -> Route:
     """The summary settles whether a doubtful last segment is a deed or a thing."""
     way, opening = route(op.method, op.path), said(op)[:2]
-    if not (op.summary and opening[1:]) or op.method == "GET":
+    if not (op.summary and opening[1:]):
         return way
     if way.deed:
-        keeps = opening[0] in _KEEPING and way.deed[0] in ALSO_NOUNS - _KEEPING
-        return (
-            Route((*way.things, Segment(way.deed)), (), way.version) if keeps else way
-        )
-    if way.things[1:] and not way.is_item and opening[1] in FILLER:
+        if op.effect == "read":
+            is_thing = opening[0] in READING and way.deed[0] not in READING
+        else:
+            is_thing = opening[0] in _KEEPING and way.deed[0] in ALSO_NOUNS - _KEEPING
+        things = (*way.things, Segment(way.deed))
+        return Route(things, (), way.version) if is_thing else way
+    if op.method != "GET" and way.things[1:] and not way.is_item:
         last = way.things[-1].words
-        if singular(opening[0]) == last[0]:
+        if singular(opening[0]) == last[0] and opening[1] in FILLER:
             return Route(way.things[:-1], last, way.version)
     return way
 

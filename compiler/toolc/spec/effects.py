@@ -84,9 +84,8 @@ def _of_safe_method(
     if leading_verb(said) not in READING:
         # `Release notes` opens with a noun; `Stop a job` and `jobs.stop` do not.
         takes_object = not _ARTICLES.isdisjoint(said[1:2])
-        verbs = (verbs if takes_object else verbs - ALSO_NOUNS) | {
-            leading_verb(way.deed)
-        }
+        verbs -= {"request"} if takes_object else ALSO_NOUNS
+        verbs.add(leading_verb(way.deed))
         verbs |= {identifier_verb(named)} - ALSO_NOUNS
         verbs |= _SELDOM_NAMES_A_READ.intersection(named[:1])
     if verbs & DESTROYING or (len(way.deed) == 1 and way.deed[0] in DESTROYING):

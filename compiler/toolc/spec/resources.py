@@ -37,6 +37,8 @@ def spelled(words: tuple[str, ...], op: Operation) -> tuple[str, ...]:
         return in_full(words)
     whole = singular(words[0])
     for source in (split(op.operation_id), sentence(op.summary)):
+        if whole in source or words[0] in source:
+            break
         for start, word in enumerate(source):
             if not whole.startswith(word) or whole == word:
                 continue

@@ -23,7 +23,7 @@ WRITING = word_set("""accept acknowledge activate add allocate append apply appr
     mute notify open patch pause pay perform pin ping place post process promote
     provision publish purchase push put reactivate reboot rebuild record redeem
     redeliver refresh register reindex reject release reload rename renew reopen reorder
-    replace replay reply request rerequest rerun reschedule resend reserve resize resolve restart restrict restore resume retry run save schedule send set share sign signin signup
+    replace replay reply request rerequest rerun reschedule resend reserve resize resolve restart restrict restore resume retry run save schedule select send set share sign signin signup
     simulate snooze star start stop store submit subscribe suspend swap switch sync test
     toggle track translate trigger unarchive unassign unblock undelete unfollow unlink
     unlock unmute unpause unpin unpublish unset unshare unstar unsubscribe unsuspend
