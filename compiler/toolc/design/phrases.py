@@ -221,7 +221,7 @@ def _summary_subject(op: Operation, way: Route, verb: Words, thing: Words) -> Wo
     head = _head(_predicate(said(op))[1])
     if thing[-1] in head and is_plural(thing[-1]):
         head = head[: head.index(thing[-1]) + 1]
-    if not 0 < len(head) <= _LONGEST_THING or head[-1:] == verb:
+    if not 0 < len(head) <= _LONGEST_THING or head[-1:] == verb or "and" in head:
         return ()
     # In `chat.delete` the path names a family of methods, not what is deleted.
     vague = way.deed and op.path.count("/") == 1 and not is_plural(thing[-1])
