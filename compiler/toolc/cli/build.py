@@ -4,6 +4,7 @@ import gc
 import json
 import shlex
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +12,7 @@ import typer
 from typer import Argument, Option
 
 from toolc.cli.progress import progress
+from toolc.diagnostics import InputError, by_code
 
 if TYPE_CHECKING:
     from toolc.build import Build
@@ -96,8 +98,6 @@ def config_schema() -> None:
 
 
 def _print_warnings(built: "Build") -> None:
-    from toolc.diagnostics import by_code
-
     for code, found in by_code(built.warnings).items():
         # A fault in the user's own config is theirs to mend, so each one is shown.
         shown = found if code.startswith("config") else found[:1]
@@ -138,7 +138,16 @@ def _print_staleness(built: "Build") -> None:
     if not changes:
         print(f"{built.package} is up to date.")
         return
-    print(f"{built.package} is out of date. Build again without --check.")
+    print(f"{built.package} is out of date. Build again without --check.\n")
+    if (built.package / "manifest.json").exists():
+        from toolc.review.comment import comment
+        from toolc.review.diff import diff
+        from toolc.review.snapshot import Snapshot
+
+        # A package that has lost a schema file is told of below, by the file's name.
+        with suppress(InputError):
+            old, new = Snapshot.of_folder(built.package), Snapshot.of_files(built.files)
+            print(comment(diff(old, new)), end="\n\n")
     kinds = {
         "added": changes.added,
         "changed": changes.changed,

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from toolc.cli import build, packages
+from toolc.cli import build, evaluate, packages, review
 from toolc.diagnostics import InputError
 
 app = typer.Typer(
@@ -16,6 +16,10 @@ app = typer.Typer(
 app.command("build")(build.build)
 for name, command in packages.COMMANDS.items():
     app.command(name, context_settings=packages.PASS_ON, add_help_option=False)(command)
+app.command("diff")(review.diff)
+app.command("check")(review.check)
+app.command("explain")(review.explain)
+app.command("eval")(evaluate.evaluate)
 app.command("config-schema")(build.config_schema)
 
 

@@ -7,7 +7,7 @@ from toolc.design.model import Draft
 from toolc.design.shapes import ShapeDesign
 from toolc.spec import media
 from toolc.spec.lists import rows_path
-from toolc.spec.model import Api, Operation
+from toolc.spec.model import Api, Operation, Parameter
 from toolc.spec.schema import Schema
 
 _STRINGS = {"type": "array", "items": {"type": "string"}}
@@ -63,6 +63,12 @@ def may_list(op: Operation) -> bool:
     return rows_path(op) is not None or (undescribed and not op.path.endswith("}"))
 
 
+def is_clearable(op: Operation, parameter: Parameter) -> bool:
+    """Whether `clear_fields` can stand in for this field, by sending it as null."""
+    in_body = parameter.location == "body" and parameter.schema.nullable
+    return in_body and op.effect != "read" and _takes_null(op)
+
+
 def is_text(op: Operation) -> bool:
     answer = op.success.media_type
     if answer is None:
@@ -79,8 +85,10 @@ def _wanted(
         yield "dry_run"
         if draft.effect == "destructive" or draft.config.reason:
             yield "reason"
-    if _takes_null(draft.anchor):
-        yield "clear_fields"
+        writes = [s for s in steps if api.operations[s.operation].effect != "read"]
+        # With two bodies, a path would not say which is meant.
+        if writes == [draft.anchor_step] and _takes_null(draft.anchor):
+            yield "clear_fields"
     if draft.effect == "read":
         shape = shapes.get(draft.anchor.key)
         shown = [api.operations[step.operation] for step in steps if step.shown]

@@ -119,6 +119,15 @@ class Definer:
             "effect": draft.effect,
             "input_schema": record(added, [n for n in controls.REQUIRED if n in added]),
         }
+        samples = {
+            a.name: descriptions.sample_of(a)
+            for a in draft.arguments
+            if a.required and not a.lookup
+        }
+        if example := {
+            name: value for name, value in samples.items() if value is not None
+        }:
+            frame["example"] = example
         if len(draft.workflow.steps) == 1:
             many = rows_path(op) is not None
             frame["output_schema"] = output_schema(self._shapes.get(op.key), many)

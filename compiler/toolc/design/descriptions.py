@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from toolc.design import prose
-from toolc.design.controls import is_text
+from toolc.design.controls import is_clearable, is_text
 from toolc.design.model import Argument, Draft
 from toolc.design.neighbours import Neighbours, Source
 from toolc.design.schemas import describe
@@ -200,13 +200,20 @@ def argument(
         parts.insert(0, "Deprecated.")
     if argument.location == "lookup":
         parts.append("Needed only to look up a name.")
-    if parameter.required and parameter.schema.nullable and argument.location == "body":
+    if parameter.required and is_clearable(argument.operation, parameter):
         parts.append("Give it, or name it in clear_fields.")
     if source and limit:
         parts.append(f"The `{source.field}` from {source.tool}.")
-    elif limit and not encoded and (sample := _sample(argument)) is not None:
-        parts.append(f"Example: {sample}")
+    elif limit and not encoded and (sample := sample_of(argument)) is not None:
+        parts += [] if str(sample) in parts[-1] else [f"Example: {sample}"]
     return " ".join(filter(None, parts))
+
+
+def is_undescribed(argument: Argument) -> bool:
+    parameter = argument.parameter
+    return not (
+        parameter.description or parameter.schema.description or argument.lookup
+    )
 
 
 def _implied(argument: Argument) -> str:
@@ -242,7 +249,7 @@ def _takes_name(argument: Argument, limit: int) -> str:
     return f"{prose.opening(more, limit)} {prose.sentence(takes)}".lstrip()
 
 
-def _sample(argument: Argument) -> Any:
+def sample_of(argument: Argument) -> Any:
     parameter, schema = argument.parameter, argument.parameter.schema
     sample = schema.example if parameter.example is None else parameter.example
     if sample is None:
@@ -256,4 +263,4 @@ def _sample(argument: Argument) -> Any:
     text = str(sample)
     plain = text.isprintable() and 0 < len(text) <= _LONGEST_SAMPLE
     secret = is_secret(parameter.name) or mask(text) != text
-    return text if plain and not secret and text not in parameter.description else None
+    return sample if plain and not secret else None

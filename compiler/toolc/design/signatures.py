@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from toolc.config.model import ArgumentConfig, ToolConfig
 from toolc.design.argument_names import argument_name, free_name
+from toolc.design.controls import is_clearable
 from toolc.design.earlier import ArgumentKey
 from toolc.design.endpoints import Wiring, argument_config
 from toolc.design.model import Argument, Draft
@@ -253,10 +254,7 @@ def _is_needed(use: _Use) -> bool:
     parameter = use.operation.inputs.get(use.slot)
     if parameter is None or use.step.optional:
         return False
-    # A field that must be present but may be null is given through `clear_fields`.
-    return parameter.required and not (
-        use.slot.location == "body" and parameter.schema.nullable
-    )
+    return parameter.required and not is_clearable(use.operation, parameter)
 
 
 def _default(parameter: Parameter) -> Any:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from toolc.design import prose
+from toolc.design.descriptions import is_undescribed
 from toolc.design.folding import Json
 from toolc.design.model import Argument, Draft, Tool, Toolset
 from toolc.diagnostics import Place, refuse
@@ -76,6 +77,17 @@ def read_manifest(package: Path) -> Json | None:
     if version != FORMAT or not _is_sound(document):
         raise refuse(
             "broken-manifest", Place(str(path)), "toolc did not write this.", mend
+        )
+    return document
+
+
+def require_manifest(package: Path) -> Json:
+    if (document := read_manifest(package)) is None:
+        raise refuse(
+            "not-a-package",
+            Place(str(package)),
+            "There is no manifest.json here.",
+            "Give the folder that `toolc build` wrote, such as generated/NAME_tools.",
         )
     return document
 
@@ -153,6 +165,7 @@ def _argument(argument: Argument, draft: Draft) -> Json:
     return {"in": argument.location, "name": argument.wire_name} | _present(
         step=argument.operation.key if elsewhere else None,
         lookup=argument.lookup.listing.operation if argument.lookup else None,
+        undescribed=True if is_undescribed(argument) else None,
     )
 
 

@@ -43,8 +43,8 @@ def _schemas(
     stores = {
         m: {t.name: t.definition for t in tools} for m, tools in by_module.items()
     }
-    stores[manifest.BUILTIN_MODULE] = {tool["name"]: tool for tool in toolset.builtins}
+    if toolset.builtins:
+        stores[manifest.BUILTIN_MODULE] = {t["name"]: t for t in toolset.builtins}
     stores["_definitions"] = dict(toolset.definitions)
     for module, store in stores.items():
-        if store:
-            yield f"schemas/full/{module}.json", format_json(store)
+        yield f"schemas/full/{module}.json", format_json(store)

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from toolc.design import prose
 from toolc.design.definitions import tokens
 from toolc.design.model import Draft, Toolset
 from toolc.design.schedule import steps_read_by
 from toolc.diagnostics import Diagnostic, by_code
+from toolc.emit.markdown import code, text
 from toolc.emit.summary import Summary
 from toolc.emit.templates import render
 from toolc.evidence.plan import Field, Lookup, Row, Step
@@ -26,7 +26,6 @@ _ORIGINS = {
     "traces": "Mined from traces",
     "spec": "Inferred from the spec alone, with no trace to confirm it",
 }
-_MARKUP = re.compile(r"[\\`*\[\]<>|#&~]")
 
 
 @dataclass(frozen=True)
@@ -67,20 +66,6 @@ def report(toolset: Toolset, summary: Summary, warnings: Sequence[Diagnostic]) -
         shapes=sorted({s.constant: s for s in toolset.shapes.values() if s}.items()),
         connection=toolset.connection,
     )
-
-
-def text(value: object) -> str:
-    """Someone else's words, which must stay words in Markdown."""
-    return _MARKUP.sub(r"\\\g<0>", _one_line(value))
-
-
-def code(value: object) -> str:
-    plain = _one_line(value).replace("`", "'").replace("|", "\\|")
-    return f"`{plain}`" if plain else ""
-
-
-def _one_line(value: object) -> str:
-    return " ".join(prose.INVISIBLE.sub("", str(value)).split())
 
 
 def _surface(toolset: Toolset) -> Iterator[tuple[str, ...]]:

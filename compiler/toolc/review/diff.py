@@ -1,0 +1,167 @@
+"""What changed between two packages, as an agent would meet it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from toolc.design import prose
+from toolc.design.definitions import tokens
+from toolc.design.folding import Json
+from toolc.review.schema_changes import Finding, SchemaChanges
+from toolc.review.snapshot import Snapshot
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    kind: str
+    breaking: bool
+    tool: str | None
+    message: str
+
+
+@dataclass(frozen=True)
+class Diff:
+    breaking: bool
+    changes: tuple[Change, ...]
+    """Breaking ones first."""
+    operations_added: tuple[str, ...]
+    operations_removed: tuple[str, ...]
+    tokens_before: int
+    tokens_after: int
+
+
+def diff(old: Snapshot, new: Snapshot) -> Diff:
+    changes = [
+        Change(kind, breaking, tool, text)
+        for tool, (kind, breaking, text) in dict.fromkeys(_findings(old, new))
+    ]
+    changes.sort(key=lambda change: (not change.breaking, change.tool or ""))
+    return Diff(
+        any(change.breaking for change in changes),
+        tuple(changes),
+        tuple(sorted(new.operations - old.operations)),
+        tuple(sorted(old.operations - new.operations)),
+        tokens(old.visible),
+        tokens(new.visible),
+    )
+
+
+def _findings(old: Snapshot, new: Snapshot) -> Iterator[tuple[str | None, Finding]]:
+    for finding in _connection(old.manifest, new.manifest):
+        yield None, finding
+    successors = {
+        a: n for n, e in new.entries.items() for a in (*e.get("aliases", ()), n)
+    }
+    same_shared = old.shared == new.shared
+    for name, was in old.entries.items():
+        if (successor := successors.get(name)) is None:
+            # Built-ins go only when every tool is listed, so nothing is out of reach.
+            breaking = was["origin"] != "builtin"
+            yield name, Finding("tool-removed", breaking, f"removed{_calls(was)}")
+            continue
+        before, after = old.definitions[name], new.definitions[successor]
+        found = list(_entry(was, new.entries[successor]))
+        now = new.entries[successor]
+        if "security" in was or "security" in now:
+            pairs = ((was, old), (now, new))
+            found += _security(
+                *(e.get("security", p.manifest["security"]) for e, p in pairs)
+            )
+        if before["description"] != after["description"]:
+            found.append(Finding("description-changed", False, "has a new description"))
+        if not (same_shared and before["input_schema"] == after["input_schema"]):
+            schemas = SchemaChanges(old.shared, new.shared)
+            found += schemas.between(before["input_schema"], after["input_schema"])
+        yield from ((successor, finding) for finding in found)
+    for name in sorted(new.entries.keys() - set(map(successors.get, old.entries))):
+        yield name, Finding("tool-added", False, f"added{_calls(new.entries[name])}")
+
+
+def _calls(entry: Json) -> str:
+    return f" (`{entry['operation']}`)" if entry["operation"] else ""
+
+
+def _connection(old: Json, new: Json) -> Iterator[Finding]:
+    yield from _server(old["server"], new["server"])
+    yield from _security(old["security"], new["security"])
+    for name, was in old["schemes"].items():
+        now = new["schemes"].get(name)
+        if now != was:
+            what = "is gone" if now is None else f"is now {', '.join(now.values())}"
+            yield Finding("auth-changed", True, f"the credential `{name}` {what}")
+    for name in sorted(new["schemes"].keys() - old["schemes"].keys()):
+        yield Finding("auth-added", False, f"the credential `{name}` is new")
+
+
+def _server(was: str | None, now: str | None) -> Iterator[Finding]:
+    if was != now:
+        old, new = (f"`{url}`" if url else "the base URL" for url in (was, now))
+        yield Finding("host-changed", True, f"requests go to {new}, not {old}")
+
+
+def _security(was: list[list[str]], now: list[list[str]]) -> Iterator[Finding]:
+    if was == now:
+        return
+    needs = [" with ".join(f"`{name}`" for name in names) for names in now]
+    text = f"needs {prose.series(filter(None, needs), 'or') if any(needs) else 'no credential'}"
+    still_met = all(
+        any(set(names) <= set(held) for names in now or [[]]) for held in was or [[]]
+    )
+    yield Finding("auth-changed", not still_met, text)
+
+
+def _entry(old: Json, new: Json) -> Iterator[Finding]:
+    if old["name"] != new["name"]:
+        yield Finding("tool-renamed", False, f"was `{old['name']}`, which still works")
+    if old["effect"] != new["effect"]:
+        yield Finding(
+            "effect-changed", True, f"is {new['effect']}, not {old['effect']}"
+        )
+    if old.get("approval") != new.get("approval"):
+        needed = new.get("approval", new["effect"] == "destructive")
+        text = "now needs approval" if needed else "no longer needs approval"
+        yield Finding("approval-changed", needed, text)
+    if old["visible"] != new["visible"]:
+        text = "is now listed" if new["visible"] else "is now found only by search"
+        yield Finding("visibility-changed", False, text)
+    if old["operation"] != new["operation"]:
+        yield Finding("operation-moved", False, f"now calls `{new['operation']}`")
+    yield from _server(old.get("server"), new.get("server"))
+    yield from _fields(old, new)
+    yield from _steps(old, new)
+    for name, was in old["arguments"].items():
+        if "lookup" in was and "lookup" not in new["arguments"].get(name, was):
+            yield Finding("lookup-lost", True, f"`{name}` no longer takes a name")
+
+
+def _fields(old: Json, new: Json) -> Iterator[Finding]:
+    before, after = (
+        {*filter(None, e.get("fields", "").split(", "))} for e in (old, new)
+    )
+    # With no shape at all, the same rules choose fields at run time.
+    if after and (lost := before - after):
+        yield Finding("fields-lost", True, f"concise results lose {_names(lost)}")
+    if before and (won := after - before):
+        yield Finding("fields-added", False, f"concise results gain {_names(won)}")
+
+
+def _steps(old: Json, new: Json) -> Iterator[Finding]:
+    before, after = ({s["name"]: s for s in e.get("plan", ())} for e in (old, new))
+    for name, was in before.items():
+        if name not in after:
+            text = f"no longer has the step `{name}` (`{was['operation']}`)"
+            yield Finding("step-removed", True, text)
+            continue
+        if after[name].get("optional") and not was.get("optional"):
+            yield Finding(
+                "step-optional", True, f"runs `{name}` only if it is included"
+            )
+        for slot, source in was.get("bindings", {}).items():
+            if after[name].get("bindings", {}).get(slot) != source:
+                text = f"the step `{name}` no longer takes `{slot}` from `{source}`"
+                yield Finding("binding-broken", True, text)
+    for name in sorted(after.keys() - before.keys()):
+        yield Finding("step-added", False, f"has the new step `{name}`")
+
+
+def _names(names: set[str]) -> str:
+    return prose.series([f"`{name}`" for name in sorted(names)])

@@ -1,0 +1,34 @@
+"""`toolc check SPEC`: the spec, the recorded calls and the tools' own requests."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from toolc.build import Inputs, Progress, compile_package
+from toolc.diagnostics import Diagnostic
+from toolc.review.conformance import Conformance
+from toolc.review.examples import check_examples
+from toolc.review.validity import SKIPPED
+
+
+def check_spec(
+    inputs: Inputs, traces: Sequence[Path], progress: Progress
+) -> tuple[list[Diagnostic], list[Diagnostic]]:
+    """The findings, and what could not be judged."""
+    # No earlier package has a say, and nothing is written.
+    with tempfile.TemporaryDirectory() as nowhere:
+        toolset = compile_package(replace(inputs, out=Path(nowhere)), progress).toolset
+    conformance = Conformance(
+        inputs.spec, overlays=inputs.overlays, outside_refs=inputs.outside_refs
+    )
+    progress("Validating the spec")
+    found = [*conformance.check_spec(), *toolset.api.warnings]
+    if traces:
+        progress("Checking the recorded calls")
+        found += conformance.check_traces(toolset.api, traces)
+    progress("Checking each tool's example")
+    found += check_examples(toolset, conformance)
+    return [d for d in found if d.code != SKIPPED], [
+        d for d in found if d.code == SKIPPED
+    ]
