@@ -1,12 +1,11 @@
 """Why did a job fail? The raw calls that tell, beside the one tool call that does.
 
-Run it from the repository's root: python -m specs.operations.demo
+`make demo` builds generated/ops_tools, and runs this with it on the path.
 """
 
 import json
 import sys
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 from specs.operations.record import Client, investigate
@@ -14,7 +13,6 @@ from specs.operations.server import TOKEN, Scheduler
 from specs.serving import running
 from toolc.runtime.tokens import estimate
 
-GENERATED = Path(__file__).resolve().parents[2] / "generated"
 JOB = "nightly-billing-export"
 TOOL = "ops_get_job_failure_context"
 
@@ -59,5 +57,4 @@ def _indented(value: Any, margin: str = "") -> str:
 
 
 if __name__ == "__main__":
-    sys.path.append(str(GENERATED))
     main(import_module("ops_tools").Toolbox)
