@@ -75,9 +75,9 @@ def test_deferred_loading_replaces_the_built_ins(run):
     ("arguments", "cause"),
     [
         ([], "COMMAND"),
-        (["call", "shop_get_pet", "--args", "{pet_id: 1}"], "not JSON"),
-        (["call", "shop_get_pet", "--args", "[" * 100_000], "not JSON"),
-        (["call", "shop_get_pet", "--args", "[1]"], "not an object"),
+        (["call", "shop_get_pet", "--args", "{pet_id: 1}"], "JSON object"),
+        (["call", "shop_get_pet", "--args", "[" * 100_000], "JSON object"),
+        (["call", "shop_get_pet", "--args", "[1]"], "JSON object"),
         (["call", "shop_get_pet", "--base-url", "pets"], "base URL"),
         (["call", "shop_get_pet", "--record", "."], "directory"),
         (["schemas", "--target", "claude"], "anthropic"),

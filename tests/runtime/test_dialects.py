@@ -99,6 +99,26 @@ def test_a_schema_past_openais_limits_is_sent_whole_and_not_strict():
     assert wire["parameters"]["properties"]["a"] == many
 
 
+@pytest.mark.parametrize(
+    "free_form",
+    [
+        True,
+        {},
+        {"$ref": "#"},
+        {"type": ["string", "null"]},
+        {"type": "array"},
+        {"type": "object", "additionalProperties": TEXT},
+    ],
+)
+def test_a_users_own_free_form_schema_is_sent_as_written_and_not_strict(free_form):
+    own = tool({"a": free_form})
+    for target in ("openai", "anthropic", "gemini", "mcp"):
+        [wire] = project([own], target)
+        assert own["input_schema"] in wire.values()
+        assert not wire.get("strict")
+    assert strict_grants([own]) == {"shop_act": "has a free-form schema"}
+
+
 def test_anthropics_budget_goes_to_destructive_tools_then_writes_then_reads():
     tools = [
         optionals(5, "big_read", "read"),

@@ -15,7 +15,8 @@ from tests.support.models import anthropic_reply, chat_reply, gemini_reply, open
 from tests.support.pets import PNG, build_pets, stock
 from tests.support.server import Answer
 from tests.support.strict import problems
-from toolc.runtime.providers import Call, read_calls, write_results
+from toolc.runtime.arguments import read_object
+from toolc.runtime.providers import read_calls, write_results
 
 CALLS = [
     ("shop_get_pet", {"pet_id": 1, "fields": None}),
@@ -133,12 +134,12 @@ def test_the_gemini_loop(converse, server):
     ],
 )
 def test_calls_are_read_from_plain_json_too(target, items):
-    read = read_calls(target, items([("a", {"x": 1}), ("b", ""), ("c", "{x")]))
-    assert read == [
-        Call("call_0", "a", {"x": 1}),
-        Call("call_1", "b", {}),
-        Call("call_2", "c", "{x"),
-    ]
+    [call] = read_calls(target, items([("a", {"x": 1})]))
+    assert (call.id, call.name, read_object(call.arguments)) == (
+        "call_0",
+        "a",
+        {"x": 1},
+    )
     assert read_calls(target, items([])) == write_results(target, [], []) == []
 
 

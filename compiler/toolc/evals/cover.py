@@ -92,14 +92,18 @@ class Cover:
     def _steps(
         self, workflow: Entry, anchor: Request, requests: Sequence[Request]
     ) -> list[Request]:
-        """The requests that one call would make. None, if a plainer tool would do."""
+        """The requests that one call would make. Empty if a plainer tool would do."""
         if anchor.taken or not anchor.call.succeeded:
             return []
         steps = [anchor]
         nearby = _between_writes(workflow, anchor, requests)
         for operation in workflow["steps"]:
             fitting = [
-                r for r in nearby if r.operation == operation and _tied(r, steps)
+                request
+                for request in nearby
+                if request.operation == operation
+                and _agrees(request, anchor, workflow)
+                and _tied(request, steps)
             ]
             if operation != anchor.operation:
                 steps += fitting[:1] if fitting and fitting[0].writes else fitting
@@ -141,14 +145,26 @@ def _between_writes(
     return sorted(nearby, key=lambda request: request.position)
 
 
+def _agrees(request: Request, anchor: Request, workflow: Entry) -> bool:
+    """Small ids collide, so a name that the two share must hold one value.
+
+    That is not so where the step takes it from a reply, as a poll does from a write's.
+    """
+    from_replies = {
+        slot
+        for step in workflow.get("plan", ())
+        if step["operation"] == request.operation
+        for slot in step.get("bindings", ())
+    }
+    return anchor.writes or all(
+        anchor.path.get(name, value) == value or f"path.{name}" in from_replies
+        for name, value in request.path.items()
+    )
+
+
 def _tied(request: Request, steps: Sequence[Request]) -> bool:
     """Whether its path comes from the steps so far, or its reply gives the anchor's."""
     anchor = steps[0]
-    for name, value in request.path.items():
-        # Small ids collide, so another value under the anchor's own name is another
-        # item, unless the anchor's write just made it.
-        if anchor.path.get(name, value) != value and not anchor.writes:
-            return False
     comes_from = all(
         any(value in step.sent or value in step.received for step in steps)
         for value in request.path.values()

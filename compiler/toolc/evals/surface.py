@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from toolc.diagnostics import Place, refuse
-from toolc.emit.manifest import read_manifest
+from toolc.emit.manifest import require_manifest
 from toolc.runtime.arguments import Checker, read_object
 from toolc.runtime.catalog import Catalog
 from toolc.runtime.dialects import project
@@ -28,13 +28,7 @@ class Choice:
 
 
 def open_package(folder: Path) -> Catalog:
-    if read_manifest(folder) is None:
-        raise refuse(
-            "not-a-package",
-            Place(str(folder)),
-            "There is no manifest.json here.",
-            "Give the folder that `toolc build` wrote, such as generated/NAME_tools.",
-        )
+    require_manifest(folder)
     return Catalog(folder)
 
 

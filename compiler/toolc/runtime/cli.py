@@ -8,7 +8,9 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Any
 
+from .arguments import read_object
 from .dialects import TARGETS
+from .errors import ToolError
 from .toolbox import Toolbox
 
 
@@ -60,14 +62,10 @@ def _serve(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
 
 
 def _json_object(text: str) -> dict[str, Any]:
-    example = """Give a JSON object in single quotes, like '{"name": "value"}'."""
     try:
-        value = json.loads(text)
-    except (ValueError, RecursionError) as problem:
-        raise argparse.ArgumentTypeError(f"not JSON ({problem}). {example}") from None
-    if not isinstance(value, dict):
-        raise argparse.ArgumentTypeError(f"not an object. {example}")
-    return value
+        return read_object(text)
+    except ToolError as error:
+        raise argparse.ArgumentTypeError(error.message) from None
 
 
 def _port(text: str) -> int:

@@ -1,11 +1,11 @@
 """Rewrites one full input schema in a dialect, and counts what providers limit."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from .dialect_rules import Dialect
+from .values import to_json
 
 Schema = dict[str, Any]
 
@@ -26,7 +26,23 @@ _SENTENCES = {
     "default": "Default: {}.",
 }
 _VACUOUS = (("minLength", 0), ("minItems", 0), ("uniqueItems", False))
-_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_COMPOSITES = ("$ref", "allOf", "oneOf", "not", "const", "patternProperties")
+
+
+def is_closed(full: Any) -> bool:
+    """Generated schemas are, and only those that are can be translated."""
+    if not isinstance(full, Mapping) or any(key in full for key in _COMPOSITES):
+        return False
+    match full.get("type"):
+        case "object":
+            children = full.get("properties", {}).values()
+            closed = full.get("additionalProperties") is False
+            return closed and all(map(is_closed, children))
+        case "array":
+            return is_closed(full.get("items"))
+        case None:
+            return all(map(is_closed, full.get("anyOf", [None])))
+    return isinstance(full["type"], str)
 
 
 def translate(full: Mapping[str, Any], dialect: Dialect) -> Schema:
@@ -56,11 +72,11 @@ def _constraints(full: Mapping[str, Any], dialect: Dialect) -> tuple[Schema, lis
             continue
         refused = dialect.refused_text.get(keyword)
         if keyword in dialect.keywords and not (
-            refused and refused.search(_to_json(value))
+            refused and refused.search(to_json(value))
         ):
             kept[keyword] = value
         else:
-            text = value if isinstance(value, str) and value else _to_json(value)
+            text = value if isinstance(value, str) and value else to_json(value)
             sentences.append(_SENTENCES[keyword].format(text))
     return kept, sentences
 

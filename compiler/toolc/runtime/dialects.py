@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from .catalog import Definition
 from .dialect_rules import ANTHROPIC, FULL, GEMINI, OPENAI, Dialect
-from .dialect_schemas import Schema, measure, translate
+from .dialect_schemas import Schema, is_closed, measure, translate
 
-Definition = Mapping[str, Any]
 Wire = dict[str, Any]
 
 TARGETS = ("openai", "openai-chat", "anthropic", "gemini", "mcp")
@@ -82,11 +82,13 @@ def _grant(
                 break
             reasons.append(reason)
         else:
-            refusals[tool["name"]] = reasons[0]
+            refusals[tool["name"]] = next(iter(reasons), "has a free-form schema")
     return granted, refusals
 
 
 def _strict_forms(tool: Definition) -> Iterator[Schema]:
+    if not is_closed(tool["input_schema"]):
+        return
     yield translate(tool["input_schema"], ANTHROPIC)
     # Nullable parameters have a budget of their own. They make the model write a null
     # for each that it leaves out, which is worth it only to protect a write.
@@ -102,15 +104,18 @@ def _overrun(needed: Counter[str], spent: Counter[str], dialect: Dialect) -> str
 
 
 def _declare(tool: Definition, key: str, dialect: Dialect) -> Wire:
-    schema = translate(tool["input_schema"], dialect)
+    full = tool["input_schema"]
+    schema = translate(full, dialect) if is_closed(full) else full
     return {"name": tool["name"], "description": tool["description"], key: schema}
 
 
 def _openai(tool: Definition) -> Wire:
     function = _declare(tool, "parameters", OPENAI)
-    if _overrun(measure(function["parameters"]), Counter(), OPENAI):
-        return _declare(tool, "parameters", FULL) | {"strict": False}
-    return function | {"strict": True}
+    if is_closed(tool["input_schema"]) and not _overrun(
+        measure(function["parameters"]), Counter(), OPENAI
+    ):
+        return function | {"strict": True}
+    return _declare(tool, "parameters", FULL) | {"strict": False}
 
 
 def _anthropic(tool: Definition, strict_schema: Schema | None) -> Wire:

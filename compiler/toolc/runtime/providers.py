@@ -1,6 +1,5 @@
 """A provider's tool calls, and the messages that answer them."""
 
-import json
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ class Call:
     id: str | None
     name: str
     arguments: Any
-    """Text that is not JSON stays text, for the toolbox to refuse in its result."""
+    """An object or JSON text, as the model wrote it. The toolbox judges it."""
 
 
 Answers = Sequence[tuple[Call, Result]]
@@ -45,15 +44,6 @@ def encoded_images(result: Result) -> list[tuple[str, str]]:
     return [(it.media_type, b64encode(it.data).decode()) for it in result.images]
 
 
-def _decoded(arguments: Any) -> Any:
-    if not isinstance(arguments, str):
-        return arguments or {}
-    try:
-        return json.loads(arguments.strip() or "{}")
-    except (ValueError, RecursionError):
-        return arguments
-
-
 def _data_urls(result: Result) -> list[str]:
     return [f"data:{kind};base64,{data}" for kind, data in encoded_images(result)]
 
@@ -61,7 +51,7 @@ def _data_urls(result: Result) -> list[str]:
 def _read_openai(item: Mapping[str, Any]) -> Call | None:
     if item.get("type") != "function_call":
         return None
-    return Call(item["call_id"], item["name"], _decoded(item.get("arguments")))
+    return Call(item["call_id"], item["name"], item.get("arguments"))
 
 
 def _write_openai(answers: Answers) -> list[Message]:
@@ -79,7 +69,7 @@ def _write_openai(answers: Answers) -> list[Message]:
 def _read_chat(item: Mapping[str, Any]) -> Call | None:
     if not (function := item.get("function")):
         return None
-    return Call(item.get("id"), function["name"], _decoded(function.get("arguments")))
+    return Call(item.get("id"), function["name"], function.get("arguments"))
 
 
 def _write_chat(answers: Answers) -> list[Message]:
@@ -99,7 +89,7 @@ def _write_chat(answers: Answers) -> list[Message]:
 def _read_anthropic(item: Mapping[str, Any]) -> Call | None:
     if item.get("type") != "tool_use":
         return None
-    return Call(item["id"], item["name"], _decoded(item.get("input")))
+    return Call(item["id"], item["name"], item.get("input"))
 
 
 def _write_anthropic(answers: Answers) -> list[Message]:
@@ -130,7 +120,7 @@ def _read_gemini(item: Mapping[str, Any]) -> Call | None:
     call = item.get("function_call") or item.get("functionCall") or item
     if not call.get("name"):
         return None
-    return Call(call.get("id"), call["name"], _decoded(call.get("args")))
+    return Call(call.get("id"), call["name"], call.get("args"))
 
 
 def _write_gemini(answers: Answers) -> list[Message]:
