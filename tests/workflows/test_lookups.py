@@ -176,6 +176,34 @@ def test_the_slot_must_take_the_kind_of_id_that_rows_have(tmp_path):
     )
 
 
+def test_a_key_may_abbreviate_its_collection_but_not_name_another_field(tmp_path):
+    seats = crud("/seats", record(id=NUMBER, guest_id=NUMBER, name=TEXT), "guest_id")
+    api = sketch(tmp_path, crud("/load_balancers", key="lb_id") | seats)
+    assert {it.listing.operation for it in infer_lookups(api)} == {
+        "GET /load_balancers"
+    }
+
+
+def test_a_list_that_needs_ids_cannot_give_them(tmp_path):
+    operations = {
+        "GET /albums": call(many(NAMED), query={"ids": TEXT}, required=["ids"]),
+        "PUT /me/albums": call(query={"ids": TEXT}),
+    }
+    assert not infer_lookups(sketch(tmp_path, operations))
+
+
+def test_methods_named_with_dots_and_items_called_otherwise(tmp_path):
+    ok, row = {"type": "boolean"}, record(id=TEXT, name=TEXT)
+    room = {"room": described(TEXT, "Room ID")}
+    operations = {
+        "GET /talks.list": call(record(ok=ok, rooms=many(row), cached=NUMBER)),
+        "GET /talks.info": call(record(ok=ok, room=row), query=room),
+        "POST /pins.add": call(body=room),
+    }
+    api = sketch(tmp_path, operations)
+    assert sources(api, "POST /pins.add") == {"body.room": "GET /talks.list"}
+
+
 def test_gitea():
     api = read_api(str(shared("gitea/swagger.json")))
     repo = "/repos/{owner}/{repo}"

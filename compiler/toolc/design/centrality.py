@@ -13,9 +13,9 @@ from toolc.workflows.kinds import REMARKS, SCOPES, WORK, is_a
 from toolc.workflows.prominence import homes, prominence, searched_noun
 
 _ROLES = {
-    "search": 1.0,
-    "get": 1.0,
     "create": 1.0,
+    "search": 0.995,
+    "get": 0.99,
     "list": 0.98,
     "update": 0.9,
     "conclude": 0.88,
@@ -58,9 +58,13 @@ def centrality(api: Api) -> Mapping[str, float]:
     scores = dict.fromkeys(api.operations, 0.0)
     jobs: set[tuple[str, str | None]] = set()
     taken = Counter[str]()
-    for key in sorted(
-        claims, key=lambda key: (-claims[key].weight, key.count("/"), key)
-    ):
+
+    def order(key: str) -> tuple[float, int, int, str]:
+        # Of two ways to one item, the usual one has more operations beside it.
+        beside = tree(api)[address(api.operations[key])]
+        return -claims[key].weight, -len(beside), key.count("/"), key
+
+    for key in sorted(claims, key=order):
         weight, resource, role = claims[key]
         if (resource, role) in jobs:
             scores[key] = weight * _SAME_JOB
@@ -121,13 +125,15 @@ def _role(op: Operation) -> str:
     """The job that it does for its resource."""
     if is_search(op):
         return "search"
-    if words := deed(op):
-        verb, *rest = words
-        if rest and noun_of(tuple(rest)) not in WORK:
-            return "_".join(words)
-        return next((role for role, verbs in _VERBS.items() if verb in verbs), verb)
     at = address(op)
     is_item = bool(at and at[-1].keys)
+    if words := deed(op):
+        verb, *rest = words
+        is_on_other = rest and noun_of(tuple(rest)) not in WORK
+        # Sending an invoice that exists does not create one.
+        if is_on_other or (is_item and verb in _VERBS["create"]):
+            return "_".join(words)
+        return next((role for role, verbs in _VERBS.items() if verb in verbs), verb)
     if op.effect == "read":
         is_list = rows_path(op) is not None or op.success.schema is None
         return "get" if is_item else "list" if is_list else "view"

@@ -39,7 +39,8 @@ def rows_in(schema: Schema, subject: str, depth: int = 0) -> str | None:
     own = [n for n in arrays if is_plural(subject) and split(n)[-1:] == (subject,)]
     usual = [name for name in arrays if name.lower() in _ROWS]
     plurals = [name for name in arrays if is_plural("".join(split(name)[-1:]))]
-    lone = plurals if len(plurals) == 1 and _goes_on(schema) else []
+    is_envelope = _goes_on(schema) or (is_plural(subject) and "ok" in schema.properties)
+    lone = plurals if len(plurals) == 1 and is_envelope else []
     for name in (own or usual or lone)[:1]:
         of_collection = is_plural(subject) or name.lower() in _ONLY_ROWS
         if _is_page(schema, len(content.keys() - {name}), of_collection):

@@ -34,8 +34,8 @@ ASSETS = word_set(
 MACHINERY = word_set(
     """admin audit auth authorization certificate config configuration credential debug
     helper hook internal key legacy license login meta metadata migration oauth password
-    permission policy preference property role scheme secret setting test token watch
-    webhook"""
+    permission policy preference property proxy role scheme secret setting test token
+    watch webhook"""
 )
 """These serve the running of an API, not the work done through it."""
 REMARKS = word_set("answer comment message note reply review")

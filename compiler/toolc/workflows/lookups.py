@@ -133,13 +133,11 @@ def _fits(api: Api, parameter: Parameter, lookup: Lookup) -> bool:
     if listing.operation == lookup.operation:
         return False
     fields = row_schema(api.operations[listing.operation]).properties
-    words = split(parameter.name)
     # `shop_uuid` means the rows' `uuid`, and a path's `user_id` their `user_id`.
-    meant = {singular(words[-1])} & OPAQUE
-    if parameter.location == "path" and singular(words[-1]) in OPAQUE:
-        meant.add(snake(parameter.name))
-    offered = {snake(name) for name in fields} & meant
-    if offered and (snake(listing.id_field) not in offered or len(offered) > 1):
+    meant = OPAQUE.intersection(map(singular, split(parameter.name)[-1:]))
+    if meant and parameter.location == "path":
+        meant |= {parameter.name, snake(parameter.name)}
+    if any(name in fields for name in meant - {listing.id_field}):
         return False
     is_text = listing.id_field in fields and "string" in fields[listing.id_field].types
     return not is_text or value_types(parameter) == ("string",)

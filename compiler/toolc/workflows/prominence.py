@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from toolc.spec.lists import entity_schema, rows_path
 from toolc.spec.model import Api, Operation
@@ -80,21 +80,22 @@ def _sizes(api: Api) -> tuple[Counter[Address], Counter[Address]]:
 def _mentions(api: Api) -> Counter[str]:
     """At how many addresses each noun comes up, in summaries, inputs and entities."""
     mentions = Counter[str]()
+    things = {at[-1].noun for at in tree(api) if at}
     for at, operations in tree(api).items():
         texts = {op.summary for op in operations}
-        texts.update(p.name for op in operations for p in op.inputs.values())
+        texts.update(slot.name for op in operations for slot in op.inputs if slot.name)
         read = item_read(api, at) if at and at[-1].keys else None
         if entity := read and entity_schema(read):
             texts.update((entity.description, *entity.properties))
-        mentions.update(set().union(*map(_nouns, texts)))
+        mentions.update(things.intersection(chain.from_iterable(map(_nouns, texts))))
     return mentions
 
 
 @lru_cache(maxsize=1 << 14)
-def _nouns(text: str) -> frozenset[str]:
+def _nouns(text: str) -> tuple[str, ...]:
     """Each word and pair of words, as if it were a noun."""
     words = [*map(_noun, split(text[:_OPENING]))]
-    return frozenset((*words, *map("_".join, pairwise(words))))
+    return (*words, *map("_".join, pairwise(words)))
 
 
 @lru_cache(maxsize=1 << 14)
