@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from functools import lru_cache
 from math import ceil
-from string import ascii_letters, ascii_lowercase, ascii_uppercase, punctuation
+from string import ascii_letters, ascii_lowercase, digits, punctuation
 
 _PIECE = re.compile(
     rb"[^\nA-Za-z0-9]?(?:[A-Z]{1,8}[a-z]{0,12}|[a-z]{1,12})"
@@ -26,16 +26,19 @@ def _classes(**members: str) -> bytes:
 
 
 _SURCHARGES = {
-    _classes(a=ascii_lowercase, A=ascii_uppercase, p=punctuation, j='"\\:,'): {
-        b"aaaaaaaa": 0.4,
-        b"AAA": 1.6,
-        b"pp": 1.1,
-        b"ja": 0.3,
+    _classes(a=ascii_lowercase, d=digits, p=punctuation, j='"\\:,'): {
+        b"aaaaaaaa": 0.3,
+        b"pa": 0.1,
+        b"ja": 0.15,
+        b"da": 0.35,
+        b"pd": 0.9,
+        b"ppp": 1.9,
+        b"jpjp": 0.9,
     },
     _classes(c=ascii_letters, v="aeiouyAEIOUY"): {b"ccccc": 3.0},
-    _classes(r="jkqvwxzJKQVWXZ"): {b"rr": 1.9},
+    _classes(r="jkqvwxzJKQVWXZ"): {b"r": 0.55},
 }
-"""For long words, capitals, punctuation, and consonants that no one could pronounce."""
+"""For long words, dense punctuation, rare letters, and what no one could pronounce."""
 
 
 def estimate(text: str) -> int:
