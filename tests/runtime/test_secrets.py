@@ -1,0 +1,79 @@
+import pytest
+
+from toolc.runtime.secrets import MASK, is_secret, mask, reveal
+
+KEY = "a1B2" * 8
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["password", "clientSecret", "X-Api-Key", "refresh_token", "Set-Cookie", "tokens"],
+)
+def test_names_of_secrets(name):
+    assert is_secret(name)
+
+
+@pytest.mark.parametrize(
+    "name", ["key", "nextPageToken", "sync_token", "token_type", "public_key", "author"]
+)
+def test_names_of_handles_and_descriptions(name):
+    assert not is_secret(name)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"key sk_live_{KEY} here",
+        f"ghp_{KEY}",
+        f"Authorization: Bearer {KEY}",
+        f"https://ann:{KEY}@db.example/x",
+        f"https://example.com/?a=1&access_token={KEY}&b=2",
+        f"DB_PASSWORD={KEY}",
+        f"eyJ{KEY}.eyJ{KEY}.{KEY}",
+        f"-----BEGIN RSA PRIVATE KEY-----\n{KEY}\n-----END RSA PRIVATE KEY-----",
+    ],
+)
+def test_masks_text_by_its_look(text):
+    assert KEY not in mask(text)
+    assert MASK in mask(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "the Bearer of bad news",
+        "connect(token=token, password=password)",
+        "task-force-for-the-winter-release-2026",
+        "33e37211ff75cdbefbde011060d8a4ca86c3b374",
+        "mail ann@example.com or see http://example.com:8080/a@b",
+    ],
+)
+def test_leaves_other_text_alone(text):
+    assert mask(text) == text
+
+
+def test_masks_by_field_name_at_any_depth_and_keeps_flags_and_counts():
+    value = {"a": [{"password": "pw", "tokens": 12, "has_password": True}]}
+    assert mask(value) == {
+        "a": [{"password": MASK, "tokens": 12, "has_password": True}]
+    }
+
+
+def test_masks_a_value_that_its_sibling_names():
+    pairs = [{"name": "API_KEY", "value": "x"}, {"name": "REGION", "value": "eu"}]
+    assert [pair["value"] for pair in mask(pairs)] == [MASK, "eu"]
+
+
+def test_known_credentials_go_from_keys_values_and_revealed_secrets():
+    value = {
+        "hunter2": "it is hunter2",
+        "token": reveal("hunter2"),
+        "pin": "12",
+        "n": "123",
+    }
+    expected = {MASK: f"it is {MASK}", "token": MASK, "pin": MASK, "n": "123"}
+    assert mask(value, ["hunter2", "12", ""]) == expected
+
+
+def test_a_revealed_secret_passes():
+    assert mask({"token": reveal(f"ghp_{KEY}")}) == {"token": f"ghp_{KEY}"}
