@@ -102,3 +102,19 @@ def test_ids_in_results_become_names_in_few_reads(shop, server):
 def test_an_id_stays_if_it_cannot_be_named(shop, server):
     server.on("GET /orders/1", {"title": "a", "owner_id": ANN})
     assert ANN in str(call(shop, "get_order", order_number=1))
+
+
+def test_an_id_does_not_cost_a_walk_through_a_long_list(shop, server):
+    def endless(request):
+        page = request.query.get("page", 1)
+        rows = [{"id": f"{page}-{n}", "name": "a"} for n in range(100)]
+        return Answer(rows, headers={"X-Total-Count": 10**6})
+
+    server.on("GET /labels", endless)
+    create(shop, "lab_0123456789", ANN)
+    assert [r.method for r in server.requests] == ["GET", "POST"]
+
+
+def test_a_dry_run_warns_of_an_id_that_is_not_listed(shop):
+    plan = call(shop, "create_order", title="a", labels=["99"], dry_run=True)
+    assert "No listed label is 99" in plan["unverified"]["labels"]

@@ -10,6 +10,7 @@ from typing import Any
 
 from .endpoint import Lookup
 from .errors import ToolError, clip, nearest
+from .fields import is_uuid
 from .paging import EVERY_ROW, read_list
 from .sender import Sender
 from .values import Pending, at, digest, leaves, to_json, to_text
@@ -19,13 +20,41 @@ __all__ = ["Directory", "Lookup", "Resolver"]
 
 _FRESH_SECONDS = 60
 _MOST_CACHED_ROWS = 50_000
+_MANY_ROWS, _FEW_ROWS = 1_000, 100
 _MOST_SINGLE_READS = 10
 _MOST_SUGGESTIONS = 10
-_UUID = re.compile(r"(?i)[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
 # A number, a hash, a prefix and a code, or capitals and digits.
 _PLAIN_ID = re.compile(
     r"(?a)\d+|[0-9a-f]{12,}|[a-z]{1,8}_(?=[a-z]*[\dA-Z])[^\W_]{8,}|(?=[A-Z]*\d)[A-Z\d]{9,}"
 )
+
+
+@dataclass(frozen=True)
+class _Given:
+    """A value that may be a name or an id. `id:7` can only be an id."""
+
+    text: str
+    sends: str
+
+    @property
+    def as_id(self) -> str:
+        return self.text.removeprefix("id:")
+
+    @property
+    def surely_id(self) -> bool:
+        return self.sends == "id" and (self.as_id != self.text or is_uuid(self.text))
+
+    @property
+    def maybe_id(self) -> bool:
+        plain = self.sends == "id" and _PLAIN_ID.fullmatch(self.text)
+        return self.surely_id or bool(plain)
+
+    @property
+    def depth(self) -> int:
+        """How many rows to read. The less like a name it looks, the fewer."""
+        if not self.maybe_id:
+            return EVERY_ROW
+        return _MANY_ROWS if self.text.isdecimal() else _FEW_ROWS
 
 
 @dataclass(frozen=True)
@@ -39,7 +68,15 @@ class _Entry:
 class _Listing:
     entries: tuple[_Entry, ...] = ()
     complete: bool = False
+    depth: int = EVERY_ROW
+    """How many rows were asked for."""
     failure: ToolError | None = None
+
+    def reaches(self, depth: int) -> bool:
+        return self.complete or self.depth >= depth
+
+    def has(self, text: str) -> bool:
+        return bool(self.with_id(text) or self.named(text))
 
     def with_id(self, text: str) -> _Entry | None:
         return next((e for e in self.entries if to_text(e.id) == text), None)
@@ -100,12 +137,13 @@ class Resolver:
 
     async def names(self, lookup: Lookup, ids: Collection[str]) -> Mapping[str, str]:
         """For results. An id that cannot be named is left out."""
-        listing = await self._list(lookup, Request(lookup.endpoint, query=lookup.query))
+        scope = Request(lookup.endpoint, query=lookup.query)
+        listing = await self._list(lookup, scope, _MANY_ROWS)
         known = {to_text(entry.id): entry for entry in listing.entries}
         if single := lookup.by_id:
             slot = PLACEHOLDER.findall(single.path)[-1]
             rest = sorted(set(ids) - known.keys())[:_MOST_SINGLE_READS]
-            reads = (self._list(lookup, Request(single, {slot: id})) for id in rest)
+            reads = (self._list(lookup, Request(single, {slot: id}), 1) for id in rest)
             for found in await asyncio.gather(*reads):
                 known |= {to_text(entry.id): entry for entry in found.entries}
         return {id: known[id].names[0] for id in ids if id in known and known[id].names}
@@ -115,63 +153,51 @@ class Resolver:
     ) -> _Entry:
         if any(isinstance(leaf, Pending) for leaf in leaves([value, scope.values])):
             return _Entry(Pending(f"<id of {value}>"), (value,))
-        text = to_text(value)
-        as_id = text.removeprefix("id:")
-        surely_id = sends == "id" and (as_id != text or bool(_UUID.fullmatch(text)))
-        maybe_id = surely_id or (sends == "id" and bool(_PLAIN_ID.fullmatch(text)))
-        if not text.strip():
-            return _Entry(value, ())
+        given, sender = _Given(to_text(value), sends), self._sender
+        # Only a write shows the name behind an id, and no search finds one.
+        if not given.text or (
+            given.surely_id and (lookup.search or not sender.may_write)
+        ):
+            return _Entry(_typed(given.as_id, _Listing()), ())
         if lookup.search:
-            if surely_id:
-                return _Entry(_typed(as_id, _Listing()), ())
-            scope = scope.filled({f"query.{lookup.search}": text})
-        listing = await self._list(lookup, scope, expected=as_id)
-        by_id = listing.with_id(as_id)
-        named = [] if surely_id else listing.named(text)
-        if sends == "name" and named:
-            # Rows that share a name are one value to the API.
-            spelled = next(n for n in named[0].names if n.casefold() == text.casefold())
-            return replace(named[0], names=(spelled,))
-        rivals = [*named, *([by_id] if by_id and by_id not in named else [])]
-        if len(rivals) == 1 and (listing.complete or by_id):
-            return rivals[0]
-        if rivals:
-            raise _ambiguous(lookup, argument, text, rivals)
-        if maybe_id or (sends == "name" and not listing.complete):
-            if not (lookup.search or self._sender.may_write):
-                doubt = f"No listed {_noun(lookup)} is {text}; the API may ignore it."
-                self._sender.note("unverified", argument, doubt)
-            return _Entry(_typed(as_id, listing) if maybe_id else text, ())
-        raise _unknown(lookup, argument, text, listing)
+            scope = scope.filled({f"query.{lookup.search}": given.text})
+        listing = await self._list(lookup, scope, given.depth, given.as_id)
+        if entry := _match(lookup, argument, given, listing):
+            return entry
+        if not (given.maybe_id or (sends == "name" and not listing.complete)):
+            raise _unknown(lookup, argument, given.text, listing)
+        # A write that is sent has its reply to show whether the value was taken.
+        unchecked = sender.rehearsing or not sender.may_write
+        if unchecked and not lookup.search and (listing.complete or sends == "name"):
+            doubt = f"No listed {_noun(lookup)} is {given.text}; the API may ignore it."
+            sender.note("unverified", argument, doubt)
+        return _Entry(_typed(given.as_id, listing) if given.maybe_id else value, ())
 
     async def _list(
-        self, lookup: Lookup, scope: Request, expected: str = ""
+        self, lookup: Lookup, scope: Request, depth: int, expected: str = ""
     ) -> _Listing:
         """From the cache only for a read, and only if that holds what is expected."""
         call = self._sender.call
         key = digest(call.caller, call.context, scope.values, lookup.id, lookup.names)
         cached = None if self._sender.may_write else self._directory.recall(key)
-        if cached and (
-            not expected or cached.with_id(expected) or cached.named(expected)
-        ):
+        if cached and cached.reaches(depth) and (not expected or cached.has(expected)):
             return cached
-        if key not in self._fresh:
+        if key not in self._fresh or not self._fresh[key].reaches(depth):
             try:
-                self._fresh[key] = await self._read(lookup, scope)
+                self._fresh[key] = await self._read(lookup, scope, depth)
             except ToolError as error:
                 self._fresh[key] = _Listing(failure=error)
             else:
                 self._directory.keep(key, self._fresh[key])
         return self._fresh[key]
 
-    async def _read(self, lookup: Lookup, scope: Request) -> _Listing:
+    async def _read(self, lookup: Lookup, scope: Request, depth: int) -> _Listing:
+        for name, value in {**scope.path, **scope.query}.items():
+            if value is None:
+                needs = f"A name is known only within its `{name}`: give that too."
+                raise ToolError("invalid_arguments", needs)
         send = partial(self._sender.read, lookup=True)
-        if None in (*scope.path.values(), *scope.query.values()):
-            lacking = [k for k, v in {**scope.path, **scope.query}.items() if v is None]
-            needs = f"A name is known only within its `{lacking[0]}`: give that too."
-            raise ToolError("invalid_arguments", needs)
-        request = self._sender.injected(scope)
-        reply = await read_list(send, request, EVERY_ROW)
+        reply = await read_list(send, self._sender.injected(scope), depth)
         rows = _alone(reply.data, lookup) if reply.items is None else reply.items
         entries = {
             to_text(id): _Entry(id, _names(row, lookup), row)
@@ -179,7 +205,22 @@ class Resolver:
             if (id := at(row, lookup.id)) is not None
         }
         complete = reply.items is not None and not reply.more
-        return _Listing(tuple(entries.values()), complete)
+        return _Listing(tuple(entries.values()), complete, depth)
+
+
+def _match(
+    lookup: Lookup, argument: str, given: _Given, listing: _Listing
+) -> _Entry | None:
+    named = [] if given.surely_id else listing.named(given.text)
+    by_id = listing.with_id(given.as_id)
+    if given.sends == "name" and named:
+        # Rows that share a name are one value to the API.
+        alike = (n for n in named[0].names if n.casefold() == given.text.casefold())
+        return replace(named[0], names=tuple(alike))
+    rivals = [*named, *([by_id] if by_id and by_id not in named else [])]
+    if rivals[1:] or (rivals and not (listing.complete or by_id)):
+        raise _ambiguous(lookup, argument, given.text, rivals)
+    return rivals[0] if rivals else None
 
 
 def _alone(data: Any, lookup: Lookup) -> list[Any]:
