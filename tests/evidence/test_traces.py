@@ -179,6 +179,16 @@ def test_a_pause_starts_an_episode(read):
     assert order_ids(read(text)) == [["1", "200"], ["600"]]
 
 
+def test_a_recording_without_turns_is_split_where_a_tool_is_used_again(read):
+    lines = (
+        line(f"GET /orders/{n}", role=(None, "anchor")[n % 2]) for n in range(1, 5)
+    )
+    assert order_ids(read("\n".join(map(json.dumps, lines)))) == [
+        ["1", "2"],
+        ["3", "4"],
+    ]
+
+
 def test_an_endless_episode_is_cut_with_a_warning(read):
     tally = Tally()
     found = read(f"{FILES['lines by url']}\n" * (episodes.MAX_CALLS + 1), tally)

@@ -204,6 +204,17 @@ def test_a_parent_that_a_client_library_reads_first_is_no_step(mine):
     assert refusal(mine(episodes), ITEMS, ORDER) == "parent"
 
 
+def test_episodes_that_all_hold_the_same_many_tasks_merge_only_by_replies(mine):
+    def script(n):
+        reads = [part(n, name) for name in ("items", "notes", "alerts", "parcels")]
+        files = [line(f"GET /orders/{n}.pdf"), part(n, "files/a.txt")]
+        return [order(n), line(f"GET /customers/cus-{n}"), *reads, *files]
+
+    mined = mine(times(5, script))
+    assert list(steps(mined)) == [ORDER, CUSTOMER]
+    assert verdict(mined, ITEMS, NOTES) == "no-contrast"
+
+
 def test_failed_probes_are_no_steps(mine):
     def script(n):
         return [order(n), part(n, "notes", status=404), part(n, "items", {"ok": False})]

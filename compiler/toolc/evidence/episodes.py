@@ -35,18 +35,43 @@ def split(
     with closing(sqlite3.connect("")) as store:
         _fill(store, matched, (settings.episode_header or "").lower())
         for name, rows in groupby(store.execute(_IN_ORDER), itemgetter(0)):
-            calls: list[Call] = []
-            size, last = 0, 0.0
-            for _, time, row in rows:
-                idle = not name and time - last > settings.idle_seconds
-                if calls and (idle or len(calls) >= MAX_CALLS or size > MAX_BYTES):
-                    yield tuple(calls), not idle
-                    calls, size = [], 0
-                query = store.execute("SELECT call FROM packed WHERE rowid = ?", (row,))
-                (packed,) = query.fetchone()
-                calls.append(_unpack(packed, api))
-                size, last = size + len(packed), time
-            yield tuple(calls), False
+            timed = ((time, _packed(store, row)) for _, time, row in rows)
+            yield from _pieces(timed, api, None if name else settings.idle_seconds)
+
+
+def _pieces(
+    timed: Iterable[tuple[float, bytes]], api: Api, idle_seconds: float | None
+) -> Iterator[tuple[Episode, bool]]:
+    """Without `idle_seconds`, the calls are known to be one episode."""
+    calls: list[Call] = []
+    size, last = 0, 0.0
+    for time, packed in timed:
+        call = _unpack(packed, api)
+        is_new = idle_seconds is not None and (
+            time - last > idle_seconds or _reuses_tool(call, calls)
+        )
+        if calls and (is_new or len(calls) >= MAX_CALLS or size > MAX_BYTES):
+            yield tuple(calls), not is_new
+            calls, size = [], 0
+        calls.append(call)
+        size, last = size + len(packed), time
+    yield tuple(calls), False
+
+
+def _reuses_tool(call: Call, earlier: Iterable[Call]) -> bool:
+    """A workflow tool serves one task, so its next call is about the next one."""
+    return call.role == "anchor" and any(
+        other.role == "anchor" and other.operation is call.operation
+        for other in earlier
+    )
+
+
+def _packed(store: sqlite3.Connection, row: int) -> bytes:
+    packed: bytes
+    (packed,) = store.execute(
+        "SELECT call FROM packed WHERE rowid = ?", (row,)
+    ).fetchone()
+    return packed
 
 
 def _fill(

@@ -55,7 +55,7 @@ class Matcher:
         return operation, arguments | _declared(operation, "query", _form(query))
 
     def _by_name(self, exchange: Exchange) -> tuple[Operation, dict[Slot, Any]] | None:
-        name, given = exchange.operation, exchange.arguments
+        name, given = exchange.operation.strip(), exchange.arguments
         operation = self._api.find(name) or self._by_words.get(words.snake(name))
         if operation is None:
             self._miss(name if re.fullmatch(r"[A-Za-z_]{1,64}", name) else "*")

@@ -24,7 +24,7 @@ _REASONS = {
     "picked": "but the caller chose which rows to go on with",
     "unbound": "but the second needs a value that the first does not give",
     "parent": "but the second only reads the first's parent, usually beforehand",
-    "no-contrast": "but they share only a scope, and too few episodes lack the first",
+    "no-contrast": "but too few episodes lack the first to show that it matters",
     "independent": "but the second is about as common without the first",
     "finds-ids": "but a list among them is read only to find an id for another call",
     "rare": "which is too seldom for a step",

@@ -17,9 +17,8 @@ from toolc.workflows.graph import (
     confidence,
 )
 from toolc.workflows.rules.plans import Member, Plan
-from toolc.workflows.rules.reads import has_contrast, is_under
+from toolc.workflows.rules.reads import MAX_STEPS, is_under
 
-_MAX_STEPS = 6
 _MAX_OPTIONAL = 3
 
 Verdicts = Mapping[Link, str]
@@ -66,7 +65,7 @@ def _grown(graph: CallGraph, verdicts: Verdicts, root: Operation) -> Plan:
                 continue
             core.setdefault(feeder.operation, feeder)
             optional.pop(member.operation, None)
-            if member.optional or len(core) + 1 >= _MAX_STEPS:
+            if member.optional or len(core) + 1 >= MAX_STEPS:
                 optional[member.operation] = replace(member, optional=True)
             else:
                 core[member.operation] = member
@@ -80,12 +79,9 @@ def _direct_steps(
     graph: CallGraph, verdicts: Verdicts, root: Operation
 ) -> dict[Operation, Member]:
     links = graph.links_from(root)
-    if sum(verdicts[link] == "usual" for link in links) >= _MAX_STEPS:
-        # Everything goes with everything where each episode holds the same many tasks.
-        links = [link for link in links if link.reads_reply or has_contrast(link)]
     usual = [link for link in links if verdicts[link] == "usual"]
     return {
-        link.target: Member(link, optional=link not in usual[: _MAX_STEPS - 1])
+        link.target: Member(link, optional=link not in usual[: MAX_STEPS - 1])
         for link in links
         if verdicts[link] in ("usual", "occasional")
     }

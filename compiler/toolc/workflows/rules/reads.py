@@ -8,6 +8,7 @@ from toolc.spec.model import Operation, Slot
 from toolc.spec.resources import parameter_noun
 from toolc.workflows.graph import (
     MIN_EPISODES,
+    MOSTLY,
     SOMETIMES,
     USUALLY,
     CallGraph,
@@ -16,6 +17,8 @@ from toolc.workflows.graph import (
 )
 from toolc.workflows.rules.for_each import fan_out
 from toolc.workflows.rules.polls import is_repeated
+
+MAX_STEPS = 6
 
 _LIFT = 1.5
 _FIRST = 0.75
@@ -52,12 +55,31 @@ def _coincidence(graph: CallGraph, link: Link) -> str | None:
     back = graph.link(link.target, link.source)
     if back.reads_reply and back.together * 2 > link.together:
         return "order"
-    if is_under(link.source, link.target):
-        target_first = link.count(lambda seen: not seen.source_first)
-        return "parent" if target_first >= _FIRST * link.together else None
-    if not has_contrast(link):
-        return None if _shares_identity(link) else "no-contrast"
-    return None if _lift(link) >= _LIFT else "independent"
+    is_parent = is_under(link.source, link.target)
+    target_first = link.count(lambda seen: not seen.source_first)
+    if is_parent and target_first >= _FIRST * link.together:
+        return "parent"
+    if link.profile.episodes - link.episodes < MIN_EPISODES:
+        return None if _stands_out(graph, link) else "no-contrast"
+    return None if is_parent or _lift(link) >= _LIFT else "independent"
+
+
+def _stands_out(graph: CallGraph, link: Link) -> bool:
+    """With no episodes to compare, only the spec's structure can speak for a step."""
+    if not _shares_identity(link):
+        return False
+    crowd = [
+        other.target
+        for other in graph.links_from(link.source)
+        if other.target.effect == "read"
+        and other.bindings
+        and other.together >= MOSTLY * link.episodes
+    ]
+    # Everything goes with everything where each episode holds the same many tasks.
+    parts = [read for read in crowd if is_under(read, link.source)]
+    return len(crowd) < MAX_STEPS or (
+        link.target in parts and len(parts) * 2 <= len(crowd)
+    )
 
 
 def _undisturbed(link: Link) -> int:
@@ -96,11 +118,6 @@ def _can_be_asked(operation: Operation, slot: Slot) -> bool:
     if slot.location == "path":
         return bool(parameter.schema.enum) or may_hold_path(parameter)
     return parameter_noun(operation, slot) is None
-
-
-def has_contrast(link: Link) -> bool:
-    """Whether enough episodes lack the source to show what happens without it."""
-    return link.profile.episodes - link.episodes >= MIN_EPISODES
 
 
 def _lift(link: Link) -> float:
