@@ -25,7 +25,7 @@ def test_reads_are_retried_a_few_times(shop, server):
     assert get(shop) == {"title": "Rye"}
     server.on("GET /orders/1", Answer(status=500))
     assert get(shop)["retryable"]
-    assert len(server.requests) == 6
+    assert len(server.requests) == 7
 
 
 def test_a_wait_past_the_deadline_is_left_to_the_model(shop, server):

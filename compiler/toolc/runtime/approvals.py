@@ -33,11 +33,10 @@ def propose(
     call, code = sender.call, tool.code
     demanded = code.approval if code else None
     reasons = list(dict.fromkeys(sender.concerns))
-    if demanded or (demanded is None and tool.effect == "destructive"):
-        lasting = tool.effect == "destructive"
-        reasons.append(
-            "It may not be undoable." if lasting else "It is set to need it."
-        )
+    if tool.effect == "destructive" and demanded is not False:
+        reasons.append("It may not be possible to undo.")
+    elif demanded:
+        reasons.append("The tool is set to ask.")
     subject = tool.subject(arguments)
     proposal = Approval(
         tool=tool.name,

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import random
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,8 +21,8 @@ from .servers import Servers, origin
 from .wire import Request
 
 MOST_BYTES = 16 * 1024 * 1024
-_READ_ATTEMPTS = 3
-_FIRST_PAUSE = 0.2
+_READ_ATTEMPTS = 4
+_FIRST_PAUSE = 0.15
 _MOST_REDIRECTS = 5
 _NOTHING_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
 _TEXT_TYPES = ("text/", "json", "xml", "yaml", "javascript")
@@ -111,24 +110,24 @@ class Transport:
 
     async def _follow(self, request: Request, call: Invocation) -> Response:
         endpoint, url = request.endpoint, self.url(request)
-        method, home = endpoint.method, origin(url)
+        method, home, at_home = endpoint.method, url, True
         step = f"{method} {urlsplit(url).path}"
         headers, content = request.encode()
-        headers = {**self._client().headers, **headers}
+        headers = dict(self._client().headers.items()) | headers
         # Only these two promise that a write was not carried out.
         followed = (307, 308) if endpoint.writes else (301, 302, 303, 307, 308)
         for _ in range(_MOST_REDIRECTS):
             encoded = [(name.encode(), text.encode()) for name, text in headers.items()]
             # Not built by the client, whose jar would carry cookies between callers.
             sent = httpx2.Request(method, url, headers=encoded, content=content)
-            response = await self._exchange(sent, call, step, origin(url) == home)
+            response = await self._exchange(sent, call, step, at_home)
             location = response.header("location")
             if response.status not in followed or not location:
                 break
             if response.status == 303:
                 method, content = "GET", None
             url = urljoin(url, location)
-            if origin(url) != home:
+            if not (at_home := origin(url) == origin(home)):
                 # Any header or body may hold a credential, so none leaves its origin.
                 self.servers.admit(url)
                 headers, content = {"accept": endpoint.accept}, None
@@ -155,7 +154,12 @@ class Transport:
         except (httpx2.HTTPError, TimeoutError) as problem:
             reached = not isinstance(problem, _NOTHING_SENT)
             raise _no_reply(step, problem, may_have_run=reached) from problem
-        return replace(_parsed(reply, body), url=str(sent.url), step=step, cut=cut)
+        headers = dict(reply.headers.items())
+        kind = headers.get("content-type", "").partition(";")[0].strip().lower()
+        data = _data(body, kind, reply) if body else None
+        return Response(
+            data, reply.status_code, kind, headers, str(sent.url), step, cut
+        )
 
     def _client(self) -> httpx2.AsyncClient:
         if self._given_client is not None:
@@ -210,21 +214,15 @@ async def _read(reply: httpx2.Response, seconds: float) -> tuple[bytes, bool]:
     return bytes(body), False
 
 
-def _parsed(reply: httpx2.Response, body: bytes) -> Response:
-    media_type = reply.headers.get("content-type", "").partition(";")[0].strip().lower()
-    data = _data(body, media_type, reply.encoding or "utf-8") if body else None
-    return Response(data, reply.status_code, media_type, dict(reply.headers))
-
-
-def _data(body: bytes, media_type: str, encoding: str) -> Any:
+def _data(body: bytes, media_type: str, reply: httpx2.Response) -> Any:
     if "json" in media_type or body[:1] in b"{[":
         try:
             return json.loads(body, parse_constant=str)
         except (ValueError, RecursionError):
             pass
-    declared_text = any(kind in media_type for kind in _TEXT_TYPES)
+    errors = "replace" if any(kind in media_type for kind in _TEXT_TYPES) else "strict"
     try:
-        text = body.decode(encoding, "replace" if declared_text else "strict")
+        text = body.decode(reply.encoding or "utf-8", errors)
     except UnicodeDecodeError:
         return body
     return body if "\0" in text else text
