@@ -16,7 +16,7 @@ Role = Literal["anchor", "step", "lookup"]
 
 @dataclass(frozen=True, slots=True)
 class Exchange:
-    """A request and its reply, named by method and URL or by operation and arguments."""
+    """A request and its reply. It has a method and URL, or else an operation."""
 
     place: Place
     method: str = ""

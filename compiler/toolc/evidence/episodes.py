@@ -67,11 +67,8 @@ def _reuses_tool(call: Call, earlier: Iterable[Call]) -> bool:
 
 
 def _packed(store: sqlite3.Connection, row: int) -> bytes:
-    packed: bytes
-    (packed,) = store.execute(
-        "SELECT call FROM packed WHERE rowid = ?", (row,)
-    ).fetchone()
-    return packed
+    found = store.execute("SELECT call FROM packed WHERE rowid = ?", (row,))
+    return bytes(found.fetchone()[0])
 
 
 def _fill(

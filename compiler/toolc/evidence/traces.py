@@ -20,7 +20,7 @@ _PROGRESS_EVERY = 1000
 def read_calls(
     paths: Iterable[Path], api: Api, tally: Tally
 ) -> Iterator[tuple[Exchange, Call]]:
-    """Every call that matches an operation, in the files' order, with all it recorded."""
+    """Every matched call, in the files' order, with all that was recorded of it."""
     for _, matched in _by_file(paths, api, tally, lambda _: None):
         yield from matched
 

@@ -105,7 +105,7 @@ class Decisions:
     def idle_rejections(
         self, proposed: Iterable[tuple[str, str]]
     ) -> Iterator[Diagnostic]:
-        """`proposed` are the pairs of keys that traces or the spec would have merged."""
+        """`proposed` are the pairs that traces or the spec would have merged."""
         rejections = [entry for entry in self._entries if entry.verdict == "reject"]
         pairs = set(proposed) if rejections else set()
         known = sorted({f"{a} -> {b}" for a, b in pairs} | {a for a, _ in pairs})

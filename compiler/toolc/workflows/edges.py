@@ -32,7 +32,7 @@ _REASONS = {
     "usual": "but a stronger tool covers that work, or has that anchor",
     "order": "but the second often ran first",
     "judgement": "but whether or what to write depended on what was read",
-    "version-token": "but fetching the version silently would defeat the stale-write check",
+    "version-token": "but fetching the version would defeat the stale-write check",
     "interrupted": "but other calls came between them",
     "several": "but the second ran several times for one call of the first",
     "fixture": "but what the first made was then deleted, as in a test suite",

@@ -1,4 +1,4 @@
-"""Names a plan's steps and inputs, and turns its links into the values that fill slots."""
+"""Names a plan's steps and inputs, and turns its links into values for slots."""
 
 import re
 from collections import Counter

@@ -12,8 +12,8 @@ from toolc.workflows.profile.flows import Flow, Source
 _NEUTRAL = IDENTIFIER_WORDS | word_set("attribute code data iid item no result value")
 _SYNONYMS = {"idx": "number", "iid": "number", "index": "number", "no": "number"}
 _ROLES = word_set(
-    """actor approver assignee author buyer by creator lead manager owner parent recipient
-    reporter requester reviewer seller sender"""
+    """actor approver assignee author buyer by creator lead manager owner parent
+    recipient reporter requester reviewer seller sender"""
 )
 """Fields that say what a thing is to another, and not what kind of thing it is."""
 

@@ -25,7 +25,7 @@ _FIRST = 0.75
 
 
 def judge_read(graph: CallGraph, link: Link) -> str:
-    """`usual` or `occasional` for a possible step; any other verdict is an objection."""
+    """`usual` or `occasional` for a possible step; anything else is an objection."""
     if objection := _objection(graph, link):
         return objection
     sure = confidence(_undisturbed(link), link.episodes)
