@@ -72,10 +72,8 @@ class Shapes:
         self._operations: dict[_Entity, list[Operation]] = {}
         self._inputs: dict[str, set[str]] = {}
         for op in api.operations.values():
-            if op.body is not None:
-                self._inputs.setdefault(noun(op), set()).update(
-                    op.body.schema.properties
-                )
+            written = (name for where, name in op.inputs if where == "body" and name)
+            self._inputs.setdefault(noun(op), set()).update(written)
             if entity := _entity(op, bodies.get(op.key)):
                 self._entities[op.key] = entity
                 self._operations.setdefault(entity, []).append(op)

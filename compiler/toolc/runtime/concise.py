@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from . import fields as rules
@@ -22,6 +23,10 @@ class _Plan:
     fields: Mapping[str, _Plan | None]
     collapse: bool = False
 
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {key: place for place, key in enumerate(self.fields)}
+
     def apply(self, value: Any) -> Any:
         if isinstance(value, list):
             return [self.apply(child) or child for child in value]
@@ -33,10 +38,10 @@ class _Plan:
                 (key for key in self.fields if key in value), rules.name_field(value)
             )
             return value.get(name or "id", {})
+        keys = sorted(value.keys() & self.fields.keys(), key=self._places.__getitem__)
         shown = {
-            key: plan.apply(value[key]) if plan else value[key]
-            for key, plan in self.fields.items()
-            if key in value
+            key: plan.apply(value[key]) if (plan := self.fields[key]) else value[key]
+            for key in keys
         }
         return {key: child for key, child in shown.items() if child != {}}
 

@@ -131,7 +131,7 @@ class Reader:
             full, named = await self._with_names(shape, full)
             level = Level.ITEM if form.search else level
             shown = replace(shape, drop=shape.drop + named).concise(full, level)
-            shown = without_api_links(shown, view.response.url)
+            shown = without_api_links(shown, view.response.url, shape.always)
         if form.fields:
             shown = self._pick(shape, full, shown, part)
         if form.search:

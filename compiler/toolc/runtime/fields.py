@@ -117,13 +117,15 @@ def is_bookkeeping(name: str) -> bool:
 def is_inward_link(name: str) -> bool:
     """Whether a field is a link with no claim to be one that a person would open."""
     name = spelled(name)
-    return bool(_LINK.search(name)) and not _OUTWARD.search(name)
+    for_people = _OWN_LINK.search(name) or _OUTWARD.search(name)
+    return bool(_LINK.search(name)) and not for_people
 
 
 def is_person(name: str) -> bool:
     return _PERSON.search(spelled(name)) is not None
 
 
+@lru_cache(maxsize=8192)
 def without_id(name: str) -> str:
     """The key that shows what an id stands for: `owner_ids` gives `owners`."""
     return re.sub(r"(?:[_-](?i:id|uuid)|(?<=[a-z])I[dD])(s?)$", r"\1", name)
@@ -211,10 +213,14 @@ def choose(kinds: Mapping[str, Kind], level: Level) -> list[str]:
         (name for name in kinds if name not in unwanted and not _has_twin(name, kinds)),
         key=lambda name: (_rank(name, roles[name]), name),
     )
-    shown = [name for name in ranked if roles[name] < _FIRST_LEFT_OUT[level]]
-    if level is not Level.ITEM and (not shown or (shown, level) == (["id"], Level.ROW)):
+    limit = _FIRST_LEFT_OUT[level]
+    if level is Level.ROW and {Role.NAME, Role.TEXT}.isdisjoint(roles.values()):
+        limit = Role.DETAIL  # A row with no words, such as a picture's, is its link.
+    shown = [name for name in ranked if roles[name] < limit]
+    if level is not Level.ITEM and not shown:
         return choose(kinds, Level.ITEM)
-    return sorted(shown[:level], key=roles.__getitem__)
+    known_by = name_field(shown)
+    return sorted(shown[:level], key=lambda name: (roles[name], name != known_by))
 
 
 def _rank(name: str, role: Role) -> int:
@@ -236,7 +242,8 @@ def _worth_opening(links: list[str]) -> set[str]:
     own = {name for name in links if _OWN_LINK.search(spelled(name))}
     if not own and len(links) <= 4:
         return set(links)
-    return (own or {"url"}) | {name for name in links if _OUTWARD.search(spelled(name))}
+    outward = {name for name in links if _OUTWARD.search(spelled(name))}
+    return (own or {min(links, key=lambda name: (len(name), name))}) | outward
 
 
 def is_wrapper(kinds: Mapping[str, Kind]) -> bool:

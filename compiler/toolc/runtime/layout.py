@@ -28,9 +28,9 @@ def table(rows: list[Any]) -> dict[str, Any] | None:
     """Uniform records as columns and rows, with what they all share stated once."""
     if len(rows) < _SHORTEST_TABLE or not all(isinstance(row, dict) for row in rows):
         return None
-    flat = _flatten(rows)
-    if not _is_uniform(flat):
+    if not _is_uniform(rows):
         return None
+    flat = _flatten(rows)
     columns = columns_of(flat)
     same = {
         key: cells[0]

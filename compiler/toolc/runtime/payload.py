@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from math import isfinite
 from typing import Any
 
+from .concise import below
 from .fields import (
     ENCODED_FIELDS,
     Role,
     is_inward_link,
     is_resource,
+    is_uuid,
     role,
     spelled,
     value_kind,
@@ -19,7 +21,7 @@ from .text import from_base64
 from .values import at
 
 _DEEPEST = 32
-_API_ROOT = re.compile(r"https?://(api\.[^/]+|[^/]+/(api|rest|v\d+))/")
+_API_ROOT = re.compile(r"(https?://api\.[^/]+|(https?://[^/]+)?/(api|rest|v\d+))/")
 _NEVER = re.compile(r"(0001-01-01|1970-01-01)T00:00:00(\.0+)?(Z|\+00:00)")
 _ENVELOPE = re.compile(
     r"(^|_)(cursor|pages?|paging|pagination|offset|limit|next|prev|previous|total|more)"
@@ -93,21 +95,27 @@ def without_rows(data: Any, rows: list[Any], depth: int = 3) -> dict[str, Any]:
     }
 
 
-def without_api_links(value: Any, url: str) -> Any:
+def without_api_links(value: Any, url: str, always: Sequence[str] = ()) -> Any:
     """Less URL templates and links into the API at `url`, which a model cannot follow."""
     if isinstance(value, list):
-        return [without_api_links(child, url) for child in value]
+        return [without_api_links(child, url, always) for child in value]
     if not isinstance(value, dict):
         return value
-    root = _API_ROOT.match(url)
+    kept = {
+        key: without_api_links(child, url, below(always, key))
+        for key, child in value.items()
+        if key in always or not _is_api_link(key, child, url)
+    }
+    return kept or value
 
-    def is_api_link(key: str, link: Any) -> bool:
-        if not (isinstance(link, str) and is_inward_link(key)):
-            return False
-        return link.endswith("}") or bool(root and link.startswith(root[0]))
 
-    kept = {k: v for k, v in value.items() if not is_api_link(k, v)} or value
-    return {key: without_api_links(child, url) for key, child in kept.items()}
+def _is_api_link(key: str, link: Any, url: str) -> bool:
+    if not (isinstance(link, str) and is_inward_link(key)):
+        return False
+    root = _API_ROOT.match(link)
+    # Behind a proxy, the API's links to its own records name another host.
+    own = root and (root[0] in url or is_uuid(link.rpartition("/")[2]))
+    return link.endswith("}") or bool(own)
 
 
 def without_paging(envelope: dict[str, Any]) -> dict[str, Any]:
