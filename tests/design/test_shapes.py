@@ -69,7 +69,7 @@ def test_ids_of_people_are_shown_as_names(tmp_path):
 
 
 def test_a_url_that_callers_set_is_shown_in_rows(tmp_path):
-    hook = record(id=NUMBER, state=TEXT, url=TEXT)
+    hook = record(id=NUMBER, name=TEXT, url=TEXT)
     operations = {
         "GET /hooks": call(many(hook)),
         "POST /hooks": call(body={"url": TEXT}),

@@ -97,6 +97,11 @@ def test_a_row_with_a_title_previews_its_text_and_one_without_keeps_it():
     assert rows(shown([ticket(body=text)], Shape(always=("body",))))[0]["body"] == text
 
 
+def test_a_row_without_words_keeps_its_link():
+    pictures = [{"id": 1, "width": 9, "url": "https://cdn.example/1.png"}]
+    assert rows(shown(pictures)) == pictures
+
+
 def test_rows_that_share_few_fields_stay_objects():
     mixed = [{f"field{n}": n} for n in range(5)]
     assert shown(mixed)["items"] == mixed
@@ -130,8 +135,10 @@ def test_links_into_the_api_go_and_other_links_stay():
         "url": "https://x.example/api/v1/hooks/1",
         "callback_url": "https://mine.example/api/hook",
     }
-    result = shown(Response(body, url="https://x.example/api/v1/hooks"))
+    response = Response(body, url="https://x.example/api/v1/hooks")
+    result = shown(response)
     assert list(result) == ["state", "callback_url"]
+    assert shown(response, Shape(always=("url",))) == body
 
 
 def test_envelopes_are_unwrapped_and_their_facts_kept():
