@@ -90,6 +90,7 @@ def through_faults(package, ledger):
             sender.close()
             results += drained(receiver)
             proxy.worker.join()
+    assert proxy.worker.exitcode == 0, "the writing process failed"
     made = Counter(int(request.json["title"]) for request in origin.requests)
     done = {number for number, data in results if "error" not in data}
     endings = Counter(

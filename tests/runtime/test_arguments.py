@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.shop import call
 
+DEEP = '{"a":' * 300 + "1" + "}" * 300
 WRITE = {"dry_run": False}
 # The tool, the wrong arguments, what the error must say, and the corrected arguments.
 WRONG_CALLS = [
@@ -22,6 +23,12 @@ WRONG_CALLS = [
     ("list_orders", {"max_results": 0}, "at least 1", {"max_results": 1}),
     ("list_orders", {"limit": 5}, "mean `max_results`", {"max_results": 5}),
     ("create_order", {"title": "a"}, "`dry_run` is", {"title": "a", "dry_run": True}),
+    (
+        "edit_order",
+        {"order_number": 2, "colour": "red", **WRITE},
+        "leaves out",
+        {"order_number": 2, "dry_run": True},
+    ),
     ("create_order", WRITE, "`title` is", {"title": "text", "dry_run": True}),
     (
         "create_order",
@@ -91,8 +98,8 @@ def test_samples_and_secrets_are_marked_to_be_filled_in(shop):
 
 @pytest.mark.parametrize(
     "arguments",
-    ["{", "[1]", 7, '{"a": NaN}', {"a": "\ud800"}, {"a": {1}}, "[" * 100_000],
-    ids=["cut", "list", "number", "nan", "surrogate", "set", "deep"],
+    ["{", "[1]", 7, '{"a": NaN}', {"a": "\ud800"}, {"a": {1}}, "[" * 100_000, DEEP],
+    ids=["cut", "list", "number", "nan", "surrogate", "set", "endless", "deep"],
 )
 def test_arguments_that_are_no_json_object(shop, arguments):
     result = shop.call_sync("shop_list_orders", arguments)

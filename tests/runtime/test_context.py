@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.server import Answer
 from tests.support.shop import call, write
 
@@ -50,8 +52,12 @@ def test_the_latest_row_that_fits_is_picked_from_every_page(shop, server):
 def test_only_clear_fields_sends_a_null(shop, server):
     server.on("PATCH /orders/1", {})
     write(shop, "edit_order", order_number=1, title=None)
-    write(shop, "edit_order", order_number=1, clear_fields=["due", "to.gate"])
-    assert [r.json for r in server.requests] == [
-        {},
-        {"due": None, "to": {"gate": None}},
-    ]
+    write(shop, "edit_order", order_number=1, clear_fields=["due_on", "to.gate"])
+    cleared = {"dueOn": None, "to": {"gate": None}}
+    assert [request.json for request in server.requests] == [{}, cleared]
+
+
+@pytest.mark.parametrize("field", ["owner", "title", ""])
+def test_a_field_to_clear_must_exist_and_have_no_value(shop, field):
+    error = write(shop, "edit_order", order_number=1, title="a", clear_fields=[field])
+    assert "(dueOn, to)" in error["message"]

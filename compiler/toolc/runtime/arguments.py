@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import jsonschema_rs
@@ -15,6 +16,7 @@ from .values import to_json
 Schema = Mapping[str, Any]
 
 _MOST_PROBLEMS = 30
+_MOST_DEPTH = 100
 # Specs are too often wrong about the other formats for a call to be refused over them.
 _FORMATS = ("date", "date-time", "email", "uuid", "ipv4", "ipv6")
 _WALKED = ("properties", "required", "additionalProperties", "items")
@@ -27,19 +29,26 @@ def read_object(arguments: Any) -> dict[str, Any]:
     try:
         if isinstance(arguments, str):
             arguments = json.loads(arguments.strip() or "{}")
-        if arguments is None or isinstance(arguments, Mapping):
-            text = json.dumps(
-                dict(arguments or {}), ensure_ascii=False, allow_nan=False
-            )
-            return dict(json.loads(text.encode()))
-        cause = f"they are {clip(to_json(arguments), 60)}"
+        if arguments is not None and not isinstance(arguments, Mapping):
+            raise TypeError(f"they are {to_json(arguments)}")
+        text = json.dumps(dict(arguments or {}), ensure_ascii=False, allow_nan=False)
+        copy: dict[str, Any] = json.loads(text.encode())
+        if _depth(copy) > _MOST_DEPTH:
+            raise ValueError(f"they nest more than {_MOST_DEPTH} deep")
     except (ValueError, TypeError, RecursionError) as problem:
-        cause = clip(str(problem), 120)
-    raise ToolError(
-        "invalid_arguments",
-        f"The arguments must be one JSON object, but: {cause}. Call again with one"
-        ' like {"name": "value"}.',
-    )
+        raise ToolError(
+            "invalid_arguments",
+            f"The arguments must be one JSON object, but: {clip(str(problem), 120)}."
+            ' Call again with one like {"name": "value"}.',
+        ) from problem
+    return copy
+
+
+def _depth(value: Any) -> int:
+    if not isinstance(value, dict | list):
+        return 0
+    children = value.values() if isinstance(value, dict) else value
+    return 1 + max(map(_depth, children), default=0)
 
 
 class Checker:
@@ -65,25 +74,31 @@ class Checker:
         mended = walk.root(arguments)
         if not walk.problems:
             return mended
+        problems = walk.problems[:_MOST_PROBLEMS]
+        if unsaid := walk.problems[_MOST_PROBLEMS:]:
+            problems.append(f"There are {len(unsaid)} more.")
+        move, details = self._correction(mended, walk)
+        message = " ".join([*problems, "Nothing was sent.", move])
+        raise ToolError("invalid_arguments", message, **details)
+
+    def _correction(
+        self, mended: dict[str, Any], walk: "_Walk"
+    ) -> tuple[str, dict[str, Any]]:
         shown = mask(mended)
         to_fill = [*walk.samples, *(k for k in shown if shown[k] != mended[k])]
-        if to_fill and "dry_run" in shown:
+        # With a sample in it, or a value out of it, a write is not the one meant.
+        if (to_fill or walk.lossy) and "dry_run" in shown:
             shown["dry_run"] = True
         again = _Walk(self, folds_as_text=True)
         corrected = {"tool": self.definition["name"], "arguments": again.root(shown)}
+        if again.problems:
+            return "Correct these and call again.", {}
         move = "Use `corrected_call` if it is what you mean."
         if to_fill:
             move = "In `corrected_call`, give real values for those in `fill_in`."
-        problems = " ".join(walk.problems[:_MOST_PROBLEMS])
-        if left_out := walk.problems[_MOST_PROBLEMS:]:
-            problems += f" There are {len(left_out)} more."
-        raise ToolError(
-            "invalid_arguments",
-            f"{problems} Nothing was sent. "
-            + ("Correct these and call again." if again.problems else move),
-            corrected_call=None if again.problems else corrected,
-            fill_in=None if again.problems else to_fill,
-        )
+        elif walk.lossy:
+            move = "`corrected_call` leaves out what could not be mended."
+        return move, {"corrected_call": corrected, "fill_in": to_fill}
 
     def validator(self, schema: Schema, *, whole: bool) -> jsonschema_rs.Validator:
         """For a whole schema, or for those of its rules that the walk does not apply."""
@@ -100,16 +115,12 @@ class Checker:
 
 def _compile(rules: dict[str, Any]) -> jsonschema_rs.Validator:
     formats = rules.get("format") in _FORMATS
+    build = partial(jsonschema_rs.validator_for, validate_formats=formats, offline=True)
     try:
-        return jsonschema_rs.validator_for(
-            rules, validate_formats=formats, offline=True
-        )
+        return build(rules)
     except ValueError:
         # A pattern in some other dialect is left for the API to enforce.
-        loose = _without_patterns(rules)
-        return jsonschema_rs.validator_for(
-            loose, validate_formats=formats, offline=True
-        )
+        return build(_without_patterns(rules))
 
 
 def _without_patterns(schema: Any) -> Any:
@@ -130,6 +141,8 @@ class _Walk:
     def __init__(self, checker: Checker, *, folds_as_text: bool = False) -> None:
         self._checker, self._folds_as_text = checker, folds_as_text
         self.problems: list[str] = []
+        self.lossy = False
+        """Whether a value that was given had to be left out."""
         self.samples: list[str] = []
         """Where the mended arguments hold a sample in place of the caller's value."""
 
@@ -170,7 +183,10 @@ class _Walk:
             return value
         self.problems.append(f"`{path}` {rule(schema, value, validator)}")
         mended = _lenient(schema, mend(schema, value))
-        return mended if validator.is_valid(mended) else None
+        if mended is not None and validator.is_valid(mended):
+            return mended
+        self.lossy = True
+        return None
 
     def _record(
         self, schema: Schema, given: dict[str, Any], prefix: str, example: Any
@@ -211,6 +227,7 @@ class _Walk:
                 known[free[close[0]]] = present[name]
                 hint = f"you may mean `{prefix}{free[close[0]]}`"
             else:
+                self.lossy = True
                 hint = f"there are {clip(', '.join(properties), 400) or 'none'}"
             self.problems.append(f"{problem}; {hint}.")
         return known
@@ -237,6 +254,7 @@ class _Walk:
         for reading in readings:
             if validator.is_valid(reading):
                 return to_json(reading) if self._folds_as_text else reading
+        self.lossy = True
         if isinstance(value, str) and len(readings) == 1:
             self.problems.append(f"`{path}` must be JSON text, and does not parse.")
             return None

@@ -54,9 +54,10 @@ class Context:
         request = self._request(endpoint, path, query, headers, cookies, body, whole)
         if not endpoint.writes:
             return await self._sender.read(request)
-        for cleared in self._options.get("clear_fields", ()):
-            nulled = put(request.body, cleared, lambda _: None, add=True)
-            request = replace(request, body=nulled)
+        if endpoint.key == self._sender.call.anchor:
+            for cleared in self._options["clear_fields"]:
+                nulled = put(request.body, cleared, lambda _: None, add=True)
+                request = self._sender.injected(replace(request, body=nulled))
         return await self._sender.write(request)
 
     async def collect(

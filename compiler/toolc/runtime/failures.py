@@ -11,21 +11,37 @@ from .response import Response
 from .values import to_text
 
 _FIX = "Correct what it names; the same arguments will fail again."
-_MOVES = {
-    400: ("bad_request", f"The API did not understand the request. {_FIX}"),
-    401: ("unauthorized", "The credentials are missing, wrong or expired."),
-    403: (
-        "forbidden",
-        "Do not retry or work around it. Tell the user what was denied.",
-    ),
-    404: ("not_found", "A value is wrong, or access is denied. Check each in a list."),
-    409: ("conflict", "It exists already or has changed. Read it again, then decide."),
-    410: ("gone", "It was removed for good. Do not retry; tell the user."),
-    422: ("rejected", f"A value breaks one of the API's rules. {_FIX}"),
-    429: ("rate_limited", "Too many requests. Wait, then make the same call again."),
-    500: ("server_error", "The arguments are not at fault. Try again later."),
+_CODES = {
+    401: "unauthorized",
+    402: "forbidden",
+    403: "forbidden",
+    404: "not_found",
+    408: "server_error",
+    409: "conflict",
+    410: "gone",
+    412: "conflict",
+    422: "rejected",
+    423: "conflict",
+    429: "rate_limited",
 }
-_ALIKE = {408: 500, 412: 409, 423: 409, 402: 403, 451: 403}
+_CODES_BY_CLASS = {2: "api_error", 3: "redirected", 4: "bad_request"}
+_MOVES = {
+    "api_error": f"Its reply says that the call failed. {_FIX}",
+    "redirected": "It has moved. Ask the user to check the base URL.",
+    "bad_request": f"The API did not understand the request. {_FIX}",
+    "unauthorized": "The credentials are missing, wrong or expired.",
+    "forbidden": "These credentials may not do this. Do not retry or work around it;"
+    " tell the user what was denied.",
+    "not_found": "A value in the path is wrong, or these credentials may not see it."
+    " Check each value with the tool that lists it, the outermost first.",
+    "conflict": "It exists already, or has changed. Read its present state, then decide"
+    " whether the call is still needed.",
+    "gone": "It was removed for good. Do not retry; tell the user.",
+    "rejected": f"A value breaks one of the API's rules. {_FIX}",
+    "rate_limited": "Too many requests. Wait, then make the same call again.",
+    "server_error": "The arguments are not at fault. Try again later, and tell the user"
+    " if it lasts.",
+}
 _SENTENCE_KEYS = re.compile(
     r"(error_?)?(s|messages?|msg|details?|description|summary)?|title|reason|loc|field"
     r"|param|code|(invalid.params|violations|response_metadata|fault(string)?|needed)",
@@ -39,19 +55,13 @@ def failure(response: Response) -> ToolError | None:
     if status < 300 and not _denies_success(response.data):
         return None
     said, wait = _sentence(response.data), retry_after(response)
-    if status < 300:
-        code, move = "api_error", f"Its reply says that the call failed. {_FIX}"
-    elif status < 400:
-        code, move = "redirected", "It has moved. Ask the user to check the base URL."
-    elif status == 403 and wait is not None:
-        code, move = _MOVES[429]
-    else:
-        like = _ALIKE.get(status, min(status, 500))
-        code, move = _MOVES.get(like, _MOVES[400])
+    code = _CODES.get(status) or _CODES_BY_CLASS.get(status // 100, "server_error")
+    if status == 403 and wait is not None:
+        code = "rate_limited"
     answer = f"HTTP {status}: {said}" if said else f"HTTP {status}"
     error = ToolError(
         code,
-        f"{response.step} answered {answer}. {move}",
+        f"{response.step} answered {answer}. {_MOVES[code]}",
         retryable=code in ("rate_limited", "server_error"),
         status=status,
         step=response.step,

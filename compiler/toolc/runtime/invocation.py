@@ -17,8 +17,9 @@ class Invocation:
     context: Mapping[str, Any] = field(default_factory=dict)
     approve: Approver | None = None
     anchor: str | None = None
-    """The tool's main operation, until it has been requested."""
-    is_workflow: bool = False
+    """The key of the tool's main operation."""
+    anchor_role: str | None = None
+    """How a recording marks the next request to it."""
     secrets: set[str] = field(default_factory=set)
     """Every credential that was used, so that none is echoed."""
     deadline: float = field(init=False)

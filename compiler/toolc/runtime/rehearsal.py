@@ -23,14 +23,13 @@ class _Writer(Sender):
         self, transport: Transport, call: Invocation, attempt: Attempt
     ) -> None:
         super().__init__(transport, call)
-        self._attempt = attempt
         self.writes: list[Request] = []
         """Those of this run, the replayed ones aside."""
         self.first: Request | None = None
-        self._earlier = list(attempt.entry.steps)
-        self._resumed = bool(self._earlier)
         self.reads: dict[str, Response] = {}
         self.inherited: dict[str, Response] = {}
+        self._earlier = list(attempt.entry.steps)
+        self._resumed = bool(self._earlier)
 
     @property
     def checks_apply(self) -> bool:
@@ -81,10 +80,18 @@ class Rehearsal(_Writer):
 
 
 class Performance(_Writer):
-    approved: list[Request] | None = None
-    """What the writes are held to, if somebody approved them."""
-    doubt: dict[str, Any] | None = None
-    before_write: Callable[[Request], Awaitable[None]]
+    def __init__(
+        self,
+        transport: Transport,
+        call: Invocation,
+        attempt: Attempt,
+        before_write: Callable[[Sender, Request], Awaitable[None]],
+    ) -> None:
+        super().__init__(transport, call, attempt)
+        self._attempt, self._before_write = attempt, before_write
+        self.approved: list[Request] | None = None
+        """What the writes are held to, if somebody approved them."""
+        self.doubt: dict[str, Any] | None = None
 
     async def write(self, request: Request) -> Response:
         response = self._replayed(request) or await self._send(request)
@@ -99,7 +106,7 @@ class Performance(_Writer):
         if self.doubt:
             raise unknown_outcome("This call", self.doubt)
         self._hold_to_plan(request)
-        await self.before_write(request)
+        await self._before_write(self, request)
         await self.transport.vet(request, self.call)
         sent = request
         if header := endpoint.idempotency_header:

@@ -173,9 +173,10 @@ class Toolbox:
         self, tool: Tool, arguments: dict[str, Any], call: Invocation
     ) -> Result:
         call.tool, call.anchor = tool.name, tool.entry.get("operation")
-        call.is_workflow = tool.entry.get("origin") != "operation"
+        call.anchor_role = None if tool.entry.get("origin") == "operation" else "anchor"
         options = {k: v for k, v in arguments.items() if k not in tool.parameters}
         own = {k: v for k, v in arguments.items() if k in tool.parameters}
+        options["clear_fields"] = tool.cleared(options.get("clear_fields", ()), own)
         pictures: list[Image] = []
 
         async def run(sender: Sender) -> dict[str, Any]:

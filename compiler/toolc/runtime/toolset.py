@@ -1,7 +1,7 @@
 """The tools that a Toolbox offers: generated, built in, and the user's own."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -67,6 +67,28 @@ class Tool:
         """The tool that gives each of these arguments, where one is known."""
         found = ((name, self.arguments[name].get("x-source")) for name in arguments)
         return {name: source for name, source in found if source}
+
+    def cleared(self, paths: Sequence[str], given: Mapping[str, Any]) -> list[str]:
+        """`clear_fields` by wire name, whether it used those or the arguments' names."""
+        if not paths:
+            return []
+        slots = self.entry["arguments"].items()
+        wire = {name: slot["name"] for name, slot in slots if slot["in"] == "body"}
+        taken = {wire[name] for name in given if name in wire}
+        found = []
+        for path in paths:
+            head, dot, rest = path.partition(".")
+            name = head if head in wire.values() else wire.get(head) or head
+            known = name in wire.values() or None in wire.values()
+            if not (name and known) or (name in taken and not dot):
+                free = ", ".join(n for n in wire.values() if n and n not in taken)
+                raise ToolError(
+                    "invalid_arguments",
+                    f"`clear_fields` cannot hold {clip(to_json(path), 60)}: it takes"
+                    f" fields of the body that are given no value ({clip(free)}).",
+                )
+            found.append(name + dot + rest)
+        return found
 
     def subject(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments that decide what a call does, and not how it is reported."""

@@ -178,8 +178,8 @@ def _role(request: Request, call: Invocation, lookup: bool) -> str | None:
         return "lookup"
     if request.endpoint.key != call.anchor:
         return "step"
-    call.anchor = None
-    return "anchor" if call.is_workflow else None
+    role, call.anchor_role = call.anchor_role, "step"
+    return role
 
 
 def _no_reply(step: str, problem: Exception, *, may_have_run: bool) -> ToolError:

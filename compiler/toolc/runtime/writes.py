@@ -109,13 +109,16 @@ class _Write:
 
     async def _prepare(self) -> Performance:
         rehearsal = await self._rehearse()
-        performance = Performance(self._gate.transport, self._call, self._attempt)
-        performance.before_write = lambda r: self._before_write(performance, r)
         self._concerns = set(rehearsal.concerns)
-        acts = rehearsal.writes or not self._tool.rehearses
-        if acts and await self._clear(rehearsal, rehearsal.writes):
+        performance = Performance(
+            self._gate.transport, self._call, self._attempt, self._before_write
+        )
+        nothing_left = self._attempt.entry.steps and not rehearsal.writes
+        if not self._tool.rehearses:
+            await self._clear(rehearsal, [])
+        elif nothing_left or await self._clear(rehearsal, rehearsal.writes):
             # Approval takes time, so everything is read again, and held to the plan.
-            performance.approved = rehearsal.writes if self._tool.rehearses else None
+            performance.approved = rehearsal.writes
         else:
             performance.inherited = rehearsal.reads
         return performance
@@ -131,16 +134,16 @@ class _Write:
             self._approved = True
         return bool(proposal.why)
 
-    async def _before_write(self, performance: Performance, request: Request) -> None:
+    async def _before_write(self, sender: Sender, request: Request) -> None:
         # The rehearsal cannot know of a concern that only a real reply raises.
-        if not self._concerns.issuperset(performance.concerns):
-            await self._clear(performance, [request])
-            self._concerns.update(performance.concerns)
+        if not self._concerns.issuperset(sender.concerns):
+            await self._clear(sender, [request])
+            self._concerns.update(sender.concerns)
         self._audit("sending", request.endpoint.key)
 
     async def _perform(self, performance: Performance) -> dict[str, Any]:
         attempt, ending = self._attempt, {}
-        is_repeat = attempt.entry.footprint is not None
+        before = attempt.entry
         try:
             result = await self._run(performance)
             if performance.doubt:
@@ -149,10 +152,11 @@ class _Write:
             # A repeat of pending work runs again, with its writes replayed, to look.
             if result.get("outcome") != PENDING:
                 ending |= {"steps": [], "result": mask(result, self._call.secrets)}
-            return {"repeat": _REPEAT, **result} if is_repeat else result
+            replayed = before.steps and not performance.writes
+            return {"repeat": _REPEAT, **result} if replayed else result
         finally:
             with suppress(ToolError):
-                if performance.writes or (ending and not is_repeat):
+                if performance.writes or (ending and not before.footprint):
                     await attempt.announce(self._footprint(performance.first))
                 await attempt.save(busy_until=0, **ending)
 

@@ -25,6 +25,13 @@ _ENTRIES = {
         "arguments": {"order_number": {"in": "path", "name": "index"}},
     },
     "shop_get_order_context": {"origin": "traces", "operation": "GET /orders/{index}"},
+    "shop_edit_order": {
+        "operation": "PATCH /orders/{index}",
+        "arguments": {
+            name: {"in": "body", "name": wire}
+            for name, wire in [("title", "title"), ("due_on", "dueOn"), ("to", "to")]
+        },
+    },
     "shop_delete_order": {"visible": False},
     "shop_find_parcels": {"visible": False},
 }
