@@ -44,7 +44,7 @@ class _Revealed(str):
 
 
 def reveal(value: Any) -> Any:
-    """Lets a value through `mask`, unless it is one of the caller's own credentials."""
+    """Lets a value through one `mask`, unless it is one of the caller's own credentials."""
     if isinstance(value, list):
         return [reveal(child) for child in value]
     return _Revealed(value) if isinstance(value, str) else value
@@ -62,7 +62,7 @@ def mask(value: Any, known: Collection[str] = ()) -> Any:
     if isinstance(value, str):
         hidden = _mask_known(value, known)
         if isinstance(value, _Revealed) or not _MAY_HOLD_SECRET.search(hidden):
-            return hidden
+            return str(hidden)
         return _SECRET_AFTER.sub(rf"\1{MASK}", _SECRET_TEXT.sub(MASK, hidden))
     if isinstance(value, dict):
         # A setting written as a pair, such as a header or a variable, is named beside it.

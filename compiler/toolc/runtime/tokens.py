@@ -36,9 +36,9 @@ _SURCHARGES = {
         b"jpjp": 0.9,
     },
     _classes(c=ascii_letters, v="aeiouyAEIOUY"): {b"ccccc": 3.0},
-    _classes(r="jkqvwxzJKQVWXZ"): {b"r": 0.55},
+    _classes(r="jkqvwxzJKQVWXZ", e="\\"): {b"r": 0.55, b"e": 0.4},
 }
-"""For long words, dense punctuation, rare letters, and what no one could pronounce."""
+"""For long words, dense punctuation, unpronounceable runs, rare letters and escapes."""
 
 
 def estimate(text: str) -> int:
