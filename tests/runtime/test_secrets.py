@@ -75,5 +75,7 @@ def test_known_credentials_go_from_keys_values_and_revealed_secrets():
     assert mask(value, ["hunter2", "12", ""]) == expected
 
 
-def test_a_revealed_secret_passes():
-    assert mask({"token": reveal(f"ghp_{KEY}")}) == {"token": f"ghp_{KEY}"}
+def test_a_revealed_secret_passes_once():
+    shown = mask({"token": reveal(f"ghp_{KEY}")})
+    assert shown == {"token": f"ghp_{KEY}"}
+    assert mask(shown) == {"token": MASK}
