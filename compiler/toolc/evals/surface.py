@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from toolc.diagnostics import Place, refuse
-from toolc.emit.manifest import require_manifest
+from toolc.emit.read import require_manifest
 from toolc.runtime.arguments import Checker, read_object
 from toolc.runtime.catalog import Catalog
 from toolc.runtime.dialects import project

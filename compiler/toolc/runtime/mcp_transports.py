@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import sys
 from argparse import Namespace
@@ -37,6 +38,8 @@ async def _over_stdio(server: Server[Any], api: Api, options: Namespace) -> None
     if options.host or options.allow_host:
         raise ValueError("--host and --allow-host need --http PORT.")
     _print_config(api, _launcher(api, options))
+    # Cancelling would wait for a line on stdin, so Ctrl-C ends the process outright.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
 

@@ -47,16 +47,19 @@ def plain_tool(operation):
     }
 
 
-def write_plain_package(api, folder):
+def write_plain_package(package, folder):
     """Only what an eval reads: there is no code to run."""
+    api = package.built.toolset.api
     tools = {key: plain_tool(operation) for key, operation in api.operations.items()}
     entries = [
         {
             "name": tool["name"],
+            "effect": tool["effect"],
             "visible": True,
             "origin": "operation",
             "operation": key,
             "steps": [key],
+            "lookups": [],
             "module": "all",
             "arguments": {
                 slot.name: {"in": slot.location} for slot in api.operations[key].inputs
@@ -66,7 +69,7 @@ def write_plain_package(api, folder):
     ]
     (folder / "schemas" / "full").mkdir(parents=True)
     for name, content in {
-        "manifest.json": {"format": 1, "tools": entries},
+        "manifest.json": package.manifest | {"tools": entries},
         "schemas/anthropic.json": [],
         "schemas/full/all.json": {tool["name"]: tool for tool in tools.values()},
     }.items():
@@ -78,7 +81,7 @@ def main(options):
         package = build_package(
             EXAMPLE / "openapi.yaml", ".", traces=[EXAMPLE / "traces"]
         )
-        write_plain_package(package.built.toolset.api, Path("plain"))
+        write_plain_package(package, Path("plain"))
         cases = ["--cases", str(EXAMPLE / "cases.yaml"), "--reveal"]
         app = typer.Typer()
         app.command()(evaluate)
