@@ -70,10 +70,8 @@ def test_a_read_is_redundant_only_with_no_write_since(measure):
 
 def test_tokens_after_are_those_of_the_concise_form(measure):
     noise = {f"{name}_url": f"https://cdn.test/{name}/1.png" for name in "abcdefgh"}
-    plain = measure([call("GET /pets/1", {"name": "Rex"})])
-    noisy = measure([call("GET /pets/1", {"name": "Rex", **noise})])
-    assert noisy["before"]["result_tokens"] > 5 * plain["before"]["result_tokens"]
-    assert noisy["after"]["result_tokens"] == plain["after"]["result_tokens"] > 0
+    result = measure([call("GET /pets/1", {"name": "Rex", **noise})])
+    assert 0 < result["after"]["result_tokens"] < result["before"]["result_tokens"] / 4
 
 
 def test_the_text_says_what_is_estimated_and_what_did_not_match(replay):

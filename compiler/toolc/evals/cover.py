@@ -189,7 +189,7 @@ def _without_lookups(calls: list[ToolCall]) -> list[ToolCall]:
 def _resolves(earlier: ToolCall, later: ToolCall, tool: Entry) -> bool:
     listing = earlier.anchor
     wire_names = {
-        argument["name"]
+        argument.get("name")
         for argument in tool["arguments"].values()
         if argument.get("lookup") == listing.operation
     }

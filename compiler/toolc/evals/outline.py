@@ -18,7 +18,7 @@ def outline_api(catalog: Catalog) -> Api:
     slots: dict[str, set[Slot]] = {key: set() for key in keys}
     for entry in entries:
         for argument in entry["arguments"].values():
-            if argument["in"] in ("query", "body") and argument["name"]:
+            if argument["in"] in ("query", "body") and argument.get("name"):
                 operation = argument.get("step", entry["operation"])
                 slots[operation].add(Slot(argument["in"], argument["name"]))
     place = Place(str(catalog.folder))

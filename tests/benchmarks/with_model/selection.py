@@ -62,7 +62,8 @@ def write_plain_package(package, folder):
             "lookups": [],
             "module": "all",
             "arguments": {
-                slot.name: {"in": slot.location} for slot in api.operations[key].inputs
+                slot.name: {"in": slot.location, "name": slot.name}
+                for slot in api.operations[key].inputs
             },
         }
         for key, tool in tools.items()
