@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from toolc.config.load import Settings, find_config, load_settings, with_annotations
+from toolc.config.model import MinedConfig
 from toolc.design.earlier import earlier_names
 from toolc.design.folding import Json
 from toolc.design.model import Toolset
@@ -13,8 +14,8 @@ from toolc.design.names import api_name
 from toolc.design.roster import Roster
 from toolc.design.toolset import design
 from toolc.diagnostics import Diagnostic, InputError, Place, refuse
-from toolc.emit.manifest import FILE, read_manifest
 from toolc.emit.package import emit
+from toolc.emit.read import MANIFEST, read_manifest
 from toolc.emit.summary import Summary, summarise
 from toolc.emit.write import Changes, compare, recover, write
 from toolc.evidence.declared import declared_workflows
@@ -52,6 +53,8 @@ class Inputs:
     """Go on with no traces, though the earlier build had some."""
     force: bool = False
     """Overwrite generated files that were edited."""
+    check: bool = False
+    """Leave the disk as it is."""
 
 
 @dataclass(frozen=True)
@@ -62,28 +65,29 @@ class Build:
     toolset: Toolset
     summary: Summary
     warnings: tuple[Diagnostic, ...]
+    gone: tuple[str, ...]
+    """The earlier build's tools that can no longer be called."""
 
 
 def build(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
     """Compiles a package and writes it. Raises InputError, leaving the old one whole."""
-    built = compile_package(inputs, progress)
-    progress("Writing")
-    write(built.package, built.files, built.changes, force=inputs.force)
-    return built
-
-
-def compile_package(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
     progress("Reading the spec")
     api, settings = _read_spec(inputs)
     name = _name(inputs, settings, api)
     package = inputs.out / f"{name}_tools"
     earlier = _earlier_manifest(package, inputs)
-    declared, skipped = _declarations(inputs, settings, api)
+    arazzo, skipped = _arazzo_workflows(inputs, api)
     locked = earlier_names([] if inputs.fresh else earlier.get("tools", []), api)
-    roster = Roster(api, name, settings, locked, declared)
+    names = [*settings.config.workflows, *(workflow.name for workflow in arazzo)]
+    roster = Roster(api, name, settings, locked, names)
     api = roster.api
+    declared = [*declared_workflows(api, settings.config, settings.place), *arazzo]
 
     mined = _mine(inputs, settings, api, progress)
+    if "traces" in earlier and not (
+        mined.episodes or inputs.fresh or inputs.drop_traces
+    ):
+        raise _traces_left_out(package, inputs)
     progress("Designing the tools")
     workflows = combine_workflows(
         api,
@@ -111,7 +115,11 @@ def compile_package(inputs: Inputs, progress: Progress = lambda stage: None) -> 
     summary = summarise(toolset)
     files = emit(toolset, summary, warnings)
     changes = compare(package, files, earlier.get("files", {}))
-    return Build(package, files, changes, toolset, summary, warnings)
+    if not inputs.check:
+        progress("Writing")
+        write(package, files, changes, force=inputs.force)
+    gone = _gone(earlier, toolset)
+    return Build(package, files, changes, toolset, summary, warnings, gone)
 
 
 def _read_spec(inputs: Inputs) -> tuple[Api, Settings]:
@@ -153,29 +161,40 @@ def _name(inputs: Inputs, settings: Settings, api: Api) -> str:
 
 
 def _earlier_manifest(package: Path, inputs: Inputs) -> Json:
-    recover(package)
+    if not inputs.check:
+        recover(package)
     try:
-        earlier = read_manifest(package) or {}
+        return read_manifest(package) or {}
     except InputError:
         if inputs.fresh and inputs.force:
             return {}
         raise
-    if "traces" in earlier and not (
-        inputs.traces or inputs.fresh or inputs.drop_traces
-    ):
-        raise refuse(
-            "traces-left-out",
-            Place(str(package / FILE)),
-            "This package was built with traces. Without them it would lose its workflows.",
-            "Give --traces again, or go on without them with --drop-traces or --fresh.",
-        )
-    return earlier
 
 
-def _declarations(
-    inputs: Inputs, settings: Settings, api: Api
+def _traces_left_out(package: Path, inputs: Inputs) -> InputError:
+    now = (
+        "Those given now hold no call of this API"
+        if inputs.traces
+        else "None are given"
+    )
+    return refuse(
+        "traces-left-out",
+        Place(str(package / MANIFEST)),
+        f"This package was built with traces. {now}, so it would lose what they taught.",
+        "Give the same --traces again, or go on without them with --drop-traces.",
+    )
+
+
+def _gone(earlier: Json, toolset: Toolset) -> tuple[str, ...]:
+    callable = {n for tool in toolset.tools for n in (tool.name, *tool.draft.aliases)}
+    before = (t["name"] for t in earlier.get("tools", ()) if t["origin"] != "builtin")
+    return tuple(name for name in before if name not in callable)
+
+
+def _arazzo_workflows(
+    inputs: Inputs, api: Api
 ) -> tuple[list[Workflow], list[Diagnostic]]:
-    workflows = list(declared_workflows(api, settings.config, settings.place))
+    workflows: list[Workflow] = []
     skipped: list[Diagnostic] = []
     for path in inputs.arazzo:
         from toolc.evidence.arazzo import read_arazzo
@@ -187,7 +206,8 @@ def _declarations(
 
 
 def _mine(inputs: Inputs, settings: Settings, api: Api, progress: Progress) -> Mined:
-    if not inputs.traces:
+    # With no traces, mining still tells which of the config's verdicts have no subject.
+    if not inputs.traces and settings.config.mined == MinedConfig():
         return Mined()
     # It brings networkx, which a build from the spec alone need not wait for.
     from toolc.workflows.mining import mine
@@ -198,4 +218,5 @@ def _mine(inputs: Inputs, settings: Settings, api: Api, progress: Progress) -> M
         inputs.traces,
         settings.config,
         lambda n: progress(f"Reading traces: {n:,} calls"),
+        settings.place,
     )

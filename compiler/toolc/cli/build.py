@@ -4,6 +4,7 @@ import gc
 import json
 import shlex
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from toolc.build import Build
 
 _SELECTOR = "tag:NAME, path:/GLOB, method:NAME or operation:ID"
-_MOST_FILES = 10
+_MOST_NAMES = 10
 
 
 def build(
@@ -80,9 +81,10 @@ def build(
         fresh=fresh,
         drop_traces=drop_traces,
         force=force,
+        check=check,
     )
     with progress() as report:
-        built = (stages.compile_package if check else stages.build)(inputs, report)
+        built = stages.build(inputs, report)
     _print_warnings(built)
     if check:
         _print_staleness(built)
@@ -100,7 +102,7 @@ def config_schema() -> None:
 def _print_warnings(built: "Build") -> None:
     for code, found in by_code(built.warnings).items():
         # A fault in the user's own config is theirs to mend, so each one is shown.
-        shown = found if code.startswith("config") else found[:1]
+        shown = found if code.startswith(("config", "mined")) else found[:1]
         for warning in shown:
             print(f"warning: {warning}", file=sys.stderr)
         if len(found) > len(shown):
@@ -119,6 +121,7 @@ def _print_summary(built: "Build") -> None:
         f" {sum(mined.unmatched.values()):,} more match no operation",
         "tools": f"{summary.tools:,}, of which {summary.visible} are visible",
         "workflows": f"{summary.workflows:,}",
+        "removed": _some(built.gone),
         "tokens": f"about {summary.tokens_after:,} for the visible tools,"
         f" against {summary.tokens_before:,} for a tool an operation",
         "warnings": f"{len(built.warnings):,}",
@@ -127,7 +130,8 @@ def _print_summary(built: "Build") -> None:
         del rows["traces"]
     print(f"{'Built' if built.changes else 'Already up to date:'} {built.package}")
     for label, value in rows.items():
-        print(f"  {label:<11}{value}")
+        if value:
+            print(f"  {label:<11}{value}")
     print(f"Next: read {built.package / 'REPORT.md'}, then")
     print(f"  toolc schemas {package} --target anthropic")
     print(f"  toolc serve {package}")
@@ -155,6 +159,9 @@ def _print_staleness(built: "Build") -> None:
     }
     for kind, names in kinds.items():
         if names:
-            rest = len(names) - _MOST_FILES
-            more = f" and {rest} more" if rest > 0 else ""
-            print(f"Files {kind}: {', '.join(names[:_MOST_FILES])}{more}")
+            print(f"Files {kind}: {_some(names)}")
+
+
+def _some(names: Sequence[str]) -> str:
+    rest = len(names) - _MOST_NAMES
+    return ", ".join(names[:_MOST_NAMES]) + (f" and {rest} more" if rest > 0 else "")

@@ -1,8 +1,10 @@
 """`toolc call`, `schemas` and `serve`: each runs the package's own command line."""
 
 import importlib
+import importlib.util
 import sys
 from pathlib import Path
+from types import ModuleType
 from typing import Annotated
 
 import typer
@@ -37,19 +39,31 @@ def _run(command: str, package: str, options: list[str]) -> None:
     if package in ("--help", "-h"):
         from toolc.runtime.cli import parser
 
-        parser("toolc").parse_args([command, "--help"])
+        print(
+            f"`toolc {command} PKG ...` runs this in the package whose folder is PKG.\n"
+        )
+        parser("python -m NAME_tools").parse_args([command, "--help"])
+    module = _imported(package)
+    cli = importlib.import_module(f"{module.__name__}._runtime.cli")
+    raise typer.Exit(cli.main(module.Toolbox, [command, *options]))
+
+
+def _imported(package: str) -> ModuleType:
+    """By its path, since an installed package may have the same name."""
     folder = Path(package).resolve()
-    if not (folder / "_runtime").is_dir() or not folder.name.isidentifier():
+    # A copy may be called `json` or `v1.2`, and must still pass for a module of its own.
+    name = folder.name.replace(".", "_").removesuffix("_tools") + "_tools"
+    spec = importlib.util.spec_from_file_location(name, folder / "__init__.py")
+    needed = ("__init__.py", "manifest.json", "_runtime/cli.py")
+    if not (spec and spec.loader and all((folder / it).is_file() for it in needed)):
         raise refuse(
             "not-a-package",
             Place(package),
             "This is not the folder of a generated package.",
-            "Give the folder that `toolc build` wrote, such as generated/NAME_tools.",
+            "First give the folder that `toolc build` wrote, such as generated/NAME_tools.",
         )
-    # Last, so that a neighbouring folder cannot stand in for an installed module.
-    sys.path.append(str(folder.parent))
     # A reviewed package should not gain files by being tried.
     sys.dont_write_bytecode = True
-    module = importlib.import_module(folder.name)
-    cli = importlib.import_module(f"{folder.name}._runtime.cli")
-    raise typer.Exit(cli.main(module.Toolbox, [command, *options]))
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

@@ -80,7 +80,7 @@ def explain(
     ] = None,
 ) -> None:
     """Say why a tool has its steps, or why two operations were not merged."""
-    from toolc.emit.manifest import require_manifest
+    from toolc.emit.read import require_manifest
     from toolc.review.explain import explain_pair, explain_tool
 
     manifest = require_manifest(package)

@@ -1,122 +1,149 @@
-"""Reads toolc.yaml and the spec's x-toolc into one Config that knows its places."""
+"""Reads toolc.yaml and the spec's x-toolc into Settings that know their places."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from toolc.config.model import Config
-from toolc.config.validate import validate
+from toolc.config.model import Config, ToolConfig
+from toolc.config.validate import validate, without_blanks
 from toolc.diagnostics import Diagnostic, Place
-from toolc.spec.documents import Document, load_document
+from toolc.spec.documents import Document, load_document, pointer
 from toolc.spec.model import Api
 
-FILE_NAMES = ("toolc.yaml", "toolc.yml")
-_STRICTNESS = ("read", "write", "destructive")
+_FILE_NAMES = ("toolc.yaml", "toolc.yml")
 # These choose what is sent, or where, so a vendor's text may not set them.
 _OWNER_ONLY = ("inject", "allow_origins", "server_variables")
+
+
+@dataclass(frozen=True, eq=False)
+class ToolEntry:
+    """What one place says of one tool."""
+
+    key: str
+    config: ToolConfig
+    place: Callable[..., Place]
+    """Of a path within the entry."""
+    from_spec: bool = False
 
 
 @dataclass(frozen=True)
 class Settings:
     config: Config = field(default_factory=Config)
+    tools: tuple[ToolEntry, ...] = ()
+    """The spec's entries, and then those of toolc.yaml, which win."""
     document: Document | None = None
-    spec: str = ""
-    """The file that x-toolc is in."""
+    spec: Place = field(default_factory=lambda: Place(""))
     warnings: tuple[Diagnostic, ...] = ()
 
-    def is_owners(self, *path: str | int) -> bool:
-        """Whether toolc.yaml says this, and not just the spec."""
-        node: Any = self.document.data if self.document else None
-        for key in path:
-            keys = range(len(node)) if isinstance(node, list) else node
-            if not isinstance(keys, range | dict) or key not in keys:
-                return False
-            node = node[key]
-        return True
+    @cached_property
+    def said(self) -> Mapping[str, Any]:
+        """toolc.yaml, as it was typed."""
+        return without_blanks(self.document.data) if self.document else {}
 
-    def place(self, *path: str | int) -> Place:
-        # A key that is missing is reported at the entry that lacks it.
-        if self.document and self.is_owners(*path[:2]):
-            return self.document.place(*path)
-        pointer = "/".join(str(k).replace("~", "~0").replace("/", "~1") for k in path)
-        return Place(self.spec, pointer=f"/x-toolc/{pointer}")
+    def place(self, section: str, *path: str | int) -> Place:
+        ours = self.said.get(section)
+        is_ours = (
+            path[0] in ours if path and isinstance(ours, dict) else ours is not None
+        )
+        if self.document and is_ours:
+            return self.document.place(section, *path)
+        return _in_spec(self.spec, section, *path)
 
 
 def find_config(spec: str) -> Path | None:
     if not Path(spec).is_file():
         return None
     beside = sorted(Path(spec).parent.iterdir())
-    return next((path for path in beside if path.name.lower() in FILE_NAMES), None)
+    return next((path for path in beside if path.name.lower() in _FILE_NAMES), None)
 
 
 def load_settings(path: Path | None) -> Settings:
     if path is None:
         return Settings()
     document = load_document(path)
-    return Settings(validate(document.data or {}, document.place), document)
+    config = validate(Config, document.data, document.place)
+    tools = tuple(
+        ToolEntry(key, entry, partial(document.place, "tools", key))
+        for key, entry in config.tools.items()
+    )
+    return Settings(config, tools, document, warnings=document.warnings)
 
 
 def with_annotations(settings: Settings, api: Api) -> Settings:
     """Lays toolc.yaml over the spec's x-toolc, less what a spec may not decide."""
-    by_operation = {
-        key: op.annotations for key, op in api.operations.items() if op.annotations
-    }
-    if not (api.annotations or by_operation):
-        return settings
-    in_spec = Settings(spec=api.place.file)
-    theirs = _merged(api.annotations, {"tools": by_operation})
-    validate(theirs, in_spec.place)
-    refused = list(_overreach(theirs, api))
-    warnings = tuple(
-        Diagnostic(
-            "annotation-ignored",
-            in_spec.place(*path),
-            f"x-toolc cannot set `{path[-1]}` this way, as a spec may be a vendor's text.",
-            "If you want it, say the same in toolc.yaml.",
-        )
-        for path in refused
+    settings = replace(settings, spec=Place(api.place.file))
+    entries: list[ToolEntry] = []
+    ignored: list[Diagnostic] = []
+    if api.annotations:
+        place = partial(_in_spec, settings.spec)
+        for key, entry in sorted(
+            validate(Config, api.annotations, place).tools.items()
+        ):
+            entries.append(ToolEntry(key, entry, partial(place, "tools", key), True))
+        theirs = without_blanks(api.annotations)
+        ignored += (overreach(key, place(key)) for key in _OWNER_ONLY if key in theirs)
+        merged = _merged(theirs, settings.said)
+        settings = replace(settings, config=validate(Config, merged, settings.place))
+    for key, op in api.operations.items():
+        if op.annotations:
+            place = partial(_in_spec, op.place)
+            entry = validate(ToolConfig, op.annotations, place)
+            entries.append(ToolEntry(key, entry, place, True))
+    allowed = [replace(entry, config=_allowed(entry.config)) for entry in entries]
+    for said, kept in zip(entries, allowed, strict=True):
+        paths = _differences(said.config, kept.config)
+        ignored += (overreach(path[-1], said.place(*path)) for path in paths)
+    return replace(
+        settings,
+        tools=(*allowed, *settings.tools),
+        warnings=(*settings.warnings, *ignored),
     )
-    for path in refused:
-        theirs = _without(theirs, path)
-    ours = settings.document.data if settings.document else None
-    joined = Settings(document=settings.document, spec=api.place.file)
-    config = validate(_merged(theirs, ours or {}), joined.place)
-    return Settings(config, settings.document, api.place.file, warnings)
 
 
-def _overreach(said: Mapping[str, Any], api: Api) -> Iterator[tuple[str, ...]]:
-    yield from ((key,) for key in _OWNER_ONLY if key in said)
-    for name, tool in (said.get("tools") or {}).items():
-        operation = api.find(name)
-        # Under a tool's name the effect is not known yet, so only the strictest is safe.
-        floor = _STRICTNESS.index(operation.effect if operation else "destructive")
-        if (effect := tool.get("effect")) and _STRICTNESS.index(effect) < floor:
-            yield "tools", name, "effect"
-        for key in ("approval", "reason"):
-            if tool.get(key) is False:
-                yield "tools", name, key
-        if "risks" in tool:
-            yield "tools", name, "risks"
-        for argument, entry in (tool.get("arguments") or {}).items():
-            if "default" in entry:
-                yield "tools", name, "arguments", argument, "default"
+def overreach(setting: str, place: Place) -> Diagnostic:
+    return Diagnostic(
+        "annotation-ignored",
+        place,
+        f"x-toolc cannot set `{setting}` this way, as a spec may be a vendor's text.",
+        "If you want it, say the same in toolc.yaml.",
+    )
 
 
-def _without(tree: Mapping[str, Any], path: tuple[str, ...]) -> dict[str, Any]:
-    if len(path) == 1:
-        return {key: value for key, value in tree.items() if key != path[0]}
-    return {**tree, path[0]: _without(tree[path[0]], path[1:])}
+def _in_spec(holder: Place, *path: str | int) -> Place:
+    return replace(holder, pointer=holder.pointer + pointer(("x-toolc", *path)))
 
 
-def _merged(under: Any, over: Any) -> Any:
-    if not (isinstance(under, Mapping) and isinstance(over, Mapping)):
-        return under if over is None else over
-    merged = dict(under)
-    for key, value in over.items():
-        # A workflow is replaced whole: half of each would be nobody's design.
-        whole = isinstance(value, Mapping) and "steps" in value
-        merged[key] = value if whole else _merged(under.get(key), value)
+def _merged(theirs: Mapping[str, Any], ours: Mapping[str, Any]) -> dict[str, Any]:
+    """An entry is replaced whole: half of each workflow would be nobody's design."""
+    merged = {k: v for k, v in theirs.items() if k not in (*_OWNER_ONLY, "tools")}
+    for key, value in ours.items():
+        merged[key] = merged.get(key, {}) | value if isinstance(value, dict) else value
     return merged
+
+
+def _allowed(config: ToolConfig) -> ToolConfig:
+    """An effect is weighed later, once it is known which operation is meant."""
+    arguments = {
+        # The only choice of a required argument is sent unasked, like a default.
+        name: replace(it, default=None, enum=it.enum if (it.enum or ())[1:] else None)
+        for name, it in config.arguments.items()
+    }
+    return replace(
+        config,
+        approval=config.approval or None,
+        reason=config.reason or None,
+        risks=None,
+        arguments=arguments,
+    )
+
+
+def _differences(said: ToolConfig, kept: ToolConfig) -> Iterator[tuple[str, ...]]:
+    for key, value in vars(said).items():
+        if key != "arguments" and value != getattr(kept, key):
+            yield (key,)
+    for name, argument in sorted(said.arguments.items()):
+        for key, value in vars(argument).items():
+            if value != getattr(kept.arguments[name], key):
+                yield "arguments", name, key

@@ -7,6 +7,8 @@ builds have no config, and need not pay for importing it.
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
+Risk = Literal["private", "untrusted", "outbound"]
+
 
 class _Section:
     __pydantic_config__: ClassVar[Any] = {
@@ -35,14 +37,14 @@ class ToolConfig(_Section):
     """Without the API's prefix. The earlier name stays as an alias."""
     description: str | None = None
     visible: bool | None = None
-    drop: bool = False
+    drop: bool | None = None
     """Emit no tool of its own for this operation. Workflows may still call it."""
     effect: Literal["read", "write", "destructive"] | None = None
     approval: bool | None = None
     """Whether a call needs approval. By default, destructive tools do."""
     reason: bool | None = None
     """Whether a call must give a reason. Destructive tools always must."""
-    risks: tuple[Literal["private", "untrusted", "outbound"], ...] | None = None
+    risks: tuple[Risk, ...] | None = None
     """Reads private data; reads text that outsiders wrote; sends data out."""
     arguments: dict[str, ArgumentConfig] = field(default_factory=dict)
     """By the API's own name or the argument's."""

@@ -14,6 +14,7 @@ ArgumentKey = tuple[str, str | None, str]
 @dataclass(frozen=True, slots=True)
 class Names:
     tool: str
+    """The one that toolc gave. A name from the config is read from there each time."""
     aliases: tuple[str, ...] = ()
     arguments: Mapping[ArgumentKey, str] = field(default_factory=dict)
 
@@ -45,7 +46,9 @@ def earlier_names(tools: Iterable[Mapping[str, Any]], api: Api) -> Earlier:
             (about["in"], about.get("name"), about.get("step", "")): name
             for name, about in tool["arguments"].items()
         }
-        names = Names(tool["name"], tuple(tool.get("aliases", ())), arguments)
+        given = tool.get("renamed_from", tool["name"])
+        aliases = {tool["name"], *tool.get("aliases", ())} - {given}
+        names = Names(given, tuple(sorted(aliases)), arguments)
         if tool["origin"] == "operation":
             operations.setdefault(key, names)
         else:

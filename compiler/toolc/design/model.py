@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+from toolc.config.load import ToolEntry
 from toolc.config.model import ToolConfig
 from toolc.design.folding import Json
 from toolc.design.shapes import ShapeDesign
@@ -52,6 +53,10 @@ class Draft:
     aliases: tuple[str, ...] = ()
     arguments: tuple[Argument, ...] = ()
     """Once there are any, every Input in the workflow is the name of one."""
+    entries: tuple[ToolEntry, ...] = ()
+    """Those that `config` was joined from."""
+    renamed_from: str | None = None
+    """The name that toolc gave it, if config gives another."""
 
     @property
     def anchor_step(self) -> Step:

@@ -1,26 +1,31 @@
 """Which tools exist and what they are called, with each one's entry in the config."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 
-from toolc.config.load import Settings
-from toolc.config.model import ToolConfig
+from toolc.config.load import Settings, ToolEntry, overreach
+from toolc.config.model import Risk, ToolConfig
 from toolc.design.builtins import builtin_names
 from toolc.design.earlier import ArgumentKey, Earlier, Names
-from toolc.design.model import Draft, ToolOrigin
+from toolc.design.entries import Entries, joined
+from toolc.design.model import Draft
 from toolc.design.names import fit, name_operations
-from toolc.diagnostics import Diagnostic, refuse, suggest
+from toolc.diagnostics import Diagnostic, Place, refuse
 from toolc.evidence.plan import Step, Workflow
 from toolc.spec.lists import rows_path
 from toolc.spec.model import Api, Effect, Excluded, Operation
 from toolc.spec.resources import step_name
 
-_STRICTNESS: tuple[Effect, ...] = ("read", "write", "destructive")
-_UNSET = ToolConfig()
+_strictness = ("read", "write", "destructive").index
+
+
+def assumed_risks(effect: str) -> tuple[Risk, ...]:
+    """Any read may be private and hold an outsider's text; any write may carry data out."""
+    return ("private", "untrusted") if effect == "read" else ("outbound",)
 
 
 class Roster:
-    """Operations are named first: config may change an effect, which mining must know."""
+    """Operations are named first: config may change an effect, which workflows must know."""
 
     def __init__(
         self,
@@ -28,32 +33,31 @@ class Roster:
         prefix: str,
         settings: Settings,
         earlier: Earlier,
-        declared: Sequence[Workflow],
+        declared_names: Iterable[str],
     ) -> None:
-        self.prefix, self._earlier, self._settings = prefix, earlier, settings
-        self._unused = set(settings.config.tools)
-        self._by_operation: dict[str, list[str]] = {}
-        for key in settings.config.tools:
-            if operation := api.find(key):
-                self._by_operation.setdefault(operation.key, []).append(key)
-        reserved = {*builtin_names(prefix), *(self._full(w.name) for w in declared)}
+        self.prefix, self._earlier, self._spec = prefix, earlier, api.place
+        self._entries = Entries(api, prefix, settings.tools)
+        self._warnings: list[Diagnostic] = []
+        reserved = {*builtin_names(prefix), *map(self._full, declared_names)}
+        reserved -= self._contested(settings)
         locked = {
             key: names.tool
             for key, names in earlier.operations.items()
             if names.tool not in reserved
         }
-        for names in (*earlier.operations.values(), *earlier.workflows.values()):
-            reserved.update(names.aliases)
         reserved.update(names.tool for names in earlier.workflows.values())
-        self._names = name_operations(api, prefix, locked, reserved)
+        known = (*earlier.operations.values(), *earlier.workflows.values())
+        # A name from the config is left free, as it was for the build that first read it.
+        renames = {self._full(e.config.name) for e in settings.tools if e.config.name}
+        self._aliases = {alias for names in known for alias in names.aliases} - renames
+        self._names = name_operations(api, prefix, locked, reserved | self._aliases)
+        self._given = {*reserved, *self._names.values()}
         self.stems = {key: self._stem(name) for key, name in self._names.items()}
-        self._taken = {*reserved, *self._names.values()}
-        self._keys = {
-            key: self._by_operation.get(key, [])
-            + self._keys_for(name, earlier.operations.get(key))
-            for key, name in self._names.items()
+        self._said = {key: self._about(op) for key, op in api.operations.items()}
+        self.configs = {
+            key: joined(self._said[key], api, [op], earlier.operations.get(key))
+            for key, op in api.operations.items()
         }
-        self.configs = {key: self._config(keys) for key, keys in self._keys.items()}
         operations = {
             key: replace(op, effect=effect)
             if (effect := self.configs[key].effect)
@@ -67,13 +71,14 @@ class Roster:
         drafts = [*plain, *map(self._workflow, workflows)]
         kept = sorted((d for d in drafts if not d.config.drop), key=lambda d: d.name)
         self._refuse_twins(kept)
-        names = {draft.name for draft in kept}
-        return [
-            replace(d, aliases=tuple(sorted(set(d.aliases) - names)))
-            if d.aliases
-            else d
-            for d in kept
-        ]
+        taken = {draft.name for draft in kept}
+        for n, draft in enumerate(kept):
+            if draft.aliases:
+                kept[n] = replace(
+                    draft, aliases=tuple(sorted({*draft.aliases} - taken))
+                )
+                taken.update(draft.aliases)
+        return kept
 
     def argument_names(self, draft: Draft) -> Mapping[ArgumentKey, str]:
         """Those of the earlier build."""
@@ -86,25 +91,39 @@ class Roster:
     def dropped(self) -> Iterator[Excluded]:
         for key, config in self.configs.items():
             if config.drop:
-                place = self._settings.place("tools", self._keys[key][0], "drop")
-                yield Excluded(key, place.portable)
+                yield Excluded(key, _place_of("drop", self._said[key]).portable)
 
     def warnings(self) -> Iterator[Diagnostic]:
-        known = [op.operation_id for op in self.api.operations.values()]
-        for key in sorted(self._unused):
-            yield Diagnostic(
-                "config-no-match",
-                self._settings.place("tools", key),
-                f"{key!r} matches no tool or operation, so its settings do nothing.",
-                suggest(key, [*known, *sorted(self._taken)], "Correct or remove it."),
-            )
+        yield from self._warnings
+        yield from self._entries.unmatched(self._given)
+
+    def _contested(self, settings: Settings) -> set[str]:
+        """A spec's workflow may not take a name, and so its settings, from an operation."""
+        theirs = settings.config.workflows.keys() - settings.said.get("workflows", {})
+        ours = {self._full(e.key) for e in settings.tools if not e.from_spec}
+        return ours.intersection(map(self._full, theirs))
+
+    def _about(self, op: Operation) -> tuple[ToolEntry, ...]:
+        before = self._earlier.operations.get(op.key)
+        keys, aliases = (op.key, self._names[op.key]), before.aliases if before else ()
+        entries = self._entries.about(keys, aliases, self._given)
+        return tuple(self._no_lower(entry, op.effect) for entry in entries)
+
+    def _no_lower(self, entry: ToolEntry, effect: Effect) -> ToolEntry:
+        said = entry.config.effect or effect
+        if not entry.from_spec or _strictness(said) >= _strictness(effect):
+            return entry
+        self._warnings.append(overreach("effect", entry.place("effect")))
+        return replace(entry, config=replace(entry.config, effect=None))
 
     def _plain(self, op: Operation) -> Draft:
         step = Step(step_name(op, None), op.key, open=True)
         workflow = Workflow("spec", op.key, (step,))
-        before = self._earlier.operations.get(op.key)
         name, config = self._names[op.key], self.configs[op.key]
-        return self._draft(name, "operation", workflow, config, before)
+        draft = Draft(name, "operation", op, workflow, op.effect, config)
+        return self._named(
+            draft, self._said[op.key], self._earlier.operations.get(op.key)
+        )
 
     def _workflow(self, workflow: Workflow) -> Draft:
         before = self._earlier.workflows.get(workflow.name or workflow.anchor)
@@ -112,34 +131,54 @@ class Roster:
             name = self._full(workflow.name)
         else:
             name = before.tool if before else self._invent(workflow)
-        self._taken.add(name)
-        config = self._config(self._keys_for(name, before))
-        # What config asks of an operation holds in every tool that calls it.
-        inner = [self.configs[step.operation] for step in workflow.steps]
-        if config.approval is None and any(entry.approval for entry in inner):
-            config = replace(config, approval=True)
-        if config.reason is None and any(entry.reason for entry in inner):
-            config = replace(config, reason=True)
-        return self._draft(name, workflow.origin, workflow, config, before)
+        self._given.add(name)
+        aliases = before.aliases if before else ()
+        entries = self._entries.about([name], aliases, self._given)
+        calls = [self.api.operations[step.operation] for step in workflow.steps]
+        config = self._inherited(joined(entries, self.api, calls, before), calls)
+        effects = [*(op.effect for op in calls), config.effect or "read"]
+        effect = max(effects, key=_strictness)
+        if config.effect not in (None, effect):
+            self._warnings.append(
+                Diagnostic(
+                    "config-no-effect",
+                    _place_of("effect", entries),
+                    f"{name} stays {effect}, since one of its steps is.",
+                    "Set the effect of that step's operation, in toolc.yaml.",
+                )
+            )
+        anchor = self.api.operations[workflow.anchor]
+        draft = Draft(name, workflow.origin, anchor, workflow, effect, config)
+        return self._named(draft, entries, before)
 
-    def _draft(
-        self,
-        name: str,
-        origin: ToolOrigin,
-        workflow: Workflow,
-        config: ToolConfig,
-        before: Names | None,
+    def _inherited(self, config: ToolConfig, calls: Sequence[Operation]) -> ToolConfig:
+        """What config asks of an operation holds in every tool that calls it."""
+        inner = [(op, self.configs[op.key]) for op in calls]
+        if config.approval is None and any(said.approval for _, said in inner):
+            config = replace(config, approval=True)
+        if config.reason is None and any(said.reason for _, said in inner):
+            config = replace(config, reason=True)
+        if config.risks is None and any(said.risks is not None for _, said in inner):
+            each = (
+                assumed_risks(op.effect) if said.risks is None else said.risks
+                for op, said in inner
+            )
+            config = replace(config, risks=tuple(sorted(set().union(*each))))
+        return config
+
+    def _named(
+        self, draft: Draft, entries: tuple[ToolEntry, ...], before: Names | None
     ) -> Draft:
-        aliases = (name, *(before.aliases if before else ()))
-        if before and before.tool != name:
-            aliases += (before.tool,)
-        operations = self.api.operations
-        effects = [operations[step.operation].effect for step in workflow.steps]
-        effect = max([*effects, config.effect or "read"], key=_STRICTNESS.index)
-        name = self._full(config.name) if config.name else name
-        anchor = operations[workflow.anchor]
-        aliases = tuple(alias for alias in aliases if alias != name)
-        return Draft(name, origin, anchor, workflow, effect, config, aliases)
+        if not (entries or (before and (before.aliases or before.tool != draft.name))):
+            return draft
+        name = self._full(draft.config.name) if draft.config.name else draft.name
+        return replace(
+            draft,
+            name=name,
+            renamed_from=None if name == draft.name else draft.name,
+            aliases=(draft.name, *((before.tool, *before.aliases) if before else ())),
+            entries=entries,
+        )
 
     def _invent(self, workflow: Workflow) -> str:
         anchor = self.api.operations[workflow.anchor]
@@ -159,37 +198,19 @@ class Roster:
             stem += "_context"
         else:
             stem += f"_with_{others[0].name}"
-        return fit(self.prefix, stem, self._taken, [step.name for step in others])
-
-    def _keys_for(self, name: str, before: Names | None) -> list[str]:
-        if not self._settings.config.tools:
-            return []
-        names = dict.fromkeys((name, *(before.aliases if before else ())))
-        keys = (key for full in names for key in (full, self._stem(full)))
-        return [key for key in keys if key in self._settings.config.tools]
-
-    def _config(self, keys: Sequence[str]) -> ToolConfig:
-        """One tool may have an entry in x-toolc and one in toolc.yaml, which wins."""
-        self._unused.difference_update(keys)
-        merged = _UNSET
-        for key in sorted(keys, key=lambda k: self._settings.is_owners("tools", k)):
-            entry = self._settings.config.tools[key]
-            said = {
-                f.name: getattr(entry, f.name)
-                for f in fields(entry)
-                if getattr(entry, f.name) != getattr(_UNSET, f.name)
-            }
-            said["arguments"] = merged.arguments | entry.arguments
-            merged = replace(merged, **said)
-        return merged
+        taken = self._given | self._aliases
+        return fit(self.prefix, stem, taken, [step.name for step in others])
 
     def _refuse_twins(self, drafts: Sequence[Draft]) -> None:
         seen = dict.fromkeys(builtin_names(self.prefix), "a built-in tool")
-        for draft in drafts:
+        # The one that was renamed comes second, and takes the blame.
+        for draft in sorted(drafts, key=lambda draft: draft.renamed_from is not None):
             if draft.name in seen:
                 raise refuse(
                     "duplicate-tool-name",
-                    draft.workflow.place or self._settings.place("tools"),
+                    _place_of("name", draft.entries)
+                    if draft.renamed_from
+                    else draft.workflow.place or self._spec,
                     f"{draft.name} would name both {seen[draft.name]}"
                     f" and the tool for {draft.anchor.key}.",
                     "Give one of them another name.",
@@ -201,3 +222,8 @@ class Roster:
 
     def _stem(self, name: str) -> str:
         return name.removeprefix(f"{self.prefix}_")
+
+
+def _place_of(setting: str, entries: Sequence[ToolEntry]) -> Place:
+    *_, last = (e for e in entries if getattr(e.config, setting) is not None)
+    return last.place(setting)

@@ -1,25 +1,22 @@
 """manifest.json: what was decided. Regeneration, diff and the runtime read it."""
 
-import json
-from collections.abc import Mapping
-from hashlib import sha256
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from toolc.design import prose
 from toolc.design.descriptions import is_undescribed
 from toolc.design.folding import Json
 from toolc.design.model import Argument, Draft, Tool, Toolset
-from toolc.diagnostics import Place, refuse
 from toolc.emit.modules import Address
-from toolc.evidence.plan import Field, Row, Step
+from toolc.emit.read import FORMAT, digest
+from toolc.evidence.expressions import Mistake
+from toolc.evidence.plan import Field, Input, Row, Step
 from toolc.evidence.references import walk
+from toolc.evidence.scope import Result
 from toolc.spec.lists import rows_path
+from toolc.spec.model import Api
 
-FORMAT = 1
-FILE = "manifest.json"
 BUILTIN_MODULE = "_builtin"
-_TOOL_KEYS = {"name": str, "origin": str, "arguments": dict}
 
 
 def manifest(
@@ -37,6 +34,7 @@ def manifest(
             for s in connection.schemes
         },
         "security": connection.security,
+        **_present(allow_origins=connection.allow_origins or None),
         "tools": [
             *(_tool(tool, toolset, addresses[tool.name]) for tool in toolset.tools),
             *map(_builtin, toolset.builtins),
@@ -52,61 +50,6 @@ def manifest(
             "edges": mined.edges,
         }
     return document | {"files": {path: digest(files[path]) for path in sorted(files)}}
-
-
-def digest(text: str) -> str:
-    """Blind to line endings, which git may change on the way to another machine."""
-    return sha256(text.replace("\r\n", "\n").encode(errors="replace")).hexdigest()[:16]
-
-
-def read_manifest(package: Path) -> Json | None:
-    """The manifest of an earlier build, or None if there was none."""
-    path = package / FILE
-    if not path.is_file():
-        return None
-    mend = "Restore it from version control, or build with --fresh --force."
-    try:
-        document: Json = json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        place = Place(str(path), getattr(error, "lineno", None))
-        raise refuse("broken-manifest", place, "This is not JSON.", mend) from None
-    version = document.get("format") if isinstance(document, dict) else None
-    if isinstance(version, int) and version > FORMAT:
-        message = f"It has format {version}, and this toolc reads up to {FORMAT}."
-        raise refuse("newer-manifest", Place(str(path)), message, "Upgrade toolc.")
-    if version != FORMAT or not _is_sound(document):
-        raise refuse(
-            "broken-manifest", Place(str(path)), "toolc did not write this.", mend
-        )
-    return document
-
-
-def require_manifest(package: Path) -> Json:
-    if (document := read_manifest(package)) is None:
-        raise refuse(
-            "not-a-package",
-            Place(str(package)),
-            "There is no manifest.json here.",
-            "Give the folder that `toolc build` wrote, such as generated/NAME_tools.",
-        )
-    return document
-
-
-def _is_sound(document: Json) -> bool:
-    tools = document.get("tools")
-    return (
-        isinstance(tools, list)
-        and isinstance(document.get("files", {}), dict)
-        and all(
-            isinstance(tool, dict)
-            and all(isinstance(tool.get(key), kind) for key, kind in _TOOL_KEYS.items())
-            and "operation" in tool
-            and all(
-                isinstance(a, dict) and "in" in a for a in tool["arguments"].values()
-            )
-            for tool in tools
-        )
-    )
 
 
 def _tool(tool: Tool, toolset: Toolset, address: Address) -> Json:
@@ -133,14 +76,15 @@ def _tool(tool: Tool, toolset: Toolset, address: Address) -> Json:
     return entry | _present(
         operation_id=draft.anchor.operation_id or None,
         declared_as=draft.workflow.name or None,
+        renamed_from=draft.renamed_from,
         aliases=draft.aliases or None,
         approval=draft.config.approval,
         risks=draft.config.risks,
         server=endpoint.server,
         security=endpoint.security,
         fields=_fields(draft, toolset) or None,
-        plan=[_step(step) for step in steps] if draft.origin != "operation" else None,
-        invisible=_invisible(draft) or None,
+        plan=None if draft.origin == "operation" else _plan(steps, toolset.api),
+        invisible=None if draft.config.description else _invisible(*_own_texts(draft)),
     )
 
 
@@ -161,26 +105,49 @@ def _builtin(definition: Json) -> Json:
 
 
 def _argument(argument: Argument, draft: Draft) -> Json:
+    parameter = argument.parameter
     elsewhere = argument.operation is not draft.anchor and argument.location != "lookup"
     return {"in": argument.location, "name": argument.wire_name} | _present(
         step=argument.operation.key if elsewhere else None,
         lookup=argument.lookup.listing.operation if argument.lookup else None,
         undescribed=True if is_undescribed(argument) else None,
+        invisible=_invisible(parameter.description or parameter.schema.description),
     )
 
 
-def _step(step: Step) -> Json:
+def _plan(steps: Sequence[Step], api: Api) -> list[Json]:
+    results = {step.name: Result.of(api.operations[step.operation]) for step in steps}
+    return [_step(step, api, results) for step in steps]
+
+
+def _step(step: Step, api: Api, results: Mapping[str, Result]) -> Json:
     parts = ((str(slot), part) for slot, v in step.bindings.items() for part in walk(v))
+    flows = {slot: part for slot, part in parts if isinstance(part, Field | Row)}
     rows = step.for_each.rows if step.for_each else None
-    flows = {
-        slot: _reference(part) for slot, part in parts if isinstance(part, Field | Row)
-    }
+    unlisted = [s for s, part in flows.items() if not _in_spec(part, rows, results)]
     return {"name": step.name, "operation": step.operation} | _present(
+        operation_id=api.operations[step.operation].operation_id or None,
         optional=step.optional or None,
         for_each=rows and (_reference(rows) if isinstance(rows, Field) else rows.name),
-        bindings=flows or None,
+        bindings={slot: _reference(part) for slot, part in flows.items()} or None,
+        not_in_spec=unlisted or None,
         support=step.support,
     )
+
+
+def _in_spec(
+    value: Field | Row, rows: Field | Input | None, results: Mapping[str, Result]
+) -> bool:
+    """Traces outlive the fields that they recorded, so a mined binding can go stale."""
+    source = value if isinstance(value, Field) else rows
+    if not isinstance(source, Field):
+        return True
+    path = value.path if value is source else f"{source.path}.{value.path}"
+    try:
+        results[source.step].locate([key for key in path.split(".") if key], "")
+    except Mistake:
+        return False
+    return True
 
 
 def _reference(value: Field | Row) -> str:
@@ -200,15 +167,18 @@ def _fields(draft: Draft, toolset: Toolset) -> str:
     return ", ".join(names)
 
 
-def _invisible(draft: Draft) -> list[str]:
+def _own_texts(draft: Draft) -> tuple[str, ...]:
+    if draft.workflow.description:
+        return (draft.workflow.description,)
+    return draft.anchor.summary, draft.anchor.description
+
+
+def _invisible(*texts: str) -> list[str] | None:
     """Characters that were taken out of the spec's text, since they can hide orders."""
-    op = draft.anchor
-    texts = [op.summary, op.description, draft.workflow.description]
-    texts += [argument.parameter.description for argument in draft.arguments]
     found = {
         c for text in texts if not text.isascii() for c in prose.INVISIBLE.findall(text)
     }
-    return [f"U+{ord(character):04X}" for character in sorted(found)]
+    return [f"U+{ord(character):04X}" for character in sorted(found)] or None
 
 
 def _present(**values: Any) -> Json:

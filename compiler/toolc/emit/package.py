@@ -8,6 +8,7 @@ from toolc.diagnostics import Diagnostic
 from toolc.emit import manifest
 from toolc.emit.formatting import format_json, format_python
 from toolc.emit.modules import Modules
+from toolc.emit.read import MANIFEST
 from toolc.emit.report import report
 from toolc.emit.summary import Summary
 from toolc.emit.templates import render
@@ -24,7 +25,7 @@ def emit(
     package["requirements.txt"] = render("requirements.txt", name=toolset.name)
     package["REPORT.md"] = report(toolset, summary, warnings)
     decided = manifest.manifest(toolset, modules.addresses, package)
-    return package | {manifest.FILE: format_json(decided)}
+    return package | {MANIFEST: format_json(decided)}
 
 
 def _runtime() -> Iterator[tuple[str, str]]:

@@ -1,14 +1,18 @@
 """The one place where a package on disk changes: wholly, or not at all."""
 
+import ctypes
+import os
 import shutil
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from toolc.diagnostics import Diagnostic, InputError, Place, refuse
-from toolc.emit import manifest
+from toolc.emit.read import MANIFEST, digest
 
 _SHOWN = 10
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
 @dataclass(frozen=True)
@@ -33,16 +37,16 @@ def compare(
         if path.is_file()
     }
     found = {
-        name: manifest.digest(path.read_text("utf-8-sig", errors="replace"))
+        name: digest(path.read_text("utf-8-sig", errors="replace"))
         for name, path in sorted(on_disk.items())
         if name in files or name in written
     }
-    changed = [n for n in found if n in files and found[n] != manifest.digest(files[n])]
+    changed = [n for n in found if n in files and found[n] != digest(files[n])]
     removed = [name for name in found if name not in files]
     edited = [
         name
         for name in (*changed, *removed)
-        if found[name] != written.get(name) and not (written and name == manifest.FILE)
+        if found[name] != written.get(name) and not (written and name == MANIFEST)
     ]
     added = sorted(files.keys() - found.keys())
     return Changes(tuple(added), tuple(changed), tuple(removed), tuple(edited))
@@ -59,9 +63,10 @@ def write(
     staging, aside = _beside(package, "new"), _beside(package, "old")
     try:
         _stage(package, staging, files, changes)
-        if package.exists():
-            package.rename(aside)
-        staging.rename(package)
+        if not _exchange(staging, package):
+            if package.exists():
+                package.rename(aside)
+            staging.rename(package)
     except OSError as error:
         message = f"The package cannot be written: {error.strerror or error}."
         next_step = "Choose another folder with --out, or mend this one."
@@ -74,7 +79,7 @@ def recover(package: Path) -> None:
     """Tidies after a write, even one that was killed between its two renames."""
     package = package.resolve()
     aside = _beside(package, "old")
-    if aside.is_dir() and not package.exists():
+    if os.path.isdir(aside) and not package.exists():
         aside.rename(package)
     for leftover in (aside, _beside(package, "new")):
         shutil.rmtree(leftover, ignore_errors=True)
@@ -91,6 +96,13 @@ def _stage(
     for name in (*changes.added, *changes.changed):
         (staging / name).parent.mkdir(parents=True, exist_ok=True)
         (staging / name).write_bytes(files[name].encode())
+
+
+def _exchange(one: Path, other: Path) -> bool:
+    """Swaps two folders in one step, if the system can, so that no kill falls between."""
+    swap = sys.platform == "linux" and getattr(ctypes.CDLL(None), "renameat2", None)
+    paths = (_AT_FDCWD, os.fsencode(one), _AT_FDCWD, os.fsencode(other))
+    return swap(*paths, _RENAME_EXCHANGE) == 0 if swap else False
 
 
 def _beside(package: Path, role: str) -> Path:

@@ -1,14 +1,15 @@
 """A Diff as Markdown that suits a pull request's comment, and reads well in a terminal."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from toolc.emit.markdown import code, text
 from toolc.review.diff import Change, Diff
 
-# A comment holds 65,536 characters; --json has everything.
-_MOST_TOOLS = 60
+# A comment holds 65,536 characters, and ours has four sections.
+_SECTION_CHARACTERS = 15_000
 _MOST_CHANGES = 5
 
 
@@ -30,11 +31,13 @@ def comment(diff: Diff) -> str:
 
 
 def _section(title: str, items: Sequence[str]) -> Iterator[str]:
+    ends = accumulate(len(item) + len("- \n") for item in items)
+    fitting = bisect(list(ends), _SECTION_CHARACTERS)
     if items:
         yield f"\n### {title}\n"
-        yield from (f"- {item}" for item in items[:_MOST_TOOLS])
-    if items[_MOST_TOOLS:]:
-        yield f"- …and {len(items) - _MOST_TOOLS} more; `toolc diff --json` lists them all."
+        yield from (f"- {item}" for item in items[:fitting])
+    if rest := len(items) - fitting:
+        yield f"- …and {rest} more; `toolc diff --json` lists them all."
 
 
 def _by_tool(changes: Sequence[Change]) -> Iterator[str]:

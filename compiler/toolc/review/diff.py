@@ -7,7 +7,7 @@ from toolc.design import prose
 from toolc.design.definitions import tokens
 from toolc.design.folding import Json
 from toolc.review.schema_changes import Finding, SchemaChanges
-from toolc.review.snapshot import Snapshot
+from toolc.review.snapshot import Snapshot, needs_approval
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,14 +58,11 @@ def _findings(old: Snapshot, new: Snapshot) -> Iterator[tuple[str | None, Findin
             breaking = was["origin"] != "builtin"
             yield name, Finding("tool-removed", breaking, f"removed{_calls(was)}")
             continue
-        before, after = old.definitions[name], new.definitions[successor]
-        found = list(_entry(was, new.entries[successor]))
         now = new.entries[successor]
+        before, after = old.definitions[name], new.definitions[successor]
+        found = list(_entry(was, now))
         if "security" in was or "security" in now:
-            pairs = ((was, old), (now, new))
-            found += _security(
-                *(e.get("security", p.manifest["security"]) for e, p in pairs)
-            )
+            found += _security(old.security(was), new.security(now))
         if before["description"] != after["description"]:
             found.append(Finding("description-changed", False, "has a new description"))
         if not (same_shared and before["input_schema"] == after["input_schema"]):
@@ -83,6 +80,11 @@ def _calls(entry: Json) -> str:
 def _connection(old: Json, new: Json) -> Iterator[Finding]:
     yield from _server(old["server"], new["server"])
     yield from _security(old["security"], new["security"])
+    before, after = (set(m.get("allow_origins", ())) for m in (old, new))
+    if lost := before - after:
+        yield Finding("origin-refused", True, f"may no longer reach {_names(lost)}")
+    if won := after - before:
+        yield Finding("origin-allowed", False, f"may now reach {_names(won)}")
     for name, was in old["schemes"].items():
         now = new["schemes"].get(name)
         if now != was:
@@ -116,8 +118,7 @@ def _entry(old: Json, new: Json) -> Iterator[Finding]:
         yield Finding(
             "effect-changed", True, f"is {new['effect']}, not {old['effect']}"
         )
-    if old.get("approval") != new.get("approval"):
-        needed = new.get("approval", new["effect"] == "destructive")
+    if (needed := needs_approval(new)) != needs_approval(old):
         text = "now needs approval" if needed else "no longer needs approval"
         yield Finding("approval-changed", needed, text)
     if old["visible"] != new["visible"]:
@@ -155,12 +156,21 @@ def _steps(old: Json, new: Json) -> Iterator[Finding]:
             yield Finding(
                 "step-optional", True, f"runs `{name}` only if it is included"
             )
-        for slot, source in was.get("bindings", {}).items():
-            if after[name].get("bindings", {}).get(slot) != source:
-                text = f"the step `{name}` no longer takes `{slot}` from `{source}`"
-                yield Finding("binding-broken", True, text)
+        yield from _bindings(was, after[name])
     for name in sorted(after.keys() - before.keys()):
         yield Finding("step-added", False, f"has the new step `{name}`")
+
+
+def _bindings(old: Json, new: Json) -> Iterator[Finding]:
+    stale = set(new.get("not_in_spec", ())) - set(old.get("not_in_spec", ()))
+    step = f"the step `{new['name']}`"
+    for slot, source in old.get("bindings", {}).items():
+        if new.get("bindings", {}).get(slot) != source:
+            text = f"{step} no longer takes `{slot}` from `{source}`"
+            yield Finding("binding-broken", True, text)
+        elif slot in stale:
+            text = f"{step} takes `{slot}` from `{source}`, which has left the spec"
+            yield Finding("binding-broken", True, text)
 
 
 def _names(names: set[str]) -> str:

@@ -1,6 +1,7 @@
 """Why a tool has its steps, or why two operations are not one tool."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from toolc.design.folding import Json
 from toolc.diagnostics import Place, refuse, suggest
@@ -14,27 +15,30 @@ _ORIGINS = {
     "builtin": "is built in, to reach the tools that are not listed",
 }
 _MOST_NEIGHBOURS = 10
+_LEAST_EPISODES = 3
+
+
+class _Subject(NamedTuple):
+    operation: str
+    """Empty for a built-in."""
+    tool: Json | None
 
 
 def explain_tool(manifest: Json, reference: str) -> Iterator[str]:
-    entry = _find(manifest, reference)
-    anchor = entry["operation"]
-    listed = "listed from the start" if entry["visible"] else "found by search"
-    yield f"{entry['name']} {_ORIGINS[entry['origin']]}."
-    yield f"Its effect is {entry['effect']}, and it is {listed}."
-    for step in entry.get("plan") or [{"operation": key} for key in entry["steps"]]:
-        yield f"\n  {step['operation']}"
-        yield from (f"    {fact}" for fact in _facts(step, anchor))
-    for name, about in entry["arguments"].items():
-        if "lookup" in about:
-            yield f"\n`{name}` takes a name, looked up in {about['lookup']}."
-    if users := _sharing(manifest, anchor, but=entry):
-        yield f"\n{anchor} is also called by {', '.join(users)}."
-    apart = [
-        e
-        for e in _edges(manifest)
-        if e["source"] == anchor and e["target"] not in entry["steps"]
-    ]
+    anchor, entry = _find(manifest, reference)
+    if entry is None:
+        reasons = {e["operation"]: e["reason"] for e in manifest["excluded"]}
+        yield f"{anchor} has no tool of its own: {reasons.get(anchor)}"
+    else:
+        yield from _steps(entry)
+    users = [e for e in manifest["tools"] if anchor in e["steps"] and e is not entry]
+    if users:
+        names = ", ".join(user["name"] for user in users)
+        yield f"\n{anchor} is {'also ' if entry else ''}called by {names}."
+    tools = [entry] if entry else users
+    inside = {key for tool in tools for key in (*tool["steps"], *tool["lookups"])}
+    met = (e for e in _edges(manifest) if e["together"] >= _LEAST_EPISODES)
+    apart = [e for e in met if e["source"] == anchor and e["target"] not in inside]
     if apart:
         yield "\nSeen with it in traces, and left out:"
     for edge in sorted(apart, key=lambda edge: -edge["together"])[:_MOST_NEIGHBOURS]:
@@ -42,7 +46,10 @@ def explain_tool(manifest: Json, reference: str) -> Iterator[str]:
 
 
 def explain_pair(manifest: Json, one: str, other: str) -> Iterator[str]:
-    pair = [_operation(manifest, reference) for reference in (one, other)]
+    pair = [_find(manifest, reference).operation for reference in (one, other)]
+    if pair[0] == pair[1] or "" in pair:
+        message = f"{one!r} and {other!r} are not two operations."
+        raise refuse("not-a-pair", _place(manifest), message, "Name one at a time.")
     both = [
         entry["name"]
         for entry in manifest["tools"]
@@ -64,8 +71,23 @@ def explain_pair(manifest: Json, one: str, other: str) -> Iterator[str]:
         episodes = manifest["traces"]["episodes"]
         yield f"In {episodes} episodes they ran together too seldom to be weighed, if at all."
     if not both:
-        yield "\nTo merge them, declare a workflow in toolc.yaml, or for two reads add:"
-        yield f"  mined: {{accept: [{to_json(' -> '.join(pair))}]}}"
+        yield "\nTo merge them, declare a workflow in toolc.yaml."
+    if edges and not both and "destructive" not in _effects(manifest, pair):
+        edge = min(edges, key=lambda edge: edge["source"] != pair[0])
+        accepted = to_json(f"{edge['source']} -> {edge['target']}")
+        yield f"Or accept what the traces show: mined: {{accept: [{accepted}]}}"
+
+
+def _steps(entry: Json) -> Iterator[str]:
+    listed = "listed from the start" if entry["visible"] else "found by search"
+    yield f"{entry['name']} {_ORIGINS[entry['origin']]}."
+    yield f"Its effect is {entry['effect']}, and it is {listed}."
+    for step in entry.get("plan") or [{"operation": key} for key in entry["steps"]]:
+        yield f"\n  {step['operation']}"
+        yield from (f"    {fact}" for fact in _facts(step, entry["operation"]))
+    for name, about in entry["arguments"].items():
+        if "lookup" in about:
+            yield f"\n`{name}` takes a name, looked up in {about['lookup']}."
 
 
 def _facts(step: Json, anchor: str) -> Iterator[str]:
@@ -78,41 +100,46 @@ def _facts(step: Json, anchor: str) -> Iterator[str]:
     if "for_each" in step:
         yield f"Runs for each row of {step['for_each']}."
     for slot, source in step.get("bindings", {}).items():
-        yield f"{slot} <- {source}"
+        unlisted = slot in step.get("not_in_spec", ())
+        yield f"{slot} <- {source}" + (
+            ", which the spec does not list" if unlisted else ""
+        )
 
 
 def _edges(manifest: Json) -> list[Json]:
     return list(manifest.get("traces", {}).get("edges", ()))
 
 
-def _sharing(manifest: Json, operation: str | None, *, but: Json) -> list[str]:
-    return [
-        e["name"] for e in manifest["tools"] if operation in e["steps"] and e is not but
-    ]
+def _effects(manifest: Json, operations: list[str]) -> set[str]:
+    return {e["effect"] for e in manifest["tools"] if e["operation"] in operations}
 
 
-def _operation(manifest: Json, reference: str) -> str:
-    # An operation with no tool of its own is known only by its key.
-    keys = (key for entry in manifest["tools"] for key in entry["steps"])
-    found = next((key for key in keys if key.lower() == reference.lower()), None)
-    return found or str(_find(manifest, reference)["operation"])
-
-
-def _find(manifest: Json, reference: str) -> Json:
-    """By tool name or alias, with or without the prefix; by operation id; or by key."""
-    known: dict[str, Json] = {}
-    for entry in sorted(manifest["tools"], key=lambda e: e["origin"] == "operation"):
-        names = [entry["name"], *entry.get("aliases", ())]
-        names += [name.removeprefix(f"{manifest['name']}_") for name in names]
-        for name in filter(
-            None, (*names, entry["operation"], entry.get("operation_id"))
-        ):
-            known[name.lower()] = entry
-    if found := known.get(reference.lower()):
+def _find(manifest: Json, reference: str) -> _Subject:
+    known = {name: subject for name, subject in _subjects(manifest) if name}
+    folded = {name.casefold(): subject for name, subject in known.items()}
+    if found := known.get(reference) or folded.get(reference.casefold()):
         return found
     raise refuse(
         "unknown-tool",
-        Place(f"{manifest['name']}_tools"),
+        _place(manifest),
         f"{reference!r} is no tool or operation of this package.",
         suggest(reference, known, "manifest.json lists the tools."),
     )
+
+
+def _subjects(manifest: Json) -> Iterator[tuple[str, _Subject]]:
+    """Under each name that a person may use. Of two with one name, the later is meant."""
+    for excluded in manifest["excluded"]:
+        yield excluded["operation"], _Subject(excluded["operation"], None)
+    for step in (step for entry in manifest["tools"] for step in entry.get("plan", ())):
+        yield step.get("operation_id", ""), _Subject(step["operation"], None)
+    for entry in manifest["tools"]:
+        names = [entry["name"], *entry.get("aliases", ())]
+        names += [name.removeprefix(f"{manifest['name']}_") for name in names]
+        if entry["origin"] == "operation":
+            names += [entry["operation"], entry.get("operation_id", "")]
+        yield from ((name, _Subject(entry["operation"] or "", entry)) for name in names)
+
+
+def _place(manifest: Json) -> Place:
+    return Place(f"{manifest['name']}_tools")

@@ -10,6 +10,7 @@ _LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems")
 _UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
 _OTHER_RULES = ("pattern", "format", "multipleOf", "uniqueItems")
 _EVERY_TYPE = ("array", "boolean", "integer", "number", "object", "string")
+_ANY: Json = {}
 
 
 class Finding(NamedTuple):
@@ -22,7 +23,7 @@ class SchemaChanges:
     def __init__(self, old: Mapping[str, Json], new: Mapping[str, Json]) -> None:
         """`old` and `new` are each package's shared schemas."""
         self._old, self._new = old, new
-        self._seen: set[tuple[int, int]] = set()
+        self._seen: set[tuple[str, int, int]] = set()
 
     def between(self, old: Json, new: Json, path: str = "") -> Iterator[Finding]:
         if path and old.get("description") != new.get("description"):
@@ -41,8 +42,8 @@ class SchemaChanges:
                 )
                 return
             # Shared schemas may hold themselves.
-            if (id(was), id(now)) not in self._seen:
-                self._seen.add((id(was), id(now)))
+            if (pair := (kind, id(was), id(now))) not in self._seen:
+                self._seen.add(pair)
                 yield from self._same_type(kind, was, now, path)
         if wider := sorted(after.keys() - before.keys()):
             yield Finding(
@@ -56,7 +57,7 @@ class SchemaChanges:
         yield from _rules(old, new, path)
         if kind == "array" and ("items" in old or "items" in new):
             yield from self.between(
-                old.get("items", {}), new.get("items", {}), f"{path}[]"
+                old.get("items", _ANY), new.get("items", _ANY), f"{path}[]"
             )
         if kind == "object":
             yield from self._members(old, new, f"{path}." if path else "")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from toolc.design.folding import Json
 from toolc.diagnostics import Place, refuse
-from toolc.emit import manifest
+from toolc.emit.read import MANIFEST, require_manifest
 
 
 @dataclass(frozen=True)
@@ -21,17 +21,20 @@ class Snapshot:
 
     @staticmethod
     def of_files(files: Mapping[str, str]) -> "Snapshot":
-        return _snapshot(json.loads(files[manifest.FILE]), files.__getitem__)
+        return _snapshot(json.loads(files[MANIFEST]), files.__getitem__)
 
     @staticmethod
     def of_folder(folder: Path) -> "Snapshot":
-        decided = manifest.require_manifest(folder)
+        decided = require_manifest(folder)
         try:
             return _snapshot(decided, lambda name: (folder / name).read_bytes())
-        except (OSError, ValueError, KeyError) as error:
+        except (OSError, ValueError, LookupError, TypeError) as error:
             message = f"Its schemas cannot be read: {error}"
             place = Place(str(folder))
             raise refuse("broken-package", place, message, "Build it again.") from None
+
+    def security(self, entry: Json) -> list[list[str]]:
+        return list((entry if "security" in entry else self.manifest)["security"])
 
     @property
     def visible(self) -> list[Json]:
@@ -41,6 +44,10 @@ class Snapshot:
     def operations(self) -> set[str]:
         own = (e for e in self.entries.values() if e["origin"] == "operation")
         return {e["operation"] for e in (*own, *self.manifest["excluded"])}
+
+
+def needs_approval(entry: Json) -> bool:
+    return bool(entry.get("approval", entry["effect"] == "destructive"))
 
 
 def _snapshot(decided: Json, read: Callable[[str], str | bytes]) -> Snapshot:

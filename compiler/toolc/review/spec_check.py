@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from toolc.build import Inputs, Progress, compile_package
+from toolc.build import Inputs, Progress, build
 from toolc.diagnostics import Diagnostic
 from toolc.review.conformance import Conformance
 from toolc.review.examples import check_examples
@@ -18,7 +18,9 @@ def check_spec(
     """The findings, and what could not be judged."""
     # No earlier package has a say, and nothing is written.
     with tempfile.TemporaryDirectory() as nowhere:
-        toolset = compile_package(replace(inputs, out=Path(nowhere)), progress).toolset
+        toolset = build(
+            replace(inputs, out=Path(nowhere), check=True), progress
+        ).toolset
     conformance = Conformance(
         inputs.spec, overlays=inputs.overlays, outside_refs=inputs.outside_refs
     )

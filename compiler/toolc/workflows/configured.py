@@ -7,7 +7,6 @@ from toolc.config.model import ToolConfig
 from toolc.diagnostics import refuse, suggest
 from toolc.evidence.plan import Listing, Lookup
 from toolc.spec.model import Api
-from toolc.words import snake
 from toolc.workflows.listings import listing_of
 from toolc.workflows.lookups import lookup_through
 
@@ -18,18 +17,22 @@ def configured_lookups(
     for key, config in configs.items():
         op = api.operations[key]
         for name, argument in config.arguments.items():
-            slots = (s for s in op.inputs if name in (s.name, snake(s.name or "")))
+            slots = (s for s in op.inputs if s.name == name)
             if argument.lookup and (slot := next(slots, None)):
-                listing = _listing(api, name, argument.lookup, settings)
+                listing = _listing(api, argument.lookup, settings)
                 yield lookup_through(api, op, slot, listing, "declared")
 
 
-def _listing(api: Api, name: str, reference: str, settings: Settings) -> Listing:
+def _listing(api: Api, reference: str, settings: Settings) -> Listing:
     source = api.find(reference)
     if source and (listing := listing_of(api, source)):
         return listing
-    entries = settings.config.tools.items()
-    key = next(key for key, entry in entries if name in entry.arguments)
+    place = next(
+        entry.place("arguments", name, "lookup")
+        for entry in settings.tools
+        for name, argument in entry.config.arguments.items()
+        if argument.lookup == reference
+    )
     lists = (
         op.operation_id or op.key
         for op in api.operations.values()
@@ -37,7 +40,7 @@ def _listing(api: Api, name: str, reference: str, settings: Settings) -> Listing
     )
     raise refuse(
         "invalid-lookup",
-        settings.place("tools", key, "arguments", name, "lookup"),
+        place,
         f"{reference!r} is not a read whose rows have an id and a name.",
         suggest(
             reference, lists, "Name a list operation, by its id or method and path."

@@ -1,0 +1,118 @@
+"""Which entries of the config's `tools` are about a tool, and what they say together."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from toolc.config.load import ToolEntry
+from toolc.config.model import ArgumentConfig, ToolConfig
+from toolc.design.argument_names import argument_name, free_name
+from toolc.design.earlier import Names
+from toolc.diagnostics import Diagnostic, suggest
+from toolc.spec.model import Api, Operation, Slot
+from toolc.words import snake
+
+_Section = TypeVar("_Section", ToolConfig, ArgumentConfig)
+
+
+class Entries:
+    """A key means an operation if it can; else the tool that toolc named so; else an alias."""
+
+    def __init__(self, api: Api, prefix: str, entries: Sequence[ToolEntry]) -> None:
+        self._api, self._prefix, self._entries = api, prefix, entries
+        self._unused = dict.fromkeys(entries)
+        self._by_key: dict[str, list[ToolEntry]] = {}
+        for entry in entries:
+            operation = api.find(entry.key)
+            key = operation.key if operation else self._full(entry.key)
+            self._by_key.setdefault(key, []).append(entry)
+
+    def about(
+        self, keys: Iterable[str], aliases: Iterable[str], claimed: set[str]
+    ) -> tuple[ToolEntry, ...]:
+        """`claimed` are the names that toolc gave, which no alias or new name can mean."""
+        keys = (*keys, *(alias for alias in aliases if alias not in claimed))
+        found = [entry for key in keys for entry in self._by_key.get(key, ())]
+        new_names = {self._full(e.config.name) for e in found if e.config.name}
+        for name in new_names - claimed:
+            # One that renames or drops may be making room for this tool.
+            found += (
+                entry
+                for entry in self._by_key.get(name, ())
+                if not (entry.config.name or entry.config.drop)
+            )
+        for entry in found:
+            self._unused.pop(entry, None)
+        return tuple(sorted(set(found), key=self._entries.index))
+
+    def unmatched(self, names: Iterable[str]) -> Iterator[Diagnostic]:
+        left_out = {excluded.operation for excluded in self._api.excluded}
+        operations = self._api.operations.values()
+        known = [key for op in operations for key in (op.key, op.operation_id) if key]
+        known += (name.removeprefix(f"{self._prefix}_") for name in sorted(names))
+        for entry in self._unused:
+            if entry.key not in left_out:
+                stem = entry.key.removeprefix(f"{self._prefix}_")
+                yield Diagnostic(
+                    "config-no-match",
+                    entry.place(),
+                    f"{entry.key!r} matches no tool or operation of this build, so its"
+                    " settings do nothing.",
+                    suggest(stem, known, "Correct or remove it."),
+                )
+
+    def _full(self, name: str) -> str:
+        return f"{self._prefix}_{name.removeprefix(f'{self._prefix}_')}"
+
+
+def joined(
+    entries: Sequence[ToolEntry],
+    api: Api,
+    operations: Iterable[Operation],
+    before: Names | None,
+) -> ToolConfig:
+    """Setting by setting, a later entry wins. Arguments come under the API's names."""
+    config = ToolConfig()
+    said = [pair for entry in entries for pair in entry.config.arguments.items()]
+    wire_names = _wire_names(api, operations, before, said) if said else {}
+    arguments: dict[str, ArgumentConfig] = {}
+    for key, argument in said:
+        name = wire_names.get(key, key)
+        arguments[name] = _over(arguments.get(name, ArgumentConfig()), argument)
+    for entry in entries:
+        config = _over(config, entry.config)
+    return replace(config, arguments=arguments) if said else config
+
+
+def _over(under: _Section, over: _Section) -> _Section:
+    return replace(under, **{k: v for k, v in vars(over).items() if v is not None})
+
+
+def _wire_names(
+    api: Api,
+    operations: Iterable[Operation],
+    before: Names | None,
+    said: Sequence[tuple[str, ArgumentConfig]],
+) -> Mapping[str, str]:
+    """By every other spelling that fits all the slots of that wire name."""
+    spellings: dict[str, set[str]] = {}
+    for op in operations:
+        for slot in op.inputs:
+            if slot.name is not None:
+                own = {slot.name, *_spellings(api, op, slot, before)}
+                own |= {it.name for key, it in said if key in own and it.name}
+                spellings[slot.name] = spellings.get(slot.name, own) & own
+    found = {one: name for name, all in spellings.items() for one in all}
+    return found | {name: name for name in spellings}
+
+
+def _spellings(
+    api: Api, op: Operation, slot: Slot, before: Names | None
+) -> Iterator[str]:
+    yield snake(slot.name or "")
+    for takes_name in (True, False):
+        preferred = argument_name(api, op, slot, takes_name=takes_name)
+        yield from (preferred, free_name(preferred, slot, frozenset()))
+    for (location, wire_name, _), name in before.arguments.items() if before else ():
+        if (location, wire_name) == slot:
+            yield name
