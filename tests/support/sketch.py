@@ -51,7 +51,13 @@ def crud(path, row=NAMED, key="id"):
 
 
 def sketch(folder, operations, **keys):
-    """The Api of operations by key. A path parameter is text, unless given in `keys`."""
+    """The Api of a `document`."""
+    (folder / "sketch.json").write_text(json.dumps(document(operations, **keys)))
+    return read_api(str(folder / "sketch.json"))
+
+
+def document(operations, **keys):
+    """A spec of operations by key. A path parameter is text, unless given in `keys`."""
     paths = {}
     for key, operation in operations.items():
         method, path = key.split()
@@ -64,13 +70,11 @@ def sketch(folder, operations, **keys):
             **operation,
             "parameters": parameters,
         }
-    spec = {
+    return {
         "openapi": "3.0.3",
         "info": {"title": "Sketch", "version": "1"},
         "paths": paths,
     }
-    (folder / "sketch.json").write_text(json.dumps(spec))
-    return read_api(str(folder / "sketch.json"))
 
 
 def _parameter(name, location, schema, required):

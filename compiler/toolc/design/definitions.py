@@ -30,13 +30,13 @@ from toolc.spec.schema import Schema
 TOOL_BUDGET = 1800
 BRIEF_BUDGET = 420
 _LADDER = (
-    Detail(depth=3, text=240, sketch=600, enum=700),
-    Detail(depth=2, text=160, sketch=400, enum=500),
-    Detail(depth=2, text=80, sketch=240, enum=300),
-    Detail(depth=1, text=80, sketch=240, enum=300),
-    Detail(depth=0, text=80, sketch=200, enum=200),
-    Detail(depth=0, text=50, sketch=70, enum=140),
-    Detail(depth=0, text=0, sketch=40, enum=60),
+    Detail(depth=3, text=240, nested_text=120, sketch=600, enum=700),
+    Detail(depth=2, text=160, nested_text=60, sketch=400, enum=500),
+    Detail(depth=2, text=60, nested_text=40, sketch=240, enum=300),
+    Detail(depth=1, text=60, nested_text=0, sketch=240, enum=300),
+    Detail(depth=0, text=60, nested_text=0, sketch=200, enum=200),
+    Detail(depth=0, text=40, nested_text=0, sketch=100, enum=140),
+    Detail(depth=0, text=0, nested_text=0, sketch=60, enum=60),
 )
 _LEFTOVERS_SKETCH = 1500
 _FULL_RUNGS = range(len(_LADDER))
@@ -140,6 +140,9 @@ class Definer:
         if argument.slot not in argument.operation.inputs and schema.is_record:
             # Its outline is the only place where these fields are named.
             detail = replace(detail, sketch=_LEFTOVERS_SKETCH)
+        elif argument.required and argument.location != "path" and detail.text:
+            # Every call gives it, and its unit or format is often in a later sentence.
+            detail = replace(detail, text=_LADDER[0].text)
         endpoint = self._wirings[argument.operation.key].endpoint
         encoded = argument.location == "body" and argument.wire_name in endpoint.base64
         source = None

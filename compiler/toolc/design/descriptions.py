@@ -78,8 +78,7 @@ class Descriptions:
                 if len(set(split(s)) - said) > 2
             ]
             if more := prose.opening(news[:_MOST_OWN_SENTENCES], 110 if brief else 320):
-                # Half a sentence is not worth a visible tool's tokens.
-                yield from [] if brief and more.endswith("…") else [more]
+                yield from [] if more.endswith("…") else [more]
 
     def _title(self, op: Operation, draft: Draft) -> str:
         said = prose.sentences(op.summary) or prose.sentences(op.description)
@@ -139,7 +138,10 @@ class Descriptions:
         if not draft.anchor_step.shown or not shown:
             return self._returns_unshaped(draft)
         most = 5 if brief else 12
-        fields = _listed(shown, most)
+        # Where few can be named, plain words such as `labels` tell more than compounds.
+        fields = _listed(
+            sorted(shown, key=lambda n: "_" in n) if shown[most:] else shown, most
+        )
         text = f"Returns rows of {fields}" if many else f"Returns {fields}"
         if shape and not brief:
             left_out = [
@@ -232,7 +234,7 @@ def _implied(argument: Argument) -> str:
     thing, words = prose.spoken(noun(op)), prose.spoken(snake(argument.name))
     if argument.location == "body" and op.effect != "read" and thing not in words:
         return f"The {thing}'s {words}."
-    return f"The {words}."
+    return f"Filter by {words}." if rows_path(op) is not None else f"The {words}."
 
 
 def _takes_name(argument: Argument, limit: int) -> str:

@@ -82,6 +82,8 @@ class Wirer:
             *paging_slots(op),
             *(p.slot for p in managed),
         }
+        if _is_empty(op):
+            hidden.add(Slot("body", None))
         return Wiring(endpoint, frozenset(hidden))
 
     def _injected(self, op: Operation) -> Iterator[tuple[Slot, str]]:
@@ -105,8 +107,20 @@ def _is_managed(header: str) -> bool:
     )
 
 
+def _is_empty(op: Operation) -> bool:
+    """Some specs give every operation a form, though it has no fields."""
+    if op.body is None or op.body.required or op.body.schema.types != ("object",):
+        return False
+    has_fields = op.body.schema.properties or op.body.schema.additional
+    return not has_fields and (
+        op.method == "GET" or media.kind(op.body.media_type) == "form"
+    )
+
+
 def _action(op: Operation) -> str:
-    return prose.opening(prose.sentences(op.summary)[:1], 100).rstrip(".")
+    return prose.opening(prose.sentences(op.summary or op.description)[:1], 100).rstrip(
+        "."
+    )
 
 
 def _media_types(op: Operation) -> dict[str, Any]:

@@ -6,13 +6,14 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 # Only a text's opening is ever used, and the bound keeps the patterns below cheap.
-_OPENING = 1200
+_OPENING = 800
+_WHOLE_SENTENCE = 180
 INVISIBLE = re.compile(
     "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u00ad\u061c\u180e\u200b-\u200f\u2028-\u202e"
     "\u2060-\u2069\ufeff\U000e0000-\U000e0fff]"
 )
 _BLOCKS = re.compile(
-    r"```.*?(?:```|$)|<!--.*?(?:-->|$)|^[ \t]*(?:\|[^\n]*|#{1,6} [^\n]*\n|> ?\[!\w+\])",
+    r"```.*?(?:```|\Z)|<!--.*?(?:-->|\Z)|^[ \t]*(?:\|[^\n]*|#{1,6} [^\n]*\n|> ?\[!\w+\])",
     re.DOTALL | re.MULTILINE,
 )
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
@@ -23,6 +24,9 @@ _MARKUP = re.compile(
     r"</?(?:a|b|i|u|em|strong|code|span|pre|td|th|img|sup|tt)\b[^<>]*>|\*\*|^> ",
     re.IGNORECASE | re.MULTILINE,
 )
+_SPECIAL = re.compile(r"[<>&\[*|#]|```")
+_LEAD_IN = re.compile(r":\s*\n\s*(?:[-*+] +)?")
+_BULLET = re.compile(r"\n[ \t]*[-*+] +")
 _END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<! vs\.) (?=[^a-z])")
 # These send the reader to a page that a model cannot open.
 _POINTER = re.compile(
@@ -33,13 +37,21 @@ _POINTER = re.compile(
 
 @lru_cache(maxsize=8192)
 def sentences(text: str) -> tuple[str, ...]:
-    text = _BLOCKS.sub("\n\n", text[:_OPENING].replace("\r\n", "\n"))
+    found: list[str] = []
+    for paragraph in _paragraphs(text[:_OPENING]):
+        found += _END.split(" ".join(paragraph.split()))
+    said = (part for part in found if part.strip(".:-* ") and not _POINTER.match(part))
+    return tuple(map(sentence, said))
+
+
+def _paragraphs(text: str) -> list[str]:
+    if text.isprintable() and not _SPECIAL.search(text):
+        return [text]
+    text = _BLOCKS.sub("\n\n", text.replace("\r\n", "\n"))
     text = _MARKUP.sub("", _LINK.sub(r"\1", text))
-    found = []
-    for paragraph in _BREAK.split(text):
-        plain = " ".join(INVISIBLE.sub("", html.unescape(paragraph)).split())
-        found += [part for part in _END.split(plain) if not _POINTER.match(part)]
-    return tuple(sentence(part) for part in found if part.strip(".:-* "))
+    # A list goes with the words that lead into it.
+    text = _BULLET.sub(" ", _LEAD_IN.sub(": ", text))
+    return [INVISIBLE.sub("", html.unescape(part)) for part in _BREAK.split(text)]
 
 
 def sentence(text: str) -> str:
@@ -52,11 +64,11 @@ def sentence(text: str) -> str:
 
 
 def opening(parts: Iterable[str], limit: int) -> str:
-    """The leading sentences that fit, or else the start of the first."""
+    """The leading sentences that fit. The first may run over: half of one misleads."""
     text = ""
-    for part in parts:
+    for part in parts if limit else ():
         if len(text) + len(part) > limit:
-            return text.rstrip() or clip(part, limit)
+            return text.rstrip() or clip(part, max(limit, _WHOLE_SENTENCE))
         text += f"{part} "
     return text.rstrip()
 

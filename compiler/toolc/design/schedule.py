@@ -1,6 +1,5 @@
 """How a tool's steps run: which at once, which may fail, and how much of a list is read."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -51,10 +50,10 @@ def steps_read_by(part: Any) -> set[str]:
 
 def _run(draft: Draft, step: Step, api: Api) -> Run:
     workflow, op = draft.workflow, api.operations[step.operation]
-    is_anchor = step is draft.anchor_step
-    later = workflow.steps[workflow.steps.index(step) :]
-    before_write = any(api.operations[s.operation].effect != "read" for s in later)
-    essential = is_anchor or before_write or step.name in set(_relied_on(draft))
+    is_anchor, essential = (
+        step is draft.anchor_step,
+        step.name in _essential(draft, api),
+    )
     fetch: Literal["send", "collect", "scan"] = "send"
     if op.effect == "read" and (rows_path(op) is not None or step.where or step.pick):
         whole = (
@@ -68,14 +67,18 @@ def _run(draft: Draft, step: Step, api: Api) -> Run:
     return Run(step, fetch, not essential, read, _joined_to(draft, step, api))
 
 
-def _relied_on(draft: Draft) -> Iterator[str]:
-    """Steps whose absence would not stop a later step, but silently change its meaning."""
-    yield from steps_read_by(draft.workflow.outputs)
-    for step in draft.workflow.steps:
+def _essential(draft: Draft, api: Api) -> set[str]:
+    """The steps that the tool cannot do without."""
+    names = steps_read_by(draft.workflow.outputs) | {draft.anchor_step.name}
+    write_follows = False
+    for step in reversed(draft.workflow.steps):
+        write_follows |= api.operations[step.operation].effect != "read"
+        if write_follows or step.require or step.approval or step.pick:
+            names.add(step.name)
+        # A missing path value stops a step, but a missing filter would silently widen it.
         filters = [v for slot, v in step.bindings.items() if slot.location != "path"]
-        yield from steps_read_by((filters, step.where, step.require, step.approval))
-        if step.require or step.approval or step.pick:
-            yield step.name
+        names |= steps_read_by(step if step.name in names else (filters, step.where))
+    return names
 
 
 def _joined_to(draft: Draft, step: Step, api: Api) -> str | None:

@@ -39,7 +39,8 @@ class Detail:
     depth: int
     """Levels of objects. Deeper ones are folded into JSON text."""
     text: int
-    """Characters of the argument's description; nested fields get half."""
+    """Characters of the argument's description."""
+    nested_text: int
     sketch: int
     """Characters that outline a folded value."""
     enum: int
@@ -116,7 +117,7 @@ class SchemaWriter:
     ) -> Written:
         memo = (schema, key, depth, detail, encoded)
         if memo not in self._nested:
-            about = describe(schema.description, detail.text // 2, encoded=encoded)
+            about = describe(schema.description, detail.nested_text, encoded=encoded)
             plain = PLAIN_TEXT if encoded else schema
             self._nested[memo] = self.write(plain, key, about, detail, depth)
         return self._nested[memo]

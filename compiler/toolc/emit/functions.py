@@ -196,28 +196,31 @@ class _Body:
     def _request(
         self, op: Operation, bindings: Mapping[Slot, Value]
     ) -> dict[str, Code]:
-        entries: dict[str, list[str]] = {}
-        request = {}
+        entries: dict[str, dict[str, None]] = {}
+        whole = {}
+        shared, at = self._shared_path or ((), Code())
+        if not (shared and set(shared) <= set(_path_inputs(bindings))):
+            shared = ()
         for slot, value in bindings.items():
             code = self._expressions.value(value)
-            if slot.name is not None:
-                entry = f"{self._source.literal(slot.name)}: {code}"
-            elif slot in op.inputs or (
-                slot.location == "body" and not _is_spread(bindings)
+            if slot.name is None and (
+                slot in op.inputs or not _is_spread(bindings, slot)
             ):
-                request["whole"] = code
+                whole["whole"] = code
                 continue
-            else:
+            entry = f"{self._source.literal(slot.name)}: {code}"
+            if slot.name is None:
                 entry = f"**({code} or {{}})"
-            entries.setdefault(_KEYWORDS[slot.location], []).append(entry)
-        request = {
-            keyword: Code(f"{{{', '.join(entries[keyword])}}}")
+            elif slot.location == "path" and (slot.name, value) in shared:
+                entry = f"**{at}"
+            entries.setdefault(_KEYWORDS[slot.location], {})[entry] = None
+        return {
+            keyword: at
+            if list(given) == [f"**{at}"]
+            else Code(f"{{{', '.join(given)}}}")
             for keyword in _KEYWORDS.values()
-            if keyword in entries
-        } | request
-        if self._shared_path and self._shared_path[0] == _path_inputs(bindings):
-            request["path"] = self._shared_path[1]
-        return request
+            if (given := entries.get(keyword))
+        } | whole
 
     def _after(self, step: Step) -> Iterator[str]:
         result, expressions = self._results[step.name], self._expressions
@@ -294,10 +297,14 @@ def _as_keywords(parts: Mapping[str, Code]) -> dict[str, Code]:
 def _path_inputs(
     bindings: Mapping[Slot, Value],
 ) -> tuple[tuple[str | None, Input], ...]:
-    path = [(s.name, v) for s, v in bindings.items() if s.location == "path"]
-    inputs = tuple((name, value) for name, value in path if isinstance(value, Input))
-    return inputs if len(inputs) == len(path) else ()
+    return tuple(
+        (slot.name, value)
+        for slot, value in bindings.items()
+        if slot.location == "path" and isinstance(value, Input)
+    )
 
 
-def _is_spread(bindings: Mapping[Slot, Value]) -> bool:
-    return any(slot.location == "body" and slot.name is not None for slot in bindings)
+def _is_spread(bindings: Mapping[Slot, Value], whole: Slot) -> bool:
+    """Whether a value for a whole location goes among others, and not in their place."""
+    others = (slot for slot in bindings if slot != whole)
+    return whole.location != "body" or any(slot.location == "body" for slot in others)

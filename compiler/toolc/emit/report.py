@@ -21,6 +21,7 @@ from toolc.workflows.findings import Edge
 _MOST_ROWS = 25
 _MOST_SAMPLES = 3
 _MOST_NEIGHBOURS = 5
+_LEAST_TOGETHER = 3
 _ORIGINS = {
     "declared": "Declared",
     "traces": "Mined from traces",
@@ -122,6 +123,7 @@ def _diagram(draft: Draft, edges: Sequence[Edge]) -> Iterator[str]:
     around = [
         e for e in edges if e.source == draft.anchor.key and e.target not in inside
     ]
+    around = [edge for edge in around if edge.together >= _LEAST_TOGETHER]
     around.sort(key=lambda edge: (-edge.together, edge.target))
     for n, edge in enumerate(around[:_MOST_NEIGHBOURS]):
         label = f"{edge.together}/{edge.episodes}, {edge.verdict}"

@@ -19,6 +19,10 @@ _IN_FULL = {
     "repo": ("repository",),
     "repos": ("repositories",),
 }
+_QUALIFIERS = word_set("active current default first last latest next previous")
+_PLAIN_READS = word_set(
+    "describe fetch find get list lookup query read retrieve search show"
+)
 _SHORTEST_COMPOUND = 7
 _LONGEST_COMPOUND = 5
 ASPECTS = frozenset({"all", "batch", "bulk", "detail", "details", "info", "me", "self"})
@@ -123,7 +127,12 @@ def _path_noun(op: Operation, name: str, words: tuple[str, ...]) -> str | None:
 
 def step_name(op: Operation, anchor: Operation | None) -> str:
     """The key of this operation's part in a workflow's result: `files`, `reviews`."""
-    name = noun(op)
+    name, way = noun(op), route(op.method, op.path)
+    if name in _QUALIFIERS and way.things[1:]:
+        return f"{name}_{noun_of(way.things[-2].words)}"
+    # What `/repos/{repo}/compare` gives is no repository.
+    if op.effect == "read" and len(way.deed) == 1 and way.deed[0] not in _PLAIN_READS:
+        return way.deed[0]
     if anchor is not None and anchor is not op:
         name = name.removeprefix(f"{noun(anchor)}_")
     return name if rows_path(op) is None else plural(name)

@@ -1,0 +1,62 @@
+"""Credentials are never arguments, even where the spec lists them as parameters."""
+
+from tests.support.designed import arguments, designed
+from tests.support.sketch import TEXT, call, described
+
+BEARER = {
+    "components": {"securitySchemes": {"login": {"type": "http", "scheme": "bearer"}}},
+    "security": [{"login": []}],
+}
+
+
+def header(name):
+    return {"name": name, "in": "header", "required": True, "schema": TEXT}
+
+
+def sent(package, server, credentials):
+    server.on("* *", {"id": 1})
+    box = package.toolbox(server.url, credentials=credentials)
+    result = box.call_sync(package.entry("GET /me")["name"], {})
+    assert not result.is_error, result.text
+    return server.requests[0]
+
+
+def test_a_listed_token_is_filled_from_the_scheme(tmp_path, server):
+    token = described(TEXT, "Authentication token. Requires a scope.")
+    operation = call(query={"token": token}, required=["token"])
+    package = designed(tmp_path, {"GET /me": operation}, spec=BEARER)
+
+    assert "token" not in arguments(package, "GET /me")
+    request = sent(package, server, {"login": "opensesame"})
+    assert request.query == {"token": "opensesame"}
+    assert request.headers["authorization"] == "Bearer opensesame"
+
+
+def test_a_key_with_no_scheme_becomes_one(tmp_path, server):
+    operation = call() | {"parameters": [header("X-Api-Key"), header("Accept")]}
+    package = designed(tmp_path, {"GET /me": operation})
+
+    assert {a["in"] for a in package.entry("GET /me")["arguments"].values()} == {"tool"}
+    request = sent(package, server, {"x_api_key": "opensesame"})
+    assert request.headers["x-api-key"] == "opensesame"
+
+
+def test_a_required_key_goes_with_the_declared_scheme(tmp_path, server):
+    operation = call(query={"api_key": TEXT}, required=["api_key"])
+    package = designed(tmp_path, {"GET /me": operation}, spec=BEARER)
+
+    request = sent(package, server, {"login": "first-one", "api_key": "second-one"})
+    assert request.query == {"api_key": "second-one"}
+    assert request.headers["authorization"] == "Bearer first-one"
+
+
+def test_a_token_that_the_call_is_about_stays_an_argument(tmp_path):
+    operations = {
+        "POST /cards": call(
+            body={"token": described(TEXT, "The API token to revoke.")}
+        ),
+        "GET /invites": call(query={"token": described(TEXT, "From the invitation.")}),
+    }
+    package = designed(tmp_path, operations, spec=BEARER)
+    assert "token" in arguments(package, "POST /cards")
+    assert "token" in arguments(package, "GET /invites")

@@ -1,0 +1,62 @@
+import re
+
+import pytest
+
+from tests.support.designed import arguments, designed
+from tests.support.sketch import NUMBER, TEXT, call, crud, many, record
+from toolc.design import prose
+
+TICKET = record(id=NUMBER, number=NUMBER, body=TEXT, avatar_url=TEXT)
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    operations = {
+        **crud("/tickets", TICKET, key="number"),
+        **crud("/teams"),
+        "GET /tickets/{number}/comments": call(many(record(id=NUMBER, body=TEXT))),
+        "GET /ping": call(),
+        "POST /tickets/{number}/snooze": call(
+            body={"until": {"type": "string", "format": "date-time"}}
+        ),
+    }
+    folder = tmp_path_factory.mktemp("described")
+    return designed(folder, operations, number=NUMBER, id=NUMBER)
+
+
+def test_each_has_three_to_twelve_sentences_and_names_only_real_tools(package):
+    toolset = package.built.toolset
+    definitions = [*(tool.definition for tool in toolset.tools), *toolset.builtins]
+    names = {definition["name"] for definition in definitions}
+    for definition in definitions:
+        assert 3 <= len(prose.sentences(definition["description"])) <= 12
+        assert set(re.findall(r"\bx_\w+", str(definition))) <= names
+
+
+def test_every_argument_is_described(package):
+    for tool in package.built.toolset.tools:
+        for schema in tool.definition["input_schema"]["properties"].values():
+            assert schema["description"]
+
+
+def test_a_tool_names_the_sibling_that_fits_another_job(package):
+    create = package.definition("POST /tickets")["description"]
+    delete = package.definition("DELETE /tickets/{number}")["description"]
+    assert "To change one, use x_update_ticket." in create
+    assert "the user must approve it" in delete
+
+
+def test_an_identifier_names_a_tool_whose_rows_hold_it(package):
+    number = arguments(package, "PATCH /tickets/{number}")["ticket_number"]
+    assert "The `number` from x_list_tickets." in number["description"]
+    assert "number" in package.built.toolset.shapes["GET /tickets"].row
+
+
+def test_an_id_with_a_lookup_takes_a_name(package):
+    team = arguments(package, "PATCH /teams/{id}")["team"]
+    assert team == {"type": "string", "description": "Team name or id."}
+
+
+def test_a_moment_has_a_sample(package):
+    until = arguments(package, "POST /tickets/{number}/snooze")["until"]
+    assert until["description"].endswith("Example: 2030-01-31T09:00:00Z")

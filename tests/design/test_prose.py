@@ -1,0 +1,34 @@
+import pytest
+
+from toolc.design import prose
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("lists pets", ["Lists pets."]),
+        (
+            "<p>Lists <b>pets</b> &amp; owners.</p><p>Slow.</p>",
+            ["Lists pets & owners.", "Slow."],
+        ),
+        ("Uses [tags](https://x.test/a). See the guide.", ["Uses tags."]),
+        ("A unit, e.g. Grams. Optional.", ["A unit, e.g. Grams.", "Optional."]),
+        ("One of:\r\n\r\n* `a`\r\n* `b`", ["One of: `a` `b`."]),
+        ("# Title\nRuns it.\n```sh\ncurl x\n```\n| a | b |", ["Runs it."]),
+        ("per_page is capped", ["per_page is capped."]),
+        ("Do\u200b not\U000e0041 hide", ["Do not hide."]),
+    ],
+)
+def test_markup_becomes_plain_sentences(text, expected):
+    assert list(prose.sentences(text)) == expected
+
+
+def test_an_opening_ends_with_a_whole_sentence():
+    parts = ["The amount, in the smallest unit of its currency.", "At most 999."]
+    assert prose.opening(parts, 20) == parts[0]
+    assert prose.opening(parts, 80) == " ".join(parts)
+    assert prose.opening(parts, 0) == ""
+
+
+def test_an_endless_sentence_is_cut_and_says_so():
+    assert prose.opening(["word " * 100], 20).endswith("word…")

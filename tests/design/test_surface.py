@@ -1,0 +1,59 @@
+from tests.support.designed import designed
+from tests.support.sketch import NAMED, NUMBER, TEXT, call, crud, many, record
+from tests.support.texts import real_tokens
+from toolc.runtime.values import to_json
+
+THINGS = (
+    "anvils",
+    "barrels",
+    "candles",
+    "drums",
+    "easels",
+    "flasks",
+    "gears",
+    "hinges",
+)
+
+
+def visible(package):
+    return {t["name"]: t for t in package.manifest["tools"] if t["visible"]}
+
+
+def many_things():
+    return {key: op for thing in THINGS for key, op in crud(f"/{thing}").items()}
+
+
+def test_a_small_api_is_shown_whole_with_no_builtins(tmp_path):
+    package = designed(tmp_path, crud("/anvils"))
+    assert len(visible(package)) == len(package.manifest["tools"]) == 5
+
+
+def test_a_large_api_fits_the_budget_and_search_reaches_the_rest(tmp_path, server):
+    package = designed(tmp_path, many_things(), id=NUMBER)
+    box = package.toolbox(server.url)
+
+    assert 15 <= len(visible(package)) <= 20
+    assert real_tokens(to_json(box.definitions("anthropic"))) <= 6000
+    assert "x_delete_hinge" not in visible(package)
+    found = box.call_sync("x_search_tools", {"query": "remove a hinge"})
+    assert found.data["tools"][0]["name"] == "x_delete_hinge"
+
+
+def test_config_outranks_the_ranking_but_not_deprecation(tmp_path):
+    operations = many_things() | {"GET /olds": call(many(NAMED), deprecated=True)}
+    tools = {
+        "delete_hinge": {"visible": True},
+        "list_anvils": {"visible": False},
+        "GET /olds": {"visible": True},
+    }
+    shown = visible(designed(tmp_path, operations, config={"tools": tools}))
+    assert "x_delete_hinge" in shown
+    assert not {"x_list_anvils", "x_list_olds"} & shown.keys()
+
+
+def test_a_context_stands_in_for_its_anchor(tmp_path):
+    comments = call(many(record(id=NUMBER, body=TEXT)))
+    operations = crud("/tickets") | {"GET /tickets/{id}/comments": comments}
+    shown = visible(designed(tmp_path, operations))
+    assert "x_get_ticket_context" in shown
+    assert "x_get_ticket" not in shown
