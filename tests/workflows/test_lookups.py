@@ -131,12 +131,20 @@ def test_a_role_resolves_through_users_only_if_it_is_said_to_hold_them(tmp_path)
         "assignee_id": described(TEXT, "The id of the user who does it"),
         "owner_id": described(TEXT, "The id of the user or team"),
         "author_id": TEXT,
+        "reviewer_user_ids": many(TEXT),
+        "chat_user_id": TEXT,
     }
     api = sketch(tmp_path, {**crud("/users"), "POST /meetings": call(body=body)})
     assert set(sources(api, "POST /meetings")) == {
         "body.attendee_ids",
         "body.assignee_id",
+        "body.reviewer_user_ids",
     }
+
+
+def test_a_person_goes_by_name_before_email(tmp_path):
+    api = sketch(tmp_path, crud("/users", record(id=TEXT, email=TEXT, name=TEXT)))
+    assert listing_for(api, "user").name_fields == ("name", "email")
 
 
 def test_a_search_is_preferred_to_reading_everything(tmp_path):

@@ -43,7 +43,7 @@ def id_nouns(op: Operation, parameter: Parameter) -> Iterator[str]:
     thing = _slot_noun(op, parameter)
     yield thing
     first, _, rest = thing.partition("_")
-    if rest and first in _QUALIFIERS:
+    if rest and (first in _QUALIFIERS or (rest == "user" and _AGENT.search(first))):
         yield rest
     if (_AGENT.search(thing) or thing == "account") and thing != noun(op):
         value = parameter.schema.items or parameter.schema

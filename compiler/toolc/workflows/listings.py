@@ -18,8 +18,8 @@ from toolc.workflows.kinds import CATEGORIES, PEOPLE, is_a
 _IDS = "id gid sid uuid guid uid"
 _PERSON_IDS = f"{_IDS} accountid"
 _NAMES = "name title displayname fullname friendlyname slug handle label"
-_PERSON_NAMES = """username login handle userprincipalname email emailaddress name
-    realname fullname displayname"""
+_PERSON_NAMES = """username login handle name realname fullname displayname
+    userprincipalname email emailaddress"""
 _FREE_SEARCH = """q query search searchterm searchtext searchquery searchstring term
     keyword keywords text"""
 _QUERY_LANGUAGE = re.compile(
