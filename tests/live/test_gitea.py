@@ -91,7 +91,7 @@ def test_a_review_that_stays_pending_does_not_pass_for_an_approval(agent):
 def test_a_404_says_what_it_may_mean(agent):
     result = agent.attempt("GET issues/{index}", index=9999)
     assert result.is_error and not result.data["retryable"]
-    assert re.search("permission|access|allowed", result.text)
+    assert re.search("credentials|permission", result.text)
 
 
 def test_a_team_is_matched_exactly_though_the_server_matches_substrings(agent):
