@@ -29,7 +29,7 @@ WRONG_CALLS = [
         "leaves out",
         {"order_number": 2, "dry_run": True},
     ),
-    ("create_order", WRITE, "`title` is", {"title": "text", "dry_run": True}),
+    ("create_order", WRITE, "`title` is", {"title": "<title>", "dry_run": True}),
     (
         "create_order",
         {"title": "a", "dry_run": "false"},
@@ -46,7 +46,7 @@ WRONG_CALLS = [
         "delete_order",
         {"order_number": 2, **WRITE},
         "`reason` is required",
-        {"order_number": 2, "dry_run": True, "reason": "text"},
+        {"order_number": 2, "dry_run": True, "reason": "<reason>"},
     ),
     ("find_parcels", {"carrier": "Herron"}, 'mean "Heron"', {"carrier": "Heron"}),
     ("find_parcels", {"sent_on": "yesterday"}, "like 2024-05-31", {}),

@@ -53,7 +53,7 @@ def test_an_incomplete_listing_proves_no_name_unique(shop, server, monkeypatch):
 def test_an_id_passes_where_the_listing_fails(shop, server):
     server.on("GET /labels", Answer({"message": "Denied"}, 403))
     assert create(shop, "bug")["error"] == "forbidden"
-    assert create(shop, "5") == {"number": 1}
+    assert create(shop, "5", "c-12") == {"number": 1}
 
 
 def test_a_filter_by_name_is_checked_and_spelled_as_the_api_does(shop, server):
@@ -118,3 +118,12 @@ def test_an_id_does_not_cost_a_walk_through_a_long_list(shop, server):
 def test_a_dry_run_warns_of_an_id_that_is_not_listed(shop):
     plan = call(shop, "create_order", title="a", labels=["99"], dry_run=True)
     assert "No listed label is 99" in plan["unverified"]["labels"]
+
+
+def test_a_search_finds_no_ids_so_they_are_read_by_id(shop, server):
+    server.on("GET /teams/core/users", [{"id": "u-one", "login": "1917"}])
+    server.on("GET /users/u-two", {"id": "u-two", "login": "bob"})
+    server.on("GET /users/1917", {"id": 1917, "login": "cy"})
+    call(shop, "list_orders", user="u-two", team="core")
+    assert server.seen("GET /orders")[0].query["user"] == "u-two"
+    assert len(call(shop, "list_orders", user="1917", team="core")["candidates"]) == 2

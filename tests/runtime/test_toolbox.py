@@ -37,7 +37,7 @@ async def weigh(
 async def shred(ctx, *, title: str):
     """Shred a paper. It has effects outside the API."""
     ran.append(title)
-    return {"title": title}
+    return title
 
 
 @tool(effect="write", rehearse=True)
@@ -171,7 +171,7 @@ def test_an_own_write_runs_once_and_only_when_approved(custom):
     plan = call(custom, "shred", **arguments, dry_run=True)
     assert plan["would_do"] == 'Shred a paper, with title "a".'
     assert write(custom, "shred", **arguments)["error"] == "approval_required"
-    assert write(custom, "shred", yes, **arguments) == {"title": "a"}
+    assert write(custom, "shred", yes, **arguments) == {"result": "a"}
     assert "repeat" in write(custom, "shred", yes, **arguments)
     assert sys.modules["custom_tools.custom"].ran == ["a"]
 

@@ -10,7 +10,7 @@ from .calls import Approval, Policy, settled
 from .errors import ToolError, clip
 from .secrets import mask
 from .sender import Sender
-from .toolset import Tool
+from .tools import Tool
 from .values import Pending, compact, digest, leaves, listed
 from .wire import Request
 

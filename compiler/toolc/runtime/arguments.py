@@ -9,7 +9,7 @@ from typing import Any
 import jsonschema_rs
 
 from .errors import ToolError, clip, nearest
-from .repairs import mend, rule, source
+from .repairs import mend, rule, sample, source
 from .secrets import mask
 from .values import to_json
 
@@ -168,9 +168,9 @@ class _Walk:
         if walked and isinstance(value, dict):
             return self._record(schema, value, f"{path}.", example)
         if walked and isinstance(value, list):
-            sample = example[0] if isinstance(example, list) and example else None
+            first = example[0] if isinstance(example, list) and example else None
             items = (
-                self._value(schema["items"], item, f"{path}[{index}]", sample)
+                self._value(schema["items"], item, f"{path}[{index}]", first)
                 for index, item in enumerate(value)
                 if item is not None
             )
@@ -196,8 +196,8 @@ class _Walk:
         given = self._known(properties, given, prefix)
         record = {}
         for name, value in given.items():
-            sample = examples.get(name)
-            checked = self._value(properties[name], value, prefix + name, sample)
+            path = prefix + name
+            checked = self._value(properties[name], value, path, examples.get(name))
             if checked is not None:
                 record[name] = checked
         for name in schema.get("required", ()):
@@ -241,9 +241,7 @@ class _Walk:
             self.problems.append(f"`{path}` {wanted}{source(schema)}")
         if path != "dry_run":
             self.samples.append(path)
-        if example is not None:
-            return example
-        return schema.get("default", (schema.get("enum") or [mend(schema, None)])[0])
+        return sample(schema, path) if example is None else example
 
     def _folded(self, schema: Schema, value: Any, path: str) -> Any:
         validator = self._checker.validator(schema, whole=True)

@@ -15,7 +15,7 @@ from .text import from_base64, search
 from .values import at, leaves, put
 
 if TYPE_CHECKING:
-    from .lookups import Lookup
+    from .endpoint import Lookup
 
 Names = Callable[["Lookup", Collection[str]], Awaitable[Mapping[str, str]]]
 

@@ -5,10 +5,11 @@ import time
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextvars import ContextVar
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict, Unpack
 
 from .endpoint import Endpoint, Lookup
 from .errors import ToolError, clip
+from .listings import Listings
 from .lookups import Resolver
 from .paging import EVERY_ROW, read_list
 from .response import Response, Row
@@ -28,30 +29,32 @@ _Test = Callable[[Row], object]
 _in_side_step: ContextVar[bool] = ContextVar("in_side_step", default=False)
 
 
+class Values(TypedDict, total=False):
+    """A request's values by wire name. Those that are None are left out."""
+
+    path: _Values
+    query: _Values
+    headers: _Values
+    cookies: _Values
+    body: _Values
+    whole: Any
+    """A body to send untouched."""
+
+
 class Context:
     def __init__(
-        self, sender: Sender, resolver: Resolver, options: Mapping[str, Any]
+        self, sender: Sender, listings: Listings, options: Mapping[str, Any]
     ) -> None:
-        self._sender, self._resolver, self._options = sender, resolver, options
+        self._sender, self._options = sender, options
+        self._resolver = Resolver(listings, sender)
         self.caller = sender.call.caller
         self.values = sender.call.context
         """The `context` that the host passed with the call."""
         self.rehearsing = sender.rehearsing
         """Whether this run only plans its writes."""
 
-    async def send(
-        self,
-        endpoint: Endpoint,
-        *,
-        path: _Values = None,
-        query: _Values = None,
-        headers: _Values = None,
-        cookies: _Values = None,
-        body: _Values = None,
-        whole: Any = None,
-    ) -> Response:
-        """Values that are None are left out. `whole` is a body to send untouched."""
-        request = self._request(endpoint, path, query, headers, cookies, body, whole)
+    async def send(self, endpoint: Endpoint, **values: Unpack[Values]) -> Response:
+        request = self._request(endpoint, values)
         if not endpoint.writes:
             return await self._sender.read(request)
         if endpoint.key == self._sender.call.anchor:
@@ -61,12 +64,12 @@ class Context:
         return await self._sender.write(request)
 
     async def collect(
-        self, endpoint: Endpoint, *, tool: str | None = None, **values: Any
+        self, endpoint: Endpoint, *, tool: str | None = None, **values: Unpack[Values]
     ) -> Response:
         """A list, by `max_results` and `cursor`. In a side step, only its first rows."""
         if endpoint.writes:
             return await self.send(endpoint, **values)
-        request, read = self._request(endpoint, **values), self._sender.read
+        request, read = self._request(endpoint, values), self._sender.read
         if _in_side_step.get():
             first = await read_list(read, request, _SIDE_ROWS)
             return replace(first, rest_tool=tool, cursor_after=lambda _: None)
@@ -74,9 +77,9 @@ class Context:
         rows = await read_list(read, request, wanted, self._options.get("cursor"))
         return replace(rows, rest_tool=tool)
 
-    async def scan(self, endpoint: Endpoint, **values: Any) -> Response:
+    async def scan(self, endpoint: Endpoint, **values: Unpack[Values]) -> Response:
         """Every row of a list, up to a bound."""
-        request = self._request(endpoint, **values)
+        request = self._request(endpoint, values)
         rows = await read_list(self._sender.read, request, EVERY_ROW)
         if rows.more or rows.cut:
             seen = f"Only the first {len(rows.rows())} rows could be searched."
@@ -173,6 +176,8 @@ class Context:
         failed: _Test | None = None,
     ) -> Response:
         """Reads until the work has ended, and has the result say how it did."""
+        if self.rehearsing:
+            return Response(Pending("<the outcome>"))
         notes, pause = self._sender.notes, 0.1
         give_up = time.monotonic() + self._sender.call.seconds_left / 2
         state = Response(absent=True)
@@ -186,7 +191,7 @@ class Context:
                     break
             else:
                 row = Row(state.data)
-                if self.rehearsing or (failed and failed(row)):
+                if failed and failed(row):
                     notes["outcome"] = "failed"
                     return state
                 if until(row):
@@ -223,20 +228,22 @@ class Context:
             self._sender.note("incomplete", name, some)
         return await self.together(*map(one, rows[:_MOST_FANNED_OUT]))
 
-    def _request(
-        self,
-        endpoint: Endpoint,
-        path: _Values = None,
-        query: _Values = None,
-        headers: _Values = None,
-        cookies: _Values = None,
-        body: _Values = None,
-        whole: Any = None,
-    ) -> Request:
-        places = [compact(v or {}) or {} for v in (path, query, headers, cookies)]
-        if body is not None:
+    def _request(self, endpoint: Endpoint, values: Values) -> Request:
+        body = values.get("whole")
+        if (fields := values.get("body")) is not None:
             # Some servers refuse a request that lacks its body, even an empty one.
-            expects_body = endpoint.method in ("POST", "PUT", "PATCH")
-            whole = compact(body) or ({} if expects_body else None)
-        request = Request(endpoint, places[0], places[1], places[2], places[3], whole)
+            expected = endpoint.method in ("POST", "PUT", "PATCH")
+            body = compact(fields) or ({} if expected else None)
+        request = Request(
+            endpoint,
+            _given(values.get("path")),
+            _given(values.get("query")),
+            _given(values.get("headers")),
+            _given(values.get("cookies")),
+            body,
+        )
         return self._sender.injected(request)
+
+
+def _given(values: _Values) -> dict[str, Any]:
+    return compact(values or {}) or {}

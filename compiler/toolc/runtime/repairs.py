@@ -28,17 +28,11 @@ _RULES = {
     "pattern": "match {}",
     "format": "have the format {}",
 }
-_SAMPLES: Mapping[str, Any] = {
+_SAMPLES = {
     "date": "2024-05-31",
     "date-time": "2024-05-31T09:30:00Z",
     "email": "name@example.com",
     "uuid": "00000000-0000-4000-8000-000000000000",
-    "string": "text",
-    "integer": 1,
-    "number": 1,
-    "boolean": False,
-    "array": [],
-    "object": {},
 }
 
 
@@ -70,12 +64,33 @@ def source(schema: Schema) -> str:
     return f" {schema['x-source']} gives this value." if "x-source" in schema else ""
 
 
+def sample(schema: Schema, name: str) -> Any:
+    """A stand-in for a value that only the caller can know. It may miss a pattern."""
+    if inner := schema.get("contentSchema") or next(
+        iter(schema.get("anyOf", ())), None
+    ):
+        return sample(inner, name)
+    if choices := schema.get("enum") or schema.get("x-enum"):
+        return choices[0]
+    match schema.get("type"):
+        case "string":
+            text = f"<{name}>".ljust(schema.get("minLength", 0), ".")
+            return _SAMPLES.get(
+                schema.get("format", ""), text[: schema.get("maxLength")]
+            )
+        case "integer" | "number":
+            return _bounded(schema, schema.get("exclusiveMinimum", 0) + 1)
+        case "boolean":
+            return False
+        case "array":
+            return [sample(schema.get("items", {}), name)] * schema.get("minItems", 0)
+    properties = schema.get("properties", {})
+    return {k: sample(properties.get(k, {}), k) for k in schema.get("required", ())}
+
+
 def mend(schema: Schema, value: Any) -> Any:
-    """A guess, which the caller still has to validate. For None, a sample."""
+    """A guess, which the caller still has to validate."""
     kind = str(schema.get("type"))
-    if value is None:
-        sample = _SAMPLES.get(schema.get("format", ""), _SAMPLES.get(kind))
-        return _bounded(schema, sample)
     if choices := schema.get("enum") or schema.get("x-enum"):
         return _meant(choices, value)
     if isinstance(value, list) and kind != "array" and len(value) == 1:

@@ -10,7 +10,7 @@ from .concise import condense
 from .fields import Level
 
 if TYPE_CHECKING:
-    from .lookups import Lookup
+    from .endpoint import Lookup
     from .response import Response
 
 

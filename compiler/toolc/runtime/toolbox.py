@@ -19,13 +19,12 @@ from .errors import ToolError, clip
 from .invocation import Invocation
 from .layout import Cutter, size
 from .ledger import Ledger
-from .lookups import Directory, Resolver
-from .response import Response
+from .listings import Directory, Listings
 from .results import Form, images, render
 from .secrets import mask
 from .sender import Sender
-from .shapes import ANY, Reply
-from .toolset import Tool, Toolset
+from .tools import Tool
+from .toolset import Toolset
 from .transport import Transport
 from .values import to_json
 from .writes import Gate
@@ -180,13 +179,10 @@ class Toolbox:
         pictures: list[Image] = []
 
         async def run(sender: Sender) -> dict[str, Any]:
-            resolver = Resolver(self._directory, sender)
-            reply = await tool.run(Context(sender, resolver, options), own)
+            listings = Listings(self._directory, sender)
+            reply = await tool.run(Context(sender, listings, options), own)
             if sender.rehearsing:
                 return {}
-            if not isinstance(reply, Reply):
-                whole = reply if isinstance(reply, Response) else Response(reply)
-                reply = Reply(ANY.one(whole))
             pictures.extend(images(reply))
             form = Form(
                 max_tokens=self._max_tokens,
@@ -194,7 +190,7 @@ class Toolbox:
                 offers=tool.arguments.keys() - tool.parameters,
                 **{key: options[key] for key in _FORM_OPTIONS if key in options},
             )
-            return await render(reply, form, resolver.names, sender.notes)
+            return await render(reply, form, listings.names, sender.notes)
 
         if tool.effect == "read":
             return _result(await run(Sender(self._transport, call)), pictures)

@@ -17,7 +17,7 @@ from .ledger import Ledger
 from .rehearsal import Performance, Rehearsal
 from .secrets import mask
 from .sender import PENDING, Sender
-from .toolset import Tool
+from .tools import Tool
 from .transport import Transport
 from .values import compact, digest
 from .wire import PLACEHOLDER, Request
@@ -67,7 +67,6 @@ class _Write:
             rehearsal = await self._rehearse()
             plan = self._propose(rehearsal, rehearsal.writes)
             facts = {"needs_approval": plan.why or None, **rehearsal.notes}
-            facts.pop("outcome", None)
             shown = {"dry_run": True, "would_do": plan.would_do}
             return {**shown, "requests": list(plan.requests), **(compact(facts) or {})}
         outcome = "interrupted"

@@ -13,6 +13,7 @@ USER = Lookup(
     Endpoint("GET", "/teams/{team}/users", rows=""),
     names=("login", "email"),
     search="q",
+    by_id=Endpoint("GET", "/users/{id}"),
 )
 OWNER = Lookup(
     "owner", Endpoint("GET", "/owners", rows=""), by_id=Endpoint("GET", "/owners/{id}")
