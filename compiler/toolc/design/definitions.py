@@ -1,8 +1,7 @@
 """A tool's full definition, spelled out as far as its budget of tokens allows."""
 
-import json
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from toolc.design import controls, descriptions
 from toolc.design.descriptions import Descriptions
@@ -20,15 +19,15 @@ from toolc.design.schemas import (
     type_of,
 )
 from toolc.design.shapes import ShapeDesign, output_schema
+from toolc.runtime.dialect_rules import OPENAI
+from toolc.runtime.dialect_schemas import translate
 from toolc.runtime.dialects import project
 from toolc.runtime.tokens import estimate
+from toolc.runtime.values import to_json
 from toolc.spec.lists import rows_path
 from toolc.spec.model import Api
 from toolc.spec.schema import Schema
 
-# Under the limit of 2,000 by the most that the estimate may fall short.
-TOOL_BUDGET = 1800
-BRIEF_BUDGET = 420
 _LADDER = (
     Detail(depth=3, text=240, nested_text=120, sketch=600, enum=700),
     Detail(depth=2, text=160, nested_text=60, sketch=400, enum=500),
@@ -39,17 +38,34 @@ _LADDER = (
     Detail(depth=0, text=0, nested_text=0, sketch=60, enum=60),
 )
 _LEFTOVERS_SKETCH = 1500
-_FULL_RUNGS = range(len(_LADDER))
-_BRIEF_RUNGS = range(2, len(_LADDER) - 1)
 # No text has fewer ASCII characters to a token, so a smaller tool needs no count.
 _SAFE_CHARACTERS = 1.6
 _USUAL_CHARACTERS = 4
+_FRAME_CHARACTERS = 500
 _TEXTS = Schema.of({"type": "array", "items": {"type": "string"}})
 
 
-def tokens(definitions: list[Json], target: str = "anthropic") -> int:
-    projected = project(definitions, target, strict=False)
-    return estimate(json.dumps(projected, ensure_ascii=False, separators=(",", ":")))
+def tokens(definitions: list[Json]) -> int:
+    """In the form that the surface's budget is set in."""
+    return estimate(to_json(project(definitions, "anthropic", strict=False)))
+
+
+def _most_tokens(definition: Json) -> int:
+    """In OpenAI's form, which is the wordiest."""
+    schema = translate(definition["input_schema"], OPENAI)
+    return estimate(to_json([definition["name"], definition["description"], schema]))
+
+
+@dataclass(frozen=True)
+class _Budget:
+    tokens: int
+    count: Callable[[Json], int]
+    rungs: Sequence[Detail]
+
+
+# Under the limit of 2,000 by the most that the estimate may fall short.
+_FULL = _Budget(1800, _most_tokens, _LADDER)
+_BRIEF = _Budget(420, lambda definition: tokens([definition]), _LADDER[2:-1])
 
 
 class Definer:
@@ -67,9 +83,9 @@ class Definer:
         self._descriptions = Descriptions(api, prefix, neighbours, shapes)
 
     def full(self, draft: Draft) -> Tool:
-        """Within the limit for any tool, in the wordiest target's form."""
+        """Within the limit for any tool."""
         while True:
-            definition, fits = self._fit(draft, TOOL_BUDGET, "openai", _FULL_RUNGS)
+            definition, fits = self._fit(draft, _FULL)
             smaller = None if fits else overflow(draft)
             if smaller is None:
                 return Tool(draft, definition)
@@ -77,36 +93,31 @@ class Definer:
 
     def brief(self, draft: Draft) -> Tool:
         """With the same arguments and fewer words, for a place on a crowded surface."""
-        return Tool(draft, self._fit(draft, BRIEF_BUDGET, "anthropic", _BRIEF_RUNGS)[0])
+        return Tool(draft, self._fit(draft, _BRIEF)[0])
 
-    def _fit(
-        self, draft: Draft, budget: int, target: str, rungs: range
-    ) -> tuple[Json, bool]:
+    def _fit(self, draft: Draft, budget: _Budget) -> tuple[Json, bool]:
         """Takes detail from the largest argument, a rung at a time, until the tool fits."""
-        frame = self._frame(draft, brief=rungs is _BRIEF_RUNGS)
-        arguments = draft.arguments
-        at = [rungs[0]] * len(arguments)
-        written = [self._argument(draft, a, rungs[0]) for a in arguments]
-        size, room = sum(w.size for w in written), budget * _USUAL_CHARACTERS
-        movable = set(range(len(arguments)))
+        frame = self._frame(draft, brief=budget is _BRIEF)
+        first, *lower = budget.rungs
+        written = {a.name: self._argument(draft, a, first) for a in draft.arguments}
+        left = {a.name: (a, list(lower)) for a in draft.arguments}
+        size = sum(one.size for one in written.values())
+        room = budget.tokens * _USUAL_CHARACTERS
         while True:
-            while size > room and movable:
-                n = max(
-                    movable, key=lambda n: (written[n].size >> arguments[n].required, n)
-                )
-                at[n] += 1
-                before, written[n] = (
-                    written[n],
-                    self._argument(draft, arguments[n], at[n]),
-                )
-                size += written[n].size - before.size
-                if at[n] == rungs[-1]:
-                    movable.remove(n)
-            definition = _assemble(frame, arguments, written)
-            if _surely_fits(frame, written, size, budget):
+            while size > room and left:
+                # A required argument counts half, as every call depends on its detail.
+                name = max(left, key=lambda n: written[n].size >> left[n][0].required)
+                argument, rungs = left[name]
+                size -= written[name].size
+                written[name] = self._argument(draft, argument, rungs.pop(0))
+                size += written[name].size
+                if not rungs:
+                    del left[name]
+            definition = _assemble(frame, draft, written)
+            if _surely_fits(definition, size, budget.tokens):
                 return definition, True
-            excess = tokens([definition], target) - budget
-            if excess <= 0 or not movable:
+            excess = budget.count(definition) - budget.tokens
+            if excess <= 0 or not left:
                 return definition, excess <= 0
             room = size - excess * _USUAL_CHARACTERS
 
@@ -135,8 +146,8 @@ class Definer:
                 frame["idempotent"] = True
         return frame
 
-    def _argument(self, draft: Draft, argument: Argument, rung: int) -> Written:
-        detail, schema = _LADDER[rung], argument.parameter.schema
+    def _argument(self, draft: Draft, argument: Argument, detail: Detail) -> Written:
+        schema = argument.parameter.schema
         if argument.slot not in argument.operation.inputs and schema.is_record:
             # Its outline is the only place where these fields are named.
             detail = replace(detail, sketch=_LEFTOVERS_SKETCH)
@@ -172,21 +183,20 @@ def _is_untyped_text(argument: Argument) -> bool:
     return vague and argument.wire_name is not None and argument.location != "body"
 
 
-def _surely_fits(frame: Json, written: list[Written], size: int, budget: int) -> bool:
-    texts = (frame["description"], *(w.schema.get("description", "") for w in written))
-    added = 120 * len(frame["input_schema"]["properties"]) + len(frame["description"])
-    flat = all("properties" not in w.schema.get("items", w.schema) for w in written)
-    return (
-        size + added < budget * _SAFE_CHARACTERS
-        and flat
-        and all(map(str.isascii, texts))
-    )
+def _surely_fits(definition: Json, size: int, budget: int) -> bool:
+    properties = definition["input_schema"]["properties"].values()
+    size += len(definition["description"]) + _FRAME_CHARACTERS
+    if size > budget * _SAFE_CHARACTERS:
+        return False
+    flat = not any("properties" in one.get("items", one) for one in properties)
+    texts = (one.get("description", "") for one in (definition, *properties))
+    return flat and all(map(str.isascii, texts))
 
 
-def _assemble(
-    frame: Json, arguments: tuple[Argument, ...], written: list[Written]
-) -> Json:
+def _assemble(frame: Json, draft: Draft, written: Mapping[str, Written]) -> Json:
     added = frame["input_schema"]
-    properties = {a.name: w.schema for a, w in zip(arguments, written, strict=True)}
-    required = [a.name for a in arguments if a.required] + added.get("required", [])
+    properties = {name: one.schema for name, one in written.items()}
+    required = [a.name for a in draft.arguments if a.required] + added.get(
+        "required", []
+    )
     return frame | {"input_schema": record(properties | added["properties"], required)}

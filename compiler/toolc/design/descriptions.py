@@ -1,6 +1,7 @@
 """What a model reads about a tool and its arguments. Each sentence holds a fact."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from toolc.design import prose
@@ -71,13 +72,11 @@ class Descriptions:
         if optional := [f"`{step.name}`" for step in others if step.optional]:
             yield f"`include` adds {prose.series(optional)}."
         if draft.origin == "operation":
-            said = set(split(title))
-            news = [
-                s
-                for s in prose.sentences(op.description)
-                if len(set(split(s)) - said) > 2
-            ]
-            if more := prose.opening(news[:_MOST_OWN_SENTENCES], 110 if brief else 320):
+            said = set(title.lower().rstrip(".").split())
+            news = (s for s in prose.sentences(op.description) if _adds_to(said, s))
+            if more := prose.opening(
+                islice(news, _MOST_OWN_SENTENCES), 110 if brief else 320
+            ):
                 yield from [] if more.endswith("…") else [more]
 
     def _title(self, op: Operation, draft: Draft) -> str:
@@ -166,6 +165,10 @@ class Descriptions:
 
     def _operation(self, step: Step) -> Operation:
         return self._api.operations[step.operation]
+
+
+def _adds_to(said: set[str], sentence: str) -> bool:
+    return len(set(sentence.lower().rstrip(".").split()) - said) > 2
 
 
 def _needs(op: Operation, role: str) -> list[tuple[str, str]]:

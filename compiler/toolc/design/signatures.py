@@ -290,6 +290,8 @@ def _adjusted(
 
 def _renamed(node: _T, names: Mapping[str, str]) -> _T:
     """A copy of part of a plan, with each Input under its argument's name."""
+    if not node or isinstance(node, str | int):
+        return node
     part: Any = node
     if isinstance(part, Input):
         part = Input(names[part.name], part.path)
