@@ -1,0 +1,57 @@
+"""What generated tools run on.
+
+A call enters at `toolbox`, is checked by `arguments`, and runs its tool with a
+`context`. Writes pass `writes` and the `ledger`. Every request is encoded by `wire` and
+sent by `transport`. `results` turns the replies into what the model reads.
+
+Exports are imported on first use, so that the light modules load without httpx2.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from . import cli as cli
+    from .calls import Approval as Approval
+    from .calls import Result as Result
+    from .context import Context as Context
+    from .endpoint import Api as Api
+    from .endpoint import Endpoint as Endpoint
+    from .endpoint import Lookup as Lookup
+    from .endpoint import Paging as Paging
+    from .endpoint import Scheme as Scheme
+    from .endpoint import Style as Style
+    from .errors import ToolError as ToolError
+    from .functions import tool as tool
+    from .response import Response as Response
+    from .response import Row as Row
+    from .response import rows_of as rows_of
+    from .shapes import ANY as ANY
+    from .shapes import Reply as Reply
+    from .shapes import Shape as Shape
+    from .toolbox import Toolbox as Toolbox
+    from .values import compact as compact
+    from .values import compare as compare
+    from .values import count as count
+    from .values import join as join
+    from .values import shift as shift
+else:
+    _EXPORTS = {
+        "calls": ("Approval", "Result"),
+        "context": ("Context",),
+        "endpoint": ("Api", "Endpoint", "Lookup", "Paging", "Scheme", "Style"),
+        "errors": ("ToolError",),
+        "functions": ("tool",),
+        "response": ("Response", "Row", "rows_of"),
+        "shapes": ("ANY", "Reply", "Shape"),
+        "toolbox": ("Toolbox",),
+        "values": ("compact", "compare", "count", "join", "shift"),
+    }
+
+    def __getattr__(name: str) -> Any:
+        if name == "cli":
+            return import_module(".cli", __name__)
+        for module, names in _EXPORTS.items():
+            if name in names:
+                return getattr(import_module(f".{module}", __name__), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,55 @@
+"""What passes between a Toolbox and the program that hosts it."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from inspect import isawaitable
+from typing import Any, TypeVar
+
+from .endpoint import Effect
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Image:
+    media_type: str
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str
+    """What the model reads: `data` as JSON."""
+    data: dict[str, Any]
+    is_error: bool = False
+    images: tuple[Image, ...] = ()
+
+
+@dataclass(frozen=True)
+class Approval:
+    """A write that is about to be sent, as a policy or an approver sees it."""
+
+    tool: str
+    effect: Effect
+    arguments: Mapping[str, Any]
+    reason: str | None
+    """The model's own account of the call."""
+    would_do: str
+    requests: tuple[Mapping[str, Any], ...]
+    why: str
+    """Why it needs approval. Empty if, policy aside, it does not."""
+    digest: str
+    """The same whenever the resolved requests are."""
+    caller: str | None = None
+    looked_up: Mapping[str, Any] = field(default_factory=dict)
+    """The rows that names led to, by argument, and what was read, by operation."""
+
+
+Approver = Callable[[Approval], bool | Awaitable[bool]]
+Policy = Callable[[Approval], bool | None]
+"""True demands approval, False waives it, and None leaves it to the tool."""
+
+
+async def settled(value: T | Awaitable[T]) -> T:
+    """What a host's function returned, whether or not it is a coroutine function."""
+    return await value if isawaitable(value) else value

@@ -1,0 +1,253 @@
+"""Takes from a response what the caller asked to see, without secrets."""
+
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from .concise import below, columns_of, condense, records_in, skim
+from .fields import Level, is_long_text, is_uuid, without_id
+from .payload import clean, unwrap, without_api_links, without_paging, without_rows
+from .response import Response
+from .secrets import MASK, mask, reveal
+from .shapes import Shape, View
+from .text import from_base64, search
+from .values import at, leaves, put
+
+if TYPE_CHECKING:
+    from .endpoint import Lookup
+
+Names = Callable[["Lookup", Collection[str]], Awaitable[Mapping[str, str]]]
+
+
+@dataclass(frozen=True)
+class Form:
+    """How the caller wants a result."""
+
+    response_format: str | None = None
+    fields: Sequence[str] | None = None
+    search: str | None = None
+    context_lines: int | None = None
+    max_tokens: int = 25_000
+    secrets: Collection[str] = ()
+    offers: Collection[str] = ("cursor", "fields", "response_format", "search")
+    """The tool's arguments, so that a next step names only those."""
+
+    @property
+    def detailed(self) -> bool:
+        return self.response_format == "detailed"
+
+
+@dataclass(frozen=True)
+class Content:
+    value: Any
+    """An item or a text; of a list, what its envelope says."""
+    rows: list[Any] | None = None
+    response: Response = field(default_factory=Response)
+    left_out: Sequence[str] = ()
+    """Fields that these rows would show, were they fewer."""
+
+
+@dataclass
+class Reader:
+    """Reads the views of one reply."""
+
+    form: Form
+    names: Names
+    found: set[str] = field(default_factory=set)
+    """Those of `form.fields` that had a value."""
+    available: set[str] = field(default_factory=set)
+    picked: set[str] = field(default_factory=set)
+    """The parts that `form.fields` names or reaches into."""
+
+    async def read(self, view: View, part: str, level: Level = Level.ITEM) -> Content:
+        response, data = view.response, view.response.data
+        if part in (self.form.fields or ()):
+            self.found.add(part)
+            self.picked.add(part)
+        if response.parts is not None:
+            each = await self._each(view, part)
+            return Content({}, [value for value in each if value is not None], response)
+        if isinstance(data, bytes) and data:
+            about = {"binary": True, "media_type": response.media_type}
+            return Content({**about, "bytes": len(data)}, None, response)
+        if isinstance(data, str) and data:
+            return Content(self._text(data, response), None, response)
+        rows = response.items if view.many or isinstance(data, list) else None
+        if rows is None and isinstance(data, list):
+            rows = data
+        if rows is not None:
+            shown = await self._rows(view, rows, part)
+            facts = self._facts(without_rows(data, rows))
+            if self.form.detailed or self.form.fields or self.form.search:
+                return Content(facts, shown, response)
+            shown, left_out = skim(shown, view.shape.always)
+            return Content(facts, shown, response, left_out)
+        if data in (None, "", b"", {}):
+            return Content({"ok": True, "status": response.status})
+        item, envelope = unwrap(data, view.shape.within)
+        [value] = await self._show(view, [item], part, level)
+        if envelope and isinstance(value, dict):
+            value = {**self._facts(envelope), **value}
+        return Content(value, None, response)
+
+    async def _rows(self, view: View, rows: list[Any], part: str) -> list[Any]:
+        shown = await self._show(view, rows, part, Level.ROW)
+        for key, joined in view.joined.items():
+            values = await self._each(joined, key)
+            if key in self.picked:
+                self.picked.add(part)
+            elif part in self.picked:
+                continue
+            for index, value in enumerate(values):
+                if value or value == 0:
+                    row = shown[index]
+                    row = row if isinstance(row, dict) else {"value": row}
+                    shown[index] = {**row, key: value}
+        return shown
+
+    async def _each(self, view: View, part: str) -> list[Any]:
+        """What a fan-out gave for each row."""
+        values: list[Any] = []
+        for response in view.response.parts or ():
+            if response is None or response.absent:
+                values.append(None)
+                continue
+            one = await self.read(replace(view, response=response), part, Level.ROW)
+            if one.rows is None:
+                values.append(one.value)
+            else:
+                about = {**one.value, **({"more": True} if response.more else {})}
+                values.append({**about, "items": one.rows} if about else one.rows)
+        return values
+
+    async def _show(
+        self, view: View, raw: list[Any], part: str, level: Level
+    ) -> list[Any]:
+        form, shape = self.form, view.shape
+        full: list[Any] = mask(_readable(shape, raw), form.secrets)
+        shown = full
+        if not form.detailed:
+            full, named = await self._with_names(shape, full)
+            level = Level.ITEM if form.search else level
+            shown = replace(shape, drop=shape.drop + named).concise(full, level)
+            shown = without_api_links(shown, view.response.url, shape.always)
+        if form.fields:
+            shown = self._pick(shape, full, shown, part)
+        if form.search:
+            shown = _search_within(shown, form.search, self._context_lines(None))
+        for path, name in shape.rename.items():
+            parent, _, key = path.rpartition(".")
+            shown = _in_records(shown, parent, partial(_renamed, key, name))
+        return shown
+
+    async def _with_names(
+        self, shape: Shape, values: list[Any]
+    ) -> tuple[list[Any], tuple[str, ...]]:
+        """With names beside UUIDs, and the paths of those UUIDs."""
+        named = []
+        for path, lookup in shape.names.items():
+            if ids := sorted(set(filter(is_uuid, leaves(at(values, path))))):
+                parent, _, key = path.rpartition(".")
+                add = partial(_add_name, key, await self.names(lookup, ids))
+                values = _in_records(values, parent, add)
+                named += [path] if without_id(key) != key else []
+        return values, tuple(named)
+
+    def _pick(
+        self, shape: Shape, full: list[Any], usual: list[Any], part: str
+    ) -> list[Any]:
+        """The fields asked for; or the usual ones, if none of them is here."""
+        own = {new: old for old, new in shape.rename.items()}
+        paths = []
+        for asked in self.form.fields or ():
+            plain = asked.replace("[]", "").strip(". ")
+            inner = below([plain], part) + below([plain], "items")
+            for path in (own.get(path, path) for path in [plain, *inner]):
+                if path and any(leaf is not None for leaf in leaves(at(full, path))):
+                    self.found.add(asked)
+                    paths.append(path)
+                    break
+        for key, cells in columns_of(records_in(full)).items():
+            asked_into = below(self.form.fields or (), key)
+            inner_keys = columns_of(records_in(cells)) if asked_into else ()
+            self.available |= {shape.rename.get(key, key)}
+            self.available |= {f"{key}.{name}" for name in inner_keys}
+        if not paths:
+            return usual
+        self.picked.add(part)
+        return [_picked(paths, *pair) for pair in zip(full, usual, strict=True)]
+
+    def _facts(self, envelope: dict[str, Any]) -> dict[str, Any]:
+        """What an envelope says besides how to page."""
+        facts = mask(clean(envelope), self.form.secrets)
+        if not self.form.detailed:
+            [facts] = condense([without_paging(facts)], Level.ROW, wrapper=False)
+        return dict(facts)
+
+    def _text(self, text: str, response: Response) -> Any:
+        text = mask(text, self.form.secrets)
+        if terms := (self.form.search,) if self.form.search else response.terms:
+            return search(text, terms, self._context_lines(response.context_lines))
+        return text
+
+    def _context_lines(self, declared: int | None) -> int:
+        given = (self.form.context_lines, declared, 2)
+        return next(count for count in given if count is not None)
+
+
+def _readable(shape: Shape, raw: list[Any]) -> list[Any]:
+    values = [clean(value) or value for value in raw]
+    changes: list[tuple[Sequence[str], Callable[[Any], Any]]] = [
+        (shape.base64, from_base64),
+        (shape.hide, lambda _: MASK),
+        (shape.reveal, reveal),
+    ]
+    for paths, change in changes:
+        for path in paths:
+            values = put(values, path, change, add=False)
+    return values
+
+
+def _in_records(
+    values: list[Any], path: str, change: Callable[[dict[str, Any]], dict[str, Any]]
+) -> list[Any]:
+    def each(value: Any) -> Any:
+        if isinstance(value, list):
+            return [each(child) for child in value]
+        return change(value) if isinstance(value, dict) else value
+
+    return list(put(values, path, each, add=False))
+
+
+def _add_name(key: str, names: Mapping[str, str], record: dict[str, Any]) -> Any:
+    def name(it: Any) -> Any:
+        if isinstance(it, list):
+            return [name(child) for child in it]
+        return names.get(it, it) if isinstance(it, str) else it
+
+    return {**record, without_id(key): name(record[key])} if key in record else record
+
+
+def _renamed(old: str, new: str, record: dict[str, Any]) -> dict[str, Any]:
+    return {new if key == old else key: value for key, value in record.items()}
+
+
+def _picked(paths: Sequence[str], full: Any, usual: Any) -> dict[str, Any]:
+    picked = {}
+    for path in paths:
+        # An entity that is usually its name stays so; a path into it gives the rest.
+        short = usual.get(path) if isinstance(usual, dict) else None
+        named = short is not None and not records_in([short])
+        picked[path] = short if named else at(full, path)
+    return {path: value for path, value in picked.items() if value is not None}
+
+
+def _search_within(value: Any, term: str, context_lines: int, key: str = "") -> Any:
+    if isinstance(value, list):
+        return [_search_within(child, term, context_lines) for child in value]
+    if isinstance(value, dict):
+        return {k: _search_within(v, term, context_lines, k) for k, v in value.items()}
+    if isinstance(value, str) and (is_long_text(key) or "\n" in value.strip()):
+        return search(value, (term,), context_lines)
+    return value

@@ -1,0 +1,126 @@
+"""What generated code declares: the API, its endpoints, and the lists that hold names."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal
+
+Effect = Literal["read", "write", "destructive"]
+Security = tuple[tuple[str, ...], ...]
+"""Alternatives, each of the names of schemes that go together."""
+
+_READS = ("GET", "HEAD", "OPTIONS", "QUERY")
+_WORD_BREAK = re.compile(
+    r"[^A-Za-z0-9]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"
+)
+
+
+@dataclass(frozen=True)
+class Scheme:
+    name: str
+    kind: Literal["api_key", "basic", "bearer", "oauth2"]
+    location: Literal["header", "query", "cookie"] = "header"
+    parameter: str = "Authorization"
+    token_url: str | None = None
+    scopes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Api:
+    name: str
+    package: str | None
+    server: str = ""
+    schemes: tuple[Scheme, ...] = ()
+    security: Security = ()
+    allow_origins: tuple[str, ...] = ()
+    anthropic_strict: bool = True
+
+    def variable(self, setting: str) -> str:
+        """The environment variable that holds a setting or a scheme's credential."""
+        return environment_variable(self.name, setting)
+
+
+def environment_variable(api_name: str, setting: str) -> str:
+    return _WORD_BREAK.sub("_", f"TOOLC {api_name} {setting}").rstrip("_").upper()
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a parameter or a form field is written: an OpenAPI style, or `json`."""
+
+    style: str = "form"
+    explode: bool = True
+    allow_reserved: bool = False
+    media_type: str | None = None
+
+
+@dataclass(frozen=True)
+class Paging:
+    kind: Literal["page", "offset", "cursor", "after_id", "link"]
+    parameter: str | None = None
+    size: str | None = None
+    location: Literal["query", "body"] = "query"
+    max_size: int | None = None
+    first: int = 1
+    """The number of the first page."""
+    next: str | None = None
+    """Where the reply holds the next cursor or link; for `after_id`, a row's field."""
+    more: str | None = None
+    total: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Endpoint:
+    """One operation. A slot is written `location.name`, as in `query.labels`."""
+
+    method: str
+    path: str
+    _: KW_ONLY
+    effect: Effect | None = None
+    """By default, what the method implies."""
+    action: str = ""
+    """What it does, in words, for dry runs and approvals."""
+    media_type: str = "application/json"
+    accept: str = "application/json, */*;q=0.8"
+    styles: Mapping[str, Style] = field(default_factory=dict)
+    slashes: tuple[str, ...] = ()
+    """Path parameters that hold a path."""
+    base64: tuple[str, ...] = ()
+    """Fields of the body that are given as text and sent as base64."""
+    files: tuple[str, ...] = ()
+    server: str | None = None
+    security: Security | None = None
+    credential_slots: Mapping[str, str] = field(default_factory=dict)
+    inject: Mapping[str, str] = field(default_factory=dict)
+    """Slots, each with the key of the call's context that fills it."""
+    rows: str | None = None
+    """Where a list's rows are in the reply. Empty for a bare array."""
+    paging: Paging | None = None
+    idempotency_header: str | None = None
+    check_with: str | None = None
+    """The tool that would show whether this write happened."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.method} {self.path}"
+
+    @property
+    def writes(self) -> bool:
+        return self.effect != "read" if self.effect else self.method not in _READS
+
+
+@dataclass(frozen=True, eq=False)
+class Lookup:
+    """A list whose rows pair names with ids."""
+
+    noun: str
+    endpoint: Endpoint
+    id: str = "id"
+    names: tuple[str, ...] = ("name",)
+    search: str | None = None
+    """The query parameter that narrows the rows by name."""
+    by_id: Endpoint | None = None
+    """Reads one row. Its last path parameter is the id."""
+    query: Mapping[str, Any] = field(default_factory=dict)
+    """Sent with every read, to lift a default filter that would hide rows."""
+    tool: str | None = None

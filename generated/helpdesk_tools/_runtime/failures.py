@@ -1,0 +1,118 @@
+"""Turns a reply that reports failure into an error with a next move."""
+
+import re
+import time
+from email.utils import parsedate_to_datetime
+from html import unescape
+from typing import Any
+
+from .errors import ToolError, clip
+from .response import Response
+from .values import to_text
+
+_FIX = "Correct what it names; the same arguments will fail again."
+_CODES = {
+    401: "unauthorized",
+    402: "forbidden",
+    403: "forbidden",
+    404: "not_found",
+    408: "server_error",
+    409: "conflict",
+    410: "gone",
+    412: "conflict",
+    422: "rejected",
+    423: "conflict",
+    429: "rate_limited",
+}
+_CODES_BY_CLASS = {2: "api_error", 3: "redirected", 4: "bad_request"}
+_MOVES = {
+    "api_error": f"Its reply says that the call failed. {_FIX}",
+    "redirected": "It has moved. Ask the user to check the base URL.",
+    "bad_request": f"The API did not understand the request. {_FIX}",
+    "unauthorized": "The credentials are missing, wrong or expired.",
+    "forbidden": "These credentials may not do this. Do not retry or work around it;"
+    " tell the user what was denied.",
+    "not_found": "A value in the path is wrong, or these credentials may not see it."
+    " Check each value with the tool that lists it, the outermost first.",
+    "conflict": "It exists already, or has changed. Read its present state, then decide"
+    " whether the call is still needed.",
+    "gone": "It was removed for good. Do not retry; tell the user.",
+    "rejected": f"A value breaks one of the API's rules. {_FIX}",
+    "rate_limited": "Too many requests. Wait, then make the same call again.",
+    "server_error": "The arguments are not at fault. Try again later, and tell the user"
+    " if it lasts.",
+}
+_SENTENCE_KEYS = re.compile(
+    r"(error_?)?(s|messages?|msg|details?|description|summary)?|title|reason|loc|field"
+    r"|param|code|(invalid.params|violations|response_metadata|fault(string)?|needed)",
+    re.IGNORECASE,
+)
+_MARKUP = re.compile(r"(?is)<(script|style)\b.*?(?:</\1>|$)|<[^<>]*>")
+
+
+def failure(response: Response) -> ToolError | None:
+    status = response.status
+    if status < 300 and not _denies_success(response.data):
+        return None
+    said, wait = _sentence(response.data), retry_after(response)
+    code = _CODES.get(status) or _CODES_BY_CLASS.get(status // 100, "server_error")
+    if status == 403 and wait is not None:
+        code = "rate_limited"
+    answer = f"HTTP {status}: {said}" if said else f"HTTP {status}"
+    error = ToolError(
+        code,
+        f"{response.step} answered {answer}. {_MOVES[code]}",
+        retryable=code in ("rate_limited", "server_error"),
+        status=status,
+        step=response.step,
+        retry_after_seconds=None if wait is None else round(wait),
+    )
+    # Servers answer Found both after a write and in place of one.
+    error.doubt = answer if status >= 500 or status == 302 else ""
+    return error
+
+
+def retry_after(response: Response) -> float | None:
+    """The seconds that the server asks us to wait."""
+    asked = response.header("retry-after")
+    try:
+        if asked is None and response.header("x-ratelimit-remaining") == "0":
+            reset = int(response.header("x-ratelimit-reset"))
+            return max(0.0, reset - time.time()) if reset > 10**9 else reset
+        if re.fullmatch(r"\d{1,9}(\.\d+)?", asked):
+            return float(asked)
+        return max(0.0, parsedate_to_datetime(asked).timestamp() - time.time())
+    except (TypeError, ValueError):
+        return None
+
+
+def _denies_success(data: Any) -> bool:
+    """A record with an id, or with no explanation, only has such a field."""
+    if not isinstance(data, dict) or "id" in data:
+        return False
+    denied = data.get("ok") is False or data.get("success") is False
+    return denied and (len(data) == 1 or bool(_said(data)))
+
+
+def _sentence(data: Any) -> str:
+    if isinstance(data, str):
+        text = unescape(_MARKUP.sub(" ", data[:100_000]))
+    else:
+        text = _said(data, any_key=True)
+    return clip(" ".join(text.split()), 600).rstrip(".")
+
+
+def _said(value: Any, *, any_key: bool = False) -> str:
+    """The telling parts of an error body, whatever its envelope."""
+    if isinstance(value, list):
+        parts = [_said(child, any_key=True) for child in value[:10]]
+    elif isinstance(value, dict):
+        known = [child for key, child in value.items() if _SENTENCE_KEYS.fullmatch(key)]
+        parts = [_said(child, any_key=True) for child in known]
+        if any_key and not any(parts):
+            parts = [f"{k}: {text}" for k, v in value.items() if (text := _said(v))]
+    else:
+        return (
+            "" if value is None or isinstance(value, bool | bytes) else to_text(value)
+        )
+    return "; ".join(dict.fromkeys(filter(None, parts)))

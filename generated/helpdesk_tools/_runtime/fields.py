@@ -1,0 +1,260 @@
+"""Which fields support a reader's next decision.
+
+The rules see only a field's name and kind, so the compiler applies them to schemas and
+the runtime to values that no schema mentions.
+"""
+
+import re
+from collections.abc import Collection, Mapping
+from enum import IntEnum
+from functools import lru_cache
+from typing import Any, Literal
+
+Kind = Literal["flag", "plain", "moment", "link", "uuid", "mime", "entity", "part"]
+"""Of a value, or of a list's values. An entity has a name and an id; a part has not."""
+
+
+class Level(IntEnum):
+    """Where a record stands. The value is the most fields that it shows there."""
+
+    ITEM = 56
+    ROW = 32
+    INSIDE_ROW = 6
+
+
+class Role(IntEnum):
+    """What a field is for, the most useful first."""
+
+    HANDLE = 0
+    NAME = 1
+    STATE = 2
+    REFERENCE = 3
+    TEXT = 4
+    MOMENT = 5
+    COUNT = 6
+    OTHER = 7
+    PART = 8
+    LINK = 9
+    DETAIL = 10
+    SETTING = 11
+    NOISE = 12
+
+
+_FIRST_LEFT_OUT = {
+    Level.ITEM: Role.NOISE,
+    Level.ROW: Role.LINK,
+    Level.INSIDE_ROW: Role.PART,
+}
+
+
+def words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+def _ends(endings: str, start: str = "(^|_)") -> re.Pattern[str]:
+    return re.compile(f"{start}({'|'.join(endings.split())})$")
+
+
+ENCODED_FIELDS = ("content", "contents", "data", "body")
+"""What a sibling `encoding` speaks of."""
+
+_RESOURCE_KEYS = frozenset(
+    {"id", "type", "attributes", "relationships", "links", "meta"}
+)
+_ACCOUNT_NAMES = words("login username user_name")
+_TITLES = words(
+    "full_name title display_name name subject summary display_title filename file_name"
+)
+_NAMES = (*_ACCOUNT_NAMES, *_TITLES, "email", "email_address", "slug")
+_IDS = frozenset({"id", "uuid", "gid", "sid", "self", "href", "url"})
+_HANDLE = _ends("id uuid gid sid number iid key sha slug ref ts", start="^")
+_OWN_LINK = _ends("html_url web_url web_link html_link permalink(_url)?", start="^")
+_OUTWARD = re.compile(r"homepage|website|download|target|details|redirect|receipt")
+_LINK = _ends("urls? uris? hrefs? links? permalink self homepage website")
+_HASH = _ends("sha sha1 sha256 md5 hash digest checksum commit_id")
+_MOMENT = _ends("at on date time timestamp created updated modified")
+_BOOKKEEPING = re.compile(
+    r"(created|updated|modified|changed|pushed)(_at|_on|_time|_date)?$"
+)
+_LONG_TEXT = _ends("body contents? text patch diff hunk logs? output readme html")
+_TEXT = _ends("description message notes? comment overview bio details?")
+_STATE = _ends(
+    """state status conclusion result outcome priority severity level role errors?
+    reason amount ^total price quantity currency balance ^value ^type ^kind ^path"""
+)
+_PERSON = _ends("user author owner creator assignees? actor sender committer by")
+_NOISE = re.compile(
+    r"(^|_)(avatars?|gravatar|icons?|thumb(nail)?s?|etag|mime_?type|node_id)(_|$)"
+    r"|^(links|self|href|typename)$|^odata_"
+    r"|(image|photo|picture|logo|poster|backdrop|profile|still|banner)_(path|urls?|\d+)$"
+)
+_SETTING = re.compile(
+    r"^(user_)?(has|can|allow|enable|use)_|(^|_)(permissions?|colou?r)$"
+)
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+
+
+@lru_cache(maxsize=8192)
+def spelled(name: str) -> str:
+    """In snake case, which the rules are written in."""
+    parted = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name)
+    return re.sub(r"[\W_]+", "_", parted).strip("_").lower()
+
+
+def is_uuid(value: Any) -> bool:
+    return isinstance(value, str) and _UUID.fullmatch(value) is not None
+
+
+def is_long_text(name: str) -> bool:
+    return _LONG_TEXT.search(spelled(name)) is not None
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether a field is the time at which the record itself was made or changed."""
+    return _BOOKKEEPING.search(spelled(name)) is not None
+
+
+def is_inward_link(name: str) -> bool:
+    """Whether a field is a link with no claim to be one that a person would open."""
+    name = spelled(name)
+    for_people = _OWN_LINK.search(name) or _OUTWARD.search(name)
+    return bool(_LINK.search(name)) and not for_people
+
+
+def is_person(name: str) -> bool:
+    return _PERSON.search(spelled(name)) is not None
+
+
+@lru_cache(maxsize=8192)
+def without_id(name: str) -> str:
+    """The key that shows what an id stands for: `owner_ids` gives `owners`."""
+    return re.sub(r"(?:[_-](?i:id|uuid)|(?<=[a-z])I[dD])(s?)$", r"\1", name)
+
+
+def is_resource(keys: Collection[str]) -> bool:
+    """Whether a record is one of JSON:API's, which keeps its fields in `attributes`."""
+    return "attributes" in keys and _RESOURCE_KEYS.issuperset(keys)
+
+
+def name_field(keys: Collection[str]) -> str | None:
+    """The field by which people know a record."""
+    by_spelling = {spelled(key): key for key in keys}
+    return next((by_spelling[name] for name in _NAMES if name in by_spelling), None)
+
+
+def has_title(keys: Collection[str]) -> bool:
+    """Whether a record can be told without its text. Who wrote it is not enough."""
+    return any(spelled(key) in _TITLES for key in keys)
+
+
+def record_kind(keys: Collection[str]) -> Kind:
+    identified = not _IDS.isdisjoint(map(spelled, keys))
+    return "entity" if identified and name_field(keys) else "part"
+
+
+def value_kind(value: Any) -> Kind:
+    if isinstance(value, list):
+        return value_kind(value[0]) if value else "plain"
+    if isinstance(value, dict):
+        return record_kind(value)
+    if not isinstance(value, str):
+        return "flag" if isinstance(value, bool) else "plain"
+    if re.fullmatch(r"https?://\S+", value):
+        return "link"
+    if re.match(r"\d{4}-\d\d-\d\d(T|$)", value):
+        return "moment"
+    if re.fullmatch(r"(application|audio|image|text|video)/[\w.+-]+(;.*)?", value):
+        return "mime"
+    return "uuid" if is_uuid(value) else "plain"
+
+
+@lru_cache(maxsize=16384)
+def role(name: str, kind: Kind) -> Role:
+    name = spelled(name)
+    if _NOISE.search(name) and kind != "entity":
+        return Role.NOISE
+    if _SETTING.search(name) and kind != "entity":
+        return Role.SETTING
+    if kind in ("entity", "part"):
+        if _LINK.search(name):
+            return Role.NOISE
+        return Role.REFERENCE if kind == "entity" or is_person(name) else Role.PART
+    if name in ("object", "ok") or (kind == "mime" and "type" in name):
+        return Role.NOISE
+    if kind == "flag":
+        return Role.OTHER
+    if _HANDLE.search(name):
+        return Role.HANDLE
+    if name in _NAMES or name.endswith("_name"):
+        return Role.NAME
+    if _LONG_TEXT.search(name) or _TEXT.search(name):
+        return Role.TEXT
+    if kind == "link" or _LINK.search(name):
+        return Role.LINK
+    if kind == "uuid" or _HASH.search(name):
+        return Role.DETAIL
+    if _STATE.search(name):
+        return Role.STATE
+    if kind == "moment" or _MOMENT.search(name):
+        return Role.MOMENT
+    if is_person(name):
+        return Role.REFERENCE
+    return Role.COUNT if name.endswith("count") else Role.OTHER
+
+
+def choose(kinds: Mapping[str, Kind], level: Level) -> list[str]:
+    """The fields that a record shows at this level, the most useful first."""
+    roles = {name: role(name, kind) for name, kind in kinds.items()}
+    links = [n for n in kinds if roles[n] is Role.LINK and _LINK.search(spelled(n))]
+    unwanted = set(links) - _worth_opening(links)
+    if level is Level.INSIDE_ROW:
+        unwanted.update(filter(is_bookkeeping, kinds))
+    ranked = sorted(
+        (name for name in kinds if name not in unwanted and not _has_twin(name, kinds)),
+        key=lambda name: (_rank(name, roles[name]), name),
+    )
+    limit = _FIRST_LEFT_OUT[level]
+    if level is Level.ROW and {Role.NAME, Role.TEXT}.isdisjoint(roles.values()):
+        limit = Role.DETAIL  # A row with no words, such as a picture's, is its link.
+    shown = [name for name in ranked if roles[name] < limit]
+    if level is not Level.ITEM and not shown:
+        return choose(kinds, Level.ITEM)
+    known_by = name_field(shown)
+    return sorted(shown[:level], key=lambda name: (roles[name], name != known_by))
+
+
+def _rank(name: str, role: Role) -> int:
+    """Each word narrows a name: `message` is more basic than `merge_commit_message`."""
+    return 0 if role is Role.LINK else 2 * role + 3 * spelled(name).count("_")
+
+
+def _has_twin(name: str, kinds: Mapping[str, Kind]) -> bool:
+    """Whether another field says it better: `assignees`, `body`, `owner`."""
+    if kinds[name] == "entity":
+        return kinds.get(f"{name}s") == "entity"
+    if name.endswith(("_html", "_text")):
+        return name[:-5] in kinds
+    return without_id(name) != name and kinds.get(without_id(name)) == "entity"
+
+
+def _worth_opening(links: list[str]) -> set[str]:
+    """A record's page and its links to elsewhere, and not the API's links to itself."""
+    own = {name for name in links if _OWN_LINK.search(spelled(name))}
+    if not own and len(links) <= 4:
+        return set(links)
+    outward = {name for name in links if _OUTWARD.search(spelled(name))}
+    return (own or {min(links, key=lambda name: (len(name), name))}) | outward
+
+
+def is_wrapper(kinds: Mapping[str, Kind]) -> bool:
+    """Whether a record says so little itself that what it nests is the answer."""
+    roles = [role(name, kind) for name, kind in kinds.items()]
+    said = [it for it in roles if Role.HANDLE < it < Role.LINK]
+    return len(said) <= 4 and {Role.NAME, Role.STATE, Role.TEXT}.isdisjoint(said)
+
+
+def telling(kinds: Mapping[str, Kind], listed: bool) -> list[str]:
+    """What a nested entity shows: its name, and in a list how each one stands."""
+    states = [name for name in kinds if role(name, kinds[name]) is Role.STATE]
+    states = [name for name in states if listed and spelled(name) != "type"]
+    return [name_field(kinds) or "", *sorted(states)]

@@ -1,0 +1,36 @@
+"""Files of JSON lines, with secrets removed: recordings and the audit log."""
+
+import os
+from collections.abc import Collection, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from .endpoint import Api
+from .secrets import mask
+from .values import compact, to_json
+
+
+def place(api: Api, setting: str, file: str, folder: Path | None = None) -> str:
+    """What the setting's variable says, or else a file in the user's state folder."""
+    if chosen := os.environ.get(api.variable(setting)):
+        return chosen
+    home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+    return str((folder or Path(home, "toolc", api.name)) / file)
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat()
+
+
+def open_private(path: Path) -> int:
+    """Opens for appending. A new file is its owner's alone, as it holds API data."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+
+
+def append(path: Path, entry: Mapping[str, Any], secrets: Collection[str]) -> None:
+    line = to_json(mask(compact(entry), secrets)) + "\n"
+    # One write a line, so that the lines of several processes never mix.
+    with open(open_private(path), "ab", buffering=0) as file:
+        file.write(line.encode())

@@ -1,0 +1,144 @@
+"""Reading and combining the JSON values that flow between a tool's steps."""
+
+import json
+import operator
+import re
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime, timedelta
+from hashlib import sha256
+from typing import Any
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str)
+_ORDERS: Mapping[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+class Pending(str):
+    """Stands for a value that only a write, planned and not yet sent, would give."""
+
+
+def at(value: Any, path: str) -> Any:
+    """Follows a dotted path, or gives None. A name maps over a list."""
+    if not path:
+        return value
+    if isinstance(value, Pending):
+        return Pending(f"<{path} of {value.strip('<>')}>")
+    head, _, rest = path.partition(".")
+    if isinstance(value, list):
+        if not head.removeprefix("-").isdecimal():
+            return [at(child, path) for child in value]
+        inside = -len(value) <= int(head) < len(value)
+        return at(value[int(head)], rest) if inside else None
+    if not isinstance(value, dict):
+        return None
+    key, rest = _split(value, path)
+    return at(value.get(key), rest)
+
+
+def put(value: Any, path: str, change: Callable[[Any], Any], *, add: bool) -> Any:
+    """A copy with what `path` holds changed. `add` makes the path if it is absent."""
+    if not path:
+        return change(value)
+    if isinstance(value, list):
+        return [put(child, path, change, add=add) for child in value]
+    record = value if isinstance(value, dict) else {}
+    key, rest = _split(record, path)
+    if not add and record.get(key) is None:
+        return value
+    return {**record, key: put(record.get(key), rest, change, add=add)}
+
+
+def _split(record: Mapping[str, Any], path: str) -> tuple[str, str]:
+    """The path's first key, which may itself hold dots, and the rest."""
+    key = path
+    while key not in record and "." in key:
+        key = key.rpartition(".")[0]
+    return key, path[len(key) + 1 :]
+
+
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def leaves(value: Any) -> list[Any]:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return [leaf for child in value for leaf in leaves(child)]
+    return [value]
+
+
+def to_json(value: Any) -> str:
+    text = _ENCODER.encode(value)
+    # Half a surrogate pair is valid in JSON and not in UTF-8, so it stays an escape.
+    return text.encode(errors="backslashreplace").decode()
+
+
+def to_text(value: Any) -> str:
+    return value if isinstance(value, str) else to_json(value)
+
+
+def digest(*values: Any) -> str:
+    return sha256(json.dumps(values, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def compact(fields: Mapping[str, Any]) -> dict[str, Any] | None:
+    """The fields that have a value, or None if none has."""
+    return {key: value for key, value in fields.items() if value is not None} or None
+
+
+def count(value: Any) -> int:
+    return len(value) if isinstance(value, list | dict | str) else 0
+
+
+def join(*parts: Any) -> str | None:
+    if any(part is None for part in parts):
+        return None
+    text = "".join(map(to_text, parts))
+    return Pending(text) if any(isinstance(p, Pending) for p in parts) else text
+
+
+def compare(left: Any, relation: str, right: Any) -> bool:
+    """Orders numbers and moments by value. Whatever cannot be compared is false."""
+    if left is None or right is None:
+        return False
+    try:
+        if relation == "matches":
+            return re.search(right, to_text(left)) is not None
+        if relation in ("in", "not in"):
+            return (left in right) == (relation == "in")
+        return _ORDERS[relation](ordinal(left), ordinal(right))
+    except TypeError:
+        return False
+
+
+def ordinal(value: Any) -> Any:
+    """A number for text that holds a number or a moment; anything else as it is."""
+    if isinstance(value, str) and re.fullmatch(r"-?\d+(\.\d+)?", value):
+        return float(value)
+    moment = _moment(value)
+    return moment.timestamp() if moment else value
+
+
+def shift(moment: Any, seconds: float) -> Any:
+    """A moment, as ISO 8601 text or epoch seconds, moved in time."""
+    if isinstance(moment, Pending):
+        return moment
+    if isinstance(moment, int | float):
+        return moment + seconds
+    start = _moment(moment)
+    if start is None:
+        return None
+    return (start + timedelta(seconds=seconds)).isoformat().replace("+00:00", "Z")
+
+
+def _moment(value: Any) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(value)
+    except (TypeError, ValueError):
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -1,0 +1,184 @@
+"""Makes values concise: by a shape's paths, and by the field rules for the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from . import fields as rules
+from .fields import Kind, Level, Role
+
+_NUMBERS = {int, float}
+_PREVIEW = 200
+_MOST_PREVIEWS = 20
+_MOST_FULL_ROWS = 40
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """How every record at one place is shown, so that rows come out alike."""
+
+    fields: Mapping[str, _Plan | None]
+    collapse: bool = False
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {key: place for place, key in enumerate(self.fields)}
+
+    def apply(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self.apply(child) or child for child in value]
+        if not isinstance(value, dict):
+            return value
+        if self.collapse:
+            # Each by its own, as entities of two kinds may share a list.
+            name = next(
+                (key for key in self.fields if key in value), rules.name_field(value)
+            )
+            return value.get(name or "id", {})
+        keys = sorted(value.keys() & self.fields.keys(), key=self._places.__getitem__)
+        shown = {
+            key: plan.apply(value[key]) if (plan := self.fields[key]) else value[key]
+            for key in keys
+        }
+        return {key: child for key, child in shown.items() if child != {}}
+
+
+def condense(
+    values: list[Any],
+    level: Level,
+    keep: Sequence[str] = (),
+    drop: Sequence[str] = (),
+    *,
+    wrapper: bool = True,
+) -> list[Any]:
+    """The concise form of each value. None is left with nothing."""
+    plan = _plan(records_in(values), level, keep, drop, outermost=wrapper)
+    return [plan.apply(value) or value for value in values]
+
+
+def skim(rows: list[Any], always: Sequence[str]) -> tuple[list[Any], list[str]]:
+    """The longer a list, the less a row with a name says. Also gives what went."""
+    kinds = _kinds(columns_of(records_in(rows)))
+    roles = {key: rules.role(key, kinds[key]) for key in kinds if key not in always}
+    if not rules.has_title(kinds):
+        return rows, []
+    prose = [key for key in roles if roles[key] is Role.TEXT]
+    left_out = (
+        [*filter(rules.is_long_text, prose)] if len(rows) > _MOST_PREVIEWS else []
+    )
+    if len(rows) > _MOST_FULL_ROWS:
+        left_out += filter(rules.is_bookkeeping, roles)
+
+    def start(key: str, value: Any) -> Any:
+        long = key in prose and isinstance(value, str) and len(value) > _PREVIEW
+        return f"{value[:_PREVIEW]}…" if long else value
+
+    return [
+        {key: start(key, value) for key, value in row.items() if key not in left_out}
+        if isinstance(row, dict)
+        else row
+        for row in rows
+    ], left_out
+
+
+def records_in(values: Iterable[Any]) -> list[dict[str, Any]]:
+    records = []
+    for value in values:
+        if isinstance(value, list):
+            records += records_in(value)
+        elif isinstance(value, dict):
+            records.append(value)
+    return records
+
+
+def columns_of(records: Iterable[Mapping[str, Any]]) -> dict[str, list[Any]]:
+    columns: dict[str, list[Any]] = {}
+    for record in records:
+        for key, value in record.items():
+            columns.setdefault(key, []).append(value)
+    return columns
+
+
+def below(paths: Iterable[str], key: str) -> list[str]:
+    """What remains of the paths that go through `key`."""
+    return [path[len(key) + 1 :] for path in paths if path.startswith(f"{key}.")]
+
+
+def _plan(
+    records: list[dict[str, Any]],
+    level: Level,
+    keep: Sequence[str],
+    drop: Sequence[str] | None,
+    *,
+    outermost: bool = False,
+) -> _Plan:
+    """A `drop` of None drops all that is not kept."""
+    columns = columns_of(records)
+    kinds = _kinds(columns)
+    keys = _heads(keep, columns)
+    if drop is None:
+        named = keep == [rules.name_field(kinds)]
+        return _Plan({k: _nested(k, columns[k], level, keep, ()) for k in keys}, named)
+    undecided = {k: kinds[k] for k in kinds if k not in keys and k not in drop}
+    types = {type(columns[key][0]) for key in undecided}
+    if len(undecided) > max(level, Level.ROW) and (
+        len(types) == 1 or types == _NUMBERS
+    ):
+        # So many values of one type are a map, whose keys are data.
+        entries = records_in(columns[key] for key in undecided)
+        each = _plan(entries, Level.INSIDE_ROW, (), ()) if entries else None
+        return _Plan(dict.fromkeys([*keys, *undecided], each))
+    keys += rules.choose(undecided, level)
+    opened = outermost and rules.is_wrapper(kinds)
+    fields: dict[str, _Plan | None] = {}
+    for key in keys:
+        same = (other for other in fields if columns[other] == columns[key])
+        if rules.is_bookkeeping(key) and any(map(rules.is_bookkeeping, same)):
+            continue
+        first = columns[key][0]
+        if isinstance(first, dict) and rules.name_field(first) and any(same):
+            fields[key] = _Plan({}, collapse=True)  # It has been told in full already.
+        else:
+            fields[key] = _nested(key, columns[key], level, keep, drop, opened)
+    return _Plan(fields)
+
+
+def _nested(
+    key: str,
+    cells: list[Any],
+    level: Level,
+    keep: Sequence[str],
+    drop: Sequence[str],
+    opened: bool = False,
+) -> _Plan | None:
+    if not (records := records_in(cells)):
+        return None
+    kinds, wanted = _kinds(columns_of(records)), below(keep, key)
+    listed, entity = isinstance(cells[0], list), rules.record_kind(kinds) == "entity"
+    if key not in keep and _heads(wanted, kinds):
+        return _plan(records, Level.INSIDE_ROW, wanted, None)
+    if entity and not opened and (listed or key not in keep):
+        # Nothing says here that tools take the name, so a short opaque id stays.
+        known_by = records[0].get("id")
+        handle = (
+            ["id"] if isinstance(known_by, str) and not rules.is_uuid(known_by) else []
+        )
+        return _plan(records, level, [*rules.telling(kinds, listed), *handle], None)
+    if level is not Level.ITEM:
+        level = Level.ROW if opened else Level.INSIDE_ROW
+    elif listed or (entity and not opened):
+        level = Level.ROW
+    return _plan(records, level, wanted, below(drop, key))
+
+
+def _kinds(columns: Mapping[str, list[Any]]) -> dict[str, Kind]:
+    return {key: rules.value_kind(values[0]) for key, values in columns.items()}
+
+
+def _heads(paths: Iterable[str], keys: Collection[str]) -> list[str]:
+    """The keys that the paths start with, in the paths' order."""
+    heads = (path if path in keys else path.partition(".")[0] for path in paths)
+    return [head for head in dict.fromkeys(heads) if head in keys]

@@ -1,0 +1,249 @@
+"""What a tool's function is given: the ways to call the API, and to answer."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextvars import ContextVar
+from dataclasses import replace
+from typing import Any, Literal, TypedDict, Unpack
+
+from .endpoint import Endpoint, Lookup
+from .errors import ToolError, clip
+from .listings import Listings
+from .lookups import Resolver
+from .paging import EVERY_ROW, read_list
+from .response import Response, Row
+from .sender import Sender
+from .shapes import Reply, View
+from .values import Pending, compact, listed, put, to_text
+from .wire import Request
+
+DEFAULT_RESULTS = 30
+_SIDE_ROWS = 50
+_MOST_FANNED_OUT = 20
+_AT_ONCE = 5
+_LONGEST_PAUSE = 2.0
+
+_Values = Mapping[str, Any] | None
+_Test = Callable[[Row], object]
+_in_side_step: ContextVar[bool] = ContextVar("in_side_step", default=False)
+
+
+class Values(TypedDict, total=False):
+    """A request's values by wire name. Those that are None are left out."""
+
+    path: _Values
+    query: _Values
+    headers: _Values
+    cookies: _Values
+    body: _Values
+    whole: Any
+    """A body to send untouched."""
+
+
+class Context:
+    def __init__(
+        self, sender: Sender, listings: Listings, options: Mapping[str, Any]
+    ) -> None:
+        self._sender, self._options = sender, options
+        self._resolver = Resolver(listings, sender)
+        self.caller = sender.call.caller
+        self.values = sender.call.context
+        """The `context` that the host passed with the call."""
+        self.rehearsing = sender.rehearsing
+        """Whether this run only plans its writes."""
+
+    async def send(self, endpoint: Endpoint, **values: Unpack[Values]) -> Response:
+        request = self._request(endpoint, values)
+        if not endpoint.writes:
+            return await self._sender.read(request)
+        if endpoint.key == self._sender.call.anchor:
+            for cleared in self._options["clear_fields"]:
+                nulled = put(request.body, cleared, lambda _: None, add=True)
+                request = self._sender.injected(replace(request, body=nulled))
+        return await self._sender.write(request)
+
+    async def collect(
+        self, endpoint: Endpoint, *, tool: str | None = None, **values: Unpack[Values]
+    ) -> Response:
+        """A list, by `max_results` and `cursor`. In a side step, only its first rows."""
+        if endpoint.writes:
+            return await self.send(endpoint, **values)
+        request, read = self._request(endpoint, values), self._sender.read
+        if _in_side_step.get():
+            first = await read_list(read, request, _SIDE_ROWS)
+            return replace(first, rest_tool=tool, cursor_after=lambda _: None)
+        wanted = self._options.get("max_results", DEFAULT_RESULTS)
+        rows = await read_list(read, request, wanted, self._options.get("cursor"))
+        return replace(rows, rest_tool=tool)
+
+    async def scan(self, endpoint: Endpoint, **values: Unpack[Values]) -> Response:
+        """Every row of a list, up to a bound."""
+        request = self._request(endpoint, values)
+        rows = await read_list(self._sender.read, request, EVERY_ROW)
+        if rows.more or rows.cut:
+            seen = f"Only the first {len(rows.rows())} rows could be searched."
+            self._sender.note("incomplete", rows.step, seen)
+        return replace(rows, cursor_after=lambda _: None)
+
+    async def resolve(
+        self,
+        lookup: Lookup,
+        value: Any,
+        *,
+        argument: str,
+        path: _Values = None,
+        query: _Values = None,
+        sends: Literal["id", "name"] = "id",
+        joined: bool = False,
+    ) -> Any:
+        """The id that a name or an id stands for. `joined` is a list with commas."""
+        if value is None:
+            return None
+        split = joined and isinstance(value, str)
+        given = [part.strip() for part in value.split(",")] if split else listed(value)
+        scope = Request(lookup.endpoint, path or {}, {**lookup.query, **(query or {})})
+        found = await self._resolver.resolve(lookup, given, argument, scope, sends)
+        if joined:
+            return ",".join(map(to_text, found))
+        return found if isinstance(value, list) else found[0]
+
+    async def together(self, *steps: Awaitable[Response]) -> list[Response]:
+        tasks = [asyncio.ensure_future(step) for step in steps]
+        try:
+            return await asyncio.gather(*tasks)
+        except BaseException:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+            raise
+
+    async def side(self, name: str, step: Awaitable[Response]) -> Response:
+        """A step without which the rest is still worth having."""
+        mark = _in_side_step.set(True)
+        try:
+            return await step
+        except ToolError as error:
+            self._sender.note("missing", name, clip(error.message))
+            return Response(absent=True, step=name)
+        finally:
+            _in_side_step.reset(mark)
+
+    async def optional(
+        self, name: str, step: Callable[[], Awaitable[Response]]
+    ) -> Response:
+        if name in self._options.get("include", ()):
+            return await self.side(name, step())
+        return Response(absent=True, step=name)
+
+    async def each(
+        self,
+        name: str,
+        rows: Iterable[Row],
+        step: Callable[[Row], Awaitable[Response]],
+        *,
+        where: _Test | None = None,
+    ) -> Response:
+        """Runs a step for each row. In a tool that writes: in order, and all or error."""
+        rows = list(rows)
+        chosen = [
+            index
+            for index, row in enumerate(rows)
+            if where is None or isinstance(row.data, Pending) or where(row)
+        ]
+        if self._sender.may_write:
+            done = await self._each_in_order([rows[i] for i in chosen], step)
+        else:
+            done = await self._each_at_once(name, [rows[i] for i in chosen], step)
+        by_index = dict(zip(chosen, done, strict=False))
+        parts = tuple(by_index.get(index) for index in range(len(rows)))
+        data = [part.data for part in done if not part.absent]
+        return Response(data, step=name, items=data, parts=parts)
+
+    def require(self, condition: object, message: str) -> None:
+        if not condition and self._sender.checks_apply:
+            raise ToolError("precondition_failed", message)
+
+    def approve_if(self, condition: object, why: str) -> None:
+        if condition:
+            self._sender.concerns.append(why)
+
+    async def wait(
+        self,
+        step: Callable[[], Awaitable[Response]],
+        *,
+        until: _Test,
+        failed: _Test | None = None,
+    ) -> Response:
+        """Reads until the work has ended, and has the result say how it did."""
+        if self.rehearsing:
+            return Response(Pending("<the outcome>"))
+        notes, pause = self._sender.notes, 0.1
+        give_up = time.monotonic() + self._sender.call.seconds_left / 2
+        state = Response(absent=True)
+        while time.monotonic() < give_up:
+            try:
+                state = await step()
+            except ToolError as error:
+                # Work that was only just accepted may not be readable yet.
+                if not (error.retryable or error.code == "not_found"):
+                    self._sender.note("missing", "outcome", clip(error.message))
+                    break
+            else:
+                row = Row(state.data)
+                if failed and failed(row):
+                    notes["outcome"] = "failed"
+                    return state
+                if until(row):
+                    notes["outcome"] = "succeeded" if failed else "finished"
+                    return state
+            await asyncio.sleep(pause)
+            pause = min(pause * 2, _LONGEST_PAUSE)
+        self._sender.pending()
+        return state
+
+    def reply(self, main: View | None = None, /, **parts: Any) -> Reply:
+        return Reply(main, parts)
+
+    async def _each_in_order(
+        self, rows: list[Row], step: Callable[[Row], Awaitable[Response]]
+    ) -> list[Response]:
+        mark = _in_side_step.set(True)
+        try:
+            return [await step(row) for row in rows]
+        finally:
+            _in_side_step.reset(mark)
+
+    async def _each_at_once(
+        self, name: str, rows: list[Row], step: Callable[[Row], Awaitable[Response]]
+    ) -> list[Response]:
+        turns = asyncio.Semaphore(_AT_ONCE)
+
+        async def one(row: Row) -> Response:
+            async with turns:
+                return await self.side(name, step(row))
+
+        if len(rows) > _MOST_FANNED_OUT:
+            some = f"Read for only the first {_MOST_FANNED_OUT} of {len(rows)} rows."
+            self._sender.note("incomplete", name, some)
+        return await self.together(*map(one, rows[:_MOST_FANNED_OUT]))
+
+    def _request(self, endpoint: Endpoint, values: Values) -> Request:
+        body = values.get("whole")
+        if (fields := values.get("body")) is not None:
+            # Some servers refuse a request that lacks its body, even an empty one.
+            expected = endpoint.method in ("POST", "PUT", "PATCH")
+            body = compact(fields) or ({} if expected else None)
+        request = Request(
+            endpoint,
+            _given(values.get("path")),
+            _given(values.get("query")),
+            _given(values.get("headers")),
+            _given(values.get("cookies")),
+            body,
+        )
+        return self._sender.injected(request)
+
+
+def _given(values: _Values) -> dict[str, Any]:
+    return compact(values or {}) or {}

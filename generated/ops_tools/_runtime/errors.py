@@ -1,0 +1,48 @@
+"""The one error that tools raise. It travels in the result, for the model to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any
+
+
+class ToolError(Exception):
+    doubt = ""
+    """If the server may have carried the request out all the same: what went wrong."""
+
+    def __init__(
+        self, code: str, message: str, *, retryable: bool = False, **details: Any
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.retryable = retryable
+        """Whether the same call, unchanged, may work later."""
+        self.details = details
+
+    def as_data(self) -> dict[str, Any]:
+        head = {"error": self.code, "message": self.message}
+        details = {k: v for k, v in self.details.items() if v not in (None, [], {})}
+        return {**head, "retryable": self.retryable, **details}
+
+
+def nearest(word: str, choices: Iterable[str], limit: int = 3) -> list[str]:
+    """What a mistaken word may have meant, best first."""
+    wanted = _letters(word)[:200]
+    known = {_letters(choice): choice for choice in choices}
+    close = get_close_matches(wanted, known, limit, cutoff=0.65)
+    partial = [k for k in known if min(len(k), len(wanted)) > 1 and _nest(k, wanted)]
+    found = dict.fromkeys([*close, *sorted(partial, key=len)])
+    return [known[key] for key in found][:limit]
+
+
+def clip(text: str, limit: int = 300) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}…"
+
+
+def _letters(word: str) -> str:
+    return "".join(filter(str.isalnum, word.casefold()))
+
+
+def _nest(one: str, other: str) -> bool:
+    short, long = sorted((one, other), key=len)
+    return long.startswith(short) or long.endswith(short)

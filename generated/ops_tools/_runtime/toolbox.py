@@ -1,0 +1,228 @@
+"""The way in: a package's tools, their definitions, and calls to them."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from . import dialects, journal, providers
+from .approvals import ApproverFailed
+from .arguments import read_object
+from .auth import Credentials
+from .blocking import Blocking
+from .calls import Approver, Image, Policy, Result
+from .context import Context
+from .endpoint import Api
+from .errors import ToolError, clip
+from .invocation import Invocation
+from .layout import Cutter, size
+from .ledger import Ledger
+from .listings import Directory, Listings
+from .results import Form, images, render
+from .secrets import mask
+from .sender import Sender
+from .tools import Tool
+from .toolset import Toolset
+from .transport import Transport
+from .values import to_json
+from .writes import Gate
+
+if TYPE_CHECKING:
+    import httpx2
+
+_logger = logging.getLogger("toolc.tools")
+_logger.addHandler(logging.NullHandler())
+_FORM_OPTIONS = ("response_format", "fields", "search", "context_lines")
+
+
+class Toolbox:
+    api: ClassVar[Api]
+
+    def __init__(
+        self,
+        *,
+        base_url: str | None = None,
+        credentials: Credentials | None = None,
+        approve: Approver | None = None,
+        policy: Policy | None = None,
+        read_only: bool = False,
+        client: "httpx2.AsyncClient | None" = None,
+        ledger: str | Path | None = None,
+        record: str | Path | None = None,
+        timeout: float = 60,
+        max_tokens: int = 25_000,
+    ) -> None:
+        """`timeout` is the seconds that a whole call may take, approval aside."""
+        api = self.api
+        self._approve, self._timeout, self._max_tokens = approve, timeout, max_tokens
+        self._tools = Toolset(api, read_only)
+        self._directory = Directory()
+        self._blocking = Blocking()
+        recording = Path(record) if record else None
+        if recording:
+            os.close(journal.open_private(recording))
+        self._transport = Transport(api, base_url, credentials, client, recording)
+        place = str(ledger or journal.place(api, "ledger", "ledger.sqlite"))
+        self._ledger = Ledger(place, api.variable("ledger"))
+        beside = None if "://" in place else Path(place).expanduser().parent
+        audit_log = Path(journal.place(api, "audit_log", "audit.jsonl", beside))
+        self._gate = Gate(api.name, self._transport, self._ledger, audit_log, policy)
+
+    def definitions(
+        self, target: str, *, all: bool = False, deferred: bool = False
+    ) -> list[dict[str, Any]]:
+        """The visible tools, or all, or all for the provider's own tool search."""
+        strict = self.api.anthropic_strict
+        if deferred:
+            visible, others = self._tools.split()
+            return dialects.project_deferred(visible, others, target, strict=strict)
+        return dialects.project(self._tools.definitions(all=all), target, strict=strict)
+
+    def has(self, name: str) -> bool:
+        return self._tools.has(name)
+
+    async def call(
+        self,
+        name: str,
+        arguments: Mapping[str, Any] | str | None = None,
+        *,
+        turn_id: str | None = None,
+        caller: str | None = None,
+        context: Mapping[str, Any] | None = None,
+        approve: Approver | None = None,
+    ) -> Result:
+        """Every failure comes back as a result, but for an approver's own exception."""
+        approve = approve or self._approve
+        call = Invocation(name, self._timeout, caller, turn_id, context or {}, approve)
+        try:
+            return await self._dispatch(self._tools.get(name), arguments, call)
+        except ApproverFailed as failed:
+            raise failed.problem from None
+        except ToolError as error:
+            return self._failed(error, call)
+        except Exception as problem:
+            _logger.exception("%s failed", call.tool)
+            return self._failed(_internal(problem, call), call)
+
+    async def respond(
+        self, target: str, calls: Iterable[Any] | None, **as_call: Any
+    ) -> list[dict[str, Any]]:
+        """Runs a provider's tool calls, in order, and gives the messages that answer."""
+        read = providers.read_calls(target, calls)
+        results = [await self.call(it.name, it.arguments, **as_call) for it in read]
+        return providers.write_results(target, read, results)
+
+    def call_sync(
+        self,
+        name: str,
+        arguments: Mapping[str, Any] | str | None = None,
+        **as_call: Any,
+    ) -> Result:
+        return self._blocking.run(self.call(name, arguments, **as_call))
+
+    def respond_sync(
+        self, target: str, calls: Iterable[Any] | None, **as_call: Any
+    ) -> list[dict[str, Any]]:
+        return self._blocking.run(self.respond(target, calls, **as_call))
+
+    async def aclose(self) -> None:
+        """Closes what the toolbox opened. A client that was passed in stays open."""
+        await self._transport.aclose()
+        await asyncio.to_thread(self.close)
+
+    def close(self) -> None:
+        self._blocking.stop(self._transport.aclose)
+        self._ledger.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def _dispatch(self, tool: Tool, given: Any, call: Invocation) -> Result:
+        arguments = tool.checker.check(read_object(given))
+        if tool.code is not None:
+            try:
+                return await self._execute(tool, arguments, call)
+            except ToolError as error:
+                if error.code == "not_found":
+                    error.details["listed_by"] = tool.sources(arguments)
+                raise
+        if "query" in arguments:
+            return _result(self._tools.search(arguments["query"]))
+        inner = self._tools.get(arguments["tool"])
+        if tool.effect == "read" and inner.effect != "read":
+            raise ToolError(
+                "wrong_tool",
+                f"{inner.name} changes data, so {tool.name} will not run it. Call"
+                f" {self.api.name}_call_write_tool with the same arguments.",
+            )
+        return await self._dispatch(inner, arguments["arguments"], call)
+
+    async def _execute(
+        self, tool: Tool, arguments: dict[str, Any], call: Invocation
+    ) -> Result:
+        call.tool, call.anchor = tool.name, tool.entry.get("operation")
+        call.anchor_role = None if tool.entry.get("origin") == "operation" else "anchor"
+        options = {k: v for k, v in arguments.items() if k not in tool.parameters}
+        own = {k: v for k, v in arguments.items() if k in tool.parameters}
+        options["clear_fields"] = tool.cleared(options.get("clear_fields", ()), own)
+        pictures: list[Image] = []
+
+        async def run(sender: Sender) -> dict[str, Any]:
+            listings = Listings(self._directory, sender)
+            reply = await tool.run(Context(sender, listings, options), own)
+            if sender.rehearsing:
+                return {}
+            pictures.extend(images(reply))
+            form = Form(
+                max_tokens=self._max_tokens,
+                secrets=call.secrets,
+                offers=tool.arguments.keys() - tool.parameters,
+                **{key: options[key] for key in _FORM_OPTIONS if key in options},
+            )
+            return await render(reply, form, listings.names, sender.notes)
+
+        if tool.effect == "read":
+            return _result(await run(Sender(self._transport, call)), pictures)
+        data = await self._gate.admit(tool, arguments, call, run)
+        self._directory.forget()
+        return _result(self._capped(data) if "would_do" in data else data, pictures)
+
+    def _failed(self, error: ToolError, call: Invocation) -> Result:
+        data = mask(error.as_data(), call.secrets)
+        if size(data) > self._max_tokens // 3:
+            # Cut short, it would no longer be what the caller meant.
+            data.pop("corrected_call", None)
+        data = self._capped(data)
+        return Result(to_json(data), data, is_error=True)
+
+    def _capped(self, data: dict[str, Any]) -> dict[str, Any]:
+        cutter = Cutter()
+        fitted: dict[str, Any] = cutter.fit(data, self._max_tokens // 3)
+        advice = {
+            "truncated": True,
+            "next_step": "Long values are cut only in this view.",
+        }
+        return fitted | advice if cutter.cuts else fitted
+
+
+def _result(data: dict[str, Any], pictures: Iterable[Image] = ()) -> Result:
+    return Result(to_json(data), data, images=tuple(pictures))
+
+
+def _internal(problem: Exception, call: Invocation) -> ToolError:
+    return ToolError(
+        "internal_error",
+        f"{call.tool} failed in its own code ({type(problem).__name__}:"
+        f" {clip(mask(str(problem), call.secrets))}). Tell the user.",
+    )

@@ -1,0 +1,196 @@
+"""The gate that every write passes: dry run, approval, ledger and audit log."""
+
+import logging
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from . import journal
+from .approvals import obtain, propose
+from .attempts import Attempt, Footprint, adds_to_collection, unknown_outcome
+from .calls import Approval, Policy
+from .errors import ToolError
+from .invocation import Invocation
+from .ledger import Ledger
+from .rehearsal import Performance, Rehearsal
+from .secrets import mask
+from .sender import PENDING, Sender
+from .tools import Tool
+from .transport import Transport
+from .values import compact, digest
+from .wire import PLACEHOLDER, Request
+
+Run = Callable[[Sender], Awaitable[dict[str, Any]]]
+"""Runs the tool's function once, and gives the result."""
+
+_REPEAT = (
+    "This is a repeat of an earlier call, whose result follows. Nothing was sent again."
+)
+
+
+@dataclass(frozen=True)
+class Gate:
+    api_name: str
+    transport: Transport
+    ledger: Ledger
+    audit_log: Path
+    policy: Policy | None
+
+    async def admit(
+        self, tool: Tool, arguments: Mapping[str, Any], call: Invocation, run: Run
+    ) -> dict[str, Any]:
+        return await _Write(self, tool, arguments, call, run).result()
+
+
+class _Write:
+    def __init__(
+        self,
+        gate: Gate,
+        tool: Tool,
+        arguments: Mapping[str, Any],
+        call: Invocation,
+        run: Run,
+    ) -> None:
+        self._gate, self._tool, self._arguments = gate, tool, arguments
+        self._call, self._run = call, run
+        base = gate.transport.servers.base
+        scope = digest(gate.api_name, base, call.caller, call.turn_id)
+        key = digest(scope, tool.name, tool.subject(arguments), call.context)
+        self._attempt = Attempt(gate.ledger, scope, key, call)
+        self._approved = False
+        self._concerns: set[str] = set()
+
+    async def result(self) -> dict[str, Any]:
+        if self._arguments.get("dry_run"):
+            rehearsal = await self._rehearse()
+            plan = self._propose(rehearsal, rehearsal.writes)
+            facts = {"needs_approval": plan.why or None, **rehearsal.notes}
+            shown = {"dry_run": True, "would_do": plan.would_do}
+            return {**shown, "requests": list(plan.requests), **(compact(facts) or {})}
+        outcome = "interrupted"
+        try:
+            result = await self._once()
+            ending = str(result.get("outcome", "done")).partition(":")[0]
+            outcome = "repeat" if "repeat" in result else ending
+            return result
+        except ToolError as error:
+            outcome = error.code
+            raise
+        finally:
+            self._audit(outcome)
+
+    async def _once(self) -> dict[str, Any]:
+        attempt = self._attempt
+        while True:
+            await attempt.look()
+            if attempt.entry.result is not None:
+                return {"repeat": _REPEAT, **attempt.entry.result}
+            try:
+                performance = await self._prepare()
+                if await attempt.claim():
+                    return await self._perform(performance)
+            except ToolError as error:
+                if done := [step["action"] for step in attempt.entry.steps]:
+                    error.details["completed_steps"] = done
+                    error.message += (
+                        " The writes in `completed_steps` were made. The same call"
+                        " resumes after them; one with other arguments starts over."
+                    )
+                raise
+
+    async def _rehearse(self) -> Rehearsal:
+        rehearsal = Rehearsal(self._gate.transport, self._call, self._attempt)
+        if self._tool.rehearses:
+            await self._run(rehearsal)
+        return rehearsal
+
+    async def _prepare(self) -> Performance:
+        rehearsal = await self._rehearse()
+        self._concerns = set(rehearsal.concerns)
+        performance = Performance(
+            self._gate.transport, self._call, self._attempt, self._before_write
+        )
+        nothing_left = self._attempt.entry.steps and not rehearsal.writes
+        if not self._tool.rehearses:
+            await self._clear(rehearsal, [])
+        elif nothing_left or await self._clear(rehearsal, rehearsal.writes):
+            # Approval takes time, so everything is read again, and held to the plan.
+            performance.approved = rehearsal.writes
+        else:
+            performance.inherited = rehearsal.reads
+        return performance
+
+    def _propose(self, sender: Sender, requests: list[Request]) -> Approval:
+        return propose(self._tool, self._arguments, sender, requests, self._gate.policy)
+
+    async def _clear(self, sender: Sender, requests: list[Request]) -> bool:
+        """Raises unless the requests may be sent. True if that took an approval."""
+        proposal = self._propose(sender, requests)
+        if proposal.why:
+            await obtain(proposal, sender)
+            self._approved = True
+        return bool(proposal.why)
+
+    async def _before_write(self, sender: Sender, request: Request) -> None:
+        # The rehearsal cannot know of a concern that only a real reply raises.
+        if not self._concerns.issuperset(sender.concerns):
+            await self._clear(sender, [request])
+            self._concerns.update(sender.concerns)
+        self._audit("sending", request.endpoint.key)
+
+    async def _perform(self, performance: Performance) -> dict[str, Any]:
+        attempt, ending = self._attempt, {}
+        before = attempt.entry
+        try:
+            result = await self._run(performance)
+            if performance.doubt:
+                raise unknown_outcome("This call", performance.doubt)
+            ending["footprint"] = list(self._footprint(performance.first))
+            # A repeat of pending work runs again, with its writes replayed, to look.
+            if result.get("outcome") != PENDING:
+                ending |= {"steps": [], "result": mask(result, self._call.secrets)}
+            replayed = before.steps and not performance.writes
+            return {"repeat": _REPEAT, **result} if replayed else result
+        finally:
+            with suppress(ToolError):
+                if performance.writes or (ending and not before.footprint):
+                    await attempt.announce(self._footprint(performance.first))
+                await attempt.save(busy_until=0, **ending)
+
+    def _footprint(self, first: Request | None) -> Footprint:
+        tool = self._tool
+        gist = {
+            name: value
+            for name, value in tool.subject(self._arguments).items()
+            if "enum" not in tool.arguments[name] and not isinstance(value, bool)
+        }
+        verb = tool.name.removeprefix(f"{self._gate.api_name}_").partition("_")[0]
+        names = PLACEHOLDER.findall(first.endpoint.path) if first else []
+        return Footprint(
+            key=self._attempt.key,
+            tool=tool.name,
+            gist=digest(tool.name, gist)[:16],
+            target=[digest(str(first.path[name]))[:8] for name in names if first],
+            adds=first is not None and adds_to_collection(verb, first),
+            destroys=tool.effect == "destructive",
+        )
+
+    def _audit(self, outcome: str, request: str | None = None) -> None:
+        call = self._call
+        entry = {
+            "time": journal.now(),
+            "caller": call.caller,
+            "turn": call.turn_id,
+            "tool": self._tool.name,
+            "arguments": self._tool.subject(self._arguments),
+            "reason": self._arguments.get("reason"),
+            "approved": self._approved,
+            "request": request,
+            "outcome": outcome,
+        }
+        try:
+            journal.append(self._gate.audit_log, entry, call.secrets)
+        except OSError as problem:
+            logging.getLogger("toolc").error("The audit log failed: %s", problem)
