@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.depot import Depot
 from tests.support.server import Server
 
 
@@ -22,3 +23,8 @@ def state_home(tmp_path_factory, monkeypatch):
 def server():
     with Server() as running:
         yield running
+
+
+@pytest.fixture
+def depot(tmp_path):
+    return Depot(tmp_path)

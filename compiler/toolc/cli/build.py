@@ -156,6 +156,7 @@ def _print_staleness(built: "Build") -> None:
         "added": changes.added,
         "changed": changes.changed,
         "removed": changes.removed,
+        "edited by hand": changes.edited,
     }
     for kind, names in kinds.items():
         if names:

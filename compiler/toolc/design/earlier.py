@@ -1,11 +1,13 @@
 """The names that an earlier build gave, which a rebuild keeps."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from toolc.spec.model import Api
+
+_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
 ArgumentKey = tuple[str, str | None, str]
 """Location, wire name, and the step's operation unless that is the anchor."""
@@ -42,10 +44,7 @@ def earlier_names(tools: Iterable[Mapping[str, Any]], api: Api) -> Earlier:
             key = moved.get(_blanked(key)) or by_id.get(tool.get("operation_id", ""))
         if key is None:
             continue
-        arguments = {
-            (about["in"], about.get("name"), about.get("step", "")): name
-            for name, about in tool["arguments"].items()
-        }
+        arguments = dict(_arguments(tool, key))
         given = tool.get("renamed_from", tool["name"])
         aliases = {tool["name"], *tool.get("aliases", ())} - {given}
         names = Names(given, tuple(sorted(aliases)), arguments)
@@ -56,5 +55,20 @@ def earlier_names(tools: Iterable[Mapping[str, Any]], api: Api) -> Earlier:
     return Earlier(operations, workflows)
 
 
+def _arguments(tool: Mapping[str, Any], key: str) -> Iterator[tuple[ArgumentKey, str]]:
+    """A path parameter's name is never sent, so one that was renamed is known by its place."""
+    before, after = (_PLACEHOLDER.findall(it) for it in (tool["operation"], key))
+    gone, new = (
+        [n for n in before if n not in after],
+        [n for n in after if n not in before],
+    )
+    renamed = dict(zip(gone, new, strict=True)) if len(gone) == len(new) else {}
+    for name, about in tool["arguments"].items():
+        wire_name, step = about.get("name"), about.get("step", "")
+        if about["in"] == "path" and not step:
+            wire_name = renamed.get(wire_name, wire_name)
+        yield (about["in"], wire_name, step), name
+
+
 def _blanked(key: str) -> str:
-    return re.sub(r"\{[^{}]*\}", "{}", key)
+    return _PLACEHOLDER.sub("{}", key)

@@ -141,7 +141,7 @@ class Roster:
         if config.effect not in (None, effect):
             self._warnings.append(
                 Diagnostic(
-                    "config-no-effect",
+                    "config-unfit",
                     _place_of("effect", entries),
                     f"{name} stays {effect}, since one of its steps is.",
                     "Set the effect of that step's operation, in toolc.yaml.",

@@ -1,12 +1,14 @@
 """Config that does nothing, as happens after a typo or when the API changes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from toolc.config.load import Settings
 from toolc.config.model import ArgumentConfig
 from toolc.design.argument_names import argument_name
 from toolc.design.endpoints import Wirer
 from toolc.design.model import Draft
+from toolc.design.schemas import type_of
 from toolc.design.shapes import Shapes
 from toolc.diagnostics import Diagnostic, suggest
 from toolc.runtime.servers import origin
@@ -22,7 +24,7 @@ def stale_config(
     for n, url in enumerate(settings.config.allow_origins):
         if not origin(url):
             yield Diagnostic(
-                "config-no-effect",
+                "config-unfit",
                 settings.place("allow_origins", n),
                 f"{url!r} is not an origin, so it allows nothing.",
                 "Write it with its scheme, as in https://uploads.example.com.",
@@ -60,13 +62,57 @@ def _stale_arguments(api: Api, draft: Draft) -> Iterator[Diagnostic]:
                         key, sorted(known), f"Use one of: {', '.join(sorted(known))}."
                     ),
                 )
-            elif draft.origin != "operation" and (setting := _on_the_wire(config)):
+            for setting, reason in _misfits(draft, key, config):
                 yield Diagnostic(
-                    "config-no-effect",
+                    "config-unfit",
                     entry.place("arguments", key, setting),
-                    f"`{setting}` belongs to an operation, and {draft.name} is a workflow.",
-                    "Set it under the operation's id, and it holds here too.",
+                    f"`{setting}` does not suit {key!r} of {draft.name}.",
+                    reason,
                 )
+
+
+def _misfits(
+    draft: Draft, key: str, config: ArgumentConfig
+) -> Iterator[tuple[str, str]]:
+    """Settings of one argument, each with what would be right."""
+    if draft.origin != "operation":
+        on_the_wire = {
+            "slashes": config.slashes,
+            "base64": config.base64,
+            "lookup": config.lookup,
+        }
+        for setting in filter(on_the_wire.get, on_the_wire):
+            yield setting, "Set it on the operation, and it holds in the workflow too."
+        return
+    arguments = [
+        a
+        for a in draft.arguments
+        if key in (a.name, a.wire_name) and a.slot in draft.anchor.inputs
+    ]
+    places = {argument.location for argument in arguments}
+    if config.slashes and places and "path" not in places:
+        yield "slashes", "Only a path parameter takes it."
+    if config.base64 and places and "body" not in places:
+        yield "base64", "Only a field of the body takes it."
+    for argument in (a for a in arguments if not a.lookup):
+        in_spec = draft.anchor.inputs[argument.slot].schema
+        if advice := _unfit(config.enum or (), (in_spec.items or in_spec).types, None):
+            yield "enum", advice
+        schema = argument.parameter.schema
+        defaults = [] if config.default is None else [config.default]
+        if advice := _unfit(defaults, schema.types, schema.enum):
+            yield "default", advice
+
+
+def _unfit(
+    values: Iterable[Any], types: Sequence[str], enum: Sequence[Any] | None
+) -> str | None:
+    for value in values:
+        if types and all(type_of(value, kind) != kind for kind in types):
+            return f"Give a value of the type {' or '.join(types)}."
+        if enum and value not in enum:
+            return suggest(str(value), map(str, enum), "Give one of its enum's values.")
+    return None
 
 
 def _argument_keys(api: Api, draft: Draft) -> Iterator[str]:
@@ -83,9 +129,3 @@ def _argument_keys(api: Api, draft: Draft) -> Iterator[str]:
         )
         if draft.workflow.name or not own:
             yield from filter(None, (argument.name, argument.wire_name))
-
-
-def _on_the_wire(config: ArgumentConfig) -> str | None:
-    said = {"slashes": config.slashes, "base64": config.base64}
-    said["lookup"] = True if config.lookup else None
-    return next((setting for setting, value in said.items() if value is not None), None)
