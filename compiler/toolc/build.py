@@ -5,7 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from toolc.config.load import Settings, find_config, load_settings, with_annotations
+from toolc.config.load import (
+    Settings,
+    find_config,
+    load_settings,
+    with_annotations,
+    within_selection,
+)
 from toolc.config.model import MinedConfig
 from toolc.design.earlier import earlier_names
 from toolc.design.folding import Json
@@ -142,7 +148,8 @@ def _read_spec(inputs: Inputs) -> tuple[Api, Settings]:
 
     include = selectors("include", inputs.include, settings.config.include)
     exclude = selectors("exclude", inputs.exclude, settings.config.exclude)
-    return select(api, include, exclude), settings
+    selected = select(api, include, exclude)
+    return selected, within_selection(settings, api, selected)
 
 
 def _name(inputs: Inputs, settings: Settings, api: Api) -> str:

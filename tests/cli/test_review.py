@@ -1,11 +1,13 @@
 """`toolc diff`, `check` and `explain` as commands."""
 
 import json
+import os
 import shutil
 
 import pytest
 
 from tests.support.depot import GET_CARRIER, GET_ORDER, Depot, run
+from tests.support.packages import toolc
 from tests.support.scripted import line, write_lines
 
 
@@ -28,6 +30,15 @@ def test_diff_exits_1_only_if_callers_break(package, depot):
         1,
         "tool-removed",
         "depot_get_carrier",
+    )
+
+
+def test_a_terminal_need_not_know_the_specs_characters(package, depot):
+    depot.spec["paths"]["/caf\xe9"] = depot.spec["paths"].pop("/bays")
+    depot.build()
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert (
+        "GET /caf\\xe9" in toolc("diff", package, depot.package, env=ascii_only).stdout
     )
 
 

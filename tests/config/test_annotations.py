@@ -115,4 +115,14 @@ def test_a_typo_is_placed_at_its_operation(depot):
 
 def test_an_excluded_operations_annotation_is_no_warning(depot):
     depot.operation("GET /bays")["x-toolc"] = {"visible": True}
+    depot.config = "tools: {listBays: {name: bays}}"
     assert not depot.build(check=True, exclude=["path:/bays"]).built.warnings
+
+
+def test_its_workflow_goes_with_an_excluded_operation(depot):
+    depot.spec["x-toolc"] = {
+        "workflows": {"look": {"steps": {"a": {"call": "listBays"}}}}
+    }
+    built = depot.build(check=True, exclude=["path:/bays"]).built
+    assert [warning.code for warning in built.warnings] == ["workflow-left-out"]
+    assert "depot_look" not in {tool.name for tool in built.toolset.tools}

@@ -1,5 +1,6 @@
 """The `toolc` command."""
 
+import io
 import sys
 
 import typer
@@ -24,6 +25,9 @@ app.command("config-schema")(build.config_schema)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A spec's names may hold characters that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="toolc")
     except InputError as error:

@@ -102,6 +102,32 @@ def with_annotations(settings: Settings, api: Api) -> Settings:
     )
 
 
+def within_selection(settings: Settings, whole: Api, selected: Api) -> Settings:
+    """Less the tools' entries and the spec's workflows that are about what was left out."""
+
+    def left_out(reference: str) -> bool:
+        operation = whole.find(reference)
+        return operation is not None and operation.key not in selected.operations
+
+    tools = tuple(entry for entry in settings.tools if not left_out(entry.key))
+    workflows, warnings = dict(settings.config.workflows), list(settings.warnings)
+    for name in sorted(workflows.keys() - settings.said.get("workflows", {})):
+        steps = workflows[name].steps.values()
+        calls = [*(s.call for s in steps), *(s.wait.call for s in steps if s.wait)]
+        if lost := next(filter(left_out, calls), None):
+            del workflows[name]
+            warnings.append(
+                Diagnostic(
+                    "workflow-left-out",
+                    settings.place("workflows", name),
+                    f"This workflow is left out, as {lost} is.",
+                    "To keep it, include that operation, and `drop` its tool instead.",
+                )
+            )
+    config = replace(settings.config, workflows=workflows)
+    return replace(settings, config=config, tools=tools, warnings=tuple(warnings))
+
+
 def overreach(setting: str, place: Place) -> Diagnostic:
     return Diagnostic(
         "annotation-ignored",

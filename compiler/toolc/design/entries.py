@@ -46,20 +46,18 @@ class Entries:
         return tuple(sorted(set(found), key=self._entries.index))
 
     def unmatched(self, names: Iterable[str]) -> Iterator[Diagnostic]:
-        left_out = {excluded.operation for excluded in self._api.excluded}
         operations = self._api.operations.values()
         known = [key for op in operations for key in (op.key, op.operation_id) if key]
         known += (name.removeprefix(f"{self._prefix}_") for name in sorted(names))
         for entry in self._unused:
-            if entry.key not in left_out:
-                stem = entry.key.removeprefix(f"{self._prefix}_")
-                yield Diagnostic(
-                    "config-no-match",
-                    entry.place(),
-                    f"{entry.key!r} matches no tool or operation of this build, so its"
-                    " settings do nothing.",
-                    suggest(stem, known, "Correct or remove it."),
-                )
+            stem = entry.key.removeprefix(f"{self._prefix}_")
+            yield Diagnostic(
+                "config-no-match",
+                entry.place(),
+                f"{entry.key!r} matches no tool or operation of this build, so its"
+                " settings do nothing.",
+                suggest(stem, known, "Correct or remove it."),
+            )
 
     def _full(self, name: str) -> str:
         return f"{self._prefix}_{name.removeprefix(f'{self._prefix}_')}"
