@@ -101,3 +101,8 @@ def test_a_policy_widens_and_narrows(open_shop, server):
 def test_a_policy_that_breaks_sends_nothing(open_shop, server):
     assert delete(open_shop(policy=lambda _: 1 / 0))["error"] == "internal_error"
     assert not server.requests
+
+
+def test_a_write_with_no_summary_is_told_in_the_tools_words(shop):
+    plan = call(shop, "start_oven", oven="north", dry_run=True)
+    assert plan["would_do"] == 'Start an oven, with oven "north".'

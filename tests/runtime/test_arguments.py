@@ -65,7 +65,18 @@ WRONG_CALLS = [
     ("find_parcels", {"sizes": [1, "2"]}, "`sizes[1]` must", {"sizes": [1, 2]}),
     ("find_parcels", {"code": {}}, "string or integer", {}),
     ("find_parcels", {"to": {"twon": "Ely"}}, "`to.town`", {"to": {"town": "Ely"}}),
-    ("find_parcels", {"to": '{"town":"Ely"}'}, "type object", {"to": {"town": "Ely"}}),
+    ("find_parcels", {"to": '{"twon":"Ely"}'}, "`to.town`", {"to": {"town": "Ely"}}),
+    ("find_parcels", {"to": "Ely"}, "type object", {}),
+    ("find_parcels", {"stock": '{}, "x": 1'}, "does not parse", {}),
+    ("list_orders", {"page": 2}, "pass the `cursor`", {}),
+    ("list_orders", {"perPage": 2}, "mean `max_results`", {"max_results": 2}),
+    ("create_order", {"title": 5, **WRITE}, "type string", {"title": "5", **WRITE}),
+    (
+        "delete_order",
+        {"order_number": 2, "reason": " ", **WRITE},
+        "`reason` is required",
+        {"order_number": 2, "dry_run": True, "reason": "<reason>"},
+    ),
     ("find_parcels", {"stock": "{salt: 1}"}, "does not parse", {}),
     ("find_parcels", {"stock": '{"salt": "x"}'}, "`stock.salt`", {}),
 ]
@@ -123,3 +134,9 @@ def test_what_has_one_meaning_is_accepted(shop, server):
         b'{"carrier":"Heron","sizes":[2],"code":5,"to":{"town":"Ely"},'
         b'"stock":{"salt":null}}'
     )
+
+
+def test_json_text_stands_for_an_object_or_a_list_but_not_for_text(shop, server):
+    call(shop, "find_parcels", to='{"town": "Ely"}', sizes="[1]", note="[1]", code="[]")
+    sent = {"to": {"town": "Ely"}, "sizes": [1], "note": "[1]", "code": "[]"}
+    assert server.requests[0].json == sent

@@ -136,3 +136,11 @@ def test_injected_values_come_from_the_context(shop, server):
     assert "`tenant`" in call(shop, "get_account")["message"]
     call(shop, "get_account", {"context": {"tenant": "acme"}})
     assert [r.headers["x-tenant"] for r in server.requests] == ["acme"]
+
+
+def test_a_scheme_that_no_operation_names_is_used_once_the_api_asks(open_shop, server):
+    server.on("GET /orders/1", Answer(status=401), {"title": "Rye"})
+    box = open_shop({"schemes": SCHEMES}, credentials={"bearer": "abc"})
+    assert get(box) == {"title": "Rye"}
+    sent = [request.headers.get("authorization") for request in server.requests]
+    assert sent == [None, "Bearer abc"]

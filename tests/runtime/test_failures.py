@@ -11,8 +11,16 @@ from toolc.runtime.failures import failure, retry_after
     [
         ({"type": "about:blank", "detail": "Too long"}, "Too long"),
         ({"error": {"message": "No such card", "doc_url": "u"}}, "No such card"),
-        ({"message": "Bad", "errors": [{"field": "a", "code": "x"}]}, "Bad; a; x"),
+        (
+            {"message": "Bad", "errors": [{"field": "a", "code": "x"}]},
+            "Bad; x; field: a",
+        ),
         ({"errorMessages": ["Gone"], "errors": {"due": "past"}}, "Gone; due: past"),
+        ({"title": "Bad", "errors": {"title": ["is blank"]}}, "Bad; title: is blank"),
+        ({"why": "No funds", "code": "E1", "request_id": "r"}, "E1; why: No funds"),
+        ({"message": "No", "token": "made-up", "stack": "at x"}, "No; token: [masked]"),
+        ("TypeError: bad\n    at run (app.js:3)\n    at app.js:9", "TypeError: bad"),
+        ('Traceback (last):\n  File "a.py", line 1\n    f()\nOops: a', "Oops: a"),
         ({"name": ["is taken"]}, "name: is taken"),
         ("<style>p{}</style><h1>Bad &amp; odd</h1>", "Bad & odd"),
     ],
@@ -40,6 +48,21 @@ def test_each_status_has_its_own_next_move():
 )
 def test_failure_under_http_200(body, fails):
     assert (failure(Response(body)) is not None) == fails
+
+
+@pytest.mark.parametrize(
+    "response",
+    [Response({"status": "error", "message": "No"}), Response({"error": "No"})],
+)
+def test_what_is_data_to_a_read_is_failure_to_a_write(response):
+    assert failure(response) is None
+    assert failure(response, of_write=True).code == "api_error"
+    assert failure(Response({"error": None}), of_write=True) is None
+
+
+def test_see_other_is_success_only_to_a_write():
+    assert failure(Response(status=303), of_write=True) is None
+    assert failure(Response(status=303)).code == "redirected"
 
 
 def test_retry_after():

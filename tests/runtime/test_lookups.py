@@ -1,7 +1,9 @@
 import pytest
 
+from tests.support.designed import designed
 from tests.support.server import Answer
 from tests.support.shop import call, write
+from tests.support.sketch import TEXT, crud, record
 
 NAMES = ["bug", "Docs", "docs", "twin", "twin", "2", "Needs triage"]
 LABELS = [{"id": id, "name": name} for id, name in enumerate(NAMES, 1)]
@@ -18,6 +20,12 @@ def labels(server):
     server.on("GET /labels", pages)
     server.on("GET /orders", [])
     server.on("POST /orders", {"number": 1})
+
+
+@pytest.fixture(scope="module")
+def calendars(tmp_path_factory):
+    operations = crud("/calendars", record(id=TEXT, name=TEXT))
+    return designed(tmp_path_factory.mktemp("calendars"), operations)
 
 
 def create(box, *labels):
@@ -127,3 +135,34 @@ def test_a_search_finds_no_ids_so_they_are_read_by_id(shop, server):
     call(shop, "list_orders", user="u-two", team="core")
     assert server.seen("GET /orders")[0].query["user"] == "u-two"
     assert len(call(shop, "list_orders", user="1917", team="core")["candidates"]) == 2
+
+
+@pytest.mark.parametrize(("status", "uses"), [(404, None), (403, ["id:8", "id:1917"])])
+def test_a_number_is_a_found_name_only_if_it_is_no_id(shop, server, status, uses):
+    server.on("GET /teams/core/users", [{"id": 8, "login": "1917"}])
+    server.on("GET /users/1917", Answer(status=status))
+    result = call(shop, "list_orders", user="1917", team="core")
+    assert ([it["use"] for it in result.get("candidates", ())] or None) == uses
+    assert bool(server.seen("GET /orders")) == (uses is None)
+
+
+@pytest.mark.parametrize(
+    ("value", "row", "sent"),
+    [
+        ("kqZxWv", {"id": "kqZxWv", "name": "Old"}, ["kqZxWv"]),
+        ("primary", {"id": "aaBBcc", "name": "Home"}, ["aaBBcc"]),
+        ("old-one", {"id": "ddEEff", "name": "Old", "slug": "old-one"}, ["ddEEff"]),
+        ("Hmoe", {"id": "aaBBcc", "name": "Home"}, []),
+    ],
+)
+def test_a_read_by_id_confirms_what_the_listing_lacks(
+    calendars, server, value, row, sent
+):
+    server.on("GET /calendars", [{"id": "aaBBcc", "name": "Home"}])
+    server.on("GET /calendars/*", row)
+    server.on("PATCH *", row)
+    with calendars.toolbox(server.url) as box:
+        arguments = {"calendar": value, "name": row["name"], "dry_run": False}
+        result = box.call_sync("x_update_calendar", arguments)
+    assert [r.path.split("/")[2] for r in server.seen("PATCH *")] == sent
+    assert result.data.get("error") == (None if sent else "unknown_name")

@@ -130,3 +130,22 @@ def test_a_link_to_another_origin_is_not_followed(shop, server):
 def test_a_page_past_the_end_may_be_refused(shop, server):
     server.on("GET /orders", [{"number": 1}], Answer({"detail": "Invalid page"}, 404))
     assert call(shop, "list_orders") == {"items": [{"number": 1}], "total": 1}
+
+
+@pytest.mark.parametrize(
+    ("pages", "rows"),
+    [
+        ([None], []),
+        ([{}], []),
+        ([{"data": None, "next": None}], []),
+        ([{"data": None, "next": "a"}, {"data": [1]}], [1]),
+        ([{"data": [1], "next": "a"}, {"data": None}], [1]),
+    ],
+)
+def test_an_empty_page_however_it_is_written(pages, rows):
+    async def send(request):
+        return Response(pages["cursor" in request.query])
+
+    endpoint = Endpoint("GET", "/rows", rows="data", paging=PAGINGS["cursor"])
+    listed = asyncio.run(read_list(send, Request(endpoint), 5))
+    assert (listed.items, listed.total, listed.more) == (rows, len(rows), False)

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.support.shop import call, toolbox_class, write, write_package
+from tests.support.texts import real_tokens
 
 DELETE = {"order_number": 1, "reason": "Asked to.", "dry_run": False}
 CUSTOM = '''
@@ -87,6 +88,16 @@ def test_deferred_tools_are_found_and_called_through_the_built_ins(shop, server)
     for arguments in ({"grams": 2}, '{"grams": 2}'):
         result = call(shop, "call_read_tool", tool=hit["name"], arguments=arguments)
         assert result == {"title": "a"}
+
+
+def test_a_search_is_short_and_a_name_gives_its_tool_in_full(shop):
+    result = shop.call_sync("shop_search_tools", {"query": "order"})
+    hits = result.data["tools"]
+    assert (len(hits), "input_schema" in hits[0]) == (5, True)
+    assert real_tokens(result.text) <= 550
+    assert hits[-1].keys() == {"name", "effect", "description", "required"}
+    first = call(shop, "search_tools", query=hits[-1]["name"])["tools"][0]
+    assert (first["name"], "input_schema" in first) == (hits[-1]["name"], True)
 
 
 def test_a_providers_own_search_replaces_the_built_ins(shop):

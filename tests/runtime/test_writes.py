@@ -5,9 +5,16 @@ import threading
 
 import pytest
 
+from tests.support import sketch
+from tests.support.designed import designed
 from tests.support.server import RESET, Answer
 from tests.support.shop import write
 from tests.support.valkey import valkey
+from toolc.runtime.layout import Cutter
+from toolc.runtime.payload import clean
+from toolc.runtime.secrets import mask
+from toolc.runtime.text import from_base64
+from toolc.runtime.values import to_json
 
 TURN = {"turn_id": "t1"}
 DELETE = {"order_number": 1, "reason": "Asked to."}
@@ -108,6 +115,41 @@ def test_a_write_is_made_again_only_if_another_may_have_undone_it(
         assert "error" not in write(box, tool, TURN, **arguments)
     assert len(server.requests) == sent
     assert len(set(keys(server))) == len(keys(server))
+
+
+def test_a_free_text_switch_or_a_replacement_undoes_an_addition(tmp_path, server):
+    operations = {
+        "POST /vms/{vm}/actions": sketch.call(body={"type": sketch.TEXT}),
+        "POST /vms/{vm}/tags": sketch.call(body={"tag": sketch.TEXT}),
+        "PUT /vms/{vm}/tags": sketch.call(body={"tag": sketch.TEXT}),
+    }
+    act, add, replace = operations
+    package = designed(tmp_path, operations)
+    calls = [(act, {"type": word}) for word in ("start", "stop", "start")]
+    calls += [(key, {"tag": "a"}) for key in (add, replace, add)]
+    with package.toolbox(server.url) as box:
+        for key, body in calls:
+            arguments = {"vm": "v", "dry_run": False, **body}
+            box.call_sync(package.entry(key)["name"], arguments, **TURN)
+    assert len(server.requests) == len(calls)
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        mask("DB=postgres://ann:made-up@db/shop"),
+        Cutter().fit("line\n" * 999, 50),
+        to_json(Cutter().fit(list(range(999)), 50)),
+        to_json(Cutter().fit({f"key{n}": n for n in range(999)}, 50)),
+        to_json(clean(json.loads("[" * 40 + "]" * 40))),
+        from_base64("////" * 99),
+    ],
+    ids=["secret", "text", "list", "record", "nesting", "binary"],
+)
+def test_what_a_result_hid_is_not_written_back(shop, server, shown):
+    error = create(shop, title=shown)
+    assert (error["error"], error["argument"]) == ("incomplete_value", "title")
+    assert not server.requests
 
 
 @pytest.mark.parametrize("fault", [RESET, Answer({"message": "Oops"}, 502)])

@@ -32,7 +32,9 @@ class Footprint(NamedTuple):
     key: str
     tool: str
     gist: str
-    """The same for calls that differ only in enums and flags, like on and off."""
+    """The same for calls that differ only in their switches, like on and off."""
+    place: str
+    """The same for writes to one URL."""
     target: list[str]
     adds: bool
     destroys: bool
@@ -41,7 +43,8 @@ class Footprint(NamedTuple):
         if self.gist == earlier.gist:
             return True
         if earlier.adds:
-            return self.destroys and self.tool != earlier.tool
+            replaces = self.place == earlier.place
+            return self.tool != earlier.tool and (self.destroys or replaces)
         return all(a == b for a, b in zip(self.target, earlier.target, strict=False))
 
 

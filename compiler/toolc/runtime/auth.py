@@ -5,6 +5,7 @@ import os
 import time
 from base64 import b64encode
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
 from typing import Any
 from urllib.parse import quote_plus
 
@@ -70,13 +71,20 @@ class Auth:
         options = self._options(endpoint) or [(name,) for name in self._schemes]
         return ", or ".join(" and ".join(map(self._api.variable, o)) for o in options)
 
-    def revoke(self, slots: Mapping[str, str]) -> bool:
-        """Forgets the OAuth2 tokens among these, and says whether there were any."""
-        used = {value.removeprefix("Bearer ") for value in slots.values()}
-        stale = [key for key, (token, _) in self._tokens.items() if token in used]
-        for key in stale:
-            del self._tokens[key]
-        return bool(stale)
+    async def after_refusal(
+        self, endpoint: Endpoint, call: Invocation, refused: Mapping[str, str]
+    ) -> dict[str, str]:
+        """Other slots to try after a 401, if any are worth it."""
+        used = {value.removeprefix("Bearer ") for value in refused.values()}
+        if stale := [key for key, (token, _) in self._tokens.items() if token in used]:
+            self._tokens = {k: v for k, v in self._tokens.items() if k not in stale}
+            return await self.slots(endpoint, call)
+        # Many specs define a scheme, and never say which operations need it.
+        unsaid = endpoint.security is None and not self._api.security
+        if unsaid and not (refused or endpoint.server):
+            any_one = tuple((name,) for name in self._schemes)
+            return await self.slots(replace(endpoint, security=any_one), call)
+        return {}
 
     def _options(self, endpoint: Endpoint) -> list[tuple[str, ...]]:
         security = (

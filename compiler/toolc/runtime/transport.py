@@ -80,15 +80,16 @@ class Transport:
         endpoint, started = request.endpoint, journal.now() if self._record else ""
         slots = await self._auth.slots(endpoint, call)
         response = await self._follow(request.filled(slots), call)
-        if response.status == 401 and self._auth.revoke(slots):
-            slots = await self._auth.slots(endpoint, call)
+        if response.status == 401 and (
+            others := await self._auth.after_refusal(endpoint, call, slots)
+        ):
+            slots = others
             response = await self._follow(request.filled(slots), call)
         if self._record:
             entry = {"episode": call.turn_id, "time": started, "tool": call.tool}
             exchange = {"role": role, **self._traced(request, response)}
             journal.append(self._record, entry | exchange, call.secrets)
-        # A write answers See Other once it is done.
-        error = None if response.status == 303 else failure(response)
+        error = failure(response, of_write=endpoint.writes)
         if error is None:
             return response
         if response.status == 401 and (variables := self._auth.variables(endpoint)):

@@ -1,6 +1,7 @@
 """The gate that every write passes: dry run, approval, ledger and audit log."""
 
 import logging
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,11 +16,11 @@ from .errors import ToolError
 from .invocation import Invocation
 from .ledger import Ledger
 from .rehearsal import Performance, Rehearsal
-from .secrets import mask
+from .secrets import MASK, mask
 from .sender import PENDING, Sender
 from .tools import Tool
 from .transport import Transport
-from .values import compact, digest
+from .values import compact, digest, to_json
 from .wire import PLACEHOLDER, Request
 
 Run = Callable[[Sender], Awaitable[dict[str, Any]]]
@@ -27,6 +28,23 @@ Run = Callable[[Sender], Awaitable[dict[str, Any]]]
 
 _REPEAT = (
     "This is a repeat of an earlier call, whose result follows. Nothing was sent again."
+)
+_SWITCHES = (
+    "action",
+    "command",
+    "event",
+    "mode",
+    "op",
+    "operation",
+    "state",
+    "status",
+    "type",
+)
+# What a result shows in place of a secret, or of the part of a value that was cut.
+_MARK = re.compile(
+    re.escape(MASK)
+    + r"|\[cut(: |\]\W+)\d+ more[ a-z]*\]?|\[nested too deeply to show\]"
+    r"|\[\d+ bytes of binary data, not shown\]"
 )
 
 
@@ -63,6 +81,7 @@ class _Write:
         self._concerns: set[str] = set()
 
     async def result(self) -> dict[str, Any]:
+        _refuse_marks(self._tool.subject(self._arguments))
         if self._arguments.get("dry_run"):
             rehearsal = await self._rehearse()
             plan = self._propose(rehearsal, rehearsal.writes)
@@ -164,7 +183,7 @@ class _Write:
         gist = {
             name: value
             for name, value in tool.subject(self._arguments).items()
-            if "enum" not in tool.arguments[name] and not isinstance(value, bool)
+            if not _is_switch(name, tool.arguments[name])
         }
         verb = tool.name.removeprefix(f"{self._gate.api_name}_").partition("_")[0]
         names = PLACEHOLDER.findall(first.endpoint.path) if first else []
@@ -172,6 +191,7 @@ class _Write:
             key=self._attempt.key,
             tool=tool.name,
             gist=digest(tool.name, gist)[:16],
+            place=digest(first.endpoint.path, first.path)[:16] if first else tool.name,
             target=[digest(str(first.path[name]))[:8] for name in names if first],
             adds=first is not None and adds_to_collection(verb, first),
             destroys=tool.effect == "destructive",
@@ -194,3 +214,21 @@ class _Write:
             journal.append(self._gate.audit_log, entry, call.secrets)
         except OSError as problem:
             logging.getLogger("toolc").error("The audit log failed: %s", problem)
+
+
+def _is_switch(name: str, schema: Mapping[str, Any]) -> bool:
+    return "enum" in schema or schema.get("type") == "boolean" or name in _SWITCHES
+
+
+def _refuse_marks(arguments: Mapping[str, Any]) -> None:
+    """A value that was read and is written back would lose what the result hid."""
+    for name, value in arguments.items():
+        if mark := _MARK.search(to_json(value)):
+            raise ToolError(
+                "incomplete_value",
+                f"`{name}` holds {mark[0]}, which a result shows in place of a secret or"
+                " of what it left out. Writing it would replace the real content, so"
+                " nothing was sent. Read what was cut first; leave a secret's field"
+                " out, or ask the user to make this change.",
+                argument=name,
+            )

@@ -18,8 +18,11 @@ _CONTROLS = {
     "response_format": {"type": "string", "enum": ["concise", "detailed"]},
 }
 _ENTRIES = {
-    "shop_create_order": {"lookups": ["GET /labels"], "operation": "POST /orders"},
-    "shop_list_orders": {"lookups": ["GET /labels"], "operation": "GET /orders"},
+    "shop_create_order": {
+        "operation": "POST /orders",
+        "arguments": {"labels": {"in": "body", "lookup": "GET /labels"}},
+    },
+    "shop_list_orders": {"operation": "GET /orders"},
     "shop_get_order": {
         "aliases": ["shop_fetch_order"],
         "arguments": {"order_number": {"in": "path", "name": "index"}},
