@@ -11,7 +11,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from . import cli as cli
     from .calls import Approval as Approval
     from .calls import Result as Result
     from .context import Context as Context
@@ -49,8 +48,6 @@ else:
     }
 
     def __getattr__(name: str) -> Any:
-        if name == "cli":
-            return import_module(".cli", __name__)
         for module, names in _EXPORTS.items():
             if name in names:
                 return getattr(import_module(f".{module}", __name__), name)

@@ -10,7 +10,7 @@ from .errors import ToolError, clip, first_sentence
 from .secrets import mask
 from .sender import Sender
 from .tools import Tool
-from .values import Pending, compact, digest, leaves, listed, to_json
+from .values import compact, digest, listed, pending_in, to_json
 from .wire import Request
 
 
@@ -100,8 +100,7 @@ def _quoted(value: Any) -> str:
 
 def _shown(request: Request, sender: Sender) -> dict[str, Any]:
     url = sender.transport.url(request)
-    for value in leaves(request.values):
-        if isinstance(value, Pending):
-            url = url.replace(quote(value, ""), value)
+    for value in pending_in(request.values):
+        url = url.replace(quote(value, ""), value)
     shown = {"headers": compact(request.header), "body": request.body}
     return {"method": request.endpoint.method, "url": url, **(compact(shown) or {})}

@@ -10,12 +10,10 @@ from typing import Any
 
 import jsonschema_rs
 
-from .errors import ToolError, clip, first_sentence, nearest
-from .repairs import mend, rule, sample, source
+from .errors import ToolError, clip, nearest
+from .repairs import Schema, choices_of, mend, missing, rule, sample
 from .secrets import mask
 from .values import to_json
-
-Schema = Mapping[str, Any]
 
 _MOST_PROBLEMS = 30
 _MOST_DEPTH = 100
@@ -208,11 +206,13 @@ class _Walk:
                 record[name] = checked
         for name in schema.get("required", ()):
             if name not in record:
-                record[name] = self._sample(
-                    properties.get(name, {}),
-                    prefix + name,
-                    examples.get(name),
-                    name in given,
+                wanted, path = properties.get(name, {}), prefix + name
+                if name not in given:
+                    self.problems.append(f"`{path}` {missing(wanted)}")
+                if path != "dry_run":
+                    self.samples.append(path)
+                record[name] = (
+                    examples[name] if name in examples else sample(wanted, path)
                 )
         return record
 
@@ -244,15 +244,6 @@ class _Walk:
         spellings = {} if prefix else self._checker.spellings
         names = {w: n for w, n in spellings.items() if n in free} | {n: n for n in free}
         return next((names[close] for close in nearest(name, names)), None)
-
-    def _sample(self, schema: Schema, path: str, example: Any, reported: bool) -> Any:
-        if not reported:
-            about = clip(first_sentence(schema.get("description", "")), 160)
-            wanted = f"is required ({about})." if about else "is required."
-            self.problems.append(f"`{path}` {wanted}{source(schema)}")
-        if path != "dry_run":
-            self.samples.append(path)
-        return sample(schema, path) if example is None else example
 
     def _folded(self, schema: Schema, value: Any, path: str) -> Any:
         validator = self._checker.validator(schema, whole=True)
@@ -292,7 +283,7 @@ def _lenient(schema: Schema, value: Any) -> Any:
         return int(value)
     if kind in ("object", "array"):
         return next((held for held in _parsed(value) if _is_of(kind, held)), value)
-    choices = schema.get("enum") or schema.get("x-enum") or ()
+    choices = choices_of(schema)
     if isinstance(value, str) and value not in choices:
         alike = [c for c in choices if str(c).casefold() == value.casefold()]
         return alike[0] if len(alike) == 1 else value

@@ -9,10 +9,9 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote_plus
 
-from .calls import settled
+from .calls import Invocation, settled
 from .endpoint import Api, Endpoint, Scheme
 from .errors import ToolError
-from .invocation import Invocation
 from .response import Response
 from .values import digest
 from .wire import Request
@@ -35,13 +34,10 @@ class Auth:
         self._send = send
         self._tokens: dict[str, tuple[str, float]] = {}
         self._renewals: dict[str, asyncio.Task[str]] = {}
-        if isinstance(credentials, Mapping) and (
-            unknown := sorted(credentials.keys() - self._schemes.keys())
-        ):
-            known = ", ".join(self._schemes) or "none"
-            raise ValueError(
-                f"No scheme is named {unknown[0]!r}. The API has: {known}."
-            )
+        for name in credentials if isinstance(credentials, Mapping) else ():
+            if name not in self._schemes:
+                known = ", ".join(self._schemes) or "none"
+                raise ValueError(f"No scheme is named {name!r}. The API has: {known}.")
 
     async def slots(self, endpoint: Endpoint, call: Invocation) -> dict[str, str]:
         """Of the first alternative that is wholly configured. Empty if none is begun."""
@@ -87,9 +83,8 @@ class Auth:
         return {}
 
     def _options(self, endpoint: Endpoint) -> list[tuple[str, ...]]:
-        security = (
-            self._api.security if endpoint.security is None else endpoint.security
-        )
+        own = endpoint.security
+        security = self._api.security if own is None else own
         return [o for o in security if o and self._schemes.keys() >= set(o)]
 
     async def _find(self, names: set[str], call: Invocation) -> dict[str, str]:

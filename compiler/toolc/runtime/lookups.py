@@ -10,7 +10,7 @@ from .fields import is_uuid
 from .listings import MANY_ROWS, Entry, Listing, Listings
 from .paging import EVERY_ROW
 from .sender import Sender
-from .values import Pending, leaves, to_json, to_text
+from .values import Pending, pending_in, to_json, to_text
 from .wire import PLACEHOLDER, Request
 
 _FEW_ROWS = 100
@@ -80,7 +80,7 @@ class Resolver:
     async def _entry(
         self, lookup: Lookup, value: Any, argument: str, scope: Request, sends: str
     ) -> Entry:
-        if any(isinstance(leaf, Pending) for leaf in leaves([value, scope.values])):
+        if pending_in([value, scope.values]):
             return Entry(Pending(f"<id of {value}>"), (value,))
         given, sender = _Given(to_text(value), sends), self._sender
         # Only a write shows the name behind an id, and no search finds one.

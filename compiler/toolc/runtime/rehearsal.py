@@ -5,14 +5,14 @@ from contextlib import suppress
 from typing import Any
 
 from .attempts import Attempt, unknown_outcome
+from .calls import Invocation
 from .errors import ToolError
 from .ignored import ignored_values
-from .invocation import Invocation
 from .response import EACH_ROW, Response
 from .secrets import MASK, mask
 from .sender import Sender
 from .transport import Transport
-from .values import Pending, digest, leaves, to_json
+from .values import Pending, digest, pending_in, to_json
 from .wire import Request
 
 
@@ -144,8 +144,7 @@ class Performance(_Writer):
         for planned in self.approved:
             if _fits(planned.values, request.values):
                 # One that was planned for each row of a reply may be made for many.
-                unknown = (v for v in leaves(planned.values) if isinstance(v, Pending))
-                if not any(EACH_ROW in value for value in unknown):
+                if not any(EACH_ROW in value for value in pending_in(planned.values)):
                     self.approved.remove(planned)
                 return
         raise _changed("what was approved")

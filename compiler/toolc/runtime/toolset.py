@@ -7,7 +7,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from .arguments import Checker
 from .catalog import Catalog, Definition
 from .dialects import project
 from .endpoint import Api
@@ -101,40 +100,33 @@ class Toolset:
         if "function" in entry:
             module = import_module(f"{self._api.package}.tools.{entry['module']}")
             code = getattr(module, entry["function"])
-        checker = Checker(definition, entry, lambda: self._catalog.shared_schemas)
-        return Tool(definition, entry, checker, code)
+        return Tool(definition, entry, code, lambda: self._catalog.shared_schemas)
 
     def _load_own(self) -> None:
         module = import_module(f"{self._api.package}.custom")
         prefix = f"{self._api.name}_"
-        for code in vars(module).values():
-            if (
-                isinstance(code, ToolFunction)
-                and code.function.__module__ == module.__name__
-            ):
-                name = prefix + code.function.__name__.removeprefix(prefix)
-                if self.has(name):
-                    raise ValueError(
-                        f"custom.py defines {name}, which exists. Rename the function,"
-                        " or drop the generated tool in toolc.yaml."
-                    )
-                definition = code.definition(name)
-                self._loaded[name] = Tool(definition, {}, Checker(definition, {}), code)
-                self._own.append(name)
+        marked = (it for it in vars(module).values() if isinstance(it, ToolFunction))
+        for code in (it for it in marked if it.function.__module__ == module.__name__):
+            name = prefix + code.function.__name__.removeprefix(prefix)
+            if self.has(name):
+                raise ValueError(
+                    f"custom.py defines {name}, which exists. Rename the function, or"
+                    " drop the generated tool in toolc.yaml."
+                )
+            self._loaded[name] = Tool(code.definition(name), {}, code)
+            self._own.append(name)
 
     def _unknown(self, name: str) -> ToolError:
         entries = self._catalog.tools
         names = [*(n for n in entries if self._offers(entries[n])), *self._own]
         prefix = f"{self._api.name}_"
         stems = {known.removeprefix(prefix): known for known in names}
-        close = [stems[stem] for stem in nearest(name.removeprefix(prefix), stems)]
-        close = close or self._index.search(name.removeprefix(prefix)[:200], 3)
-        hint = (
-            f" You may mean {close[0]}." if close else " Use one of the listed tools."
-        )
+        stem = name.removeprefix(prefix)
+        close = [stems[s] for s in nearest(stem, stems)] or self._index.search(stem, 3)
+        hint = f"You may mean {close[0]}." if close else "Use one of the listed tools."
         if f"{prefix}search_tools" in entries:
             hint += f" {prefix}search_tools finds a tool by what it does."
-        message = f"No tool is named {clip(to_json(name), 100)}.{hint}"
+        message = f"No tool is named {clip(to_json(name), 100)}. {hint}"
         return ToolError("unknown_tool", message, did_you_mean=close)
 
 

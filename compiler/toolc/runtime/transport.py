@@ -12,10 +12,10 @@ import httpx2
 
 from . import journal
 from .auth import Auth, Credentials
+from .calls import Invocation
 from .endpoint import Api
 from .errors import ToolError
 from .failures import failure
-from .invocation import Invocation
 from .response import Response
 from .servers import Servers, origin
 from .wire import Request
@@ -93,9 +93,8 @@ class Transport:
         if error is None:
             return response
         if response.status == 401 and (variables := self._auth.variables(endpoint)):
-            error.message += (
-                f" Ask the user to {'check' if slots else 'set'} {variables}."
-            )
+            move = "check" if slots else "set"
+            error.message += f" Ask the user to {move} {variables}."
         raise error
 
     def _traced(self, request: Request, response: Response) -> dict[str, Any]:

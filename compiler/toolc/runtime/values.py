@@ -72,6 +72,10 @@ def leaves(value: Any) -> list[Any]:
     return [value]
 
 
+def pending_in(value: Any) -> list[Pending]:
+    return [leaf for leaf in leaves(value) if isinstance(leaf, Pending)]
+
+
 def to_json(value: Any) -> str:
     text = _ENCODER.encode(value)
     # Half a surrogate pair is valid in JSON and not in UTF-8, so it stays an escape.
@@ -96,10 +100,10 @@ def count(value: Any) -> int:
 
 
 def join(*parts: Any) -> str | None:
-    if any(part is None for part in parts):
+    if None in parts:
         return None
     text = "".join(map(to_text, parts))
-    return Pending(text) if any(isinstance(p, Pending) for p in parts) else text
+    return Pending(text) if pending_in(list(parts)) else text
 
 
 def compare(left: Any, relation: str, right: Any) -> bool:
