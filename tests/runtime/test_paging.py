@@ -149,3 +149,10 @@ def test_an_empty_page_however_it_is_written(pages, rows):
     endpoint = Endpoint("GET", "/rows", rows="data", paging=PAGINGS["cursor"])
     listed = asyncio.run(read_list(send, Request(endpoint), 5))
     assert (listed.items, listed.total, listed.more) == (rows, len(rows), False)
+
+
+def test_rows_in_hand_survive_a_failed_look_ahead(shop, server):
+    server.on("GET /orders", [{"number": 1}], Answer(status=403))
+    first = call(shop, "list_orders", max_results=1)
+    assert (first["items"], first["truncated"]) == ([{"number": 1}], True)
+    assert call(shop, "list_orders", cursor=first["cursor"])["error"] == "forbidden"

@@ -250,6 +250,15 @@ def test_the_audit_log_and_the_ledger_hold_no_secrets(open_shop, server, state_h
         assert file.stat().st_mode & 0o077 == 0
 
 
+def test_a_secret_that_was_sent_is_masked_where_it_is_echoed(
+    open_shop, server, tmp_path
+):
+    server.on("POST /orders", Answer({"message": "hunter2 is too weak"}, 422))
+    error = create(open_shop(record=tmp_path / "calls"), password="hunter2")
+    assert "[masked] is too weak" in error["message"]
+    assert "hunter2" not in (tmp_path / "calls").read_text()
+
+
 def test_a_ledger_of_another_format_stops_writes(
     open_shop, server, tmp_path, monkeypatch
 ):

@@ -1,8 +1,10 @@
 """What generated tools run on.
 
 A call enters at `toolbox`, is checked by `arguments`, and runs its tool with a
-`context`. Writes pass `writes` and the `ledger`. Every request is encoded by `wire` and
-sent by `transport`. `results` turns the replies into what the model reads.
+`context`, which reads lists by `paging` and names by `lookups`. A write passes `writes`:
+a `rehearsal`, `approvals`, and `attempts` kept in the `ledger`. Every request is encoded
+by `wire` and sent by `transport`, with what `auth` and `servers` allow. `results` turns
+the replies into what the model reads, and `failures` those that report an error.
 
 Exports are imported on first use, so that the light modules load without httpx2.
 """

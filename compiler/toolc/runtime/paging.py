@@ -105,9 +105,11 @@ class _Reader:
             try:
                 request, page = following, await self._send(following)
             except ToolError as error:
-                if goes_on or error.details.get("status") not in _PAST_THE_END:
+                if not goes_on and error.details.get("status") in _PAST_THE_END:
+                    return False
+                if len(self._rows) < enough:
                     raise
-                return False
+                break  # That page was read only to see if there is one.
         return True
 
     def _rows_of(self, page: Response) -> Any:

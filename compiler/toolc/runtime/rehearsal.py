@@ -9,7 +9,7 @@ from .calls import Invocation
 from .errors import ToolError
 from .ignored import ignored_values
 from .response import EACH_ROW, Response
-from .secrets import MASK, mask
+from .secrets import MASK, is_secret, mask
 from .sender import Sender
 from .transport import Transport
 from .values import Pending, digest, pending_in, to_json
@@ -106,6 +106,11 @@ class Performance(_Writer):
         if self.doubt:
             raise unknown_outcome("This call", self.doubt)
         self._hold_to_plan(request)
+        # Servers repeat what they were sent, and not always under its name.
+        fields = request.body.items() if isinstance(request.body, dict) else ()
+        self.call.secrets |= {
+            v for k, v in fields if is_secret(k) and isinstance(v, str)
+        }
         await self._before_write(self, request)
         await self.transport.vet(request, self.call)
         sent = request
