@@ -78,6 +78,45 @@ def test_a_url_that_callers_set_is_shown_in_rows(tmp_path):
     assert "url" in shapes.of(api.operations["GET /hooks"]).row
 
 
+def test_a_url_that_callers_cannot_set_is_not(tmp_path):
+    url = {**TEXT, "readOnly": True}
+    operations = {
+        "GET /hooks": call(many(record(name=TEXT, url=url))),
+        "POST /hooks": call(body={"name": TEXT, "url": url}),
+    }
+    api, shapes = designer(tmp_path, operations)
+    assert shapes.of(api.operations["GET /hooks"]).row == ("name",)
+
+
+def test_the_most_useful_fields_come_first(tmp_path):
+    named = record(id=NUMBER, name=TEXT)
+    texts = dict.fromkeys(["body", "ref", "state", "title", "os_format_name"], TEXT)
+    schema = record(
+        number=NUMBER, assets=many(named), labels=many(named), user=named, **texts
+    )
+    first = design(tmp_path, schema).row[:6]
+    assert first == ("number", "title", "state", "labels", "user", "body")
+
+
+def test_rows_of_no_known_resource_keep_a_uuid_that_some_tool_may_need(tmp_path):
+    key, schema = "GET /blocks/{id}/children", many(record(id=UUID, type=TEXT))
+    assert "id" in design(tmp_path, schema, key, handles={"block": {"id"}}).row
+    assert "id" not in design(tmp_path, schema, key).row
+
+
+def test_a_name_in_metadata_counts_as_the_records_own(tmp_path):
+    schema = record(metadata=record(name=TEXT, namespace=TEXT), kind=TEXT)
+    assert design(tmp_path, schema).row == ("name", "kind", "metadata")
+
+
+def test_a_map_keeps_every_key_and_a_secrets_map_no_value(tmp_path):
+    schema = record(name=TEXT, data={"type": "object", "additionalProperties": TEXT})
+    body = {"name": "a", "data": {"icon": "star", "size": "2"}}
+    assert shown(body, Shape(**design(tmp_path, schema).arguments)) == body
+    secret = Shape(**design(tmp_path, schema, "GET /secrets/{id}").arguments)
+    assert shown(body, secret)["data"] == {"icon": MASK, "size": MASK}
+
+
 def test_envelopes_and_json_api_attributes_are_seen_through(tmp_path):
     resource = record(id=TEXT, type=TEXT, attributes=record(title=TEXT))
     shape = design(tmp_path, record(data=resource))

@@ -129,6 +129,60 @@ def test_entities_of_two_kinds_in_one_list_each_give_their_name():
     assert shown({"name": "Ann", "for": known_for})["for"] == ["Film", "Series"]
 
 
+def test_an_entity_with_nothing_but_links_and_hashes_beside_its_name_is_its_name():
+    worker = {"name": "w1", "image_digest": "sha256:ab", "metrics_url": "https://x/m"}
+    signed = {"name": "Ann", "date": "2026-01-01"}
+    result = shown({"title": "t", "worker": worker, "author": signed})
+    assert (result["worker"], result["author"]) == ("w1", signed)
+
+
+def test_columns_that_users_named_are_not_an_entity():
+    cells = {"Name": {"text": "Rex"}, "ID": {"number": 3}, "Age": {"number": 4}}
+    assert shown({"state": "ok", "properties": cells})["properties"] == cells
+
+
+def test_rich_text_reads_as_plain_text():
+    def block(*nodes):
+        return {"type": "paragraph", "content": list(nodes)}
+
+    mention = {"type": "mention", "attrs": {"id": "7", "text": "@ann"}}
+    tree = [block({"type": "text", "text": "Ask "}, mention), block({"text": "Now."})]
+    spans = [{"plain_text": it, "annotations": {"bold": True}} for it in ("A ", "b")]
+    body = {"title": spans, "body": {"type": "doc", "content": tree}}
+    assert rows(shown([body])) == [{"title": "A b", "body": "Ask @ann\nNow."}]
+    assert shown(body, response_format="detailed") == body
+
+
+def test_a_name_in_metadata_is_brought_up():
+    about = {"name": "web", "namespace": "shop", "managedFields": [{"manager": "a"}]}
+    waiting = {"name": "app", "state": {"waiting": {"reason": "BackOff"}}}
+    status = {"phase": "Pending", "containerStatuses": [waiting]}
+    pods = [{"metadata": about, "status": status}]
+    assert rows(shown(pods)) == [
+        {"name": "web", "metadata": {"namespace": "shop"}, "status": status}
+    ]
+    for path in ("name", "metadata.name"):
+        assert shown(pods, fields=[path])["items"] == [{path: "web"}]
+
+
+def test_a_record_without_words_keeps_what_it_nests_and_points_to():
+    wall = {"name": "a", "rules": [{"port": 22, "sources": {"tags": ["ci"]}}]}
+    assert rows(shown([wall])) == [wall]
+    member = {"role": "admin", "user_id": UUID}
+    assert rows(shown([member])) == [member]
+
+
+def test_an_item_keeps_the_depth_of_parts_that_cannot_be_asked_for():
+    step = {"name": "build", "run": {"text": "make", "limits": {"memory": "1G"}}}
+    assert shown({"name": "ci", "steps": [step]})["steps"] == [step]
+
+
+def test_a_relative_link_into_the_api_goes():
+    body = {"state": "sent", "uri": "/2010-04-01/Messages/1.json"}
+    response = Response(body, url="https://x.example/2010-04-01/Messages.json")
+    assert shown(response) == {"state": "sent"}
+
+
 def test_links_into_the_api_go_and_other_links_stay():
     body = {
         "state": "ok",

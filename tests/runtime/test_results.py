@@ -81,6 +81,37 @@ def test_a_cut_text_can_be_read_on(form, cap):
     )
 
 
+@pytest.mark.parametrize(
+    ("whole", "wrap", "unwrap"),
+    [
+        (LOG[:9000], lambda it: it, lambda it: it["text"]),
+        ("word " * 2000, lambda it: {"body": it}, lambda it: it["body"]),
+        (
+            [{"id": n} for n in range(900)],
+            lambda it: {"state": "ok", "lines": it},
+            lambda it: it["lines"],
+        ),
+    ],
+    ids=["reply", "field", "table"],
+)
+def test_fields_reads_on_through_any_cut(whole, wrap, unwrap):
+    seen, form = whole[:0], {"max_tokens": 1200, "offers": ["fields"]}
+    for _ in range(20):
+        result = shown(wrap(whole), **form)
+        part = unwrap(result)
+        if isinstance(part, str):
+            kept = part.partition("[cut:")[0]
+            seen += kept if "\n" in whole else kept.removesuffix("\n")
+        else:
+            seen += [{"id": row[0]} for row in part["rows"] if isinstance(row, list)]
+        if "next_step" not in result:
+            break
+        form["fields"] = json.loads(
+            re.search(r"fields=(.*) to", result["next_step"])[1]
+        )
+    assert seen == whole
+
+
 def test_search_is_literal_and_numbers_each_line_once():
     result = shown("a\r\nb.*\r\nc\r\nB.*\r\nd\r\ne\r\n", search="b.*", context_lines=1)
     lines = "1- a\n2: b.*\n3- c\n4: B.*\n5- d"

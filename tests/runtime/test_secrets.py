@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from toolc.runtime.secrets import MASK, is_secret, mask, reveal
@@ -14,7 +16,26 @@ def test_names_of_secrets(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["key", "nextPageToken", "sync_token", "token_type", "public_key", "author"]
+    "name", ["db_pwd", "passcode", "private_key_pem", "AccountKey", "password_digest"]
+)
+def test_rarer_names_of_secrets(name):
+    assert is_secret(name)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "max_tokens",
+        "has_password",
+        "bypass",
+        "after_token",
+        "key",
+        "nextPageToken",
+        "sync_token",
+        "token_type",
+        "public_key",
+        "author",
+    ],
 )
 def test_names_of_handles_and_descriptions(name):
     assert not is_secret(name)
@@ -29,6 +50,14 @@ def test_names_of_handles_and_descriptions(name):
         f"https://ann:{KEY}@db.example/x",
         f"https://example.com/?a=1&access_token={KEY}&b=2",
         f"DB_PASSWORD={KEY}",
+        f"AWS_SECRET_ACCESS_KEY={KEY}",
+        f'API_KEY = "{KEY}"',
+        f'{{"password": "{KEY}"}}',
+        f"client_secret: {KEY}",
+        f"Server=a;AccountKey={KEY};Port=1",
+        f"Authorization: Basic {KEY}",
+        f"https://{KEY}@example.com/1",
+        f"https://example.com/?next=/a?accessToken={KEY}",
         f"eyJ{KEY}.eyJ{KEY}.{KEY}",
         f"-----BEGIN RSA PRIVATE KEY-----\n{KEY}\n-----END RSA PRIVATE KEY-----",
     ],
@@ -43,6 +72,8 @@ def test_masks_text_by_its_look(text):
     [
         "the Bearer of bad news",
         "connect(token=token, password=password)",
+        "secret=get_secret_v2()",
+        "https://example.com/?page_token=abc123def456&key=PROJ-12345",
         "task-force-for-the-winter-release-2026",
         "33e37211ff75cdbefbde011060d8a4ca86c3b374",
         "mail ann@example.com or see http://example.com:8080/a@b",
@@ -62,6 +93,25 @@ def test_masks_by_field_name_at_any_depth_and_keeps_flags_and_counts():
 def test_masks_a_value_that_its_sibling_names():
     pairs = [{"name": "API_KEY", "value": "x"}, {"name": "REGION", "value": "eu"}]
     assert [pair["value"] for pair in mask(pairs)] == [MASK, "eu"]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"Name": "DB_PASSWORD", "Value": "hush"},
+        {"name": "Mail", "key": "API_KEY", "value": "hush"},
+        {"key": "DSN", "value": "hush", "sensitive": True},
+        {"secrets": {"DSN": "hush"}},
+        {"credentials": [{"key": "hush"}]},
+    ],
+)
+def test_masks_a_value_that_its_record_marks(value):
+    assert mask(value) == json.loads(json.dumps(value).replace("hush", MASK))
+
+
+def test_keeps_what_only_describes_a_secret():
+    value = {"token": {"id": "t1", "name": "ci", "scopes": ["read"]}}
+    assert mask(value) == value
 
 
 def test_known_credentials_go_from_keys_values_and_revealed_secrets():

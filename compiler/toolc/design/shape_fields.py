@@ -35,6 +35,8 @@ class Usage:
     """Fields that callers set, which are data whatever they look like."""
     read: bool = True
     """False if only writes return it, when a nested text is the caller's own."""
+    placed: bool = True
+    """False if its nouns, such as `child` or `result`, name no resource of the API."""
 
 
 @dataclass
@@ -55,6 +57,10 @@ class FieldRules:
         chosen = Chosen()
         needed = self._handles(fields, usage.nouns)
         self._inspect(fields, "", usage.nouns, chosen)
+        if not usage.placed and any(map(_all_opaque, self.handles.values())):
+            # It may be any of the things whose id some tool requires.
+            needed += [name for name in chosen.drop if name in OPAQUE]
+            chosen.drop = [name for name in chosen.drop if name not in needed]
         kinds = kinds_of(fields)
         opened = rules.is_wrapper(kinds)
         if "number" in needed and "id" in fields and "id" not in needed:
@@ -67,8 +73,9 @@ class FieldRules:
         kinds |= dict.fromkeys(named, "entity")
         links = [name for name in kinds if rules.role(name, kinds[name]) is Role.LINK]
         addresses = [n for n in links if n in usage.written and snake(n) == "url"]
+        own = [name for name in needed if not self._is_foreign_handle(name)]
         for level in (Level.ROW, Level.ITEM):
-            names = [*rules.choose(kinds, level), *needed, *addresses]
+            names = [*own, *rules.choose(kinds, level), *needed, *addresses]
             chosen.paths[level] = [
                 path
                 for name in dict.fromkeys(names)
@@ -117,6 +124,9 @@ class FieldRules:
 
     def _paths(self, name: str, schema: Schema | None, opened: bool) -> Iterator[str]:
         """A nested entity is its name, and its id where no tool takes the name."""
+        if schema and _is_map(schema):
+            yield f"{name}.*"
+            return
         if schema is None or opened or kind_of(schema) != "entity":
             yield name
             return
@@ -172,6 +182,9 @@ def fields_of(schema: Schema) -> Mapping[str, Schema]:
     if rules.is_resource(fields):
         fields.pop("relationships", None)
         fields |= fields.pop("attributes").properties
+    if "metadata" in fields and not rules.name_field(fields):
+        about = fields["metadata"].properties
+        fields |= {"name": about["name"]} if "name" in about else {}
     return {name: child for name, child in fields.items() if not child.write_only}
 
 
@@ -187,6 +200,12 @@ def kind_of(schema: Schema) -> Kind:
 
 def kinds_of(fields: Mapping[str, Schema]) -> dict[str, Kind]:
     return {name: kind_of(schema) for name, schema in fields.items()}
+
+
+def _is_map(schema: Schema) -> bool:
+    """Whether its keys are data, so that no rule about names applies to them."""
+    values = schema.additional
+    return bool(values and values.types == ("string",) and not schema.properties)
 
 
 def _nouns(name: str, schema: Schema) -> set[str]:

@@ -14,7 +14,7 @@ from toolc.words import singular, snake, split, word_set
 _GRANTS = word_set(
     "auth authenticate authorization credential key login oauth oauth2 signin"
 )
-_SECRET_ITSELF = word_set("hash key sha1 value")
+_SECRET_ITSELF = word_set("data hash key sha1 string_data value")
 """What the secret is called in a record that is about one."""
 _USUAL = (
     "access_token",
@@ -63,7 +63,7 @@ def secret_fields(
         name
         for name, schema in fields.items()
         if not is_secret(name)
-        and schema.types == ("string",)
+        and (schema.additional or schema).types == ("string",)
         and (
             schema.format == "password" or (about_one and snake(name) in _SECRET_ITSELF)
         )

@@ -71,7 +71,10 @@ class Shapes:
         self._entities: dict[str, _Entity] = {}
         self._operations: dict[_Entity, list[Operation]] = {}
         self._inputs: dict[str, set[str]] = {}
+        self._resources: set[str] = set()
         for op in api.operations.values():
+            if op.path.endswith("}") or (op.method == "POST" and op.effect != "read"):
+                self._resources.add(noun(op))
             written = (name for where, name in op.inputs if where == "body" and name)
             self._inputs.setdefault(noun(op), set()).update(written)
             if entity := _entity(op, bodies.get(op.key)):
@@ -119,7 +122,9 @@ class Shapes:
         nouns = frozenset({*map(noun, ops), *(noun_of(split(name)) for name in names)})
         written = {name for it in nouns for name in self._inputs.get(it, ())}
         read = any(op.effect == "read" for op in ops)
-        chosen = self._rules.choose(fields, Usage(nouns, frozenset(written), read))
+        placed = not nouns.isdisjoint(self._resources)
+        usage = Usage(nouns, frozenset(written), read, placed)
+        chosen = self._rules.choose(fields, usage)
         secrets = secret_fields(fields, ops, made=entity.reveals)
         reveal = [*(secrets.all if entity.reveals else ()), *secrets.among(config.keep)]
         row = _without([*chosen.paths[Level.ROW], *config.keep, *reveal], config.drop)

@@ -1,5 +1,6 @@
 """Takes from a response what the caller asked to see, without secrets."""
 
+import re
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -7,7 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from .concise import below, columns_of, condense, records_in, skim
 from .fields import Level, is_long_text, is_uuid, without_id
-from .payload import clean, unwrap, without_api_links, without_paging, without_rows
+from .payload import (
+    clean,
+    simplified,
+    unwrap,
+    without_api_links,
+    without_paging,
+    without_rows,
+)
 from .response import Response
 from .secrets import MASK, mask, reveal
 from .shapes import Shape, View
@@ -36,6 +44,10 @@ class Form:
     @property
     def detailed(self) -> bool:
         return self.response_format == "detailed"
+
+    def start(self, path: str) -> int:
+        """How much of the text or list at `path` the caller has read."""
+        return dict(map(_sliced, self.fields or ())).get(path, 0)
 
 
 @dataclass(frozen=True)
@@ -72,7 +84,7 @@ class Reader:
             about = {"binary": True, "media_type": response.media_type}
             return Content({**about, "bytes": len(data)}, None, response)
         if isinstance(data, str) and data:
-            return Content(self._text(data, response), None, response)
+            return Content(self._text(data, response, part), None, response)
         rows = response.items if view.many or isinstance(data, list) else None
         if rows is None and isinstance(data, list):
             rows = data
@@ -88,7 +100,7 @@ class Reader:
         item, envelope = unwrap(data, view.shape.within)
         [value] = await self._show(view, [item], part, level)
         if envelope and isinstance(value, dict):
-            value = {**self._facts(envelope), **value}
+            value = value | self._facts(envelope) | value
         return Content(value, None, response)
 
     async def _rows(self, view: View, rows: list[Any], part: str) -> list[Any]:
@@ -130,7 +142,7 @@ class Reader:
         if not form.detailed:
             full, named = await self._with_names(shape, full)
             level = Level.ITEM if form.search else level
-            shown = replace(shape, drop=shape.drop + named).concise(full, level)
+            shown = shape.concise([*map(simplified, full)], level, named)
             shown = without_api_links(shown, view.response.url, shape.always)
         if form.fields:
             shown = self._pick(shape, full, shown, part)
@@ -164,7 +176,8 @@ class Reader:
             plain = asked.replace("[]", "").strip(". ")
             inner = below([plain], part) + below([plain], "items")
             for path in (own.get(path, path) for path in [plain, *inner]):
-                if path and any(leaf is not None for leaf in leaves(at(full, path))):
+                values = leaves([at(it, _sliced(path)[0]) for it in (full, usual)])
+                if path and any(leaf is not None for leaf in values):
                     self.found.add(asked)
                     paths.append(path)
                     break
@@ -185,11 +198,11 @@ class Reader:
             [facts] = condense([without_paging(facts)], Level.ROW, wrapper=False)
         return dict(facts)
 
-    def _text(self, text: str, response: Response) -> Any:
+    def _text(self, text: str, response: Response, part: str) -> Any:
         text = mask(text, self.form.secrets)
         if terms := (self.form.search,) if self.form.search else response.terms:
             return search(text, terms, self._context_lines(response.context_lines))
-        return text
+        return text[self.form.start(part or "text") :]
 
     def _context_lines(self, declared: int | None) -> int:
         given = (self.form.context_lines, declared, 2)
@@ -200,13 +213,18 @@ def _readable(shape: Shape, raw: list[Any]) -> list[Any]:
     values = [clean(value) or value for value in raw]
     changes: list[tuple[Sequence[str], Callable[[Any], Any]]] = [
         (shape.base64, from_base64),
-        (shape.hide, lambda _: MASK),
+        (shape.hide, _hidden),
         (shape.reveal, reveal),
     ]
     for paths, change in changes:
         for path in paths:
             values = put(values, path, change, add=False)
     return values
+
+
+def _hidden(value: Any) -> Any:
+    """The keys of a map of secrets are no secret."""
+    return dict.fromkeys(value, MASK) if isinstance(value, dict) else MASK
 
 
 def _in_records(
@@ -235,12 +253,20 @@ def _renamed(old: str, new: str, record: dict[str, Any]) -> dict[str, Any]:
 
 def _picked(paths: Sequence[str], full: Any, usual: Any) -> dict[str, Any]:
     picked = {}
-    for path in paths:
+    for asked in paths:
+        path, start = _sliced(asked)
         # An entity that is usually its name stays so; a path into it gives the rest.
-        short = usual.get(path) if isinstance(usual, dict) else None
-        named = short is not None and not records_in([short])
-        picked[path] = short if named else at(full, path)
+        short = at(usual, path)
+        named = leaves(short) and None not in leaves(short) and not records_in([short])
+        value = short if named else at(full, path)
+        picked[path] = value[start:] if isinstance(value, str | list) else value
     return {path: value for path, value in picked.items() if value is not None}
+
+
+def _sliced(path: str) -> tuple[str, int]:
+    """`body[500:]` is the text or list at `body`, without its first 500."""
+    match = re.fullmatch(r"(.*)\[(\d{1,9}):\]", path)
+    return (match[1], int(match[2])) if match else (path, 0)
 
 
 def _search_within(value: Any, term: str, context_lines: int, key: str = "") -> Any:
