@@ -58,6 +58,12 @@ def span(attributes, kind=3, **more):
     return {"traceId": "ab", "kind": kind, "attributes": pairs, **more}
 
 
+def jaeger(attributes):
+    tags = [{"key": key, "value": value} for key, value in attributes.items()]
+    one = {"traceID": "ab", "spanID": "cd", "startTime": 1, "tags": tags}
+    return json.dumps({"data": [{"traceID": "ab", "spans": [one]}]})
+
+
 def encoded(data):
     return base64.b64encode(data).decode()
 
@@ -80,6 +86,7 @@ FILES = {
         {"http_interactions": [interaction({"base64_string": encoded(PACKED)})]}
     ),
     "otlp": otlp(span(TOOL_SPAN, kind=1)),
+    "jaeger": jaeger(TOOL_SPAN),
     "lines by url": json.dumps({"method": "get", "url": URL, "response_body": REPLY}),
     "lines by operation": json.dumps(
         {

@@ -103,6 +103,7 @@ def test_the_anchor_is_the_parent_even_where_it_is_often_read_alone(mine):
     mined = mine(together + times(30, lambda n: [order(n)]))
     assert mined.workflows[0].anchor == ORDER
     assert list(steps(mined)) == [ORDER, ITEMS, NOTES]
+    assert steps(mined)[ITEMS].support == Support(6, 36)
     assert mined.usage == {ORDER: 30}
 
 
@@ -160,7 +161,7 @@ def test_the_unbound_half_of_a_template_is_an_input_though_it_never_varied(mine)
     mined = mine(times(5, script))
     current, changes = steps(mined).values()
     assert changes.bindings[Slot("path", "range")] == Template(
-        (Field(current.name, "edition"), "...", Input("range_end"))
+        (Field(current.name, "edition"), "...", Input(f"{changes.name}_to"))
     )
     assert "draft" not in repr(mined)
 
@@ -184,6 +185,13 @@ def test_a_background_poll_joins_nothing_and_is_no_use(mine):
     assert list(steps(mined)) == [ORDER, ITEMS]
     assert mined.polls == {"GET /health"}
     assert "GET /health" not in mined.usage
+
+
+def test_a_list_is_a_poll_only_if_it_goes_with_any_task(mine):
+    tags = line("GET /tags", TEAMS)
+    work = times(10, lambda n: [order(n)]) + OTHER_WORK
+    assert mine([[tags, *episode] for episode in work]).polls == {"GET /tags"}
+    assert not mine([[tags]] * 20 + OTHER_WORK).polls
 
 
 def test_a_read_that_is_as_common_without_the_anchor_is_no_step(mine):
@@ -229,6 +237,8 @@ def test_a_read_that_checks_a_write_is_no_step(mine):
         return [order(n), added, part(n, "items")]
 
     assert refusal(mine(times(6, script)), ORDER, ITEMS) == "after-write"
+    by_chance = times(3, script) + times(30, lambda n: [order(n)])
+    assert refusal(mine(by_chance), ORDER, ITEMS) == "rare"
 
 
 def test_reading_again_after_a_write_spoils_no_context(mine):

@@ -15,6 +15,8 @@ from toolc.spec.model import Api
 class Run:
     step: Step
     fetch: Literal["send", "collect", "scan"]
+    many: bool
+    """Whether its result is rows."""
     side: bool = False
     """Whether the tool goes on if this step fails."""
     read: bool = True
@@ -28,7 +30,8 @@ def schedule(draft: Draft, api: Api) -> list[list[Run]]:
     steps = draft.workflow.steps
     if len(steps) == 1 and draft.origin == "operation":
         lists = draft.pages and may_list(draft.anchor)
-        return [[Run(steps[0], "collect" if lists else "send")]]
+        many = lists or rows_path(draft.anchor) is not None
+        return [[Run(steps[0], "collect" if lists else "send", many)]]
     waves: list[list[Run]] = []
     wave_of: dict[str, int] = {}
     barrier = 0
@@ -50,10 +53,8 @@ def steps_read_by(part: Any) -> set[str]:
 
 def _run(draft: Draft, step: Step, api: Api) -> Run:
     workflow, op = draft.workflow, api.operations[step.operation]
-    is_anchor, essential = (
-        step is draft.anchor_step,
-        step.name in _essential(draft, api),
-    )
+    is_anchor = step is draft.anchor_step
+    essential = step.name in _essential(draft, api)
     fetch: Literal["send", "collect", "scan"] = "send"
     if op.effect == "read" and (rows_path(op) is not None or step.where or step.pick):
         whole = (
@@ -63,8 +64,11 @@ def _run(draft: Draft, step: Step, api: Api) -> Run:
     elif is_anchor and draft.pages and may_list(op):
         fetch = "collect"
     shown = step.shown and not workflow.outputs
-    read = shown or step.name in steps_read_by((workflow.steps, workflow.outputs))
-    return Run(step, fetch, not essential, read, _joined_to(draft, step, api))
+    is_source = step.name in steps_read_by((workflow.steps, workflow.outputs))
+    # A pick that finds no row ends the call, though nothing reads the row.
+    read = shown or is_source or step.pick is not None
+    many = (fetch != "send" or rows_path(op) is not None) and not step.pick
+    return Run(step, fetch, many, not essential, read, _joined_to(draft, step, api))
 
 
 def _essential(draft: Draft, api: Api) -> set[str]:

@@ -13,8 +13,10 @@ from toolc.evidence.plan import (
     Header,
     Input,
     Items,
+    Junction,
     Record,
     Row,
+    Segment,
     Shifted,
     Status,
     Template,
@@ -24,7 +26,7 @@ from toolc.evidence.plan import (
 
 class Expressions:
     def __init__(self, source: Source, results: Mapping[str, Code]) -> None:
-        self._source, self._results = source, results
+        self._source, self.results = source, results
         self.resolved: dict[str, Code] = {}
         """For an argument that takes a name, the variable that holds its id."""
 
@@ -37,11 +39,11 @@ class Expressions:
             case Constant(constant):
                 return self._source.literal(constant)
             case Field(step, path):
-                return call(f"{self._results[step]}.at", *filter(None, [path]))
+                return call(f"{self.results[step]}.at", *filter(None, [path]))
             case Header(step, name):
-                return call(f"{self._results[step]}.header", name)
+                return call(f"{self.results[step]}.header", name)
             case Status(step):
-                return Code(f"{self._results[step]}.status")
+                return Code(f"{self.results[step]}.status")
             case Row(path):
                 return call("row.at", *filter(None, [path]))
             case Template(parts):
@@ -57,35 +59,46 @@ class Expressions:
                 return call(use("count"), self.value(of))
             case Shifted(moment, seconds):
                 return call(use("shift"), self.value(moment), seconds)
+            case Segment(url, index):
+                segments = f'({self.value(url)} or "").split("?")[0].split("/")'
+                return call(f"{use('Row')}({segments}).at", str(index))
         assert_never(value)
 
     def condition(self, condition: Condition) -> Code:
         if isinstance(condition, Comparison):
             return self._comparison(condition)
-        parts = [
-            self.condition(p)
-            if _binds_tightly(p, condition.operator)
-            else f"({self.condition(p)})"
-            for p in condition.parts
-        ]
         if condition.operator == "not":
-            return Code(f"not {parts[0]}")
+            return self._negation(condition.parts[0])
+        parts = (
+            self.condition(p) if isinstance(p, Comparison) else f"({self.condition(p)})"
+            for p in condition.parts
+        )
         return Code(f" {condition.operator} ".join(parts))
 
     def test(self, condition: Condition) -> Code:
         return Code(f"lambda row: {self.condition(condition)}")
+
+    def _negation(self, condition: Condition) -> Code:
+        match condition:
+            case Comparison(left, "==", right):
+                return self._comparison(Comparison(left, "!=", right))
+            case Comparison(left, "!=", right):
+                return self._comparison(Comparison(left, "==", right))
+            case Junction("not", (part,)):
+                return self.condition(part)
+            case Junction():
+                return Code(f"not ({self.condition(condition)})")
+        return Code(f"not {self.condition(condition)}")
 
     def _comparison(self, comparison: Comparison) -> Code:
         left, right = self.value(comparison.left), self.value(comparison.right)
         if comparison.operator not in ("==", "!="):
             compare = self._source.use("compare")
             return self._source.call(compare, left, comparison.operator, right)
+        if isinstance(comparison.left, Constant):
+            left, right = right, left
         if right in ("None", "True", "False"):
             return Code(
                 f"{left} {'is' if comparison.operator == '==' else 'is not'} {right}"
             )
         return Code(f"{left} {comparison.operator} {right}")
-
-
-def _binds_tightly(part: Condition, operator: str) -> bool:
-    return isinstance(part, Comparison) and operator != "not"

@@ -1,6 +1,5 @@
 """One tool as the statements of a Python function."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,17 +10,11 @@ from toolc.design.schedule import Run, schedule
 from toolc.design.signatures import HELPER_NAMES, MODULE_NAMES
 from toolc.emit.expressions import Expressions
 from toolc.emit.python import Code, Namespace, Source, docstring
-from toolc.evidence.plan import Field, Input, Listing, Step, Value
-from toolc.spec.lists import rows_path
-from toolc.spec.model import Operation, Slot
+from toolc.emit.replies import Replies
+from toolc.emit.requests import Requests
+from toolc.evidence.plan import Field, Listing, Step, Value
+from toolc.spec.model import Slot
 
-_KEYWORDS = {
-    "path": "path",
-    "query": "query",
-    "header": "headers",
-    "cookie": "cookies",
-    "body": "body",
-}
 _TYPES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
 
 
@@ -94,11 +87,11 @@ class _Body:
         }
         self._outcomes: dict[str, Code] = {}
         self._expressions = Expressions(scope.source, self._results)
-        self._shared_path: tuple[Any, Code] | None = None
+        self._requests = Requests(scope.source, self._expressions)
 
     def statements(self) -> Iterator[str]:
         yield from self._evidence()
-        yield from self._share_path()
+        yield from self._requests.share_path(self._draft, self._names)
         # A name in the path may be part of another lookup's scope.
         named = [a for a in self._draft.arguments if a.lookup]
         for argument in sorted(
@@ -109,43 +102,32 @@ class _Body:
             yield self._wave(wave)
             for run in wave:
                 yield from self._after(run.step)
-        yield f"return {self._reply()}"
+        replies = Replies(
+            self._source,
+            self._expressions,
+            self._scope.shape,
+            self._runs,
+            self._outcomes,
+        )
+        yield f"return {replies.of(self._draft.workflow)}"
 
     def _evidence(self) -> Iterator[str]:
         if self._draft.origin == "spec":
             yield "# Inferred from the spec's paths; no trace shows these calls together."
         counts = [
-            f"{self._results[name]} {s.together} of {s.episodes}"
-            for name, run in self._runs.items()
-            if (s := run.step.support) and run.step is not self._draft.anchor_step
+            f"{step.name} {step.support.together} of {step.support.episodes}"
+            for step in self._draft.workflow.steps
+            if step.support
         ]
         if counts:
             yield "# Episodes in which each step went with the anchor:"
             yield from (f"#   {count}" for count in counts)
 
-    def _share_path(self) -> Iterator[str]:
-        arguments = self._draft.arguments
-        requests = [s.bindings for s in self._draft.workflow.steps]
-        requests += [argument.scope for argument in arguments if argument.lookup]
-        if len(requests) < 2:
-            return
-        plain = {Input(argument.name) for argument in arguments if not argument.lookup}
-        paths = Counter(
-            path
-            for path in map(_path_inputs, requests)
-            if len(path) > 1 and all(value in plain for _, value in path)
-        )
-        for path, uses in paths.most_common(1):
-            if uses > 1:
-                values = {name: self._expressions.value(value) for name, value in path}
-                self._shared_path = path, self._names.claim("at", "where")
-                yield f"{self._shared_path[1]} = {self._source.literal(values)}"
-
     def _resolve(self, argument: Argument) -> str:
         assert argument.lookup
         listing, sends = argument.lookup.listing, argument.lookup.sends
         source = self._toolset.api.operations[listing.operation]
-        options: dict[str, Any] = self._request(source, argument.scope)
+        options: dict[str, Any] = self._requests.keywords(source, argument.scope)
         options |= {"sends": sends} if sends != "id" else {}
         options |= {"joined": True} if argument.joined else {}
         lookup, name = self._scope.lookup(listing), argument.name
@@ -188,39 +170,10 @@ class _Body:
     def _send(
         self, fetch: str, key: str, bindings: Mapping[Slot, Value], options: Json
     ) -> Code:
-        request = self._request(self._toolset.api.operations[key], bindings)
+        request = self._requests.keywords(self._toolset.api.operations[key], bindings)
         return self._call(
             f"ctx.{fetch}", self._scope.endpoint(key), **request, **options
         )
-
-    def _request(
-        self, op: Operation, bindings: Mapping[Slot, Value]
-    ) -> dict[str, Code]:
-        entries: dict[str, dict[str, None]] = {}
-        whole = {}
-        shared, at = self._shared_path or ((), Code())
-        if not (shared and set(shared) <= set(_path_inputs(bindings))):
-            shared = ()
-        for slot, value in bindings.items():
-            code = self._expressions.value(value)
-            if slot.name is None and (
-                slot in op.inputs or not _is_spread(bindings, slot)
-            ):
-                whole["whole"] = code
-                continue
-            entry = f"{self._source.literal(slot.name)}: {code}"
-            if slot.name is None:
-                entry = f"**({code} or {{}})"
-            elif slot.location == "path" and (slot.name, value) in shared:
-                entry = f"**{at}"
-            entries.setdefault(_KEYWORDS[slot.location], {})[entry] = None
-        return {
-            keyword: at
-            if list(given) == [f"**{at}"]
-            else Code(f"{{{', '.join(given)}}}")
-            for keyword in _KEYWORDS.values()
-            if (given := entries.get(keyword))
-        } | whole
 
     def _after(self, step: Step) -> Iterator[str]:
         result, expressions = self._results[step.name], self._expressions
@@ -255,56 +208,3 @@ class _Body:
                 yield f"{self._outcomes[step.name]} = await {call}"
             else:
                 yield f"await {call}"
-
-    def _reply(self) -> Code:
-        workflow = self._draft.workflow
-        if workflow.outputs:
-            parts = {k: self._output(value) for k, value in workflow.outputs.items()}
-        else:
-            shown = [r for r in self._runs.values() if r.step.shown and not r.joined_to]
-            shown.sort(key=lambda run: workflow.steps.index(run.step))
-            parts = {run.step.name: self._view(run) for run in shown}
-            if len(parts) == 1:
-                return self._call("ctx.reply", *parts.values())
-        return self._call("ctx.reply", **_as_keywords(parts))
-
-    def _output(self, value: Value) -> Code:
-        if isinstance(value, Field) and not value.path:
-            return self._view(self._runs[value.step])
-        return self._expressions.value(value)
-
-    def _view(self, run: Run) -> Code:
-        step = run.step
-        if step.wait and step.name in self._outcomes:
-            shape = self._scope.shape(step.wait.operation)
-            return self._call(f"{shape}.one", self._outcomes[step.name])
-        op = self._toolset.api.operations[step.operation]
-        many = (run.fetch != "send" or rows_path(op) is not None) and not step.pick
-        joined = {
-            other.step.name: self._view(other)
-            for other in self._runs.values()
-            if other.joined_to == step.name and other.step.shown
-        }
-        method = f"{self._scope.shape(step.operation)}.{'many' if many else 'one'}"
-        return self._call(method, self._results[step.name], **_as_keywords(joined))
-
-
-def _as_keywords(parts: Mapping[str, Code]) -> dict[str, Code]:
-    names = Namespace()
-    return {names.claim(name): code for name, code in parts.items()}
-
-
-def _path_inputs(
-    bindings: Mapping[Slot, Value],
-) -> tuple[tuple[str | None, Input], ...]:
-    return tuple(
-        (slot.name, value)
-        for slot, value in bindings.items()
-        if slot.location == "path" and isinstance(value, Input)
-    )
-
-
-def _is_spread(bindings: Mapping[Slot, Value], whole: Slot) -> bool:
-    """Whether a value for a whole location goes among others, and not in their place."""
-    others = (slot for slot in bindings if slot != whole)
-    return whole.location != "body" or any(slot.location == "body" for slot in others)

@@ -25,7 +25,6 @@ from toolc.evidence.arazzo_requests import (
     source_named,
 )
 from toolc.evidence.arazzo_values import Frame, Values
-from toolc.evidence.exchange import Exchange
 from toolc.evidence.plan import (
     Constant,
     Declared,
@@ -37,6 +36,7 @@ from toolc.evidence.plan import (
     Workflow,
 )
 from toolc.evidence.references import default_anchor, matching_slots, unknown, walk
+from toolc.evidence.runtime_expressions import StepCall
 from toolc.spec.documents import load_document
 from toolc.spec.model import Api, Slot
 from toolc.spec.nodes import Node
@@ -150,7 +150,7 @@ class _Compiler:
         """Reads the criteria and outputs, which are about the latest request."""
         last = self._steps[-1]
         operation = self._api.operations[last.operation]
-        frame = replace(frame, exchange=Exchange(last.name, operation, last.bindings))
+        frame = replace(frame, exchange=StepCall(last.name, operation, last.bindings))
         outputs = {key: frame.value(node) for key, node in named(step, "outputs")}
         frame.steps[step.text("stepId")] = {**frame.outputs, **outputs}
         checks = map(frame.check, members(step, "successCriteria", "criterion"))

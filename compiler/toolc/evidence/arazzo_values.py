@@ -9,7 +9,6 @@ from toolc.evidence.arazzo_nodes import (
     required_text,
     unsupported,
 )
-from toolc.evidence.exchange import Exchange, bad_reference, part_of
 from toolc.evidence.expressions import (
     Mistake,
     comparison,
@@ -30,6 +29,7 @@ from toolc.evidence.plan import (
     Value,
 )
 from toolc.evidence.references import schema_at, unknown, walk
+from toolc.evidence.runtime_expressions import StepCall, bad_reference, part_of
 from toolc.spec.nodes import Node
 
 Values = Mapping[str, Value]
@@ -47,7 +47,7 @@ class Frame:
     """The outputs of the steps that have run."""
     workflows: dict[str, Values] = field(default_factory=dict)
     """The outputs of the workflows that those steps called."""
-    exchange: Exchange | None = None
+    exchange: StepCall | None = None
     """Of the step whose criteria and outputs are being read."""
     outputs: Values = field(default_factory=dict)
     """Of the workflow that this step called."""

@@ -14,6 +14,14 @@ from toolc.spec.model import Operation, Slot
 Role = Literal["anchor", "step", "lookup"]
 
 
+class TraceFile(Place):
+    """Recorders name files after users and sessions, so no generated file has the name."""
+
+    @property
+    def portable(self) -> str:
+        return "one of the trace files"
+
+
 @dataclass(frozen=True, slots=True)
 class Exchange:
     """A request and its reply. It has a method and URL, or else an operation."""
@@ -44,6 +52,8 @@ class Call:
     status: int = 200
     response_body: bytes = b""
     role: Role | None = None
+    location: str = ""
+    """The reply's Location header."""
 
     @cached_property
     def data(self) -> Any:

@@ -1,11 +1,12 @@
 """Reads the workflows that toolc.yaml and x-toolc declare."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from toolc.config.model import CheckConfig, Config, StepConfig, WorkflowConfig
+from toolc.config.model import CheckConfig, Config, StepConfig
 from toolc.diagnostics import Diagnostic, InputError, Place, suggest
 from toolc.evidence.expressions import Mistake
 from toolc.evidence.plan import (
@@ -28,6 +29,7 @@ from toolc.evidence.references import (
     default_anchor,
     find_operation,
     find_slot,
+    path_to,
     schema_at,
     unknown,
     walk,
@@ -43,10 +45,7 @@ def declared_workflows(
     api: Api, config: Config, place: Callable[..., Place]
 ) -> tuple[Workflow, ...]:
     """Raises InputError with every mistake, since a user's own file can be mended."""
-    readers = [
-        _Reader(api, name, config.workflows[name], place)
-        for name in sorted(config.workflows)
-    ]
+    readers = [_Reader(api, name, config, place) for name in sorted(config.workflows)]
     workflows = [reader.workflow() for reader in readers]
     if mistakes := [mistake for reader in readers for mistake in reader.mistakes]:
         raise InputError(*mistakes)
@@ -55,13 +54,15 @@ def declared_workflows(
 
 class _Reader:
     def __init__(
-        self, api: Api, name: str, config: WorkflowConfig, place: Callable[..., Place]
+        self, api: Api, name: str, config: Config, place: Callable[..., Place]
     ) -> None:
         self.mistakes: list[Diagnostic] = []
-        self._api, self._name, self._config, self._place = api, name, config, place
+        self._api, self._name, self._place = api, name, place
+        self._config = config.workflows[name]
+        self._injected = {parameter.lower() for parameter in config.inject}
         self._path: tuple[str | int, ...] = ("workflows", name)
         self._results: dict[str, Result] = {}
-        self._scope = Scope([snake(step) for step in config.steps], self._results)
+        self._scope = Scope([snake(step) for step in self._config.steps], self._results)
 
     def workflow(self) -> Workflow | None:
         steps: dict[str, Step] = {}
@@ -77,7 +78,9 @@ class _Reader:
             return Workflow(
                 origin="declared",
                 anchor=self._anchor(steps),
-                steps=tuple(steps.values()),
+                steps=_with_shared_paths(
+                    self._api, list(steps.values()), self._injected
+                ),
                 name=snake(self._name),
                 description=self._config.description.strip(),
                 inputs=inputs,
@@ -219,6 +222,32 @@ class _Reader:
                 _check_poll(operation, bindings)
                 return Wait(operation.key, bindings, until, failed)
         return None
+
+
+def _with_shared_paths(
+    api: Api, steps: Sequence[Step], injected: Collection[str]
+) -> tuple[Step, ...]:
+    """A path parameter that several steps leave open is one argument."""
+
+    def left_open(step: Step) -> dict[Slot, Input]:
+        operation = api.operations[step.operation]
+        return {
+            p.slot: Input(f"{path_to(operation, p.slot)}:{p.name}")
+            for p in operation.parameters
+            if p.location == "path"
+            and p.slot not in step.bindings
+            and p.name.lower() not in injected
+        }
+
+    uses = Counter(given for step in steps for given in left_open(step).values())
+    return tuple(
+        replace(
+            step,
+            bindings={slot: it for slot, it in left_open(step).items() if uses[it] > 1}
+            | dict(step.bindings),
+        )
+        for step in steps
+    )
 
 
 def _list_inputs(steps: Sequence[Step]) -> Iterator[tuple[str, Schema]]:

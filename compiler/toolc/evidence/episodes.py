@@ -90,9 +90,8 @@ def _fill(
 
 def _pack(call: Call) -> bytes:
     arguments = [(*slot, value) for slot, value in call.arguments.items()]
-    return marshal.dumps(
-        (call.operation.key, arguments, call.status, call.response_body, call.role)
-    )
+    reply = call.status, call.response_body, call.role, call.location
+    return marshal.dumps((call.operation.key, arguments, *reply))
 
 
 def _unpack(packed: bytes, api: Api) -> Call:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from toolc.diagnostics import Diagnostic
-from toolc.evidence.exchange import Exchange
 from toolc.evidence.expressions import Mistake, parse_value, split_reference
 from toolc.evidence.plan import Input, Step, Value, Workflow
-from toolc.evidence.references import find_slot, walk
+from toolc.evidence.references import find_slot, path_to, walk
+from toolc.evidence.runtime_expressions import StepCall
 from toolc.spec.lists import rows_path
 from toolc.spec.model import Api, Link, Operation, Slot
 from toolc.spec.resources import step_name
@@ -25,7 +25,7 @@ def linked_workflows(api: Api, warn: Warn = lambda _: None) -> tuple[Workflow, .
         # A list's links do not say which of its rows they mean.
         if _links(api, operation) and rows_path(operation) is None:
             inputs = {slot: Input(str(slot)) for slot in operation.inputs}
-            anchor = Exchange(step_name(operation, None), operation, inputs)
+            anchor = StepCall(step_name(operation, None), operation, inputs)
             if steps := list(_linked_steps(api, anchor, warn)):
                 workflows.append(_context(anchor, steps))
     return tuple(workflows)
@@ -45,7 +45,7 @@ def _links(api: Api, operation: Operation) -> list[Link]:
     ]
 
 
-def _linked_steps(api: Api, anchor: Exchange, warn: Warn) -> Iterator[Step]:
+def _linked_steps(api: Api, anchor: StepCall, warn: Warn) -> Iterator[Step]:
     taken = {anchor.step}
     for link in _links(api, anchor.operation):
         target = api.operations[link.target]
@@ -61,7 +61,7 @@ def _linked_steps(api: Api, anchor: Exchange, warn: Warn) -> Iterator[Step]:
         taken.add(name)
 
 
-def _bindings(anchor: Exchange, link: Link, target: Operation) -> dict[Slot, Value]:
+def _bindings(anchor: StepCall, link: Link, target: Operation) -> dict[Slot, Value]:
     bindings = {
         find_slot(target, name): parse_value(
             raw, lambda reference: anchor.resolve(split_reference(reference))
@@ -69,10 +69,8 @@ def _bindings(anchor: Exchange, link: Link, target: Operation) -> dict[Slot, Val
         for name, raw in link.parameters.items()
     }
     for slot, parameter in target.inputs.items():
-        # `id` is one thing in /users/{id} and another in /teams/{id}.
-        same = slot.location != "path" or _path_to(target, slot) == _path_to(
-            anchor.operation, slot
-        )
+        paths = {path_to(op, slot) for op in (target, anchor.operation)}
+        same = slot.location != "path" or len(paths) == 1
         if parameter.required and slot not in bindings:
             if not (same and slot in anchor.sent):
                 raise Mistake(
@@ -84,11 +82,7 @@ def _bindings(anchor: Exchange, link: Link, target: Operation) -> dict[Slot, Val
     return bindings
 
 
-def _path_to(operation: Operation, slot: Slot) -> str:
-    return operation.path.partition(f"{{{slot.name}}}")[0]
-
-
-def _context(anchor: Exchange, steps: list[Step]) -> Workflow:
+def _context(anchor: StepCall, steps: list[Step]) -> Workflow:
     used = {part.name for part in walk(steps) if isinstance(part, Input)}
     shared = {slot: it for slot, it in anchor.sent.items() if str(slot) in used}
     first = Step(anchor.step, anchor.operation.key, shared, open=True)

@@ -35,7 +35,12 @@ class Matcher:
         arguments |= _header_arguments(operation, exchange.request_headers)
         arguments |= _body_arguments(operation, exchange.request_body)
         return Call(
-            operation, arguments, exchange.status, exchange.response_body, exchange.role
+            operation,
+            arguments,
+            exchange.status,
+            exchange.response_body,
+            exchange.role,
+            exchange.response_headers.get("location", ""),
         )
 
     def _by_url(self, exchange: Exchange) -> tuple[Operation, dict[Slot, Any]] | None:

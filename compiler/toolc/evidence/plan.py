@@ -87,6 +87,14 @@ class Shifted:
     seconds: int
 
 
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """One segment of a URL's path. The last is -1."""
+
+    url: Value
+    index: int
+
+
 Value = (
     Constant
     | Input
@@ -99,6 +107,7 @@ Value = (
     | Items
     | Count
     | Shifted
+    | Segment
 )
 
 

@@ -88,6 +88,11 @@ def check_choice(value: Value, schema: Schema | None, owner: str) -> None:
             raise unknown("value", str(item), owner, map(str, choices))
 
 
+def path_to(operation: Operation, slot: Slot) -> str:
+    """`id` is one thing in /users/{id} and another in /teams/{id}."""
+    return operation.path.partition(f"{{{slot.name}}}")[0]
+
+
 def default_anchor(api: Api, steps: Sequence[Step]) -> str:
     """The operation that a tool is about: its last write, or else its first step."""
     writes = [s for s in steps if api.operations[s.operation].effect != "read"]

@@ -109,15 +109,10 @@ class Router:
                 nodes = literal or held
             if literal or (not held and segment in self._known):
                 shown.append(segment)
-            elif (
-                held
-                or strayed
-                or _follows_plural(segments, index)
-                or not is_plain_word(segment)
-            ):
+            elif held or strayed or _follows_plural(segments, index):
                 shown.append("*")
             else:
-                shown.append(segment)
+                shown.append(segment if is_plain_word(segment) else "*")
                 strayed = True
         return "/" + "/".join(shown)
 

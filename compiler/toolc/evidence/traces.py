@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from toolc.config.model import TracesConfig
-from toolc.diagnostics import Diagnostic, Place
+from toolc.diagnostics import Diagnostic
 from toolc.evidence import episodes
-from toolc.evidence.calls import Call, Episode, Exchange, Tally
+from toolc.evidence.calls import Call, Episode, Exchange, Tally, TraceFile
 from toolc.evidence.formats.files import read_files
 from toolc.evidence.matching import Matcher
 from toolc.spec.model import Api
@@ -69,7 +69,7 @@ def _by_file(
 def _long_episode(file: Path) -> Diagnostic:
     return Diagnostic(
         "episode-too-long",
-        Place(str(file)),
+        TraceFile(str(file)),
         f"An episode passed {episodes.MAX_CALLS} calls or "
         f"{episodes.MAX_BYTES // 2**20} MB, and was read as several.",
         "If it holds many tasks, set traces.episode_header or lower "
@@ -80,7 +80,7 @@ def _long_episode(file: Path) -> Diagnostic:
 def _nothing_matched(path: Path, tally: Tally) -> Diagnostic:
     return Diagnostic(
         "traces-unmatched",
-        Place(str(path)),
+        TraceFile(str(path)),
         f"None of the {tally.unmatched.total()} recorded calls matches an operation.",
         "Check that these traces are of this API.",
     )
@@ -89,7 +89,7 @@ def _nothing_matched(path: Path, tally: Tally) -> Diagnostic:
 def _no_calls(file: Path) -> Diagnostic:
     return Diagnostic(
         "traces-empty",
-        Place(str(file)),
+        TraceFile(str(file)),
         "This file holds no calls.",
         "Record it again, or leave it out. Of OpenTelemetry data, only the spans of "
         "HTTP clients and of execute_tool are read.",

@@ -57,7 +57,13 @@ class Consolidation:
             )
         outcome = self.outcomes.get(link.source)
         waited_on = [outcome.link.target] if outcome else []
-        return judge_write(self.graph, link, [*self.polls, *waited_on])
+        listings = [
+            way.link.source
+            for found in self.lookups
+            for way in found.ways
+            if way.link.target is link.target
+        ]
+        return judge_write(self.graph, link, [*self.polls, *waited_on, *listings])
 
     def decided(self, decisions: Decisions) -> Consolidation:
         outcomes = {

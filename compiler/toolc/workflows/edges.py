@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 
 from toolc.workflows.findings import Edge
-from toolc.workflows.graph import MIN_EPISODES, MOSTLY, Link
+from toolc.workflows.graph import MIN_EPISODES, MOSTLY, SOMETIMES, Link, confidence
+from toolc.workflows.listings import needs
 from toolc.workflows.rules.reads import narrowing_slots, support
 
 _REASONS = {
@@ -19,7 +20,7 @@ _REASONS = {
     "destructive": "but one is destructive, and traces never merge such a step",
     "too-few": f"and a merge takes at least {MIN_EPISODES}",
     "unlinked": "but no value ties them together",
-    "nested": "but the value goes deep into a body, which takes a declared workflow",
+    "nested": "but a value goes deep into a body, where only a declaration can put it",
     "after-write": "but the read comes after a write, to check it",
     "picked": "but the caller chose which rows to go on with",
     "unbound": "but the second needs a value that the first does not give",
@@ -46,6 +47,9 @@ _MAX_NEAR_MISSES = 12
 
 
 def edge_of(link: Link, verdict: str) -> Edge:
+    # Where two tasks share an episode, one's writes come between their reads by chance.
+    is_seldom = confidence(link.together, link.episodes) < SOMETIMES
+    verdict = "rare" if verdict == "after-write" and is_seldom else verdict
     first = " given ".join(["the first", *map(str, narrowing_slots(link)[:1])])
     profile = link.profile
     counts = (
@@ -96,5 +100,9 @@ def _could_merge(link: Link, verdict: str) -> bool:
             bool(link.bindings) and link.count(lambda s: s.source_first) == either > 1
         )
     if verdict == "unlinked":
-        return link.together >= MOSTLY * either
+        # Writes with no tie have no known order, and a read about nothing in
+        # particular is no part of one that is about something.
+        pair = link.source, link.target
+        is_general = all(op.effect == "read" and not needs(op) for op in pair)
+        return is_general and link.together >= MOSTLY * either
     return link.together * 3 >= link.episodes

@@ -12,6 +12,7 @@ from typing import Any
 import networkx as nx
 
 from toolc.spec.model import Operation, Slot
+from toolc.spec.schema import Schema
 from toolc.workflows.profile.affinity import fit
 from toolc.workflows.profile.counts import Pair, Profile, Seen
 from toolc.workflows.profile.flows import ELEMENT, Flow, Source, Target, carriers
@@ -46,6 +47,17 @@ def _count(sightings: Sightings, holds: Callable[[Sighting], object]) -> int:
     return sum(seen.episodes for sighting, seen in sightings if holds(sighting))
 
 
+def _crosses_map(schema: Schema | None, source: Source) -> bool:
+    """Whether the way to a field takes a key that, by the spec, is data."""
+    for name in filter(None, f"{source.rows or ''}.{source.path}".split(".")):
+        schema = schema and (schema.items or schema)
+        values = schema and name not in schema.properties and schema.additional
+        if values and values.types:
+            return True
+        schema = schema and schema.properties.get(name)
+    return False
+
+
 @dataclass(frozen=True, eq=False)
 class Link:
     """Everything known of running `target` with `source`."""
@@ -71,6 +83,8 @@ class Link:
 
     def _is_credible(self, flow: Flow) -> bool:
         """A value that never varies matches anything else that never does."""
+        if _crosses_map(self.source.success.schema, flow.source):
+            return False
         varied = flow.target in self.profile.usage[self.target].varied
         return varied or bool(fit(self.source, self.target, flow))
 
@@ -81,6 +95,7 @@ class Link:
             key=lambda flow: (
                 flow.source.slot is None,
                 flow.source.rows is not None,
+                flow.source.segment != 0,
                 -fit(self.source, self.target, flow),
                 -counts[flow],
                 flow.source.path.rpartition(".")[2] in _LABELS,
@@ -105,9 +120,20 @@ class Link:
                 holds = agreed >= min(given / 2, max(MIN_EPISODES, given / 4))
             else:
                 holds = agreed >= MOSTLY * given and given >= total / 4
-            if holds and target.inner in ("", ELEMENT):
+            if holds and self._can_fill(target, source):
                 bound[target] = source
         return bound
+
+    def _can_fill(self, target: Target, source: Source) -> bool:
+        """Deep in a body: only a write's declared field, from one field of a reply."""
+        if target.inner in ("", ELEMENT):
+            return True
+        schema: Schema | None = self.target.inputs[target.slot].schema
+        for name in target.inner.split(".")[1:]:
+            schema = schema and schema.properties.get(name)
+        is_field = source.slot is None and source.rows is None
+        is_nested = target.inner.startswith(".") and schema is not None
+        return is_field and is_nested and self.target.effect != "read"
 
     def given(self, slot: Slot) -> int:
         return _count(self.sightings, lambda sighting: slot in sighting.target_slots)
@@ -140,8 +166,9 @@ class Link:
     def episodes(self) -> int:
         """Those in which the target could have been chosen to go with the source."""
         usage = self.profile.usage[self.source]
-        carried = self.profile.carried[self.source, self.target]
-        return max(usage.episodes + usage.as_step - carried, self.together)
+        pair = self.source, self.target
+        idle = self.profile.carried[pair] + usage.watching - self.profile.watching[pair]
+        return max(usage.episodes + usage.as_step - idle, self.together)
 
     @cached_property
     def defaults(self) -> Mapping[tuple[str, Slot], Any]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from toolc.evidence.plan import Field, ForEach, Step, Support, Wait, Workflow
+from toolc.evidence.plan import Field, ForEach, Input, Step, Support, Wait, Workflow
 from toolc.spec.lists import rows_path
 from toolc.spec.model import Operation, Slot
 from toolc.workflows.graph import Link
@@ -44,10 +44,24 @@ def _step(plan: Plan, operation: Operation, wiring: Wiring) -> Step:
         wiring.bindings[operation],
         open=operation is plan.anchor or operation.effect != "read",
         defaults=_defaults(plan, operation, wiring),
-        optional=member.optional if member else plan.root_optional,
+        optional=_is_optional(plan, operation),
         for_each=_for_each(member.link, wiring) if member else None,
-        support=_support(plan, operation),
+        support=_support(plan, operation, wiring),
     )
+
+
+def _is_optional(plan: Plan, operation: Operation) -> bool:
+    """So is whatever needs an optional step's reply; what the anchor needs never is."""
+    member, anchor = plan.member(operation), plan.member(plan.anchor)
+    feeds_anchor = (
+        anchor and anchor.link.reads_reply and anchor.link.source is operation
+    )
+    if operation is plan.anchor or feeds_anchor:
+        return False
+    if member is None:
+        return plan.root_optional
+    link = member.link
+    return member.optional or (link.reads_reply and _is_optional(plan, link.source))
 
 
 def _defaults(plan: Plan, operation: Operation, wiring: Wiring) -> dict[Slot, Any]:
@@ -60,14 +74,24 @@ def _defaults(plan: Plan, operation: Operation, wiring: Wiring) -> dict[Slot, An
     }
 
 
-def _support(plan: Plan, operation: Operation) -> Support | None:
+def _support(plan: Plan, operation: Operation, wiring: Wiring) -> Support | None:
+    """Out of the anchor's episodes, whichever step the group was tested from."""
     member = plan.member(operation) or plan.member(plan.anchor)
     if member is None or operation is plan.anchor or not member.link.together:
         return None
     link = member.link
-    if operation is plan.root and link.reads_reply:
-        return Support(link.together, link.profile.usage[plan.anchor].episodes)
-    return support(link)
+    if link.source is plan.anchor:
+        return support(link)
+    usage = link.profile.usage[plan.anchor]
+    required = {Input(name) for name, it in wiring.declared.items() if it.required}
+    given = (
+        usage.slots[slot]
+        for slot, value in wiring.bindings[plan.anchor].items()
+        if isinstance(value, Input) and value in required
+    )
+    episodes = min(given, default=usage.episodes - usage.watching)
+    together = min(link.together, link.profile.together[plan.anchor, operation])
+    return Support(together, max(episodes, together))
 
 
 def _for_each(link: Link, wiring: Wiring) -> ForEach | None:

@@ -5,13 +5,26 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from itertools import chain, count
 
-from toolc.evidence.plan import Declared, Field, Input, Items, Row, Template, Value
-from toolc.spec.model import Operation, Slot
+from toolc.evidence.plan import (
+    Declared,
+    Field,
+    Header,
+    Input,
+    Items,
+    Record,
+    Row,
+    Segment,
+    Template,
+    Value,
+)
+from toolc.spec.lists import rows_path
+from toolc.spec.model import Operation, Parameter, Slot
 from toolc.spec.resources import step_name
 from toolc.spec.schema import Schema
-from toolc.words import snake, split
+from toolc.words import plural, snake, split
 from toolc.workflows.graph import MOSTLY, Link
-from toolc.workflows.profile.flows import Source, Target
+from toolc.workflows.profile.affinity import ROLES
+from toolc.workflows.profile.flows import ELEMENT, LOCATION, Source, Target
 from toolc.workflows.rules.plans import Member, Plan
 from toolc.workflows.rules.reads import narrowing_slots
 
@@ -56,7 +69,11 @@ class Wiring:
             return self._shared(operation, source.slot)
         if source.rows is not None:
             return Row(source.path)
-        return Field(self.names[operation], source.path)
+        step = self.names[operation]
+        if source.segment:
+            url = Header if source.path == LOCATION else Field
+            return Segment(url(step, source.path), source.segment)
+        return Field(step, source.path)
 
     def _shared(self, operation: Operation, slot: Slot) -> Value:
         """What fills a step's slot, which becomes an input if nothing does yet."""
@@ -72,26 +89,49 @@ class Wiring:
 
     def _joined(self, operation: Operation, parts: Mapping[Target, Value]) -> Value:
         target, value = next(iter(parts.items()))
+        if target.inner.startswith("."):
+            found = {part.inner: value for part, value in parts.items()}
+            return self._record(operation, operation.inputs[target.slot], found)
         if not target.separator:
-            return Items((value,)) if target.inner else value
+            return Items((value,)) if target.inner == ELEMENT else value
         before, after = (
             parts.get(half) or self._other_half(operation, half)
             for half in (target._replace(side=0), target._replace(side=1))
         )
         return Template((before, target.separator, after))
 
+    def _record(
+        self, operation: Operation, whole: Parameter, found: Mapping[str, Value]
+    ) -> Value:
+        """An object with the fields that were found, and an input for each other."""
+        if "" in found:
+            return found[""]
+        schema = whole.schema
+        if not found:
+            given = self._input(snake(whole.name), operation)
+            self.declared[given.name] = Declared("", schema, whole.required)
+            return given
+        fields = {}
+        for name, child in schema.properties.items():
+            inside = {
+                inner.removeprefix(f".{name}"): value
+                for inner, value in found.items()
+                if inner.split(".")[1] == name
+            }
+            if inside or not child.read_only:
+                label, required = f"{whole.name}_{name}", name in schema.required
+                part = Parameter(label, "body", child, required)
+                fields[name] = self._record(operation, part, inside)
+        return Record(fields)
+
     def _other_half(self, operation: Operation, half: Target) -> Input:
         whole = operation.inputs[half.slot]
-        rest = self._input(_half_name(whole.name, whole.description, half), operation)
+        rest = self._input(_half_name(whole, half, self.names[operation]), operation)
         where = ("before", "after")[half.side]
         said = f"Only the part of {whole.name} {where} `{half.separator}`; "
-        self.declared[rest.name] = Declared(
-            f"{said}this tool finds the other. {whole.name}: {whole.description}"
-            if whole.description
-            else f"{said}this tool finds the other.",
-            Schema.of({"type": "string"}),
-            required=True,
-        )
+        said += "this tool finds the other."
+        said += f" {whole.name}: {whole.description}" if whole.description else ""
+        self.declared[rest.name] = Declared(said, Schema.of({"type": "string"}), True)
         return rest
 
 
@@ -99,13 +139,27 @@ def _step_names(plan: Plan) -> dict[Operation, str]:
     names = {plan.anchor: step_name(plan.anchor, None)}
     for operation in plan.operations:
         if operation not in names:
-            name = step_name(operation, plan.anchor)
+            name = _name(plan, operation)
             path = re.sub(r"\{[^{}]*\}", "", operation.path)
             hints = [word for word in reversed(split(path)) if word not in split(name)]
             if name in names.values():
                 name = _variant(plan.member(operation)) or name
             names[operation] = _free(name, hints, names.values())
     return names
+
+
+def _name(plan: Plan, operation: Operation) -> str:
+    name, member = step_name(operation, plan.anchor), plan.member(operation)
+    if member is None or operation.effect != "read":
+        return name
+    link = member.link
+    if flow := link.row_flow:
+        is_joined = flow.source.rows == rows_path(link.source)
+        return name if is_joined else plural(name)
+    # Of a ticket's users, the result must say which one this is.
+    words = {word for source in link.bindings.values() for word in split(source.path)}
+    roles = sorted(words & ROLES - {"by", "parent"})
+    return roles[0] if roles and operation.path.endswith("}") else name
 
 
 def _variant(member: Member | None) -> str:
@@ -141,12 +195,14 @@ def _habitual_slots(link: Link, read: Operation) -> list[Slot]:
     ]
 
 
-def _half_name(name: str, description: str, half: Target) -> str:
-    """`head`, where the spec spells the value out as `base...head`."""
+def _half_name(whole: Parameter, half: Target, step: str) -> str:
+    """`head`, where the spec spells the value out as `base...head`, or `compare_to`."""
     form = rf"(\w{{1,32}})\}}?{re.escape(half.separator)}\{{?(\w{{1,32}})"
-    spelled = re.search(form, description)
-    word = snake(spelled[half.side + 1]) if spelled else ""
-    return word or f"{snake(name)}_{('start', 'end')[half.side]}"
+    if spelled := re.search(form, whole.description):
+        return snake(spelled[half.side + 1])
+    if half.separator.startswith(".."):
+        return f"{step}_{('from', 'to')[half.side]}"
+    return f"{snake(whole.name)}_{('prefix', 'suffix')[half.side]}"
 
 
 def _free(name: str, hints: Iterable[str], taken: Collection[str]) -> str:

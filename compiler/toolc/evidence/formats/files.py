@@ -13,8 +13,8 @@ from typing import TextIO, TypeVar
 import ijson
 
 from toolc.diagnostics import Diagnostic, InputError, Place, refuse
-from toolc.evidence.calls import Exchange
-from toolc.evidence.formats import har, jsonl, otlp, vcr
+from toolc.evidence.calls import Exchange, TraceFile
+from toolc.evidence.formats import har, jsonl, spans, vcr
 from toolc.evidence.formats.fields import GZIP
 
 T = TypeVar("T")
@@ -22,15 +22,15 @@ Reader = Callable[[TextIO, str], Iterator[Exchange]]
 
 _BY_KEY: dict[str, Reader] = {
     "log": har.read,
-    **dict.fromkeys(otlp.KEYS, otlp.read),
+    **dict.fromkeys(spans.OTLP_KEYS, spans.read_otlp),
     **dict.fromkeys(vcr.KEYS, vcr.read),
     **dict.fromkeys(jsonl.KEYS, jsonl.read),
 }
 _YAML_CASSETTE = re.compile(rf"^({'|'.join(vcr.KEYS)}):", re.MULTILINE)
 _HEAD = 2**20
 _FORMATS = (
-    "toolc reads HAR, OTLP JSON, VCR cassettes and its own JSON Lines, in UTF-8, "
-    "plain or gzipped. docs/traces.md shows how to convert any other log."
+    "toolc reads HAR, OTLP and Jaeger JSON, VCR cassettes and its own JSON Lines, "
+    "in UTF-8, plain or gzipped. docs/traces.md shows how to convert any other log."
 )
 
 
@@ -53,7 +53,7 @@ def _recognised(path: Path, warnings: list[Diagnostic]) -> list[tuple[Path, Read
             found.append((file, reader))
             continue
         message = "This file is empty, not UTF-8, or in no known format of traces."
-        unknown = Diagnostic("trace-format", Place(str(file)), message, _FORMATS)
+        unknown = Diagnostic("trace-format", TraceFile(str(file)), message, _FORMATS)
         if file == path:
             raise InputError(unknown)
         warnings.append(unknown)
@@ -76,7 +76,9 @@ def _reader(file: Path) -> Reader | None:
     head = "".join(_read(file, lambda text, _: iter([text.read(_HEAD)])))
     if _YAML_CASSETTE.search(head):
         return partial(vcr.read, is_json=False)
-    return next((_BY_KEY[key] for key in _top_keys(head) if key in _BY_KEY), None)
+    known = (_BY_KEY[key] for key in _top_keys(head) if key in _BY_KEY)
+    # Jaeger's only top key is `data`, which says nothing.
+    return next(known, spans.read_jaeger if '"spanID"' in head else None)
 
 
 def _top_keys(head: str) -> Iterator[str]:

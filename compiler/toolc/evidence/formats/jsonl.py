@@ -23,6 +23,7 @@ class _Line(msgspec.Struct):
     request_headers: dict[str, str] | None = None
     request_body: Any = None
     status: int | None = 200
+    response_headers: dict[str, str] | None = None
     response_body: Any = None
     role: Role | None = None
 
@@ -64,6 +65,7 @@ def _exchange(place: Place, line: _Line) -> Exchange:
         request_headers=fields.headers((line.request_headers or {}).items()),
         request_body=fields.body(line.request_body),
         status=line.status or 0,
+        response_headers=fields.headers((line.response_headers or {}).items()),
         response_body=fields.body(line.response_body),
         time=time,
         episode="" if line.episode is None else str(line.episode),

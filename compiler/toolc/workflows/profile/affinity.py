@@ -11,7 +11,7 @@ from toolc.workflows.profile.flows import Flow, Source
 
 _NEUTRAL = IDENTIFIER_WORDS | word_set("attribute code data iid item no result value")
 _SYNONYMS = {"idx": "number", "iid": "number", "index": "number", "no": "number"}
-_ROLES = word_set(
+ROLES = word_set(
     """actor approver assignee author buyer by creator lead manager owner parent
     recipient reporter requester reviewer seller sender"""
 )
@@ -35,6 +35,8 @@ def collides(text: str) -> bool:
 @lru_cache(maxsize=1 << 16)
 def fit(earlier: Operation, later: Operation, flow: Flow) -> Fit:
     target, source = flow
+    if source.segment:
+        return Fit.POSSIBLE if target.slot.location == "path" else Fit.NONE
     ours = _words(f"{target.slot.name or ''} {target.inner}")
     theirs = _words(source.slot.name or "" if source.slot else _leaf(source))
     if ours == theirs and not _NEUTRAL.issuperset(ours):
@@ -48,7 +50,7 @@ def fit(earlier: Operation, later: Operation, flow: Flow) -> Fit:
         return Fit.EXACT if same_identifier else Fit.THING
     # Kinds of thing may share one numbering, but each has ids of its own.
     shares_numbers = same_identifier and _identifier(ours) == "number"
-    is_role = source.rows is None and bool(offered & _ROLES)
+    is_role = source.rows is None and bool(offered & ROLES)
     return Fit.POSSIBLE if is_role or (source.slot and shares_numbers) else Fit.NONE
 
 

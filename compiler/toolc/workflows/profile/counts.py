@@ -11,7 +11,7 @@ from toolc.workflows.profile.flows import Target
 from toolc.workflows.profile.sightings import Sighting, sight
 from toolc.workflows.profile.states import State, states
 from toolc.workflows.profile.structure import Structure
-from toolc.workflows.profile.uses import Choices, Use, uses_of
+from toolc.workflows.profile.uses import Choices, Use, uses_of, watches
 
 Pair = tuple[Operation, Operation]
 
@@ -39,6 +39,9 @@ class Usage:
     as_step: int = 0
     as_anchor: int = 0
     repeated: int = 0
+    watching: int = 0
+    """Only repeated to follow a write, which says nothing of its other uses."""
+    alone: int = 0
     accepted: int = 0
     """Answered with 202."""
     slots: Counter[Slot] = field(default_factory=Counter)
@@ -47,14 +50,15 @@ class Usage:
     body: Structure = field(default_factory=Structure)
     _first_values: dict[Target, str] = field(default_factory=dict)
 
-    def add(self, uses: Sequence[Use], known: Collection[str]) -> None:
+    def add(self, uses: Sequence[Use], known: Collection[str], watching: bool) -> None:
         for use in uses:
             self._add_values(use, known)
         chosen = [use for use in uses if use.call.role != "step"]
         self.episodes += bool(chosen)
         self.as_step += not chosen
         self.as_anchor += any(use.call.role == "anchor" for use in chosen)
-        self.repeated += any(len(use.calls) > 1 for use in chosen)
+        self.repeated += not watching and any(len(use.calls) > 1 for use in chosen)
+        self.watching += watching
         self.accepted += any(use.call.status == 202 for use in chosen)
         self.slots.update({slot for use in chosen for slot in use.call.arguments})
         self.states.update({state for use in chosen for state in states(use)})
@@ -77,6 +81,8 @@ class Profile:
     """The second was the agent's own choice."""
     carried: Counter[Pair] = field(default_factory=Counter)
     """The second ran only inside a tool, which says nothing for or against the pair."""
+    watching: Counter[Pair] = field(default_factory=Counter)
+    """Of `together`, those in which the first only followed a write."""
     sightings: dict[tuple[Operation, Operation, Sighting], Seen] = field(
         default_factory=dict
     )
@@ -91,7 +97,12 @@ class Profile:
             by_operation[use.operation].append(use)
         known = {text for use in uses for _, text in use.targets}
         for operation, its_uses in by_operation.items():
-            self.usage[operation].add(its_uses, known)
+            watching = all(
+                use.call.role != "step" and watches(use, uses) for use in its_uses
+            )
+            self.usage[operation].add(its_uses, known, watching)
+            self.usage[operation].alone += len(by_operation) == 1
+            self.watching.update((operation, to) for to in by_operation if watching)
         self._add_pairs(by_operation, uses)
         if len(self.sightings) > max(_ROOM, 2 * self._survivors):
             self._forget_chance_meetings()

@@ -13,6 +13,8 @@ from toolc.spec.model import Operation, Slot
 from toolc.workflows.profile.structure import fields_of
 
 ELEMENT = "[]"
+LOCATION = "Location"
+"""As a source's path, with a segment: the header of that name."""
 
 _SEPARATOR = re.compile(r"\.\.\.?|[:@/]")
 _MAX_DEPTH = 4
@@ -42,12 +44,14 @@ class Source(NamedTuple):
     path: str = ""
     rows: str | None = None
     """For a field of a list's rows: where that list is. `path` starts at the row."""
+    segment: int = 0
+    """For a field that holds a URL: the part of its path, counted from the end."""
 
     def __str__(self) -> str:
         if self.slot:
             return f"the same {self.slot}"
         if self.rows is None:
-            return self.path
+            return f"a part of {self.path}" if self.segment else self.path
         return f"{self.rows}{ELEMENT}.{self.path}".removesuffix(".")
 
 
@@ -106,7 +110,7 @@ def _leaves(value: Any, inner: str, depth: int) -> Iterator[tuple[str, str]]:
         yield inner, text_of(value)
 
 
-def offers(data: Any, wanted: Collection[str]) -> Offers:
+def offers(call: Call, wanted: Collection[str]) -> Offers:
     """Where a reply holds any of the wanted values."""
     found: dict[str, list[tuple[Source, int]]] = defaultdict(list)
 
@@ -129,5 +133,18 @@ def offers(data: Any, wanted: Collection[str]) -> Offers:
             found[text].append((Source(None, ".".join(path), rows), row))
 
     if wanted:
-        visit(data, (), None, 0)
+        visit(call.data, (), None, 0)
+    # A write may name what it made, or where to follow it, by nothing but a URL.
+    for path, url in _urls(call) if call.operation.effect != "read" else ():
+        ends = reversed(url.partition("?")[0].split("/")[-2:])
+        for back, text in enumerate(ends, 1):
+            if text in wanted:
+                found[text].append((Source(None, path, None, -back), 0))
     return found
+
+
+def _urls(call: Call) -> Iterator[tuple[str, str]]:
+    yield LOCATION, call.location
+    for inner, text in _leaves(call.data, "", 0):
+        if text.startswith(("/", "http://", "https://")) and ELEMENT not in inner:
+            yield inner.removeprefix("."), text

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from toolc.runtime.values import at
 from toolc.spec.lists import entity_schema, item_path
 from toolc.spec.model import Operation
-from toolc.words import split, word_set
+from toolc.words import snake, split, word_set
 from toolc.workflows.profile.sightings import schema_at
 from toolc.workflows.profile.structure import fields_of
 from toolc.workflows.profile.uses import Use
@@ -30,7 +30,7 @@ class State(NamedTuple):
 
 
 def word_of(state: str) -> str:
-    return state.lower().replace("-", "_")
+    return snake(state) if state.replace("-", "_").isidentifier() else ""
 
 
 def declared_states(operation: Operation) -> list[str]:

@@ -1,6 +1,6 @@
 """An episode without its noise: the distinct calls that worked."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -55,9 +55,21 @@ def uses_of(episode: Episode) -> list[Use]:
             writes += call.operation.effect != "read"
     wanted: set[str] = set()
     for use in reversed(uses.values()):
-        use.reply = offers(use.call.data, wanted)
+        use.reply = offers(use.call, wanted)
         wanted.update(text for _, text in use.targets)
     return list(uses.values())
+
+
+def watches(use: Use, episode: Sequence[Use]) -> bool:
+    """Whether it is a read that was repeated to follow what an earlier write began."""
+    if use.operation.effect != "read" or len(use.calls) == 1 or not use.targets:
+        return False
+    _, key = use.targets[-1]
+    return any(
+        key in write.reply or key in write.inputs
+        for write in episode[: use.position]
+        if write.operation.effect != "read"
+    )
 
 
 def _use(call: Call, position: int, writes_before: int) -> Use:

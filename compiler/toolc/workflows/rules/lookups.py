@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from toolc.evidence.plan import Listing, Lookup, Support
-from toolc.spec.lists import rows_path
+from toolc.spec.lists import paging, rows_path
 from toolc.spec.model import Api, Operation, Slot
+from toolc.spec.schema import Schema
 from toolc.workflows.graph import MOSTLY, USUALLY, CallGraph, Link, confidence
 from toolc.workflows.lookups import listing_of, lookup_through
 from toolc.workflows.profile.affinity import Fit, fit
@@ -48,11 +49,11 @@ def find_lookups(api: Api, graph: CallGraph) -> Iterator[Found]:
 
 def _listing(api: Api, link: Link, flow: Flow) -> Listing | None:
     target, source = flow
-    if source.rows is None or source.rows != rows_path(link.source):
+    if source.rows != (rows_path(link.source) or ""):
         return None
     if target.separator or target.inner not in ("", ELEMENT) or not target.slot.name:
         return None
-    listing = listing_of(api, link.source)
+    listing = listing_of(api, link.source) or _recorded_listing(api, link)
     if listing is None or source.path in listing.name_fields or fan_out(link):
         return None
     if _is_browsed(link, flow, listing):
@@ -61,6 +62,17 @@ def _listing(api: Api, link: Link, flow: Flow) -> Listing | None:
         return listing
     is_identifier = fit(link.source, link.target, flow) >= Fit.THING
     return replace(listing, id_field=source.path, by_id=None) if is_identifier else None
+
+
+def _recorded_listing(api: Api, link: Link) -> Listing | None:
+    """By the recorded replies, for a list whose rows the spec does not describe."""
+    read = link.source
+    schema = Schema.of(link.profile.usage[read].body.as_schema())
+    recorded = replace(read, success=replace(read.success, schema=schema))
+    # The tools page by the spec, and a part of a list proves no name unique.
+    if paging(recorded) and not paging(read):
+        return None
+    return listing_of(api, recorded)
 
 
 def _is_browsed(link: Link, flow: Flow, listing: Listing) -> bool:

@@ -92,5 +92,9 @@ def _conditions(
 
 def _spelled_like(words: set[str]) -> list[str]:
     """Our own words for states, in the API's spelling."""
-    spell = str.upper if all(word.isupper() for word in words) else str.lower
-    return sorted(words | {spell(word) for word in PENDING | FAILED})
+    ours = PENDING | FAILED
+    if all(word.isupper() for word in words):
+        ours = frozenset(word.upper() for word in ours)
+    elif all(word[0].isupper() for word in words):
+        ours = frozenset(word.title().replace("_", "") for word in ours)
+    return sorted(words | ours)

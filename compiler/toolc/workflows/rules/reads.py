@@ -100,7 +100,7 @@ def narrowing_slots(link: Link) -> list[Slot]:
         < USUALLY
         <= confidence(hits, _given(link, slots))
     )
-    return slots if narrows else []
+    return slots if narrows and link.target.effect == "read" else []
 
 
 def support(link: Link) -> Support:

@@ -30,8 +30,10 @@ def judge_write(graph: CallGraph, link: Link, routine: Collection[Operation]) ->
         return "destructive"
     if link.together < MIN_EPISODES:
         return "too-few"
+    if _loses_a_value(link):
+        return "nested"
     if not link.bindings:
-        return "nested" if any(flow.target.inner for flow in link.flows) else "unlinked"
+        return "unlinked"
     if not link.mostly(lambda seen: seen.source_first):
         return "order"
     if target.effect == "read":
@@ -39,6 +41,15 @@ def judge_write(graph: CallGraph, link: Link, routine: Collection[Operation]) ->
     if source.effect == "read" and (objection := _read_objection(link)):
         return objection
     return _chain_objection(graph, link, {op.key for op in routine}) or "chained"
+
+
+def _loses_a_value(link: Link) -> bool:
+    """Whether the reply gives something that code could not put in its place."""
+    return any(
+        target.inner and source.slot is None and target not in link.bindings
+        for (target, source), agreed in link.flows.items()
+        if agreed >= MOSTLY * link.together
+    )
 
 
 def _chain_objection(graph: CallGraph, link: Link, routine: set[str]) -> str | None:
@@ -67,7 +78,7 @@ def _read_objection(link: Link) -> str | None:
     ]
     if any(_VERSIONS.intersection(split(t.slot.name or "")) for t in fetched):
         return "version-token"
-    filled = {target.slot for target in link.bindings if not target.separator}
+    filled = {t.slot for t in link.bindings if not (t.separator or "." in t.inner)}
     filled |= {slot for key, slot in link.defaults if key == link.target.key}
     decided = [
         slot

@@ -10,7 +10,7 @@ from toolc.spec.model import Operation, Slot
 
 
 @dataclass(frozen=True, slots=True)
-class Exchange:
+class StepCall:
     """One step's request and response."""
 
     step: str

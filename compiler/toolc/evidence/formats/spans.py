@@ -1,4 +1,4 @@
-"""OpenTelemetry spans in JSON: those of HTTP clients, and of an agent's tool calls."""
+"""Spans as OTLP or Jaeger export them: those of HTTP clients, and of tool calls."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -9,24 +9,28 @@ from toolc.evidence.calls import Exchange, parse_json
 from toolc.evidence.formats import fields
 from toolc.evidence.formats.stream import ITEM, records
 
-KEYS = ("resourceSpans", "batches", "resourceLogs", "resourceMetrics")
+OTLP_KEYS = ("resourceSpans", "batches", "resourceLogs", "resourceMetrics")
 
-_ROUTES = {
+_OTLP_ROUTES = {
     (resources, ITEM, scopes, ITEM, "spans", ITEM)
     for resources in ("resourceSpans", "batches")
     for scopes in ("scopeSpans", "instrumentationLibrarySpans")
 }
-_CLIENT = (3, "SPAN_KIND_CLIENT")
+_JAEGER_ROUTES = {("data", ITEM, "spans", ITEM), ("spans", ITEM)}
+_CLIENT = (3, "SPAN_KIND_CLIENT", "client")
 _ERROR = (2, "STATUS_CODE_ERROR")
-_HEADER = "http.request.header."
 
 
-def read(text: TextIO, file: str) -> Iterator[Exchange]:
-    return fields.exchanges(records(text, file, _ROUTES), _exchange, "an OTLP span")
+def read_otlp(text: TextIO, file: str) -> Iterator[Exchange]:
+    return fields.exchanges(records(text, file, _OTLP_ROUTES), _otlp, "an OTLP span")
 
 
-def _exchange(place: Place, span: Any) -> Exchange | None:
-    attributes = _mapping(span.get("attributes"))
+def read_jaeger(text: TextIO, file: str) -> Iterator[Exchange]:
+    spans = records(text, file, _JAEGER_ROUTES)
+    return fields.exchanges(spans, _jaeger, "a Jaeger span")
+
+
+def _otlp(place: Place, span: Any) -> Exchange | None:
     started = span.get("startTimeUnixNano")
     base = Exchange(
         place,
@@ -34,10 +38,28 @@ def _exchange(place: Place, span: Any) -> Exchange | None:
         time=int(started) / 1e9 if started else None,
         trace=fields.text(span.get("traceId", "")),
     )
+    attributes = _mapping(span.get("attributes"))
+    return _call(base, span.get("name", ""), span.get("kind"), attributes)
+
+
+def _jaeger(place: Place, span: Any) -> Exchange | None:
+    tags = {tag["key"]: tag.get("value") for tag in span.get("tags") or ()}
+    base = Exchange(
+        place,
+        status=0 if tags.get("error") is True else 200,
+        time=int(span["startTime"]) / 1e6,
+        trace=fields.text(span["traceID"]),
+    )
+    return _call(base, span.get("operationName", ""), tags.get("span.kind"), tags)
+
+
+def _call(
+    base: Exchange, name: str, kind: object, attributes: Mapping[str, Any]
+) -> Exchange | None:
     if attributes.get("gen_ai.operation.name") == "execute_tool":
-        name = span.get("name", "").removeprefix("execute_tool ")
+        name = name.removeprefix("execute_tool ")
         return _tool_call(base, attributes.get("gen_ai.tool.name", name), attributes)
-    return _request(base, attributes) if span.get("kind") in _CLIENT else None
+    return _request(base, attributes) if kind in _CLIENT else None
 
 
 def _tool_call(base: Exchange, name: str, attributes: Mapping[str, Any]) -> Exchange:
@@ -67,11 +89,16 @@ def _request(base: Exchange, attributes: Mapping[str, Any]) -> Exchange | None:
         status=int(
             first("http.response.status_code", "http.status_code") or base.status
         ),
-        request_headers=fields.headers(
-            (name.removeprefix(_HEADER), value)
-            for name, value in attributes.items()
-            if name.startswith(_HEADER)
-        ),
+        request_headers=_headers(attributes, "http.request.header."),
+        response_headers=_headers(attributes, "http.response.header."),
+    )
+
+
+def _headers(attributes: Mapping[str, Any], prefix: str) -> dict[str, str]:
+    return fields.headers(
+        (name.removeprefix(prefix), value)
+        for name, value in attributes.items()
+        if name.startswith(prefix)
     )
 
 

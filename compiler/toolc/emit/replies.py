@@ -1,0 +1,62 @@
+"""What a tool returns: each shown step's result under its shape."""
+
+import keyword
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from toolc.design.schedule import Run
+from toolc.emit.expressions import Expressions
+from toolc.emit.python import Code, Source
+from toolc.evidence.plan import Field, Value, Workflow
+
+
+@dataclass(frozen=True)
+class Replies:
+    source: Source
+    expressions: Expressions
+    shape: Callable[[str], Code]
+    runs: Mapping[str, Run]
+    outcomes: Mapping[str, Code]
+    """For a step that waits, the variable that holds the last poll."""
+
+    def of(self, workflow: Workflow) -> Code:
+        if workflow.outputs:
+            parts = {k: self._output(value) for k, value in workflow.outputs.items()}
+        else:
+            runs = (self.runs[step.name] for step in workflow.steps if step.shown)
+            parts = {r.step.name: self._view(r) for r in runs if not r.joined_to}
+            if len(parts) == 1:
+                return self.source.call("ctx.reply", *parts.values())
+        return self._with_parts("ctx.reply", parts)
+
+    def _output(self, value: Value) -> Code:
+        if isinstance(value, Field) and not value.path:
+            return self._view(self.runs[value.step])
+        return self.expressions.value(value)
+
+    def _view(self, run: Run) -> Code:
+        step = run.step
+        joined = {
+            other.step.name: self._view(other)
+            for other in self.runs.values()
+            if other.joined_to == step.name and other.step.shown
+        }
+        method = f"{self.shape(step.operation)}.{'many' if run.many else 'one'}"
+        view = self._with_parts(method, joined, self.expressions.results[step.name])
+        if step.wait and (ended := self.outcomes.get(step.name)):
+            # If no poll succeeds, only the write's reply tells what to look for later.
+            last_poll = f"{self.shape(step.wait.operation)}.one({ended})"
+            return Code(f"{view} if {ended}.absent else {last_poll}")
+        return view
+
+    def _with_parts(
+        self, function: str, parts: Mapping[str, Code], *args: Code
+    ) -> Code:
+        if all(_can_be_keyword(name) for name in parts):
+            return self.source.call(function, *args, **parts)
+        spread = Code(f"**{self.source.literal(parts)}")
+        return self.source.call(function, *args, spread)
+
+
+def _can_be_keyword(name: str) -> bool:
+    return name.isascii() and name.isidentifier() and not keyword.iskeyword(name)

@@ -1,0 +1,89 @@
+"""A step's bindings as the keywords of a request: `path=`, `query=`, `body=`."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from toolc.design.model import Draft
+from toolc.emit.expressions import Expressions
+from toolc.emit.python import Code, Namespace, Source
+from toolc.evidence.plan import Input, Value
+from toolc.spec.model import Operation, Slot
+
+_KEYWORDS = {
+    "path": "path",
+    "query": "query",
+    "header": "headers",
+    "cookie": "cookies",
+    "body": "body",
+}
+
+
+class Requests:
+    def __init__(self, source: Source, expressions: Expressions) -> None:
+        self._source, self._expressions = source, expressions
+        self._shared_path: tuple[Any, Code] | None = None
+
+    def share_path(self, draft: Draft, names: Namespace) -> Iterator[str]:
+        """A variable for the path values that most requests have in common."""
+        arguments = draft.arguments
+        requests = [s.bindings for s in draft.workflow.steps]
+        requests += [argument.scope for argument in arguments if argument.lookup]
+        if len(requests) < 2:
+            return
+        plain = {Input(argument.name) for argument in arguments if not argument.lookup}
+        paths = Counter(
+            path
+            for path in map(_path_inputs, requests)
+            if len(path) > 1 and all(value in plain for _, value in path)
+        )
+        for path, uses in paths.most_common(1):
+            if uses > 1:
+                values = {name: self._expressions.value(value) for name, value in path}
+                self._shared_path = path, names.claim("at", "where")
+                yield f"{self._shared_path[1]} = {self._source.literal(values)}"
+
+    def keywords(
+        self, op: Operation, bindings: Mapping[Slot, Value]
+    ) -> dict[str, Code]:
+        entries: dict[str, dict[str, None]] = {}
+        whole = {}
+        shared, at = self._shared_path or ((), Code())
+        if not (shared and set(shared) <= set(_path_inputs(bindings))):
+            shared = ()
+        for slot, value in bindings.items():
+            code = self._expressions.value(value)
+            if slot.name is None and (
+                slot in op.inputs or not _is_spread(bindings, slot)
+            ):
+                whole["whole"] = code
+                continue
+            entry = f"{self._source.literal(slot.name)}: {code}"
+            if slot.name is None:
+                entry = f"**({code} or {{}})"
+            elif slot.location == "path" and (slot.name, value) in shared:
+                entry = f"**{at}"
+            entries.setdefault(_KEYWORDS[slot.location], {})[entry] = None
+        return {
+            keyword: at
+            if list(given) == [f"**{at}"]
+            else Code(f"{{{', '.join(given)}}}")
+            for keyword in _KEYWORDS.values()
+            if (given := entries.get(keyword))
+        } | whole
+
+
+def _path_inputs(
+    bindings: Mapping[Slot, Value],
+) -> tuple[tuple[str | None, Input], ...]:
+    return tuple(
+        (slot.name, value)
+        for slot, value in bindings.items()
+        if slot.location == "path" and isinstance(value, Input)
+    )
+
+
+def _is_spread(bindings: Mapping[Slot, Value], whole: Slot) -> bool:
+    """Whether a value for a whole location goes among others, and not in their place."""
+    others = (slot for slot in bindings if slot != whole)
+    return whole.location != "body" or any(slot.location == "body" for slot in others)
