@@ -169,7 +169,8 @@ def desk():
     api = Service()
 
     def ticket(_, key):
-        return {"id": key, "assigneeId": uuid_of(key), "version": uuid_of(key, 1)}
+        people = {"assigneeId": uuid_of(key), "reporter": {"id": uuid_of(key, 2)}}
+        return {"id": key, "version": uuid_of(key, 1), **people}
 
     def made(request, *_):
         return {"id": uuid_of(next(_ids)), **request.json}
@@ -178,17 +179,15 @@ def desk():
     api.on("GET /tickets/{ticketId}", record(id=TEXT, assigneeId=TEXT), ticket)
     api.on("PUT /tickets/{ticketId}", THING, made, body={"version": TEXT})
     api.on("GET /tickets/{ticketId}/sla", THING, lambda *_: Answer({}, 404))
-    api.on("GET /tickets/{ticketId}/watchers", many(THING), lambda *_: [])
-    api.on("GET /users/{userId}", THING, lambda _, key: {"id": key, "name": "Ann"})
+    api.on("GET /users/{userId}", THING, lambda _, key: {"name": key[:8]})
     api.on("POST /drafts", THING, made, body={"name": TEXT})
     api.on("POST /articles", THING, made, body={"source": source})
 
     def view(get, n):
         found = get(f"GET /tickets/{uuid_of(n)}")
         get(f"GET /tickets/{found['id']}/sla")
-        get(f"GET /users/{found['assigneeId']}")
-        if n < 4:
-            get(f"GET /tickets/{found['id']}/watchers")
+        for user in sorted((found["assigneeId"], found["reporter"]["id"])):
+            get(f"GET /users/{user}")
         if n % 2:
             get(f"PUT /tickets/{found['id']}", {"version": found["version"]})
 

@@ -145,11 +145,17 @@ def test_a_template_takes_the_half_that_no_reply_gives(builds):
     assert (end, result["compare"]["name"]) == ("compare_to", "v-web...next")
 
 
-def test_a_value_goes_into_a_nested_body_and_a_role_names_its_step(desk):
+def test_a_read_runs_once_for_each_role_in_a_reply(desk):
+    with desk.running() as (_, call):
+        result = call(TICKET, ticket_id="a")
+    assert result["assignee"]["name"] == trades.uuid_of("a")[:8]
+    assert result["reporter"]["name"] == trades.uuid_of("a", 2)[:8]
+
+
+def test_a_value_goes_into_a_nested_body(desk):
     with desk.running() as (server, call):
         made = call("POST /articles", source_format="html", dry_run=False)
         source = server.requests[-1].json["source"]
-        assert call(TICKET, ticket_id=trades.uuid_of(1))["assignee"]["name"] == "Ann"
     assert source["format"] == "html"
     assert (len(source["draftId"]), made.keys()) == (36, {"draft", "article"})
 

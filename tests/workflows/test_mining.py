@@ -194,6 +194,15 @@ def test_a_list_is_a_poll_only_if_it_goes_with_any_task(mine):
     assert not mine([[tags]] * 20 + OTHER_WORK).polls
 
 
+def test_a_list_that_many_tasks_start_from_is_no_poll(mine):
+    names = ("items", "notes", "alerts", "parcels", "files/a")
+
+    def script(n):
+        return [line("GET /orders", [{"id": n}, {"id": 99}]), part(n, names[n % 5])]
+
+    assert not mine(times(20, script)).polls
+
+
 def test_a_read_that_is_as_common_without_the_anchor_is_no_step(mine):
     episodes = times(30, lambda n: [n % 3 == 0 and order(n), part(n, "alerts")])
     assert refusal(mine(episodes), ORDER, ALERTS) == "independent"

@@ -13,7 +13,7 @@ import networkx as nx
 
 from toolc.spec.model import Operation, Slot
 from toolc.spec.schema import Schema
-from toolc.workflows.profile.affinity import fit
+from toolc.workflows.profile.affinity import fit, role_of
 from toolc.workflows.profile.counts import Pair, Profile, Seen
 from toolc.workflows.profile.flows import ELEMENT, Flow, Source, Target, carriers
 from toolc.workflows.profile.sightings import Sighting
@@ -192,6 +192,18 @@ class Link:
             and slot not in bound
             and (self.target.key, slot) not in self.defaults
         )
+
+    @cached_property
+    def roles(self) -> Mapping[str, Flow]:
+        """Those of the reply for which the target usually ran, once for each."""
+        counts: Counter[Flow] = Counter()
+        for sighting, seen in self.agreeing:
+            counts.update(dict.fromkeys(sighting.roles, seen.episodes))
+        return {
+            role_of(flow.source): flow
+            for flow in sorted(filter(self._is_credible, counts), key=str)
+            if flow.target in self.bindings and counts[flow] >= MOSTLY * self.together
+        }
 
     @property
     def varies(self) -> set[Target]:

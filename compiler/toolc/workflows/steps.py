@@ -1,6 +1,6 @@
 """Writes a plan out as a Workflow."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -23,9 +23,27 @@ def workflow_of(plan: Plan, outcomes: Mapping[Operation, Outcome]) -> Workflow:
         )
         for operation in plan.steps
     ]
+    steps += [twin for step in steps for twin in _other_roles(plan, step, wiring)]
     return Workflow(
         "traces", plan.anchor.key, _in_order(plan, steps), inputs=wiring.declared
     )
+
+
+def _other_roles(plan: Plan, step: Step, wiring: Wiring) -> Iterator[Step]:
+    """The step again for a ticket's reporter, where it reads the assignee."""
+    links = (m.link for m in plan.members if m.operation.key == step.operation)
+    for link in links if step.operation != plan.anchor.key else ():
+        for role, (target, source) in sorted(link.roles.items()):
+            is_plain = not (target.inner or target.separator)
+            if (
+                is_plain
+                and step.name in link.roles
+                and role not in wiring.names.values()
+            ):
+                value = Field(wiring.names[link.source], source.path)
+                yield replace(
+                    step, name=role, bindings={**step.bindings, target.slot: value}
+                )
 
 
 def _in_order(plan: Plan, steps: list[Step]) -> tuple[Step, ...]:

@@ -23,7 +23,7 @@ from toolc.spec.resources import step_name
 from toolc.spec.schema import Schema
 from toolc.words import plural, snake, split
 from toolc.workflows.graph import MOSTLY, Link
-from toolc.workflows.profile.affinity import ROLES
+from toolc.workflows.profile.affinity import role_of
 from toolc.workflows.profile.flows import ELEMENT, LOCATION, Source, Target
 from toolc.workflows.rules.plans import Member, Plan
 from toolc.workflows.rules.reads import narrowing_slots
@@ -157,9 +157,8 @@ def _name(plan: Plan, operation: Operation) -> str:
         is_joined = flow.source.rows == rows_path(link.source)
         return name if is_joined else plural(name)
     # Of a ticket's users, the result must say which one this is.
-    words = {word for source in link.bindings.values() for word in split(source.path)}
-    roles = sorted(words & ROLES - {"by", "parent"})
-    return roles[0] if roles and operation.path.endswith("}") else name
+    role = max(map(role_of, link.bindings.values()), default="")
+    return role if role and operation.path.endswith("}") else name
 
 
 def _variant(member: Member | None) -> str:

@@ -11,7 +11,7 @@ from toolc.workflows.profile.flows import Flow, Source
 
 _NEUTRAL = IDENTIFIER_WORDS | word_set("attribute code data iid item no result value")
 _SYNONYMS = {"idx": "number", "iid": "number", "index": "number", "no": "number"}
-ROLES = word_set(
+_ROLES = word_set(
     """actor approver assignee author buyer by creator lead manager owner parent
     recipient reporter requester reviewer seller sender"""
 )
@@ -25,6 +25,12 @@ class Fit(IntEnum):
     """Both name the same kind of thing."""
     EXACT = 3
     """And the same identifier of it: its number, say, and not its id."""
+
+
+def role_of(source: Source) -> str:
+    """`assignee`, for a reply's `assignee.id`. Empty for any other source."""
+    roles = (word for word in split(source.path) if word in _ROLES - {"by", "parent"})
+    return next(roles, "") if source.rows is None else ""
 
 
 def collides(text: str) -> bool:
@@ -50,7 +56,7 @@ def fit(earlier: Operation, later: Operation, flow: Flow) -> Fit:
         return Fit.EXACT if same_identifier else Fit.THING
     # Kinds of thing may share one numbering, but each has ids of its own.
     shares_numbers = same_identifier and _identifier(ours) == "number"
-    is_role = source.rows is None and bool(offered & ROLES)
+    is_role = source.rows is None and bool(offered & _ROLES)
     return Fit.POSSIBLE if is_role or (source.slot and shares_numbers) else Fit.NONE
 
 

@@ -7,7 +7,7 @@ from toolc.evidence.plan import Comparison, Constant, Row
 from toolc.runtime.values import at
 from toolc.spec.model import Operation, Slot
 from toolc.spec.schema import ANY, Schema
-from toolc.workflows.profile.affinity import collides, fit
+from toolc.workflows.profile.affinity import collides, fit, role_of
 from toolc.workflows.profile.flows import ELEMENT, Flow, carriers, text_of
 from toolc.workflows.profile.structure import fields_of
 from toolc.workflows.profile.uses import Choices, Use
@@ -33,6 +33,8 @@ class RowUse(NamedTuple):
 
 class Sighting(NamedTuple):
     flows: frozenset[Flow]
+    roles: frozenset[Flow]
+    """The reply's roles, such as assignee and reporter, that any call was about."""
     rows: frozenset[RowUse]
     source_slots: frozenset[Slot]
     target_slots: frozenset[Slot]
@@ -65,6 +67,9 @@ def sight(
     between = episode[first + 1 : last] if target.operation.effect != "read" else ()
     sighting = Sighting(
         flows,
+        frozenset(
+            f for it, _, tie in pairs if it is source for f in tie if role_of(f.source)
+        ),
         frozenset(_row_uses(source, targets, flows)),
         carriers(source.operation).intersection(source.call.arguments),
         carriers(target.operation).intersection(target.call.arguments),
@@ -96,12 +101,14 @@ def _flows(source: Use, target: Use) -> Iterator[tuple[Flow, int]]:
                 yield flow, row
 
 
-def _closeness(pair: tuple[Use, Use, frozenset[Flow]]) -> tuple[int, ...]:
+def _closeness(pair: tuple[Use, Use, frozenset[Flow]]) -> tuple[Any, ...]:
     source, target, flows = pair
     return (
         len({flow.target.slot for flow in flows}),
         not _write_between(source, target),
         source.position < target.position,
+        # Roles are read in any order, and all episodes must agree on one of them.
+        max(role_of(flow.source) for flow in flows),
         -abs(source.position - target.position),
     )
 

@@ -2,7 +2,7 @@
 
 from toolc.spec.lists import rows_path
 from toolc.spec.model import Operation
-from toolc.workflows.graph import MOSTLY, SOMETIMES, CallGraph, Link, confidence
+from toolc.workflows.graph import MOSTLY, SOMETIMES, CallGraph, confidence
 from toolc.workflows.profile.counts import Usage
 from toolc.workflows.profile.flows import carriers
 
@@ -17,36 +17,27 @@ def find_polls(graph: CallGraph) -> frozenset[Operation]:
     return frozenset(op for op in graph.operations if _is_poll(graph, op))
 
 
-def _spans_tasks(graph: CallGraph, listing: Operation) -> bool:
-    """A list that is a task, or a part of one, is read alone or with the same calls."""
-    usage = graph.profile.usage[listing]
-    company = (link.together for link in graph.links_from(listing))
-    usual = max([usage.alone, *company])
-    # Without its replies, nothing would show that the tasks start from its rows.
-    return bool(usage.body.types) and usual < MOSTLY * usage.episodes
-
-
 def _is_poll(graph: CallGraph, operation: Operation) -> bool:
     usage = graph.profile.usage[operation]
     if (
         operation.effect != "read"
         or confidence(usage.episodes, graph.profile.episodes) < _WIDESPREAD
+        or any(target.slot.location == "path" for target in usage.varied)
     ):
         return False
-    if any(target.slot.location == "path" for target in usage.varied):
-        return False
     asks_nothing = carriers(operation).isdisjoint(usage.slots)
-    is_idle = asks_nothing and (
-        rows_path(operation) is None or _spans_tasks(graph, operation)
-    )
-    if not (is_idle or is_repeated(usage)):
+    is_ping = asks_nothing and rows_path(operation) is None
+    if not (is_ping or is_repeated(usage) or _spans_tasks(graph, operation)):
         return False
+    links = graph.links_from(operation) + graph.links_to(operation)
+    at_work = sum(link.together for link in links if link.reads_reply)
+    return confidence(at_work, usage.episodes) < SOMETIMES
 
-    def is_part_of_work(link: Link) -> bool:
-        return (
-            link.reads_reply and confidence(link.together, usage.episodes) >= SOMETIMES
-        )
 
-    return not any(
-        map(is_part_of_work, graph.links_from(operation) + graph.links_to(operation))
-    )
+def _spans_tasks(graph: CallGraph, read: Operation) -> bool:
+    """Whether it asks the same in any company, and is seldom a task by itself."""
+    usage = graph.profile.usage[read]
+    company = (link.together for link in graph.links_from(read))
+    has_own_task = max([usage.alone * 2, *company]) >= MOSTLY * usage.episodes
+    # Without its replies, nothing would show that the tasks start from its rows.
+    return bool(usage.body.types) and not (usage.varied or has_own_task)
