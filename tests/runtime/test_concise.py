@@ -136,6 +136,28 @@ def test_an_entity_with_nothing_but_links_and_hashes_beside_its_name_is_its_name
     assert (result["worker"], result["author"]) == ("w1", signed)
 
 
+def test_an_entity_that_the_spec_left_open_is_its_name_unless_config_keeps_it():
+    body = {"title": "t", "user": ANN}
+    assert shown(body, Shape(row=("title", "user")))["user"] == "ann"
+    assert shown(body, Shape(always=("user",), rename={"user": "by"}))["by"] == ANN
+
+
+def test_paging_goes_from_a_nested_envelope_too():
+    items = [{"n": 1}]
+    found = {"matches": items, "total": 1, "paging": {"page": 1}}
+    page = Response({"query": "a", "found": found}, items=items)
+    assert shown(page) == {"query": "a", "items": items, "total": 1}
+
+
+def test_a_slug_identifies_an_entity_that_has_no_id():
+    region = {"name": "Oslo 1", "slug": "osl1", "sizes": ["s", "m"]}
+    result = shown({"name": "web", "region": region, "size": {"slug": "s", "disk": 9}})
+    assert (result["region"], result["size"]) == (
+        {"name": "Oslo 1", "slug": "osl1"},
+        "s",
+    )
+
+
 def test_columns_that_users_named_are_not_an_entity():
     cells = {"Name": {"text": "Rex"}, "ID": {"number": 3}, "Age": {"number": 4}}
     assert shown({"state": "ok", "properties": cells})["properties"] == cells

@@ -134,7 +134,7 @@ class Shapes:
             "row": row,
             "item": tuple(path for path in item if path not in row),
             "drop": tuple(sorted({*chosen.drop, *config.drop} - {*item})),
-            "always": tuple(config.rename.get(it, it) for it in config.keep),
+            "always": config.keep,
             "within": tuple(sorted({item_path(op) for op in ops} - {""})),
             "names": chosen.names,
             "rename": dict(sorted(config.rename.items())),

@@ -160,9 +160,10 @@ def _nested(
     plain = [name for name in kinds if kinds[name] not in ("entity", "part")]
     entity = rules.record_kind(kinds) == "entity" and rules.name_field(plain)
     listed = isinstance(cells[0], list)
-    if key not in keep and _heads(wanted, kinds):
-        return _plan(records, Level.INSIDE_ROW, wanted, None)
-    if entity and not opened and (listed or key not in keep):
+    if _heads(wanted, kinds):
+        if key not in keep:
+            return _plan(records, Level.INSIDE_ROW, wanted, None)
+    elif entity and not opened:
         # Nothing says here that tools take the name, so a short opaque id stays.
         known_by = records[0].get("id")
         handle = (

@@ -1,12 +1,11 @@
 """Takes from a response what the caller asked to see, without secrets."""
 
-import re
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from .concise import below, columns_of, condense, records_in, skim
+from .concise import condense, skim
 from .fields import Level, is_long_text, is_uuid, without_id
 from .payload import (
     clean,
@@ -16,6 +15,7 @@ from .payload import (
     without_paging,
     without_rows,
 )
+from .picking import Picker, offset
 from .response import Response
 from .secrets import MASK, mask, reveal
 from .shapes import Shape, View
@@ -45,10 +45,6 @@ class Form:
     def detailed(self) -> bool:
         return self.response_format == "detailed"
 
-    def start(self, path: str) -> int:
-        """How much of the text or list at `path` the caller has read."""
-        return dict(map(_sliced, self.fields or ())).get(path, 0)
-
 
 @dataclass(frozen=True)
 class Content:
@@ -66,17 +62,11 @@ class Reader:
 
     form: Form
     names: Names
-    found: set[str] = field(default_factory=set)
-    """Those of `form.fields` that had a value."""
-    available: set[str] = field(default_factory=set)
-    picked: set[str] = field(default_factory=set)
-    """The parts that `form.fields` names or reaches into."""
+    picker: Picker
 
     async def read(self, view: View, part: str, level: Level = Level.ITEM) -> Content:
         response, data = view.response, view.response.data
-        if part in (self.form.fields or ()):
-            self.found.add(part)
-            self.picked.add(part)
+        self.picker.offer(part)
         if response.parts is not None:
             each = await self._each(view, part)
             return Content({}, [value for value in each if value is not None], response)
@@ -93,7 +83,8 @@ class Reader:
             facts = self._facts(without_rows(data, rows))
             if self.form.detailed or self.form.fields or self.form.search:
                 return Content(facts, shown, response)
-            shown, left_out = skim(shown, view.shape.always)
+            always = [view.shape.rename.get(it, it) for it in view.shape.always]
+            shown, left_out = skim(shown, always)
             return Content(facts, shown, response, left_out)
         if data in (None, "", b"", {}):
             return Content({"ok": True, "status": response.status})
@@ -107,9 +98,9 @@ class Reader:
         shown = await self._show(view, rows, part, Level.ROW)
         for key, joined in view.joined.items():
             values = await self._each(joined, key)
-            if key in self.picked:
-                self.picked.add(part)
-            elif part in self.picked:
+            if key in self.picker.parts:
+                self.picker.parts.add(part)
+            elif part in self.picker.parts:
                 continue
             for index, value in enumerate(values):
                 if value or value == 0:
@@ -145,7 +136,7 @@ class Reader:
             shown = shape.concise([*map(simplified, full)], level, named)
             shown = without_api_links(shown, view.response.url, shape.always)
         if form.fields:
-            shown = self._pick(shape, full, shown, part)
+            shown = self.picker.pick(part, full, shown, shape.rename)
         if form.search:
             shown = _search_within(shown, form.search, self._context_lines(None))
         for path, name in shape.rename.items():
@@ -166,31 +157,6 @@ class Reader:
                 named += [path] if without_id(key) != key else []
         return values, tuple(named)
 
-    def _pick(
-        self, shape: Shape, full: list[Any], usual: list[Any], part: str
-    ) -> list[Any]:
-        """The fields asked for; or the usual ones, if none of them is here."""
-        own = {new: old for old, new in shape.rename.items()}
-        paths = []
-        for asked in self.form.fields or ():
-            plain = asked.replace("[]", "").strip(". ")
-            inner = below([plain], part) + below([plain], "items")
-            for path in (own.get(path, path) for path in [plain, *inner]):
-                values = leaves([at(it, _sliced(path)[0]) for it in (full, usual)])
-                if path and any(leaf is not None for leaf in values):
-                    self.found.add(asked)
-                    paths.append(path)
-                    break
-        for key, cells in columns_of(records_in(full)).items():
-            asked_into = below(self.form.fields or (), key)
-            inner_keys = columns_of(records_in(cells)) if asked_into else ()
-            self.available |= {shape.rename.get(key, key)}
-            self.available |= {f"{key}.{name}" for name in inner_keys}
-        if not paths:
-            return usual
-        self.picked.add(part)
-        return [_picked(paths, *pair) for pair in zip(full, usual, strict=True)]
-
     def _facts(self, envelope: dict[str, Any]) -> dict[str, Any]:
         """What an envelope says besides how to page."""
         facts = mask(clean(envelope), self.form.secrets)
@@ -202,7 +168,7 @@ class Reader:
         text = mask(text, self.form.secrets)
         if terms := (self.form.search,) if self.form.search else response.terms:
             return search(text, terms, self._context_lines(response.context_lines))
-        return text[self.form.start(part or "text") :]
+        return text[offset(self.form.fields, part or "text") :]
 
     def _context_lines(self, declared: int | None) -> int:
         given = (self.form.context_lines, declared, 2)
@@ -249,24 +215,6 @@ def _add_name(key: str, names: Mapping[str, str], record: dict[str, Any]) -> Any
 
 def _renamed(old: str, new: str, record: dict[str, Any]) -> dict[str, Any]:
     return {new if key == old else key: value for key, value in record.items()}
-
-
-def _picked(paths: Sequence[str], full: Any, usual: Any) -> dict[str, Any]:
-    picked = {}
-    for asked in paths:
-        path, start = _sliced(asked)
-        # An entity that is usually its name stays so; a path into it gives the rest.
-        short = at(usual, path)
-        named = leaves(short) and None not in leaves(short) and not records_in([short])
-        value = short if named else at(full, path)
-        picked[path] = value[start:] if isinstance(value, str | list) else value
-    return {path: value for path, value in picked.items() if value is not None}
-
-
-def _sliced(path: str) -> tuple[str, int]:
-    """`body[500:]` is the text or list at `body`, without its first 500."""
-    match = re.fullmatch(r"(.*)\[(\d{1,9}):\]", path)
-    return (match[1], int(match[2])) if match else (path, 0)
 
 
 def _search_within(value: Any, term: str, context_lines: int, key: str = "") -> Any:

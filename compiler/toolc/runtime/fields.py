@@ -155,7 +155,7 @@ def has_handle(keys: Collection[str]) -> bool:
 def record_kind(keys: Collection[str]) -> Kind:
     if (name := name_field(keys)) is None:
         return "part"
-    identified = not _IDS.isdisjoint(map(spelled, keys))
+    identified = "slug" in keys or not _IDS.isdisjoint(map(spelled, keys))
     rest = (key for key in keys if key != name)
     return "entity" if identified or all(map(_adds_nothing, rest)) else "part"
 
@@ -287,4 +287,6 @@ def telling(kinds: Mapping[str, Kind], listed: bool) -> list[str]:
     states = [
         name for name in kinds if listed and role(name, kinds[name]) is Role.STATE
     ]
-    return [name_field(kinds) or "", *sorted(set(states) - {"type"})]
+    name = name_field(kinds) or ""
+    known_by_slug = "slug" in kinds and name != "slug" and _IDS.isdisjoint(kinds)
+    return [name, *(["slug"] if known_by_slug else []), *sorted({*states} - {"type"})]

@@ -27,7 +27,7 @@ _NEVER = re.compile(r"(0001-01-01|1970-01-01)T00:00:00(\.0+)?(Z|\+00:00)")
 _ENVELOPE = re.compile(
     r"(^|_)(cursor|pages?|paging|pagination|offset|limit|next|prev|previous|total|more)"
     r"(_|$)|^(count|meta|response_metadata|url|kind|start_at|max_results|request_id)$"
-    r"|^(is_last|expand)$"
+    r"|^(is_last|expand|continue)$"
 )
 _ENVELOPE_KEYS = frozenset(
     words("ok success status meta response_metadata links included errors messages")
@@ -147,9 +147,10 @@ def _is_api_link(key: str, link: Any, url: str) -> bool:
 
 
 def without_paging(envelope: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key: value
+    kept = {
+        key: without_paging(value) if isinstance(value, dict) else value
         for key, value in envelope.items()
         if not (_ENVELOPE.search(spelled(key)) or (key, value) in _SAYS_NOTHING)
         and role(key, value_kind(value)) is not Role.NOISE
     }
+    return {key: value for key, value in kept.items() if value != {}}

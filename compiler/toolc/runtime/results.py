@@ -8,6 +8,7 @@ from .calls import Image
 from .content import Content, Form, Names, Reader
 from .fields import words
 from .layout import Cut, Cutter, fits, most, shares, size, table, tabulate
+from .picking import Picker, offset
 from .secrets import mask
 from .shapes import Reply, View
 
@@ -19,7 +20,6 @@ _SAFE_SHARE = 0.9
 """The estimate may be a tenth under the real count."""
 _ADVICE_TOKENS = 120
 _LINES_AT_A_TIME = 300
-_FIELDS_TO_LIST = 80
 _SIGNALS = words("error ignored missing next_step repeat retryable truncated would_do")
 _LIST_KEYS = words("columns cursor in_every_row items left_out rows shown total")
 _IMAGE_TYPES = frozenset({"image/gif", "image/jpeg", "image/png", "image/webp"})
@@ -30,9 +30,9 @@ _LARGEST_IMAGE = 3_750_000
 async def render(
     reply: Reply, form: Form, names: Names, notes: Mapping[str, Any]
 ) -> dict[str, Any]:
-    reader = Reader(form, names)
+    reader = Reader(form, names, Picker(form.fields or ()))
     contents = await _read(reply, reader)
-    notes = {**mask(dict(notes), form.secrets), **_unknown_fields(reader)}
+    notes = {**mask(dict(notes), form.secrets), **reader.picker.notes()}
     cap = form.max_tokens
     if not form.detailed:
         cap = min(cap, max(_CONCISE_TOKENS, int(cap * _CONCISE_SHARE)))
@@ -80,20 +80,9 @@ async def _read(reply: Reply, reader: Reader) -> dict[str, Content]:
                 contents[key] = await chosen.read(view, key)
         elif reply.parts.get(key) is not None:
             contents[key] = Content(mask(reply.parts[key], form.secrets))
-    unpicked = views.keys() - reader.picked if reader.picked else ()
+    picked = reader.picker.parts
+    unpicked = views.keys() - picked if picked else ()
     return {key: it for key, it in contents.items() if key not in unpicked}
-
-
-def _unknown_fields(reader: Reader) -> dict[str, str]:
-    unknown = [name for name in reader.form.fields or () if name not in reader.found]
-    if not (unknown and reader.available):
-        return {}
-    asked = {name.partition(".")[0] for name in unknown}
-    known = sorted(reader.available, key=lambda it: (it.split(".")[0] not in asked, it))
-    return {
-        "unknown_fields": f"No value for {', '.join(unknown)}. These fields have one: "
-        f"{', '.join(known[:_FIELDS_TO_LIST])}."
-    }
 
 
 def _apart(value: Any, ours: Iterable[str]) -> dict[str, Any]:
@@ -199,7 +188,7 @@ def _way_on(cut: Cut, form: Form) -> str:
     path = cut.path.strip(".").removesuffix(".rows") or "text"
     if isinstance(cut.kept, dict) or ".rows." in path or "in_every_row" in path:
         return "Call again with only the dotted paths that you need in `fields`."
-    start = form.start(path) + len(cut.kept)
+    start = offset(form.fields, path) + len(cut.kept)
     return f'Call again with fields=["{path}[{start}:]"] to read on.'
 
 

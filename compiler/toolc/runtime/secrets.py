@@ -43,7 +43,7 @@ _IN_QUERY = re.compile(r"[?&](?P<name>[\w-]{3,48})=(?P<value>[^\s&?\"'\\]+)")
 _ASSIGNED = re.compile(
     r"(?<![\w-])(?P<name>[\w-]{3,48}+)(?i:(?<=word)|(?<=secret)|(?<=token)|(?<=key))"
     r"[\"']? ?[=:] ?[\"']?(?=[\w+/-]{8})(?=[\w+/-]{0,40}\d)"
-    r"(?P<value>[^\s&;\"'\\(]++)(?!\()"
+    r"(?![\w.]{1,64}\()(?P<value>[^\s&;\"'\\]+)"
 )
 _MAY_HOLD_SECRET = re.compile(r"[=@]|: |\":|[\w-]{16}|PRIVATE KEY|Bearer |eyJ")
 """Spares most strings the slower searches."""

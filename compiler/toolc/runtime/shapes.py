@@ -46,11 +46,11 @@ class Shape:
     def concise(
         self, values: list[Any], level: Level, without: tuple[str, ...] = ()
     ) -> list[Any]:
-        drop = self.drop + without
+        drop, whole = self.drop + without, tuple(f"{it}.*" for it in self.always)
         if level is Level.ITEM:
-            return condense(values, level, self.row + self.item, drop)
+            return condense(values, level, self.row + self.item + whole, drop)
         alone = tuple(path.partition(".")[0] for path in self.item)
-        return condense(values, level, self.row, drop + alone)
+        return condense(values, level, self.row + whole, drop + alone)
 
 
 ANY = Shape()
