@@ -98,7 +98,7 @@ def build(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
     workflows = combine_workflows(
         api,
         declared,
-        linked_workflows(api),
+        linked_workflows(api, skipped.append),
         mined,
         infer_contexts(api),
         settings.config.mined,

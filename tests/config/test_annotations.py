@@ -3,6 +3,8 @@
 import pytest
 
 from tests.support.depot import CREATE_ORDER, DELETE_ORDER, GET_ORDER
+from tests.support.designed import designed
+from tests.support.sketch import TEXT, call, record
 from tests.support.spec_files import refusal
 
 OVERREACH = {
@@ -126,3 +128,19 @@ def test_its_workflow_goes_with_an_excluded_operation(depot):
     built = depot.build(check=True, exclude=["path:/bays"]).built
     assert [warning.code for warning in built.warnings] == ["workflow-left-out"]
     assert "depot_look" not in {tool.name for tool in built.toolset.tools}
+
+
+def test_it_cannot_unmask_a_secret(tmp_path, server):
+    account = record(name=TEXT, password=TEXT)
+    spec = {
+        "components": {"schemas": {"Account": account}},
+        "x-toolc": {"shapes": {"Account": {"keep": ["password"]}}},
+    }
+    operations = {"GET /account": call({"$ref": "#/components/schemas/Account"})}
+    package = designed(tmp_path, operations, spec=spec)
+    server.on("* *", {"name": "ada", "password": "hunter2hunter2"})
+
+    result = package.toolbox(server.url).call_sync("x_get_account", {})
+    assert "ada" in result.text
+    assert "hunter2" not in result.text
+    assert "annotation-ignored" in {w.code for w in package.built.warnings}

@@ -60,3 +60,19 @@ def test_a_token_that_the_call_is_about_stays_an_argument(tmp_path):
     package = designed(tmp_path, operations, spec=BEARER)
     assert "token" in arguments(package, "POST /cards")
     assert "token" in arguments(package, "GET /invites")
+
+
+def test_a_workflow_cannot_offer_what_is_injected(tmp_path, server):
+    step = {"call": "GET /orgs/{org}/bills", "args": {"org": "$inputs.org"}}
+    more = {"call": "GET /orgs/{org}/seats", "args": {"org": "$inputs.org"}}
+    config = {
+        "inject": {"org": "tenant"},
+        "workflows": {"usage": {"steps": {"bills": step, "seats": more}}},
+    }
+    operations = {step["call"]: call(), more["call"]: call()}
+    package = designed(tmp_path, operations, config=config)
+
+    assert "org" not in arguments(package, step["call"], "declared")
+    server.on("* *", {"count": 1})
+    package.toolbox(server.url).call_sync("x_usage", {}, context={"tenant": "acme"})
+    assert {r.path for r in server.requests} == {"/orgs/acme/bills", "/orgs/acme/seats"}

@@ -60,3 +60,10 @@ def test_an_id_with_a_lookup_takes_a_name(package):
 def test_a_moment_has_a_sample(package):
     until = arguments(package, "POST /tickets/{number}/snooze")["until"]
     assert until["description"].endswith("Example: 2030-01-31T09:00:00Z")
+
+
+def test_a_written_description_that_names_no_tool_is_reported(tmp_path):
+    said = {"description": "Lists teams. For one, use x_get_teem."}
+    package = designed(tmp_path, crud("/teams"), config={"tools": {"list_teams": said}})
+    warnings = {warning.code: warning for warning in package.built.warnings}
+    assert "x_get_team" in warnings["description-unknown-tool"].next_step

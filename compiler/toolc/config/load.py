@@ -9,6 +9,7 @@ from typing import Any
 from toolc.config.model import Config, ToolConfig
 from toolc.config.validate import validate, without_blanks
 from toolc.diagnostics import Diagnostic, Place
+from toolc.runtime.secrets import is_secret
 from toolc.spec.documents import Document, load_document, pointer
 from toolc.spec.model import Api
 
@@ -84,7 +85,13 @@ def with_annotations(settings: Settings, api: Api) -> Settings:
             entries.append(ToolEntry(key, entry, partial(place, "tools", key), True))
         theirs = without_blanks(api.annotations)
         ignored += (overreach(key, place(key)) for key in _OWNER_ONLY if key in theirs)
-        merged = _merged(theirs, settings.said)
+        shapes = dict(theirs.get("shapes", {}))
+        for name, shape in shapes.items():
+            # Keeping a secret field is what unmasks it.
+            if any(map(is_secret, shape.get("keep") or ())):
+                ignored.append(overreach("keep", place("shapes", name, "keep")))
+                shapes[name] = {**shape, "keep": ()}
+        merged = _merged({**theirs, "shapes": shapes}, settings.said)
         settings = replace(settings, config=validate(Config, merged, settings.place))
     for key, op in api.operations.items():
         if op.annotations:

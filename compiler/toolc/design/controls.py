@@ -92,7 +92,10 @@ def _wanted(
     if draft.effect == "read":
         shape = shapes.get(draft.anchor.key)
         shown = [api.operations[step.operation] for step in steps if step.shown]
-        in_item = shape and shape.holds_text and rows_path(draft.anchor) is None
+        # With no shape, nothing is known of the reply, so it may well be long text.
+        in_item = rows_path(draft.anchor) is None and (
+            shape is None or shape.holds_text
+        )
         if in_item or any(map(is_text, shown)) or any(step.search for step in steps):
             yield from ("search", "context_lines")
         if draft.pages and may_list(draft.anchor):

@@ -64,7 +64,7 @@ class _Budget:
 
 
 # Under the limit of 2,000 by the most that the estimate may fall short.
-_FULL = _Budget(1800, _most_tokens, _LADDER)
+_FULL = _Budget(1650, _most_tokens, _LADDER)
 _BRIEF = _Budget(420, lambda definition: tokens([definition]), _LADDER[2:-1])
 
 
@@ -91,9 +91,11 @@ class Definer:
                 return Tool(draft, definition)
             draft = smaller
 
-    def brief(self, draft: Draft) -> Tool:
+    def brief(self, tool: Tool) -> Tool:
         """With the same arguments and fewer words, for a place on a crowded surface."""
-        return Tool(draft, self._fit(draft, _BRIEF)[0])
+        shorter = Tool(tool.draft, self._fit(tool.draft, _BRIEF)[0])
+        # A tool with very many arguments has already lost more than brevity would take.
+        return min(shorter, tool, key=lambda one: tokens([one.definition]))
 
     def _fit(self, draft: Draft, budget: _Budget) -> tuple[Json, bool]:
         """Takes detail from the largest argument, a rung at a time, until the tool fits."""

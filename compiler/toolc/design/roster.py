@@ -191,7 +191,9 @@ class Roster:
             first, last = stem, self.stems[writes[-1].operation]
             if workflow.steps[0] is writes[0]:
                 first, last = self.stems[writes[0].operation], stem
-            stem = f"{first}_and_{last}"
+            said = first.split("_")
+            news = [word for word in last.split("_") if word not in said]
+            stem = f"{first}_and_{'_'.join(news) or last}"
         elif anchor.effect != "read":
             stem += f"_with_{others[0].name}" if others else "_and_wait"
         elif rows_path(anchor) is None:

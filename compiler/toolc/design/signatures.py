@@ -12,8 +12,9 @@ from toolc.design.endpoints import Wiring, argument_config
 from toolc.design.model import Argument, Draft
 from toolc.design.overflow import leftovers
 from toolc.design.schemas import PLAIN_TEXT
-from toolc.evidence.plan import Constant, Declared, Input, Lookup, Step, Value
+from toolc.evidence.plan import Constant, Count, Declared, Input, Lookup, Step, Value
 from toolc.evidence.references import walk
+from toolc.spec.lists import paging_slots
 from toolc.spec.model import Api, Operation, Parameter, Slot
 from toolc.spec.schema import Schema
 from toolc.words import snake
@@ -58,6 +59,8 @@ class _Signer:
         self._plain = draft.origin == "operation"
         self._steps = tuple(map(self._with_free_slots, draft.workflow.steps))
         self._taken = set(MODULE_NAMES if self._plain else MODULE_NAMES | HELPER_NAMES)
+        if not (self._plain or any(isinstance(p, Count) for p in walk(draft.workflow))):
+            self._taken.remove("count")
         self._arguments: dict[str, Argument] = {}
         """By the name that the workflow has for the input."""
 
@@ -98,7 +101,9 @@ class _Signer:
         if not step.bindings:
             return replace(step, bindings=bindings)
         order = {slot: n for n, slot in enumerate(operation.inputs)}
-        merged = {**bindings, **step.bindings}
+        # A plan may set a page's size, but never what the runtime injects.
+        filled = hidden - paging_slots(operation)
+        merged = bindings | {s: v for s, v in step.bindings.items() if s not in filled}
         slots = sorted(merged, key=lambda slot: order.get(slot, len(order)))
         return replace(step, bindings={slot: merged[slot] for slot in slots})
 

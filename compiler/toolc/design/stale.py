@@ -1,11 +1,13 @@
 """Config that does nothing, as happens after a typo or when the API changes."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from toolc.config.load import Settings
 from toolc.config.model import ArgumentConfig
 from toolc.design.argument_names import argument_name
+from toolc.design.builtins import builtin_names
 from toolc.design.endpoints import Wirer
 from toolc.design.model import Draft
 from toolc.design.schemas import type_of
@@ -16,11 +18,17 @@ from toolc.spec.model import Api
 
 
 def stale_config(
-    settings: Settings, api: Api, drafts: Sequence[Draft], wirer: Wirer, shaper: Shapes
+    settings: Settings,
+    api: Api,
+    prefix: str,
+    drafts: Sequence[Draft],
+    wirer: Wirer,
+    shaper: Shapes,
 ) -> Iterator[Diagnostic]:
     for draft in drafts:
         if draft.config.arguments:
             yield from _stale_arguments(api, draft)
+    yield from _unknown_tools(settings, prefix, drafts)
     for n, url in enumerate(settings.config.allow_origins):
         if not origin(url):
             yield Diagnostic(
@@ -42,6 +50,24 @@ def stale_config(
     for path, message, next_step in shaper.warnings:
         place = settings.place("shapes", *path)
         yield Diagnostic("config-no-match", place, message, next_step)
+
+
+def _unknown_tools(
+    settings: Settings, prefix: str, drafts: Sequence[Draft]
+) -> Iterator[Diagnostic]:
+    """A description that someone wrote may send the model to a tool that is gone."""
+    known = {name for draft in drafts for name in (draft.name, *draft.aliases)}
+    known.update(builtin_names(prefix))
+    for draft in drafts:
+        written = draft.config.description or draft.workflow.description
+        named = set(re.findall(rf"\b{prefix}_\w+", written))
+        for name in sorted(named - known - {a.name for a in draft.arguments}):
+            yield Diagnostic(
+                "description-unknown-tool",
+                draft.workflow.place or settings.place("tools"),
+                f"The description of {draft.name} names {name}, which is no generated tool.",
+                suggest(name, sorted(known), "Correct it, unless it is in custom.py."),
+            )
 
 
 def _stale_arguments(api: Api, draft: Draft) -> Iterator[Diagnostic]:

@@ -9,7 +9,8 @@ from toolc.design.model import Draft, Tool
 from toolc.workflows.findings import Mined
 
 MOST_TOOLS = 20
-MOST_TOKENS = 6000
+# Under 6,000, since tokens are estimated and strict mode's nullable form adds a few.
+MOST_TOKENS = 5800
 _LEAST_TOOLS = 12
 _SMALL_TOOL = 300
 
@@ -17,7 +18,7 @@ _SMALL_TOOL = 300
 def choose_surface(
     prefix: str,
     tools: Sequence[Tool],
-    brief: Callable[[Draft], Tool],
+    brief: Callable[[Tool], Tool],
     mined: Mined,
     centrality: Mapping[str, float],
 ) -> list[Tool]:
@@ -69,12 +70,12 @@ def _claim(
 
 
 def _fill(
-    ranked: Sequence[Tool], brief: Callable[[Draft], Tool], places: int, budget: int
+    ranked: Sequence[Tool], brief: Callable[[Tool], Tool], places: int, budget: int
 ) -> Iterator[Tool]:
     count = 0
     # A large tool is passed over for a smaller one, but not for an obscure one.
     for tool in ranked[: 3 * MOST_TOOLS]:
-        tool = brief(tool.draft)
+        tool = brief(tool)
         cost = _cost([tool])
         still_wanted = max(0, min(_LEAST_TOOLS, len(ranked)) - count - 1)
         fits = count < places and cost <= budget - still_wanted * _SMALL_TOOL
@@ -86,11 +87,11 @@ def _fill(
 
 
 def _first_that_fits(
-    tools: Sequence[Tool], brief: Callable[[Draft], Tool], budget: int
+    tools: Sequence[Tool], brief: Callable[[Tool], Tool], budget: int
 ) -> Sequence[Tool] | None:
     if _cost(tools) <= budget:
         return tools
-    shorter = [brief(tool.draft) for tool in tools]
+    shorter = [brief(tool) for tool in tools]
     return shorter if _cost(shorter) <= budget else None
 
 

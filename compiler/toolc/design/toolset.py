@@ -77,7 +77,7 @@ def design(
         mined=mined,
         warnings=(
             *roster.warnings(),
-            *stale_config(settings, api, drafts, wirer, shaper),
+            *stale_config(settings, api, prefix, drafts, wirer, shaper),
         ),
     )
 

@@ -67,10 +67,16 @@ class Requests:
         return {
             keyword: at
             if list(given) == [f"**{at}"]
-            else Code(f"{{{', '.join(given)}}}")
+            else _mapping(keyword, list(given))
             for keyword in _KEYWORDS.values()
             if (given := entries.get(keyword))
         } | whole
+
+
+def _mapping(keyword: str, entries: list[str]) -> Code:
+    # A last comma keeps an entry to a line, so that a new one is one line of a diff.
+    comma = "," if keyword != "path" and len(entries) > 2 else ""
+    return Code(f"{{{', '.join(entries)}{comma}}}")
 
 
 def _path_inputs(
