@@ -8,13 +8,14 @@ from functools import lru_cache
 _CACHE = 1 << 16
 _CONSONANTS = "bcdfghjkmnpqrtvz"
 
+_ONE_WORD = re.compile(r"[a-z]+").fullmatch
 # Terms whose capitals mark no boundary.
-_TERM = re.compile(r"OAuth|IPv(?=[46])|GraphQL|OpenAPI|OpenID|ETag|(?<![A-Za-z])iOS")
+_TERM = re.compile(r"OAuth|IPv(?=[46])|GraphQL|OpenAPI|OpenID|ETag|i(?<![A-Za-z]i)OS")
 _WORD = re.compile(
     r"""
-      [A-Z]{2,}s(?![a-z])                   # IDs, URLs
+      [A-Z]?[a-z][a-z\d]*                   # Word, sha256
+    | [A-Z]{2,}s(?![a-z])                   # IDs, URLs
     | [A-Z]+(?![a-z])(?:\d+[a-z\d]*)?       # HTTP, V1beta1
-    | [A-Z]?[a-z][a-z\d]*                   # Word, sha256
     | \d+(?:[A-Z]+(?![a-z])|[a-z\d]*)       # 2FA, 3ds
     """,
     re.VERBOSE | re.ASCII,
@@ -30,7 +31,7 @@ _UNCOUNTED = word_set("""access acs alias analytics apns atlas auth aws bias bil
     content cors data devops diagnostics dns ecs eks equipment evidence feedback gas gps
     has health history https info information ios its js kms kubernetes lens lfs macos
     media metadata mms news nfs oas ops os postgres previous progress qos rds redis rss
-    saas series sms sns software species sqs staff sts this tls traffic tts usage vcs was
+    saas series sms sns software species sqs staff sts this timeline tls traffic tts usage vcs was
     weather whois yes""")
 _PLURALS = {
     "alias": "aliases",
@@ -63,13 +64,16 @@ _ONE_THAT_ENDS_IN_S = re.compile(r"(?:ss|sis|xis|(?<!sk)(?<![cgv]p)(?<!men)us)$"
 @lru_cache(maxsize=_CACHE)
 def split(text: str) -> tuple[str, ...]:
     """Lower-case ASCII words: `getHTTPStatus` gives get, http, status."""
+    if _ONE_WORD(text):
+        return (text,)
     if not text.isascii():
         letters = unicodedata.normalize("NFKD", text.replace("ß", "ss"))
         text = "".join(c for c in letters if not unicodedata.combining(c))
     text = _TERM.sub(lambda term: term[0].capitalize(), text)
-    return tuple(word.lower() for word in _WORD.findall(text))
+    return tuple(" ".join(_WORD.findall(text)).lower().split())
 
 
+@lru_cache(maxsize=_CACHE)
 def snake(text: str) -> str:
     """Empty if the text has no Latin letter or digit."""
     return "_".join(split(text))

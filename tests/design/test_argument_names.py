@@ -17,6 +17,8 @@ def names(api, key, takes_name=False):
     ("key", "inputs", "expected"),
     [
         ("GET /repos/{repo}/issues/{index}", {}, "repo issue_number"),
+        ("GET /tax_ids/{id}", {}, "tax_id"),
+        ("GET /a", {"query": {"userid": described(TEXT, "The ID to get")}}, "userid"),
         ("GET /pulls/{pull_number}", {}, "pull_request_number"),
         ("PUT /teams/{id}/members/{username}", {}, "team_id username"),
         ("GET /configmaps/{name}", {"operationId": "readConfigMap"}, "config_map_name"),
@@ -74,3 +76,12 @@ def test_a_free_name_is_always_found(wire):
         taken.append(free_name(wire, Slot("query", wire), taken))
     assert len(set(taken) - OWN_ARGUMENTS - {"ctx"}) == 4
     assert all(n.isascii() and n.isidentifier() and len(n) <= 64 for n in taken)
+
+
+def test_names_as_text_are_not_called_ids_because_integers_are(tmp_path):
+    ids = described(many(NUMBER), "list of label ids")
+    operations = {
+        "POST /issues": call(body={"labels": ids}),
+        "GET /issues": call(query={"labels": TEXT}),
+    }
+    assert names(sketch(tmp_path, operations), "GET /issues") == "labels"

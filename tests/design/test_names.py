@@ -35,6 +35,8 @@ get_account             GET /v1/accounts/{account}
 get_current_account     GET /v1/account
 delete_card             DELETE /v1/cards/{card}
 delete_cards            DELETE /v1/cards
+fulfill_order           POST /v1/orders/{order}/fulfill | Fulfill order
+update_order_note       PUT /v1/orders/{order}/note | updateOrdersNoteByOrder
 """
 METHODS = """
 post_message            POST /chat.postMessage

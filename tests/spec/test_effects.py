@@ -2,7 +2,7 @@ import pytest
 
 from toolc.spec.effects import classify
 
-# The effect, the operation, then its id and its summary.
+# The effect, the operation, then its id, its summary and its description.
 TABLE = """
 read        GET /refunds
 read        GET /refunds/{id} | GetRefundsId
@@ -23,6 +23,20 @@ read        POST /databases/{id}/query | | Query a database
 read        POST /things:batchGet
 read        POST /users/list
 read        POST /#X-Target=Store.DescribeTable | DescribeTable
+read        GET /settings/sendAs | settings.sendAs.list | | Lists the aliases.
+read        GET /reports#endTime&startTime | ListReports
+read        GET /logs/deleted | | | Returns the ids and delete time of logs.
+read        POST /keys/query | | | Submit a query for keys.
+write       GET /oauth.access | | | Exchanges a code for a token.
+write       GET /flows.stepCompleted | | | Indicate that a step is done.
+write       GET /meetings/{id}/start | | Start meeting
+write       GET /refresh_token | | Refreshes your token
+write       POST /rooms | | | Returns the new room.
+write       POST /rooms/find | | | Creates a room if none is found.
+write       POST /rooms.unarchive | | | Reverses the archival.
+write       POST /reindex | | Kicks off a reindex
+write       POST /token/new | | Obtain JWT pair
+destructive POST /keys/{id}:obliterate | | | Deletes a key for good.
 write       GET /views.open
 write       GET /session/create/{name}
 write       GET /#Action=CreateQueue | GET_CreateQueue
@@ -45,6 +59,7 @@ write       POST /oauth/token | | Get an access token
 write       POST /transfers/{transfer} | PostTransfersTransfer
 write       PATCH /refunds/{id} | patchRefund
 write       PUT /search | | Search settings
+destructive POST /bills/{id}/undo | | | <p>Voids a bill.</p>
 destructive GET /auth.revoke
 destructive GET /logout | getLogout | Get logout
 destructive GET /users/{id}/delete
@@ -63,6 +78,6 @@ destructive DELETE /labels/{id}
 
 @pytest.mark.parametrize("row", TABLE.strip().splitlines())
 def test_effect(row):
-    head, operation_id, summary, *_ = (part.strip() for part in f"{row}||".split("|"))
+    head, *texts = (part.strip() for part in f"{row}|||".split("|"))
     effect, method, path = head.split()
-    assert classify(method, path, operation_id, summary) == effect
+    assert classify(method, path, *texts[:3]) == effect

@@ -46,6 +46,16 @@ def operation(tmp_path):
             record(messages=ROWS, has_more=FLAG, pins=NUMBER),
             "messages",
         ),
+        (
+            "/search",
+            record(
+                boats=ROWS, startAt=NUMBER, total=NUMBER, warningMessages=many(TEXT)
+            ),
+            "boats",
+        ),
+        ("/history", record(history=ROWS, since=TEXT, nextPageToken=TEXT), "history"),
+        ("/boats/{name}", record(kind=TEXT, metadata=NAMED, ports=ROWS), None),
+        ("/boats/{id}/rigging", record(rigging=record(sails=ROWS)), None),
         ("/boats/{id}", record(id=NUMBER, name=TEXT, crew=ROWS), None),
         ("/orders/{id}", record(id=NUMBER, items=ROWS, total=NUMBER, buyer=TEXT), None),
         ("/builds/{id}/status", record(state=TEXT, statuses=ROWS, total=NUMBER), None),
@@ -135,3 +145,29 @@ def test_every_way_to_move_is_hidden_and_filters_are_not(operation):
     query = dict.fromkeys(("starting_after", "ending_before", "harbour"), TEXT)
     op = operation("GET /boats", ROWS, query=query)
     assert {slot.name for slot in paging_slots(op)} == query.keys() - {"harbour"}
+
+
+@pytest.mark.parametrize(
+    ("name", "schema"),
+    [
+        ("start_at", described(TEXT, "Only those that leave after this time.")),
+        ("start_at", {**TEXT, "format": "date"}),
+        ("offset", described(NUMBER, "Hours from UTC.")),
+        ("size", described(NUMBER, "Hull size.")),
+        ("limit", described(NUMBER, "The credit limit.")),
+        ("after_id", NUMBER),
+    ],
+)
+def test_a_filter_that_is_called_as_paging_is_stays(operation, name, schema):
+    op = operation("GET /boats", ROWS, query={"page": NUMBER, name: schema})
+    assert {slot.name for slot in paging_slots(op)} == {"page"}
+
+
+def test_a_page_that_has_a_title_is_no_page_of_rows(operation):
+    query = {"page": described(TEXT, "Title of the wiki page.")}
+    assert paging(operation("GET /revisions", ROWS, query=query)) is None
+
+
+def test_what_is_created_in_a_collection_is_one_item(operation):
+    rule = record(id=NUMBER, name=TEXT, statusRules=ROWS)
+    assert rows_path(operation("POST /rules", rule)) is None

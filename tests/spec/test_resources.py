@@ -45,3 +45,13 @@ def test_a_step_is_named_within_its_anchor(tmp_path):
     }
     boat, repairs = sketch(tmp_path, operations).operations.values()
     assert (step_name(boat, boat), step_name(repairs, boat)) == ("boat", "repairs")
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"), [("timeline", many(NAMED)), ("credits", NAMED)]
+)
+def test_a_step_has_the_number_that_its_path_gives_it(tmp_path, name, answer):
+    (op,) = sketch(
+        tmp_path, {f"GET /films/{{id}}/{name}": call(answer)}
+    ).operations.values()
+    assert step_name(op, None) == name

@@ -48,6 +48,9 @@ def test_ids_in_path_query_and_body_take_names(tmp_path):
         ("shop", TEXT),
         ("shopIdOrKey", TEXT),
         ("id", described(TEXT, "The shop's ID or name")),
+        ("id", described(TEXT, "The shop's ID. Pass `default` for the usual one.")),
+        ("shop", described(TEXT, "The key of the shop.")),
+        ("ids", described(TEXT, "Shop IDs, separated by spaces.")),
         ("id", {"type": "string", "enum": ["north", "south"]}),
     ],
 )
@@ -210,6 +213,17 @@ def test_methods_named_with_dots_and_items_called_otherwise(tmp_path):
     }
     api = sketch(tmp_path, operations)
     assert sources(api, "POST /pins.add") == {"body.room": "GET /talks.list"}
+
+
+def test_a_list_whose_later_pages_are_out_of_reach_proves_no_name(tmp_path):
+    first_page = {"GET /shops": call(many(NAMED), query={"cursor": TEXT})}
+    assert not infer_lookups(sketch(tmp_path, crud("/shops") | first_page))
+
+
+def test_a_field_that_sets_an_items_own_id_is_not_looked_up(tmp_path):
+    update = {"PATCH /shops/{id}": call(body={"shopId": TEXT})}
+    api = sketch(tmp_path, crud("/shops") | update)
+    assert set(sources(api, "PATCH /shops/{id}")) == {"path.id"}
 
 
 def test_gitea():

@@ -5,7 +5,7 @@ import re
 from collections.abc import Container
 from functools import lru_cache
 
-from toolc.spec.identifiers import holds_id
+from toolc.spec.identifiers import is_bare_id
 from toolc.spec.model import Api, Location, Operation, Parameter, Slot
 from toolc.spec.resources import IDENTIFIER_WORDS, OPAQUE, noun, parameter_noun, spelled
 from toolc.spec.routes import route
@@ -39,7 +39,7 @@ def argument_name(api: Api, op: Operation, slot: Slot, *, takes_name: bool) -> s
         return _wire_name(slot)
     if _has_snake_twin(op, slot.location, slot.name):
         return slot.name
-    name = _meaning(api, op, parameter)
+    name = _meaning(api, op, parameter).replace("_id_id", "_id")
     if takes_name:
         name = _without_id(name)
     if name in OWN_ARGUMENTS and slot.location == "body" and op.effect != "read":
@@ -93,7 +93,7 @@ def _meaning(api: Api, op: Operation, parameter: Parameter) -> str:
     name = _wire_name(parameter.slot)
     own, _, kind = name.rpartition("_")
     in_path = parameter.location == "path"
-    if holds_id(api, op, parameter):
+    if is_bare_id(api, op, parameter):
         whose = _whose(op, parameter) if in_path else ""
         many = is_plural(name) or parameter.schema.items is not None
         thing = whose if whose.endswith(f"_{name}") else singular(name)

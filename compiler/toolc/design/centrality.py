@@ -9,11 +9,13 @@ from toolc.spec.model import Api, Operation
 from toolc.spec.resources import noun_of
 from toolc.words import split, word_set
 from toolc.workflows.addresses import address, collection, deed, is_search, tree
-from toolc.workflows.kinds import REMARKS, SCOPES, WORK, is_a
+from toolc.workflows.kinds import MOVES, REMARKS, SCOPES, WORK, is_a
+from toolc.workflows.listings import needs
 from toolc.workflows.prominence import homes, prominence, searched_noun
 
 _ROLES = {
     "create": 1.0,
+    "send": 1.0,
     "search": 0.995,
     "get": 0.99,
     "list": 0.98,
@@ -23,13 +25,14 @@ _ROLES = {
 }
 _OTHER_ROLE = 0.6
 _VERBS = {
-    "create": word_set("add create insert post send"),
+    "create": word_set("add create insert post"),
     "update": word_set("edit modify patch update"),
     "delete": word_set("delete remove"),
     "conclude": word_set("approve cancel close complete merge resolve submit"),
 }
-_WRITES = ("create", "update", "conclude")
-_ALIKE = {"search": "list", "list": "search"}
+_DAILY = WORK | REMARKS | MOVES
+_WRITES = ("create", "send", "update", "conclude")
+_ALIKE = {"search": "list", "list": "search", "create": "send", "send": "create"}
 
 # Shares of a resource's prominence.
 _ADMINISTRATION = 0.65
@@ -85,9 +88,16 @@ def _claim(api: Api, op: Operation) -> _Claim:
     )
     if resource in SCOPES:
         weight *= _UPKEEP if role in ("get", "search") else _ADMINISTRATION
-    elif role in _WRITES and (WORK | REMARKS).isdisjoint(resource.split("_")):
+    elif role in _WRITES and _DAILY.isdisjoint(resource.split("_")):
         weight *= _UPKEEP
+    if role == "list" and any(map(_searches_all, tree(api)[address(op)])):
+        weight *= _SAME_JOB
     return _Claim(weight * _ROLES.get(role, _OTHER_ROLE), resource, role)
+
+
+def _searches_all(op: Operation) -> bool:
+    """A search that may be given nothing does a list's job too."""
+    return op.method == "GET" and is_search(op) and not (op.deprecated or needs(op))
 
 
 def _searched(api: Api, op: Operation) -> tuple[str, float]:
@@ -111,12 +121,16 @@ def _served(api: Api, op: Operation, role: str) -> tuple[str, float]:
         return thing, weight * (_VIEW if is_a(thing, REMARKS) and at[1:] else 1.0)
     parent, inherited = at[-2], weights.get(collection(at[:-1]), 0.0)
     if is_a(thing, REMARKS) and parent.keys:
-        share = _REMARK if role == "create" else _UNKNOWN
-        return thing, inherited * share
+        is_plain = role == "create" and thing.count("_") <= 1
+        return thing, inherited * (_REMARK if is_plain else _UNKNOWN)
+    # A transition is chosen from a list; a state or an assignee is read on the item.
+    moves = thing == "transition" or (thing in MOVES and role == "replace")
+    if moves and parent.noun in WORK and not at[-1].keys:
+        return thing, inherited * _REMARK
     if op.effect == "read" and not parent.keys and not at[-1].keys:
         # A view of its parent, such as `/issues/pinned`, unless its rows are other things.
         rows = noun_of(split(rows_path(op) or ""))
-        other = rows if rows in WORK or rows in homes(api) else parent.noun
+        other = rows if rows in WORK else parent.noun
         return other, max(weight, inherited * _VIEW)
     return thing, weight
 
@@ -131,11 +145,13 @@ def _role(op: Operation) -> str:
         verb, *rest = words
         is_on_other = rest and noun_of(tuple(rest)) not in WORK
         # Sending an invoice that exists does not create one.
-        if is_on_other or (is_item and verb in _VERBS["create"]):
-            return "_".join(words)
+        if is_on_other or (is_item and verb in {*_VERBS["create"], "list", "send"}):
+            return "_".join(("other", *words))
         return next((role for role, verbs in _VERBS.items() if verb in verbs), verb)
     if op.effect == "read":
         is_list = rows_path(op) is not None or op.success.schema is None
+        if any(split(it.name)[-1:] == ("ids",) for it in op.parameters if it.required):
+            return "get several"
         return "get" if is_item else "list" if is_list else "view"
     if op.method == "DELETE":
         return "delete"

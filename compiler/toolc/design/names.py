@@ -148,7 +148,11 @@ def _with(wanted: Phrase, detail: _Detail) -> Phrase:
         return replace(wanted, verb=detail.words)
     if detail.part == "owner":
         return replace(wanted, owner=detail.words + wanted.owner)
-    return replace(wanted, tail=wanted.tail + detail.words)
+    words = detail.words
+    if words[0] == "by" and words[-1] not in wanted.words:
+        # A report is found `by_id`, not `by_report_id`.
+        words = tuple(word for word in words if word not in wanted.thing)
+    return replace(wanted, tail=wanted.tail + words)
 
 
 def _details(op: Operation, outline: Outline) -> Iterator[_Detail]:
@@ -187,7 +191,8 @@ def _details(op: Operation, outline: Outline) -> Iterator[_Detail]:
 def _circumstance(words: list[str]) -> Words:
     """`in repository` of `list comments in repository`, if it is short."""
     rest = tuple(dropwhile(lambda word: word not in LINKS, words[2:]))
-    return rest if 1 < len(rest) <= _LONGEST_CIRCUMSTANCE else ()
+    is_short = 1 < len(rest) <= _LONGEST_CIRCUMSTANCE
+    return rest if is_short and rest[0] != "available" else ()
 
 
 def _joined(prefix: str, words: Words) -> str:

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from toolc.design.outline import Outline
 from toolc.spec.lists import entity_schema, rows_path
-from toolc.spec.model import Operation
+from toolc.spec.model import Operation, per_operation
 from toolc.spec.resources import ASPECTS, in_full, spelled
 from toolc.spec.routes import Route, Segment, route
 from toolc.spec.verbs import (
@@ -68,11 +68,13 @@ class Phrase:
         return (*self.verb, *self.owner, *self.thing, *self.tail)
 
 
+@per_operation
 def said(op: Operation) -> Words:
     """The operation's own account of itself."""
     return in_full(sentence(op.summary or op.description))
 
 
+@per_operation
 def named(op: Operation) -> Words:
     return in_full(identifier_words(op.method, op.path, op.operation_id))
 
@@ -90,6 +92,9 @@ def phrase(op: Operation, outline: Outline) -> Phrase:
         return Phrase(verb, ("current",), in_full(way.things[0].words))
     if not thing:
         thing, parents = _subject(op, way, verb, parents, outline)
+    if thing[1:] and thing[0] == verb[-1] and thing[0] not in split(op.path):
+        # `/sendtoclient` holds its own verb.
+        thing = thing[1:]
     return Phrase(verb, _owner(op, parents, thing, outline), thing, tail)
 
 
@@ -111,7 +116,10 @@ def _route(op: Operation) -> Route:
         return Route(things, (), way.version) if is_thing else way
     if op.method != "GET" and way.things[1:] and not way.is_item:
         last = way.things[-1].words
-        if singular(opening[0]) == last[0] and opening[1] in FILLER:
+        has_object = opening[1] in FILLER or one(opening[1:]) == one(
+            way.things[-2].words
+        )
+        if singular(opening[0]) == last[0] and has_object:
             return Route(way.things[:-1], last, way.version)
     return way
 
@@ -141,13 +149,14 @@ def _object_of_deed(op: Operation, way: Route) -> Words:
 
 
 def _stated_verb(op: Operation, way: Route) -> Words:
-    """The path's, the summary's, the operation id's or, with no path, the description's."""
+    """The path's, the summary's, the operation id's or, at need, the description's."""
     spoken = _predicate(said(op))[0]
     in_id = identifier_verb(named(op))
     identified = (in_id,) if in_id else ()
     if op.summary:
         return _deed(way)[0] or spoken or identified
-    return _deed(way)[0] or identified or (() if way.things else spoken)
+    is_telling = not way.things or (op.method == "GET" and op.effect != "read")
+    return _deed(way)[0] or identified or (spoken if is_telling else ())
 
 
 def _verb(op: Operation, way: Route) -> Words:
@@ -169,10 +178,8 @@ def _verb(op: Operation, way: Route) -> Words:
 
 def _lists(op: Operation, way: Route, verb: str) -> bool:
     if rows_path(op) is None:
-        undescribed = (
-            entity_schema(op) is None and way.things and _is_collection(way.things[-1])
-        )
-        return not way.is_item and (verb == "list" or bool(undescribed and not verb))
+        undescribed = entity_schema(op) is None and way.is_collection
+        return not way.is_item and (verb == "list" or (undescribed and not verb))
     # `Get a quote` is no listing, though the one quote may come in an array.
     return not (
         way.is_item
@@ -195,7 +202,7 @@ def _subject(
         thing += spelled(last.words, op)
     if head := _summary_subject(op, way, verb, thing):
         thing = _without_owners(head, parents, outline)
-    empties = op.method == "DELETE" and _is_collection(last) and not way.deed
+    empties = op.method == "DELETE" and last.is_collection and not way.deed
     if verb[-1] in ("find", "list", "search") or empties:
         countable = outline.is_entity(last) or is_plural(last.words[-1])
         return (_many(thing) if countable else thing), parents
@@ -238,10 +245,6 @@ def _is_adjective(word: str) -> bool:
     return word in _ADJECTIVES or (word.endswith("ed") and not word.endswith("eed"))
 
 
-def _is_collection(thing: Segment) -> bool:
-    return not thing.keys and is_plural(thing.words[-1])
-
-
 def _after_verb(words: Words) -> Words:
     verb = identifier_verb(words)
     return words[words.index(verb) + 1 :] if verb else words
@@ -267,12 +270,14 @@ def _is_borne_out(head: Words, thing: Words, op: Operation) -> bool:
 
 
 def _without_owners(head: Words, parents: list[Segment], outline: Outline) -> Words:
-    """A scope goes unsaid, and the caller is always `my`."""
+    """A scope goes unsaid, the caller is always `my`, and one owner is singular."""
     for parent in parents:
         caller = outline.is_caller(parent)
         owner = ("user",) if caller else one(in_full(parent.words))
         if (caller or outline.is_scope(parent)) and head[: len(owner)] == owner:
             head = head[len(owner) :] or head
+        elif parent.keys and head[1:] and head[:1] == parent.words:
+            head = owner + head[1:]
     return head
 
 

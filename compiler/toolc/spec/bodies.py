@@ -25,7 +25,7 @@ def read_body(reading: Reading, operation: Node, declared: Declared) -> Body | N
     if not whole and not fields:
         return None
     consumes = operation.texts("consumes") or reading.root.texts("consumes")
-    for extra in whole if fields else whole[:-1]:
+    for extra in whole if fields else whole[1:]:
         reading.warn(
             "invalid-parameter",
             extra,
@@ -34,9 +34,9 @@ def read_body(reading: Reading, operation: Node, declared: Declared) -> Body | N
         )
     if fields:
         return _form(reading, fields, consumes)
-    schema = reading.request_schema(whole[-1].at("schema"))
+    schema = reading.request_schema(whole[0].at("schema"))
     return _body(
-        reading, whole[-1], media.by_preference(consumes or [media.JSON])[0], schema
+        reading, whole[0], media.by_preference(consumes or [media.JSON])[0], schema
     )
 
 

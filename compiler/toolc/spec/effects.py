@@ -1,7 +1,8 @@
 """What calling an operation does to the world, from its method and its words.
 
-The summary, the operation id and the path each may state a verb. Where they disagree
-the stricter wins: a write that passes for a read would skip every safeguard.
+The summary (or else the description), the operation id and the path each may state a
+verb. Where they disagree the stricter wins: a write that passes for a read would skip
+every safeguard.
 """
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ from __future__ import annotations
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from toolc.spec.routes import Route, route
+from toolc.spec.routes import Route, Segment, route
 from toolc.spec.verbs import (
     ALSO_NOUNS,
     DESTROYING,
@@ -32,12 +33,12 @@ _FINAL_THINGS = word_set("""cancellation deletion erasure merge payout refund re
     transfer withdrawal""")
 """To create one of these is to do what cannot be undone."""
 _ISSUED_THINGS = word_set(
-    "checkin checkout credential lease lock login otp session token"
+    "checkin checkout credential jwt lease lock login otp session token"
 )
 """To get one of these by POST is to have one made."""
-_ARTICLES = word_set("a all an the")
-_SELDOM_NAMES_A_READ = word_set("login reset set start stop update")
-_HARMLESS_BY_GET = word_set(
+_ARTICLES = word_set("a all an the this your")
+_SELDOM_NAMES_A_READ = word_set("lock login reset set start stop update")
+_HARMLESS = word_set(
     """convert evaluate export generate patch perform ping resolve simulate test
     translate watch"""
 )
@@ -53,14 +54,22 @@ _PLAIN_READING = READING - {
 """Enough to make a POST a read when only an identifier or a path says so."""
 
 
-def classify(method: str, path: str, operation_id: str, summary: str) -> Effect:
+def classify(
+    method: str, path: str, operation_id: str, summary: str, description: str = ""
+) -> Effect:
     if method == "DELETE":
         return "destructive"
     way, said = route(method, path), sentence(summary)
     named = identifier_words(method, path, operation_id)
+    # Past its first verb, a description strays to other things.
+    described = () if said else sentence(description.removeprefix("<p>"))[:2]
     if method in _SAFE_METHODS:
-        return _of_safe_method(way, named, said)
+        lists = leading_verb(named) == "list"
+        return _of_safe_method(way, named, said if lists else said or described)
     verbs = {*_stated_verbs(said), identifier_verb(named), leading_verb(way.deed)}
+    # It often opens with what is returned, so it cannot make a read of a POST.
+    changes = (_stated_verbs(described) & _CHANGING) - _HARMLESS - {"send", "submit"}
+    verbs |= changes if verbs.isdisjoint(WRITING) else set()
     if method == "POST" and _only_reads(verbs, way, named, said):
         return "read"
     if verbs & DESTROYING or (method == "POST" and _creates_final_thing(way)):
@@ -84,13 +93,16 @@ def _of_safe_method(
     if leading_verb(said) not in READING:
         # `Release notes` opens with a noun; `Stop a job` and `jobs.stop` do not.
         takes_object = not _ARTICLES.isdisjoint(said[1:2])
-        verbs -= {"request"} if takes_object else ALSO_NOUNS
+        ends_path = bool(said[1:] and way.things) and way.things[-1] == Segment(
+            said[:1]
+        )
+        verbs -= {"request"} if takes_object or ends_path else ALSO_NOUNS
         verbs.add(leading_verb(way.deed))
         verbs |= {identifier_verb(named)} - ALSO_NOUNS
         verbs |= _SELDOM_NAMES_A_READ.intersection(named[:1])
     if verbs & DESTROYING or (len(way.deed) == 1 and way.deed[0] in DESTROYING):
         return "destructive"
-    return "write" if (verbs & WRITING) - _HARMLESS_BY_GET else "read"
+    return "write" if (verbs & WRITING) - _HARMLESS else "read"
 
 
 def _only_reads(

@@ -1,5 +1,6 @@
 """Tells what an answer is about from the envelope that carries it."""
 
+from toolc.spec import paging_names as names
 from toolc.spec.schema import Schema
 from toolc.words import is_plural, plural, singular, split, word_set
 
@@ -13,10 +14,14 @@ _PAGE_WORDS = word_set("""continuation cursor iterator limit more next offset pa
     total""")
 _ENVELOPE_WORDS = _PAGE_WORDS | word_set("""api at code context count current done elements end error errors etag expand first
     found has href included incomplete is items kind last link links max message meta
-    metadata num number object odata of ok per prev previous records request response
+    metadata num number object odata of ok per prev previous query records request response
     results schemas self size skip start status success time timestamp token took
     truncated type uri url version warning warnings""")
+_ENVELOPE_PHRASES = (("request", "id"), ("error", "messages"), ("warning", "messages"))
 _IDENTITY = frozenset({"id", "uuid", "sid", "name"})
+_ONLY_IN_PAGES = frozenset(
+    {*names.PAGE, *names.OFFSET, *names.NEXT_CURSOR, *names.NEXT_URL, *names.MORE}
+) - {"after", "marker", "next", "offset", "skip", "startat"}
 _DEEPEST_ENVELOPE = 2
 _LARGEST_ENVELOPE = 8
 
@@ -28,17 +33,13 @@ def rows_in(schema: Schema, subject: str, depth: int = 0) -> str | None:
     """
     if _is_array(schema):
         return ""
-    if (
-        not is_plural(subject)
-        and "id" in schema.properties
-        and len(schema.properties) > _LARGEST_ENVELOPE
-    ):
+    if _is_entity(schema, subject):
         return None
     content = _content(schema)
     arrays = [name for name, child in schema.properties.items() if _is_array(child)]
-    own = [n for n in arrays if is_plural(subject) and split(n)[-1:] == (subject,)]
+    own = [n for n in arrays if is_plural(subject) and _last_word(n) == subject]
     usual = [name for name in arrays if name.lower() in _ROWS]
-    plurals = [name for name in arrays if is_plural("".join(split(name)[-1:]))]
+    plurals = [n for n in arrays if n in content and _is_many(_last_word(n))]
     is_envelope = _goes_on(schema) or (is_plural(subject) and "ok" in schema.properties)
     lone = plurals if len(plurals) == 1 and is_envelope else []
     for name in (own or usual or lone)[:1]:
@@ -48,14 +49,12 @@ def rows_in(schema: Schema, subject: str, depth: int = 0) -> str | None:
     if len(content) != 1:
         return None
     ((name, child),) = content.items()
+    last = _last_word(name)
+    holds_many = _is_many(last) or last in _ROWS or is_plural(subject)
     if _is_array(child):
-        last = "".join(split(name)[-1:])
-        return (
-            name
-            if plural(last) == last or last in _ROWS or is_plural(subject)
-            else None
-        )
-    if child.is_record and depth < _DEEPEST_ENVELOPE and "." not in name:
+        return name if holds_many else None
+    wraps = holds_many or last in _WRAPPERS or _goes_on(child)
+    if wraps and child.is_record and depth < _DEEPEST_ENVELOPE and "." not in name:
         inner = rows_in(child, subject, depth + 1)
         return inner and f"{name}.{inner}"
     return None
@@ -74,17 +73,36 @@ def item_in(schema: Schema, subject: str) -> str:
     return name if child.is_record and (named or "ok" in schema.properties) else ""
 
 
+def _last_word(name: str) -> str:
+    return "".join(split(name)[-1:])
+
+
+def _is_many(word: str) -> bool:
+    return plural(word) == word
+
+
+def _is_entity(schema: Schema, subject: str) -> bool:
+    """One thing, whatever arrays it has. Some keep their name under `metadata`."""
+    fields = schema.properties
+    if "metadata" in fields and "name" in fields["metadata"].properties:
+        return True
+    return not is_plural(subject) and "id" in fields and len(fields) > _LARGEST_ENVELOPE
+
+
 def _goes_on(schema: Schema) -> bool:
     """Whether it has no identity, and a field that only a page of something has."""
-    words = {word for name in schema.properties for word in split(name)}
-    return _IDENTITY.isdisjoint(schema.properties) and bool(words & {"cursor", "more"})
+    fields = set(map(names.plain, schema.properties))
+    counts_rows = "total" in fields and not fields.isdisjoint(names.OFFSET)
+    return _IDENTITY.isdisjoint(fields) and (
+        counts_rows or not _ONLY_IN_PAGES.isdisjoint(fields)
+    )
 
 
 def _is_page(schema: Schema, other_fields: int, of_collection: bool) -> bool:
     """An entity may have `items` too, but it has an identity and much else."""
     words = {w for name in schema.properties for w in split(name)}
     identified = not _IDENTITY.isdisjoint(schema.properties)
-    if words & (_PAGE_WORDS - {"limit", "total"}):
+    if words & (_PAGE_WORDS - {"limit", "total"}) or _goes_on(schema):
         return of_collection or not identified or other_fields <= 2
     if of_collection:
         return other_fields <= (1 if identified else 3)
@@ -92,7 +110,7 @@ def _is_page(schema: Schema, other_fields: int, of_collection: bool) -> bool:
 
 
 def _is_array(schema: Schema) -> bool:
-    return schema.items is not None and not schema.is_record
+    return "array" in schema.types
 
 
 def _content(schema: Schema) -> dict[str, Schema]:
@@ -106,6 +124,6 @@ def _content(schema: Schema) -> dict[str, Schema]:
 
 def _is_envelope_field(name: str, child: Schema) -> bool:
     words = split(name)
-    if _ENVELOPE_WORDS.issuperset(words) or words == ("request", "id"):
+    if _ENVELOPE_WORDS.issuperset(words) or words in _ENVELOPE_PHRASES:
         return True
     return not _is_array(child) and not _PAGE_WORDS.isdisjoint(words)

@@ -83,7 +83,7 @@ class Excerpts:
             name: at for (where, name), at in declared.items() if where == "formdata"
         }
         if not fields:
-            whole = [at for (where, _), at in declared.items() if where == "body"][-1]
+            whole = next(at for (where, _), at in declared.items() if where == "body")
             return self._any_type(whole)
         schema = {
             "type": "object",

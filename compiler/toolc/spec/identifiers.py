@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from toolc.spec.model import Api, Operation, Parameter
 from toolc.spec.resources import IDENTIFIER_WORDS, noun_of, parameter_noun
@@ -20,34 +19,39 @@ _ID_OF = re.compile(r"\bids? of (\w+(?: \w+){0,2})")
 _OTHER_KEY = re.compile(
     r"\b(?:(?:user)?names?|slugs?|keys?|handles?|login|emails?|urls?)\b"
 )
+_FUSED_ID = re.compile(r"(?<=\w{3})ids?$")
+_OR_NAME = re.compile(r"\b(?:ID|id),? or (?:an? |its |the )?name\b")
 _NO_NOUNS = word_set("after before by from sha since to until with")
 _ENOUGH_TO_GENERALISE = 3
 
+_Kind = tuple[str, tuple[str, ...]]
+"""A noun and its types: `labels` may be ids as integers, and names as text."""
+
 
 class _Habits(NamedTuple):
-    id_nouns: frozenset[str]
-    """Names that the API's descriptions mostly explain as ids."""
+    id_kinds: frozenset[_Kind]
+    """Those that the API's descriptions mostly explain as ids."""
     paths_take_ids: bool
     """Whether `/things/{thing}` is its way to write an id."""
 
 
-_habits: WeakKeyDictionary[Api, _Habits] = WeakKeyDictionary()
-
-
-def holds_id(api: Api, op: Operation, parameter: Parameter) -> bool:
+def is_bare_id(api: Api, op: Operation, parameter: Parameter) -> bool:
     """By its own account or else by the API's habit, so that every tool agrees."""
     if not _is_bare(parameter):
         return False
     own = _says_id(parameter)
     if own is not None:
         return own
-    if api not in _habits:
-        _habits[api] = _learn(api)
-    habits = _habits[api]
+    habits = _habits(api)
     likely = habits.paths_take_ids or "integer" in parameter.schema.types
     if likely and parameter.location == "path" and _names_its_segment(op, parameter):
         return True
-    return noun_of(split(parameter.name)) in habits.id_nouns
+    return _kind(parameter) in habits.id_kinds
+
+
+def _kind(parameter: Parameter) -> _Kind:
+    value = parameter.schema.items or parameter.schema
+    return noun_of(split(parameter.name)), value.types
 
 
 def _is_bare(parameter: Parameter) -> bool:
@@ -62,19 +66,22 @@ def _is_bare_name(name: str) -> bool:
     words = split(name)
     if not words or not _NO_NOUNS.isdisjoint(words):
         return False
-    return IDENTIFIER_WORDS.isdisjoint(map(singular, words))
+    is_fused = len(words) == 1 and _FUSED_ID.search(words[0])
+    return not is_fused and IDENTIFIER_WORDS.isdisjoint(map(singular, words))
 
 
 def _says_id(parameter: Parameter) -> bool | None:
-    """None where the parameter does not say, or takes a name as well."""
+    """None where the parameter does not say."""
     if (parameter.schema.items or parameter.schema).format == "uuid":
         return True
-    return _reads_as_id(parameter.name, parameter.description[:_OPENING])
+    return _reads_as_id(parameter.name, parameter.description)
 
 
 @lru_cache(maxsize=1 << 14)
 def _reads_as_id(name: str, description: str) -> bool | None:
-    opening = description.partition(". ")[0].lower()
+    if _OR_NAME.search(description):
+        return False
+    opening = description[:_OPENING].partition(". ")[0].lower()
     last = singular(split(name)[-1])
     said = "id" in opening and bool(
         _OPENS_WITH_ID.match(opening)
@@ -89,12 +96,15 @@ def _names_its_segment(op: Operation, parameter: Parameter) -> bool:
     return f"_{whose}".endswith(f"_{noun_of(split(parameter.name))}")
 
 
-def _learn(api: Api) -> _Habits:
-    votes: dict[bool | None, Counter[str]] = {k: Counter() for k in (True, False, None)}
+@lru_cache(maxsize=1)
+def _habits(api: Api) -> _Habits:
+    votes: dict[bool | None, Counter[_Kind]] = {
+        k: Counter() for k in (True, False, None)
+    }
     in_paths = set()
     for op in api.operations.values():
         for parameter in filter(_is_bare, op.inputs.values()):
-            name = noun_of(split(parameter.name))
+            name = _kind(parameter)
             votes[_says_id(parameter)][name] += 1
             if parameter.location == "path":
                 in_paths.add(name)

@@ -46,6 +46,9 @@ _SIZES = {
     "string": {"minLength": max, "maxLength": min},
     "array": {"minItems": max, "maxItems": min},
 }
+_CONSTRAINING = frozenset(
+    {*_BOUNDS, *_SIZES["string"], *_SIZES["array"], "pattern", "uniqueItems"}
+)
 
 
 def as_text(value: Any) -> str:
@@ -156,6 +159,8 @@ def format_of(raw: Raw) -> str:
 def constraints(parts: Sequence[Raw], allowed: Sequence[str]) -> dict[str, Any]:
     """The tightest of what the parts ask, of the keywords that apply to the types."""
     found: dict[str, Any] = {}
+    if all(map(_CONSTRAINING.isdisjoint, parts)):
+        return found
     if "integer" in allowed or "number" in allowed:
         bounds = [_bounds(part) for part in parts]
         for keyword, tightest in _BOUNDS.items():

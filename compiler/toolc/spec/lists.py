@@ -1,21 +1,17 @@
 """Which operations answer with a list, where its rows are, and how it is paged."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import wraps
-from typing import Any, Literal, TypeVar
-from weakref import WeakKeyDictionary
+from typing import Any, Literal
 
 from toolc.spec import paging_names as names
 from toolc.spec.envelopes import item_in, rows_in
-from toolc.spec.model import Operation, Parameter, Slot
+from toolc.spec.model import Operation, Parameter, Slot, per_operation
 from toolc.spec.paging_names import first, plain
 from toolc.spec.routes import route
 from toolc.spec.schema import Schema
 from toolc.words import plural, singular, split
-
-_T = TypeVar("_T")
 
 _TYPES: Mapping[type, str] = {
     bool: "boolean",
@@ -32,9 +28,19 @@ _LARGEST = re.compile(
 _FROM_ZERO = re.compile(
     r"(?:zero|\b0)[- ](?:based|indexed)|start\w* (?:at|from|with) (?:0|zero)"
 )
-_OPAQUE = re.compile("cursor|token|opaque")
+_OPAQUE = re.compile("cursor|token|opaque|key\\b")
 _MOMENT = re.compile(r"\b(?:date|time|timestamp|epoch|\w*seconds)\b")
+_OTHER_VALUE = re.compile(
+    r"\b(?:id|name|title|slug|url|path|time ?zone|utc|price|credit|speed)\b"
+)
+_IS_PAGING = re.compile(
+    r"cursor|token|pagina|paging|\b(?:index|number|next|previous|per page|skip)\b"
+)
 _COUNTS_ROWS = re.compile(r"\b(?:index|offset|pag(?:e|es|ing|ination)|skip|results?)\b")
+_SIZES_PAGE = re.compile(r"^\S*$|amount|count|many|max|number|return")
+_BOUNDS = ("after", "ending", "from", "offset", "start")
+_OPENING = 120
+_FIRST_WORDS = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,27 +58,14 @@ class Paging:
     total: str | None = None
 
 
-def _once(find: Callable[[Operation], _T]) -> Callable[[Operation], _T]:
-    """Remember an answer for as long as its operation lives."""
-    answers: WeakKeyDictionary[Operation, _T] = WeakKeyDictionary()
-
-    @wraps(find)
-    def answer(op: Operation) -> _T:
-        if op not in answers:
-            answers[op] = find(op)
-        return answers[op]
-
-    return answer
-
-
-@_once
+@per_operation
 def rows_path(op: Operation) -> str | None:
     """Where the rows are: empty for a bare array, None if the answer is no list."""
     schema = _answer(op)
     return None if schema is None else rows_in(schema, _subject(op))
 
 
-@_once
+@per_operation
 def item_path(op: Operation) -> str:
     """The envelope around a single item, such as `data`; empty if there is none."""
     schema = _answer(op)
@@ -81,7 +74,7 @@ def item_path(op: Operation) -> str:
     return item_in(schema, _subject(op))
 
 
-@_once
+@per_operation
 def entity_schema(op: Operation) -> Schema | None:
     """A list's row, or the single item without its envelope."""
     schema, rows = _answer(op), rows_path(op)
@@ -90,7 +83,7 @@ def entity_schema(op: Operation) -> Schema | None:
     return _at(schema, item_path(op)) if rows is None else _at(schema, rows).items
 
 
-@_once
+@per_operation
 def paging(op: Operation) -> Paging | None:
     """How to read on. A size with no way to the next page is of kind `link`."""
     if op.effect != "read" or rows_path(op) is None:
@@ -101,25 +94,28 @@ def paging(op: Operation) -> Paging | None:
     )
 
 
-@_once
+@per_operation
 def paging_slots(op: Operation) -> frozenset[Slot]:
     """The slots that `max_results` and `cursor` stand for, hidden from the model."""
     way = paging(op)
     if way is None:
         return frozenset()
     pages = way.parameter or way.next or "link" in op.success.headers
+    rivals = names.POSITIONS | (names.BY_ID if way.kind == "after_id" else set())
     return frozenset(
-        slot
-        for slot, given in op.inputs.items()
-        if slot.location == way.location
-        and (
-            given.name in (way.parameter, way.size)
-            or (pages and not given.required and plain(given.name) in names.POSITIONS)
-        )
+        given.slot
+        for name, given in _candidates(op, way.location).items()
+        if given.name in (way.parameter, way.size)
+        or (pages and not given.required and name in rivals)
     )
 
 
-@_once
+def is_read_whole(op: Operation) -> bool:
+    """Whether toolc can reach every row: it knows the paging, or sees none."""
+    return bool(paging(op)) or names.POSITIONS.isdisjoint(_candidates(op, "query"))
+
+
+@per_operation
 def _answer(op: Operation) -> Schema | None:
     """The declared schema or, where that says nothing, the shape of the example."""
     schema, example = op.success.schema, op.success.example
@@ -154,20 +150,49 @@ def _subject(op: Operation) -> str:
     if not way.things:
         return ""
     last = way.things[-1].words[-1]
-    if way.is_item:
+    if way.is_item or op.effect != "read":
         return singular(last)
     return plural(last) if way.deed in (("list",), ("search",)) else last
 
 
+def _candidates(op: Operation, location: str) -> dict[str, Parameter]:
+    """By plain name, the parameters that are called as paging is, and may mean it."""
+    return {
+        name: given
+        for given in op.inputs.values()
+        if given.location == location
+        and (name := plain(given.name)) in names.PARAMETERS
+        and not _is_filter(name, given)
+    }
+
+
+def _is_filter(name: str, given: Parameter) -> bool:
+    """`start_at` may be a date, `page` a page's title and `limit` a sum of money."""
+    if given.schema.format.startswith("date"):
+        return True
+    opening = _opening(given)
+    if _IS_PAGING.search(opening):
+        return False
+    if name.startswith(_BOUNDS) and _MOMENT.search(opening):
+        return True
+    is_count = name not in names.BY_ID and name not in names.TOKEN
+    return is_count and bool(_OTHER_VALUE.search(opening, 0, _FIRST_WORDS))
+
+
+def _opening(given: Parameter) -> str:
+    return given.description[:_OPENING].partition(". ")[0].lower()
+
+
 def _paging_in(op: Operation, location: Literal["query", "body"]) -> Paging | None:
-    inputs = {plain(p.name): p for p in op.inputs.values() if p.location == location}
+    inputs = _candidates(op, location)
     if not inputs and location == "body":
         return None
     page = _number(inputs, names.PAGE)
     offset = _number(inputs, names.OFFSET, names.MAYBE_OFFSET)
     size = _number(inputs, names.SIZE, names.MAYBE_SIZE)
-    if page or offset:
-        size = size or _number(inputs, names.MAYBE_SIZE)
+    if (page or offset) and not size:
+        likely = {n: p for n, p in inputs.items() if _SIZES_PAGE.search(_opening(p))}
+        size = _number(likely, names.MAYBE_SIZE)
     texts, amounts, flags = _envelope_fields(op)
     base = Paging(
         "link",
@@ -183,7 +208,7 @@ def _paging_in(op: Operation, location: Literal["query", "body"]) -> Paging | No
     cursor = _cursor(inputs)
     if cursor and (following := first(texts, names.NEXT_CURSOR)):
         return replace(base, kind="cursor", parameter=cursor.name, next=following)
-    if after := first(inputs, names.AFTER_ID):
+    if not (page or offset) and (after := first(inputs, names.AFTER_ID)):
         return replace(base, kind="after_id", parameter=after.name, next="id")
     if page:
         return replace(base, kind="page", parameter=page.name, first=_first_page(page))
@@ -207,10 +232,8 @@ def _paging_in(op: Operation, location: Literal["query", "body"]) -> Paging | No
 def _cursor(inputs: Mapping[str, Parameter]) -> Parameter | None:
     for name in filter(inputs.__contains__, names.CURSOR):
         given = inputs[name]
-        is_text = "string" in given.schema.types and not given.schema.format.startswith(
-            "date"
-        )
-        if is_text and (name not in ("page", "offset") or _is_token(given)):
+        is_text = "string" in given.schema.types
+        if is_text and (name in names.TOKEN or _is_token(given)):
             return given
     return None
 
@@ -220,15 +243,9 @@ def _number(
 ) -> Parameter | None:
     """The parameter that counts rows or pages. A doubtful name must say that it does."""
     for name in filter(inputs.__contains__, sure + maybe):
-        given, said = inputs[name], inputs[name].description.lower()
-        is_moment = name.startswith(("start", "from", "offset")) and _MOMENT.search(
-            said
-        )
-        if (
-            _is_countable(given)
-            and not is_moment
-            and (name in sure or _COUNTS_ROWS.search(said))
-        ):
+        given = inputs[name]
+        is_meant = name in sure or _COUNTS_ROWS.search(given.description.lower())
+        if is_meant and _is_countable(given):
             return given
     return None
 
@@ -237,7 +254,7 @@ def _is_countable(parameter: Parameter) -> bool:
     schema = parameter.schema
     return (
         {"integer", "number", "string"}.issuperset(schema.types)
-        and not (schema.format.startswith("date") or _is_token(parameter))
+        and not _is_token(parameter)
         and all(str(value).isdigit() for value in schema.enum or ())
     )
 

@@ -1,6 +1,7 @@
 """Media types: what kind each is, and which of several a tool should use."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal, get_args
 
 Kind = Literal["json", "form", "multipart", "text", "binary"]
@@ -17,6 +18,7 @@ def essence(media_type: str) -> str:
     return media_type.partition(";")[0].strip().lower()
 
 
+@lru_cache(maxsize=256)
 def kind(media_type: str) -> Kind:
     name = essence(media_type)
     if name.endswith(("/json", "+json")):
@@ -34,6 +36,7 @@ def by_preference(media_types: Iterable[str]) -> list[str]:
     return sorted(media_types, key=_rank)
 
 
+@lru_cache(maxsize=256)
 def _rank(media_type: str) -> tuple[int, bool, bool, bool, str]:
     name = essence(media_type)
     # A merge patch names its fields, where a JSON Patch is a list of instructions.

@@ -6,16 +6,17 @@ and method, and mappings by key.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from functools import cached_property, wraps
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from toolc.diagnostics import Diagnostic, Place
 from toolc.spec.schema import Schema
 
 Effect = Literal["read", "write", "destructive"]
 Location = Literal["path", "query", "header", "cookie", "body"]
+_T = TypeVar("_T")
 
 
 class Slot(NamedTuple):
@@ -42,10 +43,10 @@ class Parameter:
     allow_reserved: bool = False
     deprecated: bool = False
     example: Any = None
+    slot: Slot = field(init=False, repr=False, compare=False)
 
-    @property
-    def slot(self) -> Slot:
-        return Slot(self.location, self.name)
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "slot", Slot(self.location, self.name))
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +120,7 @@ class Operation:
     tags: tuple[str, ...] = ()
     deprecated: bool = False
     parameters: tuple[Parameter, ...] = ()
-    """Path parameters first, in the path's order, then the rest in the spec's."""
+    """Path parameters first, in the path's order, then its own, then its path's."""
     body: Body | None = None
     success: Success = field(default_factory=Success)
     security: tuple[tuple[str, ...], ...] = ()
@@ -155,6 +156,20 @@ class Operation:
                     example=child.example,
                 )
         return found
+
+
+def per_operation(find: Callable[[Operation], _T]) -> Callable[[Operation], _T]:
+    """Keep a function's answer on the operation, as `cached_property` would."""
+    name = f"{find.__module__}.{find.__name__}"
+
+    @wraps(find)
+    def answer(op: Operation) -> _T:
+        known: dict[str, _T] = op.__dict__
+        if name not in known:
+            known[name] = find(op)
+        return known[name]
+
+    return answer
 
 
 @dataclass(frozen=True, slots=True)

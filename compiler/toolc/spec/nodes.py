@@ -33,7 +33,8 @@ class Node:
 
     def at(self, key: str) -> Node:
         """The child, whose value is None if it is absent."""
-        return Node(self.get(key), self.document, (*self.path, key))
+        child = self.value.get(key) if isinstance(self.value, dict) else None
+        return Node(child, self.document, (*self.path, key))
 
     def text(self, key: str) -> str:
         return as_text(self.get(key))

@@ -25,16 +25,18 @@ MAYBE_SIZE = _names("size count take rows max first")
 PAGE = _names("page pagenumber pagenum pageno pageindex currentpage")
 OFFSET = _names("offset pageoffset skip startindex startat")
 MAYBE_OFFSET = _names("start from")
-CURSOR = _names(
+TOKEN = _names(
     """cursor pagetoken nextpagetoken nexttoken pagecursor startcursor nextcursor
     continuationtoken paginationtoken continuation continue marker nextmarker skiptoken
-    pageafter after iterator page offset"""
+    pageafter after iterator"""
 )
+CURSOR = (*TOKEN, "page", "offset")
 AFTER_ID = _names("startingafter afterid")
-POSITIONS = frozenset(
-    {*PAGE, *OFFSET, *CURSOR, *AFTER_ID, "endingbefore", "beforeid", "pagebefore"}
-) - {"after"}
+POSITIONS = frozenset({*PAGE, *OFFSET, *CURSOR, "pagebefore"}) - {"after"}
 """Any of these, given beside toolc's own cursor, would fight it."""
+BY_ID = frozenset({*AFTER_ID, "endingbefore", "beforeid"})
+"""So would these, where it moves by ids. Beside page numbers they are filters."""
+PARAMETERS = POSITIONS | BY_ID | {*SIZE, *MAYBE_SIZE, *MAYBE_OFFSET, *CURSOR}
 
 # Fields of an answer
 NEXT_CURSOR = _names(

@@ -33,9 +33,15 @@ _STRING = Schema.of({"type": "string"})
 
 
 def declared_parameters(reading: Reading, *owners: Node) -> Declared:
-    """Those of a path item and then an operation, whose own replace the item's."""
-    declared = {}
-    for owner in owners:
+    """Of a path item and then an operation.
+
+    The operation's own replace the item's, and come first: what a whole path shares is
+    seldom what a call is about.
+    """
+    declared: dict[tuple[str, str], Node] = {}
+    for owner in reversed(owners):
+        if not owner.get("parameters"):
+            continue
         listed = reading.resolve(owner.at("parameters"))
         if listed.value and not isinstance(listed.value, list):
             raise _invalid(listed, "`parameters` is not a list.", "Make it a list.")
@@ -46,9 +52,8 @@ def declared_parameters(reading: Reading, *owners: Node) -> Declared:
             elif location not in _LOCATIONS or not (name or location == "body"):
                 _leave_out(reading, node, "it lacks a `name` or a valid `in`")
             else:
-                declared[location, name.lower() if location == "header" else name] = (
-                    node
-                )
+                key = name.lower() if location == "header" else name
+                declared.setdefault((location, key), node)
     return declared
 
 
@@ -57,7 +62,7 @@ def read_parameters(
 ) -> tuple[Parameter, ...]:
     parameters = _path_parameters(reading, path, operation, declared)
     for (location, _), node in declared.items():
-        if named := named_location(node):
+        if named := _NAMED.get(location):
             parameters.append(_parameter(reading, node, named))
         elif location == "querystring":
             parameters += _whole_query(reading, node)
@@ -115,9 +120,7 @@ def _undeclared(reading: Reading, operation: Node, name: str) -> Parameter:
 
 
 def _parameter(reading: Reading, node: Node, location: Location) -> Parameter:
-    if id(node.value) not in reading.parameters:
-        reading.parameters[id(node.value)] = _read_parameter(reading, node, location)
-    return reading.parameters[id(node.value)]
+    return reading.parameter(node, lambda: _read_parameter(reading, node, location))
 
 
 def _read_parameter(reading: Reading, node: Node, location: Location) -> Parameter:

@@ -13,7 +13,6 @@ from toolc.spec.effects import classify
 from toolc.spec.limits import collector_paused
 from toolc.spec.model import Api, Excluded, Operation
 from toolc.spec.nodes import Node
-from toolc.spec.overlays import apply_overlay
 from toolc.spec.parameters import declared_parameters, read_parameters
 from toolc.spec.paths import Entry, find_operations
 from toolc.spec.reading import Reading
@@ -43,6 +42,8 @@ def load_spec(source: str, overlays: Sequence[Path] = ()) -> Document:
     """The spec's root document, overlays applied."""
     document = load_document(source)
     for overlay in overlays:
+        from toolc.spec.overlays import apply_overlay
+
         document = apply_overlay(document, load_document(overlay))
     root = Node(document.data, document)
     field = "openapi" if "openapi" in root.mapping else "swagger"
@@ -143,6 +144,9 @@ class _ApiReader:
         reading, node, item = self._reading, entry.node, entry.items[0]
         declared = declared_parameters(reading, *entry.items, node)
         operation_id, summary = node.text("operationId"), node.text("summary")
+        description = node.text("description")
+        if not (summary or description):
+            description = item.text("description") or item.text("summary")
         if not operation_id:
             reading.warn(
                 "missing-operation-id",
@@ -155,11 +159,12 @@ class _ApiReader:
             method=entry.method,
             path=entry.path,
             place=node.place,
-            effect=classify(entry.method, entry.path, operation_id, summary),
+            effect=classify(
+                entry.method, entry.path, operation_id, summary, description
+            ),
             operation_id=operation_id,
             summary=summary,
-            description=node.text("description")
-            or ("" if summary else item.text("description") or item.text("summary")),
+            description=description,
             tags=tuple(node.texts("tags")),
             deprecated=reading.flag(node, "deprecated"),
             parameters=read_parameters(reading, entry.path, node, declared),

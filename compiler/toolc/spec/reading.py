@@ -1,6 +1,6 @@
 """What the parts of the reader share while they read one spec."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from toolc.diagnostics import Diagnostic
@@ -18,8 +18,7 @@ class Reading:
         self.root = Node(document.data, document)
         self.references = References(document, outside=outside_refs)
         self.schemas = SchemaStore()
-        self.parameters: dict[int, Parameter] = {}
-        """Those read so far, by the `id` of their object: operations share most."""
+        self._parameters: dict[object, Parameter] = {}
         composition = self.schemas.composition
         self._requests = Survey(self.references, composition, self._inspect)
         self._responses = Survey(self.references, composition)
@@ -45,6 +44,17 @@ class Reading:
                 found, key=lambda w: (w.code, w.place.pointer, str(w.place), w.message)
             )
         )
+
+    def parameter(self, node: Node, read: Callable[[], Parameter]) -> Parameter:
+        """Each is read once: operations share most, by reference or by repeating them."""
+        known, identity = self._parameters, id(node.value)
+        if identity not in known:
+            wording, warned = (node.document, repr(node.value)), len(self._warnings)
+            known[identity] = known.get(wording) or read()
+            # A fault is reported at each place that has it.
+            if len(self._warnings) == warned:
+                known[wording] = known[identity]
+        return known[identity]
 
     def resolve(self, node: Node) -> Node:
         """For what a request depends on: a broken reference raises Fault."""
@@ -90,6 +100,8 @@ class Reading:
         return node.get("example")
 
     def annotations(self, node: Node) -> Mapping[str, Any]:
+        if node.get("x-toolc") is None:
+            return {}
         annotations = self.resolve_or_warn(node.at("x-toolc"))
         if annotations.value is not None and not isinstance(annotations.value, dict):
             self.warn(

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from toolc.spec.lists import rows_path
-from toolc.spec.model import Operation, Slot
+from toolc.spec.model import Operation, Slot, per_operation
 from toolc.spec.routes import route
 from toolc.spec.verbs import MANNER, VERBS, identifier_words, sentence
 from toolc.words import is_plural, plural, singular, split, word_set
@@ -25,6 +25,7 @@ _PLAIN_READS = word_set(
 )
 _SHORTEST_COMPOUND = 7
 _LONGEST_COMPOUND = 5
+_OPENING = 100
 ASPECTS = frozenset({"all", "batch", "bulk", "detail", "details", "info", "me", "self"})
 """Last segments that name a view of the thing before them, not a thing."""
 
@@ -58,6 +59,7 @@ def noun_of(words: tuple[str, ...]) -> str:
     return singular("_".join(in_full(words)))
 
 
+@per_operation
 def noun(op: Operation) -> str:
     """The singular noun of what the operation returns or acts on: `pull_request`."""
     way = route(op.method, op.path)
@@ -93,7 +95,7 @@ def parameter_noun(op: Operation, slot: Slot) -> str | None:
     value = parameter.schema.items or parameter.schema
     if value.is_record or value.enum or "boolean" in value.types:
         return None
-    said = split(parameter.description)[:12]
+    said = split(parameter.description[:_OPENING])[:12]
     if not OPAQUE.isdisjoint(map(singular, said)) and singular(words[-1]) in map(
         singular, said
     ):
@@ -135,4 +137,6 @@ def step_name(op: Operation, anchor: Operation | None) -> str:
         return way.deed[0]
     if anchor is not None and anchor is not op:
         name = name.removeprefix(f"{noun(anchor)}_")
-    return name if rows_path(op) is None else plural(name)
+    is_collection = op.effect == "read" and not way.deed and way.is_collection
+    is_many = rows_path(op) is not None or is_collection
+    return plural(name) if is_many else name

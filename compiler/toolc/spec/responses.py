@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from toolc.spec import media
+from toolc.spec.keywords import as_mapping
 from toolc.spec.model import Link, Success
 from toolc.spec.nodes import Node
 from toolc.spec.reading import Reading
@@ -47,12 +48,13 @@ class Responses:
         return Success(
             statuses,
             *content,
-            headers=tuple(sorted(map(str.lower, main.at("headers").mapping))),
-            links=self._links(main),
+            headers=tuple(sorted(map(str.lower, as_mapping(main.get("headers"))))),
+            links=self._links(main) if main.get("links") else (),
         )
 
     def _survey(self, response: Node) -> None:
-        if id(response.value) in self._surveyed:
+        has_body = response.get("content") or response.get("schema")
+        if not has_body or id(response.value) in self._surveyed:
             return
         self._surveyed.add(id(response.value))
         entries = [node for _, node in response.at("content").entries()]

@@ -11,6 +11,8 @@ _TOKEN = re.compile(r"\{([^{}]*)\}|([^/:.{}#?&()]+)")
 _FORMAT = re.compile(
     r"\.(?:json|xml|php|aspx?|do|\{_?format\})(?=$|[#?])", re.IGNORECASE
 )
+_QUERY_NAMES = re.compile(r"#[a-z]+[A-Z&][^=]*$")
+"""Converters tell operations on one path apart by their required query parameters."""
 _CALL_ARGUMENT = re.compile(r"[^/:.{}#?&(]*=")
 _VERSION = re.compile(
     r"v?\d+(?:[-_]\d+)*(?:(?:alpha|beta|p)\d*)*|v\d\w*|alpha|beta", re.IGNORECASE
@@ -24,6 +26,10 @@ class Segment:
     keys: tuple[str, ...] = ()
     """The parameters that follow it."""
 
+    @property
+    def is_collection(self) -> bool:
+        return not self.keys and is_plural(self.words[-1])
+
 
 @dataclass(frozen=True, slots=True)
 class Route:
@@ -35,6 +41,10 @@ class Route:
     @property
     def is_item(self) -> bool:
         return bool(self.things and self.things[-1].keys)
+
+    @property
+    def is_collection(self) -> bool:
+        return bool(self.things) and self.things[-1].is_collection
 
 
 @lru_cache(maxsize=1 << 15)
@@ -52,7 +62,7 @@ def route(method: str, path: str) -> Route:
 def _segments(path: str) -> tuple[tuple[Segment, ...], tuple[str, ...]]:
     segments: list[Segment] = []
     version: tuple[str, ...] = ()
-    text = _FORMAT.sub("", path)
+    text = _QUERY_NAMES.sub("", _FORMAT.sub("", path))
     if "=" in text:
         text = _CALL_ARGUMENT.sub("", text)
     for key, literal in _TOKEN.findall(text):

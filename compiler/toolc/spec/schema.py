@@ -7,10 +7,12 @@ from functools import cached_property
 from typing import Any
 
 from toolc.spec import keywords
-from toolc.spec.composition import Composition
+from toolc.spec.composition import Composition, Conjunction
 from toolc.spec.keywords import Raw, as_flag, as_list, as_mapping, as_text
 
 _PROSE = ("description", "title", "example", "examples")
+_SELDOM = frozenset({"readOnly", "writeOnly", "deprecated", "enum", "const", "default"})
+"""Most schemas have none of these, and a large spec has many thousands of schemas."""
 
 
 class Schema:
@@ -21,15 +23,15 @@ class Schema:
     types: tuple[str, ...]
     """JSON types other than null. Empty allows anything."""
     nullable: bool
-    read_only: bool
-    write_only: bool
-    deprecated: bool
+    read_only: bool = False
+    write_only: bool = False
+    deprecated: bool = False
     description: str
     format: str
-    enum: tuple[Any, ...] | None
-    default: Any
-    example: Any
-    variants: tuple[Schema, ...]
+    enum: tuple[Any, ...] | None = None
+    default: Any = None
+    example: Any = None
+    variants: tuple[Schema, ...] = ()
     """The branches of oneOf and anyOf. None of them has variants of its own."""
 
     def __init__(self, roots: tuple[Raw, ...], store: SchemaStore) -> None:
@@ -38,23 +40,17 @@ class Schema:
         self._parts = conjunction.parts
         raw = conjunction.merged()
         self.name = store.composition.name(roots[0])
-        self.nullable = conjunction.nullable or keywords.allows_null(raw)
-        self.read_only = as_flag(raw.get("readOnly"))
-        self.write_only = as_flag(raw.get("writeOnly"))
-        self.deprecated = as_flag(raw.get("deprecated"))
         self.description = as_text(raw.get("description"))
-        self.format = keywords.format_of(raw)
         self.types = keywords.types(raw)
-        self.variants = ()
-        values = keywords.listed_values(raw)
-        if conjunction.branches:
-            leaves, nullable = store.composition.alternatives(conjunction)
-            self._take_variants([store.schema(*leaf) for leaf in leaves], nullable)
-            values = values or self._variant_values()
-        self.enum = keywords.enum(values, self.types) if values else None
-        self.default = self.accepted(raw.get("default"))
-        examples = as_list(raw.get("examples"))
-        self.example = self.accepted(examples[0] if examples else raw.get("example"))
+        self.nullable = conjunction.nullable or keywords.allows_null(raw)
+        self.format = keywords.format_of(raw)
+        if conjunction.branches or not _SELDOM.isdisjoint(raw):
+            self._read_seldom(raw, conjunction)
+        if "example" in raw or "examples" in raw:
+            examples = as_list(raw.get("examples"))
+            self.example = self.accepted(
+                examples[0] if examples else raw.get("example")
+            )
 
     def __repr__(self) -> str:
         return f"<Schema {self.name or '|'.join(self.types) or 'any'}>"
@@ -141,6 +137,18 @@ class Schema:
         found += [v.additional for v in self.variants if v.additional]
         return self._store.either(found) if found else None
 
+    def _read_seldom(self, raw: Raw, conjunction: Conjunction) -> None:
+        self.read_only = as_flag(raw.get("readOnly"))
+        self.write_only = as_flag(raw.get("writeOnly"))
+        self.deprecated = as_flag(raw.get("deprecated"))
+        values = keywords.listed_values(raw)
+        if conjunction.branches:
+            leaves, nullable = self._store.composition.alternatives(conjunction)
+            self._take_variants([self._store.schema(*it) for it in leaves], nullable)
+            values = values or self._variant_values()
+        self.enum = keywords.enum(values, self.types) if values else None
+        self.default = self.accepted(raw.get("default"))
+
     def _take_variants(self, variants: Sequence[Schema], nullable: bool) -> None:
         self.variants = tuple(dict.fromkeys(variants))
         self.nullable |= nullable or any(variant.nullable for variant in variants)
@@ -182,10 +190,12 @@ class SchemaStore:
 
     def schema(self, *raws: Any) -> Schema:
         """What satisfies all of `raws`. Where they disagree, the first wins."""
-        roots = {id(root): root for root in map(self.composition.direct, raws)}
-        key = tuple(roots)
+        roots = tuple(map(self.composition.direct, raws))
+        if roots[1:]:
+            roots = tuple({id(root): root for root in roots}.values())
+        key = tuple(map(id, roots))
         if key not in self._schemas:
-            self._schemas[key] = Schema(tuple(roots.values()), self)
+            self._schemas[key] = Schema(roots, self)
         return self._schemas[key]
 
     def either(self, schemas: Iterable[Schema | None]) -> Schema:

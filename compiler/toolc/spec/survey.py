@@ -85,7 +85,7 @@ class Survey:
                 continue
             if inspect:
                 inspect(Node(raw, document, path))
-            if is_reference(raw):
+            if "$ref" in raw and is_reference(raw):
                 self._link(Node(raw, document, path), unit)
             for keyword in sorted(_NESTING.intersection(raw)):
                 value = raw[keyword]

@@ -14,12 +14,12 @@ DESTROYING = word_set("""abort ban cancel clear deactivate decommission del dele
     revoke rollback rotate shutdown signout terminate transfer trash truncate uninstall
     unregister void wipe withdraw""")
 WRITING = word_set("""accept acknowledge activate add allocate append apply approve archive assign
-    associate attach authenticate authorize block book build buy capture change charge
+    associate attach authenticate authorize block book build buy calibrate capture change charge
     claim clone close commit complete configure confirm connect convert copy create
     decline decrement deny deploy detach disable disassociate disconnect dismiss dispatch
     duplicate edit enable end enqueue enroll evaluate exchange execute export fail finalize
-    finish follow fork generate grant hide import increment initialize initiate insert
-    install invite invoke join launch leave link lock login make mark migrate modify move
+    finish follow fork generate grant hide import increment indicate initialize initiate insert
+    install invite invoke join kickoff launch leave link lock login make mark migrate modify move
     mute notify open patch pause pay perform pin ping place post process promote
     provision publish purchase push put reactivate reboot rebuild record redeem
     redeliver refresh register reindex reject release reload rename renew reopen reorder
@@ -27,7 +27,7 @@ WRITING = word_set("""accept acknowledge activate add allocate append apply appr
     simulate snooze star start stop store submit subscribe suspend swap switch sync test
     toggle track translate trigger unarchive unassign unblock undelete unfollow unlink
     unlock unmute unpause unpin unpublish unset unshare unstar unsubscribe unsuspend
-    unwatch update upgrade upload upsert verify vote watch write""")
+    untrash unwatch update upgrade upload upsert verify vote watch write""")
 VERBS = READING | WRITING | DESTROYING
 
 ALSO_NOUNS = word_set("""archive ban block book build capture change charge check claim clone commit
@@ -46,10 +46,10 @@ MANNER = frozenset(
 """Words that may stand before the verb."""
 
 _SELDOM_NOUNS = word_set("list patch read set update watch")
-_ADD_ON = (("add", "on"), ("add", "ons"))
+_COMPOUND_NOUNS = (("add", "on"), ("add", "ons"), ("send", "as"))
 _PHRASAL = re.compile(
     r"\b(?:(log|sign)s?[ -](in|out|off|up)|(look)s?[ -](up)|(shut)s?[ -](down)"
-    r"|(roll)s?[ -](back)|(re|un)-(\w+))\b"
+    r"|(roll)s?[ -](back)|(kick)s? (off)|(re|un)-(\w+))\b"
 )
 _PREAMBLE = re.compile(
     r"^(?:\W*[\[(][^\])]*[\])]|\W*(?:deprecated|beta|invoke function)\b|\W*(?:use )?th(?:is|e) "
@@ -81,7 +81,7 @@ def sentence(summary: str) -> tuple[str, ...]:
 def leading_verb(words: tuple[str, ...]) -> str | None:
     """The verb that a phrase opens with."""
     first = next((word for word in words if word not in MANNER), None)
-    return first if first in VERBS and words[:2] not in _ADD_ON else None
+    return first if first in VERBS and words[:2] not in _COMPOUND_NOUNS else None
 
 
 def identifier_words(method: str, path: str, operation_id: str) -> tuple[str, ...]:
@@ -101,7 +101,9 @@ def identifier_words(method: str, path: str, operation_id: str) -> tuple[str, ..
 
 def identifier_verb(words: tuple[str, ...]) -> str | None:
     """The verb among an identifier's words: in `check_run_create` and `listAddOns`."""
-    verbs = [word for word in words if word in VERBS]
+    if "for" in words[2:]:
+        words = words[: words.index("for", 2)]
+    verbs = [w for n, w in enumerate(words) if w in VERBS and leading_verb(words[n:])]
     sure = [verb for verb in verbs if verb not in ALSO_NOUNS]
     usual = [verb for verb in verbs if verb in _SELDOM_NOUNS]
     if usual and usual[0] == verbs[0] and words[-1] not in sure:

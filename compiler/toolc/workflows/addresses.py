@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from toolc.spec.model import Api, Operation
+from toolc.spec.model import Api, Operation, per_operation
 from toolc.spec.resources import noun_of
-from toolc.spec.routes import Segment, route
+from toolc.spec.routes import route
 from toolc.workflows.kinds import MACHINERY
 
 _CALLER = frozenset({"current", "me", "mine", "my", "myself", "self", "user"})
@@ -28,22 +28,13 @@ _SEARCH = Level("search", 0)
 _WHOLE_ITEM = (Level("info", 0), Level("detail", 0))
 
 
-@lru_cache(maxsize=1 << 15)
-def _address(method: str, path: str) -> Address:
-    things = route(method, path).things
-    at = tuple(map(_level, things))
+@per_operation
+def address(op: Operation) -> Address:
+    things = route(op.method, op.path).things
+    at = tuple(Level(noun_of(thing.words), len(thing.keys)) for thing in things)
     if at[1:] and at[-1] in _WHOLE_ITEM and not at[-2].keys:
         return (*at[:-2], Level(at[-2].noun, 1))
     return tuple(level for level in at if level != _SEARCH)
-
-
-@lru_cache(maxsize=1 << 14)
-def _level(thing: Segment) -> Level:
-    return Level(noun_of(thing.words), len(thing.keys))
-
-
-def address(op: Operation) -> Address:
-    return _address(op.method, op.path)
 
 
 def deed(op: Operation) -> tuple[str, ...]:

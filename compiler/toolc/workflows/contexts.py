@@ -7,7 +7,8 @@ from toolc.evidence.plan import Input, Step, Value, Workflow
 from toolc.spec.lists import entity_schema, rows_path
 from toolc.spec.model import Api, Operation, Slot
 from toolc.spec.resources import noun, step_name
-from toolc.words import is_plural, snake, split
+from toolc.spec.routes import route
+from toolc.words import snake
 from toolc.workflows.addresses import (
     Address,
     address,
@@ -44,7 +45,7 @@ def infer_contexts(api: Api) -> tuple[Workflow, ...]:
         if anchor and _is_subject(anchor, reads[item]):
             always, optional = _choose(api, anchor, reads[item])
             if always:
-                found.setdefault(noun(anchor), _context(anchor, always, optional))
+                found.setdefault(noun(anchor), _context(api, anchor, always, optional))
         if len(found) == _MOST_CONTEXTS:
             break
     return tuple(found.values())
@@ -90,7 +91,7 @@ def _can_follow(anchor: Operation, op: Operation) -> bool:
     """Whether it is a light read that adds to the anchor, and needs no more than it."""
     if op.effect != "read" or op.deprecated or deed(op) or is_machinery(address(op)):
         return False
-    is_many = rows_path(op) is not None or is_plural(split(op.path)[-1])
+    is_many = rows_path(op) is not None or route(op.method, op.path).is_collection
     if not is_many or "json" not in (op.success.media_type or "json"):
         return False
     item = entity_schema(anchor)
@@ -112,11 +113,18 @@ def _sources(anchor: Operation, op: Operation) -> Mapping[Slot, Slot]:
 
 
 def _context(
-    anchor: Operation, always: Sequence[Operation], optional: Sequence[Operation]
+    api: Api,
+    anchor: Operation,
+    always: Sequence[Operation],
+    optional: Sequence[Operation],
 ) -> Workflow:
+    credentials = {(it.location, it.parameter) for it in api.schemes.values()}
+
     def step(op: Operation) -> Step:
         bindings: dict[Slot, Value] = {
-            slot: Input(str(source)) for slot, source in _sources(anchor, op).items()
+            slot: Input(str(source))
+            for slot, source in _sources(anchor, op).items()
+            if slot not in credentials
         }
         name = step_name(op, anchor)
         return Step(name, op.key, bindings, open=op is anchor, optional=op in optional)

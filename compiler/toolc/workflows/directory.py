@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from toolc.evidence.plan import Listing
-from toolc.spec.lists import rows_path
+from toolc.spec.lists import is_read_whole, rows_path
 from toolc.spec.model import Api, Operation
 from toolc.spec.resources import noun_of, parameter_noun
 from toolc.words import split
@@ -105,6 +105,7 @@ class Directory:
             for op in reads
             if (listing := listing_of(self._api, op))
             and (listing.search or not (is_vast or _lists_writing(op)))
+            and (listing.search or is_read_whole(op))
             and _is_mostly_named(op)
             and all(parameter_noun(op, p.slot) != listing.noun for p in needs(op))
         ]

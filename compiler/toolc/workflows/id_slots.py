@@ -1,10 +1,10 @@
 """Which slots hold an opaque id, or a name to filter by, and of what."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
+from toolc.spec.identifiers import is_bare_id
 from toolc.spec.lists import rows_path
 from toolc.spec.model import Api, Operation, Parameter
 from toolc.spec.resources import OPAQUE, noun, noun_of, parameter_noun
@@ -17,6 +17,11 @@ _ID = re.compile(rf"\b(?:{'|'.join(sorted(OPAQUE))}|identifier)s?\b")
 _NO_ID = re.compile(
     r"\b(?:alias|email|external|handle|index|login|(?:user)?name|number|path|slug|token)s?\b"
 )
+_OTHER_KEY = re.compile(r"\b(?:code|key)s?\b")
+_STAND_IN = re.compile(
+    r"[`'\"]@?(?:\*|all|any|current|default|me|none|primary|root|self)[`'\"]"
+)
+"""A word that the API takes in the place of an id, and that no listing has."""
 _AGENT = re.compile(r"(?:ee|er|or|ant|ent)$")
 """The ending of a role that a person has: assignee, owner, author, participant."""
 _QUALIFIERS = word_set(
@@ -91,38 +96,31 @@ def _says_id(name: str, description: str) -> bool | None:
     """None if neither a name nor its description says what the value is."""
     words = split(name)
     text = f"{' '.join(words)} {description.lower().replace('_', ' ')}"
-    if "or" in words or _NO_ID.search(text):
+    if "or" in words or _NO_ID.search(text) or _STAND_IN.search(text):
         return False
-    return True if _ID.search(text) else None
+    if _ID.search(text):
+        return True
+    return False if _OTHER_KEY.search(text) else None
 
 
-def holds_id(api: Api, parameter: Parameter) -> bool:
+def holds_id(api: Api, op: Operation, parameter: Parameter) -> bool:
     """Whether it takes an id, and nothing that a person would write in its place."""
-    said = _says_id(parameter.name, _description(parameter))
-    if said is False or parameter.deprecated:
-        return False
     types = value_types(parameter)
     if types not in _ID_TYPES or parameter.schema.format in ("binary", "byte"):
         return False
+    said = _says_id(parameter.name, _description(parameter))
+    if said is False or parameter.deprecated:
+        return False
+    name, is_array = snake(parameter.name), parameter.schema.items is not None
     if said:
-        return True
-    name = snake(parameter.name)
-    if is_plural(name) != (parameter.schema.items is not None):
+        # Several ids in one string can be told apart only if commas are promised.
+        is_packed = is_plural(name) and not is_array
+        return not is_packed or "comma" in parameter.description.lower()
+    if is_plural(name) != is_array:
         return False
     if types == ("integer",):
         return is_plural(name) or is_a(name, CATEGORIES) or parameter.location == "path"
-    return parameter.name in _id_names(api)
-
-
-@lru_cache(maxsize=1)
-def _id_names(api: Api) -> frozenset[str]:
-    """A bare `customer` is an id if that is what the spec mostly calls it."""
-    said = Counter(
-        (parameter.name, _says_id(parameter.name, _description(parameter)))
-        for op in api.operations.values()
-        for parameter in op.inputs.values()
-    )
-    return frozenset(n for n, _ in said if said[n, True] > 2 * said[n, False])
+    return is_bare_id(api, op, parameter)
 
 
 def is_own_id(op: Operation, parameter: Parameter) -> bool:
@@ -135,7 +133,7 @@ def is_own_id(op: Operation, parameter: Parameter) -> bool:
         return False
     bare = singular(parameter.name.lower())
     # Of all such words, only `id` is sure to mean the thing acted on.
-    if bare in OPAQUE and (bare != "id" or way.is_item):
+    if way.is_item or (bare in OPAQUE and bare != "id"):
         return True
-    is_new = op.method == "POST" and not way.deed and not way.is_item
+    is_new = op.method == "POST" and not way.deed
     return creates or is_new or rows_path(op) is not None

@@ -27,25 +27,28 @@ WORK = word_set(
 )
 """What people open, follow and settle from day to day."""
 ASSETS = word_set(
-    """article calendar channel contact content dashboard deployment document monitor
-    post product project repository service"""
+    """article board calendar channel contact content dashboard deployment document
+    monitor post product project repository service"""
 )
 """What people keep, and ask for by name."""
 MACHINERY = word_set(
-    """admin audit auth authorization certificate config configuration credential debug
-    helper hook internal key legacy license login meta metadata migration oauth password
-    permission policy preference property proxy role scheme secret setting test token
-    watch webhook"""
+    """admin audit auth authorization autocomplete certificate config configuration
+    credential debug field helper hook internal key legacy license login meta metadata
+    migration oauth password permission picker policy preference property proxy role
+    scheme screen secret setting test token typeahead watch webhook"""
 )
 """These serve the running of an API, not the work done through it."""
 REMARKS = word_set("answer comment message note reply review")
 """What people add to an item."""
+MOVES = word_set("assignee state status transition")
+"""To set one of these moves a piece of work along."""
 PARTS = word_set(
     "attachment attendee child credit file item line member participant person subtask"
 )
 """What an item is made of."""
 RECORDS = word_set(
-    "activity changelog commit event history image keyword status timeline worklog"
+    """action activity changelog commit event history image keyword notification status
+    timeline worklog"""
 )
 """What a reader of an item sometimes wants too."""
 

@@ -23,7 +23,7 @@ _PERSON_NAMES = """username login handle name realname fullname displayname
 _FREE_SEARCH = """q query search searchterm searchtext searchquery searchstring term
     keyword keywords text"""
 _QUERY_LANGUAGE = re.compile(
-    r"query language|syntax|qualifier|expression|\b\w{1,3}QL\b"
+    r"query (?:language|string for)|syntax|qualifier|expression|\b\w{1,3}QL\b"
 )
 _OFFERS_ALL = re.compile(r"(?:\b(?:and|or) |,\s*)[\"'`]?all[\"'`]?(?:[.,)]|$)")
 
@@ -124,7 +124,7 @@ def _by_id(api: Api, op: Operation, thing: str) -> str | None:
     known = {parameter.slot for parameter in needs(op)}
     if key.location != "path" or not known.issuperset(p.slot for p in scope):
         return None
-    return read.key if holds_id(api, key) else None
+    return read.key if holds_id(api, read, key) else None
 
 
 def _lifted_filters(op: Operation) -> tuple[tuple[str, str], ...]:

@@ -85,7 +85,7 @@ def _lookup(api: Api, op: Operation, parameter: Parameter) -> Lookup | None:
             lookup = lookup_through(api, op, slot, listing, "spec", "name")
             if _is_bound(lookup):
                 return lookup
-    if not holds_id(api, parameter) or is_own_id(op, parameter):
+    if not holds_id(api, op, parameter) or is_own_id(op, parameter):
         return None
     for thing in id_nouns(op, parameter):
         for lookup in _id_lookups(api, op, slot, thing):
