@@ -25,6 +25,8 @@ class Function:
     parameters: list[str]
     docstring: str
     statements: list[str]
+    takes_options: bool
+    """If so it gets a line for each parameter, and a new one is one line of a diff."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ def write_function(name: str, tool: Tool, toolset: Toolset, scope: Scope) -> Fun
         [_parameter(a, properties[a.name], source) for a in draft.arguments],
         docstring(tool.definition["description"], "    "),
         list(_Body(tool, toolset, scope).statements()),
+        not all(argument.required for argument in draft.arguments),
     )
 
 

@@ -75,7 +75,7 @@ class Requests:
 
 def _mapping(keyword: str, entries: list[str]) -> Code:
     # A last comma keeps an entry to a line, so that a new one is one line of a diff.
-    comma = "," if keyword != "path" and len(entries) > 2 else ""
+    comma = "," if keyword != "path" and len(entries) > 1 else ""
     return Code(f"{{{', '.join(entries)}{comma}}}")
 
 
