@@ -27,7 +27,7 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_UNCOUNTED = word_set("""access acs alias analytics apns atlas auth aws bias billing canvas chaos cms
+_UNCOUNTED = word_set("""access acs alias analytics apns as atlas auth aws bias billing canvas chaos cms
     content cors data devops diagnostics dns ecs eks equipment evidence feedback gas gps
     has health history https info information ios its js kms kubernetes lens lfs macos
     media metadata mms news nfs oas ops os postgres previous progress qos rds redis rss

@@ -1,7 +1,19 @@
+import json
+
 import pytest
 
 from tests.support.data import shared
-from tests.support.sketch import NAMED, NUMBER, TEXT, call, crud, many, record, sketch
+from tests.support.sketch import (
+    NAMED,
+    NUMBER,
+    TEXT,
+    call,
+    crud,
+    document,
+    many,
+    record,
+    sketch,
+)
 from toolc.spec.model import Slot
 from toolc.spec.read import read_api
 from toolc.workflows.contexts import infer_contexts
@@ -71,3 +83,19 @@ def test_gitea():
     assert always["GET /repos/{owner}/{repo}/issues/{index}"] == {"comments"}
     assert always["GET /repos/{owner}/{repo}/pulls/{index}"] == {"files", "reviews"}
     assert "GET /repos/{owner}/{repo}" not in always
+
+
+def test_a_credential_that_steps_share_is_no_input(tmp_path):
+    keyed = {"query": {"key": TEXT}, "required": ["key"]}
+    spec = document(
+        crud("/tickets")
+        | {"GET /tickets/{id}": call(NAMED, **keyed)}
+        | {"GET /tickets/{id}/comments": call(many(NAMED), **keyed)}
+    )
+    scheme = {"type": "apiKey", "in": "query", "name": "key"}
+    spec["components"] = {"securitySchemes": {"key": scheme}}
+    (tmp_path / "spec.json").write_text(json.dumps(spec))
+    (context,) = infer_contexts(read_api(str(tmp_path / "spec.json")))
+    assert {str(slot) for step in context.steps for slot in step.bindings} == {
+        "path.id"
+    }

@@ -49,6 +49,8 @@ def argument_name(api: Api, op: Operation, slot: Slot, *, takes_name: bool) -> s
 
 def free_name(preferred: str, slot: Slot, taken: Container[str]) -> str:
     """The nearest name that is free, and legal in Python and for every provider."""
+    if _is_free(preferred, taken):
+        return preferred
     name = preferred if _PORTABLE.fullmatch(preferred) else snake(preferred)
     name = name or _wire_name(slot)
     if name in OWN_ARGUMENTS or name == "ctx":
@@ -67,8 +69,12 @@ def free_name(preferred: str, slot: Slot, taken: Container[str]) -> str:
 
 def _has_snake_twin(op: Operation, location: Location, name: str) -> bool:
     """Beside `seat_row`, only its own spelling tells what `seatRow` is."""
-    twin = Slot(location, snake(name))
-    return twin.name != name and twin in op.inputs and bool(_PORTABLE.fullmatch(name))
+    twin = snake(name)
+    return (
+        twin != name
+        and (location, twin) in op.inputs
+        and bool(_PORTABLE.fullmatch(name))
+    )
 
 
 def _is_free(name: str, taken: Container[str]) -> bool:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from toolc.design.outline import Outline
 from toolc.design.phrases import FILLER, LINKS, Phrase, Words, named, one, phrase, said
-from toolc.spec.model import Api, Operation
+from toolc.spec.model import Api, Operation, per_operation
 from toolc.spec.resources import in_full, spelled
 from toolc.spec.routes import route
 from toolc.spec.verbs import VERBS
@@ -87,6 +87,7 @@ def fit(
     return _fingerprinted(prefix, words, " ".join((stem, *hints)), taken)
 
 
+@per_operation
 def module_name(op: Operation) -> str:
     """The file that holds an operation's tool. It depends on nothing else."""
     things = route(op.method, op.path).things

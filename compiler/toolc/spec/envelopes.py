@@ -1,5 +1,7 @@
 """Tells what an answer is about from the envelope that carries it."""
 
+from functools import lru_cache
+
 from toolc.spec import paging_names as names
 from toolc.spec.schema import Schema
 from toolc.words import is_plural, plural, singular, split, word_set
@@ -118,12 +120,13 @@ def _content(schema: Schema) -> dict[str, Schema]:
     return {
         name: child
         for name, child in schema.properties.items()
-        if name.lower() in _ROWS or not _is_envelope_field(name, child)
+        if name.lower() in _ROWS or not _is_envelope_field(name, _is_array(child))
     }
 
 
-def _is_envelope_field(name: str, child: Schema) -> bool:
+@lru_cache(maxsize=1 << 14)
+def _is_envelope_field(name: str, is_array: bool) -> bool:
     words = split(name)
     if _ENVELOPE_WORDS.issuperset(words) or words in _ENVELOPE_PHRASES:
         return True
-    return not _is_array(child) and not _PAGE_WORDS.isdisjoint(words)
+    return not is_array and not _PAGE_WORDS.isdisjoint(words)

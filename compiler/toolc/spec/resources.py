@@ -89,7 +89,7 @@ def parameter_noun(op: Operation, slot: Slot) -> str | None:
     if not words:
         return None
     if slot.location == "path":
-        return _path_noun(op, slot.name, words)
+        return _path_noun(op.method, op.path, slot.name)
     if singular(words[-1]) in OPAQUE:
         return noun_of(words[:-1]) if words[:-1] else noun(op)
     value = parameter.schema.items or parameter.schema
@@ -109,8 +109,9 @@ def _before_identifier(words: tuple[str, ...]) -> tuple[str, ...]:
     return things[:-1] if words[-1] in OPAQUE else things
 
 
-def _path_noun(op: Operation, name: str, words: tuple[str, ...]) -> str | None:
-    things = route(op.method, op.path).things
+@lru_cache(maxsize=1 << 15)
+def _path_noun(method: str, path: str, name: str) -> str | None:
+    things, words = route(method, path).things, split(name)
     holder = next((thing for thing in things if name in thing.keys), None)
     own = tuple(w for w in words if w not in IDENTIFIER_WORDS and w != "or")
     if holder is None:

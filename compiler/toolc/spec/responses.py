@@ -58,7 +58,7 @@ class Responses:
             return
         self._surveyed.add(id(response.value))
         entries = [node for _, node in response.at("content").entries()]
-        for holder in [response, *map(self._reading.resolve_or_warn, entries)]:
+        for holder in map(self._reading.resolve_or_warn, entries or [response]):
             for key in ("schema", "itemSchema"):
                 if holder.get(key):
                     self._reading.survey_response(holder.at(key))

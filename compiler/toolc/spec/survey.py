@@ -87,6 +87,8 @@ class Survey:
                 inspect(Node(raw, document, path))
             if "$ref" in raw and is_reference(raw):
                 self._link(Node(raw, document, path), unit)
+            if _NESTING.isdisjoint(raw):
+                continue
             for keyword in sorted(_NESTING.intersection(raw)):
                 value = raw[keyword]
                 if keyword not in _BY_NAME:

@@ -78,12 +78,14 @@ def sentence(summary: str) -> tuple[str, ...]:
     return words
 
 
+@lru_cache(maxsize=1 << 15)
 def leading_verb(words: tuple[str, ...]) -> str | None:
     """The verb that a phrase opens with."""
     first = next((word for word in words if word not in MANNER), None)
     return first if first in VERBS and words[:2] not in _COMPOUND_NOUNS else None
 
 
+@lru_cache(maxsize=1 << 15)
 def identifier_words(method: str, path: str, operation_id: str) -> tuple[str, ...]:
     """An operation id's words; none if it only spells out the method and the path."""
     words, spelled = split(operation_id), method.lower()
@@ -99,6 +101,7 @@ def identifier_words(method: str, path: str, operation_id: str) -> tuple[str, ..
     return words[:-1] if (method, words[-1:]) == ("POST", ("post",)) else words
 
 
+@lru_cache(maxsize=1 << 15)
 def identifier_verb(words: tuple[str, ...]) -> str | None:
     """The verb among an identifier's words: in `check_run_create` and `listAddOns`."""
     if "for" in words[2:]:
