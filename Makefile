@@ -19,7 +19,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/mypy -p specs
+	$(BIN)/mypy --explicit-package-bases specs
 	$(BIN)/lint-imports
 	$(BIN)/toolc build $(OPERATIONS) --check
 	$(BIN)/toolc build $(HELPDESK) --check
