@@ -1,5 +1,6 @@
 """CPU time and memory of a whole build, beside FastMCP's load of the same spec."""
 
+import compileall
 import json
 import os
 import subprocess
@@ -8,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from tests.benchmarks.corpus import specs
-from tests.support.data import CACHE
+from tests.support.data import CACHE, ROOT
 from tests.support.server import Server
 
 PEER = "fastmcp==4.2.10"
@@ -63,6 +64,7 @@ def first_result():
         name = next(
             t["name"] for t in tools if t["steps"] == ["GET /repos/{owner}/{repo}"]
         )
+        compileall.compile_dir(out, quiet=1)
         server.on("GET *", {"id": 1, "name": "kiln"})
         call = ["call", name, "--args", '{"owner": "ash", "repo": "kiln"}']
         command = [sys.executable, "-m", "hub_tools", *call, "--base-url", server.url]
@@ -70,6 +72,8 @@ def first_result():
 
 
 def main():
+    # As pip leaves an installed package, and has left the peer.
+    compileall.compile_dir(ROOT / "compiler", quiet=1)
     peer, ours, theirs = peer_python(), {}, {}
     print(f"{'':<12}{'toolc s':>9}{'MB':>6}{'peer s':>9}{'MB':>6}{'ratio':>7}")
     for name, spec in SPECS.items():

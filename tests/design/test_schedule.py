@@ -49,3 +49,21 @@ def test_no_write_follows_a_failed_read(without_depot, server):
     )
     assert result.is_error
     assert server.seen("POST *") == []
+
+
+def test_including_a_step_runs_the_optional_steps_that_it_needs(tmp_path, server):
+    twin = {"call": "GET /depots/{code}", "args": {"code": "$steps.depot.code"}}
+    steps = {
+        "order": ORDER,
+        "depot": DEPOT | {"optional": True},
+        "twin": twin | {"optional": True},
+    }
+    config = {"workflows": {"track": {"steps": steps}}}
+    server.on("* *", {"ref": "o1", "depot": "d1", "code": "d2"})
+    box = designed(tmp_path, OPERATIONS, config=config).toolbox(server.url)
+    box.call_sync("x_track", {"ref": "o1", "include": ["twin"]})
+    assert [r.path for r in server.requests] == [
+        "/orders/o1",
+        "/depots/d1",
+        "/depots/d2",
+    ]

@@ -1,17 +1,17 @@
 """How each operation goes on the wire, and which of its slots the model never sees."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from toolc.config.model import ArgumentConfig, ToolConfig
 from toolc.design import prose
 from toolc.design.base64_fields import base64_paths
 from toolc.design.credentials import Credentials
-from toolc.runtime.endpoint import Endpoint, Paging, Style
+from toolc.runtime.endpoint import Endpoint, Style
 from toolc.spec import media
 from toolc.spec.lists import paging, paging_slots, rows_path
-from toolc.spec.model import Api, Operation, Slot
+from toolc.spec.model import Api, Operation, Parameter, Slot
 from toolc.spec.schema import Schema
 from toolc.words import snake, split
 from toolc.workflows.findings import Mined
@@ -49,12 +49,8 @@ class Wirer:
     def wire(self, op: Operation, config: ToolConfig, check_with: str | None) -> Wiring:
         access = self.credentials.access(op)
         injected = dict(self._injected(op))
-        managed = [
-            p for p in op.parameters if p.location == "header" and _is_managed(p.name)
-        ]
-        key = next((p.name for p in managed if "idempoten" in p.name.lower()), None)
         writes = op.effect != "read"
-        pages = paging(op)
+        keys = [slot for slot, p in op.inputs.items() if _is_idempotency_key(p, writes)]
         endpoint = Endpoint(
             op.method,
             op.path,
@@ -71,8 +67,8 @@ class Wirer:
             credential_slots=access.filled,
             inject={str(slot): name for slot, name in injected.items()},
             rows=rows_path(op),
-            paging=Paging(**asdict(pages)) if pages else None,
-            idempotency_header=key,
+            paging=paging(op),
+            idempotency_slot=str(keys[0]) if keys else None,
             check_with=check_with if writes else None,
             **_media_types(op),
         )
@@ -80,7 +76,8 @@ class Wirer:
             *access.hidden,
             *injected,
             *paging_slots(op),
-            *(p.slot for p in managed),
+            *keys,
+            *(p.slot for p in op.parameters if _is_managed(p)),
         }
         if _is_empty(op):
             hidden.add(Slot("body", None))
@@ -100,11 +97,16 @@ class Wirer:
                 yield p.name
 
 
-def _is_managed(header: str) -> bool:
-    return header.lower() in _MANAGED_HEADERS or split(header)[-2:] == (
-        "idempotency",
-        "key",
-    )
+def _is_managed(parameter: Parameter) -> bool:
+    return parameter.location == "header" and parameter.name.lower() in _MANAGED_HEADERS
+
+
+def _is_idempotency_key(parameter: Parameter, writes: bool) -> bool:
+    if "dempoten" not in parameter.name.lower():
+        return False
+    # In a read's query or in a path, it names the earlier write that is asked about.
+    sent = parameter.location == "header" or (writes and parameter.location != "path")
+    return sent and split(parameter.name)[-1] in ("key", "token", "id")
 
 
 def _is_empty(op: Operation) -> bool:

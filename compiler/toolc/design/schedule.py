@@ -23,6 +23,8 @@ class Run:
     """Whether anything uses its result."""
     joined_to: str | None = None
     """The step onto whose rows this fan-out's results are joined."""
+    feeds: tuple[str, ...] = ()
+    """The optional steps that need its result, directly or through others."""
 
 
 def schedule(draft: Draft, api: Api) -> list[list[Run]]:
@@ -68,7 +70,16 @@ def _run(draft: Draft, step: Step, api: Api) -> Run:
     # A pick that finds no row ends the call, though nothing reads the row.
     read = shown or is_source or step.pick is not None
     many = (fetch != "send" or rows_path(op) is not None) and not step.pick
-    return Run(step, fetch, many, not essential, read, _joined_to(draft, step, api))
+    joined_to = _joined_to(draft, step, api)
+    return Run(step, fetch, many, not essential, read, joined_to, _feeds(draft, step))
+
+
+def _feeds(draft: Draft, step: Step) -> tuple[str, ...]:
+    reached = [step]
+    for later in draft.workflow.steps:
+        if later is not step and steps_read_by(later) & {s.name for s in reached}:
+            reached.append(later)
+    return tuple(later.name for later in reached[1:] if later.optional)
 
 
 def _essential(draft: Draft, api: Api) -> set[str]:

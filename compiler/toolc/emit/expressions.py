@@ -60,8 +60,7 @@ class Expressions:
             case Shifted(moment, seconds):
                 return call(use("shift"), self.value(moment), seconds)
             case Segment(url, index):
-                segments = f'({self.value(url)} or "").split("?")[0].split("/")'
-                return call(f"{use('Row')}({segments}).at", str(index))
+                return call(use("url_segment"), self.value(url), index)
         assert_never(value)
 
     def condition(self, condition: Condition) -> Code:

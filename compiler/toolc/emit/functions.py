@@ -167,7 +167,10 @@ class _Body:
                 "ctx.each", step.name, rows, Code(f"lambda row: {call}"), **only
             )
         if step.optional:
-            return self._call("ctx.optional", step.name, Code(f"lambda: {call}"))
+            feeds = {"feeds": run.feeds} if run.feeds else {}
+            return self._call(
+                "ctx.optional", step.name, Code(f"lambda: {call}"), **feeds
+            )
         return self._call("ctx.side", step.name, call) if run.side else call
 
     def _send(

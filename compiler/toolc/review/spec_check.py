@@ -31,6 +31,7 @@ def check_spec(
         found += conformance.check_traces(toolset.api, traces)
     progress("Checking each tool's example")
     found += check_examples(toolset, conformance)
-    return [d for d in found if d.code != SKIPPED], [
-        d for d in found if d.code == SKIPPED
-    ]
+    # The validator and the reader report some faults alike.
+    distinct = dict.fromkeys(found)
+    skipped = [d for d in distinct if d.code == SKIPPED]
+    return [d for d in distinct if d.code != SKIPPED], skipped

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from .values import count as count
     from .values import join as join
     from .values import shift as shift
+    from .values import url_segment as url_segment
 else:
     _EXPORTS = {
         "calls": ("Approval", "Result"),
@@ -46,7 +47,7 @@ else:
         "response": ("Response", "Row", "rows_of"),
         "shapes": ("ANY", "Reply", "Shape"),
         "toolbox": ("Toolbox",),
-        "values": ("compact", "compare", "count", "join", "shift"),
+        "values": ("compact", "compare", "count", "join", "shift", "url_segment"),
     }
 
     def __getattr__(name: str) -> Any:

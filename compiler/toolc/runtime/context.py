@@ -129,9 +129,14 @@ class Context:
             _in_side_step.reset(mark)
 
     async def optional(
-        self, name: str, step: Callable[[], Awaitable[Response]]
+        self,
+        name: str,
+        step: Callable[[], Awaitable[Response]],
+        *,
+        feeds: Iterable[str] = (),
     ) -> Response:
-        if name in self._options.get("include", ()):
+        """A side step that runs if `include` names it, or a step that it feeds."""
+        if not {name, *feeds}.isdisjoint(self._options.get("include", ())):
             return await self.side(name, step())
         return Response(absent=True, step=name)
 

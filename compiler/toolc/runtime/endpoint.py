@@ -92,7 +92,7 @@ class Endpoint:
     rows: str | None = None
     """Where a list's rows are in the reply. Empty for a bare array."""
     paging: Paging | None = None
-    idempotency_header: str | None = None
+    idempotency_slot: str | None = None
     check_with: str | None = None
     """The tool that would show whether this write happened."""
 

@@ -114,9 +114,9 @@ class Performance(_Writer):
         await self._before_write(self, request)
         await self.transport.vet(request, self.call)
         sent = request
-        if header := endpoint.idempotency_header:
+        if slot := endpoint.idempotency_slot:
             key = attempt.idempotency_key(len(attempt.entry.steps))
-            sent = request.filled({f"header.{header}": key})
+            sent = request.filled({slot: key})
         doubt = {"step": endpoint.key, "check_with": endpoint.check_with}
         await attempt.save(doubt={**doubt, "cause": "it is still waiting, or crashed"})
         try:

@@ -142,8 +142,9 @@ class _Page:
         """How much of a list is shown, and the way on. Empty if that is all of it."""
         response, held = content.response, len(content.rows or ())
         total = response.total if response.more else max(response.total or 0, held)
-        if shown == held and not response.more and total == held:
-            return {}
+        if shown == held and not response.more:
+            # Fewer than the total is the last part of a list, reached by a cursor.
+            return {} if total == held else {"shown": shown, "total": total}
         cursor = response.cursor_after(shown) if "cursor" in self.form.offers else None
         if cursor:
             way = "Call again with the same arguments and this cursor, or add a filter"

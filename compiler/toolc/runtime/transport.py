@@ -99,12 +99,15 @@ class Transport:
 
     def _traced(self, request: Request, response: Response) -> dict[str, Any]:
         structured = isinstance(response.data, dict | list)
+        # Mining follows it to a write's outcome. Its query may be a signature.
+        location = (response.header("location") or "").partition("?")[0]
         return {
             "method": request.endpoint.method,
             "url": self.url(request),
             "request_headers": dict(request.header) or None,
             "request_body": request.body,
             "status": response.status,
+            "response_headers": {"location": location} if location else None,
             "response_body": response.data if structured else None,
         }
 
@@ -126,7 +129,10 @@ class Transport:
                 break
             if response.status == 303:
                 method, content = "GET", None
-            url = urljoin(url, location)
+            try:
+                url = urljoin(url, location)
+            except ValueError:
+                break
             if not (at_home := origin(url) == origin(home)):
                 # Any header or body may hold a credential, so none leaves its origin.
                 self.servers.admit(url)

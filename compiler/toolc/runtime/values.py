@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from typing import Any
+from urllib.parse import unquote
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str)
 _ORDERS: Mapping[str, Callable[[Any, Any], bool]] = {
@@ -104,6 +105,13 @@ def join(*parts: Any) -> str | None:
         return None
     text = "".join(map(to_text, parts))
     return Pending(text) if pending_in(list(parts)) else text
+
+
+def url_segment(url: Any, index: int) -> Any:
+    """One segment of a URL's path. The last is -1."""
+    if not isinstance(url, str) or isinstance(url, Pending):
+        return url
+    return at(list(map(unquote, url.partition("?")[0].split("/"))), str(index))
 
 
 def compare(left: Any, relation: str, right: Any) -> bool:

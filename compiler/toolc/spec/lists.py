@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Literal
 
+from toolc.runtime.endpoint import Paging
 from toolc.spec import paging_names as names
 from toolc.spec.envelopes import item_in, rows_in
 from toolc.spec.model import Operation, Parameter, Slot, per_operation
@@ -41,21 +42,6 @@ _SIZES_PAGE = re.compile(r"^\S*$|amount|count|many|max|number|return")
 _BOUNDS = ("after", "ending", "from", "offset", "start")
 _OPENING = 120
 _FIRST_WORDS = 40
-
-
-@dataclass(frozen=True, slots=True)
-class Paging:
-    kind: Literal["page", "offset", "cursor", "after_id", "link"]
-    parameter: str | None = None
-    size: str | None = None
-    location: Literal["query", "body"] = "query"
-    max_size: int | None = None
-    first: int = 1
-    """The number of the first page."""
-    next: str | None = None
-    """The answer's path to the next cursor or URL; for after_id, the row's field."""
-    more: str | None = None
-    total: str | None = None
 
 
 @per_operation

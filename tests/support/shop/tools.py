@@ -29,7 +29,7 @@ CREATE_ORDER = Endpoint(
     "POST",
     "/orders",
     action="Create an order",
-    idempotency_header="Idempotency-Key",
+    idempotency_slot="header.Idempotency-Key",
     check_with="shop_list_orders",
 )
 EDIT_ORDER = Endpoint("PATCH", "/orders/{index}", action="Edit an order")
