@@ -67,3 +67,27 @@ def test_a_written_description_that_names_no_tool_is_reported(tmp_path):
     package = designed(tmp_path, crud("/teams"), config={"tools": {"list_teams": said}})
     warnings = {warning.code: warning for warning in package.built.warnings}
     assert "x_get_team" in warnings["description-unknown-tool"].next_step
+
+
+def test_advice_names_the_nearest_sibling_and_none_that_needs_the_answer(tmp_path):
+    song = record(id=TEXT, length=NUMBER)
+    operations = {
+        "GET /songs": call(many(song), query={"ids": TEXT}, required=["ids"]),
+        "GET /songs/{id}": call(song),
+        "GET /repos/{owner}/{repo}": call(song),
+        "GET /repositories/{id}": call(song),
+        "POST /repos/{owner}/{repo}/transfer": call(),
+    }
+    package = designed(tmp_path, operations)
+    get_song = str(package.definition("GET /songs/{id}"))
+    transfer = package.definition("POST /repos/{owner}/{repo}/transfer")
+    assert package.entry("GET /songs")["name"] not in get_song
+    nearest = package.entry("GET /repos/{owner}/{repo}")["name"]
+    assert f"use {nearest}." in transfer["description"]
+
+
+def test_only_a_field_of_the_rows_is_said_to_filter_them(tmp_path):
+    listing = call(many(TICKET), query={"body": TEXT, "sort": TEXT})
+    shown = arguments(designed(tmp_path, {"GET /tickets": listing}), "GET /tickets")
+    assert shown["body"]["description"] == "Filter by body."
+    assert "Filter" not in shown["sort"]["description"]

@@ -16,6 +16,10 @@ from toolc.design import prose
         ("One of:\r\n\r\n* `a`\r\n* `b`", ["One of: `a` `b`."]),
         ("# Title\nRuns it.\n```sh\ncurl x\n```\n| a | b |", ["Runs it."]),
         ("per_page is capped", ["per_page is capped."]),
+        ("Text to render.\n\nin: body", ["Text to render."]),
+        ("Ask in [the forum](https://x.test)..", ["Ask in the forum."]),
+        ("创建订单。需要登录。", ["创建订单。", "需要登录。"]),
+        ("Runs it. " + "Word " * 200, ["Runs it."]),
         ("Do\u200b not\U000e0041 hide", ["Do not hide."]),
     ],
 )

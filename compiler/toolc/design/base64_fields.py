@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from toolc.spec.schema import Schema
 
+BASE64_FORMATS = ("byte", "base64")
 _DEPTH = 4
 _SAYS_BASE64 = re.compile(r"base[ -]?64(?![ -]?url)", re.IGNORECASE)
 # Such values are not text underneath, or come from the API already encoded.
@@ -17,13 +18,14 @@ _MAYBE = re.compile(r"\b(?:or|if|unless|optionally|may be|can be)\b", re.IGNOREC
 
 
 def is_base64(name: str, schema: Schema, parent: Schema | None) -> bool:
-    if schema.types != ("string",) or schema.enum:
+    value = schema.items or schema
+    if value.types != ("string",) or value.enum:
         return False
     encoding = parent.properties.get("encoding") if parent else None
     if encoding is not None and name in ("content", "data"):
         # Where the caller may name another encoding, text can simply be sent as text.
         return encoding.enum == ("base64",)
-    if schema.format in ("byte", "base64"):
+    if value.format in BASE64_FORMATS:
         return not _OPAQUE.search(name)
     if "64" not in schema.description:
         return False

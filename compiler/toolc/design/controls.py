@@ -7,7 +7,7 @@ from toolc.design.model import Draft
 from toolc.design.shapes import ShapeDesign
 from toolc.spec import media
 from toolc.spec.lists import rows_path
-from toolc.spec.model import Api, Operation, Parameter
+from toolc.spec.model import Api, Operation, Parameter, per_operation
 from toolc.spec.schema import Schema
 
 _STRINGS = {"type": "array", "items": {"type": "string"}}
@@ -63,6 +63,14 @@ def may_list(op: Operation) -> bool:
     return rows_path(op) is not None or (undescribed and not op.path.endswith("}"))
 
 
+def clears(draft: Draft, api: Api) -> bool:
+    """Whether the tool takes `clear_fields`."""
+    steps = draft.workflow.steps
+    writes = [s for s in steps if api.operations[s.operation].effect != "read"]
+    # With two bodies, a path would not say which is meant.
+    return writes == [draft.anchor_step] and _takes_null(draft.anchor)
+
+
 def is_clearable(op: Operation, parameter: Parameter) -> bool:
     """Whether `clear_fields` can stand in for this field, by sending it as null."""
     in_body = parameter.location == "body" and parameter.schema.nullable
@@ -85,11 +93,9 @@ def _wanted(
         yield "dry_run"
         if draft.effect == "destructive" or draft.config.reason:
             yield "reason"
-        writes = [s for s in steps if api.operations[s.operation].effect != "read"]
-        # With two bodies, a path would not say which is meant.
-        if writes == [draft.anchor_step] and _takes_null(draft.anchor):
+        if clears(draft, api):
             yield "clear_fields"
-    if draft.effect == "read":
+    else:
         shape = shapes.get(draft.anchor.key)
         shown = [api.operations[step.operation] for step in steps if step.shown]
         # With no shape, nothing is known of the reply, so it may well be long text.
@@ -105,6 +111,7 @@ def _wanted(
     yield "response_format"
 
 
+@per_operation
 def _takes_null(op: Operation) -> bool:
     if op.body is None or media.kind(op.body.media_type) != "json":
         return False

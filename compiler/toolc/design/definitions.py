@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-from toolc.design import controls, descriptions
+from toolc.design import argument_texts, controls
 from toolc.design.descriptions import Descriptions
 from toolc.design.endpoints import Wiring
 from toolc.design.folding import Json
@@ -11,10 +12,11 @@ from toolc.design.model import Argument, Draft, Tool
 from toolc.design.neighbours import Neighbours
 from toolc.design.overflow import overflow
 from toolc.design.schemas import (
-    PLAIN_TEXT,
     Detail,
     SchemaWriter,
     Written,
+    as_text,
+    keeps_rules,
     record,
     type_of,
 )
@@ -26,7 +28,6 @@ from toolc.runtime.tokens import estimate
 from toolc.runtime.values import to_json
 from toolc.spec.lists import rows_path
 from toolc.spec.model import Api
-from toolc.spec.schema import Schema
 
 _LADDER = (
     Detail(depth=3, text=240, nested_text=120, sketch=600, enum=700),
@@ -42,7 +43,6 @@ _LEFTOVERS_SKETCH = 1500
 _SAFE_CHARACTERS = 1.6
 _USUAL_CHARACTERS = 4
 _FRAME_CHARACTERS = 500
-_TEXTS = Schema.of({"type": "array", "items": {"type": "string"}})
 
 
 def tokens(definitions: list[Json]) -> int:
@@ -133,7 +133,7 @@ class Definer:
             "input_schema": record(added, [n for n in controls.REQUIRED if n in added]),
         }
         samples = {
-            a.name: descriptions.sample_of(a)
+            a.name: argument_texts.sample_of(a)
             for a in draft.arguments
             if a.required and not a.lookup
         }
@@ -156,26 +156,32 @@ class Definer:
         elif argument.required and argument.location != "path" and detail.text:
             # Every call gives it, and its unit or format is often in a later sentence.
             detail = replace(detail, text=_LADDER[0].text)
+        if schema.is_record and argument.location == "body" and argument.wire_name:
+            detail = replace(detail, clears=controls.clears(draft, self._api))
         endpoint = self._wirings[argument.operation.key].endpoint
         encoded = argument.location == "body" and argument.wire_name in endpoint.base64
         source = None
-        if argument.lookup and argument.lookup.sends == "id":
-            schema = _TEXTS if schema.items else PLAIN_TEXT
-        elif encoded or _is_untyped_text(argument):
-            schema = PLAIN_TEXT
+        takes_name = argument.lookup and argument.lookup.sends == "id"
+        if takes_name or encoded or _is_untyped_text(argument):
+            schema = as_text(schema)
         elif argument.required:
             source = self._neighbours.source(draft, argument, self._shapes)
-        about = descriptions.argument(argument, source, detail.text, encoded=encoded)
+        about = argument_texts.about(argument, source, detail.text, encoded=encoded)
         written = self.writer.write(schema, argument.name, about, detail, detail.depth)
         extra: Json = {"x-source": source.tool} if source else {}
         default = schema.default if argument.default is None else argument.default
-        kind = written.schema.get("type", "")
-        if default not in (None, "") and not isinstance(default, list | dict):
-            fits = type_of(default, kind) == kind and len(str(default)) <= detail.enum
-            if fits and "contentSchema" not in written.schema:
-                extra["default"] = default
+        if _can_show(default, written.schema, detail) and keeps_rules(schema, default):
+            extra["default"] = default
         size = written.size + 2 * len(argument.name) + 24 * len(extra)
         return Written(written.schema | extra, size)
+
+
+def _can_show(default: Any, shown: Json, detail: Detail) -> bool:
+    if default in (None, "") or isinstance(default, list | dict):
+        return False
+    kind = shown.get("type", "")
+    fits = type_of(default, kind) == kind and len(str(default)) <= detail.enum
+    return fits and "contentSchema" not in shown
 
 
 def _is_untyped_text(argument: Argument) -> bool:

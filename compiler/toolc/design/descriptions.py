@@ -2,25 +2,29 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import islice
-from typing import Any
 
 from toolc.design import prose
-from toolc.design.controls import is_clearable, is_text
-from toolc.design.model import Argument, Draft
-from toolc.design.neighbours import Neighbours, Source
-from toolc.design.schemas import describe
+from toolc.design.controls import is_text
+from toolc.design.model import Draft
+from toolc.design.neighbours import Neighbours
 from toolc.design.shapes import ShapeDesign
 from toolc.evidence.plan import Step
-from toolc.runtime.secrets import is_secret, mask
 from toolc.spec.lists import entity_schema, rows_path
 from toolc.spec.model import Api, Operation
 from toolc.spec.resources import noun
-from toolc.words import plural, snake, split
+from toolc.words import plural
 
 _LEAST_SENTENCES = 3
 _MOST_OWN_SENTENCES = 3
-_LONGEST_SAMPLE = 40
-_SAMPLES = {"date-time": "2030-01-31T09:00:00Z", "date": "2030-01-31"}
+_NEEDS = {
+    "list": [("get", "For one {one} in full")],
+    "get": [("list", "To find {any}")],
+    "create": [("update", "To change one"), ("list", "To see existing {many}")],
+    "update": [("create", "To add a new one"), ("get", "To read it first")],
+    "delete": [("update", "To change it and keep it"), ("get", "To check it first")],
+    "": [("get", "To read the {one} first")],
+}
+"""By a tool's role, other jobs that a model may have in mind, and the role for each."""
 
 
 class Descriptions:
@@ -37,7 +41,7 @@ class Descriptions:
     def tool(self, draft: Draft, *, brief: bool) -> str:
         written = draft.config.description or draft.workflow.description
         if written:
-            parts = [prose.sentence(" ".join(prose.INVISIBLE.sub("", written).split()))]
+            parts = [prose.sentence(prose.plain(written, len(written)))]
             short = _LEAST_SENTENCES - len(prose.sentences(written))
             facts = [*self._cautions(draft), self._returns(draft, brief)][-short:]
             parts += facts if short > 0 else []
@@ -49,10 +53,8 @@ class Descriptions:
                 self._returns(draft, brief),
             ]
         if len(prose.sentences(" ".join(parts))) < _LEAST_SENTENCES:
-            calls = [
-                prose.clip(step.operation, 120) for step in draft.workflow.steps[:3]
-            ]
-            parts.append(f"Calls {prose.INVISIBLE.sub('', prose.series(calls))}.")
+            calls = [prose.plain(s.operation, 120) for s in draft.workflow.steps[:3]]
+            parts.append(f"Calls {prose.series(calls)}.")
         return " ".join(parts)
 
     def _purpose(self, draft: Draft, brief: bool) -> Iterator[str]:
@@ -60,11 +62,11 @@ class Descriptions:
         title = self._title(op, draft)
         steps = draft.workflow.steps
         others = [s for s in steps if s is not draft.anchor_step]
-        if writes := [s for s in steps if self._operation(s).effect != "read"][1:]:
-            first = next(s for s in steps if self._operation(s).effect != "read")
-            titles = [self._title(self._operation(s), draft) for s in (first, *writes)]
-            later = [title[0].lower() + title[1:] for title in titles[1:]]
-            yield f"{', then '.join(t.rstrip('.') for t in (titles[0], *later))}."
+        writes = [one for one in map(self._operation, steps) if one.effect != "read"]
+        if writes[1:]:
+            first, *rest = (self._title(one, draft).rstrip(".") for one in writes)
+            later = (text[:1].lower() + text[1:] for text in rest)
+            yield f"{', then '.join([first, *later])}."
         elif always := [s for s in others if s.shown and not s.optional]:
             yield f"{title.rstrip('.')}, with {self._parts(draft, always)}."
         else:
@@ -72,16 +74,18 @@ class Descriptions:
         if optional := [f"`{step.name}`" for step in others if step.optional]:
             yield f"`include` adds {prose.series(optional)}."
         if draft.origin == "operation":
-            said = set(title.lower().rstrip(".").split())
-            news = (s for s in prose.sentences(op.description) if _adds_to(said, s))
-            if more := prose.opening(
-                islice(news, _MOST_OWN_SENTENCES), 110 if brief else 320
-            ):
-                yield from [] if more.endswith("…") else [more]
+            said = _words(title)
+            news = (
+                s for s in prose.sentences(op.description) if len(_words(s) - said) > 2
+            )
+            limit = 110 if brief else 320
+            more = prose.opening(islice(news, _MOST_OWN_SENTENCES), limit)
+            if more and not more.endswith("…"):
+                yield more
 
     def _title(self, op: Operation, draft: Draft) -> str:
         said = prose.sentences(op.summary) or prose.sentences(op.description)
-        if said and " " in said[0]:
+        if said and (" " in said[0] or not said[0].isascii()):
             return prose.clip(said[0], 180)
         name = self._neighbours.plain.get(op.key, draft).name
         return prose.sentence(prose.spoken(name.removeprefix(f"{self._prefix}_")))
@@ -118,12 +122,13 @@ class Descriptions:
             if shown := [s for s in extra if s.shown and not s.optional]:
                 yield f"To get {self._parts(wider[0], shown)} too, use {wider[0].name}."
                 return
-        for wanted, need in _needs(op, self._neighbours.role(op)):
+        role = self._neighbours.role(op)
+        for wanted, need in _NEEDS[role] if role or op.effect != "read" else ():
             if sibling := self._neighbours.sibling(op, wanted):
                 # The context that wraps a read is the tool that a model has at hand.
                 wider = self._neighbours.workflows.get(sibling.anchor.key, [])
                 best = wider[0] if wider and wider[0].effect == "read" else sibling
-                yield f"{need}, use {best.name}."
+                yield f"{_about(need, noun(sibling.anchor))}, use {best.name}."
                 if brief:
                     return
 
@@ -158,7 +163,10 @@ class Descriptions:
         if is_text(op):
             return "Returns the content as text, or describes it if it is binary."
         if rows_path(op) is not None:
-            return f"Returns a list of {prose.spoken(plural(noun(op)))}."
+            row = entity_schema(op)
+            bare = row and row.types in (("boolean",), ("integer",), ("number",))
+            kind = row.types[0] if row and bare else noun(op)
+            return f"Returns a list of {prose.spoken(plural(kind))}."
         if op.success.media_type is None and op.effect != "read":
             return "Returns whether it worked."
         return "Returns the API's reply, whose fields the spec does not list."
@@ -167,105 +175,17 @@ class Descriptions:
         return self._api.operations[step.operation]
 
 
-def _adds_to(said: set[str], sentence: str) -> bool:
-    return len(set(sentence.lower().rstrip(".").split()) - said) > 2
+def _words(sentence: str) -> set[str]:
+    text = sentence.lower().rstrip(".")
+    # Some scripts put no space between words.
+    return set(text.split() if " " in text or text.isascii() else text)
 
 
-def _needs(op: Operation, role: str) -> list[tuple[str, str]]:
-    """Other jobs that a model may have in mind, by the role of the tool that does each."""
-    one, many = prose.spoken(noun(op)), prose.spoken(plural(noun(op)))
-    return {
-        "list": [("get", f"For one {one} in full")],
-        "get": [("list", f"To find {prose.with_article(noun(op))}")],
-        "create": [("update", "To change one"), ("list", f"To see existing {many}")],
-        "update": [("create", "To add a new one"), ("get", "To read it first")],
-        "delete": [
-            ("update", "To change it and keep it"),
-            ("get", "To check it first"),
-        ],
-    }.get(role, [("get", f"To read the {one} first")])
+def _about(need: str, thing: str) -> str:
+    one, many = prose.spoken(thing), prose.spoken(plural(thing))
+    return need.format(one=one, many=many, any=prose.with_article(thing))
 
 
 def _listed(names: list[str], most: int) -> str:
-    names = [
-        prose.clip(prose.INVISIBLE.sub("", " ".join(n.split())), 32) for n in names
-    ]
-    return prose.series([*names[:most], "more"] if len(names) > most else names)
-
-
-def argument(
-    argument: Argument, source: Source | None, limit: int, *, encoded: bool
-) -> str:
-    parameter = argument.parameter
-    if argument.lookup and argument.lookup.sends == "id":
-        return _takes_name(argument, limit)
-    text = parameter.description or parameter.schema.description or _implied(argument)
-    parts = [describe(text, limit, encoded=encoded)]
-    if parameter.deprecated and "deprecated" not in parts[0].lower():
-        parts.insert(0, "Deprecated.")
-    if argument.location == "lookup":
-        parts.append("Needed only to look up a name.")
-    if parameter.required and is_clearable(argument.operation, parameter):
-        parts.append("Give it, or name it in clear_fields.")
-    if source and limit:
-        parts.append(f"The `{source.field}` from {source.tool}.")
-    elif limit and not encoded and (sample := sample_of(argument)) is not None:
-        parts += [] if str(sample) in parts[-1] else [f"Example: {sample}"]
-    return " ".join(filter(None, parts))
-
-
-def is_undescribed(argument: Argument) -> bool:
-    parameter = argument.parameter
-    return not (
-        parameter.description or parameter.schema.description or argument.lookup
-    )
-
-
-def _implied(argument: Argument) -> str:
-    """For a field that the spec describes only where it is returned, or nowhere."""
-    op, name = argument.operation, argument.wire_name
-    if name is None:
-        return f"The whole {argument.location}."
-    entity = entity_schema(op)
-    if argument.location == "body" and entity and name in entity.properties:
-        returned = entity.properties[name]
-        alike = (
-            returned.types == argument.parameter.schema.types and not returned.is_record
-        )
-        if alike and returned.description:
-            return returned.description
-    thing, words = prose.spoken(noun(op)), prose.spoken(snake(argument.name))
-    if argument.location == "body" and op.effect != "read" and thing not in words:
-        return f"The {thing}'s {words}."
-    return f"Filter by {words}." if rows_path(op) is not None else f"The {words}."
-
-
-def _takes_name(argument: Argument, limit: int) -> str:
-    assert argument.lookup
-    listing = argument.lookup.listing
-    many = argument.parameter.schema.items is not None or argument.joined
-    field = prose.spoken(listing.name_fields[0].rpartition(".")[2])
-    thing = prose.spoken(listing.noun)
-    takes = f"{thing} {plural(field)} or ids" if many else f"{thing} {field} or id"
-    takes += ", separated by commas" if argument.joined else ""
-    # The spec's own words stay where they tell more than that it is an id.
-    said = prose.sentences(argument.parameter.description)
-    more = [s for s in said if not {"id", "ids", "identifier", "uuid"} & set(split(s))]
-    return f"{prose.opening(more, limit)} {prose.sentence(takes)}".lstrip()
-
-
-def sample_of(argument: Argument) -> Any:
-    parameter, schema = argument.parameter, argument.parameter.schema
-    sample = schema.example if parameter.example is None else parameter.example
-    if sample is None:
-        sample = _SAMPLES.get(schema.format)
-    if (
-        schema.enum
-        or isinstance(sample, bool)
-        or not isinstance(sample, str | int | float)
-    ):
-        return None
-    text = str(sample)
-    plain = text.isprintable() and 0 < len(text) <= _LONGEST_SAMPLE
-    secret = is_secret(parameter.name) or mask(text) != text
-    return sample if plain and not secret else None
+    shown = [prose.plain(name, 32) for name in names[:most]]
+    return prose.series([*shown, "more"] if names[most:] else shown)

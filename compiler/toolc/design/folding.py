@@ -108,7 +108,7 @@ def sketch(schema: Schema, limit: int) -> str:
         best = deeper
     if len(best) > limit:
         best = _outline(schema, 1, limit, typed=False)
-    return prose.clip(prose.INVISIBLE.sub("", best), limit)
+    return prose.plain(best, limit)
 
 
 def _outline(schema: Schema, depth: int, room: int, *, typed: bool = True) -> str:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from toolc.design.model import Argument, Draft
@@ -10,9 +11,10 @@ from toolc.spec.lists import rows_path
 from toolc.spec.model import Operation
 from toolc.spec.resources import IDENTIFIER_WORDS, noun, parameter_noun
 from toolc.words import snake
-from toolc.workflows.addresses import Address, address, collection
+from toolc.workflows.addresses import Address, address, collection, deed
 
 _VERSION_WORDS = ("sha", "etag", "version", "revision")
+_MOST_RIVALS = 16
 _ROLES = {"POST": "create", "PUT": "update", "PATCH": "update", "DELETE": "delete"}
 _VERBS = {
     "list": ("list", "search"),
@@ -47,12 +49,13 @@ class Neighbours:
         for draft in drafts:
             if draft.wraps:
                 self.workflows[draft.anchor.key].append(draft)
-        self._by_role: dict[tuple[Address, str], Draft] = {}
+        self._by_role: dict[tuple[Address, str], list[Draft]] = defaultdict(list)
         self._lists: dict[str, list[Draft]] = defaultdict(list)
         for draft in sorted(self.plain.values(), key=lambda d: len(d.anchor.path)):
             op = draft.anchor
-            if not op.deprecated and (role := self.role(op)):
-                self._by_role.setdefault((collection(address(op)), role), draft)
+            role = self.role(op)
+            if role and not op.deprecated and (role != "list" or _can_find(op)):
+                self._by_role[collection(address(op)), role].append(draft)
                 if role == "list":
                     self._lists[noun(op)].append(draft)
 
@@ -63,8 +66,15 @@ class Neighbours:
 
     def sibling(self, op: Operation, wanted: str) -> Draft | None:
         """The tool with this role on the same resource."""
-        found = self._by_role.get((collection(address(op)), wanted))
-        return found if found and found.anchor.key != op.key else None
+        found = self._nearest(op, address(op), wanted)
+        # A longer deed, as in `getPrefs`, is about some part of the resource.
+        return found if found and not deed(found.anchor)[1:] else None
+
+    def _nearest(self, op: Operation, at: Address, role: str) -> Draft | None:
+        """Of the tools with a role at an address, the one whose path is most like op's."""
+        found = self._by_role.get((collection(at), role), ())[:_MOST_RIVALS]
+        others = (draft for draft in found if draft.anchor.key != op.key)
+        return max(others, key=lambda d: _likeness(d.anchor, op), default=None)
 
     def witness(self, op: Operation) -> str | None:
         """The read that would show whether a write happened."""
@@ -72,7 +82,7 @@ class Neighbours:
         at = address(op)
         for depth in range(len(at), 0, -1):
             for wanted in roles:
-                if found := self._by_role.get((collection(at[:depth]), wanted)):
+                if found := self._nearest(op, at[:depth], wanted):
                     return found.name
             roles = ("get", "list")
         return None
@@ -97,14 +107,25 @@ class Neighbours:
         whose = parameter_noun(op, argument.slot)
         at = address(op)
         for depth in range(len(at), 0, -1):
-            found = self._by_role.get((collection(at[:depth]), "list"))
-            if found and at[depth - 1].noun == whose:
-                yield found
+            if at[depth - 1].noun == whose:
+                yield from filter(None, [self._nearest(op, at[:depth], "list")])
         # Elsewhere, only a list that asks for nothing more is sure to be about the same.
         given = {p.name for p in op.parameters if p.location == "path"}
         for found in self._lists.get(whose or "", ())[:3]:
             if all(p.name in given for p in found.anchor.parameters if p.required):
                 yield found
+
+
+def _likeness(other: Operation, op: Operation) -> tuple[int, int]:
+    alike = map(str.__eq__, other.path.split("/"), op.path.split("/"))
+    return sum(takewhile(bool, alike)), -len(deed(other))
+
+
+def _can_find(listing: Operation) -> bool:
+    """Not if it must be given the very identifiers that are sought."""
+    needed = (p for p in listing.parameters if p.required and p.location == "query")
+    own = ("id", "ids", f"{noun(listing)}_id", f"{noun(listing)}_ids")
+    return not any(snake(p.name) in own for p in needed)
 
 
 def handle_names(argument: Argument) -> tuple[str, ...]:

@@ -27,10 +27,14 @@ _MARKUP = re.compile(
 _SPECIAL = re.compile(r"[<>&\[*|#]|```")
 _LEAD_IN = re.compile(r":\s*\n\s*(?:[-*+] +)?")
 _BULLET = re.compile(r"\n[ \t]*[-*+] +")
-_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<! vs\.) (?=[^a-z])")
-# These send the reader to a page that a model cannot open.
+_END = re.compile(
+    r" (?<=[.!?] )(?<!e\.g\. )(?<!i\.e\. )(?<!etc\. )(?<! vs\. )(?=[^a-z])"
+)
+_WIDE_END = "。"
+# These send the reader to a page that a model cannot open, or are a generator's notes.
 _POINTER = re.compile(
-    r"(?:for more (?:info|detail)|see |learn more|read more|more info|related guide)",
+    r"(?:for more (?:info|detail)|see |learn more|read more|more info|related guide"
+    r"|in: ?(?:body|query|path)\b)",
     re.IGNORECASE,
 )
 
@@ -39,7 +43,10 @@ _POINTER = re.compile(
 def sentences(text: str) -> tuple[str, ...]:
     found: list[str] = []
     for paragraph in _paragraphs(text[:_OPENING]):
-        found += _END.split(" ".join(paragraph.split()))
+        for run in paragraph.replace(_WIDE_END, f"{_WIDE_END}\0").split("\0"):
+            found += _END.split(" ".join(run.split()))
+    if text[_OPENING:] and found[1:]:
+        found.pop()  # The bound cut it short.
     said = (part for part in found if part.strip(".:-* ") and not _POINTER.match(part))
     return tuple(map(sentence, said))
 
@@ -56,11 +63,13 @@ def _paragraphs(text: str) -> list[str]:
 
 def sentence(text: str) -> str:
     text = text.rstrip(":;, ")
+    if text.endswith("..") and not text.endswith("..."):
+        text = text[:-1]
     first, _, _ = text.partition(" ")
     # `iOS` and `per_page` are names, which a capital would change.
     if first.isalpha() and first.islower():
         text = text[0].upper() + text[1:]
-    return text if text.endswith((".", "!", "?", "…", "。")) else f"{text}."
+    return text if text.endswith((".", "!", "?", "…", _WIDE_END)) else f"{text}."
 
 
 def opening(parts: Iterable[str], limit: int) -> str:
@@ -78,6 +87,11 @@ def clip(text: str, limit: int) -> str:
         return text
     head = text[:limit]
     return f"{(head.rpartition(' ')[0] or head).rstrip(',;: ')}…" if head else ""
+
+
+def plain(text: str, limit: int) -> str:
+    """A name or a value from a spec, on one short line."""
+    return clip(" ".join(INVISIBLE.sub("", text).split()), limit)
 
 
 def series(words: Iterable[str], joint: str = "and") -> str:

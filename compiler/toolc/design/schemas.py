@@ -1,34 +1,27 @@
 """A spec's schema in the closed dialect that every provider's strict mode can be given."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from toolc.design import prose
-from toolc.design.base64_fields import is_base64, mentions_base64
+from toolc.design.base64_fields import BASE64_FORMATS, is_base64, mentions_base64
 from toolc.design.folding import Definitions, Json, folded, sketch, writable
+from toolc.design.unions import variant_note
 from toolc.spec.schema import Schema
+from toolc.words import word_set
 
 SCALARS = ("string", "integer", "number", "boolean")
-_FORMATS = frozenset(
-    [
-        "date-time",
-        "date",
-        "time",
-        "duration",
-        "email",
-        "hostname",
-        "ipv4",
-        "ipv6",
-        "uuid",
-        "uri",
-    ]
-)
+_FORMATS = word_set("date-time date time duration email hostname ipv4 ipv6 uuid uri")
+PLAIN_TEXT = Schema.of({"type": "string"})
+_PLAIN_TEXTS = Schema.of({"type": "array", "items": {"type": "string"}})
+OR_CLEAR = "Give it, or name it in clear_fields."
 # What every provider takes as a property's name; nested keys keep their wire names.
 _PORTABLE_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _UNSHOWABLE = re.compile(r'["\n\r]')
 # Bounds at the ends of a machine integer tell a model nothing.
-_MACHINE_BOUND = 2**31 - 1
+_MACHINE_BOUNDS = (2**31 - 1, 2**31, 2**32 - 1)
+_LARGEST_BOUND = 2**53 - 1
 _OVERHEAD = 24
 
 
@@ -44,7 +37,9 @@ class Detail:
     sketch: int
     """Characters that outline a folded value."""
     enum: int
-    """Characters of enum values. A longer enum is still enforced."""
+    """Characters of an enum or a pattern. A longer one is still enforced."""
+    clears: bool = False
+    """Whether `clear_fields` reaches these fields, to send a null for a required one."""
 
 
 class Written(NamedTuple):
@@ -56,7 +51,7 @@ class Written(NamedTuple):
 class SchemaWriter:
     def __init__(self) -> None:
         self.definitions = Definitions()
-        self._nested: dict[tuple[Schema, str, int, Detail, bool], Written] = {}
+        self._nested: dict[tuple[Schema, str, int, Detail, bool, str], Written] = {}
 
     def write(
         self, schema: Schema, name: str, about: str, detail: Detail, depth: int
@@ -79,11 +74,14 @@ class SchemaWriter:
     ) -> Written | None:
         if schema.is_record:
             return self._record(schema, detail, depth)
-        if schema.variants:
+        # A choice among constants is one enum, however many branches spell it.
+        if schema.variants and not (schema.enum and set(schema.types) <= set(SCALARS)):
             return self._union(schema, name, detail, depth)
         if schema.types == ("array",) and schema.items:
             flat = not (schema.items.items or schema.items.variants)
             inner = None
+            if detail.clears:
+                detail = replace(detail, clears=False)
             if flat or depth:
                 inner = self._structure(schema.items, name, detail, depth - (not flat))
             return inner and Written(
@@ -101,25 +99,32 @@ class SchemaWriter:
             return None
         if not all(map(_PORTABLE_KEY.fullmatch, fields)):
             return None
-        properties, size = {}, _OVERHEAD * 2
+        properties, required, size = {}, [], _OVERHEAD * 2
         for key, child in fields.items():
-            below = 0 if schema in (child, child.items) else depth - 1
-            field = self._field(
-                child, key, below, detail, is_base64(key, child, schema)
-            )
+            note = variant_note(schema, key) if detail.nested_text else ""
+            if key in schema.required and child.nullable and detail.clears:
+                note = OR_CLEAR
+            elif key in schema.required:
+                required.append(key)
+            field = self._field(schema, key, note, detail, depth - 1)
             properties[key] = field.schema
             size += field.size + len(key)
-        required = [key for key in fields if key in schema.required]
         return Written(record(properties, required), size)
 
     def _field(
-        self, schema: Schema, key: str, depth: int, detail: Detail, encoded: bool
+        self, parent: Schema, key: str, note: str, detail: Detail, depth: int
     ) -> Written:
-        memo = (schema, key, depth, detail, encoded)
+        schema = parent.properties[key]
+        depth = 0 if parent in (schema, schema.items) else depth
+        encoded = is_base64(key, schema, parent)
+        memo = (schema, key, depth, detail, encoded, note)
         if memo not in self._nested:
-            about = describe(schema.description, detail.nested_text, encoded=encoded)
-            plain = PLAIN_TEXT if encoded else schema
-            self._nested[memo] = self.write(plain, key, about, detail, depth)
+            said = describe(
+                schema.description, schema, detail.nested_text, encoded=encoded
+            )
+            about = f"{said} {note}".strip()
+            shown = as_text(schema) if encoded else schema
+            self._nested[memo] = self.write(shown, key, about, detail, depth)
         return self._nested[memo]
 
     def _union(
@@ -135,7 +140,9 @@ class SchemaWriter:
         return _either(branches)
 
 
-PLAIN_TEXT = Schema.of({"type": "string"})
+def as_text(schema: Schema) -> Schema:
+    """Text with no rules, or a list of it, for a value that is turned into this one."""
+    return _PLAIN_TEXTS if schema.items else PLAIN_TEXT
 
 
 def record(properties: Json, required: list[str]) -> Json:
@@ -147,12 +154,30 @@ def record(properties: Json, required: list[str]) -> Json:
     }
 
 
-def describe(text: str, limit: int, *, encoded: bool = False) -> str:
+def describe(text: str, schema: Schema, limit: int, *, encoded: bool) -> str:
+    """The opening of `text`, and how to give a value that stands for bytes."""
     parts = prose.sentences(text) if text and limit else ()
-    if not encoded:
-        return prose.opening(parts, limit)
-    kept = prose.opening((part for part in parts if not mentions_base64(part)), limit)
-    return f"{kept} Plain text: it is encoded for you.".lstrip()
+    if encoded:
+        kept = prose.opening((p for p in parts if not mentions_base64(p)), limit)
+        return f"{kept} Plain text: it is encoded for you.".lstrip()
+    kept, form = prose.opening(parts, limit), (schema.items or schema).format
+    if form == "binary":
+        return f"{kept} The content itself, never a path.".lstrip()
+    if form in BASE64_FORMATS and not mentions_base64(kept):
+        return f"{kept} In base64.".lstrip()
+    return kept
+
+
+def keeps_rules(schema: Schema, value: Any) -> bool:
+    """Whether a default or an example passes the constraints that stand beside it."""
+    rules = dict(schema.constraints)
+    if schema.format in _FORMATS:
+        rules["format"] = schema.format
+    if not rules:
+        return True
+    import jsonschema_rs
+
+    return jsonschema_rs.is_valid(rules, value, validate_formats=True)
 
 
 def _scalar(schema: Schema, kind: str, detail: Detail) -> Written:
@@ -164,12 +189,15 @@ def _scalar(schema: Schema, kind: str, detail: Detail) -> Written:
             out["enum"] = values
         else:
             out["x-enum"] = values
-            listed = prose.clip(" ".join(listed.split()), max(detail.enum // 3, 40))
+            listed = prose.plain(listed, max(detail.enum // 3, 40))
             out["description"] = f"One of {len(values)} values: {listed}"
         return Written(out, size + len(listed))
     if kind == "string" and schema.format in _FORMATS:
         out["format"] = schema.format
     out |= _constraints(schema, kind)
+    if len(out.get("pattern", "")) > detail.enum:
+        # No projection shows a conditional, and every validator applies it.
+        out |= {"if": True, "then": {"pattern": out.pop("pattern")}}
     return Written(out, size * len(out) + len(out.get("pattern", "")))
 
 
@@ -178,8 +206,12 @@ def _constraints(schema: Schema, kind: str = "array") -> Json:
         key: value
         for key, value in schema.constraints.items()
         if _constrained_type(key) == ("number" if kind == "integer" else kind)
-        and (isinstance(value, str) or abs(value) < _MACHINE_BOUND)
+        and (isinstance(value, str) or _is_telling(abs(value)))
     }
+
+
+def _is_telling(bound: float) -> bool:
+    return bound < _LARGEST_BOUND and bound not in _MACHINE_BOUNDS
 
 
 def _constrained_type(keyword: str) -> str:
@@ -201,6 +233,8 @@ def _either(branches: list[Written]) -> Written | None:
         by_type[kind] = {"type": kind}
         if "enum" in other and "enum" in branch:
             by_type[kind]["enum"] = list(dict.fromkeys(other["enum"] + branch["enum"]))
+    if by_type.get("number") == {"type": "number"}:
+        by_type.pop("integer", None)
     size = sum(branch.size for branch in branches)
     schemas = list(by_type.values())
     return Written(schemas[0] if len(schemas) == 1 else {"anyOf": schemas}, size)

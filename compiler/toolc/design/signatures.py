@@ -11,7 +11,7 @@ from toolc.design.earlier import ArgumentKey
 from toolc.design.endpoints import Wiring, argument_config
 from toolc.design.model import Argument, Draft
 from toolc.design.overflow import leftovers
-from toolc.design.schemas import PLAIN_TEXT
+from toolc.design.schemas import PLAIN_TEXT, keeps_rules
 from toolc.evidence.plan import Constant, Count, Declared, Input, Lookup, Step, Value
 from toolc.evidence.references import walk
 from toolc.spec.lists import paging_slots
@@ -98,6 +98,9 @@ class _Signer:
         body = operation.body
         if step.open and body and body.schema.is_record and body.schema.additional:
             bindings[Slot("body", None)] = Input(f"{step.name}:body")
+        elif body and body.required and not _has_body_input(operation):
+            # Every field is read-only, and the API still wants an object.
+            bindings[Slot("body", None)] = Constant({})
         if not step.bindings:
             return replace(step, bindings=bindings)
         order = {slot: n for n, slot in enumerate(operation.inputs)}
@@ -255,6 +258,10 @@ def _parameter(op: Operation, slot: Slot) -> Parameter:
     return Parameter(slot.name, slot.location, PLAIN_TEXT)
 
 
+def _has_body_input(op: Operation) -> bool:
+    return any(slot.location == "body" for slot in op.inputs)
+
+
 def _is_needed(use: _Use) -> bool:
     parameter = use.operation.inputs.get(use.slot)
     if parameter is None or use.step.optional:
@@ -266,7 +273,8 @@ def _default(parameter: Parameter) -> Any:
     schema = parameter.schema
     only = schema.enum[0] if schema.enum and len(schema.enum) == 1 else None
     value = only if schema.default is None else schema.default
-    return value if isinstance(value, str | int | float) and value != "" else None
+    usable = isinstance(value, str | int | float) and value != ""
+    return value if usable and keeps_rules(schema, value) else None
 
 
 def _is_joined(parameter: Parameter) -> bool:

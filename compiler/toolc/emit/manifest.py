@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from toolc.design import prose
-from toolc.design.descriptions import is_undescribed
+from toolc.design.argument_texts import is_undescribed
 from toolc.design.folding import Json
 from toolc.design.model import Argument, Draft, Tool, Toolset
 from toolc.emit.modules import Address
