@@ -4,7 +4,7 @@ from . import lookups
 from ._runtime import Shape
 
 CUSTOMER = Shape(
-    row=("name", "email", "location", "assigned_user", "created_at", "plan"),
+    row=("name", "email", "assigned_user", "location", "created_at", "plan"),
     item=("url",),
     drop=("id",),
     names={"assigned_user_id": lookups.USERS, "location_id": lookups.LOCATIONS},
@@ -12,7 +12,7 @@ CUSTOMER = Shape(
 
 EVENT = Shape(
     row=("title", "location", "attendee_users", "ends_at", "starts_at"),
-    item=("calendar_url", "url"),
+    item=("url", "calendar_url"),
     drop=("id",),
     names={"attendee_user_ids": lookups.USERS, "location_id": lookups.LOCATIONS},
 )
@@ -22,15 +22,15 @@ LOCATION = Shape(
 )
 
 NOTE = Shape(
-    row=("customer", "user", "text", "created_at"),
+    row=("user", "text", "customer", "created_at"),
     item=("url",),
     drop=("id",),
     names={"customer_id": lookups.CUSTOMERS, "user_id": lookups.USERS},
 )
 
 TRANSACTION = Shape(
-    row=("amount", "currency", "status", "customer", "description", "created_at"),
-    item=("receipt_url", "url"),
+    row=("amount", "currency", "status", "description", "customer", "created_at"),
+    item=("url", "receipt_url"),
     drop=("id",),
     names={"customer_id": lookups.CUSTOMERS},
 )

@@ -11,7 +11,7 @@ DEPLOY = Shape(
     row=(
         "id",
         "summary",
-        "deployed_by",
+        "deployed_by.name",
         "deployed_at",
         "environment",
         "service",
@@ -28,8 +28,9 @@ INCIDENT = Shape(
 RUN = Shape(
     row=(
         "id",
-        "job_name",
         "status",
+        "job_name",
+        "worker.name",
         "finished_at",
         "started_at",
         "dependencies",
@@ -39,7 +40,6 @@ RUN = Shape(
         "exit_code",
         "failed_step",
         "retry_of",
-        "worker",
     ),
     item=("html_url",),
     drop=("log_url", "url"),

@@ -1,17 +1,16 @@
 """Says what a write would do, and decides whether it may."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import quote
 
 from .calls import Approval, Policy, settled
-from .errors import ToolError, clip
+from .errors import ToolError, clip, first_sentence
 from .secrets import mask
 from .sender import Sender
 from .tools import Tool
-from .values import Pending, compact, digest, leaves, listed
+from .values import compact, digest, listed, pending_in, to_json
 from .wire import Request
 
 
@@ -84,25 +83,24 @@ async def obtain(proposal: Approval, sender: Sender) -> None:
 def _in_words(
     tool: Tool, arguments: Mapping[str, Any], requests: Sequence[Request]
 ) -> str:
-    actions = [r.endpoint.action.rstrip(".") or r.endpoint.key for r in requests]
-    about = tool.definition["description"].partition(". ")[0].rstrip(".")
+    about = first_sentence(tool.definition["description"])
+    actions = [request.endpoint.action.rstrip(".") or about for request in requests]
     what = ", then: ".join(dict.fromkeys(actions)) or about
-    # Quoted, so that no value can pass for words of ours.
     details = "; ".join(
-        f"{name.replace('_', ' ')} {clip(', '.join(map(_quoted, listed(value))), 200) or 'none'}"
+        f"{name.replace('_', ' ')} {_quoted(value)}"
         for name, value in mask(dict(arguments)).items()
     )
     return f"{what}, with {details}." if details else f"{what}."
 
 
 def _quoted(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    """So that no value can pass for words of ours."""
+    return clip(", ".join(map(to_json, listed(value))), 200) or "none"
 
 
 def _shown(request: Request, sender: Sender) -> dict[str, Any]:
     url = sender.transport.url(request)
-    for value in leaves(request.values):
-        if isinstance(value, Pending):
-            url = url.replace(quote(value, ""), value)
+    for value in pending_in(request.values):
+        url = url.replace(quote(value, ""), value)
     shown = {"headers": compact(request.header), "body": request.body}
     return {"method": request.endpoint.method, "url": url, **(compact(shown) or {})}

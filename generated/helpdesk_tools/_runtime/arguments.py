@@ -1,26 +1,27 @@
 """Checks a call's arguments. One walk finds every fault, and mends each as it can."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import jsonschema_rs
 
 from .errors import ToolError, clip, nearest
-from .repairs import mend, rule, sample, source
+from .repairs import Schema, choices_of, mend, missing, rule, sample
 from .secrets import mask
 from .values import to_json
-
-Schema = Mapping[str, Any]
 
 _MOST_PROBLEMS = 30
 _MOST_DEPTH = 100
 # Specs are too often wrong about the other formats for a call to be refused over them.
 _FORMATS = ("date", "date-time", "email", "uuid", "ipv4", "ipv6")
 _WALKED = ("properties", "required", "additionalProperties", "items")
-_PAGE_SIZES = ("limit", "per_page", "page_size")
+_PAGE_SIZE = re.compile(r"(?i)limit|per_?page|page_?size")
+_PAGE_START = re.compile(r"(?i)page(_?number)?|offset|skip")
 _KINDS = {"string": str, "boolean": bool, "array": list, "object": dict}
 
 
@@ -31,17 +32,28 @@ def read_object(arguments: Any) -> dict[str, Any]:
             arguments = json.loads(arguments.strip() or "{}")
         if arguments is not None and not isinstance(arguments, Mapping):
             raise TypeError(f"they are {to_json(arguments)}")
-        text = json.dumps(dict(arguments or {}), ensure_ascii=False, allow_nan=False)
-        copy: dict[str, Any] = json.loads(text.encode())
-        if _depth(copy) > _MOST_DEPTH:
-            raise ValueError(f"they nest more than {_MOST_DEPTH} deep")
+        return dict(_sound(dict(arguments or {})))
     except (ValueError, TypeError, RecursionError) as problem:
         raise ToolError(
             "invalid_arguments",
             f"The arguments must be one JSON object, but: {clip(str(problem), 120)}."
             ' Call again with one like {"name": "value"}.',
         ) from problem
+
+
+def _sound(value: Any) -> Any:
+    """A copy. Raises for what cannot be sent: NaN, half a character, deep nesting."""
+    copy = json.loads(json.dumps(value, ensure_ascii=False, allow_nan=False).encode())
+    if _depth(copy) > _MOST_DEPTH:
+        raise ValueError(f"they nest more than {_MOST_DEPTH} deep")
     return copy
+
+
+def _parsed(value: Any) -> list[Any]:
+    """What the value holds if it is JSON text, and otherwise nothing."""
+    with suppress(ValueError, TypeError, RecursionError):
+        return [_sound(json.loads(value))]
+    return []
 
 
 def _depth(value: Any) -> int:
@@ -61,10 +73,9 @@ class Checker:
         """`entry` is what the manifest says of the tool."""
         self.definition = definition
         slots = entry.get("arguments", {})
-        wire_names = {s["name"]: k for k, s in slots.items() if s.get("name")}
-        self.spellings = dict.fromkeys(_PAGE_SIZES, "max_results") | wire_names
+        self.spellings = {s["name"]: k for k, s in slots.items() if s.get("name")}
         """The argument for each name that the API's own docs use."""
-        self.takes_names = bool(entry.get("lookups"))
+        self.with_lookup = {name for name, slot in slots.items() if "lookup" in slot}
         self._shared_schemas = shared_schemas
         self._validators: dict[int, jsonschema_rs.Validator] = {}
 
@@ -120,19 +131,11 @@ def _compile(rules: dict[str, Any]) -> jsonschema_rs.Validator:
         return build(rules)
     except ValueError:
         # A pattern in some other dialect is left for the API to enforce.
-        return build(_without_patterns(rules))
+        return build(json.loads(to_json(rules), object_hook=_without_pattern))
 
 
-def _without_patterns(schema: Any) -> Any:
-    if isinstance(schema, list):
-        return [_without_patterns(child) for child in schema]
-    if not isinstance(schema, dict):
-        return schema
-    return {
-        key: _without_patterns(child)
-        for key, child in schema.items()
-        if not (key == "pattern" and isinstance(child, str))
-    }
+def _without_pattern(schema: Schema) -> Schema:
+    return {k: v for k, v in schema.items() if k != "pattern" or isinstance(v, dict)}
 
 
 class _Walk:
@@ -149,6 +152,8 @@ class _Walk:
     def root(self, arguments: dict[str, Any]) -> dict[str, Any]:
         definition = self._checker.definition
         example = {**definition.get("example", {}), "dry_run": True}
+        if not str(arguments.get("reason")).strip():
+            arguments = arguments | {"reason": None}
         return self._record(definition["input_schema"], arguments, "", example)
 
     def _value(self, schema: Schema, value: Any, path: str, example: Any) -> Any:
@@ -157,9 +162,8 @@ class _Walk:
         if "contentSchema" in schema:
             return self._folded(schema["contentSchema"], value, path)
         # An argument that takes a name or an id is a string, and an id may be a number.
-        holds_id = "x-source" in schema or (
-            self._checker.takes_names and "." not in path
-        )
+        takes_name = path.partition("[")[0] in self._checker.with_lookup
+        holds_id = takes_name or "x-source" in schema
         if holds_id and type(value) is int and schema.get("type") == "string":
             value = str(value)
         closed = schema.get("additionalProperties") is False
@@ -202,11 +206,13 @@ class _Walk:
                 record[name] = checked
         for name in schema.get("required", ()):
             if name not in record:
-                record[name] = self._sample(
-                    properties.get(name, {}),
-                    prefix + name,
-                    examples.get(name),
-                    name in given,
+                wanted, path = properties.get(name, {}), prefix + name
+                if name not in given:
+                    self.problems.append(f"`{path}` {missing(wanted)}")
+                if path != "dry_run":
+                    self.samples.append(path)
+                record[name] = (
+                    examples[name] if name in examples else sample(wanted, path)
                 )
         return record
 
@@ -217,38 +223,31 @@ class _Walk:
         present = {name: value for name, value in given.items() if value is not None}
         known = {name: value for name, value in present.items() if name in properties}
         for name in [name for name in present if name not in properties]:
-            free = {n: n for n in properties if n not in known}
-            if not prefix:
-                spellings = self._checker.spellings.items()
-                free = {w: n for w, n in spellings if n in free} | free
-            problem = f"`{prefix}{clip(name, 60)}` is not an argument"
-            close = nearest(name, free) if len(self.problems) < _MOST_PROBLEMS else []
-            if close:
-                known[free[close[0]]] = present[name]
-                hint = f"you may mean `{prefix}{free[close[0]]}`"
+            free = [other for other in properties if other not in known]
+            if not prefix and "cursor" in properties and _PAGE_START.fullmatch(name):
+                meant, hint = None, "for later rows, pass the `cursor` of a cut result"
+            elif meant := self._meant(name, free, prefix):
+                known[meant] = present[name]
+                hint = f"you may mean `{prefix}{meant}`"
             else:
-                self.lossy = True
                 hint = f"there are {clip(', '.join(properties), 400) or 'none'}"
-            self.problems.append(f"{problem}; {hint}.")
+            self.lossy |= meant is None
+            path = prefix + clip(name, 60)
+            self.problems.append(f"`{path}` is not an argument; {hint}.")
         return known
 
-    def _sample(self, schema: Schema, path: str, example: Any, reported: bool) -> Any:
-        if not reported:
-            about = clip(
-                schema.get("description", "").partition(". ")[0].rstrip("."), 160
-            )
-            wanted = f"is required ({about})." if about else "is required."
-            self.problems.append(f"`{path}` {wanted}{source(schema)}")
-        if path != "dry_run":
-            self.samples.append(path)
-        return sample(schema, path) if example is None else example
+    def _meant(self, name: str, free: list[str], prefix: str) -> str | None:
+        if len(self.problems) >= _MOST_PROBLEMS:
+            return None
+        if "max_results" in free and _PAGE_SIZE.fullmatch(name):
+            return "max_results"
+        spellings = {} if prefix else self._checker.spellings
+        names = {w: n for w, n in spellings.items() if n in free} | {n: n for n in free}
+        return next((names[close] for close in nearest(name, names)), None)
 
     def _folded(self, schema: Schema, value: Any, path: str) -> Any:
         validator = self._checker.validator(schema, whole=True)
-        readings = [value]
-        if isinstance(value, str):
-            with suppress(ToolError):
-                readings.insert(0, _parsed(value))
+        readings = [*_parsed(value), value]
         for reading in readings:
             if validator.is_valid(reading):
                 return to_json(reading) if self._folds_as_text else reading
@@ -262,10 +261,6 @@ class _Walk:
         return None
 
 
-def _parsed(text: str) -> Any:
-    return read_object(f'{{"value": {text}}}')["value"]
-
-
 def _is_of(kind: Any, value: Any) -> bool:
     if kind in ("integer", "number"):
         return type(value) is int or (kind == "number" and type(value) is float)
@@ -273,11 +268,12 @@ def _is_of(kind: Any, value: Any) -> bool:
 
 
 def _branch(schema: Schema, value: Any) -> Schema:
-    """The alternative of the value's type, or else one that may hold it folded."""
+    """The alternative of the value's type, or else one that may hold it in other form."""
     branches: list[Schema] = schema["anyOf"]
-    fitting = (b for b in branches if _is_of(b.get("type"), value))
+    fitting = (b for b in branches if _is_of(b.get("type"), _lenient(b, value)))
+    exact = (b for b in branches if _is_of(b.get("type"), value))
     folded = (b for b in branches if "contentSchema" in b)
-    return next(fitting, None) or next(folded, schema)
+    return next(chain(exact, fitting, folded), schema)
 
 
 def _lenient(schema: Schema, value: Any) -> Any:
@@ -285,7 +281,9 @@ def _lenient(schema: Schema, value: Any) -> Any:
     kind = schema.get("type")
     if kind == "integer" and isinstance(value, float) and value.is_integer():
         return int(value)
-    choices = schema.get("enum") or schema.get("x-enum") or ()
+    if kind in ("object", "array"):
+        return next((held for held in _parsed(value) if _is_of(kind, held)), value)
+    choices = choices_of(schema)
     if isinstance(value, str) and value not in choices:
         alike = [c for c in choices if str(c).casefold() == value.casefold()]
         return alike[0] if len(alike) == 1 else value

@@ -5,13 +5,13 @@ import os
 import time
 from base64 import b64encode
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
 from typing import Any
 from urllib.parse import quote_plus
 
-from .calls import settled
+from .calls import Invocation, settled
 from .endpoint import Api, Endpoint, Scheme
 from .errors import ToolError
-from .invocation import Invocation
 from .response import Response
 from .values import digest
 from .wire import Request
@@ -34,13 +34,10 @@ class Auth:
         self._send = send
         self._tokens: dict[str, tuple[str, float]] = {}
         self._renewals: dict[str, asyncio.Task[str]] = {}
-        if isinstance(credentials, Mapping) and (
-            unknown := sorted(credentials.keys() - self._schemes.keys())
-        ):
-            known = ", ".join(self._schemes) or "none"
-            raise ValueError(
-                f"No scheme is named {unknown[0]!r}. The API has: {known}."
-            )
+        for name in credentials if isinstance(credentials, Mapping) else ():
+            if name not in self._schemes:
+                known = ", ".join(self._schemes) or "none"
+                raise ValueError(f"No scheme is named {name!r}. The API has: {known}.")
 
     async def slots(self, endpoint: Endpoint, call: Invocation) -> dict[str, str]:
         """Of the first alternative that is wholly configured. Empty if none is begun."""
@@ -70,18 +67,24 @@ class Auth:
         options = self._options(endpoint) or [(name,) for name in self._schemes]
         return ", or ".join(" and ".join(map(self._api.variable, o)) for o in options)
 
-    def revoke(self, slots: Mapping[str, str]) -> bool:
-        """Forgets the OAuth2 tokens among these, and says whether there were any."""
-        used = {value.removeprefix("Bearer ") for value in slots.values()}
-        stale = [key for key, (token, _) in self._tokens.items() if token in used]
-        for key in stale:
-            del self._tokens[key]
-        return bool(stale)
+    async def after_refusal(
+        self, endpoint: Endpoint, call: Invocation, refused: Mapping[str, str]
+    ) -> dict[str, str]:
+        """Other slots to try after a 401, if any are worth it."""
+        used = {value.removeprefix("Bearer ") for value in refused.values()}
+        if stale := [key for key, (token, _) in self._tokens.items() if token in used]:
+            self._tokens = {k: v for k, v in self._tokens.items() if k not in stale}
+            return await self.slots(endpoint, call)
+        # Many specs define a scheme, and never say which operations need it.
+        unsaid = endpoint.security is None and not self._api.security
+        if unsaid and not (refused or endpoint.server):
+            any_one = tuple((name,) for name in self._schemes)
+            return await self.slots(replace(endpoint, security=any_one), call)
+        return {}
 
     def _options(self, endpoint: Endpoint) -> list[tuple[str, ...]]:
-        security = (
-            self._api.security if endpoint.security is None else endpoint.security
-        )
+        own = endpoint.security
+        security = self._api.security if own is None else own
         return [o for o in security if o and self._schemes.keys() >= set(o)]
 
     async def _find(self, names: set[str], call: Invocation) -> dict[str, str]:

@@ -154,13 +154,16 @@ def _nested(
     drop: Sequence[str],
     opened: bool = False,
 ) -> _Plan | None:
-    if not (records := records_in(cells)):
+    if not (records := records_in(cells)) or f"{key}.*" in keep:
         return None
     kinds, wanted = _kinds(columns_of(records)), below(keep, key)
-    listed, entity = isinstance(cells[0], list), rules.record_kind(kinds) == "entity"
-    if key not in keep and _heads(wanted, kinds):
-        return _plan(records, Level.INSIDE_ROW, wanted, None)
-    if entity and not opened and (listed or key not in keep):
+    plain = [name for name in kinds if kinds[name] not in ("entity", "part")]
+    entity = rules.record_kind(kinds) == "entity" and rules.name_field(plain)
+    listed = isinstance(cells[0], list)
+    if _heads(wanted, kinds):
+        if key not in keep:
+            return _plan(records, Level.INSIDE_ROW, wanted, None)
+    elif entity and not opened:
         # Nothing says here that tools take the name, so a short opaque id stays.
         known_by = records[0].get("id")
         handle = (
@@ -169,8 +172,8 @@ def _nested(
         return _plan(records, level, [*rules.telling(kinds, listed), *handle], None)
     if level is not Level.ITEM:
         level = Level.ROW if opened else Level.INSIDE_ROW
-    elif listed or (entity and not opened):
-        level = Level.ROW
+    elif (listed and rules.has_handle(kinds)) or (entity and (listed or not opened)):
+        level = Level.ROW  # The rest of it can be asked for.
     return _plan(records, level, wanted, below(drop, key))
 
 

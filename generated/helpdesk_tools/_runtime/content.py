@@ -5,9 +5,17 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from .concise import below, columns_of, condense, records_in, skim
+from .concise import condense, skim
 from .fields import Level, is_long_text, is_uuid, without_id
-from .payload import clean, unwrap, without_api_links, without_paging, without_rows
+from .payload import (
+    clean,
+    simplified,
+    unwrap,
+    without_api_links,
+    without_paging,
+    without_rows,
+)
+from .picking import Picker, offset
 from .response import Response
 from .secrets import MASK, mask, reveal
 from .shapes import Shape, View
@@ -54,17 +62,11 @@ class Reader:
 
     form: Form
     names: Names
-    found: set[str] = field(default_factory=set)
-    """Those of `form.fields` that had a value."""
-    available: set[str] = field(default_factory=set)
-    picked: set[str] = field(default_factory=set)
-    """The parts that `form.fields` names or reaches into."""
+    picker: Picker
 
     async def read(self, view: View, part: str, level: Level = Level.ITEM) -> Content:
         response, data = view.response, view.response.data
-        if part in (self.form.fields or ()):
-            self.found.add(part)
-            self.picked.add(part)
+        self.picker.offer(part)
         if response.parts is not None:
             each = await self._each(view, part)
             return Content({}, [value for value in each if value is not None], response)
@@ -72,7 +74,7 @@ class Reader:
             about = {"binary": True, "media_type": response.media_type}
             return Content({**about, "bytes": len(data)}, None, response)
         if isinstance(data, str) and data:
-            return Content(self._text(data, response), None, response)
+            return Content(self._text(data, response, part), None, response)
         rows = response.items if view.many or isinstance(data, list) else None
         if rows is None and isinstance(data, list):
             rows = data
@@ -81,23 +83,24 @@ class Reader:
             facts = self._facts(without_rows(data, rows))
             if self.form.detailed or self.form.fields or self.form.search:
                 return Content(facts, shown, response)
-            shown, left_out = skim(shown, view.shape.always)
+            always = [view.shape.rename.get(it, it) for it in view.shape.always]
+            shown, left_out = skim(shown, always)
             return Content(facts, shown, response, left_out)
         if data in (None, "", b"", {}):
             return Content({"ok": True, "status": response.status})
         item, envelope = unwrap(data, view.shape.within)
         [value] = await self._show(view, [item], part, level)
         if envelope and isinstance(value, dict):
-            value = {**self._facts(envelope), **value}
+            value = value | self._facts(envelope) | value
         return Content(value, None, response)
 
     async def _rows(self, view: View, rows: list[Any], part: str) -> list[Any]:
         shown = await self._show(view, rows, part, Level.ROW)
         for key, joined in view.joined.items():
             values = await self._each(joined, key)
-            if key in self.picked:
-                self.picked.add(part)
-            elif part in self.picked:
+            if key in self.picker.parts:
+                self.picker.parts.add(part)
+            elif part in self.picker.parts:
                 continue
             for index, value in enumerate(values):
                 if value or value == 0:
@@ -130,10 +133,10 @@ class Reader:
         if not form.detailed:
             full, named = await self._with_names(shape, full)
             level = Level.ITEM if form.search else level
-            shown = replace(shape, drop=shape.drop + named).concise(full, level)
+            shown = shape.concise([*map(simplified, full)], level, named)
             shown = without_api_links(shown, view.response.url, shape.always)
         if form.fields:
-            shown = self._pick(shape, full, shown, part)
+            shown = self.picker.pick(part, full, shown, shape.rename)
         if form.search:
             shown = _search_within(shown, form.search, self._context_lines(None))
         for path, name in shape.rename.items():
@@ -154,30 +157,6 @@ class Reader:
                 named += [path] if without_id(key) != key else []
         return values, tuple(named)
 
-    def _pick(
-        self, shape: Shape, full: list[Any], usual: list[Any], part: str
-    ) -> list[Any]:
-        """The fields asked for; or the usual ones, if none of them is here."""
-        own = {new: old for old, new in shape.rename.items()}
-        paths = []
-        for asked in self.form.fields or ():
-            plain = asked.replace("[]", "").strip(". ")
-            inner = below([plain], part) + below([plain], "items")
-            for path in (own.get(path, path) for path in [plain, *inner]):
-                if path and any(leaf is not None for leaf in leaves(at(full, path))):
-                    self.found.add(asked)
-                    paths.append(path)
-                    break
-        for key, cells in columns_of(records_in(full)).items():
-            asked_into = below(self.form.fields or (), key)
-            inner_keys = columns_of(records_in(cells)) if asked_into else ()
-            self.available |= {shape.rename.get(key, key)}
-            self.available |= {f"{key}.{name}" for name in inner_keys}
-        if not paths:
-            return usual
-        self.picked.add(part)
-        return [_picked(paths, *pair) for pair in zip(full, usual, strict=True)]
-
     def _facts(self, envelope: dict[str, Any]) -> dict[str, Any]:
         """What an envelope says besides how to page."""
         facts = mask(clean(envelope), self.form.secrets)
@@ -185,11 +164,11 @@ class Reader:
             [facts] = condense([without_paging(facts)], Level.ROW, wrapper=False)
         return dict(facts)
 
-    def _text(self, text: str, response: Response) -> Any:
+    def _text(self, text: str, response: Response, part: str) -> Any:
         text = mask(text, self.form.secrets)
         if terms := (self.form.search,) if self.form.search else response.terms:
             return search(text, terms, self._context_lines(response.context_lines))
-        return text
+        return text[offset(self.form.fields, part or "text") :]
 
     def _context_lines(self, declared: int | None) -> int:
         given = (self.form.context_lines, declared, 2)
@@ -200,13 +179,18 @@ def _readable(shape: Shape, raw: list[Any]) -> list[Any]:
     values = [clean(value) or value for value in raw]
     changes: list[tuple[Sequence[str], Callable[[Any], Any]]] = [
         (shape.base64, from_base64),
-        (shape.hide, lambda _: MASK),
+        (shape.hide, _hidden),
         (shape.reveal, reveal),
     ]
     for paths, change in changes:
         for path in paths:
             values = put(values, path, change, add=False)
     return values
+
+
+def _hidden(value: Any) -> Any:
+    """The keys of a map of secrets are no secret."""
+    return dict.fromkeys(value, MASK) if isinstance(value, dict) else MASK
 
 
 def _in_records(
@@ -231,16 +215,6 @@ def _add_name(key: str, names: Mapping[str, str], record: dict[str, Any]) -> Any
 
 def _renamed(old: str, new: str, record: dict[str, Any]) -> dict[str, Any]:
     return {new if key == old else key: value for key, value in record.items()}
-
-
-def _picked(paths: Sequence[str], full: Any, usual: Any) -> dict[str, Any]:
-    picked = {}
-    for path in paths:
-        # An entity that is usually its name stays so; a path into it gives the rest.
-        short = usual.get(path) if isinstance(usual, dict) else None
-        named = short is not None and not records_in([short])
-        picked[path] = short if named else at(full, path)
-    return {path: value for path, value in picked.items() if value is not None}
 
 
 def _search_within(value: Any, term: str, context_lines: int, key: str = "") -> Any:

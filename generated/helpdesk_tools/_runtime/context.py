@@ -25,6 +25,7 @@ _AT_ONCE = 5
 _LONGEST_PAUSE = 2.0
 
 _Values = Mapping[str, Any] | None
+_Step = Callable[[Row], Awaitable[Response]]
 _Test = Callable[[Row], object]
 _in_side_step: ContextVar[bool] = ContextVar("in_side_step", default=False)
 
@@ -50,8 +51,6 @@ class Context:
         self.caller = sender.call.caller
         self.values = sender.call.context
         """The `context` that the host passed with the call."""
-        self.rehearsing = sender.rehearsing
-        """Whether this run only plans its writes."""
 
     async def send(self, endpoint: Endpoint, **values: Unpack[Values]) -> Response:
         request = self._request(endpoint, values)
@@ -130,9 +129,14 @@ class Context:
             _in_side_step.reset(mark)
 
     async def optional(
-        self, name: str, step: Callable[[], Awaitable[Response]]
+        self,
+        name: str,
+        step: Callable[[], Awaitable[Response]],
+        *,
+        feeds: Iterable[str] = (),
     ) -> Response:
-        if name in self._options.get("include", ()):
+        """A side step that runs if `include` names it, or a step that it feeds."""
+        if not {name, *feeds}.isdisjoint(self._options.get("include", ())):
             return await self.side(name, step())
         return Response(absent=True, step=name)
 
@@ -140,7 +144,7 @@ class Context:
         self,
         name: str,
         rows: Iterable[Row],
-        step: Callable[[Row], Awaitable[Response]],
+        step: _Step,
         *,
         where: _Test | None = None,
     ) -> Response:
@@ -176,7 +180,7 @@ class Context:
         failed: _Test | None = None,
     ) -> Response:
         """Reads until the work has ended, and has the result say how it did."""
-        if self.rehearsing:
+        if self._sender.rehearsing:
             return Response(Pending("<the outcome>"))
         notes, pause = self._sender.notes, 0.1
         give_up = time.monotonic() + self._sender.call.seconds_left / 2
@@ -205,9 +209,7 @@ class Context:
     def reply(self, main: View | None = None, /, **parts: Any) -> Reply:
         return Reply(main, parts)
 
-    async def _each_in_order(
-        self, rows: list[Row], step: Callable[[Row], Awaitable[Response]]
-    ) -> list[Response]:
+    async def _each_in_order(self, rows: list[Row], step: _Step) -> list[Response]:
         mark = _in_side_step.set(True)
         try:
             return [await step(row) for row in rows]
@@ -215,7 +217,7 @@ class Context:
             _in_side_step.reset(mark)
 
     async def _each_at_once(
-        self, name: str, rows: list[Row], step: Callable[[Row], Awaitable[Response]]
+        self, name: str, rows: list[Row], step: _Step
     ) -> list[Response]:
         turns = asyncio.Semaphore(_AT_ONCE)
 

@@ -37,11 +37,7 @@ class Api:
 
     def variable(self, setting: str) -> str:
         """The environment variable that holds a setting or a scheme's credential."""
-        return environment_variable(self.name, setting)
-
-
-def environment_variable(api_name: str, setting: str) -> str:
-    return _WORD_BREAK.sub("_", f"TOOLC {api_name} {setting}").rstrip("_").upper()
+        return _WORD_BREAK.sub("_", f"TOOLC {self.name} {setting}").rstrip("_").upper()
 
 
 @dataclass(frozen=True)
@@ -96,7 +92,7 @@ class Endpoint:
     rows: str | None = None
     """Where a list's rows are in the reply. Empty for a bare array."""
     paging: Paging | None = None
-    idempotency_header: str | None = None
+    idempotency_slot: str | None = None
     check_with: str | None = None
     """The tool that would show whether this write happened."""
 

@@ -39,6 +39,10 @@ def clip(text: str, limit: int = 300) -> str:
     return text if len(text) <= limit else f"{text[:limit]}…"
 
 
+def first_sentence(text: str) -> str:
+    return text.partition(". ")[0].rstrip(".")
+
+
 def _letters(word: str) -> str:
     return "".join(filter(str.isalnum, word.casefold()))
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from .errors import ToolError, clip
 from .response import Response
+from .secrets import mask
 from .values import to_text
 
 _FIX = "Correct what it names; the same arguments will fail again."
@@ -42,17 +43,24 @@ _MOVES = {
     "server_error": "The arguments are not at fault. Try again later, and tell the user"
     " if it lasts.",
 }
-_SENTENCE_KEYS = re.compile(
-    r"(error_?)?(s|messages?|msg|details?|description|summary)?|title|reason|loc|field"
-    r"|param|code|(invalid.params|violations|response_metadata|fault(string)?|needed)",
-    re.IGNORECASE,
+# Keys whose values speak for themselves, and keys whose values help no caller.
+_PLAIN_KEY = re.compile(
+    r"(?i)(error_?)?(s|messages?|msg|details?|description|summary)?|title|reason|code"
+    r"|fault(string)?"
+)
+_NOISE_KEY = re.compile(
+    r"(?i).*(url|uri|link|trace|stack|(request|trace|correlation).?id)s?"
+    r"|type|status(_?code)?|instance|timestamp|exception|ok|success|input"
 )
 _MARKUP = re.compile(r"(?is)<(script|style)\b.*?(?:</\1>|$)|<[^<>]*>")
+_STACK_FRAME = re.compile(r'(?m)^Traceback .*|^[ \t]+(at .*|File ".*(\n {4}.*)*)')
 
 
-def failure(response: Response) -> ToolError | None:
+def failure(response: Response, *, of_write: bool = False) -> ToolError | None:
     status = response.status
-    if status < 300 and not _denies_success(response.data):
+    # A write answers See Other once it is done.
+    succeeded = status < 300 or (status == 303 and of_write)
+    if succeeded and not _denies_success(response.data, of_write):
         return None
     said, wait = _sentence(response.data), retry_after(response)
     code = _CODES.get(status) or _CODES_BY_CLASS.get(status // 100, "server_error")
@@ -86,33 +94,38 @@ def retry_after(response: Response) -> float | None:
         return None
 
 
-def _denies_success(data: Any) -> bool:
+def _denies_success(data: Any, of_write: bool) -> bool:
     """A record with an id, or with no explanation, only has such a field."""
     if not isinstance(data, dict) or "id" in data:
         return False
     denied = data.get("ok") is False or data.get("success") is False
-    return denied and (len(data) == 1 or bool(_said(data)))
+    if of_write:
+        # To a read, this may be the state of the thing that was asked about.
+        denied |= data.get("status") == "error" or list(data) == ["error"]
+    explained = any(data[key] for key in data if _PLAIN_KEY.fullmatch(key))
+    return denied and (explained or data.keys() <= {"ok", "success", "status"})
 
 
 def _sentence(data: Any) -> str:
     if isinstance(data, str):
-        text = unescape(_MARKUP.sub(" ", data[:100_000]))
-    else:
-        text = _said(data, any_key=True)
+        data = unescape(_MARKUP.sub(" ", data[:100_000]))
+    text = _STACK_FRAME.sub("", _said(mask(data)))
     return clip(" ".join(text.split()), 600).rstrip(".")
 
 
-def _said(value: Any, *, any_key: bool = False) -> str:
+def _said(value: Any, *, by_field: bool = False) -> str:
     """The telling parts of an error body, whatever its envelope."""
     if isinstance(value, list):
-        parts = [_said(child, any_key=True) for child in value[:10]]
+        parts = [_said(child) for child in value[:10]]
     elif isinstance(value, dict):
-        known = [child for key, child in value.items() if _SENTENCE_KEYS.fullmatch(key)]
-        parts = [_said(child, any_key=True) for child in known]
-        if any_key and not any(parts):
-            parts = [f"{k}: {text}" for k, v in value.items() if (text := _said(v))]
+        parts = []
+        for key in sorted(value, key=lambda key: not _PLAIN_KEY.fullmatch(key)):
+            # The keys of an `errors` object are the fields at fault, whatever they are.
+            text = _said(value[key], by_field=key == "errors")
+            if _PLAIN_KEY.fullmatch(key) and not by_field:
+                parts.append(text)
+            elif text and (by_field or not _NOISE_KEY.fullmatch(key)):
+                parts.append(f"{key}: {text}")
     else:
-        return (
-            "" if value is None or isinstance(value, bool | bytes) else to_text(value)
-        )
+        parts = [] if isinstance(value, bool | bytes | None) else [to_text(value)]
     return "; ".join(dict.fromkeys(filter(None, parts)))

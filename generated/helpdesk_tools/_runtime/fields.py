@@ -8,10 +8,10 @@ import re
 from collections.abc import Collection, Mapping
 from enum import IntEnum
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 Kind = Literal["flag", "plain", "moment", "link", "uuid", "mime", "entity", "part"]
-"""Of a value, or of a list's values. An entity has a name and an id; a part has not."""
+"""Of a value, or of a list's values. An entity's name can stand for it."""
 
 
 class Level(IntEnum):
@@ -19,7 +19,7 @@ class Level(IntEnum):
 
     ITEM = 56
     ROW = 32
-    INSIDE_ROW = 6
+    INSIDE_ROW = 8
 
 
 class Role(IntEnum):
@@ -28,23 +28,18 @@ class Role(IntEnum):
     HANDLE = 0
     NAME = 1
     STATE = 2
-    REFERENCE = 3
+    PERSON = 3
+    """And labels: both say whose concern a record is."""
     TEXT = 4
-    MOMENT = 5
-    COUNT = 6
-    OTHER = 7
-    PART = 8
-    LINK = 9
-    DETAIL = 10
-    SETTING = 11
-    NOISE = 12
-
-
-_FIRST_LEFT_OUT = {
-    Level.ITEM: Role.NOISE,
-    Level.ROW: Role.LINK,
-    Level.INSIDE_ROW: Role.PART,
-}
+    REFERENCE = 5
+    MOMENT = 6
+    COUNT = 7
+    OTHER = 8
+    PART = 9
+    LINK = 10
+    DETAIL = 11
+    SETTING = 12
+    NOISE = 13
 
 
 def words(text: str) -> tuple[str, ...]:
@@ -58,16 +53,14 @@ def _ends(endings: str, start: str = "(^|_)") -> re.Pattern[str]:
 ENCODED_FIELDS = ("content", "contents", "data", "body")
 """What a sibling `encoding` speaks of."""
 
-_RESOURCE_KEYS = frozenset(
-    {"id", "type", "attributes", "relationships", "links", "meta"}
-)
+_RESOURCE_KEYS = frozenset(words("id type attributes relationships links meta"))
 _ACCOUNT_NAMES = words("login username user_name")
 _TITLES = words(
     "full_name title display_name name subject summary display_title filename file_name"
 )
-_NAMES = (*_ACCOUNT_NAMES, *_TITLES, "email", "email_address", "slug")
-_IDS = frozenset({"id", "uuid", "gid", "sid", "self", "href", "url"})
-_HANDLE = _ends("id uuid gid sid number iid key sha slug ref ts", start="^")
+_NAMES = (*_ACCOUNT_NAMES, *_TITLES, "handle", "email", "email_address", "slug")
+_IDS = frozenset(words("id uuid gid sid handle self href url"))
+_HANDLES = words("id uuid gid sid number iid key ts")
 _OWN_LINK = _ends("html_url web_url web_link html_link permalink(_url)?", start="^")
 _OUTWARD = re.compile(r"homepage|website|download|target|details|redirect|receipt")
 _LINK = _ends("urls? uris? hrefs? links? permalink self homepage website")
@@ -79,19 +72,25 @@ _BOOKKEEPING = re.compile(
 _LONG_TEXT = _ends("body contents? text patch diff hunk logs? output readme html")
 _TEXT = _ends("description message notes? comment overview bio details?")
 _STATE = _ends(
-    """state status conclusion result outcome priority severity level role errors?
-    reason amount ^total price quantity currency balance ^value ^type ^kind ^path"""
+    """state status(es)? phase conclusion result outcome priority severity level role
+    errors? reason amount ^total price quantity currency balance ^(display_)?value
+    ^type ^kind ^path"""
 )
 _PERSON = _ends("user author owner creator assignees? actor sender committer by")
 _NOISE = re.compile(
     r"(^|_)(avatars?|gravatar|icons?|thumb(nail)?s?|etag|mime_?type|node_id)(_|$)"
-    r"|^(links|self|href|typename)$|^odata_"
+    r"|^(links|self|href|typename)$|^odata_|managed_fields|last_applied"
     r"|(image|photo|picture|logo|poster|backdrop|profile|still|banner)_(path|urls?|\d+)$"
 )
 _SETTING = re.compile(
     r"^(user_)?(has|can|allow|enable|use)_|(^|_)(permissions?|colou?r)$"
+    r"|^(annotations|images)$"
 )
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_TEXT_KINDS = re.compile(
+    r"(?P<link>https?://\S+$)|(?P<moment>\d{4}-\d\d-\d\d(T|$))"
+    r"|(?P<mime>(application|audio|image|text|video)/[\w.+-]+(;.*)?$)"
+    r"|(?P<uuid>(?i:[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})\Z)"
+)
 
 
 @lru_cache(maxsize=8192)
@@ -102,18 +101,20 @@ def spelled(name: str) -> str:
 
 
 def is_uuid(value: Any) -> bool:
-    return isinstance(value, str) and _UUID.fullmatch(value) is not None
+    return isinstance(value, str) and value_kind(value) == "uuid"
 
 
 def is_long_text(name: str) -> bool:
     return _LONG_TEXT.search(spelled(name)) is not None
 
 
+@lru_cache(maxsize=8192)
 def is_bookkeeping(name: str) -> bool:
     """Whether a field is the time at which the record itself was made or changed."""
     return _BOOKKEEPING.search(spelled(name)) is not None
 
 
+@lru_cache(maxsize=8192)
 def is_inward_link(name: str) -> bool:
     """Whether a field is a link with no claim to be one that a person would open."""
     name = spelled(name)
@@ -147,9 +148,20 @@ def has_title(keys: Collection[str]) -> bool:
     return any(spelled(key) in _TITLES for key in keys)
 
 
+def has_handle(keys: Collection[str]) -> bool:
+    return any(spelled(key) in (*_HANDLES, "sha") for key in keys)
+
+
 def record_kind(keys: Collection[str]) -> Kind:
-    identified = not _IDS.isdisjoint(map(spelled, keys))
-    return "entity" if identified and name_field(keys) else "part"
+    if (name := name_field(keys)) is None:
+        return "part"
+    identified = "slug" in keys or not _IDS.isdisjoint(map(spelled, keys))
+    rest = (key for key in keys if key != name)
+    return "entity" if identified or all(map(_adds_nothing, rest)) else "part"
+
+
+def _adds_nothing(name: str) -> bool:
+    return role(name, "plain") in (Role.DETAIL, Role.NOISE) or is_inward_link(name)
 
 
 def value_kind(value: Any) -> Kind:
@@ -159,32 +171,34 @@ def value_kind(value: Any) -> Kind:
         return record_kind(value)
     if not isinstance(value, str):
         return "flag" if isinstance(value, bool) else "plain"
-    if re.fullmatch(r"https?://\S+", value):
-        return "link"
-    if re.match(r"\d{4}-\d\d-\d\d(T|$)", value):
-        return "moment"
-    if re.fullmatch(r"(application|audio|image|text|video)/[\w.+-]+(;.*)?", value):
-        return "mime"
-    return "uuid" if is_uuid(value) else "plain"
+    match = _TEXT_KINDS.match(value)
+    return cast(Kind, match.lastgroup) if match else "plain"
 
 
 @lru_cache(maxsize=16384)
 def role(name: str, kind: Kind) -> Role:
     name = spelled(name)
-    if _NOISE.search(name) and kind != "entity":
+    if name in ("labels", "tags") and kind != "part":
+        return Role.PERSON
+    if kind == "entity":
+        return Role.PERSON if is_person(name) else Role.REFERENCE
+    if _NOISE.search(name) or (kind == "part" and _LINK.search(name)):
         return Role.NOISE
-    if _SETTING.search(name) and kind != "entity":
+    if _SETTING.search(name):
         return Role.SETTING
-    if kind in ("entity", "part"):
-        if _LINK.search(name):
-            return Role.NOISE
-        return Role.REFERENCE if kind == "entity" or is_person(name) else Role.PART
+    if kind == "part":
+        if is_person(name):
+            return Role.PERSON
+        telling_part = _STATE.search(name) or name == "metadata"
+        return Role.REFERENCE if telling_part else Role.PART
     if name in ("object", "ok") or (kind == "mime" and "type" in name):
         return Role.NOISE
     if kind == "flag":
         return Role.OTHER
-    if _HANDLE.search(name):
+    if name in _HANDLES:
         return Role.HANDLE
+    if name in ("ref", "sha"):
+        return Role.REFERENCE
     if name in _NAMES or name.endswith("_name"):
         return Role.NAME
     if _LONG_TEXT.search(name) or _TEXT.search(name):
@@ -198,42 +212,57 @@ def role(name: str, kind: Kind) -> Role:
     if kind == "moment" or _MOMENT.search(name):
         return Role.MOMENT
     if is_person(name):
-        return Role.REFERENCE
+        return Role.PERSON
     return Role.COUNT if name.endswith("count") else Role.OTHER
 
 
-def choose(kinds: Mapping[str, Kind], level: Level) -> list[str]:
+def choose(kinds: Mapping[str, Kind], level: Level) -> tuple[str, ...]:
     """The fields that a record shows at this level, the most useful first."""
-    roles = {name: role(name, kind) for name, kind in kinds.items()}
+    return _choose(tuple(kinds.items()), level)
+
+
+@lru_cache(maxsize=512)
+def _choose(fields: tuple[tuple[str, Kind], ...], level: Level) -> tuple[str, ...]:
+    kinds = dict(fields)
+    roles = {name: role(name, kind) for name, kind in fields}
     links = [n for n in kinds if roles[n] is Role.LINK and _LINK.search(spelled(n))]
     unwanted = set(links) - _worth_opening(links)
     if level is Level.INSIDE_ROW:
         unwanted.update(filter(is_bookkeeping, kinds))
-    ranked = sorted(
-        (name for name in kinds if name not in unwanted and not _has_twin(name, kinds)),
-        key=lambda name: (_rank(name, roles[name]), name),
-    )
-    limit = _FIRST_LEFT_OUT[level]
-    if level is Level.ROW and {Role.NAME, Role.TEXT}.isdisjoint(roles.values()):
-        limit = Role.DETAIL  # A row with no words, such as a picture's, is its link.
-    shown = [name for name in ranked if roles[name] < limit]
+    limit = _first_left_out(level, roles.values())
+    shown = [
+        name
+        for name in kinds
+        if roles[name] < limit and name not in unwanted and not _has_twin(name, kinds)
+    ]
     if level is not Level.ITEM and not shown:
-        return choose(kinds, Level.ITEM)
+        return _choose(fields, Level.ITEM)
     known_by = name_field(shown)
-    return sorted(shown[:level], key=lambda name: (roles[name], name != known_by))
+
+    def rank(name: str) -> tuple[int, str]:
+        # Each word narrows a name: `message` is more basic than `merge_commit_message`.
+        narrowing = -1 if name == known_by else 3 * spelled(name).count("_")
+        return 2 * roles[name] + narrowing, name
+
+    # However wide a record is, it keeps its link.
+    kept = sorted(shown, key=lambda name: (name not in links, rank(name)))[:level]
+    return tuple(sorted(kept, key=rank))
 
 
-def _rank(name: str, role: Role) -> int:
-    """Each word narrows a name: `message` is more basic than `merge_commit_message`."""
-    return 0 if role is Role.LINK else 2 * role + 3 * spelled(name).count("_")
+def _first_left_out(level: Level, roles: Collection[Role]) -> Role:
+    if level is Level.ITEM:
+        return Role.NOISE
+    if Role.NAME not in roles and Role.TEXT not in roles:
+        return Role.SETTING  # A record with no words is what it nests or points to.
+    return Role.LINK if level is Level.ROW else Role.PART
 
 
 def _has_twin(name: str, kinds: Mapping[str, Kind]) -> bool:
     """Whether another field says it better: `assignees`, `body`, `owner`."""
     if kinds[name] == "entity":
         return kinds.get(f"{name}s") == "entity"
-    if name.endswith(("_html", "_text")):
-        return name[:-5] in kinds
+    if (plain := re.sub(r"^html_(?!url)|_(html|text)$", "", name)) != name:
+        return plain in kinds
     return without_id(name) != name and kinds.get(without_id(name)) == "entity"
 
 
@@ -255,6 +284,9 @@ def is_wrapper(kinds: Mapping[str, Kind]) -> bool:
 
 def telling(kinds: Mapping[str, Kind], listed: bool) -> list[str]:
     """What a nested entity shows: its name, and in a list how each one stands."""
-    states = [name for name in kinds if role(name, kinds[name]) is Role.STATE]
-    states = [name for name in states if listed and spelled(name) != "type"]
-    return [name_field(kinds) or "", *sorted(states)]
+    states = [
+        name for name in kinds if listed and role(name, kinds[name]) is Role.STATE
+    ]
+    name = name_field(kinds) or ""
+    known_by_slug = "slug" in kinds and name != "slug" and _IDS.isdisjoint(kinds)
+    return [name, *(["slug"] if known_by_slug else []), *sorted({*states} - {"type"})]

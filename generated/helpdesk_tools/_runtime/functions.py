@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -33,6 +33,12 @@ class ToolFunction:
     approval: bool | None
     schema: Mapping[str, Any] | None
     rehearse: bool
+
+    def parameters(self, arguments: Iterable[str]) -> set[str]:
+        declared = list(inspect.signature(self.function).parameters.values())[1:]
+        if any(parameter.kind is parameter.VAR_KEYWORD for parameter in declared):
+            return set(arguments) - _ADDED["destructive"].keys()
+        return {parameter.name for parameter in declared}
 
     def definition(self, name: str) -> dict[str, Any]:
         """From the signature, and a docstring that may end with an `Args:` section."""

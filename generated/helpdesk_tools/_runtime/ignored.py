@@ -19,11 +19,8 @@ _STATES = ("state", "status")
 def ignored_values(request: Request, response: Response) -> dict[str, str]:
     """By field. Free text is not compared, as servers trim and reformat it."""
     sent, endpoint = request.body, request.endpoint
-    if (
-        not isinstance(sent, dict)
-        or response.status == 202
-        or endpoint.method == "DELETE"
-    ):
+    may_echo = response.status != 202 and endpoint.method != "DELETE"
+    if not (isinstance(sent, dict) and may_echo):
         return {}
     record = _echo(sent, response.data)
     found = {}

@@ -24,6 +24,11 @@ def size(value: Any) -> int:
     return estimate(text[:_LONGEST_SAMPLE]) * len(text) // _LONGEST_SAMPLE
 
 
+def fits(value: Any, room: int) -> bool:
+    """No token is shorter than a byte, which spares most results the estimate."""
+    return len(to_json(value).encode()) <= room or size(value) <= room
+
+
 def table(rows: list[Any]) -> dict[str, Any] | None:
     """Uniform records as columns and rows, with what they all share stated once."""
     if len(rows) < _SHORTEST_TABLE or not all(isinstance(row, dict) for row in rows):
@@ -84,37 +89,45 @@ def shares(sizes: Mapping[str, int], room: int) -> dict[str, int]:
     return granted
 
 
+@dataclass(frozen=True)
+class Cut:
+    path: str
+    """With a dot before each key."""
+    kept: Any
+
+
 @dataclass
 class Cutter:
-    """Shortens values, marks each cut in place, and remembers what it did."""
+    """Shortens values, marks each cut in place, and remembers where."""
 
-    cuts: int = 0
-    lines_kept: list[int] = field(default_factory=list)
-    """Of each text that was cut."""
+    cuts: list[Cut] = field(default_factory=list)
 
-    def fit(self, value: Any, room: int) -> Any:
-        if not isinstance(value, str | list | dict) or size(value) <= room:
+    def fit(self, value: Any, room: int, path: str = "") -> Any:
+        if not isinstance(value, str | list | dict) or fits(value, room):
             return value
-        self.cuts += 1
         if isinstance(value, dict):
-            return self._record(value, room)
+            return self._record(value, room, path)
         room -= _MARK_TOKENS
         if isinstance(value, str):
-            return self._text(value, room)
+            return self._text(value, room, path)
         count = most(min(len(value), room), room, lambda n: value[:n])
-        kept = value[:count] or [self.fit(child, room) for child in value[:1]]
-        rest = len(value) - len(kept)
-        return [*kept, f"[cut: {rest} more]"] if rest else kept
+        kept = value[:count] or [self.fit(it, room, f"{path}.0") for it in value[:1]]
+        if len(kept) == len(value):
+            return kept
+        self.cuts.append(Cut(path, kept))
+        return [*kept, f"[cut: {len(value) - len(kept)} more]"]
 
-    def _text(self, text: str, room: int) -> str:
+    def _text(self, text: str, room: int, path: str) -> str:
         longest = min(len(text), room * _MOST_CHARACTERS_A_TOKEN)
         start = text[: most(longest, room, lambda n: text[:n])]
         lines, _, partial = start.rpartition("\n")
-        self.lines_kept.append(start.count("\n"))
-        start = lines if len(partial) < len(lines) else start
-        return f"{start}\n[cut: {len(text) - len(start)} more characters]"
+        if len(lines) > len(partial):
+            start = f"{lines}\n"
+        self.cuts.append(Cut(path, start))
+        rest = len(text) - len(start)
+        return start.removesuffix("\n") + f"\n[cut: {rest} more characters]"
 
-    def _record(self, record: dict[str, Any], room: int) -> dict[str, Any]:
+    def _record(self, record: dict[str, Any], room: int, path: str) -> dict[str, Any]:
         sizes: dict[str, int] = {}
         least = _MARK_TOKENS
         for key, value in record.items():
@@ -124,6 +137,8 @@ class Cutter:
                 break
             sizes[key], room, least = need, room - name, least - name
         granted = shares(sizes, room - _MARK_TOKENS)
-        kept = {key: self.fit(record[key], granted[key]) for key in sizes}
-        rest = len(record) - len(kept)
-        return {**kept, "[cut]": f"{rest} more fields"} if rest else kept
+        kept = {k: self.fit(record[k], granted[k], f"{path}.{k}") for k in sizes}
+        if len(kept) == len(record):
+            return kept
+        self.cuts.append(Cut(path, kept))
+        return {**kept, "[cut]": f"{len(record) - len(kept)} more fields"}

@@ -8,11 +8,12 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TypeVar
 
 from .errors import ToolError
 from .journal import open_private
 
+T = TypeVar("T")
 FORMAT = 1
 
 _SWAP = """
@@ -22,12 +23,6 @@ return 1
 """
 
 
-class _Store(Protocol):
-    def get(self, key: str) -> str: ...
-    def swap(self, key: str, old: str, new: str, seconds: float) -> bool: ...
-    def close(self) -> None: ...
-
-
 class Ledger:
     """Texts that expire, by key. An absent one is empty. Opened on first use."""
 
@@ -35,16 +30,15 @@ class Ledger:
         if "://" in place and not place.startswith(("redis", "valkey", "unix")):
             raise ValueError(f"{variable} must be a file's path or a redis:// URL.")
         self._place, self._variable = place, variable
-        self._store: _Store | None = None
+        self._store: _Sqlite | _Redis | None = None
         self._lock = threading.Lock()
 
     async def get(self, key: str) -> str:
-        text: str = await self._use(lambda store: store.get(key))
-        return text
+        return await self._use(lambda store: store.get(key))
 
     async def swap(self, key: str, old: str, new: str, seconds: float) -> bool:
         """Atomically replaces `old`, or returns False if the key holds something else."""
-        return bool(await self._use(lambda store: store.swap(key, old, new, seconds)))
+        return await self._use(lambda store: store.swap(key, old, new, seconds))
 
     def close(self) -> None:
         with self._lock:
@@ -52,8 +46,8 @@ class Ledger:
                 self._store.close()
             self._store = None
 
-    async def _use(self, action: Callable[[_Store], Any]) -> Any:
-        def run() -> Any:
+    async def _use(self, action: Callable[["_Sqlite | _Redis"], T]) -> T:
+        def run() -> T:
             with self._lock:
                 if self._store is None:
                     remote = "://" in self._place

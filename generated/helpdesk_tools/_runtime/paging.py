@@ -68,9 +68,7 @@ class _Reader:
     async def read(self) -> Response:
         request = self._with(self._start.values or self._size())
         first = await self._send(request)
-        if first.data is None:
-            return replace(first, data=[], items=[], total=0)
-        if not isinstance(first.at(self._rows_path), list):
+        if not isinstance(self._rows_of(first), list):
             return first
         more = await self._read_on(request, first)
         skip, seen = self._start.skip, self._start.before + len(self._rows)
@@ -89,7 +87,7 @@ class _Reader:
         """Gathers rows, and says whether the list may go on after the last of them."""
         enough, previous, goes_on = self._start.skip + self._wanted, None, None
         for _ in range(_MOST_PAGES):
-            rows = page.at(self._rows_path)
+            rows = self._rows_of(page)
             # A server that ignores the paging parameter repeats itself.
             if not isinstance(rows, list) or (rows and rows == previous):
                 self._dead_end = True
@@ -107,10 +105,18 @@ class _Reader:
             try:
                 request, page = following, await self._send(following)
             except ToolError as error:
-                if goes_on or error.details.get("status") not in _PAST_THE_END:
+                if not goes_on and error.details.get("status") in _PAST_THE_END:
+                    return False
+                if len(self._rows) < enough:
                     raise
-                return False
+                break  # That page was read only to see if there is one.
         return True
+
+    def _rows_of(self, page: Response) -> Any:
+        """Servers write an empty list as null, as an empty object or as no body."""
+        rows, head = page.at(self._rows_path), self._rows_path.partition(".")[0]
+        says_none = not page.data or (isinstance(page.data, dict) and head in page.data)
+        return [] if rows is None and says_none else rows
 
     def _size(self) -> dict[str, int]:
         paging = self._paging

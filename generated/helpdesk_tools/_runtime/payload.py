@@ -12,6 +12,7 @@ from .fields import (
     is_inward_link,
     is_resource,
     is_uuid,
+    name_field,
     role,
     spelled,
     value_kind,
@@ -21,11 +22,12 @@ from .text import from_base64
 from .values import at
 
 _DEEPEST = 32
-_API_ROOT = re.compile(r"(https?://api\.[^/]+|(https?://[^/]+)?/(api|rest|v\d+))/")
+_API_ROOT = re.compile(r"(https?://(api\.[^/]+|[^/]+/(api|rest|v\d+))|/[^/]+)/")
 _NEVER = re.compile(r"(0001-01-01|1970-01-01)T00:00:00(\.0+)?(Z|\+00:00)")
 _ENVELOPE = re.compile(
     r"(^|_)(cursor|pages?|paging|pagination|offset|limit|next|prev|previous|total|more)"
     r"(_|$)|^(count|meta|response_metadata|url|kind|start_at|max_results|request_id)$"
+    r"|^(is_last|expand|continue)$"
 )
 _ENVELOPE_KEYS = frozenset(
     words("ok success status meta response_metadata links included errors messages")
@@ -95,6 +97,32 @@ def without_rows(data: Any, rows: list[Any], depth: int = 3) -> dict[str, Any]:
     }
 
 
+def simplified(value: Any) -> Any:
+    """With rich text as plain text, and a name that `metadata` holds brought up."""
+    if isinstance(value, list):
+        spans = [it.get("plain_text") if isinstance(it, dict) else None for it in value]
+        if spans and all(isinstance(span, str) for span in spans):
+            return "".join(map(str, spans))
+        return [simplified(child) for child in value]
+    if not isinstance(value, dict):
+        return value
+    if value.get("type") == "doc" and isinstance(value.get("content"), list):
+        return _prose(value).strip() or value
+    about = value.get("metadata")
+    if isinstance(about, dict) and "name" in about and not name_field(value):
+        rest = {key: child for key, child in about.items() if key != "name"}
+        value = {"name": about["name"], **value, "metadata": rest}
+    return {key: simplified(child) for key, child in value.items()}
+
+
+def _prose(node: Any) -> str:
+    """Of a tree of nodes. A mention or a link has its words among its `attrs`."""
+    if isinstance(children := at(node, "content"), list):
+        return "".join(map(_prose, children)).rstrip("\n") + "\n"
+    said = (at(node, path) for path in ("text", "attrs.text", "attrs.url"))
+    return next((text for text in said if isinstance(text, str)), "\n")
+
+
 def without_api_links(value: Any, url: str, always: Sequence[str] = ()) -> Any:
     """Less URL templates and links into the API at `url`, which a model cannot follow."""
     if isinstance(value, list):
@@ -119,9 +147,10 @@ def _is_api_link(key: str, link: Any, url: str) -> bool:
 
 
 def without_paging(envelope: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key: value
+    kept = {
+        key: without_paging(value) if isinstance(value, dict) else value
         for key, value in envelope.items()
         if not (_ENVELOPE.search(spelled(key)) or (key, value) in _SAYS_NOTHING)
         and role(key, value_kind(value)) is not Role.NOISE
     }
+    return {key: value for key, value in kept.items() if value != {}}

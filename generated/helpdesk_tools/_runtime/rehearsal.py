@@ -5,14 +5,14 @@ from contextlib import suppress
 from typing import Any
 
 from .attempts import Attempt, unknown_outcome
+from .calls import Invocation
 from .errors import ToolError
 from .ignored import ignored_values
-from .invocation import Invocation
 from .response import EACH_ROW, Response
-from .secrets import MASK, mask
+from .secrets import MASK, is_secret, mask
 from .sender import Sender
 from .transport import Transport
-from .values import Pending, digest, leaves, to_json
+from .values import Pending, digest, pending_in, to_json
 from .wire import Request
 
 
@@ -106,12 +106,17 @@ class Performance(_Writer):
         if self.doubt:
             raise unknown_outcome("This call", self.doubt)
         self._hold_to_plan(request)
+        # Servers repeat what they were sent, and not always under its name.
+        fields = request.body.items() if isinstance(request.body, dict) else ()
+        self.call.secrets |= {
+            v for k, v in fields if is_secret(k) and isinstance(v, str)
+        }
         await self._before_write(self, request)
         await self.transport.vet(request, self.call)
         sent = request
-        if header := endpoint.idempotency_header:
+        if slot := endpoint.idempotency_slot:
             key = attempt.idempotency_key(len(attempt.entry.steps))
-            sent = request.filled({f"header.{header}": key})
+            sent = request.filled({slot: key})
         doubt = {"step": endpoint.key, "check_with": endpoint.check_with}
         await attempt.save(doubt={**doubt, "cause": "it is still waiting, or crashed"})
         try:
@@ -144,8 +149,7 @@ class Performance(_Writer):
         for planned in self.approved:
             if _fits(planned.values, request.values):
                 # One that was planned for each row of a reply may be made for many.
-                unknown = (v for v in leaves(planned.values) if isinstance(v, Pending))
-                if not any(EACH_ROW in value for value in unknown):
+                if not any(EACH_ROW in value for value in pending_in(planned.values)):
                     self.approved.remove(planned)
                 return
         raise _changed("what was approved")

@@ -8,7 +8,7 @@ from typing import Any
 
 from jsonschema_rs import Validator
 
-from .errors import clip, nearest
+from .errors import clip, first_sentence, nearest
 from .values import shift, to_json, to_text
 
 Schema = Mapping[str, Any]
@@ -39,7 +39,7 @@ _SAMPLES = {
 def rule(schema: Schema, value: Any, validator: Validator) -> str:
     errors = {error.kind.name: error for error in validator.iter_errors(value)}
     given = clip(to_json(value), 60)
-    if choices := schema.get("enum") or schema.get("x-enum"):
+    if choices := choices_of(schema):
         meant = _meant(choices, value)
         hint = "" if meant is None else f" You may mean {to_json(meant)}."
         options = clip(", ".join(map(to_text, choices)), 400)
@@ -57,27 +57,33 @@ def rule(schema: Schema, value: Any, validator: Validator) -> str:
     is_name = isinstance(value, str) and re.fullmatch(r"[^\W\d][\w .@/'-]*", value)
     wants_id = is_name and "x-source" in schema and schema.get("type") != "array"
     confusion = " That looks like a name, where an id is wanted." if wants_id else ""
-    return f"must {' and '.join(broken)}, not {given}.{confusion}{source(schema)}"
+    return f"must {' and '.join(broken)}, not {given}.{confusion}{_source(schema)}"
 
 
-def source(schema: Schema) -> str:
+def missing(schema: Schema) -> str:
+    about = clip(first_sentence(schema.get("description", "")), 160)
+    return (f"is required ({about})." if about else "is required.") + _source(schema)
+
+
+def choices_of(schema: Schema) -> list[Any]:
+    return list(schema.get("enum") or schema.get("x-enum") or ())
+
+
+def _source(schema: Schema) -> str:
     return f" {schema['x-source']} gives this value." if "x-source" in schema else ""
 
 
 def sample(schema: Schema, name: str) -> Any:
     """A stand-in for a value that only the caller can know. It may miss a pattern."""
-    if inner := schema.get("contentSchema") or next(
-        iter(schema.get("anyOf", ())), None
-    ):
+    if inner := schema.get("contentSchema") or schema.get("anyOf", [None])[0]:
         return sample(inner, name)
-    if choices := schema.get("enum") or schema.get("x-enum"):
+    if choices := choices_of(schema):
         return choices[0]
     match schema.get("type"):
         case "string":
             text = f"<{name}>".ljust(schema.get("minLength", 0), ".")
-            return _SAMPLES.get(
-                schema.get("format", ""), text[: schema.get("maxLength")]
-            )
+            text = text[: schema.get("maxLength")]
+            return _SAMPLES.get(schema.get("format", ""), text)
         case "integer" | "number":
             return _bounded(schema, schema.get("exclusiveMinimum", 0) + 1)
         case "boolean":
@@ -91,7 +97,7 @@ def sample(schema: Schema, name: str) -> Any:
 def mend(schema: Schema, value: Any) -> Any:
     """A guess, which the caller still has to validate."""
     kind = str(schema.get("type"))
-    if choices := schema.get("enum") or schema.get("x-enum"):
+    if choices := choices_of(schema):
         return _meant(choices, value)
     if isinstance(value, list) and kind != "array" and len(value) == 1:
         value = value[0]

@@ -12,11 +12,10 @@ from .approvals import ApproverFailed
 from .arguments import read_object
 from .auth import Credentials
 from .blocking import Blocking
-from .calls import Approver, Image, Policy, Result
+from .calls import Approver, Image, Invocation, Policy, Result
 from .context import Context
 from .endpoint import Api
 from .errors import ToolError, clip
-from .invocation import Invocation
 from .layout import Cutter, size
 from .ledger import Ledger
 from .listings import Directory, Listings
@@ -27,7 +26,7 @@ from .tools import Tool
 from .toolset import Toolset
 from .transport import Transport
 from .values import to_json
-from .writes import Gate
+from .writes import Gate, Write
 
 if TYPE_CHECKING:
     import httpx2
@@ -104,7 +103,11 @@ class Toolbox:
             return self._failed(error, call)
         except Exception as problem:
             _logger.exception("%s failed", call.tool)
-            return self._failed(_internal(problem, call), call)
+            cause = (
+                f"{type(problem).__name__}: {clip(mask(str(problem), call.secrets))}"
+            )
+            message = f"{call.tool} failed in its own code ({cause}). Tell the user."
+            return self._failed(ToolError("internal_error", message), call)
 
     async def respond(
         self, target: str, calls: Iterable[Any] | None, **as_call: Any
@@ -194,7 +197,7 @@ class Toolbox:
 
         if tool.effect == "read":
             return _result(await run(Sender(self._transport, call)), pictures)
-        data = await self._gate.admit(tool, arguments, call, run)
+        data = await Write(self._gate, tool, arguments, call, run).result()
         self._directory.forget()
         return _result(self._capped(data) if "would_do" in data else data, pictures)
 
@@ -209,20 +212,11 @@ class Toolbox:
     def _capped(self, data: dict[str, Any]) -> dict[str, Any]:
         cutter = Cutter()
         fitted: dict[str, Any] = cutter.fit(data, self._max_tokens // 3)
-        advice = {
-            "truncated": True,
-            "next_step": "Long values are cut only in this view.",
-        }
-        return fitted | advice if cutter.cuts else fitted
+        advice = "Long values are cut only in this view."
+        return (
+            fitted | {"truncated": True, "next_step": advice} if cutter.cuts else fitted
+        )
 
 
 def _result(data: dict[str, Any], pictures: Iterable[Image] = ()) -> Result:
     return Result(to_json(data), data, images=tuple(pictures))
-
-
-def _internal(problem: Exception, call: Invocation) -> ToolError:
-    return ToolError(
-        "internal_error",
-        f"{call.tool} failed in its own code ({type(problem).__name__}:"
-        f" {clip(mask(str(problem), call.secrets))}). Tell the user.",
-    )

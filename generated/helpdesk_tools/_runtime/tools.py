@@ -1,9 +1,6 @@
 """One tool, ready to be called: its definition, its checker and its function."""
 
-import inspect
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from .arguments import Checker
@@ -17,34 +14,23 @@ from .shapes import ANY, Reply
 from .values import to_json
 
 
-@dataclass(frozen=True)
 class Tool:
-    definition: Definition
-    entry: Mapping[str, Any]
-    """What the manifest says of it. Empty for a user's own."""
-    checker: Checker
-    code: ToolFunction | None
-    """None for a built-in."""
-
-    @property
-    def name(self) -> str:
-        return str(self.definition["name"])
-
-    @property
-    def effect(self) -> Effect:
-        effect: Effect = self.definition["effect"]
-        return effect
-
-    @property
-    def arguments(self) -> Mapping[str, Any]:
-        schemas: Mapping[str, Any] = self.definition["input_schema"].get(
-            "properties", {}
-        )
-        return schemas
-
-    @property
-    def rehearses(self) -> bool:
-        return bool(self.entry) or (self.code is not None and self.code.rehearse)
+    def __init__(
+        self,
+        definition: Definition,
+        entry: Mapping[str, Any],
+        code: ToolFunction | None,
+        shared_schemas: Callable[[], Mapping[str, Any]] = dict,
+    ) -> None:
+        """`entry`, from the manifest, is empty for a user's own. A built-in has no code."""
+        self.definition, self.entry, self.code = definition, entry, code
+        self.name: str = definition["name"]
+        self.effect: Effect = definition["effect"]
+        self.arguments: Mapping[str, Any] = definition["input_schema"]["properties"]
+        self.checker = Checker(definition, entry, shared_schemas)
+        self.rehearses = bool(entry or (code and code.rehearse))
+        self.parameters = code.parameters(self.arguments) if code else set()
+        """The arguments that its function takes. The rest are the runtime's."""
 
     async def run(self, context: Context, arguments: Mapping[str, Any]) -> Reply:
         assert self.code is not None
@@ -84,17 +70,5 @@ class Tool:
 
     def subject(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments that decide what a call does, and not how it is reported."""
-        deciding = self.parameters | {"clear_fields"}
-        return {
-            k: arguments[k] for k in self.arguments if k in deciding & arguments.keys()
-        }
-
-    @cached_property
-    def parameters(self) -> frozenset[str]:
-        """The arguments that its function takes. The rest are the runtime's."""
-        if self.code is None:
-            return frozenset()
-        declared = list(inspect.signature(self.code.function).parameters.values())[1:]
-        if any(parameter.kind is parameter.VAR_KEYWORD for parameter in declared):
-            return frozenset(self.arguments) - {"dry_run", "reason"}
-        return frozenset(parameter.name for parameter in declared)
+        deciding = (self.parameters | {"clear_fields"}) & arguments.keys()
+        return {name: arguments[name] for name in self.arguments if name in deciding}

@@ -7,26 +7,18 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from .arguments import Checker
 from .catalog import Catalog, Definition
+from .dialects import project
 from .endpoint import Api
-from .errors import ToolError, clip, nearest
+from .errors import ToolError, clip, first_sentence, nearest
 from .functions import ToolFunction
 from .search import Index
 from .tokens import estimate
 from .tools import Tool
 from .values import to_json
 
-_MOST_HITS = 8
-_FULL_HITS = 5
-_SEARCH_TOKENS = 4_000
-_INTERNAL_KEYS = (
-    "additionalProperties",
-    "contentMediaType",
-    "contentSchema",
-    "x-enum",
-    "x-source",
-)
+_HITS = 5
+_SEARCH_TOKENS = 500
 
 
 class Toolset:
@@ -65,8 +57,8 @@ class Toolset:
         """The visible tools, and the others by module, with no built-ins."""
         visible: list[Definition] = []
         deferred: dict[str, list[Definition]] = {}
-        for definition in self._callable:
-            entry = self._catalog.tools.get(definition["name"])
+        for name, definition in self._callable.items():
+            entry = self._catalog.tools.get(name)
             if entry is None or entry["visible"]:
                 visible.append(definition)
             else:
@@ -74,37 +66,31 @@ class Toolset:
         return visible, deferred
 
     def search(self, query: str) -> dict[str, Any]:
-        """The best hits in full while the budget lasts, and the others by name."""
-        definitions = {definition["name"]: definition for definition in self._callable}
-        hits: list[dict[str, Any]] = []
-        for name in self._index.search(query, _MOST_HITS):
-            found = definitions[name]
-            hit = {key: found[key] for key in ("name", "effect", "description")}
-            full = {**hit, "input_schema": _compact(found["input_schema"])}
-            fits = estimate(to_json([*hits, full])) <= _SEARCH_TOKENS
-            brief = {**hit, "description": hit["description"].partition(". ")[0]}
-            hits.append(
-                full if not hits or (fits and len(hits) < _FULL_HITS) else brief
-            )
-        read, write = (
-            f"{self._api.name}_call_{kind}_tool" for kind in ("read", "write")
+        """The best hit in full, the second too if there is room, and the rest in brief."""
+        found = [self._callable[n] for n in self._index.search(query, _HITS)]
+        hits = [*map(_in_full, found[:2]), *map(_in_brief, found[2:])]
+        if found[1:] and estimate(to_json(hits)) > _SEARCH_TOKENS:
+            hits[1] = _in_brief(found[1])
+        prefix = self._api.name
+        others = "" if self._read_only else f", others with {prefix}_call_write_tool"
+        step = (
+            f"Run a read with {prefix}_call_read_tool{others}. Search for a tool's name"
+            " to get all its arguments."
         )
-        step = f"Call a read through {read}"
-        step += "." if self._read_only else f", and any other through {write}."
-        if any("input_schema" not in hit for hit in hits):
-            step += " Search for a tool's name to get its schema."
         nothing = "No tool matches. Search again with a verb and the API's own noun."
         return {"tools": hits, "next_step": step if hits else nothing}
 
     @cached_property
-    def _callable(self) -> list[Definition]:
+    def _callable(self) -> dict[str, Definition]:
+        """By name, with no built-ins."""
         entries = self._catalog.tools
         built_in = {name for name in entries if entries[name]["origin"] == "builtin"}
-        return [d for d in self.definitions(all=True) if d["name"] not in built_in]
+        every = self.definitions(all=True)
+        return {d["name"]: d for d in every if d["name"] not in built_in}
 
     @cached_property
     def _index(self) -> Index:
-        return Index(self._callable)
+        return Index(self._callable.values())
 
     def _offers(self, definition: Mapping[str, Any]) -> bool:
         return not self._read_only or definition["effect"] == "read"
@@ -114,50 +100,47 @@ class Toolset:
         if "function" in entry:
             module = import_module(f"{self._api.package}.tools.{entry['module']}")
             code = getattr(module, entry["function"])
-        checker = Checker(definition, entry, lambda: self._catalog.shared_schemas)
-        return Tool(definition, entry, checker, code)
+        return Tool(definition, entry, code, lambda: self._catalog.shared_schemas)
 
     def _load_own(self) -> None:
         module = import_module(f"{self._api.package}.custom")
         prefix = f"{self._api.name}_"
-        for code in vars(module).values():
-            if (
-                isinstance(code, ToolFunction)
-                and code.function.__module__ == module.__name__
-            ):
-                name = prefix + code.function.__name__.removeprefix(prefix)
-                if self.has(name):
-                    raise ValueError(
-                        f"custom.py defines {name}, which exists. Rename the function,"
-                        " or drop the generated tool in toolc.yaml."
-                    )
-                definition = code.definition(name)
-                self._loaded[name] = Tool(definition, {}, Checker(definition, {}), code)
-                self._own.append(name)
+        marked = (it for it in vars(module).values() if isinstance(it, ToolFunction))
+        for code in (it for it in marked if it.function.__module__ == module.__name__):
+            name = prefix + code.function.__name__.removeprefix(prefix)
+            if self.has(name):
+                raise ValueError(
+                    f"custom.py defines {name}, which exists. Rename the function, or"
+                    " drop the generated tool in toolc.yaml."
+                )
+            self._loaded[name] = Tool(code.definition(name), {}, code)
+            self._own.append(name)
 
     def _unknown(self, name: str) -> ToolError:
         entries = self._catalog.tools
         names = [*(n for n in entries if self._offers(entries[n])), *self._own]
         prefix = f"{self._api.name}_"
         stems = {known.removeprefix(prefix): known for known in names}
-        close = [stems[stem] for stem in nearest(name.removeprefix(prefix), stems)]
-        close = close or self._index.search(name.removeprefix(prefix)[:200], 3)
-        hint = (
-            f" You may mean {close[0]}." if close else " Use one of the listed tools."
-        )
+        stem = name.removeprefix(prefix)
+        close = [stems[s] for s in nearest(stem, stems)] or self._index.search(stem, 3)
+        hint = f"You may mean {close[0]}." if close else "Use one of the listed tools."
         if f"{prefix}search_tools" in entries:
             hint += f" {prefix}search_tools finds a tool by what it does."
-        message = f"No tool is named {clip(to_json(name), 100)}.{hint}"
+        message = f"No tool is named {clip(to_json(name), 100)}. {hint}"
         return ToolError("unknown_tool", message, did_you_mean=close)
 
 
-def _compact(schema: Any) -> Any:
-    """Without what only validation needs."""
-    shown = {k: v for k, v in schema.items() if k not in _INTERNAL_KEYS}
-    if "properties" in shown:
-        shown["properties"] = {k: _compact(v) for k, v in shown["properties"].items()}
-    if "items" in shown:
-        shown["items"] = _compact(shown["items"])
-    if "anyOf" in shown:
-        shown["anyOf"] = [_compact(branch) for branch in shown["anyOf"]]
-    return shown
+def _in_full(definition: Definition) -> dict[str, Any]:
+    (shown,) = project([definition], "mcp")
+    hit = {key: definition[key] for key in ("name", "effect", "description")}
+    return hit | {"input_schema": shown["inputSchema"]}
+
+
+def _in_brief(definition: Definition) -> dict[str, Any]:
+    """Enough to choose it, and to make its plainest call."""
+    return {
+        "name": definition["name"],
+        "effect": definition["effect"],
+        "description": clip(first_sentence(definition["description"]), 100),
+        "required": ", ".join(definition["input_schema"].get("required", ())),
+    }

@@ -1,6 +1,7 @@
 """The gate that every write passes: dry run, approval, ledger and audit log."""
 
 import logging
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,18 +10,18 @@ from typing import Any
 
 from . import journal
 from .approvals import obtain, propose
-from .attempts import Attempt, Footprint, adds_to_collection, unknown_outcome
-from .calls import Approval, Policy
+from .attempts import Attempt, unknown_outcome
+from .calls import Approval, Invocation, Policy
 from .errors import ToolError
-from .invocation import Invocation
+from .footprints import Footprint
 from .ledger import Ledger
 from .rehearsal import Performance, Rehearsal
-from .secrets import mask
+from .secrets import MASK, mask
 from .sender import PENDING, Sender
 from .tools import Tool
 from .transport import Transport
-from .values import compact, digest
-from .wire import PLACEHOLDER, Request
+from .values import compact, digest, to_json
+from .wire import Request
 
 Run = Callable[[Sender], Awaitable[dict[str, Any]]]
 """Runs the tool's function once, and gives the result."""
@@ -28,23 +29,25 @@ Run = Callable[[Sender], Awaitable[dict[str, Any]]]
 _REPEAT = (
     "This is a repeat of an earlier call, whose result follows. Nothing was sent again."
 )
+# What a result shows in place of a secret, or of the part of a value that was cut.
+_MARK = re.compile(
+    rf"{re.escape(MASK)}|\[cut(: |\]\W+)\d+ more[ a-z]*\]?"
+    r"|\[nested too deeply to show\]|\[\d+ bytes of binary data, not shown\]"
+)
 
 
 @dataclass(frozen=True)
 class Gate:
+    """What all the writes of a toolbox share."""
+
     api_name: str
     transport: Transport
     ledger: Ledger
     audit_log: Path
     policy: Policy | None
 
-    async def admit(
-        self, tool: Tool, arguments: Mapping[str, Any], call: Invocation, run: Run
-    ) -> dict[str, Any]:
-        return await _Write(self, tool, arguments, call, run).result()
 
-
-class _Write:
+class Write:
     def __init__(
         self,
         gate: Gate,
@@ -54,15 +57,16 @@ class _Write:
         run: Run,
     ) -> None:
         self._gate, self._tool, self._arguments = gate, tool, arguments
-        self._call, self._run = call, run
+        self._call, self._run, self._subject = call, run, tool.subject(arguments)
         base = gate.transport.servers.base
         scope = digest(gate.api_name, base, call.caller, call.turn_id)
-        key = digest(scope, tool.name, tool.subject(arguments), call.context)
+        key = digest(scope, tool.name, self._subject, call.context)
         self._attempt = Attempt(gate.ledger, scope, key, call)
         self._approved = False
         self._concerns: set[str] = set()
 
     async def result(self) -> dict[str, Any]:
+        _refuse_marks(self._subject)
         if self._arguments.get("dry_run"):
             rehearsal = await self._rehearse()
             plan = self._propose(rehearsal, rehearsal.writes)
@@ -160,22 +164,8 @@ class _Write:
                 await attempt.save(busy_until=0, **ending)
 
     def _footprint(self, first: Request | None) -> Footprint:
-        tool = self._tool
-        gist = {
-            name: value
-            for name, value in tool.subject(self._arguments).items()
-            if "enum" not in tool.arguments[name] and not isinstance(value, bool)
-        }
-        verb = tool.name.removeprefix(f"{self._gate.api_name}_").partition("_")[0]
-        names = PLACEHOLDER.findall(first.endpoint.path) if first else []
-        return Footprint(
-            key=self._attempt.key,
-            tool=tool.name,
-            gist=digest(tool.name, gist)[:16],
-            target=[digest(str(first.path[name]))[:8] for name in names if first],
-            adds=first is not None and adds_to_collection(verb, first),
-            destroys=tool.effect == "destructive",
-        )
+        verb = self._tool.name.removeprefix(f"{self._gate.api_name}_").partition("_")[0]
+        return Footprint.of(self._attempt.key, self._tool, verb, self._subject, first)
 
     def _audit(self, outcome: str, request: str | None = None) -> None:
         call = self._call
@@ -184,7 +174,7 @@ class _Write:
             "caller": call.caller,
             "turn": call.turn_id,
             "tool": self._tool.name,
-            "arguments": self._tool.subject(self._arguments),
+            "arguments": self._subject,
             "reason": self._arguments.get("reason"),
             "approved": self._approved,
             "request": request,
@@ -194,3 +184,17 @@ class _Write:
             journal.append(self._gate.audit_log, entry, call.secrets)
         except OSError as problem:
             logging.getLogger("toolc").error("The audit log failed: %s", problem)
+
+
+def _refuse_marks(arguments: Mapping[str, Any]) -> None:
+    """A value that was read and is written back would lose what the result hid."""
+    for name, value in arguments.items():
+        if mark := _MARK.search(to_json(value)):
+            raise ToolError(
+                "incomplete_value",
+                f"`{name}` holds {mark[0]}, which a result shows in place of a secret or"
+                " of what it left out. Writing it would replace the real content, so"
+                " nothing was sent. Read what was cut first; leave a secret's field"
+                " out, or ask the user to make this change.",
+                argument=name,
+            )

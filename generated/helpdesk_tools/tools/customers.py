@@ -14,10 +14,14 @@ LIST_CUSTOMERS = Endpoint(
 
 
 @tool(effect="read")
-async def list_customers(ctx: Context, *, query: str | None = None) -> Reply:
+async def list_customers(
+    ctx: Context,
+    *,
+    query: str | None = None,
+) -> Reply:
     """List customers.
 
-    Returns rows of name, email, location, assigned_user, created_at and plan;
+    Returns rows of name, email, assigned_user, location, created_at and plan;
     `detailed` adds url, assigned_user_id, avatar_mime_type and more. Calls GET
     /customers.
     """

@@ -24,7 +24,7 @@ async def list_events(
     """List calendar events.
 
     Returns rows of title, location, attendee_users, ends_at and starts_at;
-    `detailed` adds calendar_url, url, attendee_user_ids and more. Calls GET
+    `detailed` adds url, calendar_url, attendee_user_ids and more. Calls GET
     /events.
     """
     user_ids = await ctx.resolve(lookups.USERS, users, argument="users")
@@ -66,7 +66,11 @@ async def schedule_event(
     location_id = await ctx.resolve(lookups.LOCATIONS, location, argument="location")
     clashes = await ctx.scan(
         LIST_CALENDAR_EVENTS,
-        query={"user_ids": user_ids, "ends_after": starts_at, "starts_before": ends_at},
+        query={
+            "user_ids": user_ids,
+            "ends_after": starts_at,
+            "starts_before": ends_at,
+        },
     )
     ctx.require(
         clashes.at("total") == 0,

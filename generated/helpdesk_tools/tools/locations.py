@@ -14,7 +14,11 @@ LIST_LOCATIONS = Endpoint(
 
 
 @tool(effect="read")
-async def list_locations(ctx: Context, *, query: str | None = None) -> Reply:
+async def list_locations(
+    ctx: Context,
+    *,
+    query: str | None = None,
+) -> Reply:
     """List locations.
 
     Returns rows of name, status, address and remark; `detailed` adds url, id,
@@ -34,7 +38,11 @@ SET_LOCATION_STATUS = Endpoint(
 
 @tool(effect="write")
 async def mark_location(
-    ctx: Context, *, status: str, query: str, remark: str | None = None
+    ctx: Context,
+    *,
+    status: str,
+    query: str,
+    remark: str | None = None,
 ) -> Reply:
     """Mark a location as open, limited or closed, finding it by part of its name or
     address.
@@ -54,6 +62,9 @@ async def mark_location(
     location = await ctx.send(
         SET_LOCATION_STATUS,
         path={"location_id": matches.at("items.0.id")},
-        body={"remark": remark, "status": status},
+        body={
+            "remark": remark,
+            "status": status,
+        },
     )
     return ctx.reply(shapes.LOCATION.one(location))

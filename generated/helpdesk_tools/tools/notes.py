@@ -17,7 +17,7 @@ LIST_CUSTOMER_NOTES = Endpoint(
 async def list_customer_notes(ctx: Context, *, customer: str) -> Reply:
     """List the notes about a customer.
 
-    Notes are listed newest first. Returns rows of customer, user, text and
+    Notes are listed newest first. Returns rows of user, text, customer and
     created_at; `detailed` adds url, customer_id, id and more.
     """
     customer_id = await ctx.resolve(lookups.CUSTOMERS, customer, argument="customer")

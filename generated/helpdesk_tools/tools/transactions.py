@@ -18,7 +18,7 @@ async def list_customer_transactions(ctx: Context, *, customer: str) -> Reply:
     """List a customer's transactions.
 
     Transactions are listed newest first. Returns rows of amount, currency, status,
-    customer, description and created_at; `detailed` adds receipt_url, url,
+    description, customer and created_at; `detailed` adds url, receipt_url,
     customer_id and more.
     """
     customer_id = await ctx.resolve(lookups.CUSTOMERS, customer, argument="customer")

@@ -1,8 +1,10 @@
 """What generated tools run on.
 
 A call enters at `toolbox`, is checked by `arguments`, and runs its tool with a
-`context`. Writes pass `writes` and the `ledger`. Every request is encoded by `wire` and
-sent by `transport`. `results` turns the replies into what the model reads.
+`context`, which reads lists by `paging` and names by `lookups`. A write passes `writes`:
+a `rehearsal`, `approvals`, and `attempts` kept in the `ledger`. Every request is encoded
+by `wire` and sent by `transport`, with what `auth` and `servers` allow. `results` turns
+the replies into what the model reads, and `failures` those that report an error.
 
 Exports are imported on first use, so that the light modules load without httpx2.
 """
@@ -11,7 +13,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from . import cli as cli
     from .calls import Approval as Approval
     from .calls import Result as Result
     from .context import Context as Context
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from .values import count as count
     from .values import join as join
     from .values import shift as shift
+    from .values import url_segment as url_segment
 else:
     _EXPORTS = {
         "calls": ("Approval", "Result"),
@@ -45,12 +47,10 @@ else:
         "response": ("Response", "Row", "rows_of"),
         "shapes": ("ANY", "Reply", "Shape"),
         "toolbox": ("Toolbox",),
-        "values": ("compact", "compare", "count", "join", "shift"),
+        "values": ("compact", "compare", "count", "join", "shift", "url_segment"),
     }
 
     def __getattr__(name: str) -> Any:
-        if name == "cli":
-            return import_module(".cli", __name__)
         for module, names in _EXPORTS.items():
             if name in names:
                 return getattr(import_module(f".{module}", __name__), name)

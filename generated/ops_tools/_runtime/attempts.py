@@ -2,17 +2,16 @@
 
 import asyncio
 import json
-import re
 import time
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 from uuid import UUID
 
+from .calls import Invocation
 from .errors import ToolError
-from .invocation import Invocation
+from .footprints import Footprint
 from .ledger import Ledger
 from .values import digest, to_json
-from .wire import Request
 
 TURN_SECONDS = 24 * 3600
 WINDOW_SECONDS = 120
@@ -22,33 +21,6 @@ DOUBT_SECONDS = 15 * 60
 PATIENCE_SECONDS = 5
 """How long a repeat waits for a first call that is under way."""
 _MOST_RECENT = 50
-_ADDING = ("create", "send", "post", "submit", "upload", "schedule", "invite")
-_CHANGING = ("update", "edit", "set", "replace")
-
-
-class Footprint(NamedTuple):
-    """As much of a write as tells whether it may have undone another."""
-
-    key: str
-    tool: str
-    gist: str
-    """The same for calls that differ only in enums and flags, like on and off."""
-    target: list[str]
-    adds: bool
-    destroys: bool
-
-    def may_undo(self, earlier: "Footprint") -> bool:
-        if self.gist == earlier.gist:
-            return True
-        if earlier.adds:
-            return self.destroys and self.tool != earlier.tool
-        return all(a == b for a, b in zip(self.target, earlier.target, strict=False))
-
-
-def adds_to_collection(verb: str, request: Request) -> bool:
-    plural = re.search(r"[^su]s(\.json)?/?$", request.endpoint.path)
-    likely = verb in _ADDING or (plural is not None and verb not in _CHANGING)
-    return request.endpoint.method == "POST" and likely
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from .fields import is_uuid
 from .listings import MANY_ROWS, Entry, Listing, Listings
 from .paging import EVERY_ROW
 from .sender import Sender
-from .values import Pending, leaves, to_json, to_text
-from .wire import Request
+from .values import Pending, pending_in, to_json, to_text
+from .wire import PLACEHOLDER, Request
 
 _FEW_ROWS = 100
 _MOST_SUGGESTIONS = 10
@@ -21,6 +21,8 @@ _PLAIN_ID = re.compile(
 )
 # Less plain: a short prefix and a number, or a long number within.
 _CODE = re.compile(r"[^\W_]{1,4}[-_:]\d+|(?=.*\d{5})[^\s@]+")
+# Words that APIs take in place of an id.
+_ALIASES = ("me", "@me", "self", "current", "primary", "default", "latest", "root")
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,11 @@ class _Given:
     def maybe_id(self) -> bool:
         plain = self.sends == "id" and _PLAIN_ID.fullmatch(self.text)
         return self.surely_id or bool(plain)
+
+    def may_be_among(self, listing: Listing) -> bool:
+        """Whether it has the form of this listing's ids, or stands for one."""
+        numbered = listing.entries and _is_number(*(e.id for e in listing.entries))
+        return self.text in _ALIASES or not (numbered or " " in self.text)
 
     @property
     def depth(self) -> int:
@@ -73,7 +80,7 @@ class Resolver:
     async def _entry(
         self, lookup: Lookup, value: Any, argument: str, scope: Request, sends: str
     ) -> Entry:
-        if any(isinstance(leaf, Pending) for leaf in leaves([value, scope.values])):
+        if pending_in([value, scope.values]):
             return Entry(Pending(f"<id of {value}>"), (value,))
         given, sender = _Given(to_text(value), sends), self._sender
         # Only a write shows the name behind an id, and no search finds one.
@@ -81,8 +88,13 @@ class Resolver:
             given.surely_id and (lookup.search or not sender.may_write)
         ):
             return Entry(_typed(given.as_id, Listing()), ())
-        listing = await self._candidates(lookup, scope, given)
-        if entry := _match(lookup, argument, given, listing):
+        query = {f"query.{lookup.search}": given.text} if lookup.search else {}
+        listing = await self._listings.get(
+            lookup, scope.filled(query), given.depth, given.as_id
+        )
+        owner = listing.with_id(given.as_id)
+        owner = owner or await self._unlisted(lookup, scope, given, listing)
+        if entry := _match(lookup, argument, given, listing, owner):
             return entry
         # With no whole list to judge by, the API is left to judge what may be right.
         plausible = sends == "name" or _CODE.fullmatch(given.text)
@@ -95,33 +107,48 @@ class Resolver:
             sender.note("unverified", argument, doubt)
         return Entry(_typed(given.as_id, listing) if given.maybe_id else value, ())
 
-    async def _candidates(
-        self, lookup: Lookup, scope: Request, given: _Given
-    ) -> Listing:
-        query = {f"query.{lookup.search}": given.text} if lookup.search else {}
-        listing = await self._listings.get(
-            lookup, scope.filled(query), given.depth, given.as_id
-        )
-        # It may be an id that the listing missed, if it is both kinds of value or neither.
-        open_question = given.maybe_id == bool(listing.named(given.text))
+    async def _unlisted(
+        self, lookup: Lookup, scope: Request, given: _Given, listing: Listing
+    ) -> Entry | None:
+        """The row whose id this is, or may be, though the listing does not show it."""
+        named = listing.named(given.text)
+        # Only a value that is both kinds, or neither, leaves a question open.
+        if given.maybe_id != bool(named):
+            return None
         has_every_id = listing.complete and not lookup.search
-        if has_every_id or not open_question or listing.with_id(given.as_id):
-            return listing
-        found = await self._listings.by_id(lookup, scope.path, given.as_id)
-        return replace(listing, entries=listing.entries + found)
+        if has_every_id and (named or not given.may_be_among(listing)):
+            return None
+        single = Listing()
+        if lookup.by_id:
+            slot = PLACEHOLDER.findall(lookup.by_id.path)[-1]
+            request = Request(lookup.by_id, {**scope.path, slot: given.as_id})
+            single = await self._listings.get(lookup, request, 1, given.as_id)
+        for entry in single.entries:
+            # A lax server answers anything with some row, which proves nothing.
+            own = entry.row.values() if entry.row else (entry.id, *entry.names)
+            if given.text in _ALIASES or given.as_id in map(to_text, own):
+                return entry
+        ruled_out = single.failure and single.failure.code == "not_found"
+        if named and not ruled_out and _is_number(given.text, named[0].id):
+            return Entry(given.text, ())
+        return None
+
+
+def _is_number(*ids: Any) -> bool:
+    return all(to_text(id).isdecimal() for id in ids)
 
 
 def _match(
-    lookup: Lookup, argument: str, given: _Given, listing: Listing
+    lookup: Lookup, argument: str, given: _Given, listing: Listing, owner: Entry | None
 ) -> Entry | None:
+    """`owner` is the row whose id the value is."""
     named = [] if given.surely_id else listing.named(given.text)
-    by_id = listing.with_id(given.as_id)
     if given.sends == "name" and named:
         # Rows that share a name are one value to the API.
         alike = (n for n in named[0].names if n.casefold() == given.text.casefold())
         return replace(named[0], names=tuple(alike))
-    rivals = list({to_text(e.id): e for e in [*named, by_id] if e}.values())
-    if rivals[1:] or (rivals and not (listing.complete or by_id)):
+    rivals = list({to_text(e.id): e for e in [*named, owner] if e}.values())
+    if rivals[1:] or (rivals and not (listing.complete or owner)):
         raise _ambiguous(lookup, argument, given.text, rivals)
     return rivals[0] if rivals else None
 
@@ -148,7 +175,7 @@ def _ambiguous(
         " Call again with the `use` value of the one that is meant, or ask the user.",
         argument=argument,
         candidates=[
-            {"use": f"id:{entry.id}", "name": ", ".join(entry.names)}
+            {"use": f"id:{entry.id}", "name": ", ".join(entry.names) or "unknown"}
             for entry in rivals[:_MOST_SUGGESTIONS]
         ],
     )

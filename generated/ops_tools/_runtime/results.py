@@ -7,7 +7,8 @@ from typing import Any
 from .calls import Image
 from .content import Content, Form, Names, Reader
 from .fields import words
-from .layout import Cutter, most, shares, size, table, tabulate
+from .layout import Cut, Cutter, fits, most, shares, size, table, tabulate
+from .picking import Picker, offset
 from .secrets import mask
 from .shapes import Reply, View
 
@@ -19,7 +20,6 @@ _SAFE_SHARE = 0.9
 """The estimate may be a tenth under the real count."""
 _ADVICE_TOKENS = 120
 _LINES_AT_A_TIME = 300
-_FIELDS_TO_LIST = 80
 _SIGNALS = words("error ignored missing next_step repeat retryable truncated would_do")
 _LIST_KEYS = words("columns cursor in_every_row items left_out rows shown total")
 _IMAGE_TYPES = frozenset({"image/gif", "image/jpeg", "image/png", "image/webp"})
@@ -30,15 +30,17 @@ _LARGEST_IMAGE = 3_750_000
 async def render(
     reply: Reply, form: Form, names: Names, notes: Mapping[str, Any]
 ) -> dict[str, Any]:
-    reader = Reader(form, names)
+    reader = Reader(form, names, Picker(form.fields or ()))
     contents = await _read(reply, reader)
-    notes = {**mask(dict(notes), form.secrets), **_unknown_fields(reader)}
+    notes = {**mask(dict(notes), form.secrets), **reader.picker.notes()}
     cap = form.max_tokens
     if not form.detailed:
         cap = min(cap, max(_CONCISE_TOKENS, int(cap * _CONCISE_SHARE)))
     cap = int(cap * _SAFE_SHARE)
-    notes = Cutter().fit(notes, cap // 4)
+    notes = notes and Cutter().fit(notes, cap // 4)
     result = _Page(form).compose(contents, notes, None)
+    if fits(result, cap):
+        return result
     room = cap - size(notes) - _ADVICE_TOKENS
     while (excess := size(result) - cap) > 0 and room > 0:
         result = _Page(form).compose(contents, notes, room)
@@ -78,20 +80,9 @@ async def _read(reply: Reply, reader: Reader) -> dict[str, Content]:
                 contents[key] = await chosen.read(view, key)
         elif reply.parts.get(key) is not None:
             contents[key] = Content(mask(reply.parts[key], form.secrets))
-    unpicked = views.keys() - reader.picked if reader.picked else ()
+    picked = reader.picker.parts
+    unpicked = views.keys() - picked if picked else ()
     return {key: it for key, it in contents.items() if key not in unpicked}
-
-
-def _unknown_fields(reader: Reader) -> dict[str, str]:
-    unknown = [name for name in reader.form.fields or () if name not in reader.found]
-    if not (unknown and reader.available):
-        return {}
-    asked = {name.partition(".")[0] for name in unknown}
-    known = sorted(reader.available, key=lambda it: (it.split(".")[0] not in asked, it))
-    return {
-        "unknown_fields": f"No value for {', '.join(unknown)}. These fields have one: "
-        f"{', '.join(known[:_FIELDS_TO_LIST])}."
-    }
 
 
 def _apart(value: Any, ours: Iterable[str]) -> dict[str, Any]:
@@ -132,13 +123,13 @@ class _Page:
                 " its start only. Ask the API for less."
             )
         if content.rows is None:
-            return self._fit(tabulate(content.value), room)
-        facts = self._fit(content.value, room and room // 2)
+            return self._fit(key, tabulate(content.value), room)
+        facts = self._fit(key, content.value, room and room // 2)
         rows = [tabulate(row) for row in content.rows]
         if room is not None:
             left = room - size(facts)
             count = most(min(len(rows), left), left, lambda n: _listed(rows[:n]))
-            rows = rows[:count] or [self._fit(row, left) for row in rows[:1]]
+            rows = rows[:count] or [self._fit(key, row, left) for row in rows[:1]]
         listed = {**_apart(facts, _LIST_KEYS), **_listed(rows)}
         if content.left_out:
             listed["left_out"] = list(content.left_out)
@@ -151,52 +142,55 @@ class _Page:
         """How much of a list is shown, and the way on. Empty if that is all of it."""
         response, held = content.response, len(content.rows or ())
         total = response.total if response.more else max(response.total or 0, held)
-        if shown == held and not response.more and total == held:
-            return {}
+        if shown == held and not response.more:
+            # Fewer than the total is the last part of a list, reached by a cursor.
+            return {} if total == held else {"shown": shown, "total": total}
         cursor = response.cursor_after(shown) if "cursor" in self.form.offers else None
         if cursor:
-            way = "Call again with the same arguments and this cursor for the next ones"
+            way = "Call again with the same arguments and this cursor, or add a filter"
         elif response.rest_tool:
             way = f"Call {response.rest_tool} for all of them"
         elif "fields" in self.form.offers and shown < held:
-            way = "Name a few fields in `fields` to fit more rows"
+            way = "Name a few fields in `fields` to fit more rows, or add a filter"
         else:
-            way = "The rest cannot be paged to"
-        self.advice.append(
-            f"Showing {shown} of {total or 'more'} {key or 'rows'}. {way}"
-            + ("." if key and not cursor else ", or narrow the request with a filter.")
-        )
+            way = "The rest cannot be paged to: narrow the request with a filter"
+        count = f"{shown} of {total}" if total else str(shown)
+        others = "" if total else ", and there may be more"
+        self.advice.append(f"Showing {count} {key or 'rows'}{others}. {way}.")
         extent = {"shown": shown, "total": total, "cursor": cursor}
         return {name: value for name, value in extent.items() if value is not None}
 
-    def _fit(self, value: Any, room: int | None) -> Any:
+    def _fit(self, key: str, value: Any, room: int | None) -> Any:
         cutter = Cutter()
-        fitted = value if room is None else cutter.fit(value, room)
+        fitted = value if room is None else cutter.fit(value, room, key)
         if cutter.cuts:
-            self.advice.append(f"Cut where marked. {self._way_in(cutter.lines_kept)}")
+            self.advice.append(
+                f"Cut where marked. {_way_on(cutter.cuts[0], self.form)}"
+            )
         return fitted
 
-    def _way_in(self, lines_kept: list[int]) -> str:
-        form = self.form
-        if lines_kept and "search" in form.offers:
-            if form.search:
-                return (
-                    "Use a more exact search or fewer context_lines, or read on from the"
-                    ' last line shown with search="lines FIRST-LAST".'
-                )
-            first = max(lines_kept) + 1
-            if first == 1:
-                return 'Call again with search="some text" for the places that hold it.'
+
+def _way_on(cut: Cut, form: Form) -> str:
+    """The call that shows what a cut took."""
+    if isinstance(cut.kept, str) and "search" in form.offers:
+        if form.search:
             return (
-                'Call again with search="some text" for the lines that hold it, or with'
-                f' search="lines {first}-{first + _LINES_AT_A_TIME - 1}" to read on.'
+                "Use a more exact search or fewer context_lines, or read on from the"
+                ' last line shown with search="lines FIRST-LAST".'
             )
-        if {"fields", "response_format"} <= set(form.offers):
-            return (
-                'Call again with response_format="detailed" and only the dotted paths'
-                " that you need in `fields`."
-            )
+        way = 'Call again with search="some text" for the lines that hold it'
+        if lines := cut.kept.count("\n"):
+            following = f"lines {lines + 1}-{lines + _LINES_AT_A_TIME}"
+            return f'{way}, or with search="{following}" to read on.'
+        if "fields" not in form.offers:
+            return f"{way}."
+    if "fields" not in form.offers:
         return "Narrow the request to see the rest."
+    path = cut.path.strip(".").removesuffix(".rows") or "text"
+    if isinstance(cut.kept, dict) or ".rows." in path or "in_every_row" in path:
+        return "Call again with only the dotted paths that you need in `fields`."
+    start = offset(form.fields, path) + len(cut.kept)
+    return f'Call again with fields=["{path}[{start}:]"] to read on.'
 
 
 def _listed(rows: list[Any]) -> dict[str, Any]:

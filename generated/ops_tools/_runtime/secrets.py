@@ -5,17 +5,23 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
+from .fields import spelled
+
 MASK = "[masked]"
 
 _SECRET_NAME = re.compile(
-    r"(password|passwd|passphrase|secret|token|credential|cookie|jwt|authorization"
-    r"|(api|access|secret|private|signing|encryption|master|license|app|application)key"
-    r"|connectionstring|recoverycode|backupcode)s?(hash|value|plaintext|string|\d)?$"
+    r"(password|passwd|passphrase|passcode|secret|token|credential|cookie|jwt"
+    r"|authorization|authheader|connectionstring|recoverycode|backupcode|otpseed"
+    r"|(api|access|secret|private|signing|encryption|master|license|app|application"
+    r"|auth|account|consumer|session|shared|stream|hmac)key"
+    r")s?(hash|digest|value|plaintext|string|pem|base|confirmation|\d)?$"
 )
+_SHORT_NAME = re.compile(r"(^|_)(pwd|psk|otp|cvv|cvc|bearer)$|^pass$|(db|smtp)_pass$")
+_DESCRIBING_NAME = re.compile(r"(has|is|requires?|max|num|total)_")
 # Tokens that continue a list or guard a write are handles, and grant nothing.
 _HANDLE_NAME = re.compile(
     r"(page|paging|pagination|next|prev|previous|continuation|continue|cursor|sync|delta"
-    r"|skip|resume|change|version|lock|idempotency|request|forward|backward)token$"
+    r"|skip|resume|change|version|lock|idempotency|request|forward|backward|after)token$"
 )
 # Every branch starts at a literal or a boundary, so a search stays linear in the text.
 _SECRET_TEXT = re.compile(
@@ -28,13 +34,22 @@ _SECRET_TEXT = re.compile(
     r")"
 )
 _SECRET_AFTER = re.compile(
-    r"(://[^\s/:@\"]{0,64}:(?=[^\s/@\"]{1,256}@)"
-    r"|[?&](?:\w{1,20}_)?(?:token|api_?key|secret|password)="
-    r"|(?i:password|secret|token|api_?key)=(?=[\w+/-]{8})(?=[\w+/-]{0,40}\d)"
+    r"(://[^\s/:@\"]{0,64}:(?=[^\s/@\"]{1,256}@)|://(?=\w{16,256}@)"
+    r"|\b[Aa]uthorization: (?:Basic|[Tt]oken) (?=[\w+/]{8})"
     r"|\bBearer (?=[\w.~+/-]{16})(?=[\w.~+/-]{0,40}\d))[^\s&@\"'\\]+"
 )
-_MAY_HOLD_SECRET = re.compile(r"[=@]|[\w-]{16}|PRIVATE KEY|Bearer |eyJ")
-"""Spares most strings the two slower searches."""
+# In a URL any value counts; elsewhere only one that is unlike a word or a call.
+_IN_QUERY = re.compile(r"[?&](?P<name>[\w-]{3,48})=(?P<value>[^\s&?\"'\\]+)")
+_ASSIGNED = re.compile(
+    r"(?<![\w-])(?P<name>[\w-]{3,48}+)(?i:(?<=word)|(?<=secret)|(?<=token)|(?<=key))"
+    r"[\"']? ?[=:] ?[\"']?(?=[\w+/-]{8})(?=[\w+/-]{0,40}\d)"
+    r"(?![\w.]{1,64}\()(?P<value>[^\s&;\"'\\]+)"
+)
+_MAY_HOLD_SECRET = re.compile(r"[=@]|: |\":|[\w-]{16}|PRIVATE KEY|Bearer |eyJ")
+"""Spares most strings the slower searches."""
+_CONTENT_KEYS = frozenset({"data", "hash", "key", "value"})
+"""Under a secret's name, these hold it and the others describe it."""
+_SECRET_FLAGS = ("is_secret", "isSecret", "masked", "secret", "secure", "sensitive")
 _SHORTEST_KNOWN = 6
 """A shorter credential is masked only as a whole value, since it occurs in any text."""
 
@@ -47,49 +62,68 @@ def reveal(value: Any) -> Any:
     """Lets a value through one `mask`, unless it is one of the caller's own credentials."""
     if isinstance(value, list):
         return [reveal(child) for child in value]
+    if isinstance(value, dict):
+        return {key: reveal(child) for key, child in value.items()}
     return _Revealed(value) if isinstance(value, str) else value
 
 
 @lru_cache(maxsize=4096)
 def is_secret(name: str) -> bool:
     """Whether a field, parameter or header of this name holds a secret."""
-    letters = re.sub(r"[^a-z0-9]", "", name.lower())
-    return bool(_SECRET_NAME.search(letters)) and not _HANDLE_NAME.search(letters)
+    words = spelled(name)
+    letters = words.replace("_", "")
+    if _HANDLE_NAME.search(letters) or _DESCRIBING_NAME.match(words):
+        return False
+    return bool(_SECRET_NAME.search(letters) or _SHORT_NAME.search(words))
 
 
 def mask(value: Any, known: Collection[str] = ()) -> Any:
     """A copy without secrets: by field name, by their look, and those in `known`."""
+    return _mask(value, sorted(filter(None, known), key=len, reverse=True), False)
+
+
+def _mask(value: Any, known: list[str], secret: bool) -> Any:
+    if isinstance(value, _Revealed):
+        return str(_mask_known(value, known))
     if isinstance(value, str):
-        hidden = _mask_known(value, known)
-        if isinstance(value, _Revealed) or not _MAY_HOLD_SECRET.search(hidden):
-            return str(hidden)
-        return _SECRET_AFTER.sub(rf"\1{MASK}", _SECRET_TEXT.sub(MASK, hidden))
-    if isinstance(value, dict):
-        # A setting written as a pair, such as a header or a variable, is named beside it.
-        paired = str(value.get("name") or value.get("key")) if "value" in value else ""
-        return {
-            _mask_known(key, known) if isinstance(key, str) else key: _mask_field(
-                paired if key == "value" else str(key), child, known
-            )
-            for key, child in value.items()
-        }
+        return MASK if secret and value else _mask_text(_mask_known(value, known))
     if isinstance(value, list | tuple):
-        return [mask(child, known) for child in value]
-    return value
+        return [_mask(child, known, secret) for child in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        _mask_known(key, known) if isinstance(key, str) else key: _mask(
+            child, known, _holds_secret(str(key), value, secret)
+        )
+        for key, child in value.items()
+    }
 
 
-def _mask_field(name: str, value: Any, known: Collection[str] = ()) -> Any:
-    """Flags, counts and records under a secret's name describe it, and so stay."""
-    if is_secret(name):
-        if isinstance(value, str) and not isinstance(value, _Revealed):
-            return value and MASK
-        if isinstance(value, list):
-            return [_mask_field(name, child, known) for child in value]
-    return mask(value, known)
+def _holds_secret(key: str, record: dict[str, Any], within_secret: bool) -> bool:
+    if within_secret and (key in _CONTENT_KEYS or key.isupper()):
+        return True
+    if key not in ("value", "Value"):
+        return is_secret(key)
+    # A setting written as a pair, such as a header or a variable, is named beside it.
+    names = (str(record.get(it, "")) for it in ("name", "Name", "key", "Key"))
+    flagged = any(record.get(flag) is True for flag in _SECRET_FLAGS)
+    return flagged or any(map(is_secret, names))
 
 
-def _mask_known(text: str, known: Collection[str]) -> str:
-    for secret in sorted(known, key=len, reverse=True):
-        if len(secret) >= _SHORTEST_KNOWN or (secret and secret == text):
+def _mask_text(text: str) -> str:
+    if not _MAY_HOLD_SECRET.search(text):
+        return text
+    text = _SECRET_AFTER.sub(rf"\1{MASK}", _SECRET_TEXT.sub(MASK, text))
+    return _ASSIGNED.sub(_mask_value, _IN_QUERY.sub(_mask_value, text))
+
+
+def _mask_value(pair: re.Match[str]) -> str:
+    named = pair[0].removesuffix(pair["value"])
+    return named + MASK if is_secret(pair["name"]) else pair[0]
+
+
+def _mask_known(text: str, known: list[str]) -> str:
+    for secret in known:
+        if len(secret) >= _SHORTEST_KNOWN or secret == text:
             text = text.replace(secret, MASK)
     return text

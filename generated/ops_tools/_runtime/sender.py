@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from .calls import Invocation
 from .errors import ToolError
-from .invocation import Invocation
 from .response import Response
 from .transport import Transport
 from .wire import Request
@@ -15,7 +15,7 @@ PENDING = (
 
 
 class Sender:
-    """For a tool that reads. `rehearsal` and `performance` have those that write."""
+    """For a tool that reads. `rehearsal` has those that write."""
 
     may_write = False
     rehearsing = False

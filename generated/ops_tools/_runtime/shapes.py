@@ -19,7 +19,8 @@ class Shape:
     """Fields by dotted path. Any that it does not name are judged by `fields.choose`."""
 
     row: tuple[str, ...] = ()
-    """Shown in a list and alone. A record of which only the name is kept becomes it."""
+    """Shown in a list and alone. A record of which only the name is kept becomes it,
+    and `labels.*` keeps a map whole."""
     item: tuple[str, ...] = ()
     """Shown only alone."""
     drop: tuple[str, ...] = ()
@@ -42,11 +43,14 @@ class Shape:
     def many(self, response: Response, /, **joined: View) -> View:
         return View(self, response, True, joined)
 
-    def concise(self, values: list[Any], level: Level) -> list[Any]:
+    def concise(
+        self, values: list[Any], level: Level, without: tuple[str, ...] = ()
+    ) -> list[Any]:
+        drop, whole = self.drop + without, tuple(f"{it}.*" for it in self.always)
         if level is Level.ITEM:
-            return condense(values, level, self.row + self.item, self.drop)
+            return condense(values, level, self.row + self.item + whole, drop)
         alone = tuple(path.partition(".")[0] for path in self.item)
-        return condense(values, level, self.row, self.drop + alone)
+        return condense(values, level, self.row + whole, drop + alone)
 
 
 ANY = Shape()

@@ -12,10 +12,10 @@ import httpx2
 
 from . import journal
 from .auth import Auth, Credentials
+from .calls import Invocation
 from .endpoint import Api
 from .errors import ToolError
 from .failures import failure
-from .invocation import Invocation
 from .response import Response
 from .servers import Servers, origin
 from .wire import Request
@@ -80,31 +80,34 @@ class Transport:
         endpoint, started = request.endpoint, journal.now() if self._record else ""
         slots = await self._auth.slots(endpoint, call)
         response = await self._follow(request.filled(slots), call)
-        if response.status == 401 and self._auth.revoke(slots):
-            slots = await self._auth.slots(endpoint, call)
+        if response.status == 401 and (
+            others := await self._auth.after_refusal(endpoint, call, slots)
+        ):
+            slots = others
             response = await self._follow(request.filled(slots), call)
         if self._record:
             entry = {"episode": call.turn_id, "time": started, "tool": call.tool}
             exchange = {"role": role, **self._traced(request, response)}
             journal.append(self._record, entry | exchange, call.secrets)
-        # A write answers See Other once it is done.
-        error = None if response.status == 303 else failure(response)
+        error = failure(response, of_write=endpoint.writes)
         if error is None:
             return response
         if response.status == 401 and (variables := self._auth.variables(endpoint)):
-            error.message += (
-                f" Ask the user to {'check' if slots else 'set'} {variables}."
-            )
+            move = "check" if slots else "set"
+            error.message += f" Ask the user to {move} {variables}."
         raise error
 
     def _traced(self, request: Request, response: Response) -> dict[str, Any]:
         structured = isinstance(response.data, dict | list)
+        # Mining follows it to a write's outcome. Its query may be a signature.
+        location = (response.header("location") or "").partition("?")[0]
         return {
             "method": request.endpoint.method,
             "url": self.url(request),
             "request_headers": dict(request.header) or None,
             "request_body": request.body,
             "status": response.status,
+            "response_headers": {"location": location} if location else None,
             "response_body": response.data if structured else None,
         }
 
@@ -126,7 +129,10 @@ class Transport:
                 break
             if response.status == 303:
                 method, content = "GET", None
-            url = urljoin(url, location)
+            try:
+                url = urljoin(url, location)
+            except ValueError:
+                break
             if not (at_home := origin(url) == origin(home)):
                 # Any header or body may hold a credential, so none leaves its origin.
                 self.servers.admit(url)

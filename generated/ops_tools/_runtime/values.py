@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from typing import Any
+from urllib.parse import unquote
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str)
 _ORDERS: Mapping[str, Callable[[Any, Any], bool]] = {
@@ -72,6 +73,10 @@ def leaves(value: Any) -> list[Any]:
     return [value]
 
 
+def pending_in(value: Any) -> list[Pending]:
+    return [leaf for leaf in leaves(value) if isinstance(leaf, Pending)]
+
+
 def to_json(value: Any) -> str:
     text = _ENCODER.encode(value)
     # Half a surrogate pair is valid in JSON and not in UTF-8, so it stays an escape.
@@ -96,10 +101,17 @@ def count(value: Any) -> int:
 
 
 def join(*parts: Any) -> str | None:
-    if any(part is None for part in parts):
+    if None in parts:
         return None
     text = "".join(map(to_text, parts))
-    return Pending(text) if any(isinstance(p, Pending) for p in parts) else text
+    return Pending(text) if pending_in(list(parts)) else text
+
+
+def url_segment(url: Any, index: int) -> Any:
+    """One segment of a URL's path. The last is -1."""
+    if not isinstance(url, str) or isinstance(url, Pending):
+        return url
+    return at(list(map(unquote, url.partition("?")[0].split("/"))), str(index))
 
 
 def compare(left: Any, relation: str, right: Any) -> bool:

@@ -7,7 +7,7 @@ OPEN_INCIDENT = Endpoint(
     "POST",
     "/incidents",
     action="Open an incident",
-    idempotency_header="Idempotency-Key",
+    idempotency_slot="header.Idempotency-Key",
 )
 
 

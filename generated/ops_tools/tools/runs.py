@@ -116,4 +116,4 @@ async def retry_job(ctx: Context, *, run_id: str) -> Reply:
         until=lambda row: compare(row.at("status"), "in", ["succeeded", "failed"]),
         failed=lambda row: row.at("status") == "failed",
     )
-    return ctx.reply(shapes.RUN.one(ended))
+    return ctx.reply(shapes.RUN.one(retry) if ended.absent else shapes.RUN.one(ended))
