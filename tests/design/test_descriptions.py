@@ -91,3 +91,39 @@ def test_only_a_field_of_the_rows_is_said_to_filter_them(tmp_path):
     shown = arguments(designed(tmp_path, {"GET /tickets": listing}), "GET /tickets")
     assert shown["body"]["description"] == "Filter by body."
     assert "Filter" not in shown["sort"]["description"]
+
+
+def test_a_write_to_a_whole_collection_is_not_sent_to_one_item(tmp_path):
+    package = designed(tmp_path, crud("/teams") | {"DELETE /teams": call()})
+    assert ", use " not in package.definition("DELETE /teams")["description"]
+
+
+def test_an_identifier_does_not_come_from_the_parts_of_another_thing(tmp_path):
+    operations = {
+        "GET /site/notes": call(many(record(id=NUMBER, body=TEXT))),
+        "DELETE /tickets/{number}/notes/{id}": call(),
+    }
+    package = designed(tmp_path, operations)
+    delete = package.definition("DELETE /tickets/{number}/notes/{id}")
+    assert package.entry("GET /site/notes")["name"] not in str(delete["input_schema"])
+
+
+def test_advice_on_paging_that_toolc_took_over_is_left_out(tmp_path):
+    listing = call(
+        many(TICKET),
+        query={"page": NUMBER, "per_page": NUMBER},
+        summary="List tickets",
+        description="Set per_page to get more at once. Closed ones come last of all.",
+    )
+    package = designed(tmp_path, {"GET /tickets": listing})
+    description = package.definition("GET /tickets")["description"]
+    assert description.startswith("List tickets. Closed ones come last of all.")
+
+
+def test_the_words_of_the_spec_give_way_at_the_longest_description(tmp_path):
+    row = record(**{f"some_rather_long_field_name_{n:04}": TEXT for n in range(30)})
+    words = {"summary": "Word " * 36, "description": f"It {'goes ' * 18}on so. " * 3}
+    operations = crud("/very-long-organisation-membership-invitation-requests", row)
+    package = designed(tmp_path, {k: op | words for k, op in operations.items()})
+    for tool in package.built.toolset.tools:
+        assert len(tool.definition["description"]) <= 1024

@@ -12,7 +12,7 @@ from toolc.evidence.plan import Listing
 from toolc.runtime.secrets import is_secret, mask
 from toolc.spec import media
 from toolc.spec.lists import entity_schema, rows_path
-from toolc.spec.resources import noun
+from toolc.spec.resources import noun, spelled
 from toolc.words import plural, snake, split
 
 _LONGEST_SAMPLE = 40
@@ -97,7 +97,7 @@ def _implied(argument: Argument) -> str:
 def _takes_name(argument: Argument, listing: Listing, limit: int) -> str:
     many = argument.parameter.schema.items is not None or argument.joined
     field = prose.spoken(listing.name_fields[0].rpartition(".")[2])
-    thing = prose.spoken(listing.noun)
+    thing = " ".join(spelled(split(listing.noun), argument.operation))
     takes = f"{thing} {plural(field)} or ids" if many else f"{thing} {field} or id"
     takes += ", separated by commas" if argument.joined else ""
     # The spec's own words stay where they tell more than that it is an id.

@@ -9,13 +9,15 @@ from toolc.design.model import Draft
 from toolc.design.neighbours import Neighbours
 from toolc.design.shapes import ShapeDesign
 from toolc.evidence.plan import Step
-from toolc.spec.lists import entity_schema, rows_path
+from toolc.spec.lists import entity_schema, paging_slots, rows_path
 from toolc.spec.model import Api, Operation
-from toolc.spec.resources import noun
-from toolc.words import plural
+from toolc.spec.resources import noun, spelled
+from toolc.words import plural, split
 
 _LEAST_SENTENCES = 3
 _MOST_OWN_SENTENCES = 3
+# Some gateways refuse a longer description.
+_MOST_CHARACTERS = 1024
 _NEEDS = {
     "list": [("get", "For one {one} in full")],
     "get": [("list", "To find {any}")],
@@ -46,18 +48,20 @@ class Descriptions:
             facts = [*self._cautions(draft), self._returns(draft, brief)][-short:]
             parts += facts if short > 0 else []
         else:
-            parts = [
-                *self._purpose(draft, brief),
+            purpose = list(self._purpose(draft))
+            facts = [
                 *self._cautions(draft),
                 *self._alternatives(draft, brief),
                 self._returns(draft, brief),
             ]
+            room = _MOST_CHARACTERS - len(" ".join(purpose + facts)) - 2
+            parts = [*purpose, *_details(draft, purpose[0], room, brief), *facts]
         if len(prose.sentences(" ".join(parts))) < _LEAST_SENTENCES:
             calls = [prose.plain(s.operation, 120) for s in draft.workflow.steps[:3]]
             parts.append(f"Calls {prose.series(calls)}.")
         return " ".join(parts)
 
-    def _purpose(self, draft: Draft, brief: bool) -> Iterator[str]:
+    def _purpose(self, draft: Draft) -> Iterator[str]:
         op = draft.anchor
         title = self._title(op, draft)
         steps = draft.workflow.steps
@@ -73,15 +77,6 @@ class Descriptions:
             yield title
         if optional := [f"`{step.name}`" for step in others if step.optional]:
             yield f"`include` adds {prose.series(optional)}."
-        if draft.origin == "operation":
-            said = _words(title)
-            news = (
-                s for s in prose.sentences(op.description) if len(_words(s) - said) > 2
-            )
-            limit = 110 if brief else 320
-            more = prose.opening(islice(news, _MOST_OWN_SENTENCES), limit)
-            if more and not more.endswith("…"):
-                yield more
 
     def _title(self, op: Operation, draft: Draft) -> str:
         said = prose.sentences(op.summary) or prose.sentences(op.description)
@@ -128,7 +123,7 @@ class Descriptions:
                 # The context that wraps a read is the tool that a model has at hand.
                 wider = self._neighbours.workflows.get(sibling.anchor.key, [])
                 best = wider[0] if wider and wider[0].effect == "read" else sibling
-                yield f"{_about(need, noun(sibling.anchor))}, use {best.name}."
+                yield f"{_about(need, sibling.anchor)}, use {best.name}."
                 if brief:
                     return
 
@@ -175,13 +170,35 @@ class Descriptions:
         return self._api.operations[step.operation]
 
 
+def _details(draft: Draft, title: str, room: int, brief: bool) -> list[str]:
+    """What the spec says beyond the title, unless of paging, which toolc takes over."""
+    op = draft.anchor
+    if draft.origin != "operation" or not op.description:
+        return []
+    said = _words(title)
+    paged = [slot.name or "" for slot in paging_slots(op)]
+    marks = [name if len(split(name)) > 1 else f"`{name}`" for name in paged]
+    news = (
+        sentence
+        for sentence in prose.sentences(op.description)
+        if len(_words(sentence) - said) > 2 and not any(m in sentence for m in marks)
+    )
+    limit = min(room, 110 if brief else 320)
+    more = prose.opening(islice(news, _MOST_OWN_SENTENCES), limit)
+    whole = 0 < len(more) <= room and not more.endswith("…")
+    return [more] if whole and more.count(". ") < _MOST_OWN_SENTENCES + 2 else []
+
+
 def _words(sentence: str) -> set[str]:
     text = sentence.lower().rstrip(".")
     # Some scripts put no space between words.
     return set(text.split() if " " in text or text.isascii() else text)
 
 
-def _about(need: str, thing: str) -> str:
+def _about(need: str, op: Operation) -> str:
+    if "{" not in need:
+        return need
+    thing = "_".join(spelled(split(noun(op)), op))
     one, many = prose.spoken(thing), prose.spoken(plural(thing))
     return need.format(one=one, many=many, any=prose.with_article(thing))
 

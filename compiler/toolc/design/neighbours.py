@@ -68,13 +68,19 @@ class Neighbours:
         """The tool with this role on the same resource."""
         found = self._nearest(op, address(op), wanted)
         # A longer deed, as in `getPrefs`, is about some part of the resource.
-        return found if found and not deed(found.anchor)[1:] else None
+        if found is None or deed(found.anchor)[1:]:
+            return None
+        # What acts on a whole collection has no one item to read or change in its stead.
+        narrower = found.anchor.path.count("{") > op.path.count("{")
+        return None if narrower and self.role(op) not in ("list", "create") else found
 
     def _nearest(self, op: Operation, at: Address, role: str) -> Draft | None:
         """Of the tools with a role at an address, the one whose path is most like op's."""
         found = self._by_role.get((collection(at), role), ())[:_MOST_RIVALS]
-        others = (draft for draft in found if draft.anchor.key != op.key)
-        return max(others, key=lambda d: _likeness(d.anchor, op), default=None)
+        others = [draft for draft in found if draft.anchor.key != op.key]
+        if others[1:]:
+            return max(others, key=lambda draft: _likeness(draft.anchor, op))
+        return others[0] if others else None
 
     def witness(self, op: Operation) -> str | None:
         """The read that would show whether a write happened."""
@@ -111,8 +117,13 @@ class Neighbours:
                 yield from filter(None, [self._nearest(op, at[:depth], "list")])
         # Elsewhere, only a list that asks for nothing more is sure to be about the same.
         given = {p.name for p in op.parameters if p.location == "path"}
+        nouns = [level.noun for level in at]
         for found in self._lists.get(whose or "", ())[:3]:
-            if all(p.name in given for p in found.anchor.parameters if p.required):
+            # One thing's properties or comments are not another's.
+            owners = {level.noun for level in address(found.anchor)[:-1]}
+            foreign = whose in nouns[1:] and not owners.issubset(nouns)
+            needed = (p.name for p in found.anchor.parameters if p.required)
+            if not foreign and given.issuperset(needed):
                 yield found
 
 

@@ -31,6 +31,7 @@ _END = re.compile(
     r" (?<=[.!?] )(?<!e\.g\. )(?<!i\.e\. )(?<!etc\. )(?<! vs\. )(?=[^a-z])"
 )
 _WIDE_END = "。"
+_ENDINGS = (".", '."', "!", "?", "…", _WIDE_END)
 # These send the reader to a page that a model cannot open, or are a generator's notes.
 _POINTER = re.compile(
     r"(?:for more (?:info|detail)|see |learn more|read more|more info|related guide"
@@ -69,7 +70,7 @@ def sentence(text: str) -> str:
     # `iOS` and `per_page` are names, which a capital would change.
     if first.isalpha() and first.islower():
         text = text[0].upper() + text[1:]
-    return text if text.endswith((".", "!", "?", "…", _WIDE_END)) else f"{text}."
+    return text if text.endswith(_ENDINGS) else f"{text}."
 
 
 def opening(parts: Iterable[str], limit: int) -> str:

@@ -91,7 +91,8 @@ class SchemaWriter:
         types = schema.types or _types_of_sample(schema)
         if not types or any(kind not in SCALARS for kind in types):
             return None
-        return _either([_scalar(schema, kind, detail) for kind in types])
+        branches = [_scalar(schema, kind, detail) for kind in types]
+        return _either(branches) if branches[1:] else branches[0]
 
     def _record(self, schema: Schema, detail: Detail, depth: int) -> Written | None:
         fields = writable(schema)
