@@ -24,7 +24,7 @@ _T = TypeVar("_T")
 # Generated code uses these names, which an argument would shadow.
 MODULE_NAMES = frozenset({"lookups", "shapes"})
 HELPER_NAMES = frozenset(
-    {"compact", "compare", "count", "join", "row", "rows_of", "shift"}
+    {"compact", "compare", "count", "join", "row", "rows_of", "shift", "url_segment"}
 )
 _UNDECLARED = Declared()
 
