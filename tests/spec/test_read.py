@@ -4,9 +4,8 @@ from contextlib import suppress
 
 import pytest
 
-from tests.benchmarks.reading import touch
 from tests.support.data import archive
-from tests.support.spec_files import codes, content, read, refusal, spec, takes
+from tests.support.spec_files import codes, content, read, refusal, spec, takes, touch
 from toolc.diagnostics import InputError
 from toolc.spec.documents import load_document
 from toolc.spec.model import Encoding, Scheme

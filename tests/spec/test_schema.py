@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.benchmarks.reading import touch
-from tests.support.spec_files import gives, read, ref, spec, takes
+from tests.support.spec_files import gives, read, ref, spec, takes, touch
 from toolc.spec.schema import ANY, Schema
 
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}

@@ -58,3 +58,19 @@ def refusal(function, *arguments, **options):
     with pytest.raises(InputError) as raised:
         function(*arguments, **options)
     return raised.value.diagnostics[0]
+
+
+def touch(api):
+    """Reads every schema of an API. They are lazy, so faults show only then."""
+    operations = api.operations.values()
+    found = [each.schema for op in operations for each in op.inputs.values()]
+    found += [op.success.schema for op in operations if op.success.schema]
+    seen = set(found)
+    for schema in found:
+        assert schema.required <= schema.properties.keys()
+        assert None not in schema.constraints.values()
+        members = [*schema.properties.values(), *schema.variants]
+        for member in filter(None, [*members, schema.items, schema.additional]):
+            if member not in seen:
+                seen.add(member)
+                found.append(member)
