@@ -13,7 +13,7 @@ demo: $(READY)
 	@PYTHONPATH=generated $(BIN)/python -B -m specs.operations.demo
 
 test: $(READY)
-	$(BIN)/pytest -q -n auto --dist loadfile
+	$(BIN)/pytest -q -n auto --dist loadgroup --no-loadscope-reorder
 
 lint: $(READY)
 	$(BIN)/ruff check .
