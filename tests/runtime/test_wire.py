@@ -152,6 +152,9 @@ def test_multipart_has_files_fields_and_json_parts():
     [
         ("application/a+json; v=1", "x", ("application/a+json; v=1", b'"x"')),
         ("text/csv", "a,é", ("text/csv", "a,é".encode())),
+        ("image/*", "data:image/png;base64,/wA=", ("image/png", b"\xff\x00")),
+        ("application/zip", "data:;base64,/w\nA=", ("application/zip", b"\xff\x00")),
+        ("text/plain", "data:x is no URL", ("text/plain", b"data:x is no URL")),
         ("image/*", "raw", ("application/octet-stream", b"raw")),
         ("*/*", {"a": 1}, ("application/json", b'{"a":1}')),
     ],
