@@ -1,9 +1,12 @@
 import re
+from itertools import chain
 
 import pytest
 
 from tests.support.designed import arguments, designed
-from tests.support.sketch import NUMBER, TEXT, call, crud, many, record
+from tests.support.packages import build_package
+from tests.support.scripted import line, times, write_lines
+from tests.support.sketch import NUMBER, TEXT, call, crud, document, many, record
 from toolc.design import prose
 
 TICKET = record(id=NUMBER, number=NUMBER, body=TEXT, avatar_url=TEXT)
@@ -127,3 +130,45 @@ def test_the_words_of_the_spec_give_way_at_the_longest_description(tmp_path):
     package = designed(tmp_path, {k: op | words for k, op in operations.items()})
     for tool in package.built.toolset.tools:
         assert len(tool.definition["description"]) <= 1024
+
+
+def test_what_cannot_be_listed_is_known_from_the_call_that_made_it(tmp_path):
+    export = record(exportId=TEXT, state=TEXT)
+    operations = {
+        "POST /exports": call(export, summary="Start an export"),
+        "GET /exports/{exportId}": call(export),
+    }
+    package = designed(tmp_path, operations)
+    about = arguments(package, "GET /exports/{exportId}")["export_id"]["description"]
+    assert about == "The `exportId` from x_start_export."
+
+
+def test_a_title_goes_if_the_next_sentence_repeats_it(tmp_path):
+    said = "Gets catalog data for a single album. Needs a market."
+    operations = {
+        "GET /albums/{id}": call(TICKET, summary="Get an Album", description=said),
+        "GET /covers/{id}": call(TICKET, summary="Get a Cover", description=said),
+    }
+    package = designed(tmp_path, operations)
+    assert package.definition("GET /albums/{id}")["description"].startswith(said)
+    assert package.definition("GET /covers/{id}")["description"].startswith("Get a Co")
+
+
+def test_a_chain_of_writes_and_its_first_step_point_to_each_other(tmp_path):
+    operations = {
+        "POST /bills": call(TICKET, summary="Drafts a bill", body={"to": TEXT}),
+        "POST /bills/{id}/issue": call(TICKET, summary="Issues a bill"),
+    }
+    episodes = times(
+        9,
+        lambda n: [
+            line("POST /bills", {"id": 7000 + n}, send={"to": f"a{n}"}, episode=n),
+            line(f"POST /bills/{7000 + n}/issue", {"id": 7000 + n}, episode=n),
+        ],
+    )
+    traces = write_lines(tmp_path / "calls.jsonl", chain.from_iterable(episodes))
+    package = build_package(document(operations), tmp_path, name="x", traces=(traces,))
+    both = package.definition("POST /bills", "traces")
+    first = package.definition("POST /bills")
+    assert f'"Drafts a bill" alone, use {first["name"]}.' in both["description"]
+    assert f'with "Issues a bill", use {both["name"]}.' in first["description"]

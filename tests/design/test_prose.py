@@ -15,6 +15,8 @@ from toolc.design import prose
         ("A unit, e.g. Grams. Optional.", ["A unit, e.g. Grams.", "Optional."]),
         ("One of:\r\n\r\n* `a`\r\n* `b`", ["One of: `a` `b`."]),
         ("# Title\nRuns it.\n```sh\ncurl x\n```\n| a | b |", ["Runs it."]),
+        ("Shares it. _**Note**: only once._", ["Shares it.", "Note: only once."]),
+        ("Sorts by _id or _Rev_tag. (Slow.)", ["Sorts by _id or _Rev_tag.", "(Slow.)"]),
         ("per_page is capped", ["per_page is capped."]),
         ("Text to render.\n\nin: body", ["Text to render."]),
         ("Ask in [the forum](https://x.test)..", ["Ask in the forum."]),

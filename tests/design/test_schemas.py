@@ -6,8 +6,10 @@ from tests.support.designed import arguments, designed, json_body
 from tests.support.sketch import NUMBER, TEXT, call, described, many, record
 from tests.support.strict import problems
 from tests.support.texts import real_tokens
+from toolc.design.folding import sketch
 from toolc.runtime.dialects import TARGETS
 from toolc.runtime.values import to_json
+from toolc.spec.schema import Schema
 
 PROSE = "It says at some length what this one field is for, and when to give it."
 
@@ -141,3 +143,63 @@ def test_a_form_with_no_fields_is_no_argument(tmp_path):
     form = {"content": {"application/x-www-form-urlencoded": {"schema": record()}}}
     package = designed(tmp_path, {"GET /things/{id}": call(requestBody=form)})
     assert "body" not in arguments(package, "GET /things/{id}")
+
+
+def test_bytes_are_uploaded_from_a_data_url(tmp_path, server):
+    form = record(photo={"type": "string", "format": "binary"}, note=TEXT)
+    operations = {
+        "POST /maps": call(requestBody=json_body(form, "multipart/form-data"))
+    }
+    package = designed(tmp_path, operations)
+    assert "`data:` URL" in arguments(package, "POST /maps")["photo"]["description"]
+
+    url = "data:image/png;base64,/wA="
+    cut = send(package, server, "POST /maps", photo=url[:-1])
+    assert cut.data["error"] == "invalid_arguments"
+    assert not send(package, server, "POST /maps", photo=url, note=url).is_error
+    (request,) = server.requests
+    assert b'"photo.png"\r\nContent-Type: image/png\r\n\r\n\xff\x00\r\n' in request.body
+    assert f'"note"\r\n\r\n{url}\r\n'.encode() in request.body
+
+
+@pytest.mark.parametrize("limit", range(30, 400, 37))
+def test_an_outline_shows_every_field_or_says_that_it_does_not(limit):
+    keys = ["city", "country", "line1", "line2", "postal_code", "state"]
+    address = {"anyOf": [record(**dict.fromkeys(keys, TEXT)), {"enum": [""]}]}
+    outline = sketch(Schema.of(record(to=address)).properties["to"], limit)
+    assert len(outline) <= limit + 1
+    assert all(key in outline for key in keys) or (limit < 80 and "…" in outline)
+
+
+def pets(body):
+    def named(name):
+        return {"$ref": f"#/components/schemas/{name}"}
+
+    mapping = {"cat": named("Cat")["$ref"], "kitten": "Cat", "dog": "Dog"}
+    tag = {"discriminator": {"propertyName": "kind", "mapping": mapping}}
+    schemas = {
+        "Pet": record(kind=TEXT, name=TEXT) | tag,
+        "Cat": {"allOf": [named("Pet"), record(lives=NUMBER)]},
+        "Dog": {"allOf": [named("Pet"), record(tricks=NUMBER)]},
+        "Either": {"oneOf": [named("Cat"), named("Dog")], **tag},
+    }
+    operations = {"POST /pets": call(requestBody=json_body(named(body)))}
+    return {"operations": operations, "spec": {"components": {"schemas": schemas}}}
+
+
+def test_a_discriminator_gives_the_tag_its_values(tmp_path):
+    shown = arguments(designed(tmp_path, **pets("Either")), "POST /pets")
+    assert shown["kind"]["enum"] == ["cat", "kitten", "dog"]
+    assert "Only where `kind` is cat or kitten." in shown["lives"]["description"]
+    assert "more_body_fields" not in shown
+
+
+def test_a_base_type_takes_the_fields_of_its_subtypes(tmp_path, server):
+    package = designed(tmp_path, **pets("Pet"))
+    send(package, server, "POST /pets", kind="cat", more_body_fields='{"lives": 9}')
+    assert server.requests[0].json == {"kind": "cat", "lives": 9}
+
+
+def test_a_subtype_is_closed(tmp_path):
+    shown = arguments(designed(tmp_path, **pets("Cat")), "POST /pets")
+    assert "more_body_fields" not in shown

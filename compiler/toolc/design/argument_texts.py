@@ -36,9 +36,13 @@ def about(
     if parameter.deprecated and "deprecated" not in parts[-1].lower():
         parts.insert(0, "Deprecated.")
     if op.body and argument.location == "body" and limit:
+        kind = media.kind(op.body.media_type)
+        is_file = (parameter.schema.items or parameter.schema).format == "binary"
+        if is_file and kind == ("multipart" if name else "binary"):
+            parts.append("Text as it is, or bytes as a base64 `data:` URL.")
         if name:
             parts.append(variant_note(op.body.schema, name))
-        elif media.kind(op.body.media_type) not in ("json", "form", "multipart"):
+        elif kind not in ("json", "form", "multipart"):
             parts.append(f"Sent as {prose.plain(op.body.media_type, _LONGEST_NAME)}.")
     if argument.location == "lookup":
         parts.append("Needed only to look up a name.")
@@ -96,8 +100,9 @@ def _implied(argument: Argument) -> str:
 
 def _takes_name(argument: Argument, listing: Listing, limit: int) -> str:
     many = argument.parameter.schema.items is not None or argument.joined
-    field = prose.spoken(listing.name_fields[0].rpartition(".")[2])
+    field = " ".join(split(listing.name_fields[0].rpartition(".")[2])) or "name"
     thing = " ".join(spelled(split(listing.noun), argument.operation))
+    field = field.removeprefix(f"{thing} ")
     takes = f"{thing} {plural(field)} or ids" if many else f"{thing} {field} or id"
     takes += ", separated by commas" if argument.joined else ""
     # The spec's own words stay where they tell more than that it is an id.

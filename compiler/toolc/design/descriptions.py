@@ -12,7 +12,7 @@ from toolc.evidence.plan import Step
 from toolc.spec.lists import entity_schema, paging_slots, rows_path
 from toolc.spec.model import Api, Operation
 from toolc.spec.resources import noun, spelled
-from toolc.words import plural, split
+from toolc.words import plural, singular, split
 
 _LEAST_SENTENCES = 3
 _MOST_OWN_SENTENCES = 3
@@ -55,7 +55,10 @@ class Descriptions:
                 self._returns(draft, brief),
             ]
             room = _MOST_CHARACTERS - len(" ".join(purpose + facts)) - 2
-            parts = [*purpose, *_details(draft, purpose[0], room, brief), *facts]
+            details = _details(draft, purpose[0], room, brief)
+            parts = [*purpose, *details, *facts]
+            if details and _is_restated(parts):
+                del parts[0]
         if len(prose.sentences(" ".join(parts))) < _LEAST_SENTENCES:
             calls = [prose.plain(s.operation, 120) for s in draft.workflow.steps[:3]]
             parts.append(f"Calls {prose.series(calls)}.")
@@ -85,6 +88,10 @@ class Descriptions:
         name = self._neighbours.plain.get(op.key, draft).name
         return prose.sentence(prose.spoken(name.removeprefix(f"{self._prefix}_")))
 
+    def _quoted(self, op: Operation, draft: Draft) -> str:
+        """A step by its title, whose grammar is the spec's and fits no sentence."""
+        return f'"{prose.clip(self._title(op, draft).rstrip("."), 60)}"'
+
     def _parts(self, draft: Draft, steps: list[Step]) -> str:
         parts = prose.series([prose.spoken(step.name) for step in steps[:8]])
         if all(step.for_each for step in steps) and rows_path(draft.anchor) is not None:
@@ -109,11 +116,17 @@ class Descriptions:
         if draft.origin != "operation":
             plain = self._neighbours.plain.get(op.key)
             if plain and draft.wraps and len(draft.workflow.steps) > 1:
-                alone = prose.spoken(draft.anchor_step.name)
-                yield f"For the {alone} alone, use {plain.name}."
+                alone = f"the {prose.spoken(draft.anchor_step.name)}"
+                if op.effect != "read":
+                    alone = self._quoted(op, draft)
+                yield f"For {alone} alone, use {plain.name}."
                 return
         elif wider := self._neighbours.workflows.get(op.key):
             extra = [s for s in wider[0].workflow.steps if s.operation != op.key]
+            if writes := [o for o in map(self._operation, extra) if o.effect != "read"]:
+                others = prose.series([self._quoted(o, draft) for o in writes[:3]])
+                yield f"To do it together with {others}, use {wider[0].name}."
+                return
             if shown := [s for s in extra if s.shown and not s.optional]:
                 yield f"To get {self._parts(wider[0], shown)} too, use {wider[0].name}."
                 return
@@ -187,6 +200,15 @@ def _details(draft: Draft, title: str, room: int, brief: bool) -> list[str]:
     more = prose.opening(islice(news, _MOST_OWN_SENTENCES), limit)
     whole = 0 < len(more) <= room and not more.endswith("…")
     return [more] if whole and more.count(". ") < _MOST_OWN_SENTENCES + 2 else []
+
+
+def _is_restated(parts: list[str]) -> bool:
+    """Whether the title can go, as the next sentence says all of it and enough is left."""
+    title, *rest = prose.sentences(" ".join(parts))
+    if len(rest) < _LEAST_SENTENCES or not title.isascii():
+        return False
+    said, again = ([singular(word) for word in split(it)] for it in (title, rest[0]))
+    return said[:1] == again[:1] and {*again, "a", "an", "the"}.issuperset(said)
 
 
 def _words(sentence: str) -> set[str]:

@@ -2,17 +2,22 @@
 
 import json
 from collections import deque
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 from toolc.design import prose
 from toolc.spec.schema import Schema
 from toolc.words import snake
 
 Json = dict[str, Any]
+_T = TypeVar("_T")
 
 # Past these a nameless schema gets a definition too, which ends cycles and blow-ups.
 _INLINE_DEPTH = 6
 _INLINE_NODES = 400
+# An outline is written past its limit, which shows whether all of it would fit.
+_SLACK = 60
+_MOST_BRANCHES = 6
 
 
 class Definitions:
@@ -100,40 +105,57 @@ def folded(exact: Json, description: str) -> Json:
 
 def sketch(schema: Schema, limit: int) -> str:
     """The deepest outline, in the manner of TypeScript, that fits in `limit` characters."""
-    best = _outline(schema, 1, limit)
-    for depth in (2, 3):
-        deeper = _outline(schema, depth, limit)
+    best = ""
+    for depth in (1, 2, 3):
+        deeper = _outline(schema, depth, limit + _SLACK)
         if len(deeper) > limit or deeper == best:
             break
         best = deeper
-    if len(best) > limit:
-        best = _outline(schema, 1, limit, typed=False)
-    return prose.plain(best, limit)
+    return prose.plain(best or _outline(schema, 1, limit + _SLACK, typed=False), limit)
 
 
 def _outline(schema: Schema, depth: int, room: int, *, typed: bool = True) -> str:
-    if schema.items:
-        # A list costs a little room, which ends a list of itself.
-        inner = (
-            _outline(schema.items, depth, room - 20, typed=typed) if room > 0 else "…"
-        )
-        return f"[{inner}]"
-    if schema.is_record and depth:
-        parts = []
+    """Ends in `…` where `room` runs out, so that a part never passes for the whole."""
+    if room <= 0 or (depth < 0 and (schema.items or schema.variants)):
+        return "…"
+    if items := schema.items:
+        # Only a list that may hold lists costs a level, which ends a list of itself.
+        nests = bool(items.items or (items.variants and not items.is_record))
+        return f"[{_outline(items, depth - nests, room, typed=typed)}]"
+    if schema.is_record and depth > 0:
         fields = writable(schema)
-        for key in sorted(fields, key=lambda key: key not in schema.required):
-            part = key if key in schema.required else f"{key}?"
-            if typed:
-                part += f": {_outline(fields[key], depth - 1, room)}"
-            parts.append(part)
-            if (room := room - len(part) - 2) < 0:
-                break
-        return f"{{{', '.join(parts)}}}"
-    if schema.additional and depth:
+
+        def field(key: str, left: int) -> str:
+            name = key if key in schema.required else f"{key}?"
+            return (
+                f"{name}: {_outline(fields[key], depth - 1, left)}" if typed else name
+            )
+
+        keys = sorted(fields, key=lambda key: key not in schema.required)
+        return f"{{{_joined(', ', keys, field, room)}}}"
+    if schema.additional and depth > 0:
         return f"{{<key>: {_outline(schema.additional, depth - 1, room)}}}"
-    if schema.variants and not schema.is_record and room > 0:
-        branches = (_outline(v, depth, room // 2 - 20) for v in schema.variants[:4])
-        return " | ".join(dict.fromkeys(branches))
+    if schema.variants and not schema.is_record:
+
+        def branch(variant: Schema, left: int) -> str:
+            return _outline(variant, depth, left, typed=typed)
+
+        more = " | …" if schema.variants[_MOST_BRANCHES:] else ""
+        return _joined(" | ", schema.variants[:_MOST_BRANCHES], branch, room) + more
     if schema.enum and len(schema.enum) <= 6:
         return "|".join(json.dumps(value, ensure_ascii=False) for value in schema.enum)
     return "|".join(schema.types) or "any"
+
+
+def _joined(
+    glue: str, members: Iterable[_T], write: Callable[[_T, int], str], room: int
+) -> str:
+    parts: dict[str, None] = {}
+    for member in members:
+        if room <= 0:
+            parts["…"] = None
+            break
+        if (part := write(member, room)) not in parts:
+            parts[part] = None
+            room -= len(part) + len(glue)
+    return glue.join(parts)

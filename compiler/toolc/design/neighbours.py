@@ -51,8 +51,11 @@ class Neighbours:
                 self.workflows[draft.anchor.key].append(draft)
         self._by_role: dict[tuple[Address, str], list[Draft]] = defaultdict(list)
         self._lists: dict[str, list[Draft]] = defaultdict(list)
+        self._makers: dict[Address, list[Draft]] = defaultdict(list)
         for draft in sorted(self.plain.values(), key=lambda d: len(d.anchor.path)):
             op = draft.anchor
+            if op.method == "POST" and not (deed(op) or op.deprecated):
+                self._makers[address(op)].append(draft)
             role = self.role(op)
             if role and not op.deprecated and (role != "list" or _can_find(op)):
                 self._by_role[collection(address(op)), role].append(draft)
@@ -125,6 +128,10 @@ class Neighbours:
             needed = (p.name for p in found.anchor.parameters if p.required)
             if not foreign and given.issuperset(needed):
                 yield found
+        # What cannot be listed is known by the reply of the call that made it.
+        for depth in range(len(at), 0, -1):
+            if at[depth - 1].noun == whose:
+                yield from self._makers.get(collection(at[:depth]), ())[:1]
 
 
 def _likeness(other: Operation, op: Operation) -> tuple[int, int]:

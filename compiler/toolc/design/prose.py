@@ -21,17 +21,19 @@ _BREAK = re.compile(
     r"</?(?:p|br|li|ul|ol|div|h\d|table|tr)\b[^<>]*>|\n\s*\n", re.IGNORECASE
 )
 _MARKUP = re.compile(
-    r"</?(?:a|b|i|u|em|strong|code|span|pre|td|th|img|sup|tt)\b[^<>]*>|\*\*|^> ",
+    r"</?(?:a|b|i|u|em|strong|code|span|pre|td|th|img|sup|tt)\b[^<>]*>|\*\*|^> "
+    # Emphasis by underscores, where it cannot be part of a name.
+    r"|(?<!\S)_(?=(?-i:[A-Z][a-z]+):?\s|\*)|(?<=[.!?:])_(?!\S)",
     re.IGNORECASE | re.MULTILINE,
 )
-_SPECIAL = re.compile(r"[<>&\[*|#]|```")
+_SPECIAL = re.compile(r"[<>&\[*|#]|```|[.!?:]_")
 _LEAD_IN = re.compile(r":\s*\n\s*(?:[-*+] +)?")
 _BULLET = re.compile(r"\n[ \t]*[-*+] +")
 _END = re.compile(
     r" (?<=[.!?] )(?<!e\.g\. )(?<!i\.e\. )(?<!etc\. )(?<! vs\. )(?=[^a-z])"
 )
 _WIDE_END = "。"
-_ENDINGS = (".", '."', "!", "?", "…", _WIDE_END)
+_ENDINGS = (".", '."', ".)", "!", "?", "…", _WIDE_END)
 # These send the reader to a page that a model cannot open, or are a generator's notes.
 _POINTER = re.compile(
     r"(?:for more (?:info|detail)|see |learn more|read more|more info|related guide"

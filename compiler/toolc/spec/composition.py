@@ -1,12 +1,13 @@
 """Takes `$ref`, allOf, oneOf and anyOf apart, without recursion and through cycles."""
 
+import re
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from toolc.spec import keywords
-from toolc.spec.keywords import Raw, as_flag, as_list
+from toolc.spec.keywords import Raw, as_flag, as_list, as_mapping, as_text
 
 _COMPOSING = frozenset({"$ref", "allOf", "oneOf", "anyOf"})
 _MEMBERS = frozenset({"properties", "items"})
@@ -17,6 +18,7 @@ _SHAPING = (
 )
 _NOT_INHERITED = _COMPOSING | {"description", "default", "example", "examples"}
 _ANYTHING: Raw = {}
+_FILE_TYPE = re.compile(r"\.(json|ya?ml)$")
 
 
 @dataclass(slots=True)
@@ -41,6 +43,7 @@ class Composition:
         self._targets: dict[int, tuple[Raw, Raw]] = {}
         self._names: dict[int, str] = {}
         self._inherited: dict[int, tuple[Raw, Raw]] = {}
+        self._tag_schemas: dict[int, dict[str, Raw]] = {}
 
     def link(self, reference: Raw, target: Any, name: str | None) -> None:
         """Record where a `$ref` leads. One that is never linked allows anything."""
@@ -96,6 +99,7 @@ class Composition:
             outer = pending.popleft()
             nullable |= outer.nullable
             shared = outer.merged()
+            tags = self._tags(shared.get("discriminator"), outer.branches)
             for branch in outer.branches:
                 if id(branch) in seen:
                     continue
@@ -108,7 +112,7 @@ class Composition:
                 if inner.branches:
                     pending.append(inner)
                 else:
-                    leaves.append(roots)
+                    leaves.append(roots + tags.get(id(branch), ()))
         return leaves, nullable
 
     def name(self, root: Raw) -> str | None:
@@ -124,6 +128,32 @@ class Composition:
                 if part.get("properties"):
                     break
         return None
+
+    def _tags(
+        self, discriminator: Any, branches: Sequence[Raw]
+    ) -> dict[int, tuple[Raw]]:
+        """For each branch, a schema that holds its tag to the values that select it."""
+        if not isinstance(discriminator, dict):
+            return {}
+        if id(discriminator) not in self._tag_schemas:
+            field = as_text(discriminator.get("propertyName"))
+            values: dict[str, list[str]] = {}
+            for value, target in sorted(
+                as_mapping(discriminator.get("mapping")).items()
+            ):
+                name = _FILE_TYPE.sub("", as_text(target).rpartition("/")[2])
+                values.setdefault(name, []).append(value)
+            self._tag_schemas[id(discriminator)] = {
+                name: {"properties": {field: {"enum": enum}}, "required": [field]}
+                for name, enum in values.items()
+                if field
+            }
+        by_name = self._tag_schemas[id(discriminator)]
+        names = {id(branch): self._names.get(id(branch), "") for branch in branches}
+        # Unmapped, a tag should be the component's name, but too often is not.
+        if not all(name in by_name for name in names.values()):
+            return {}
+        return {key: (by_name[name],) for key, name in names.items()}
 
     def _heritage(self, part: Raw) -> Raw:
         """What a union's own keywords ask of each of its branches."""

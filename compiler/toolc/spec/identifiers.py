@@ -101,13 +101,15 @@ def _habits(api: Api) -> _Habits:
     votes: dict[bool | None, Counter[_Kind]] = {
         k: Counter() for k in (True, False, None)
     }
-    in_paths = set()
+    in_paths, items = set(), set()
     for op in api.operations.values():
         for parameter in filter(_is_bare, op.inputs.values()):
             name = _kind(parameter)
             votes[_says_id(parameter)][name] += 1
             if parameter.location == "path":
                 in_paths.add(name)
+                if _names_its_segment(op, parameter):
+                    items.add((parameter_noun(op, parameter.slot) or "", name[1]))
     ids = frozenset(
         name
         for name, count in votes[True].items()
@@ -115,4 +117,8 @@ def _habits(api: Api) -> _Habits:
         and (name in in_paths or 4 * count >= votes[None][name])
     )
     others = in_paths.intersection(votes[False]) - ids
-    return _Habits(ids, len(in_paths & ids) >= _ENOUGH_TO_GENERALISE + 3 * len(others))
+    paths_take_ids = len(in_paths & ids) >= _ENOUGH_TO_GENERALISE + 3 * len(others)
+    if paths_take_ids:
+        # `/payment_intents/{intent}` shows what a body's `payment_intent` holds.
+        ids |= {kind for kind in items if not votes[False][kind]}
+    return _Habits(ids, paths_take_ids)

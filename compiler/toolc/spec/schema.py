@@ -133,6 +133,8 @@ class Schema:
         if not self._is_closed():
             stated = (part.get("additionalProperties") for part in self._parts)
             raws += [raw for raw in stated if isinstance(raw, dict) or as_flag(raw)][:1]
+            if not raws and self._is_base_type():
+                raws.append(True)
         found = [self._store.schema(raw) for raw in raws]
         found += [v.additional for v in self.variants if v.additional]
         return self._store.either(found) if found else None
@@ -175,6 +177,13 @@ class Schema:
     def _listed_required(self) -> set[str]:
         lists = (as_list(part.get("required")) for part in self._parts)
         return {name for names in lists for name in names if isinstance(name, str)}
+
+    def _is_base_type(self) -> bool:
+        """Whether a value is of some subtype, with fields that are not listed here."""
+        owners = [part for part in self._parts if part.get("properties")]
+        if len(owners) != 1 or "discriminator" not in owners[0]:
+            return False
+        return not any("oneOf" in part or "anyOf" in part for part in self._parts)
 
     def _is_closed(self) -> bool:
         return any(part.get("additionalProperties") is False for part in self._parts)
