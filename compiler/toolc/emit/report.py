@@ -16,6 +16,7 @@ from toolc.evidence.plan import Field, Lookup, Row, Step
 from toolc.evidence.references import walk
 from toolc.runtime.dialects import strict_grants
 from toolc.runtime.values import to_json
+from toolc.spec.model import Api
 from toolc.workflows.findings import Edge
 
 _MOST_ROWS = 25
@@ -62,7 +63,7 @@ def report(toolset: Toolset, summary: Summary, warnings: Sequence[Diagnostic]) -
         unmatched=unmatched,
         excluded=toolset.excluded,
         surface=list(_surface(toolset)),
-        workflows=[_workflow(draft, mined.edges) for draft in workflows],
+        workflows=[_workflow(toolset.api, draft, mined.edges) for draft in workflows],
         lookups=list(_lookups(drafts)),
         shapes=sorted({s.constant: s for s in toolset.shapes.values() if s}.items()),
         connection=toolset.connection,
@@ -84,11 +85,11 @@ def _surface(toolset: Toolset) -> Iterator[tuple[str, ...]]:
         )
 
 
-def _workflow(draft: Draft, edges: Sequence[Edge]) -> _Workflow:
+def _workflow(api: Api, draft: Draft, edges: Sequence[Edge]) -> _Workflow:
     place = draft.workflow.place
     origin = _ORIGINS[draft.origin] + (f" at {code(place.portable)}" if place else "")
     steps = [_step_row(step, draft) for step in draft.workflow.steps]
-    return _Workflow(draft.name, origin, steps, list(_diagram(draft, edges)))
+    return _Workflow(draft.name, origin, steps, list(_diagram(api, draft, edges)))
 
 
 def _step_row(step: Step, draft: Draft) -> tuple[str, ...]:
@@ -110,16 +111,23 @@ def _step_row(step: Step, draft: Draft) -> tuple[str, ...]:
     return code(step.name), code(step.operation), runs, ", ".join(flows), evidence
 
 
-def _diagram(draft: Draft, edges: Sequence[Edge]) -> Iterator[str]:
+def _diagram(api: Api, draft: Draft, edges: Sequence[Edge]) -> Iterator[str]:
     steps = draft.workflow.steps
     nodes = {step.name: f"s{n}" for n, step in enumerate(steps)}
     yield "input([arguments])"
-    for step in steps:
-        arrow = "-.->" if step.optional else "==>" if step.for_each else "-->"
-        sources = sorted(nodes[name] for name in steps_read_by(step) - {step.name})
-        for source in sources or ["input"]:
-            yield f'{source} {arrow} {nodes[step.name]}["{_label(step.name)}"]'
     inside = {step.operation: nodes[step.name] for step in steps}
+    last_write: set[str] = set()
+    for step in steps:
+        node = nodes[step.name]
+        arrow = "-.->" if step.optional else "==>" if step.for_each else "-->"
+        after = (steps_read_by(step) | last_write) - {step.name}
+        for source in sorted(nodes[name] for name in after) or ["input"]:
+            yield f'{source} {arrow} {node}["{_label(step.name)}"]'
+        if api.operations[step.operation].effect != "read":
+            last_write = {step.name}
+        if step.wait:
+            inside.setdefault(step.wait.operation, f"{node}w")
+            yield f'{node} -- polls --> {node}w["{_label(step.wait.operation)}"]'
     around = [
         e for e in edges if e.source == draft.anchor.key and e.target not in inside
     ]
@@ -135,13 +143,14 @@ def _label(value: str) -> str:
 
 
 def _lookups(drafts: Iterable[Draft]) -> Iterator[tuple[str, ...]]:
-    uses: dict[tuple[str, str], list[tuple[str, Lookup]]] = defaultdict(list)
+    uses: dict[tuple[str, str, str], list[tuple[str, Lookup]]] = defaultdict(list)
     for draft in drafts:
         for argument in draft.arguments:
             if lookup := argument.lookup:
                 use = f"{draft.name}({argument.name})"
-                uses[lookup.listing.operation, lookup.origin].append((use, lookup))
-    for (operation, origin), found in sorted(uses.items()):
+                key = lookup.listing.operation, lookup.listing.id_field, lookup.origin
+                uses[key].append((use, lookup))
+    for (operation, _, origin), found in sorted(uses.items()):
         listing = found[0][1].listing
         support = next(filter(None, (lookup.support for _, lookup in found)), None)
         evidence = "inferred" if origin == "spec" else origin
