@@ -1,5 +1,6 @@
 """`toolc build`."""
 
+import atexit
 import gc
 import json
 import shlex
@@ -64,7 +65,9 @@ def build(
 ) -> None:
     """Compile a spec into a Python package of tools."""
     # A build makes millions of objects that live to its end; scanning them frees nothing.
-    gc.set_threshold(200_000, 50, 100)
+    # Traces are the exception: they stream through, and memory must not grow with them.
+    gc.set_threshold(200_000 if traces else 5_000_000, 50, 100)
+    atexit.register(gc.freeze)
     from toolc import build as stages
 
     inputs = stages.Inputs(
