@@ -73,6 +73,15 @@ destructive POST /users/{id}/password | | Resets a password
 destructive POST /sessions/current | | Log out
 destructive PUT /pulls/{n}/merge
 destructive DELETE /labels/{id}
+write       POST /contacts/find-or-create
+write       POST /users | getOrCreateUser
+write       POST /coupons/{id}/validate-and-redeem
+write       GET /messages/{id}/markAsRead
+destructive POST /devices/{id}/factory-reset
+destructive POST /trash/empty
+destructive POST /accounts/{id}/close | | Close an account permanently
+destructive POST /bills/{id}/finalize | | Finalize a bill | It is sent. This cannot be undone.
+write       PATCH /bills/{id} | | Edit a bill | A change of currency cannot be undone.
 """
 
 

@@ -7,6 +7,7 @@ every safeguard.
 
 from __future__ import annotations
 
+import re
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -52,6 +53,12 @@ _PLAIN_READING = READING - {
     "view",
 }
 """Enough to make a POST a read when only an identifier or a path says so."""
+_IRREVERSIBLE = re.compile(
+    r"\b(?:this|the (?:action|operation)|and)(?: action| operation)? "
+    r"(?:is (?:irreversible|permanent|not reversible)|can(?:not|.t) be (?:undone|reversed))",
+    re.IGNORECASE,
+)
+_OPENING = 400
 
 
 def classify(
@@ -66,7 +73,8 @@ def classify(
     if method in _SAFE_METHODS:
         lists = leading_verb(named) == "list"
         return _of_safe_method(way, named, said if lists else said or described)
-    verbs = {*_stated_verbs(said), identifier_verb(named), leading_verb(way.deed)}
+    verbs = {*_stated_verbs(said), identifier_verb(named), *_stated_verbs(way.deed)}
+    verbs |= _joined_verbs(named)
     # It often opens with what is returned, so it cannot make a read of a POST.
     changes = (_stated_verbs(described) & _CHANGING) - _HARMLESS - {"send", "submit"}
     verbs |= changes if verbs.isdisjoint(WRITING) else set()
@@ -74,16 +82,21 @@ def classify(
         return "read"
     if verbs & DESTROYING or (method == "POST" and _creates_final_thing(way)):
         return "destructive"
-    return "write"
+    is_final = "permanently" in said or _IRREVERSIBLE.search(
+        f"{summary} {description[:_OPENING]}"
+    )
+    return "destructive" if is_final else "write"
 
 
 def _stated_verbs(said: tuple[str, ...]) -> set[str]:
     """Both verbs of `Get or create a room`."""
     verb = leading_verb(said)
-    if verb is None:
-        return set()
-    joined = (singular(b) for a, b in pairwise(said) if a in ("and", "or", "then"))
-    return {verb, *(v for v in joined if v in VERBS and v not in ALSO_NOUNS)}
+    return {verb, *_joined_verbs(said)} if verb else set()
+
+
+def _joined_verbs(words: tuple[str, ...]) -> set[str]:
+    joined = (singular(b) for a, b in pairwise(words) if a in ("and", "or", "then"))
+    return {verb for verb in joined if verb in VERBS and verb not in ALSO_NOUNS}
 
 
 def _of_safe_method(
@@ -97,7 +110,7 @@ def _of_safe_method(
             said[:1]
         )
         verbs -= {"request"} if takes_object or ends_path else ALSO_NOUNS
-        verbs.add(leading_verb(way.deed))
+        verbs |= _stated_verbs(way.deed)
         verbs |= {identifier_verb(named)} - ALSO_NOUNS
         verbs |= _SELDOM_NAMES_A_READ.intersection(named[:1])
     if verbs & DESTROYING or (len(way.deed) == 1 and way.deed[0] in DESTROYING):

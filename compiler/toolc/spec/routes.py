@@ -83,7 +83,9 @@ def _is_deed(method: str, last: Segment, path: str) -> bool:
         return not (last.keys and is_plural(last.words[-1]))
     if last.keys:
         return False
-    if re.search(r"[.:#]", _FORMAT.sub("", path).rpartition("/")[2]):
+    if "as" in last.words or re.search(
+        r"[.:#]", _FORMAT.sub("", path).rpartition("/")[2]
+    ):
         return True
     if is_plural(last.words[-1]) or last.words[1:] == ("request",):
         return verb == "list"

@@ -8,15 +8,15 @@ from toolc.words import singular, split, word_set
 READING = word_set("""autocomplete browse calculate check compare compute count describe download
     enumerate estimate explain fetch filter find get inspect list lookup obtain parse
     preview query read render retrieve return search show suggest validate view""")
-DESTROYING = word_set("""abort ban cancel clear deactivate decommission del delete deprovision deregister
-    destroy discard drop erase evict expire flush invalidate kick kill logoff logout
+DESTROYING = word_set("""abort anonymise anonymize ban cancel chargeback clear deactivate decommission del delete deprovision deregister
+    destroy discard drop empty erase evict expire flush invalidate kick kill logoff logout
     merge overwrite prune purge redact refund regenerate remove reset reverse revert
     revoke rollback rotate shutdown signout terminate transfer trash truncate uninstall
     unregister void wipe withdraw""")
 WRITING = word_set("""accept acknowledge activate add allocate append apply approve archive assign
     associate attach authenticate authorize block book build buy calibrate capture change charge
     claim clone close commit complete configure confirm connect convert copy create
-    decline decrement deny deploy detach disable disassociate disconnect dismiss dispatch
+    decline decrement deny deploy dequeue detach disable disassociate disconnect dismiss dispatch
     duplicate edit enable end enqueue enroll evaluate exchange execute export fail finalize
     finish follow fork generate grant hide import increment indicate initialize initiate insert
     install invite invoke join kickoff launch leave link lock login make mark migrate modify move
@@ -30,8 +30,8 @@ WRITING = word_set("""accept acknowledge activate add allocate append apply appr
     untrash unwatch update upgrade upload upsert verify vote watch write""")
 VERBS = READING | WRITING | DESTROYING
 
-ALSO_NOUNS = word_set("""archive ban block book build capture change charge check claim clone commit
-    complete compute connect copy count deploy dispatch download drop duplicate end
+ALSO_NOUNS = word_set("""archive ban block book build capture change charge chargeback check claim clone commit
+    complete compute connect copy count deploy dispatch download drop duplicate empty end
     estimate exchange export filter follow fork grant import install invite launch leave link
     list lock login mark merge move open patch pay pin ping place post preview process
     provision purchase push query read record refresh refund reindex release reply request
@@ -41,7 +41,7 @@ ALSO_NOUNS = word_set("""archive ban block book build capture change charge chec
 """Alone in a path, these name a thing as often as a deed."""
 
 MANNER = frozenset(
-    {"batch", "bulk", "force", "hard", "partially", "permanently", "soft"}
+    {"batch", "bulk", "factory", "force", "hard", "partially", "permanently", "soft"}
 )
 """Words that may stand before the verb."""
 
