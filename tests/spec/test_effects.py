@@ -73,6 +73,10 @@ destructive POST /users/{id}/password | | Resets a password
 destructive POST /sessions/current | | Log out
 destructive PUT /pulls/{n}/merge
 destructive DELETE /labels/{id}
+write       POST /disks/{id}/expand | compute.disks.expand
+write       POST /pools/{id}/grow | ComputePool_Grow
+read        POST /#X-Target=Store.ListTables | ListTables | | Returns the tables.
+write       POST /list-items | | | Adds an item.
 write       POST /contacts/find-or-create
 write       POST /users | getOrCreateUser
 write       POST /coupons/{id}/validate-and-redeem

@@ -23,11 +23,12 @@ from toolc.spec.verbs import (
     leading_verb,
     sentence,
 )
-from toolc.words import is_plural, singular, word_set
+from toolc.words import is_plural, singular, split, word_set
 
 if TYPE_CHECKING:
     from toolc.spec.model import Effect
 
+_Words = tuple[str, ...]
 _SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "QUERY", "TRACE"})
 _CHANGING = WRITING | DESTROYING
 _FINAL_THINGS = word_set("""cancellation deletion erasure merge payout refund reversal revocation termination
@@ -59,6 +60,7 @@ _IRREVERSIBLE = re.compile(
     re.IGNORECASE,
 )
 _OPENING = 400
+_NAMESPACE = re.compile(r"^.*\.|^[A-Za-z]+_(?=[A-Z][a-z])")
 
 
 def classify(
@@ -73,12 +75,14 @@ def classify(
     if method in _SAFE_METHODS:
         lists = leading_verb(named) == "list"
         return _of_safe_method(way, named, said if lists else said or described)
-    verbs = {*_stated_verbs(said), identifier_verb(named), *_stated_verbs(way.deed)}
-    verbs |= _joined_verbs(named)
+    verbs = {identifier_verb(named), *_joined_verbs(named)}
+    # In `compute.disks.expand`, only the last part can say that it reads.
+    verbs -= READING.difference(split(_NAMESPACE.sub("", operation_id)))
+    verbs |= _stated_verbs(said) | _stated_verbs(way.deed)
     # It often opens with what is returned, so it cannot make a read of a POST.
     changes = (_stated_verbs(described) & _CHANGING) - _HARMLESS - {"send", "submit"}
     verbs |= changes if verbs.isdisjoint(WRITING) else set()
-    if method == "POST" and _only_reads(verbs, way, named, said):
+    if method == "POST" and _only_reads(verbs, way, named, said, described):
         return "read"
     if verbs & DESTROYING or (method == "POST" and _creates_final_thing(way)):
         return "destructive"
@@ -88,20 +92,18 @@ def classify(
     return "destructive" if is_final else "write"
 
 
-def _stated_verbs(said: tuple[str, ...]) -> set[str]:
+def _stated_verbs(said: _Words) -> set[str]:
     """Both verbs of `Get or create a room`."""
     verb = leading_verb(said)
     return {verb, *_joined_verbs(said)} if verb else set()
 
 
-def _joined_verbs(words: tuple[str, ...]) -> set[str]:
+def _joined_verbs(words: _Words) -> set[str]:
     joined = (singular(b) for a, b in pairwise(words) if a in ("and", "or", "then"))
     return {verb for verb in joined if verb in VERBS and verb not in ALSO_NOUNS}
 
 
-def _of_safe_method(
-    way: Route, named: tuple[str, ...], said: tuple[str, ...]
-) -> Effect:
+def _of_safe_method(way: Route, named: _Words, said: _Words) -> Effect:
     verbs: set[str | None] = {*_stated_verbs(said)}
     if leading_verb(said) not in READING:
         # `Release notes` opens with a noun; `Stop a job` and `jobs.stop` do not.
@@ -119,7 +121,7 @@ def _of_safe_method(
 
 
 def _only_reads(
-    verbs: set[str | None], way: Route, named: tuple[str, ...], said: tuple[str, ...]
+    verbs: set[str | None], way: Route, named: _Words, said: _Words, described: _Words
 ) -> bool:
     if verbs & _CHANGING or (_CHANGING - ALSO_NOUNS).intersection(named):
         return False
@@ -131,6 +133,8 @@ def _only_reads(
     if leading_verb(said) in READING - {"return"}:
         return True
     if verbs & _PLAIN_READING or leading_verb(named) == "list":
+        return True
+    if way.deed[:1] == ("list",) and leading_verb(described) in READING:
         return True
     # `/users/list` lists users, where `/boards/{id}/list` may make a list.
     if way.deed[:1] == ("list",) and way.things and not way.is_item:

@@ -10,7 +10,7 @@ READING = word_set("""autocomplete browse calculate check compare compute count 
     preview query read render retrieve return search show suggest validate view""")
 DESTROYING = word_set("""abort anonymise anonymize ban cancel chargeback clear deactivate decommission del delete deprovision deregister
     destroy discard drop empty erase evict expire flush invalidate kick kill logoff logout
-    merge overwrite prune purge redact refund regenerate remove reset reverse revert
+    merge overwrite prune purge redact refund regenerate reimage remove reset reverse revert
     revoke rollback rotate shutdown signout terminate transfer trash truncate uninstall
     unregister void wipe withdraw""")
 WRITING = word_set("""accept acknowledge activate add allocate append apply approve archive assign
