@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 import sqlite3
 import threading
 
@@ -132,6 +133,53 @@ def test_a_free_text_switch_or_a_replacement_undoes_an_addition(tmp_path, server
             arguments = {"vm": "v", "dry_run": False, **body}
             box.call_sync(package.entry(key)["name"], arguments, **TURN)
     assert len(server.requests) == len(calls)
+
+
+@pytest.fixture(scope="module")
+def office(tmp_path_factory):
+    paths = """/accounts/{id}/pay /emails /notes /locks /locks/{id}/release /vms.start
+        /vms.stop /reactions.add /reactions.remove /on /off /cache/clear"""
+    keys = [*(f"POST {path}" for path in paths.split()), "DELETE /notes/{id}"]
+    operations = {key: sketch.call(body={"value": sketch.TEXT}) for key in keys}
+    return designed(tmp_path_factory.mktemp("office"), operations)
+
+
+@pytest.mark.parametrize(
+    ("first", "between", "again"),
+    [
+        ("/accounts/1/pay a", "/accounts/1/pay b", False),
+        ("/accounts/1/pay a", "/notes b", False),
+        ("/emails a", "/notes/7 b", False),
+        ("/emails a", "/cache/clear b", False),
+        ("/notes a", "/notes/8 b", False),
+        ("/notes a", "/notes/7 b", True),
+        ("/locks a", "/locks/7/release b", True),
+        ("/vms.start a", "/emails b", False),
+        ("/vms.start a", "/vms.stop a", True),
+        ("/reactions.add a", "/reactions.remove b", False),
+        ("/reactions.add a", "/reactions.remove a", True),
+        ("/reactions.remove a", "/reactions.add a", True),
+        ("/on a", "/off b", True),
+    ],
+)
+def test_an_unrelated_write_between_does_not_make_a_duplicate(
+    office, server, first, between, again
+):
+    server.on("* *", {"id": 7})
+    with office.toolbox(server.url, approve=lambda _: True) as box:
+        for path, value in map(str.split, (first, between, first)):
+            method = "DELETE" if path[-1].isdigit() else "POST"
+            entry = office.entry(f"{method} {re.sub('[0-9]', '{id}', path)}")
+            given = {"id": re.sub(r"\D", "", path), "value": value, "reason": "Asked."}
+            arguments = {
+                name: given.get(about.get("name") or name)
+                for name, about in entry["arguments"].items()
+            }
+            result = box.call_sync(
+                entry["name"], arguments | {"dry_run": False}, **TURN
+            )
+            assert not result.is_error, result.text
+    assert len(server.requests) == 2 + again
 
 
 @pytest.mark.parametrize(
