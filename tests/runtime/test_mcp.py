@@ -2,6 +2,7 @@ import asyncio
 import base64
 import json
 import os
+import threading
 from importlib import import_module
 
 import httpx2
@@ -16,11 +17,31 @@ from tests.support.server import Answer, Server
 MODES = {"auto": "2026-07-28", "legacy": "2025-11-25"}
 TOKEN = "an-invented-token-for-tests"
 ACCEPTED = {"approval": types.ElicitResult(action="accept")}
+DECLINED = {"approval": types.ElicitResult(action="decline")}
+CUSTOM = '''
+from ._runtime import Endpoint, tool
+
+@tool(effect="destructive")
+async def clear_out(ctx):
+    """Asks before its first write, and again before its second."""
+    reply = await ctx.send(Endpoint("POST", "/pets"))
+    ctx.approve_if(reply.at("name"), "It has a name.")
+    return await ctx.send(Endpoint("DELETE", "/pets/2"))
+
+@tool(effect="write", rehearse=True)
+async def add_pet(ctx):
+    """Asks only while the shop is full."""
+    shop = await ctx.send(Endpoint("GET", "/shop"))
+    ctx.approve_if(shop.at("full"), "The shop is full.")
+    return await ctx.send(Endpoint("POST", "/pets"))
+'''
 
 
 @pytest.fixture(scope="module")
 def package(tmp_path_factory):
-    return build_pets(tmp_path_factory.mktemp("pets"))
+    built = build_pets(tmp_path_factory.mktemp("pets"))
+    (built.path / "custom.py").write_text(CUSTOM)
+    return built
 
 
 @pytest.fixture(scope="module")
@@ -52,13 +73,14 @@ def stdio(package, api):
 
 
 @pytest.fixture
-def in_process(package, server):
+def in_process(package, server, tmp_path):
     """Runs `scenario(client)` against a server that is reached with no transport."""
     build = import_module(f"{package.module.__name__}._runtime.mcp_server").build_server
 
     async def run(scenario, *, read_only=False, all=False, **client_options):
+        options = {"read_only": read_only, "ledger": tmp_path / "ledger.sqlite"}
         async with (
-            package.toolbox(stock(server).url, read_only=read_only) as box,
+            package.toolbox(stock(server).url, **options) as box,
             Client(build(box, all=all), **client_options) as client,
         ):
             await scenario(client)
@@ -93,6 +115,10 @@ async def whole_session(transport, mode, api, pet_id):
         photo = {"tool": "shop_get_pet_photo", "arguments": {"pet_id": 1}}
         _, image = (await client.call_tool("shop_call_read_tool", photo)).content
         assert (image.mime_type, base64.b64decode(image.data)) == ("image/png", PNG)
+
+        api.on("GET /pets/8", {"name": "Half \ud83d"})
+        halved = await client.call_tool("shop_get_pet", {"pet_id": 8})
+        assert halved.structured_content == {"name": "Half ?"}
 
         for wrong, cause in [("Rex", "pet_id"), (404, "No such pet")]:
             failed = await client.call_tool("shop_get_pet", {"pet_id": wrong})
@@ -176,6 +202,76 @@ def test_an_approval_is_good_once_and_only_for_what_was_shown(in_process, server
         assert len(server.seen("DELETE *")) == 1
 
     in_process(scenario, elicitation_callback=User())
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_call_may_ask_twice_and_is_audited_once(in_process, tmp_path, mode):
+    async def scenario(client):
+        arguments = {"dry_run": False, "reason": "Closing."}
+        assert not (await client.call_tool("shop_clear_out", arguments)).is_error
+
+    in_process(scenario, mode=mode, elicitation_callback=User("accept", "accept"))
+    audit = map(json.loads, (tmp_path / "audit.jsonl").read_text().splitlines())
+    assert [line["outcome"] for line in audit] == ["sending", "sending", "done"]
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_no_holds_though_approval_is_no_longer_needed(in_process, server, mode):
+    async def scenario(client):
+        refused = await client.call_tool("shop_add_pet", {"dry_run": False})
+        assert refused.structured_content["error"] == "approval_denied"
+
+    server.on("GET /shop", {"full": True}, {"full": False})
+    in_process(scenario, mode=mode, elicitation_callback=User("decline"))
+    assert server.seen("POST *") == []
+
+
+def test_a_late_yes_is_asked_again_and_a_late_no_holds(
+    in_process, package, server, monkeypatch
+):
+    module = f"{package.module.__name__}._runtime.mcp_server"
+    monkeypatch.setattr(import_module(module), "_QUESTION_SECONDS", 0)
+
+    async def scenario(client):
+        async def add(**answer):
+            asked = await client.session.call_tool(
+                "shop_add_pet", {"dry_run": False}, allow_input_required=True, **answer
+            )
+            await asyncio.sleep(0.001)
+            return asked
+
+        first = await add()
+        again = await add(request_state=first.request_state, input_responses=ACCEPTED)
+        last = await add(request_state=again.request_state, input_responses=DECLINED)
+        assert last.structured_content["error"] == "approval_denied"
+
+    server.on("GET /shop", {"full": True}, {"full": True}, {"full": False})
+    in_process(scenario, elicitation_callback=User())
+    assert server.seen("POST *") == []
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_cancelled_write_does_not_block_its_repeat(in_process, server, mode):
+    arrived, ended = threading.Event(), threading.Event()
+
+    def stall(_):
+        arrived.set()
+        ended.wait(30)
+
+    async def scenario(client):
+        call = ("shop_add_pet", {"dry_run": False})
+        first = asyncio.create_task(client.call_tool(*call))
+        await asyncio.to_thread(arrived.wait, 30)
+        first.cancel()
+        assert not (await client.call_tool(*call)).is_error
+
+    # The second read is made after approval, with the call's place in the ledger taken.
+    server.on("GET /shop", {"full": True}, stall, {"full": False})
+    try:
+        in_process(scenario, mode=mode, elicitation_callback=User("accept"))
+    finally:
+        ended.set()
+    assert len(server.seen("POST /pets")) == 1
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -16,7 +16,8 @@ from tests.support.pets import PNG, build_pets, stock
 from tests.support.server import Answer
 from tests.support.strict import problems
 from toolc.runtime.arguments import read_object
-from toolc.runtime.providers import read_calls, write_results
+from toolc.runtime.calls import Result
+from toolc.runtime.providers import Call, read_calls, write_results
 
 CALLS = [
     ("shop_get_pet", {"pet_id": 1, "fields": None}),
@@ -141,6 +142,26 @@ def test_calls_are_read_from_plain_json_too(target, items):
         {"x": 1},
     )
     assert read_calls(target, items([])) == write_results(target, [], []) == []
+
+
+def test_a_whole_reply_is_refused_with_the_place_of_its_calls():
+    reply = genai.types.GenerateContentResponse.model_validate(gemini_reply(PHOTO))
+    with pytest.raises(TypeError, match=r"reply\.function_calls"):
+        read_calls("gemini", reply)
+    with pytest.raises(TypeError, match=r"reply\.content"):
+        read_calls("anthropic", anthropic_reply(PHOTO))
+
+
+def test_another_providers_calls_are_not_passed_over():
+    with pytest.raises(ValueError, match="for 'openai', not for 'openai-chat'"):
+        read_calls("openai-chat", openai_reply(PHOTO)["output"])
+
+
+def test_gemini_gets_a_result_with_a_ref_key_as_text():
+    text = '{"team":{"$ref":"/teams/1"}}'
+    results = [Result(text, json.loads(text))]
+    [message] = write_results("gemini", [Call(None, "a", {})], results)
+    assert message["parts"][0]["functionResponse"]["response"] == {"output": text}
 
 
 def test_mcp_is_not_a_provider():
