@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -6,7 +8,8 @@ from importlib import import_module
 
 import pytest
 
-from tests.support.pets import build_pets, stock
+from tests.support.packages import build_package, toolc
+from tests.support.pets import CONFIG, SPEC, build_pets, client_config, stock
 from tests.support.strict import problems
 from toolc.runtime.dialects import TARGETS
 
@@ -79,10 +82,12 @@ def test_deferred_loading_replaces_the_built_ins(run):
         (["call", "shop_get_pet", "--args", "[" * 100_000], "JSON object"),
         (["call", "shop_get_pet", "--args", "[1]"], "JSON object"),
         (["call", "shop_get_pet", "--base-url", "pets"], "base URL"),
-        (["call", "shop_get_pet", "--record", "."], "directory"),
+        (["call", "shop_get_pet", "--record", "."], "--record: cannot write to ."),
         (["schemas", "--target", "claude"], "anthropic"),
         (["schemas", "--target", "mcp", "--deferred"], "no deferred loading"),
         (["serve", "--http", "70000"], "65535"),
+        (["serve", "--allow-host", "https://a.test"], "no scheme or port"),
+        (["serve", "--allow-host", "a.test:8443"], "no scheme or port"),
         (["serve", "--host", "127.0.0.1"], "need --http"),
         (["serve", "--http", "0", "--host", "127.0.0.2"], "--allow-host"),
         (["serve", "--http", "0", "--allow-host", "a.test"], "TOOLC_SHOP_MCP_TOKEN"),
@@ -93,6 +98,42 @@ def test_bad_input_exits_2_and_names_the_cause(run, server, arguments, cause):
     code, out, err = run(*arguments)
     assert (code, out, server.requests) == (2, "", [])
     assert cause in err
+
+
+def test_bad_json_is_placed_and_not_echoed(run):
+    assert "column 8" in run("call", "shop_get_pet", "--args", '{"a": 1')[2]
+    assert "hunter2" not in run("call", "shop_get_pet", "--context", '["hunter2"]')[2]
+
+
+def test_a_reader_that_leaves_early_causes_no_complaint(package):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "shop_tools", "schemas", "--target", "mcp"]
+    with open(writing, "wb") as pipe:
+        done = subprocess.run(
+            command,
+            cwd=package.path.parent,
+            stdout=pipe,
+            stderr=subprocess.PIPE,
+            check=False,
+        )
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_the_printed_config_holds_all_that_the_server_needs(tmp_path, monkeypatch):
+    built = build_package(SPEC | {"servers": [{"url": "/v1"}]}, tmp_path, config=CONFIG)
+    copy = shutil.copytree(built.path, tmp_path / "v1.2")
+    monkeypatch.setenv("TOOLC_SHOP_LEDGER", "redis://:hunter2@127.0.0.1:9")
+    monkeypatch.setenv("TOOLC_SHOP_AUDIT_LOG", "audit.jsonl")
+    served = toolc("serve", copy, input="", cwd=tmp_path, timeout=60)
+    config = client_config(served.stderr)
+    assert config["args"] == ["-m", "toolc", "serve", str(copy)]
+    assert config["env"] == {
+        "PYTHONPATH": str(tmp_path),
+        "TOOLC_SHOP_BASE_URL": "",
+        "TOOLC_SHOP_LEDGER": "redis://:[masked]@127.0.0.1:9",
+        "TOOLC_SHOP_AUDIT_LOG": str(tmp_path / "audit.jsonl"),
+    }
 
 
 def test_a_port_in_use_is_bad_input(run):
