@@ -92,6 +92,11 @@ def test_openai_takes_null_for_what_is_left_out_at_every_depth():
         jsonschema.validate([{"state": "open"}], schema)
 
 
+def test_a_union_that_takes_null_gets_no_second_one():
+    either = {"anyOf": [TEXT, {"type": "null"}]}
+    assert argument(either, "openai", required=False) == either
+
+
 def test_a_schema_past_openais_limits_is_sent_whole_and_not_strict():
     many = {"type": "integer", "enum": list(range(1_001))}
     [wire] = project([tool({"a": many})], "openai")
@@ -108,6 +113,8 @@ def test_a_schema_past_openais_limits_is_sent_whole_and_not_strict():
         {"type": ["string", "null"]},
         {"type": "array"},
         {"type": "object", "additionalProperties": TEXT},
+        record({"b": TEXT}) | {"anyOf": [{"required": ["b"]}]},
+        record({"b": TEXT, "c": TEXT}) | {"dependentRequired": {"b": ["c"]}},
     ],
 )
 def test_a_users_own_free_form_schema_is_sent_as_written_and_not_strict(free_form):
@@ -190,6 +197,17 @@ def test_deferred_loading_uses_the_providers_own_search():
         ("shop_get_page", True),
     ]
     assert project_deferred(visible, {}, "openai") == project(visible, "openai")
+
+
+def test_a_large_module_is_cut_between_its_nouns_into_small_namespaces():
+    verbs, nouns = ("add", "get", "list", "pin", "set", "tag"), ("cat", "dog")
+    names = [f"shop_{verb}_{noun}" for verb in verbs for noun in nouns]
+    hidden = {"pets": [tool({}, name=name) for name in names]}
+    _, cats, dogs = wire = project_deferred([], hidden, "openai")
+    assert [it["name"] for it in cats["tools"]] == names[::2]
+    assert [it["name"] for it in dogs["tools"]] == names[1::2]
+    assert cats["name"] != dogs["name"] and "dog" in dogs["description"]
+    assert problems(wire, "openai") == []
 
 
 def test_an_unfit_target_is_refused_with_the_choices():
