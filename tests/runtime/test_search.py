@@ -26,6 +26,11 @@ TOOLS = [
     tool("shop_delete_category", "Delete a category.", "destructive"),
     tool("shop_update_configuration", "Update the configuration.", "write"),
     tool("shop_get_tax", "Obtient la TVA détaillée."),
+    tool("shop_get_stock", "商品の在庫を取得します。"),
+    tool("shop_list_addresses", "List addresses."),
+    tool("shop_list_ipv6_addresses", "List IPv6 addresses."),
+    tool("shop_list_price_lists", "Every tariff."),
+    tool("shop_list_prices", "List prices."),
 ]
 
 
@@ -43,6 +48,12 @@ TOOLS = [
         ('create an order named "shipping label"', "shop_create_order"),
         ('"shipping label"', "shop_create_order_label"),
         ("détaillée", "shop_get_tax"),
+        ("DETAILLEE", "shop_get_tax"),
+        ("在庫を見る", "shop_get_stock"),
+        ("show ipv6 addresses", "shop_list_ipv6_addresses"),
+        ("show addresses of ipv7", "shop_list_addresses"),
+        ("arguments of `shop_list_price_lists`", "shop_list_price_lists"),
+        ("list_price_lists", "shop_list_price_lists"),
         (" shop_get_order ", "shop_get_order"),
         ("listOrders", "shop_list_orders"),
     ],
