@@ -159,7 +159,7 @@ def office(tmp_path_factory):
         ("/reactions.add a", "/reactions.remove b", False),
         ("/reactions.add a", "/reactions.remove a", True),
         ("/reactions.remove a", "/reactions.add a", True),
-        ("/on a", "/off b", True),
+        ("/on", "/off", True),
     ],
 )
 def test_an_unrelated_write_between_does_not_make_a_duplicate(
@@ -167,12 +167,13 @@ def test_an_unrelated_write_between_does_not_make_a_duplicate(
 ):
     server.on("* *", {"id": 7})
     with office.toolbox(server.url, approve=lambda _: True) as box:
-        for path, value in map(str.split, (first, between, first)):
+        for text in (first, between, first):
+            path, _, value = text.partition(" ")
             method = "DELETE" if path[-1].isdigit() else "POST"
             entry = office.entry(f"{method} {re.sub('[0-9]', '{id}', path)}")
             given = {"id": re.sub(r"\D", "", path), "value": value, "reason": "Asked."}
             arguments = {
-                name: given.get(about.get("name") or name)
+                name: given.get(about.get("name") or name) or None
                 for name, about in entry["arguments"].items()
             }
             result = box.call_sync(

@@ -60,7 +60,11 @@ class Footprint(NamedTuple):
         path, values = (first.endpoint.path, first.path) if first else (stem, {})
         plural = re.search(r"[^su]s(\.json)?/?$", path) and verb not in _CHANGING
         posts = first is None or first.endpoint.method == "POST"
-        adds = posts and bool(_ADDING.fullmatch(verb) or (first and plural))
+        # A POST that states no verb is named `create`, even `/lights/{id}/on`.
+        is_bare = verb == "create" and first and not (first.body or first.query)
+        adds = posts and bool(
+            (first and plural) or (_ADDING.fullmatch(verb) and not is_bare)
+        )
         said = spelled(PLACEHOLDER.sub("", path)).split("_")
         words = [w for w in said if w != verb and not _PLUMBING.fullmatch(w)]
         switches = [value for name, value in subject.items() if name not in gist]
