@@ -94,6 +94,14 @@ def test_an_operation_keeps_its_names_when_its_path_changes(depot, path):
     assert entry["arguments"]["order_id"] == {"in": "path", "name": "number"}
 
 
+def test_an_argument_keeps_its_name_when_it_moves_or_is_respelled(depot):
+    depot.spec["paths"]["/docks"] = {"post": call(query={"dock_note": TEXT})}
+    depot.build()
+    depot.spec["paths"]["/docks"] = {"post": call(body={"dockNote": TEXT})}
+    arguments = depot.build().entry("POST /docks")["arguments"]
+    assert arguments["dock_note"]["name"] == "dockNote"
+
+
 def test_every_name_that_a_tool_has_had_still_calls_it(depot, server):
     for name in ("first", "second", "null"):
         depot.config = f"tools: {{getOrder: {{name: {name}}}}}"

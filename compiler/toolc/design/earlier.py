@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from toolc.spec.model import Api
+from toolc.spec.model import Api, Operation
+from toolc.words import snake
 
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
@@ -44,7 +45,7 @@ def earlier_names(tools: Iterable[Mapping[str, Any]], api: Api) -> Earlier:
             key = moved.get(_blanked(key)) or by_id.get(tool.get("operation_id", ""))
         if key is None:
             continue
-        arguments = dict(_arguments(tool, key))
+        arguments = dict(_arguments(tool, api.operations[key]))
         given = tool.get("renamed_from", tool["name"])
         aliases = {tool["name"], *tool.get("aliases", ())} - {given}
         names = Names(given, tuple(sorted(aliases)), arguments)
@@ -55,19 +56,28 @@ def earlier_names(tools: Iterable[Mapping[str, Any]], api: Api) -> Earlier:
     return Earlier(operations, workflows)
 
 
-def _arguments(tool: Mapping[str, Any], key: str) -> Iterator[tuple[ArgumentKey, str]]:
+def _arguments(
+    tool: Mapping[str, Any], op: Operation
+) -> Iterator[tuple[ArgumentKey, str]]:
     """A path parameter's name is never sent, so one that was renamed is known by its place."""
-    before, after = (_PLACEHOLDER.findall(it) for it in (tool["operation"], key))
+    before, after = (_PLACEHOLDER.findall(it) for it in (tool["operation"], op.key))
     gone, new = (
         [n for n in before if n not in after],
         [n for n in after if n not in before],
     )
     renamed = dict(zip(gone, new, strict=True)) if len(gone) == len(new) else {}
+    had = {(about["in"], about.get("name")) for about in tool["arguments"].values()}
+    arrivals = {snake(s.name): s for s in op.inputs if s.name and s not in had}
     for name, about in tool["arguments"].items():
-        wire_name, step = about.get("name"), about.get("step", "")
-        if about["in"] == "path" and not step:
+        location, wire_name = about["in"], about.get("name")
+        step = about.get("step", "")
+        if location == "path" and not step:
             wire_name = renamed.get(wire_name, wire_name)
-        yield (about["in"], wire_name, step), name
+        is_own = wire_name and not step and location not in ("tool", "lookup")
+        if is_own and (location, wire_name) not in op.inputs:
+            # It may only have moved, or be spelled another way.
+            location, wire_name = arrivals.pop(snake(wire_name), (location, wire_name))
+        yield (location, wire_name, step), name
 
 
 def _blanked(key: str) -> str:
