@@ -1,9 +1,11 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from tests.support.spec_files import content, ref, spec, write
 from toolc.review.conformance import Conformance
+from toolc.spec.model import Excluded
 from toolc.spec.read import read_api
 
 PET = {
@@ -104,7 +106,7 @@ def test_recorded_calls_are_grouped_and_their_values_kept_out(pets, tmp_path):
         "undeclared-operation",
     ]
     assert "in 2 of 4 calls" in found[1].message
-    assert "`name` in the 200 reply is null" in found[1].message
+    assert "has a null that is not allowed at `name`" in found[1].message
     assert not any("hush" in str(each) for each in found)
 
 
@@ -124,3 +126,144 @@ def test_the_validators_fetch_nothing(tmp_path, server):
     assert [each.code for each in conformance.check_spec()] == ["outside-ref"]
     assert conformance.check_traces(read_api(path), [trace]) == ()
     assert not server.requests
+
+
+TEXT, NULL = {"type": "string"}, {"type": "null"}
+FORM = "application/x-www-form-urlencoded"
+
+
+def record(*required, **fields):
+    return {"type": "object", "properties": fields, "required": list(required)}
+
+
+@pytest.fixture
+def judged(tmp_path):
+    """What is said of one recorded call, less the words that every finding has."""
+
+    def judge(operation, query="", version="3.1.0", **call):
+        operation = {"responses": {"200": {"description": ""}}} | operation
+        path = source(tmp_path, spec({"/a": {"post": operation}}, openapi=version))
+        call |= {"method": "POST", "url": f"http://127.0.0.1/a?{query}"}
+        trace = write(tmp_path / "calls.jsonl", json.dumps(call))
+        found = Conformance(path).check_traces(read_api(path), [trace])
+        return [(each.code, each.message.partition("calls: ")[2]) for each in found]
+
+    return judge
+
+
+def tagged(tag, **fields):
+    return record(kind={"enum": [tag]}, **fields)
+
+
+@pytest.mark.parametrize(
+    ("schema", "body", "said"),
+    [
+        (
+            record(**dict.fromkeys("abcde", TEXT)),
+            dict.fromkeys("abcde"),
+            "has a null that is not allowed at `a`, `b`, `c`, `d`, `e`",
+        ),
+        (
+            record(properties={"items": {"additionalProperties": NUMBER}}),
+            {"properties": [{"hush": "x"}]},
+            'breaks `type: "integer"` at `properties[].*`',
+        ),
+        (
+            record("a", "b", a={**TEXT, "writeOnly": True}, b=TEXT),
+            {"c": 1},
+            "lacks a required field at `b`",
+        ),
+        (
+            record(a={**TEXT, "nullable": True, "enum": ["x"]}),
+            {"a": None},
+            "has a null that is `nullable` but not in the `enum` at `a`",
+        ),
+        (
+            {"oneOf": [tagged("a", x=NUMBER), tagged("b", y=record(z=NUMBER)), TEXT]},
+            {"kind": "a", "x": "?", "y": {"z": "?"}},
+            'breaks `type: "integer"` at `x`',
+        ),
+        (
+            {"oneOf": [record("a"), record(b=record(c=NUMBER))]},
+            {"b": {"c": "?"}},
+            "fits none of the alternatives",
+        ),
+        (record(a=False), {"a": 1}, "has a field that is not allowed"),
+        ({"not": {"$ref": "pet.json"}}, {"name": "Rex"}, "breaks `not`"),
+        (record(a={"pattern": "x" * 99}), {"a": "y"}, 'breaks `pattern: "xxx'),
+    ],
+)
+def test_a_finding_names_the_rule_and_every_field(judged, schema, body, said):
+    operation = {"responses": {"200": content(schema)}}
+    [(_, detail)] = judged(operation, version="3.0.3", response_body=body)
+    assert detail.startswith(f"the 200 reply {said}")
+    assert said.endswith("xxx") or detail == f"the 200 reply {said}."
+
+
+def test_a_media_type_that_was_not_recorded_is_no_finding(judged):
+    operation = {
+        "requestBody": content(PET, FORM),
+        "responses": {
+            "200": content(TEXT, "text/plain"),
+            "404": content(PET, "application/problem+json"),
+        },
+    }
+    pet = {"name": "Rex"}
+    assert judged(operation, request_body="name=Rex", response_body="Done") == []
+    assert judged(operation, request_body=pet, status=404, response_body=pet) == []
+    wrong = judged(operation, request_body={}, status=404, response_body={})
+    assert [code for code, _ in wrong] == ["invalid-body", "invalid-response"]
+
+
+def test_credentials_that_are_listed_as_parameters_are_not_judged(judged):
+    long = {**TEXT, "minLength": 20, "description": "Authentication token."}
+    operation = {
+        "parameters": [
+            {"name": "api_key", "in": "query", "schema": long},
+            {"name": "X-Api-Key", "in": "header", "required": True, "schema": long},
+        ],
+        "requestBody": content(record("token", token=long, a=TEXT), FORM),
+    }
+    call = {"request_headers": {"accept": "*/*"}, "request_body": "a=b"}
+    assert judged(operation, "api_key=masked", **call) == []
+
+
+@pytest.mark.parametrize(
+    ("schema", "query", "codes"),
+    [
+        ({"type": ["integer", "null"]}, "a=1", []),
+        ({"type": ["integer", "null"]}, "a=x", ["invalid-query"]),
+        ({"anyOf": [{"type": "array", "items": NUMBER}, NULL]}, "a=1&a=2", []),
+        ({"anyOf": [NUMBER, NULL]}, "a=x", ["invalid-query"]),
+        ({"enum": [1, 2]}, "a=1", ["check-skipped"]),
+    ],
+)
+def test_a_parameter_is_read_by_its_type_or_not_judged(judged, schema, query, codes):
+    operation = {"parameters": [{"name": "a", "in": "query", "schema": schema}]}
+    assert [code for code, _ in judged(operation, query)] == codes
+
+
+@pytest.mark.parametrize("version", ["3.0.3", "3.1.0"])
+def test_a_request_need_not_hold_a_required_field_that_is_read_only(judged, version):
+    row = {"allOf": [record(id={**TEXT, "readOnly": True}), record("id", "name")]}
+    operation = {"requestBody": content(record(rows={"type": "array", "items": row}))}
+    assert judged(operation, version=version, request_body={"rows": [{}]}) == [
+        ("invalid-body", "the body lacks a required field at `rows[].name`.")
+    ]
+
+
+def test_a_failure_of_the_judge_keeps_what_it_found_before(judged):
+    operation = {
+        "parameters": [{**LIMIT, "schema": NUMBER}],
+        "requestBody": content(record(a={"minLength": "x"})),
+    }
+    found = judged(operation, "limit=x", request_body={"a": "x"})
+    assert [code for code, _ in found] == ["check-skipped", "invalid-query"]
+
+
+def test_calls_of_an_excluded_operation_are_no_finding(pets, tmp_path):
+    excluded = (Excluded("PUT /pets/{id}", "toolc.yaml:1"),)
+    api = replace(read_api(pets), excluded=excluded, operations={})
+    call = {"method": "PUT", "url": "http://127.0.0.1/pets/1"}
+    trace = write(tmp_path / "calls.jsonl", json.dumps(call))
+    assert Conformance(pets).check_traces(api, [trace])[0].code == "check-skipped"

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from toolc.design.credentials import Credentials
 from toolc.diagnostics import Diagnostic, Place
 from toolc.evidence.calls import Call, Exchange, Tally
 from toolc.evidence.routes import Router
@@ -22,7 +23,6 @@ from toolc.spec.reading import Reading
 
 MAX_CALLS = 100
 """Judged for each operation: openapi-core takes milliseconds a call."""
-_MAX_DETAILS = 3
 
 
 class Conformance:
@@ -46,7 +46,7 @@ class Conformance:
             record = records[call.operation.key]
             record.calls += 1
             if record.calls <= MAX_CALLS:
-                record.add(self._breaches(exchange, call), exchange.place)
+                record.add(self._breaches(api, exchange, call), exchange.place)
         found = [
             d for key in sorted(records) for d in records[key].diagnostics(key, api)
         ]
@@ -67,31 +67,42 @@ class Conformance:
         if route := router.match(method, target.path):
             lowered = {name.lower(): value for name, value in headers.items()}
             sent = Message(lowered, body or b"")
-            breaches = self._judge.request(operation, route.values, target.query, sent)
+            breaches = self._request(api, operation, route.values, target.query, sent)
         else:
             breaches = {Breach("invalid-path", "the URL does not fit the path")}
         return tuple(
             Diagnostic(
-                breach.code,
+                code,
                 operation.place,
-                f"In the request for {operation.key}, {breach.detail}.",
+                f"In the request for {operation.key}, {details}.",
                 "Check the operation's schemas and examples; an overlay can mend them.",
             )
-            for breach in sorted(breaches)
+            for code, details in _by_code(breaches).items()
         )
 
-    def _breaches(self, exchange: Exchange, call: Call) -> set[Breach]:
-        breaches: set[Breach] = set()
-        if exchange.url:
-            breaches |= self._request_breaches(exchange, call)
-        else:
-            breaches.add(Breach(SKIPPED, "a request with no URL is not judged"))
+    def _request(
+        self,
+        api: Api,
+        operation: Operation,
+        path: Mapping[str, str],
+        query: str,
+        sent: Message,
+    ) -> set[Breach]:
+        credentials = Credentials(api).access(operation).hidden
+        return self._judge.request(operation, path, query, sent, credentials)
+
+    def _breaches(self, api: Api, exchange: Exchange, call: Call) -> set[Breach]:
+        breaches = self._request_breaches(api, exchange, call)
         if exchange.status:
             reply = Message(exchange.response_headers, exchange.response_body)
             breaches |= self._judge.reply(call.operation, exchange.status, reply)
         return breaches
 
-    def _request_breaches(self, exchange: Exchange, call: Call) -> set[Breach]:
+    def _request_breaches(
+        self, api: Api, exchange: Exchange, call: Call
+    ) -> set[Breach]:
+        if not exchange.url:
+            return {Breach(SKIPPED, "a request with no URL is not judged")}
         arguments = call.arguments.items()
         path = {str(s.name): value for s, value in arguments if s.location == "path"}
         query = exchange.url.partition("#")[0].partition("?")[2]
@@ -100,7 +111,7 @@ class Conformance:
         unrecorded = {"missing-body", "missing-cookie"}
         if not exchange.request_headers:
             unrecorded.add("missing-header")
-        breaches = self._judge.request(call.operation, path, query, sent)
+        breaches = self._request(api, call.operation, path, query, sent)
         return {breach for breach in breaches if breach.code not in unrecorded}
 
 
@@ -109,11 +120,11 @@ class _Record:
     """What the calls of one operation showed."""
 
     calls: int = 0
-    breaches: Counter[Breach] = field(default_factory=Counter)
+    breaches: set[Breach] = field(default_factory=set)
     calls_by_code: Counter[str] = field(default_factory=Counter)
     first: dict[str, Place] = field(default_factory=dict)
 
-    def add(self, breaches: Iterable[Breach], place: Place) -> None:
+    def add(self, breaches: set[Breach], place: Place) -> None:
         self.breaches.update(breaches)
         for code in {breach.code for breach in breaches}:
             self.calls_by_code[code] += 1
@@ -121,7 +132,8 @@ class _Record:
 
     def diagnostics(self, key: str, api: Api) -> Iterator[Diagnostic]:
         place, judged = api.operations[key].place, min(self.calls, MAX_CALLS)
-        for code, count in sorted(self.calls_by_code.items()):
+        for code, details in _by_code(self.breaches).items():
+            count = self.calls_by_code[code]
             advice = (
                 "Check it by hand"
                 if code == SKIPPED
@@ -130,7 +142,7 @@ class _Record:
             yield Diagnostic(
                 code,
                 place,
-                f"{key}, in {count} of {judged} calls: {self._details(code)}.",
+                f"{key}, in {count} of {judged} calls: {details}.",
                 f"{advice}. The first such call is at {self.first[code]}.",
             )
         if self.calls > judged:
@@ -141,17 +153,30 @@ class _Record:
                 "To judge others, pass the files that hold them.",
             )
 
-    def _details(self, code: str) -> str:
-        ranked = sorted(
-            self.breaches, key=lambda breach: (-self.breaches[breach], breach)
+
+def _by_code(breaches: Iterable[Breach]) -> dict[str, str]:
+    """Says each broken rule once, with every field that breaks it."""
+    fields: dict[str, dict[str, list[str]]] = {}
+    for breach in sorted(breaches):
+        at = fields.setdefault(breach.code, {}).setdefault(breach.detail, [])
+        at += [f"`{breach.field}`"] if breach.field else []
+    return {
+        code: "; ".join(
+            f"{detail} at {', '.join(at)}" if at else detail
+            for detail, at in details.items()
         )
-        details = [breach.detail for breach in ranked if breach.code == code]
-        more = len(details) - _MAX_DETAILS
-        return "; ".join(details[:_MAX_DETAILS] + [f"and {more} more"] * (more > 0))
+        for code, details in fields.items()
+    }
 
 
 def _unmatched(tally: Tally, api: Api) -> Iterator[Diagnostic]:
+    excluded = {f"{each.operation} (excluded)" for each in api.excluded}
     for label, count in sorted(tally.unmatched.items()):
+        if label in excluded:
+            message = f"{label} is not judged (recorded calls: {count})."
+            next_step = "REPORT.md of a build says why it is excluded."
+            yield Diagnostic(SKIPPED, api.place, message, next_step)
+            continue
         yield Diagnostic(
             "undeclared-operation",
             api.place,
