@@ -42,6 +42,7 @@ def test_cases_are_read_however_they_were_saved(tmp_path, encoding, newline):
         ("- {expect_tool: a}", "no prompt"),
         ("- {prompt: Hi, forbid_tool: []}", "checks nothing"),
         ("- prompt: Hi\n  Expect_Tools: a", r"(?s)yaml:2.*Did you mean 'expect_tool'"),
+        ("- {prompt: Hi, expect_tool: [], expect_args: {a: 1}}", "asks for no call"),
         ("- {prompt: Hi, expect_tool: [[a]]}", "must be a tool's name"),
         ("- {prompt: Hi, expect_tool: a, held_out: yes}", "true or false"),
         ("- {prompt: Hi, expect_tool: a, expect_tool: b}", "expect_tool"),
@@ -52,4 +53,29 @@ def test_a_fault_is_named_with_its_place(tmp_path, text, complaint):
     path = tmp_path / "cases.yaml"
     path.write_text(text)
     with pytest.raises(InputError, match=complaint):
+        read_cases(path)
+
+
+LINE = '{"prompt": "Hi", "expect_tool": "a"}\n'
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_json_lines_hold_a_case_each(tmp_path, encoding):
+    path = tmp_path / "cases.jsonl"
+    path.write_text(f"{LINE}\n{LINE}", encoding=encoding, newline="\r\n")
+    assert [case.place.line for case in read_cases(path)] == [1, 3]
+
+
+@pytest.mark.parametrize(
+    ("line", "complaint"),
+    [
+        ('{"prompt": "Hi"', "not JSON"),
+        ('{"prompt": "Hi", "expect": "a"}', "not a key"),
+        ('{"prompt": "Hi", "prompt": "Ho"}', "given twice"),
+    ],
+)
+def test_a_fault_in_json_lines_is_named_with_its_line(tmp_path, line, complaint):
+    path = tmp_path / "cases.jsonl"
+    path.write_text(LINE + line)
+    with pytest.raises(InputError, match=f"cases.jsonl:2: .*{complaint}"):
         read_cases(path)

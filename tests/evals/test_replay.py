@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.data import ROOT
 from tests.support.packages import build_package
+from tests.support.pets import ROWS, SPEC, operation
 from toolc.diagnostics import InputError
 
 BREEDS = [{"id": 7, "name": "Collie"}, {"id": 8, "name": "Pug"}]
@@ -77,7 +78,24 @@ def test_tokens_after_are_those_of_the_concise_form(measure):
 def test_the_text_says_what_is_estimated_and_what_did_not_match(replay):
     text = replay([PET, VISITS, call("GET /owners")])
     assert ["calls", "2", "1"] in [line.split() for line in text.splitlines()]
-    assert "1 more" in text and "is an estimate" in text
+    assert "Left out: 1 call " in text and "is an estimate" in text
+
+
+def test_replies_that_were_not_recorded_are_owned_up_to(replay):
+    assert "not recorded" not in replay([PET])
+    assert "leave out 1 read " in replay([PET | {"response_body": None}])
+
+
+def test_calls_of_an_excluded_operation_are_no_tools(run_eval, tmp_path):
+    paths = SPEC["paths"] | {"/pets/mine": {"get": operation("listMine", ROWS)}}
+    config = {"exclude": ["operation:listMine"]}
+    package = build_package(SPEC | {"paths": paths}, tmp_path, config=config).path
+    trace = tmp_path / "calls.jsonl"
+    trace.write_text(json.dumps(call("GET /pets/mine")))
+    [result] = json.loads(run_eval(package, "--traces", trace, "--json").stdout)[
+        "packages"
+    ]
+    assert (result["after"]["calls"], result["without_tool"]) == (1, 1)
 
 
 def test_traces_of_another_api_are_refused(replay):

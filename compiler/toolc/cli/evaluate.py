@@ -6,17 +6,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, BadParameter, Option
 
 from toolc.cli.progress import progress
 from toolc.diagnostics import Diagnostic
-
-if TYPE_CHECKING:
-    from toolc.evals.models import Model
-    from toolc.evals.selection import Selection
 
 
 class Provider(StrEnum):
@@ -44,6 +40,9 @@ def evaluate(
     ] = None,
     repeats: Annotated[int, Option(min=1, max=100, help="Runs of each case.")] = 3,
     jobs: Annotated[int, Option(min=1, max=64, help="Requests at a time.")] = 4,
+    timeout: Annotated[
+        int, Option(min=1, help="Seconds to wait for each reply of the model.")
+    ] = 600,
     all: Annotated[bool, Option("--all", help="Show the model every tool.")] = False,
     reveal: Annotated[
         bool, Option("--reveal", help="List the held-out cases too.")
@@ -58,22 +57,40 @@ def evaluate(
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Measure tool selection with a model, or calls and tokens saved on traces."""
+    import asyncio
+
     packages = [package, compare] if compare else [package]
-    if traces and not cases and threshold is None:
-        _replay(packages, traces, config, as_json)
+    if traces and not (cases or model) and threshold is None:
+        asyncio.run(_replay(packages, traces, config, as_json))
         return
-    if traces or not (cases and model):
+    if traces or config or not (cases and model):
         raise BadParameter(
             "give either --cases FILE with --model NAME, or --traces PATH."
-            " --threshold goes with --cases."
+            " --threshold goes with --cases, and --config with --traces."
         )
-    from toolc.evals import models, tables
+    from toolc.evals import models, selection, tables
+    from toolc.evals.cases import read_cases
+    from toolc.evals.surface import Surface
 
-    provider = provider or Provider(
-        "anthropic" if model.startswith("claude") else "openai"
-    )
-    asked = models.connect(provider.value, model, base_url)
-    results = _select(packages, cases, asked, repeats, jobs, all=all, reveal=reveal)
+    asked = read_cases(cases)
+    surfaces = [Surface(package, all=all) for package in packages]
+    _warn(selection.check_cases(asked, surfaces))
+    sdk = provider or ("anthropic" if model.startswith("claude") else "openai")
+
+    async def select(surface: Surface) -> selection.Selection:
+        async with models.connect(str(sdk), model, base_url, timeout) as connected:
+            with progress() as report:
+                trials = await selection.run_cases(
+                    asked,
+                    surface,
+                    connected,
+                    repeats=repeats,
+                    jobs=jobs,
+                    progress=report,
+                )
+        return selection.summarise(surface, trials, reveal=reveal)
+
+    results = [asyncio.run(select(surface)) for surface in surfaces]
     print(_json(results, model=model) if as_json else tables.selection_text(results))
     lowest = min(score.pass_rate for score in results[0].splits.values())
     if threshold is not None and lowest < threshold:
@@ -81,38 +98,9 @@ def evaluate(
         raise typer.Exit(1)
 
 
-def _select(
-    packages: Sequence[Path],
-    path: Path,
-    model: "Model",
-    repeats: int,
-    jobs: int,
-    *,
-    all: bool,
-    reveal: bool,
-) -> list["Selection"]:
-    from toolc.evals.cases import read_cases
-    from toolc.evals.selection import check_cases, run_cases, summarise
-    from toolc.evals.surface import Surface
-
-    cases = read_cases(path)
-    surfaces = [Surface(package, all=all) for package in packages]
-    _warn(check_cases(cases, surfaces))
-    results = []
-    with progress() as report:
-        for surface in surfaces:
-            trials = run_cases(
-                cases, surface, model, repeats=repeats, jobs=jobs, progress=report
-            )
-            results.append(summarise(surface, trials, reveal=reveal))
-    return results
-
-
-def _replay(
+async def _replay(
     packages: Sequence[Path], traces: Sequence[Path], config: Path | None, as_json: bool
 ) -> None:
-    import asyncio
-
     from toolc.config.load import load_settings
     from toolc.evals.replay import replay
     from toolc.evals.surface import open_package
@@ -122,7 +110,7 @@ def _replay(
     results = []
     for catalog in [open_package(package) for package in packages]:
         with progress() as report:
-            result, warnings = asyncio.run(replay(catalog, traces, settings, report))
+            result, warnings = await replay(catalog, traces, settings, report)
         _warn(warnings)
         results.append(result)
     print(_json(results) if as_json else replay_text(results))

@@ -1,5 +1,6 @@
 """Eval cases: a prompt, and what the model's first call must and must not be."""
 
+import json
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -7,7 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from toolc.diagnostics import Diagnostic, InputError, Place, refuse, suggest
-from toolc.spec.documents import load_document
+from toolc.spec.documents import Document, load_document
+from toolc.spec.json_tree import parse_json
+from toolc.spec.sources import read_file
+from toolc.spec.yaml_tree import Outline
 
 _KEYS: Mapping[str, tuple[tuple[type, ...], str]] = {
     "prompt": ((str,), "text"),
@@ -43,10 +47,11 @@ class Case:
 
 def read_cases(path: Path) -> tuple[Case, ...]:
     """A list of cases, bare or under `cases` beside a `system` prompt for them all."""
-    document = load_document(path)
+    by_line = path.suffix.lower() in (".jsonl", ".ndjson")
+    document = _load_lines(str(path)) if by_line else load_document(path)
     top = document.data if isinstance(document.data, dict) else {}
     entries = top.get("cases") if top else document.data
-    place = partial(document.place, "cases") if top else document.place
+    place = partial(document.place, "cases") if "cases" in top else document.place
     if not (entries and isinstance(entries, list)):
         next_step = f"Write a list of cases, each with a prompt. {_MANUAL}"
         raise refuse("cases-invalid", place(), "This file holds no cases.", next_step)
@@ -59,6 +64,33 @@ def read_cases(path: Path) -> tuple[Case, ...]:
     return tuple(_case(shared | entry, place(n)) for n, entry in enumerate(entries))
 
 
+def _load_lines(file: str) -> Document:
+    """JSON Lines, as a list."""
+    content = read_file(file)
+    entries, outline = list[Any](), Outline()
+    try:
+        lines = content.decode(json.detect_encoding(content)).split("\n")
+    except UnicodeDecodeError:
+        message = "This is not UTF-8 text."
+        raise refuse("not-utf8", Place(file), message, "Save it as UTF-8.") from None
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        place = Place(file, number)
+        try:
+            entry, twice = parse_json(line, file)
+        except InputError:
+            message = "This line is not JSON."
+            next_step = "Write each case as one object on a line of its own."
+            raise refuse("invalid-json", place, message, next_step) from None
+        if twice:
+            message = f"The key {twice[0]!r} is given twice."
+            raise refuse("duplicate-key", place, message, "Remove one of the two.")
+        outline[len(entries)] = number, None
+        entries.append(entry)
+    return Document(entries, file, outline=outline)
+
+
 def _faults(entry: Any, place: Callable[..., Place]) -> Iterator[Diagnostic]:
     if not isinstance(entry, dict):
         yield Diagnostic("cases-invalid", place(), "A case is a mapping.", _MANUAL)
@@ -66,6 +98,10 @@ def _faults(entry: Any, place: Callable[..., Place]) -> Iterator[Diagnostic]:
         yield from faults
     elif not entry.get("prompt", "").strip():
         yield Diagnostic("cases-invalid", place(), "This case has no prompt.", _MANUAL)
+    elif entry.get("expect_tool") == [] and entry.get("expect_args"):
+        message = "This case asks for no call, and for a call's arguments."
+        next_step = "Name a tool in expect_tool, or remove expect_args."
+        yield Diagnostic("cases-invalid", place(), message, next_step)
     elif "expect_tool" not in entry and not any(map(entry.get, _CHECKS)):
         next_step = f"Add one of {', '.join(_CHECKS)}."
         yield Diagnostic(

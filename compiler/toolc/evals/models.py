@@ -1,120 +1,160 @@
 """Asks a model for its first tool calls, through its provider's official SDK."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from importlib.util import find_spec
-from typing import Any, Protocol
+from importlib import import_module
+from typing import Any, ClassVar
+
+import httpx2
 
 from toolc.diagnostics import InputError, Place, refuse
 from toolc.evals.cases import Case
 from toolc.runtime.errors import clip
 from toolc.runtime.providers import Call, read_calls
 from toolc.runtime.secrets import mask
+from toolc.spec.sources import public
 
 _MAX_OUTPUT_TOKENS = 4_096
+_CHECK_OPTIONS = "Check --provider, --model, --base-url and the API key."
 
 
 @dataclass(frozen=True)
 class Answer:
     calls: Sequence[Call]
-    input_tokens: int
-    output_tokens: int
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cut_off: bool = False
+    """It reached the limit on output, so it may have been about to make a call."""
 
 
-class Model(Protocol):
-    target: str
+class Model(ABC):
+    """Its requests are asynchronous so that a failure or Ctrl-C can drop the others."""
+
+    target: ClassVar[str]
     """The dialect in which it takes tools."""
+    client_class: ClassVar[str]
 
-    def ask(self, case: Case, tools: Sequence[Any]) -> Answer: ...
+    def __init__(self, name: str, sdk: Any, client: Any) -> None:
+        self._name, self._sdk, self._client = name, sdk, client
+
+    async def ask(self, case: Case, tools: Sequence[Any]) -> Answer:
+        try:
+            reply = await self._send(case, tools)
+            # Some gateways report a failure under HTTP 200.
+            if error := getattr(reply, "error", None):
+                raise self._failure(f"The request failed: {error}")
+            return self._read(reply)
+        except self._sdk.APITimeoutError:
+            next_step = "Raise --timeout, or lower --jobs."
+            raise self._failure("No reply came in time.", next_step) from None
+        except self._sdk.APIError as error:
+            detail = getattr(error, "body", None) or error
+            message = f"The request failed ({type(error).__name__}): {detail}"
+            raise self._failure(message) from None
+        # The SDKs do not validate replies, so another kind of server fails only here.
+        except (AttributeError, LookupError, TypeError, ValueError):
+            raise self._failure("The reply is not in this provider's format.") from None
+
+    @abstractmethod
+    async def _send(self, case: Case, tools: Sequence[Any]) -> Any: ...
+
+    @abstractmethod
+    def _read(self, reply: Any) -> Answer: ...
+
+    def _failure(self, message: str, next_step: str = _CHECK_OPTIONS) -> InputError:
+        place = Place(public(str(self._client.base_url)))
+        said = clip(mask(message, [self._client.api_key]))
+        return refuse("model-failed", place, said, next_step)
 
 
-def connect(provider: str, name: str, base_url: str | None) -> Model:
-    if find_spec(provider) is None:
-        message = f"The {provider} SDK is not installed."
-        raise refuse(
-            "sdk-missing", Place(name), message, f"Run: pip install {provider}"
-        )
-    variable = f"{provider.upper()}_API_KEY"
-    key = os.environ.get(variable, "").strip()
-    base_url = base_url or os.environ.get(f"{provider.upper()}_BASE_URL")
-    if not (key or base_url):
-        next_step = f"Set {variable}, or give --base-url for a server of your own."
-        raise refuse("key-missing", Place(name), "There is no API key.", next_step)
-    # A local server needs no key, but the SDKs insist on one.
-    kind = _Anthropic if provider == "anthropic" else _OpenAI
-    return kind(name, key or "no-key-given", base_url)
-
-
-class _Anthropic:
+class _Anthropic(Model):
     target = "anthropic"
+    client_class = "AsyncAnthropic"
 
-    def __init__(self, name: str, key: str, base_url: str | None) -> None:
-        import anthropic
+    async def _send(self, case: Case, tools: Sequence[Any]) -> Any:
+        return await self._client.messages.create(
+            model=self._name,
+            max_tokens=_MAX_OUTPUT_TOKENS,
+            system=case.system or self._sdk.omit,
+            messages=[{"role": "user", "content": case.prompt}],
+            tools=tools,
+        )
 
-        self._name = name
-        self._client = anthropic.Anthropic(api_key=key, base_url=base_url)
-
-    def ask(self, case: Case, tools: Sequence[Any]) -> Answer:
-        from anthropic import APIError, omit
-
-        with _reporting(APIError, self._client):
-            reply = self._client.messages.create(
-                model=self._name,
-                max_tokens=_MAX_OUTPUT_TOKENS,
-                system=case.system or omit,
-                messages=[{"role": "user", "content": case.prompt}],
-                tools=tools,
-            )
-            calls = read_calls(self.target, reply.content)
-            return Answer(calls, reply.usage.input_tokens, reply.usage.output_tokens)
+    def _read(self, reply: Any) -> Answer:
+        return Answer(
+            read_calls(self.target, list(reply.content)),
+            _count(reply.usage, "input_tokens"),
+            _count(reply.usage, "output_tokens"),
+            cut_off=reply.stop_reason == "max_tokens",
+        )
 
 
-class _OpenAI:
+class _OpenAI(Model):
     """Chat Completions, since that is what compatible servers offer."""
 
     target = "openai-chat"
+    client_class = "AsyncOpenAI"
 
-    def __init__(self, name: str, key: str, base_url: str | None) -> None:
-        import openai
-
-        self._name = name
-        self._client = openai.OpenAI(api_key=key, base_url=base_url)
-
-    def ask(self, case: Case, tools: Sequence[Any]) -> Answer:
-        from openai import APIError
-
-        messages: list[Any] = [{"role": "user", "content": case.prompt}]
+    async def _send(self, case: Case, tools: Sequence[Any]) -> Any:
+        messages = [{"role": "user", "content": case.prompt}]
         if case.system:
             messages.insert(0, {"role": "system", "content": case.system})
-        with _reporting(APIError, self._client):
-            reply = self._client.chat.completions.create(
-                model=self._name, messages=messages, tools=tools
-            )
-            calls = read_calls(self.target, reply.choices[0].message.tool_calls)
-            if usage := reply.usage:
-                return Answer(calls, usage.prompt_tokens, usage.completion_tokens)
-            return Answer(calls, 0, 0)
-
-
-@contextmanager
-def _reporting(api_error: type[Exception], client: Any) -> Iterator[None]:
-    def failure(message: str) -> InputError:
-        return refuse(
-            "model-failed",
-            Place(mask(str(client.base_url))),
-            clip(mask(message, [client.api_key])),
-            "Check --provider, --model, --base-url and the API key.",
+        return await self._client.chat.completions.create(
+            model=self._name, messages=messages, tools=tools
         )
 
+    def _read(self, reply: Any) -> Answer:
+        choice = reply.choices[0]
+        return Answer(
+            read_calls(self.target, choice.message.tool_calls),
+            _count(reply.usage, "prompt_tokens"),
+            _count(reply.usage, "completion_tokens"),
+            cut_off=choice.finish_reason == "length",
+        )
+
+
+@asynccontextmanager
+async def connect(
+    provider: str, name: str, base_url: str | None, timeout: float
+) -> AsyncIterator[Model]:
+    variable = f"{provider.upper()}_API_KEY"
+    key = os.environ.get(variable, "").strip()
+    base_url = base_url or os.environ.get(f"{provider.upper()}_BASE_URL") or None
+    if not (key or base_url):
+        next_step = f"Set {variable}, or give --base-url for a server of your own."
+        raise refuse("key-missing", Place(name), "There is no API key.", next_step)
+    if not (key.isascii() and key.isprintable()):
+        message = "It holds a character that no key has."
+        raise refuse("key-invalid", Place(variable), message, "Copy the key again.")
+    if base_url and not _is_url(base_url):
+        message = "The base URL is not an http:// or https:// URL."
+        next_step = "Give --base-url one like http://127.0.0.1:8080/v1."
+        raise refuse("base-url-invalid", Place(name), message, next_step)
     try:
-        yield
-    except api_error as error:
-        detail = getattr(error, "body", None) or error
-        raise failure(
-            f"The request failed ({type(error).__name__}): {detail}"
-        ) from None
-    # The SDKs do not validate replies, so another kind of server fails only here.
-    except (AttributeError, LookupError, TypeError, ValueError):
-        raise failure("The reply is not in this provider's format.") from None
+        sdk = import_module(provider)
+    except ImportError:
+        message = f"The {provider} SDK is not installed."
+        next_step = f"Run: pip install {provider}"
+        raise refuse("sdk-missing", Place(name), message, next_step) from None
+    kind = _Anthropic if provider == "anthropic" else _OpenAI
+    # A local server needs no key, but the SDKs insist on one.
+    async with getattr(sdk, kind.client_class)(
+        api_key=key or "no-key-given", base_url=base_url, timeout=timeout
+    ) as client:
+        yield kind(name, sdk, client)
+
+
+def _is_url(text: str) -> bool:
+    with suppress(httpx2.InvalidURL):
+        url = httpx2.URL(text)
+        usable = url.host and (url.port or 0) < 2**16
+        return bool(usable) and url.scheme in ("http", "https")
+    return False
+
+
+def _count(usage: Any, name: str) -> int:
+    """Compatible servers may count nothing, or only a total."""
+    return int(getattr(usage, name, None) or 0)

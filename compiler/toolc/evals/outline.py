@@ -13,6 +13,8 @@ from toolc.spec.schema import Schema
 def outline_api(catalog: Catalog) -> Api:
     entries = [entry for entry in catalog.tools.values() if entry["steps"]]
     keys = {key for entry in entries for key in (*entry["steps"], *entry["lookups"])}
+    # The calls of these cost what they did, and must not pass for those of a similar one.
+    keys |= {excluded["operation"] for excluded in catalog.manifest["excluded"]}
     anchored: dict[str, Entry] = {e["operation"]: e for e in entries}
     anchored |= {e["operation"]: e for e in entries if e["origin"] == "operation"}
     slots: dict[str, set[Slot]] = {key: set() for key in keys}

@@ -39,6 +39,8 @@ class Replay:
     without_tool: int = 0
     """Among the calls after: requests that no tool makes this way, counted as raw."""
     unmatched: int = 0
+    without_body: int = 0
+    """Among the calls before: reads whose reply was not recorded, and so has no tokens."""
     saved_by_tool: dict[str, int] = field(default_factory=dict)
 
 
@@ -72,6 +74,10 @@ async def _add_episode(total: Replay, calls: Sequence[ToolCall]) -> None:
     total.before.calls += len(requests)
     total.before.redundant_calls += count_redundant(requests)
     total.before.result_tokens += sum(map(_raw_tokens, requests))
+    total.without_body += sum(
+        not it.writes and it.call.status == 200 and not it.call.response_body
+        for it in requests
+    )
     deferred = {c.tool["name"] for c in calls if c.tool and not c.tool["visible"]}
     total.searches += len(deferred)
     total.without_tool += sum(call.tool is None for call in calls)

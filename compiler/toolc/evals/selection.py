@@ -1,9 +1,10 @@
 """Scores a model's first calls against the cases. No tool is executed."""
 
+import asyncio
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from toolc.diagnostics import Diagnostic, InputError, suggest
@@ -13,7 +14,7 @@ from toolc.evals.surface import Choice, Surface
 from toolc.runtime.errors import clip
 from toolc.runtime.values import to_json
 
-NO_CALL = "no call"
+_LISTING = "`toolc schemas PKG --target mcp --all` lists them."
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,9 @@ class Trial:
                 if _holds(choice.arguments.get(name), value):
                     return _with(choice, name)
         if not self.choices:
-            return NO_CALL if case.expect_tool or case.expect_args else None
+            if self.answer.cut_off:
+                return "no call before the limit on output"
+            return "no call" if case.expect_tool or case.expect_args else None
         first = self.choices[0]
         if case.expect_tool is not None and first.names.isdisjoint(case.expect_tool):
             return first.tool
@@ -76,14 +79,22 @@ class Selection:
 def check_cases(cases: Sequence[Case], surfaces: Sequence[Surface]) -> list[Diagnostic]:
     """Refuses names that no package has, since they would pass or fail unnoticed."""
     tools = sorted({name for surface in surfaces for name in surface.known})
-    arguments = sorted({name for surface in surfaces for name in surface.arguments})
+
+    @cache
+    def arguments(names: tuple[str, ...]) -> list[str]:
+        return sorted({a for it in surfaces for a in it.arguments(names or tools)})
+
     faults: list[Diagnostic] = []
     for case in cases:
         named = [*(case.expect_tool or ()), *case.forbid_tool]
         faults += _unknown(case, "tool", named, tools)
+        # A mistyped tool has no arguments, which is not a second fault.
+        expected = tuple(name for name in case.expect_tool or () if name in tools)
+        scope = " in the expected tool" if expected else ""
         faults += _unknown(
-            case, "argument", [*case.expect_args, *case.forbid_args], arguments
+            case, "argument", case.expect_args, arguments(expected), scope
         )
+        faults += _unknown(case, "argument", case.forbid_args, arguments(()))
     if faults:
         raise InputError(*faults)
     return [
@@ -99,7 +110,7 @@ def check_cases(cases: Sequence[Case], surfaces: Sequence[Surface]) -> list[Diag
     ]
 
 
-def run_cases(
+async def run_cases(
     cases: Sequence[Case],
     surface: Surface,
     model: Model,
@@ -110,15 +121,22 @@ def run_cases(
 ) -> list[Trial]:
     tools = surface.definitions(model.target)
     runs = [case for case in cases for _ in range(repeats)]
-    trials = []
-    with ThreadPoolExecutor(jobs) as pool:
-        answers = pool.map(lambda case: model.ask(case, tools), runs)
-        for case, answer in zip(runs, answers, strict=True):
-            trials.append(
-                Trial(case, answer, list(map(surface.interpret, answer.calls)))
-            )
+    waiting, trials = iter(enumerate(runs)), dict[int, Trial]()
+
+    async def work() -> None:
+        for number, case in waiting:
+            answer = await model.ask(case, tools)
+            choices = [surface.interpret(call) for call in answer.calls]
+            trials[number] = Trial(case, answer, choices)
             progress(f"{surface.folder}: {len(trials)} of {len(runs)} runs")
-    return trials
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            for _ in range(jobs):
+                group.create_task(work())
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+    return [trials[number] for number in range(len(runs))]
 
 
 def summarise(surface: Surface, trials: Sequence[Trial], *, reveal: bool) -> Selection:
@@ -168,12 +186,12 @@ def _score(trials: Sequence[Trial]) -> Score:
 
 
 def _unknown(
-    case: Case, kind: str, names: Sequence[str], known: Sequence[str]
+    case: Case, kind: str, names: Iterable[str], known: Sequence[str], scope: str = ""
 ) -> Iterator[Diagnostic]:
     for name in names:
         if name not in known:
-            next_step = suggest(name, known, "`toolc schemas PKG --all` lists them.")
-            message = f"There is no {kind} named {name!r}."
+            next_step = suggest(name, known, _LISTING)
+            message = f"There is no {kind} named {name!r}{scope}."
             yield Diagnostic(f"case-unknown-{kind}", case.place, message, next_step)
 
 

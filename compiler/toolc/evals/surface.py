@@ -1,19 +1,23 @@
 """A package as a model meets it: the tools it is sent, and what a call amounts to."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+import subprocess
+import sys
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from toolc.diagnostics import Place, refuse
 from toolc.emit.read import require_manifest
+from toolc.evals.cover import Entry
+from toolc.evals.outline import outline_api
 from toolc.runtime.arguments import Checker, read_object
-from toolc.runtime.catalog import Catalog
+from toolc.runtime.catalog import Catalog, Definition
 from toolc.runtime.dialects import project
 from toolc.runtime.errors import ToolError, clip
 from toolc.runtime.providers import Call
+from toolc.runtime.secrets import mask
 
 
 @dataclass(frozen=True)
@@ -34,67 +38,127 @@ def open_package(folder: Path) -> Catalog:
 
 class Surface:
     def __init__(self, folder: Path, *, all: bool) -> None:
-        self._catalog = open_package(folder)
+        self._catalog = catalog = open_package(folder)
         self.folder = folder
         try:
-            self._shown = self._catalog.definitions(all=all)
+            # All of them now, so that a lost file does not end a run that was paid for.
+            generated = catalog.definitions(all=True)
             emitted = json.loads((folder / "schemas" / "anthropic.json").read_bytes())
             self._strict = any(tool.get("strict") for tool in emitted)
         except (OSError, ValueError, KeyError) as error:
             message = f"Its schemas cannot be read: {error}"
             place = Place(str(folder))
             raise refuse("broken-package", place, message, "Build it again.") from None
+        own = _own_tools(catalog)
+        self._shown = [*catalog.definitions(all=all), *own]
+        self._definitions = {tool["name"]: tool for tool in (*generated, *own)}
+        self._names = _names(catalog) | {t["name"]: frozenset([t["name"]]) for t in own}
+        self.known = frozenset[str]().union(*self._names.values())
+        """Every tool and operation that a case may name."""
 
     def definitions(self, target: str) -> list[dict[str, Any]]:
         return project(self._shown, target, strict=self._strict)
 
-    @cached_property
-    def known(self) -> frozenset[str]:
-        """Every tool and operation that a case may name."""
-        entries = self._catalog.tools.values()
-        return frozenset(n for e in entries for n in (*_names(e), *e["steps"]))
+    def arguments(self, names: Collection[str]) -> set[str]:
+        """What a case may call the arguments of the tools that have these names."""
+        tools = (t for t, own in self._names.items() if not own.isdisjoint(names))
+        return {spelling for tool in tools for spelling in self._spellings(tool)}
 
-    @cached_property
-    def arguments(self) -> frozenset[str]:
-        entries = self._catalog.tools.values()
-        return frozenset(name for entry in entries for name in _spellings(entry))
-
-    def shows_any(self, names: Sequence[str]) -> bool:
-        entries = (self._catalog.tools[tool["name"]] for tool in self._shown)
-        return any(_names(entry).intersection(names) for entry in entries)
+    def shows_any(self, names: Collection[str]) -> bool:
+        return any(self._names[t["name"]].intersection(names) for t in self._shown)
 
     def interpret(self, call: Call) -> Choice:
-        """A call through a built-in counts as a call of the tool that it names."""
-        entry = self._catalog.find(call.name)
-        if entry is None:
+        """A call through a built-in also counts as a call of the tool that it names."""
+        entry = self._catalog.find(call.name) or {}
+        tool = entry.get("name", call.name)
+        if tool not in self._definitions:
             return Choice(clip(repr(call.name), 80), frozenset(), {}, "No such tool.")
-        arguments, problem = self._check(entry["name"], call.arguments)
-        if entry["origin"] == "builtin" and isinstance(arguments.get("tool"), str):
-            inner = Call(call.id, arguments["tool"], arguments.get("arguments"))
-            return self.interpret(inner)
+        arguments, problem = self._check(tool, call.arguments)
+        if entry.get("origin") == "builtin" and isinstance(arguments.get("tool"), str):
+            inner = self.interpret(
+                Call(call.id, arguments["tool"], arguments.get("arguments"))
+            )
+            effect = self._definitions.get(inner.tool, entry)["effect"]
+            if entry["effect"] == "read" and effect != "read":
+                problem = f"{inner.tool} changes data, so {tool} will not run it."
+            names = inner.names | self._names[tool]
+            return replace(inner, names=names, problem=problem or inner.problem)
         given = {
             spelling: arguments[name]
-            for spelling, name in _spellings(entry).items()
+            for spelling, name in self._spellings(tool).items()
             if arguments.get(name) is not None
         }
-        return Choice(entry["name"], _names(entry), arguments | given, problem)
+        return Choice(tool, self._names[tool], arguments | given, problem)
+
+    def _checker(self, tool: str) -> Checker:
+        catalog = self._catalog
+        entry = catalog.tools.get(tool, {})
+        return Checker(self._definitions[tool], entry, lambda: catalog.shared_schemas)
+
+    def _spellings(self, tool: str) -> dict[str, str]:
+        own = self._definitions[tool]["input_schema"]["properties"]
+        return self._checker(tool).spellings | {name: name for name in own}
 
     def _check(self, tool: str, given: Any) -> tuple[dict[str, Any], str | None]:
-        catalog, arguments = self._catalog, {}
-        checker = Checker(catalog.definition(tool), {}, lambda: catalog.shared_schemas)
+        arguments = {}
         try:
             arguments = read_object(given)
-            return checker.check(arguments), None
+            return self._checker(tool).check(arguments), None
         except ToolError as error:
             return arguments, error.message.partition(" Nothing was sent.")[0]
 
 
-def _names(entry: Mapping[str, Any]) -> frozenset[str]:
-    operation = [entry["operation"]] if entry["origin"] == "operation" else []
-    return frozenset([entry["name"], *entry.get("aliases", ()), *operation])
+def _names(catalog: Catalog) -> dict[str, frozenset[str]]:
+    """For each tool: its names, and the operations that stand for it."""
+    entries, operations = catalog.tools.values(), outline_api(catalog).operations
+    plain = {e["operation"]: e for e in entries if e["origin"] == "operation"}
+
+    def stands_for(step: str, entry: Entry) -> bool:
+        # A forbidden write must not pass by being one step of a workflow.
+        if operations[step].effect != "read":
+            return True
+        return plain[step] is entry if step in plain else entry["effect"] == "read"
+
+    return {
+        e["name"]: frozenset([e["name"], *e.get("aliases", ())])
+        | {step for step in e["steps"] if stands_for(step, e)}
+        for e in entries
+    }
 
 
-def _spellings(entry: Mapping[str, Any]) -> dict[str, str]:
-    slots = entry["arguments"]
-    wire = {slot["name"]: name for name, slot in slots.items() if slot.get("name")}
-    return wire | {name: name for name in slots}
+def _own_tools(catalog: Catalog) -> list[Definition]:
+    """Those of custom.py, which only importing the package can tell.
+
+    Another process does it, since two packages that are compared may have one name.
+    """
+    custom = catalog.folder / "custom.py"
+    if not custom.exists():
+        return []
+    command = ["toolc", "schemas", str(catalog.folder.resolve()), "--target", "mcp"]
+    ran = subprocess.run(
+        [sys.executable, "-P", "-m", *command], capture_output=True, check=False
+    )
+    try:
+        listed = json.loads(ran.stdout)
+    except ValueError:
+        said = ran.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        cause = said.strip() if ran.returncode else "it prints while it is imported."
+        raise refuse(
+            "broken-custom-tools",
+            Place(str(custom)),
+            f"Its tools cannot be listed: {clip(mask(cause))}",
+            f"Mend it until `toolc schemas {catalog.folder} --target mcp` prints JSON.",
+        ) from None
+    return [_from_mcp(tool) for tool in listed if tool["name"] not in catalog.tools]
+
+
+def _from_mcp(tool: Mapping[str, Any]) -> Definition:
+    """MCP's dialect keeps every constraint, so the others can be projected from it."""
+    hints = tool["annotations"]
+    write = "destructive" if hints["destructiveHint"] else "write"
+    return {
+        "name": tool["name"],
+        "description": tool["description"],
+        "effect": "read" if hints["readOnlyHint"] else write,
+        "input_schema": tool["inputSchema"],
+    }
