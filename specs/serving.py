@@ -115,9 +115,13 @@ def running(service: Service, port: int = 0) -> Iterator[str]:
 def main(service: Service) -> None:
     parser = argparse.ArgumentParser(description=service.__doc__)
     parser.add_argument("--port", type=int, default=0, help="default: any free port")
-    with running(service, parser.parse_args().port) as url, suppress(KeyboardInterrupt):
-        print(f"Serving {url}\nSend {': '.join(service.credential)}", flush=True)
-        threading.Event().wait()
+    port = parser.parse_args().port
+    try:
+        with running(service, port) as url, suppress(KeyboardInterrupt):
+            print(f"Serving {url}\nSend {': '.join(service.credential)}", flush=True)
+            threading.Event().wait()
+    except (OSError, OverflowError) as error:
+        parser.error(f"cannot listen on port {port} ({error}). Give another --port.")
 
 
 def _handler(service: Service) -> type[BaseHTTPRequestHandler]:

@@ -1,2 +1,3 @@
-# The workflows are in openapi.yaml, under x-toolc, and in workflows.arazzo.yaml.
+# Two workflows are in openapi.yaml, under x-toolc. The third, which alone creates events,
+# needs --arazzo specs/helpdesk/workflows.arazzo.yaml.
 name: helpdesk

@@ -9,7 +9,7 @@ import pytest
 
 from specs.operations import demo, record
 from specs.operations.server import TOKEN, Scheduler
-from specs.serving import running
+from specs.serving import main, running
 from tests.support.data import ROOT
 from tests.support.packages import build_package
 from toolc.runtime.tokens import estimate
@@ -158,3 +158,10 @@ def test_the_server_runs_as_a_script_and_checks_its_credential(tmp_path):
                 urlopen(f"{url}/jobs/catalog-sync/runs")
         finally:
             process.terminate()
+
+
+def test_a_port_that_is_taken_is_no_traceback(monkeypatch, capsys):
+    with running(Scheduler()) as url, pytest.raises(SystemExit, match="2"):
+        monkeypatch.setattr(sys, "argv", ["server", "--port", url.rpartition(":")[2]])
+        main(Scheduler())
+    assert "Give another --port" in capsys.readouterr().err
