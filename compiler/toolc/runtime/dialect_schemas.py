@@ -27,7 +27,7 @@ _SENTENCES = {
 }
 _VACUOUS = (("minLength", 0), ("minItems", 0), ("uniqueItems", False))
 _COMPOSITES = frozenset(
-    {"$ref", "allOf", "oneOf", "not", "if", "const", "prefixItems", "contains"}
+    {"$ref", "allOf", "oneOf", "not", "const", "prefixItems", "contains"}
     | {"patternProperties", "dependentRequired", "dependentSchemas"}
 )
 
@@ -35,6 +35,9 @@ _COMPOSITES = frozenset(
 def is_closed(full: Any) -> bool:
     """Generated schemas are, and only those that are can be translated."""
     if not isinstance(full, Mapping) or not _COMPOSITES.isdisjoint(full):
+        return False
+    # A condition that always holds is how toolc enforces a pattern too long to show.
+    if full.get("if", True) is not True:
         return False
     if "anyOf" in full:
         return "type" not in full and all(map(is_closed, full["anyOf"]))
