@@ -76,3 +76,24 @@ def test_a_workflow_cannot_offer_what_is_injected(tmp_path, server):
     server.on("* *", {"count": 1})
     package.toolbox(server.url).call_sync("x_usage", {}, context={"tenant": "acme"})
     assert {r.path for r in server.requests} == {"/orgs/acme/bills", "/orgs/acme/seats"}
+
+
+def test_a_spec_that_says_nothing_takes_a_bearer_token_if_given(tmp_path, server):
+    package = designed(tmp_path, {"GET /me": call()})
+    assert "authorization" not in sent(package, server, {}).headers
+    server.requests.clear()
+    request = sent(package, server, {"token": "opensesame"})
+    assert request.headers["authorization"] == "Bearer opensesame"
+
+
+def test_a_scheme_that_no_operation_names_goes_with_the_first_request(tmp_path, server):
+    spec = {"components": BEARER["components"]}
+    package = designed(tmp_path, {"GET /me": call()}, spec=spec)
+    request = sent(package, server, {"login": "opensesame"})
+    assert request.headers["authorization"] == "Bearer opensesame"
+
+
+def test_an_operation_that_is_left_open_gets_no_credential(tmp_path, server):
+    operations = {"GET /me": call(), "GET /vault": call(security=BEARER["security"])}
+    package = designed(tmp_path, operations, spec={"components": BEARER["components"]})
+    assert "authorization" not in sent(package, server, {"login": "x"}).headers

@@ -58,7 +58,12 @@ HARMLESS = [
     ),
     ("tool-renamed", config("tools: {createOrder: {name: place_order}}")),
     ("visibility-changed", config("tools: {listBays: {visible: false}}")),
-    ("auth-added", lambda d: d.spec["components"].update(securitySchemes=KEY)),
+    (
+        "auth-added",
+        lambda d: d.spec["components"].update(
+            securitySchemes=KEY | {"token": {"type": "http", "scheme": "bearer"}}
+        ),
+    ),
     (
         "description-changed",
         config("tools: {deleteOrder: {approval: true, description: A}}"),

@@ -133,6 +133,7 @@ def test_the_printed_config_holds_all_that_the_server_needs(tmp_path, monkeypatc
         "TOOLC_SHOP_BASE_URL": "",
         "TOOLC_SHOP_LEDGER": "redis://:[masked]@127.0.0.1:9",
         "TOOLC_SHOP_AUDIT_LOG": str(tmp_path / "audit.jsonl"),
+        "TOOLC_SHOP_TOKEN": "",
     }
 
 

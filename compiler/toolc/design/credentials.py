@@ -1,9 +1,10 @@
 """Parameters that are really credentials. The runtime fills them; no model sees them."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from toolc.runtime.endpoint import Scheme, Security
+from toolc.runtime.endpoint import Endpoint, Scheme, Security
 from toolc.spec.model import Api, Operation, Parameter, Slot
 from toolc.words import snake, split, word_set
 
@@ -45,6 +46,18 @@ class Credentials:
                 access.hidden.add(slot)
                 self._supply(parameter, access)
         return access
+
+    def assumed(self, endpoints: Iterable[Endpoint]) -> Security:
+        """What every operation takes, where a spec never says what any does.
+
+        Such an API still knows its users, and may answer a stranger with 404 or with
+        public data. Nothing is sent unless the user configures it.
+        """
+        if any(e.security or e.credential_slots for e in endpoints):
+            return ()
+        self.schemes = self.schemes or {"token": Scheme("token", "bearer")}
+        names = tuple(sorted(self.schemes))
+        return tuple(dict.fromkeys((names, *((name,) for name in names), ())))
 
     def _is_credential(self, op: Operation, parameter: Parameter) -> bool:
         if parameter.location == "path":

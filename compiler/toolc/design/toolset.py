@@ -49,6 +49,8 @@ def design(
     definer = Definer(api, prefix, neighbours, wirings, shapes)
     tools = [definer.full(draft) for draft in drafts]
     tools = choose_surface(prefix, tools, definer.brief, mined, centrality(api))
+    endpoints = {key: wiring.endpoint for key, wiring in wirings.items()}
+    security = api.security or wirer.credentials.assumed(endpoints.values())
     return Toolset(
         name=prefix,
         api=api,
@@ -57,14 +59,14 @@ def design(
             None,
             api.server,
             tuple(scheme for _, scheme in sorted(wirer.credentials.schemes.items())),
-            api.security,
+            security,
             config.allow_origins,
             config.anthropic_strict,
         ),
         tools=tuple(tools),
         builtins=builtin_definitions(prefix, [t.draft for t in tools if not t.visible]),
         stems=roster.stems,
-        endpoints={key: wiring.endpoint for key, wiring in wirings.items()},
+        endpoints=endpoints,
         lookups={
             listing: _lookup(listing, wirings, neighbours)
             for listing in _listings(drafts, shapes)

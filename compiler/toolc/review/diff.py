@@ -103,8 +103,8 @@ def _server(was: str | None, now: str | None) -> Iterator[Finding]:
 def _security(was: list[list[str]], now: list[list[str]]) -> Iterator[Finding]:
     if was == now:
         return
-    needs = [" with ".join(f"`{name}`" for name in names) for names in now]
-    text = f"needs {prose.series(filter(None, needs), 'or') if any(needs) else 'no credential'}"
+    needs = [" with ".join(f"`{name}`" for name in names) for names in now or [[]]]
+    text = f"needs {prose.series((it or 'no credential' for it in needs), 'or')}"
     still_met = all(
         any(set(names) <= set(held) for names in now or [[]]) for held in was or [[]]
     )
