@@ -156,6 +156,21 @@ def test_a_users_own_tools_survive_and_are_guarded(depot):
         assert box.call_sync("depot_ring", given, approve=yes).data == {"rang": 2}
 
 
+@pytest.mark.parametrize(
+    ("file", "text", "said"),
+    [
+        ("custom.py", "def (", "custom.py, line 1"),
+        ("custom.py", "\nimport no_such_module", "custom.py:2"),
+        ("manifest.json", "<<<<<<<", "manifest.json is not JSON"),
+    ],
+)
+def test_a_broken_package_names_the_file(depot, file, text, said):
+    package = depot.build()
+    (package.path / file).write_text(text)
+    with pytest.raises(ValueError, match=said):
+        package.toolbox("http://127.0.0.1:9")
+
+
 def test_a_build_after_a_killed_one_keeps_the_names(depot):
     depot.config = "tools: {getOrder: {name: first}}"
     depot.build()

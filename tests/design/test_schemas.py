@@ -203,3 +203,20 @@ def test_a_base_type_takes_the_fields_of_its_subtypes(tmp_path, server):
 def test_a_subtype_is_closed(tmp_path):
     shown = arguments(designed(tmp_path, **pets("Cat")), "POST /pets")
     assert "more_body_fields" not in shown
+
+
+def test_variants_with_no_tag_say_which_fields_to_choose_from(tmp_path):
+    card = record(card=TEXT, cvc=TEXT) | {"required": ["card", "cvc"]}
+    bank = record(iban=TEXT, note=TEXT) | {"required": ["iban"]}
+    body = json_body({"oneOf": [card, bank]})
+    shown = arguments(
+        designed(tmp_path, {"POST /pay": call(requestBody=body)}), "POST /pay"
+    )
+    assert shown["iban"]["description"].endswith("Give `card` with `cvc`, or `iban`.")
+    assert "Give" not in shown["note"]["description"]
+
+
+def test_arguments_in_a_wrapper_are_corrected(tmp_path, server):
+    package = designed(tmp_path, {"POST /maps": call(body={"title": TEXT})})
+    error = send(package, server, "POST /maps", body={"title": "t"}).data
+    assert error["corrected_call"]["arguments"] == {"title": "t", "dry_run": False}

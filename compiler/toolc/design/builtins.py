@@ -28,29 +28,26 @@ def builtin_definitions(prefix: str, deferred: Sequence[Draft]) -> tuple[Json, .
     largest = sorted(modules, key=lambda module: (-modules[module], module))[:_TOPICS]
     topics = prose.series([prose.spoken(module) for module in sorted(largest)])
     query = {"type": "string", "description": "What you want to do, in a few words."}
-    call = record(
-        {
-            "tool": {"type": "string", "description": "The tool's name."},
-            "arguments": folded({"type": "object"}, "Its arguments, as JSON text."),
-        },
-        ["tool", "arguments"],
-    )
+    call = {
+        "tool": {"type": "string", "description": "The tool's name."},
+        "arguments": folded({"type": "object"}, "Its arguments, as JSON text."),
+    }
     return (
         {
             "name": search,
             "description": f"Find more tools, such as those for {topics}."
             " Use it when no listed tool fits."
-            f" Returns the best matches with their arguments, to run with {read} or {write}.",
+            " Returns the best matches with their arguments, and how to run them.",
             "effect": "read",
             "input_schema": record({"query": query}, ["query"]),
         },
         {
             "name": read,
             "description": f"Run a read tool that {search} found."
-            f" For a tool that changes data, use {write}."
+            " It runs none that changes data."
             " Returns that tool's result.",
             "effect": "read",
-            "input_schema": call,
+            "input_schema": record(call, ["tool"]),
         },
         {
             "name": write,
@@ -58,6 +55,6 @@ def builtin_definitions(prefix: str, deferred: Sequence[Draft]) -> tuple[Json, .
             " Put `dry_run` among its arguments, and `reason` if it is destructive."
             " Returns that tool's result.",
             "effect": "destructive",
-            "input_schema": call,
+            "input_schema": record(call, ["tool", "arguments"]),
         },
     )

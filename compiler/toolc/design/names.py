@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from toolc.design.outline import Outline
 from toolc.design.phrases import FILLER, LINKS, Phrase, Words, named, one, phrase, said
 from toolc.spec.model import Api, Operation, per_operation
-from toolc.spec.resources import in_full, spelled
+from toolc.spec.resources import in_full, noun, spelled
 from toolc.spec.routes import route
 from toolc.spec.verbs import VERBS
 from toolc.words import fingerprint, is_plural, singular, split, word_set
@@ -92,7 +92,8 @@ def module_name(op: Operation) -> str:
     """The file that holds an operation's tool. It depends on nothing else."""
     things = route(op.method, op.path).things
     if not things:
-        words = split(op.tags[0]) if op.tags else ()
+        words = split(op.tags[0]) if op.tags else split(noun(op))[:1]
+        words = () if words == ("result",) else words
     elif (
         things[1:] and things[0].keys and (things[2:] or is_plural(things[1].words[-1]))
     ):

@@ -10,8 +10,10 @@ _MOST_KINDS = 4
 
 def variant_note(union: Schema, key: str) -> str:
     """Which values of the union's tag allow or need this field, if only some do."""
-    if not union.variants or key in union.required or not (tag := _tag(union)):
+    if not union.variants or key in union.required:
         return ""
+    if not (tag := _tag(union)):
+        return _choice_note(union, key)
     having = [variant for variant in union.variants if key in variant.properties]
     needing = [variant for variant in having if key in variant.required]
     only = len(having) < len(union.variants)
@@ -23,6 +25,19 @@ def variant_note(union: Schema, key: str) -> str:
     if not only:
         return f"Required {where}."
     return f"Only {where}{', and then required' if needing == having else ''}."
+
+
+def _choice_note(union: Schema, key: str) -> str:
+    """With no tag, what each variant requires is all that tells them apart."""
+    choices = {tuple(sorted(v.required - union.required)) for v in union.variants}
+    if (
+        () in choices
+        or len(choices) > _MOST_KINDS
+        or all(key not in c for c in choices)
+    ):
+        return ""
+    each = [" with ".join(f"`{name}`" for name in choice) for choice in sorted(choices)]
+    return prose.plain(f"Give {', or '.join(each)}.", 160)
 
 
 @lru_cache(maxsize=4096)
