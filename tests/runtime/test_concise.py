@@ -119,14 +119,16 @@ def test_a_wrapper_shows_what_it_nests():
 
 def test_nested_entities_keep_their_standing_and_an_opaque_id():
     steps = [{"id": 1, "name": "lint", "status": "failed", "runner": 4}]
-    result = shown({"title": "t", "steps": steps, "room": {"id": "C1", "name": "ops"}})
+    row = {"title": "t", "steps": steps, "room": {"id": "C1", "name": "ops"}}
+    [result] = shown([row], Shape(row=("title",)))["items"]
     assert result["steps"] == [{"name": "lint", "status": "failed"}]
     assert result["room"] == {"name": "ops", "id": "C1"}
 
 
 def test_entities_of_two_kinds_in_one_list_each_give_their_name():
     known_for = [{"id": 1, "title": "Film"}, {"id": 2, "name": "Series"}]
-    assert shown({"name": "Ann", "for": known_for})["for"] == ["Film", "Series"]
+    result = shown({"name": "Ann", "for": known_for}, Shape(row=("name",)))
+    assert result["for"] == ["Film", "Series"]
 
 
 def test_an_entity_with_nothing_but_links_and_hashes_beside_its_name_is_its_name():
@@ -213,8 +215,8 @@ def test_links_into_the_api_go_and_other_links_stay():
     }
     response = Response(body, url="https://x.example/api/v1/hooks")
     result = shown(response)
-    assert list(result) == ["state", "callback_url"]
-    assert shown(response, Shape(always=("url",))) == body
+    assert list(result) == ["id", "state", "callback_url"]
+    assert shown(response, Shape(always=("url",))) == {**body, "id": "1"}
 
 
 def test_envelopes_are_unwrapped_and_their_facts_kept():

@@ -13,7 +13,7 @@ from toolc.runtime.failures import failure, retry_after
         ({"error": {"message": "No such card", "doc_url": "u"}}, "No such card"),
         (
             {"message": "Bad", "errors": [{"field": "a", "code": "x"}]},
-            "Bad; x; field: a",
+            "Bad; a: x",
         ),
         ({"errorMessages": ["Gone"], "errors": {"due": "past"}}, "Gone; due: past"),
         ({"title": "Bad", "errors": {"title": ["is blank"]}}, "Bad; title: is blank"),
@@ -22,6 +22,25 @@ from toolc.runtime.failures import failure, retry_after
         ("TypeError: bad\n    at run (app.js:3)\n    at app.js:9", "TypeError: bad"),
         ('Traceback (last):\n  File "a.py", line 1\n    f()\nOops: a', "Oops: a"),
         ({"name": ["is taken"]}, "name: is taken"),
+        (
+            {"url": ["Enter a URL."], "password": ["Too short."]},
+            "url: Enter a URL.; password: Too short",
+        ),
+        (
+            {"errors": {"Url": ["bad"], "password": "is too short"}},
+            "password: is too short; Url: bad",
+        ),
+        ({"message": "No", "password": "open sesame"}, "No; password: [masked]"),
+        ({"message": "No", "trace": ["at a b", "at c d"]}, "No"),
+        (
+            {"detail": [{"loc": ["body", it], "msg": "Missing"} for it in "ab"]},
+            "body.a: Missing; body.b: Missing",
+        ),
+        (
+            {"errors": [{"field": "a", "codes": ["x.y"], "defaultMessage": "blank"}]},
+            "a: blank",
+        ),
+        ({"error": {"type": "no_quota"}}, "no_quota"),
         ("<style>p{}</style><h1>Bad &amp; odd</h1>", "Bad & odd"),
     ],
 )
@@ -42,6 +61,10 @@ def test_each_status_has_its_own_next_move():
     [
         ({"ok": False, "error": "channel_not_found"}, True),
         ({"success": False, "errors": [{"message": "No"}]}, True),
+        ({"Success": False, "ErrorMessage": "No"}, True),
+        ({"data": None, "errors": [{"message": "No"}]}, True),
+        ({"code": 40401, "msg": "No such", "data": None}, True),
+        ({"code": 200, "msg": "Done", "data": None}, False),
         ({"ok": True, "error": "none"}, False),
         ({"id": 7, "success": False, "message": "The build broke"}, False),
     ],
@@ -70,6 +93,8 @@ def test_retry_after():
     past = "Wed, 21 Oct 2015 07:28:00 GMT"
     assert retry_after(Response(headers={"retry-after": past})) == 0
     assert retry_after(Response(headers={"retry-after": "soon"})) is None
+    draft = {"ratelimit-remaining": "0", "ratelimit-reset": "40"}
+    assert retry_after(Response(headers=draft)) == 40
     spent = {"x-ratelimit-remaining": "0", "x-ratelimit-reset": "30"}
     assert failure(Response(status=403, headers=spent)).code == "rate_limited"
 

@@ -109,6 +109,27 @@ def test_masks_a_value_that_its_record_marks(value):
     assert mask(value) == json.loads(json.dumps(value).replace("hush", MASK))
 
 
+def test_masks_a_password_or_a_pin_made_of_digits():
+    assert set(mask({"password": 998877, "cardPin": "0042"}).values()) == {MASK}
+    harmless = {"pin": 17, "pin_code": 560001, "tokens": 123456, "max_pin": 9999}
+    assert mask(harmless) == harmless
+
+
+def test_a_token_may_be_a_currency():
+    assets = {"token": "ETH", "sellToken": "0x" + "a1" * 20}
+    assert mask(assets) == assets
+    assert set(mask({"token": "a1B2", "access_token": "ETH"}).values()) == {MASK}
+
+
+def test_a_signed_link_is_whole_only_as_a_value_of_a_result_and_if_it_expires():
+    lasting = f"https://x.example/a?X-Amz-Credential=AKIA{'A' * 16}&sig={KEY}"
+    link = f"{lasting}&X-Amz-Expires=60"
+    assert mask({"url": link}, links=True) == {"url": link}
+    assert mask(f"{link}&api_key=a", links=True) == f"{link}&api_key={MASK}"
+    assert KEY not in mask(link)
+    assert KEY not in str(mask([lasting, f"see {link}", {"secret": link}], links=True))
+
+
 def test_keeps_what_only_describes_a_secret():
     value = {"token": {"id": "t1", "name": "ci", "scopes": ["read"]}}
     assert mask(value) == value

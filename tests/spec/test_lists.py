@@ -11,6 +11,7 @@ from tests.support.sketch import (
     sketch,
 )
 from toolc.spec.lists import (
+    BY_HAND,
     Paging,
     entity_schema,
     item_path,
@@ -114,11 +115,14 @@ def test_a_single_item_is_unwrapped(operation, answer, path):
         (
             {"$top": NUMBER, "$skip": NUMBER},
             {"@odata.nextLink": TEXT},
-            Paging("link", size="$top", next="@odata.nextLink"),
+            Paging("offset", "$skip", "$top", next="@odata.nextLink"),
         ),
         ({"limit": NUMBER}, {}, Paging("link", size="limit")),
-        ({"cursor": TEXT, "limit": NUMBER}, {}, None),
-        ({"offset": described(TEXT, "An opaque token.")}, {}, None),
+        ({"cursor": TEXT, "limit": NUMBER}, {}, BY_HAND),
+        ({"offset": described(TEXT, "An opaque token.")}, {}, BY_HAND),
+        ({"pageable": record(page=NUMBER)}, {}, BY_HAND),
+        ({"from": NUMBER, "size": NUMBER}, {}, Paging("offset", "from", "size")),
+        ({"from": NUMBER, "to": NUMBER, "size": NUMBER}, {}, None),
         ({"start": described(NUMBER, "Results since this Unix time.")}, {}, None),
         ({"after": {**TEXT, "format": "date-time"}}, {"next_cursor": TEXT}, None),
         ({"size": described(NUMBER, "Shoe size."), "count": FLAG}, {}, None),

@@ -46,6 +46,7 @@ class Chosen:
     """What the runtime would show, were it left to judge."""
     names: dict[str, Listing] = field(default_factory=dict)
     base64: list[str] = field(default_factory=list)
+    namesakes: tuple[str, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class FieldRules:
         self._inspect(fields, "", usage.nouns, chosen)
         if not usage.placed and any(map(_all_opaque, self.handles.values())):
             # It may be any of the things whose id some tool requires.
-            needed += [name for name in chosen.drop if name in OPAQUE]
+            needed += [n for n in chosen.drop if _is_own_id(n, fields, usage.nouns)]
             chosen.drop = [name for name in chosen.drop if name not in needed]
         kinds = kinds_of(fields)
         opened = rules.is_wrapper(kinds)
@@ -72,14 +73,23 @@ class FieldRules:
         named = [rules.without_id(path) for path in chosen.names if path in fields]
         kinds |= dict.fromkeys(named, "entity")
         links = [name for name in kinds if rules.role(name, kinds[name]) is Role.LINK]
-        addresses = [n for n in links if n in usage.written and snake(n) == "url"]
-        own = [name for name in needed if not self._is_foreign_handle(name)]
+        # A search's hits have no read of their own that would show their link.
+        hits = [] if usage.placed else rules.plain_links(kinds)
+        addresses = [n for n in links if n in hits or self._is_address(n, usage)]
+        own = [
+            name
+            for name in needed
+            if _is_own_id(name, fields, usage.nouns)
+            or not self._is_foreign_handle(name)
+        ]
+        if not own:
+            chosen.namesakes = self._namesakes(usage.nouns, chosen.drop)
         for level in (Level.ROW, Level.ITEM):
             names = [*own, *rules.choose(kinds, level), *needed, *addresses]
             chosen.paths[level] = [
                 path
                 for name in dict.fromkeys(names)
-                for path in self._paths(name, fields.get(name), opened)
+                for path in self._paths(name, fields.get(name), opened, level)
             ]
         shown = {path.partition(".")[0] for path in chosen.paths[Level.ITEM]}
         chosen.drop += [
@@ -95,6 +105,22 @@ class FieldRules:
                 if inner == "content"
             ]
         return chosen
+
+    def _is_address(self, link: str, usage: Usage) -> bool:
+        """Whether a link is a fact of a row: one that callers set, or a reference."""
+        if snake(link) == "url":
+            return link in usage.written
+        thing = noun_of(split(link))
+        return bool(self.handles.get(thing) or self.listing_for(thing))
+
+    def _namesakes(
+        self, nouns: AbstractSet[str], dropped: list[str]
+    ) -> tuple[str, str] | None:
+        for listing in filter(None, map(self.listing_for, sorted(nouns))):
+            if listing.id_field in dropped:
+                name = listing.name_fields[0].removeprefix("attributes.")
+                return name, listing.id_field
+        return None
 
     def _handles(
         self, fields: Mapping[str, Schema], nouns: AbstractSet[str]
@@ -122,18 +148,27 @@ class FieldRules:
             return False
         return _all_opaque(self._required_of({noun_of(tuple(words))}))
 
-    def _paths(self, name: str, schema: Schema | None, opened: bool) -> Iterator[str]:
+    def _paths(
+        self, name: str, schema: Schema | None, opened: bool, level: Level
+    ) -> Iterator[str]:
         """A nested entity is its name, and its id where no tool takes the name."""
         if schema and _is_map(schema):
             yield f"{name}.*"
             return
-        if schema is None or opened or kind_of(schema) != "entity":
+        if schema is None or opened or not _is_entity(name, schema):
             yield name
             return
         inner, nouns = fields_of(schema), _nouns(name, schema)
-        shown = rules.telling(kinds_of(inner), schema.items is not None)
+        kinds, listed = kinds_of(inner), schema.items is not None
+        if listed and level is Level.ITEM and rules.says_more(name, kinds):
+            yield name
+        shown = rules.telling(kinds, listed)
         if _all_opaque(self._required_of(nouns)):
-            shown += [it for it in self._handles(inner, nouns) if len(split(it)) == 1]
+            shown += [
+                it
+                for it in self._handles(inner, nouns)
+                if len(split(it)) == 1 or _is_own_id(it, inner, nouns)
+            ]
         yield from (f"{name}.{child}" for child in dict.fromkeys(shown))
 
     def _inspect(
@@ -146,11 +181,12 @@ class FieldRules:
         """Finds UUIDs and base64, here and in the record's own parts."""
         for name, schema in fields.items():
             kind = kind_of(schema)
-            if kind == "part":
+            is_own = _is_own_id(name, fields, nouns) and _has_name(fields)
+            if kind == "part" and not _is_entity(name, schema):
                 if path.count(".") < _DEEPEST - 1:
                     inner = fields_of(schema)
                     self._inspect(inner, f"{path}{name}.", _nouns(name, schema), chosen)
-            elif listing := self._listing(name, schema, fields):
+            elif not is_own and (listing := self._listing(name, schema, fields)):
                 chosen.names[path + name] = listing
             elif kind == "uuid" and name not in self._handles(fields, nouns):
                 chosen.drop.append(path + name)
@@ -200,6 +236,34 @@ def kind_of(schema: Schema) -> Kind:
 
 def kinds_of(fields: Mapping[str, Schema]) -> dict[str, Kind]:
     return {name: kind_of(schema) for name, schema in fields.items()}
+
+
+def _is_own_id(
+    name: str, fields: Mapping[str, Schema], nouns: AbstractSet[str]
+) -> bool:
+    """`id`, or the `patientId` of a patient that has no `id`."""
+    *words, last = split(name) or ("",)
+    if last not in OPAQUE or not words:
+        return last in OPAQUE
+    return noun_of(tuple(words)) in nouns and OPAQUE.isdisjoint(map(snake, fields))
+
+
+def _has_name(fields: Mapping[str, Schema]) -> bool:
+    """If not, its own id is worth a listing, which may know a name for it."""
+    return any(
+        rules.role(name, "plain") is Role.NAME or name == "label" for name in fields
+    )
+
+
+@lru_cache(maxsize=16384)
+def _is_entity(name: str, schema: Schema) -> bool:
+    if (kind := kind_of(schema)) != "part":
+        return kind == "entity"
+    inner = fields_of(schema)
+    if rules.name_field(inner) is None:
+        return False
+    nouns = _nouns(name, schema)
+    return any(len(split(it)) > 1 and _is_own_id(it, inner, nouns) for it in inner)
 
 
 def _is_map(schema: Schema) -> bool:

@@ -137,6 +137,7 @@ class Shapes:
             "always": config.keep,
             "within": tuple(sorted({item_path(op) for op in ops} - {""})),
             "names": chosen.names,
+            "namesakes": chosen.namesakes,
             "rename": dict(sorted(config.rename.items())),
             "base64": tuple(sorted({*chosen.base64, *config.base64})),
             "hide": tuple(name for name in secrets.unmarked if name not in reveal),

@@ -132,6 +132,8 @@ def _plan(
         each = _plan(entries, Level.INSIDE_ROW, (), ()) if entries else None
         return _Plan(dict.fromkeys([*keys, *undecided], each))
     keys += rules.choose(undecided, level)
+    stand_ins = rules.stand_ins(kinds, outermost)
+    keys += [key for key in stand_ins if key in undecided and key not in keys]
     opened = outermost and rules.is_wrapper(kinds)
     fields: dict[str, _Plan | None] = {}
     for key in keys:
@@ -142,7 +144,10 @@ def _plan(
         if isinstance(first, dict) and rules.name_field(first) and any(same):
             fields[key] = _Plan({}, collapse=True)  # It has been told in full already.
         else:
-            fields[key] = _nested(key, columns[key], level, keep, drop, opened)
+            unshaped = outermost and not keep
+            fields[key] = _nested(
+                key, columns[key], level, keep, drop, opened, unshaped
+            )
     return _Plan(fields)
 
 
@@ -153,6 +158,7 @@ def _nested(
     keep: Sequence[str],
     drop: Sequence[str],
     opened: bool = False,
+    unshaped: bool = False,
 ) -> _Plan | None:
     if not (records := records_in(cells)) or f"{key}.*" in keep:
         return None
@@ -160,16 +166,24 @@ def _nested(
     plain = [name for name in kinds if kinds[name] not in ("entity", "part")]
     entity = rules.record_kind(kinds) == "entity" and rules.name_field(plain)
     listed = isinstance(cells[0], list)
+    in_full = listed and level is Level.ITEM and rules.says_more(key, kinds)
     if _heads(wanted, kinds):
         if key not in keep:
             return _plan(records, Level.INSIDE_ROW, wanted, None)
-    elif entity and not opened:
-        # Nothing says here that tools take the name, so a short opaque id stays.
-        known_by = records[0].get("id")
-        handle = (
-            ["id"] if isinstance(known_by, str) and not rules.is_uuid(known_by) else []
-        )
-        return _plan(records, level, [*rules.telling(kinds, listed), *handle], None)
+    elif entity and not opened and not in_full:
+        # Nothing says here that tools take the name, so a short opaque id stays. With
+        # no shape there is no lookup either, so any id does, but for a person's.
+        needed = unshaped and rules.role(key, "entity") is not Role.PERSON
+        handle = [
+            name
+            for name in ("id", "_id", "uuid")
+            if name in kinds
+            and (
+                needed
+                or (kinds[name] != "uuid" and isinstance(records[0].get(name), str))
+            )
+        ]
+        return _plan(records, level, [*rules.telling(kinds, listed), *handle[:1]], None)
     if level is not Level.ITEM:
         level = Level.ROW if opened else Level.INSIDE_ROW
     elif (listed and rules.has_handle(kinds)) or (entity and (listed or not opened)):

@@ -6,20 +6,25 @@ from toolc.spec import paging_names as names
 from toolc.spec.schema import Schema
 from toolc.words import is_plural, plural, singular, split, word_set
 
-_ROWS = word_set("""collection content data documents edges elements entities entries hits items list
+_ROWS = word_set("""collection content data docs documents edges elements entities entries hits items list
     matches nodes objects records resources response result results rows value
     values""")
 _ONLY_ROWS = word_set("data hits results")
 """Of those, the names that an entity's own array seldom has."""
-_WRAPPERS = frozenset({"data", "embedded", "item", "payload", "response", "result"})
+_WRAPPERS = word_set("d data embedded item payload response result")
 _PAGE_WORDS = word_set("""continuation cursor iterator limit more next offset page pages pagination paging
     total""")
-_ENVELOPE_WORDS = _PAGE_WORDS | word_set("""api at code context count current done elements end error errors etag expand first
-    found has href included incomplete is items kind last link links max message meta
-    metadata num number object odata of ok per prev previous query records request response
-    results schemas self size skip start status success time timestamp token took
-    truncated type uri url version warning warnings""")
-_ENVELOPE_PHRASES = (("request", "id"), ("error", "messages"), ("warning", "messages"))
+_ENVELOPE_WORDS = _PAGE_WORDS | word_set("""aggregations api at code context count current done elements end error errors etag
+    expand facets first found has href included incomplete is items kind last link links max
+    message meta metadata msg num number object odata of ok out per prev previous query records
+    request response results schemas self shards size skip start status success time
+    timed timestamp token took truncated type uri url version warning warnings""")
+_ENVELOPE_PHRASES = (
+    ("error", "messages"),
+    ("max", "score"),
+    ("request", "id"),
+    ("warning", "messages"),
+)
 _IDENTITY = frozenset({"id", "uuid", "sid", "name"})
 _ONLY_IN_PAGES = frozenset(
     {*names.PAGE, *names.OFFSET, *names.NEXT_CURSOR, *names.NEXT_URL, *names.MORE}

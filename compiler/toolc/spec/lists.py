@@ -14,6 +14,9 @@ from toolc.spec.routes import route
 from toolc.spec.schema import Schema
 from toolc.words import plural, singular, split
 
+BY_HAND = Paging("link")
+"""Paged by parameters that are left to the model, as toolc cannot be sure of them."""
+
 _TYPES: Mapping[type, str] = {
     bool: "boolean",
     int: "integer",
@@ -72,19 +75,20 @@ def entity_schema(op: Operation) -> Schema | None:
 @per_operation
 def paging(op: Operation) -> Paging | None:
     """How to read on. A size with no way to the next page is of kind `link`."""
-    if op.effect != "read" or rows_path(op) is None:
+    if op.effect != "read":
         return None
-    found = filter(None, (_paging_in(op, "query"), _paging_in(op, "body")))
-    return max(
-        found, key=lambda way: (bool(way.parameter), bool(way.size)), default=None
-    )
+    if rows_path(op) is None:
+        return BY_HAND if _answer(op) is None and _is_paged(op) else None
+    ways = filter(None, (_paging_in(op, "query"), _paging_in(op, "body")))
+    best = max(ways, key=lambda it: (bool(it.parameter), bool(it.size)), default=None)
+    return best or (BY_HAND if _is_paged(op) else None)
 
 
 @per_operation
 def paging_slots(op: Operation) -> frozenset[Slot]:
     """The slots that `max_results` and `cursor` stand for, hidden from the model."""
     way = paging(op)
-    if way is None:
+    if way is None or way is BY_HAND:
         return frozenset()
     pages = way.parameter or way.next or "link" in op.success.headers
     rivals = names.POSITIONS | (names.BY_ID if way.kind == "after_id" else set())
@@ -98,7 +102,14 @@ def paging_slots(op: Operation) -> frozenset[Slot]:
 
 def is_read_whole(op: Operation) -> bool:
     """Whether toolc can reach every row: it knows the paging, or sees none."""
-    return bool(paging(op)) or names.POSITIONS.isdisjoint(_candidates(op, "query"))
+    return paging(op) is not BY_HAND
+
+
+def _is_paged(op: Operation) -> bool:
+    """Whether some parameter says where in the list to start."""
+    given = {*_candidates(op, "query"), *_candidates(op, "body")}
+    groups = {plain(it.name) for it in op.inputs.values() if it.schema.is_record}
+    return bool(given & (names.POSITIONS | names.BY_ID) or groups & names.GROUPS)
 
 
 @per_operation
@@ -176,6 +187,8 @@ def _paging_in(op: Operation, location: Literal["query", "body"]) -> Paging | No
     page = _number(inputs, names.PAGE)
     offset = _number(inputs, names.OFFSET, names.MAYBE_OFFSET)
     size = _number(inputs, names.SIZE, names.MAYBE_SIZE)
+    if not (page or offset) and _is_window(op, inputs):
+        offset = inputs["from"]
     if (page or offset) and not size:
         likely = {n: p for n, p in inputs.items() if _SIZES_PAGE.search(_opening(p))}
         size = _number(likely, names.MAYBE_SIZE)
@@ -190,21 +203,27 @@ def _paging_in(op: Operation, location: Literal["query", "body"]) -> Paging | No
     )
     follows_urls = location == "query"
     if follows_urls and (url := first(texts, names.NEXT_URL)):
+        # OData's `$top` is a budget: its links end there, though the list does not.
+        if offset and size and plain(size.name) == "top":
+            return replace(base, kind="offset", parameter=offset.name, next=url)
         return replace(base, next=url)
     cursor = _cursor(inputs)
     if cursor and (following := first(texts, names.NEXT_CURSOR)):
         return replace(base, kind="cursor", parameter=cursor.name, next=following)
     if not (page or offset) and (after := first(inputs, names.AFTER_ID)):
-        return replace(base, kind="after_id", parameter=after.name, next="id")
+        return replace(base, kind="after_id", parameter=after.name, next=_row_id(op))
     if page:
         return replace(base, kind="page", parameter=page.name, first=_first_page(page))
     if offset:
-        # One that counts from 1, as SCIM's does, would repeat a row on every page.
+        # One that counts from 1, as SCIM's does, would repeat a row on every page,
+        # unless the reply says where it started.
         from_one = 1 in (
             offset.schema.default,
             offset.schema.constraints.get("minimum"),
         )
-        return None if from_one else replace(base, kind="offset", parameter=offset.name)
+        if from_one and offset.name not in amounts.values():
+            return None
+        return replace(base, kind="offset", parameter=offset.name)
     if follows_urls and (url := first(texts, names.MAYBE_NEXT_URL)):
         return replace(base, next=url)
     # A cursor that nothing is known to yield is left to the model, with its size.
@@ -213,6 +232,19 @@ def _paging_in(op: Operation, location: Literal["query", "body"]) -> Paging | No
         *split(cursor.description),
     )
     return base if size and linked else None
+
+
+def _is_window(op: Operation, inputs: Mapping[str, Parameter]) -> bool:
+    """Elasticsearch's `from` and `size`. Beside `to`, `from` bounds a range."""
+    counts = (inputs.get(name) for name in ("from", "size"))
+    is_range = any(name == "to" for _, name in op.inputs)
+    return not is_range and all(it and it.schema.types == ("integer",) for it in counts)
+
+
+def _row_id(op: Operation) -> str:
+    row = entity_schema(op)
+    fields = {plain(name): name for name in (row.properties if row else ())}
+    return first(fields, ("id", f"{singular(_subject(op))}id", "uuid")) or "id"
 
 
 def _cursor(inputs: Mapping[str, Parameter]) -> Parameter | None:

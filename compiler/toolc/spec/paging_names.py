@@ -37,12 +37,14 @@ POSITIONS = frozenset({*PAGE, *OFFSET, *CURSOR, "pagebefore"}) - {"after"}
 BY_ID = frozenset({*AFTER_ID, "endingbefore", "beforeid"})
 """So would these, where it moves by ids. Beside page numbers they are filters."""
 PARAMETERS = POSITIONS | BY_ID | {*SIZE, *MAYBE_SIZE, *MAYBE_OFFSET, *CURSOR}
+GROUPS = frozenset(_names("page pageable pagination paging"))
+"""Parameters that may hold the others."""
 
 # Fields of an answer
 NEXT_CURSOR = _names(
     """nextcursor nextpagetoken nexttoken nextmarker nextpagecursor endcursor
     nextcontinuationtoken continuationtoken paginationtoken continuation continue after
-    nextpage next nextoffset cursor marker iterator offset"""
+    nextpage next nextoffset cursor marker iterator offset lastid"""
 )
 NEXT_URL = _names(
     """odatanextlink nextlink nextpageurl nextpageuri nexturl nexturi nextpagelink
@@ -52,7 +54,7 @@ MAYBE_NEXT_URL = _names("next nextpage")
 MORE = _names("hasmore hasnextpage hasnext more moreresults istruncated")
 TOTAL = _names(
     """totalcount totalresults totalitems totalelements totalrecords totalentries
-    total odatacount"""
+    totaldocs total odatacount"""
 )
 
 

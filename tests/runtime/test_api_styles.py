@@ -1,0 +1,264 @@
+"""APIs in several styles, built and called: every row once, and no answer lost."""
+
+import pytest
+
+from tests.support.packages import build_package
+from tests.support.server import Server
+from tests.support.showing import shown
+from toolc.runtime.response import Response
+from toolc.runtime.shapes import Shape
+
+TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
+UUID = {"type": "string", "format": "uuid"}
+COUNT = 23
+CAP = 10
+ROWS = [{"id": n, "name": f"r{n}"} for n in range(COUNT)]
+
+
+def uuid(n):
+    return f"00000000-0000-4000-8000-{n:012}"
+
+
+def spring(path, asked):
+    page, size = int(asked.get("page", 0)), min(int(asked.get("size", CAP)), CAP)
+    return {
+        "content": ROWS[page * size :][:size],
+        "number": page,
+        "size": size,
+        "first": page == 0,
+        "sort": {"sorted": False},
+        "totalElements": COUNT,
+    }
+
+
+def django(path, asked):
+    page = int(asked.get("page", 1))
+    return {
+        "count": COUNT,
+        "next": f"{path}?page={page + 1}" if page * CAP < COUNT else None,
+        "previous": None,
+        "results": ROWS[(page - 1) * CAP :][:CAP],
+    }
+
+
+def hal(path, asked):
+    end = int(asked.get("from", 0)) + CAP
+    links = {"next": {"href": f"{path}?from={end}"}} if end < COUNT else {}
+    return {"_embedded": {"rows": ROWS[end - CAP : end]}, "_links": links}
+
+
+def odata(path, asked):
+    skip, top = int(asked.get("$skip", 0)), int(asked.get("$top", 1000))
+    link = f"{path}?$skip={skip + CAP}&$top={top - CAP}"
+    goes_on = top > CAP and skip + CAP < COUNT
+    return {
+        "value": ROWS[skip:][: min(top, CAP)],
+        **({"@odata.nextLink": link} if goes_on else {}),
+    }
+
+
+def scim(path, asked):
+    start = int(asked.get("startIndex", 1))
+    rows = ROWS[start - 1 :][:CAP]
+    return {"Resources": rows, "startIndex": start, "totalResults": COUNT}
+
+
+def elastic(path, asked):
+    rows = ROWS[int(asked.get("from", 0)) :][: int(asked.get("size", CAP))]
+    hits = {"total": {"value": COUNT}, "max_score": 1, "hits": rows}
+    return {"took": 1, "timed_out": False, "_shards": {"total": 1}, "hits": hits}
+
+
+def coded(path, asked):
+    rows = ROWS[(int(asked.get("pageNum", 1)) - 1) * CAP :][:CAP]
+    return {"code": 0, "msg": "ok", "data": {"total": COUNT, "list": rows}}
+
+
+def last_id(path, asked):
+    rows = ROWS[int(asked.get("after", -1)) + 1 :][:CAP]
+    last = rows[-1]["id"]
+    return {"data": rows, "last_id": str(last), "has_more": last + 1 < COUNT}
+
+
+def charges(path, asked):
+    start = int(asked.get("starting_after", -1)) + 1
+    rows = [{"chargeId": it["id"], "name": it["name"]} for it in ROWS[start:][:CAP]]
+    return {"data": rows, "has_more": start + CAP < COUNT}
+
+
+def tokens(path, asked):
+    end = int(asked.get("pageToken", 0)) + CAP
+    return {"items": ROWS[end - CAP : end], "nextPageToken": str(end)}
+
+
+STYLES = {
+    spring: {"page": NUMBER, "size": NUMBER},
+    django: {"page": NUMBER},
+    hal: {},
+    odata: {"$top": NUMBER, "$skip": NUMBER},
+    scim: {"startIndex": NUMBER},
+    elastic: {"from": NUMBER, "size": NUMBER},
+    coded: {"pageNum": NUMBER},
+    last_id: {"after": TEXT},
+    charges: {"starting_after": TEXT},
+}
+UNDESCRIBED = {**STYLES, tokens: {"pageToken": TEXT}}
+PATIENTS = [
+    {
+        "patientId": uuid(n),
+        "fullName": name,
+        "ward": {"wardId": uuid(90), "name": "East", "beds": 4},
+    }
+    for n, name in enumerate(["Ann", "Bo", "Ann"])
+]
+
+
+def schema_of(value):
+    if isinstance(value, dict):
+        fields = {key: schema_of(child) for key, child in value.items()}
+        return {"type": "object", "properties": fields}
+    if isinstance(value, list):
+        return {"type": "array", "items": schema_of(value[0])}
+    if isinstance(value, int):
+        return {"type": "boolean"} if isinstance(value, bool) else NUMBER
+    return UUID if str(value).startswith("00000000-") else TEXT
+
+
+def read(body, query=(), key=None):
+    parameters = [{"name": it, "in": "query", "schema": query[it]} for it in query]
+    if key:
+        parameters = [{"name": key, "in": "path", "required": True, "schema": UUID}]
+    content = body and {"application/json": {"schema": schema_of(body)}}
+    answer = {"description": "OK", **({"content": content} if body else {})}
+    return {"get": {"parameters": parameters, "responses": {"200": answer}}}
+
+
+@pytest.fixture(scope="module")
+def api(tmp_path_factory):
+    paths = {
+        "/patients": read(PATIENTS),
+        "/patients/{patientId}": read(PATIENTS[0], key="patientId"),
+        "/wards/{wardId}": read(PATIENTS[0]["ward"], key="wardId"),
+    }
+    with Server() as server:
+        server.on("GET /patients", PATIENTS)
+        for style, query in UNDESCRIBED.items():
+            name = style.__name__
+            paths[f"/{name}"] = read(style("/", {}), query)
+            paths[f"/bare/{name}"] = read(None, query)
+            server.on(f"GET */{name}", lambda r, style=style: style(r.path, r.query))
+        info = {"title": "Styles", "version": "1"}
+        spec = {"openapi": "3.0.3", "info": info, "paths": paths}
+        package = build_package(spec, tmp_path_factory.mktemp("styles"))
+        with package.toolbox(server.url) as box:
+
+            def call(path, **arguments):
+                server.requests.clear()
+                name = package.entry(f"GET {path}")["name"]
+                return box.call_sync(name, arguments).data
+
+            call.requests = server.requests
+            yield call
+
+
+def names_in(result):
+    if "items" in result:
+        return [row["name"] for row in result["items"]]
+    return [row[result["columns"].index("name")] for row in result["rows"]]
+
+
+@pytest.mark.parametrize("wanted", [7, 12])
+@pytest.mark.parametrize(
+    "path",
+    [*(f"/{it.__name__}" for it in STYLES), "/bare/django", "/bare/hal", "/bare/odata"],
+)
+def test_a_cursor_gives_every_row_once_and_no_paging_fields(api, path, wanted):
+    seen, cursor = [], None
+    for _ in range(5):
+        result = api(path, max_results=wanted, cursor=cursor)
+        seen += names_in(result)
+        ours = "columns cursor items next_step rows shown total truncated"
+        assert result.keys() <= set(ours.split())
+        assert result.get("total", COUNT) == COUNT
+        if not (cursor := result.get("cursor")):
+            break
+    assert seen == [row["name"] for row in ROWS]
+    assert "truncated" not in result
+
+
+@pytest.mark.parametrize("style", ["spring", "scim", "coded", "last_id", "tokens"])
+def test_a_page_is_not_taken_for_the_whole_list(api, style):
+    result = api(f"/bare/{style}")
+    assert (result["shown"], result.get("total", COUNT)) == (CAP, COUNT)
+    assert "own paging arguments" in result["next_step"]
+
+
+def test_the_apis_own_token_stays_where_the_model_must_send_it(api):
+    token = api("/bare/tokens")["nextPageToken"]
+    assert names_in(api("/bare/tokens", page_token=token))[0] == f"r{CAP}"
+    assert "nextPageToken" not in api("/bare/tokens", max_results=2)
+
+
+def test_an_id_named_after_its_entity_shows_only_where_a_name_is_shared(api):
+    ward = {"name": "East", "wardId": uuid(90)}
+    assert api("/patients")["items"] == [
+        {"fullName": "Ann", "ward": ward, "patientId": uuid(0)},
+        {"fullName": "Bo", "ward": ward},
+        {"fullName": "Ann", "ward": ward, "patientId": uuid(2)},
+    ]
+    assert len(api.requests) == 1
+
+
+def test_ids_that_only_links_hold_are_shown():
+    base = "https://x.example/orders"
+    links = {"self": {"href": f"{base}/12"}, "buyer": {"href": "https://x.example/a/7"}}
+    order = {"total": 5, "site": "https://x.example/sites/3/", "_links": links}
+    assert shown(Response([order], url=base))["items"] == [
+        {"id": "12", "total": 5, "buyer": "a/7", "site": "sites/3"}
+    ]
+
+
+def test_a_row_with_no_id_keeps_what_reaches_it():
+    rows = [{"title": "t", "url": "https://news.example/a/1", "storyId": uuid(1)}]
+    assert shown(Response(rows, url="https://x.example/news"))["items"] == rows
+
+
+def test_included_resources_stand_where_they_are_referred_to():
+    ann, note = {"type": "people", "id": uuid(1)}, {"type": "notes", "id": "5"}
+    related = {"author": {"data": ann}, "notes": {"data": [note]}}
+    included = [
+        {**ann, "attributes": {"name": "Ann"}},
+        {**note, "attributes": {"body": "Hi"}, "relationships": {"by": {"data": ann}}},
+    ]
+    post = {"id": "1", "attributes": {"title": "t"}, "relationships": related}
+    result = shown({"data": post, "included": included}, Shape(row=("id",)))
+    assert result == {
+        "id": "1",
+        "title": "t",
+        "author": "Ann",
+        "notes": [{"id": "5", "type": "notes", "by": "Ann", "body": "Hi"}],
+    }
+
+
+def test_an_item_shows_the_facts_of_its_lines():
+    order = {"name": "o", "lines": [{"id": 5, "name": "Tea", "qty": 2}]}
+    assert shown(order) == order
+
+
+def test_a_few_settings_are_facts_of_a_row():
+    rows = [{"id": 1, "name": "Shirt", "color": "red", "can_ship": False}]
+    assert shown(rows)["items"] == rows
+
+
+def test_an_envelope_keeps_facts_that_sound_like_paging():
+    facts = {"total_due": 20, "next_billing": "May", "start": "2026-01-01"}
+    items = [{"n": 1}]
+    body = {"data": items, "page": 1, "meta": {"per_page": 9, "sum": 3}, **facts}
+    result = shown(Response(body, items=items))
+    assert result == {**facts, "meta": {"sum": 3}, "items": items, "total": 1}
+
+
+def test_a_total_that_does_not_count_the_rows_is_a_fact():
+    items = [{"n": 1}]
+    cart = Response({"items": items, "total": 49.5}, items=items, total=1)
+    assert shown(cart) == {"result": {"total": 49.5}, "items": items, "total": 1}
