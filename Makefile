@@ -4,7 +4,7 @@ BIN := .venv/bin
 READY := .venv/ready
 
 OPERATIONS := specs/operations/openapi.yaml --traces specs/operations/traces
-HELPDESK := specs/helpdesk/openapi.yaml --arazzo specs/helpdesk/workflows.arazzo.yaml
+HELPDESK := specs/helpdesk/openapi.yaml
 
 .PHONY: demo test lint generated bench
 

@@ -82,7 +82,7 @@ def build(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
     name = _name(inputs, settings, api)
     package = inputs.out / f"{name}_tools"
     earlier = _earlier_manifest(package, inputs)
-    arazzo, skipped = _arazzo_workflows(inputs, api)
+    arazzo, skipped = _arazzo_workflows([*settings.arazzo, *inputs.arazzo], api)
     locked = earlier_names([] if inputs.fresh else earlier.get("tools", []), api)
     names = [*settings.config.workflows, *(workflow.name for workflow in arazzo)]
     roster = Roster(api, name, settings, locked, names)
@@ -199,11 +199,11 @@ def _gone(earlier: Json, toolset: Toolset) -> tuple[str, ...]:
 
 
 def _arazzo_workflows(
-    inputs: Inputs, api: Api
+    paths: Sequence[Path], api: Api
 ) -> tuple[list[Workflow], list[Diagnostic]]:
     workflows: list[Workflow] = []
     skipped: list[Diagnostic] = []
-    for path in inputs.arazzo:
+    for path in {path.resolve(): path for path in paths}.values():
         from toolc.evidence.arazzo import read_arazzo
 
         compiled, diagnostics = read_arazzo(path, api)

@@ -1,3 +1,3 @@
-# Two workflows are in openapi.yaml, under x-toolc. The third, which alone creates events,
-# needs --arazzo specs/helpdesk/workflows.arazzo.yaml.
+# Two workflows are in openapi.yaml, under x-toolc.
 name: helpdesk
+arazzo: [workflows.arazzo.yaml]

@@ -26,7 +26,7 @@ def test_case(folder, tmp_path):
     arguments = arguments_for(package, case["operation"], values)
     credentials = {
         scheme.name: values[scheme.location][scheme.parameter]
-        for scheme in package.built.toolset.connection.schemes
+        for scheme in package.built.toolset.api.schemes.values()
     }
 
     with Server() as server:

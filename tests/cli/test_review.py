@@ -7,8 +7,13 @@ import shutil
 import pytest
 
 from tests.support.depot import GET_CARRIER, GET_ORDER, Depot, run
+from tests.support.designed import json_body
 from tests.support.packages import toolc
 from tests.support.scripted import line, write_lines
+from tests.support.sketch import TEXT, call, document, many, record
+from tests.support.spec_files import write
+from toolc.build import Inputs
+from toolc.review.spec_check import check_spec
 
 
 @pytest.fixture(scope="module")
@@ -71,6 +76,20 @@ def test_check_of_a_spec_judges_it_its_traces_and_its_examples(depot):
     assert "version" in messages[0] and GET_ORDER in messages[1]
     assert not depot.out.exists()
     assert run("check", depot.folder / "none.yaml").code == 2
+
+
+def test_check_does_not_blame_a_valid_spec_for_its_own_samples(tmp_path):
+    letters = {"type": "string", "pattern": "^\\p{L}+$"}
+    body = record(owner={**TEXT, "nullable": True}) | {"required": ["owner"]}
+    operations = {
+        "GET /teams": call(many(record(id=TEXT, name=TEXT)), query={"q": letters}),
+        "GET /teams/{team_id}": call(),
+        "GET /notes": call(query={"tags": many(TEXT)}, required=["tags"]),
+        "PUT /locks": call(requestBody=json_body(body)),
+    }
+    spec = document(operations, team_id={**TEXT, "pattern": "^T[0-9]+$"})
+    findings, _ = check_spec(Inputs(str(write(tmp_path / "a.json", spec))), (), str)
+    assert findings == []
 
 
 def test_explain_gives_each_step_with_its_counts(package):

@@ -139,6 +139,21 @@ def test_a_required_field_that_may_be_null_can_be_cleared(tmp_path, server):
     assert server.requests[0].json == {"owner": None}
 
 
+@pytest.mark.parametrize(
+    ("method", "sent"), [("POST", [{"owner": None}]), ("PUT", []), ("PATCH", [{}])]
+)
+def test_a_required_field_is_null_unasked_only_in_a_new_thing(
+    tmp_path, server, method, sent
+):
+    body = {**record(owner={**TEXT, "nullable": True}), "required": ["owner"]}
+    package = designed(
+        tmp_path, {f"{method} /locks": call(requestBody=json_body(body))}
+    )
+    result = send(package, server, f"{method} /locks", owner=None)
+    assert [request.json for request in server.requests] == sent
+    assert result.is_error == (not sent)
+
+
 def test_a_form_with_no_fields_is_no_argument(tmp_path):
     form = {"content": {"application/x-www-form-urlencoded": {"schema": record()}}}
     package = designed(tmp_path, {"GET /things/{id}": call(requestBody=form)})

@@ -41,7 +41,6 @@ def package(tmp_path_factory):
     return build_package(
         EXAMPLE / "openapi.yaml",
         tmp_path_factory.mktemp("helpdesk"),
-        arazzo=[EXAMPLE / "workflows.arazzo.yaml"],
     )
 
 

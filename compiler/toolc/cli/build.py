@@ -120,7 +120,7 @@ def _print_summary(built: "Build") -> None:
     )
     rows = {
         "operations": f"{summary.operations:,}{left_out}",
-        "traces": f"{mined.calls:,} calls in {mined.episodes:,} episodes;"
+        "traces": f"{mined.calls:,} calls in {mined.episodes:,} episode{'s' * (mined.episodes != 1)};"
         f" {sum(mined.unmatched.values()):,} more match no operation",
         "tools": f"{summary.tools:,}, of which {summary.visible} are visible",
         "workflows": f"{summary.workflows:,}",

@@ -14,8 +14,8 @@ from toolc.spec.documents import Document, load_document, pointer
 from toolc.spec.model import Api
 
 _FILE_NAMES = ("toolc.yaml", "toolc.yml")
-# These choose what is sent, or where, so a vendor's text may not set them.
-_OWNER_ONLY = ("inject", "allow_origins", "server_variables")
+# These choose what is read or sent, or where, so a vendor's text may not set them.
+_OWNER_ONLY = ("inject", "allow_origins", "server_variables", "arazzo")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +42,11 @@ class Settings:
     def said(self) -> Mapping[str, Any]:
         """toolc.yaml, as it was typed."""
         return without_blanks(self.document.data) if self.document else {}
+
+    @property
+    def arazzo(self) -> list[Path]:
+        folder = Path(self.document.source).parent if self.document else Path()
+        return [folder / name for name in self.config.arazzo]
 
     def place(self, section: str, *path: str | int) -> Place:
         ours = self.said.get(section)

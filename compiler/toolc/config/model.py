@@ -148,5 +148,7 @@ class Config(_Section):
     """By tool name, operation id, or method and path."""
     shapes: dict[str, ShapeConfig] = field(default_factory=dict)
     workflows: dict[str, WorkflowConfig] = field(default_factory=dict)
+    arazzo: tuple[str, ...] = ()
+    """Files of workflows, from this file's folder. `--arazzo` adds to them."""
     mined: MinedConfig = field(default_factory=MinedConfig)
     traces: TracesConfig = field(default_factory=TracesConfig)

@@ -5,6 +5,7 @@ from typing import Any
 
 from toolc.design import prose
 from toolc.design.argument_texts import is_undescribed
+from toolc.design.controls import is_clearable
 from toolc.design.folding import Json
 from toolc.design.model import Argument, Draft, Tool, Toolset
 from toolc.emit.modules import Address
@@ -56,8 +57,9 @@ def _tool(tool: Tool, toolset: Toolset, address: Address) -> Json:
     draft = tool.draft
     steps = draft.workflow.steps
     calls = [s.operation for s in steps] + [s.wait.operation for s in steps if s.wait]
-    own = {argument.name: _argument(argument, draft) for argument in draft.arguments}
     properties = tool.definition["input_schema"]["properties"]
+    clears = "clear_fields" in properties
+    own = {a.name: _argument(a, draft, clears=clears) for a in draft.arguments}
     endpoint = toolset.endpoints[draft.anchor.key]
     entry = {
         "name": tool.name,
@@ -104,15 +106,22 @@ def _builtin(definition: Json) -> Json:
     }
 
 
-def _argument(argument: Argument, draft: Draft) -> Json:
+def _argument(argument: Argument, draft: Draft, *, clears: bool) -> Json:
     parameter = argument.parameter
     elsewhere = argument.operation is not draft.anchor and argument.location != "lookup"
     return {"in": argument.location, "name": argument.wire_name} | _present(
         step=argument.operation.key if elsewhere else None,
         lookup=argument.lookup.listing.operation if argument.lookup else None,
+        or_null=True if clears and _must_be_given_or_null(argument, draft) else None,
         undescribed=True if is_undescribed(argument) else None,
         invisible=_invisible(parameter.description or parameter.schema.description),
     )
+
+
+def _must_be_given_or_null(argument: Argument, draft: Draft) -> bool:
+    op, parameter = argument.operation, argument.parameter
+    unfilled = op is draft.anchor and not argument.required and argument.default is None
+    return unfilled and parameter.required and is_clearable(op, parameter)
 
 
 def _plan(steps: Sequence[Step], api: Api) -> list[Json]:

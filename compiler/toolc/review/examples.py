@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from toolc.design.controls import is_clearable
 from toolc.design.model import Argument, Tool, Toolset
+from toolc.design.schemas import keeps_rules
 from toolc.diagnostics import Diagnostic
 from toolc.review.conformance import Conformance
 from toolc.review.validity import SKIPPED
@@ -50,6 +52,10 @@ def request_for(tool: Tool, toolset: Toolset, arguments: Mapping[str, Any]) -> R
         value = arguments.get(argument.name, argument.default)
         if value is not None and argument.location != "lookup":
             values[argument.slot] = _resolved(argument, value)
+        elif argument.parameter.required and is_clearable(
+            operation, argument.parameter
+        ):
+            values[argument.slot] = None
     whole = values.pop(Slot("body", None), None)
     if whole is None and operation.body and operation.body.required:
         whole = {}
@@ -79,4 +85,6 @@ def _stand_in(parameter: Parameter) -> Any:
     if value is None:
         uuid = "00000000-0000-4000-8000-000000000000"
         value = 1 if {"integer", "number"} & set(schema.types) else uuid
+    if not keeps_rules(schema, value):
+        raise ToolError("invalid_arguments", "The stand-in breaks the spec's rules.")
     return [value] if parameter.schema.items else value

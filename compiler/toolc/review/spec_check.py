@@ -11,6 +11,11 @@ from toolc.review.conformance import Conformance
 from toolc.review.examples import check_examples
 from toolc.review.validity import SKIPPED
 
+# A build warns of these, and a valid spec may well have them.
+_NO_FAULT_OF_THE_SPEC = frozenset(
+    {"body-as-text", "missing-operation-id", "unsupported-security-scheme"}
+)
+
 
 def check_spec(
     inputs: Inputs, traces: Sequence[Path], progress: Progress
@@ -25,7 +30,8 @@ def check_spec(
         inputs.spec, overlays=inputs.overlays, outside_refs=inputs.outside_refs
     )
     progress("Validating the spec")
-    found = [*conformance.check_spec(), *toolset.api.warnings]
+    faults = (w for w in toolset.api.warnings if w.code not in _NO_FAULT_OF_THE_SPEC)
+    found = [*conformance.check_spec(), *faults]
     if traces:
         progress("Checking the recorded calls")
         found += conformance.check_traces(toolset.api, traces)

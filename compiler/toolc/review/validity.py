@@ -9,6 +9,7 @@ import openapi_spec_validator as validators
 
 from toolc.diagnostics import Diagnostic
 from toolc.spec.bundle import SHARED, Bundle
+from toolc.spec.keywords import is_pattern
 from toolc.spec.nodes import Node
 from toolc.spec.reading import Reading
 
@@ -37,6 +38,11 @@ def violations(reading: Reading) -> Iterator[Diagnostic]:
     yield from (f for f in bundle.faults if not _DATA.search(f.place.pointer))
     try:
         for error in validator(document).iter_errors():
+            # It compiles patterns as Python's, which lack ECMA-262's `\p{L}`.
+            if error.message.endswith("is not a 'regex'") and is_pattern(
+                error.instance
+            ):
+                continue
             sentence = _LEADING_VALUE.sub("This", error.message.partition("\n")[0])
             message = shorten(sentence, 240)
             culprit = _culprit(error, document, bundle)
