@@ -86,6 +86,13 @@ def charges(path, asked):
     return {"data": rows, "has_more": start + CAP < COUNT}
 
 
+def by_path(path, asked):
+    start = int(path.partition("/from/")[2].partition("/")[0] or 0)
+    end = start + CAP
+    link = f"/from/{end}/by_path" if end < COUNT else None
+    return {"records": ROWS[start:end], "nextRecordsUrl": link}
+
+
 def tokens(path, asked):
     end = int(asked.get("pageToken", 0)) + CAP
     return {"items": ROWS[end - CAP : end], "nextPageToken": str(end)}
@@ -95,6 +102,7 @@ STYLES = {
     spring: {"page": NUMBER, "size": NUMBER},
     django: {"page": NUMBER},
     hal: {},
+    by_path: {},
     odata: {"$top": NUMBER, "$skip": NUMBER},
     scim: {"startIndex": NUMBER},
     elastic: {"from": NUMBER, "size": NUMBER},
@@ -103,6 +111,8 @@ STYLES = {
     charges: {"starting_after": TEXT},
 }
 UNDESCRIBED = {**STYLES, tokens: {"pageToken": TEXT}}
+TIER = {"id": 3, "name": "Pro", "seats": 5}
+IMAGE = {"id": 1, "title": "Cat", "image_url": "https://cdn.example/a.jpg"}
 PATIENTS = [
     {
         "patientId": uuid(n),
@@ -138,10 +148,14 @@ def api(tmp_path_factory):
     paths = {
         "/patients": read(PATIENTS),
         "/patients/{patientId}": read(PATIENTS[0], key="patientId"),
+        "/plans": read({"title": "t", "tier": TIER}),
+        "/images": read([IMAGE]),
         "/wards/{wardId}": read(PATIENTS[0]["ward"], key="wardId"),
     }
     with Server() as server:
         server.on("GET /patients", PATIENTS)
+        server.on("GET /plans", {"title": "t", "tier": TIER})
+        server.on("GET /images", [IMAGE])
         for style, query in UNDESCRIBED.items():
             name = style.__name__
             paths[f"/{name}"] = read(style("/", {}), query)
@@ -262,3 +276,18 @@ def test_a_total_that_does_not_count_the_rows_is_a_fact():
     items = [{"n": 1}]
     cart = Response({"items": items, "total": 49.5}, items=items, total=1)
     assert shown(cart) == {"result": {"total": 49.5}, "items": items, "total": 1}
+
+
+def test_an_item_shows_an_entity_that_has_no_read_of_its_own(api):
+    assert api("/plans")["tier"] == TIER
+
+
+def test_an_answer_about_pictures_keeps_their_links(api):
+    assert api("/images")["items"] == [IMAGE]
+
+
+def test_a_map_keyed_by_symbols_or_dates_keeps_every_entry():
+    coins = {"name": "x", "coins": {"BTC": {"id": 1, "name": "Bitcoin", "usd": 2}}}
+    assert shown(coins) == coins
+    rows = [{"name": "cpu", "days": {f"2026-01-{n}": n for n in range(10, 22)}}]
+    assert shown(rows)["items"] == rows

@@ -153,7 +153,10 @@ def test_paging_goes_from_a_nested_envelope_too():
 
 def test_a_slug_identifies_an_entity_that_has_no_id():
     region = {"name": "Oslo 1", "slug": "osl1", "sizes": ["s", "m"]}
-    result = shown({"name": "web", "region": region, "size": {"slug": "s", "disk": 9}})
+    result = shown(
+        {"name": "web", "region": region, "size": {"slug": "s", "disk": 9}},
+        Shape(row=("name",)),
+    )
     assert (result["region"], result["size"]) == (
         {"name": "Oslo 1", "slug": "osl1"},
         "s",

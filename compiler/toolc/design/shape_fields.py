@@ -15,6 +15,7 @@ from toolc.words import singular, snake, split
 
 _DEEPEST = 3
 _TYPE_FIELDS = ("content_type", "media_type")
+_PICTURES = frozenset({"avatar", "icon", "image", "logo", "photo", "picture"})
 _FORMATS: Mapping[str, Kind] = {
     "date": "moment",
     "date-time": "moment",
@@ -53,6 +54,8 @@ class Chosen:
 class FieldRules:
     handles: Mapping[str, AbstractSet[str]]
     listing_for: Callable[[str], Listing | None]
+    resources: AbstractSet[str]
+    """The nouns of the things that the API reads or writes one at a time."""
 
     def choose(self, fields: Mapping[str, Schema], usage: Usage) -> Chosen:
         chosen = Chosen()
@@ -74,8 +77,14 @@ class FieldRules:
         kinds |= dict.fromkeys(named, "entity")
         links = [name for name in kinds if rules.role(name, kinds[name]) is Role.LINK]
         # A search's hits have no read of their own that would show their link.
-        hits = [] if usage.placed else rules.plain_links(kinds)
-        addresses = [n for n in links if n in hits or self._is_address(n, usage)]
+        hits = [] if usage.placed else rules.addresses(kinds)
+        addresses = [*hits, *(name for name in links if self._is_address(name, usage))]
+        # A picture is noise, except in an answer about pictures.
+        addresses += [
+            name
+            for name in kinds
+            if split(name)[1:] == ("url",) and split(name)[0] in usage.nouns & _PICTURES
+        ]
         own = [
             name
             for name in needed
@@ -160,7 +169,9 @@ class FieldRules:
             return
         inner, nouns = fields_of(schema), _nouns(name, schema)
         kinds, listed = kinds_of(inner), schema.items is not None
-        if listed and level is Level.ITEM and rules.says_more(name, kinds):
+        # What has no read of its own can be seen nowhere else.
+        only_here = listed or nouns.isdisjoint(self.resources)
+        if only_here and level is Level.ITEM and rules.says_more(name, kinds):
             yield name
         shown = rules.telling(kinds, listed)
         if _all_opaque(self._required_of(nouns)):

@@ -66,7 +66,6 @@ class Shapes:
         listing_for: Callable[[str], Listing | None],
     ) -> None:
         self._config = config
-        self._rules = FieldRules(handles, listing_for)
         self._designs: dict[_Entity, ShapeDesign] = {}
         self._entities: dict[str, _Entity] = {}
         self._operations: dict[_Entity, list[Operation]] = {}
@@ -80,6 +79,7 @@ class Shapes:
             if entity := _entity(op, bodies.get(op.key)):
                 self._entities[op.key] = entity
                 self._operations.setdefault(entity, []).append(op)
+        self._rules = FieldRules(handles, listing_for, self._resources)
         self._constants = _constants(self._operations)
 
     def of(self, op: Operation) -> ShapeDesign | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,8 @@ from typing import Any
 from . import fields as rules
 from .fields import Kind, Level, Role
 
+_DATA_KEY = re.compile(r"(?=.*\d\d)[\w:.+-]+|\d|[A-Z]{2,5}")
+"""An id, a date or a symbol."""
 _NUMBERS = {int, float}
 _PREVIEW = 200
 _MOST_PREVIEWS = 20
@@ -124,12 +127,14 @@ def _plan(
         return _Plan({k: _nested(k, columns[k], level, keep, ()) for k in keys}, named)
     undecided = {k: kinds[k] for k in kinds if k not in keys and k not in drop}
     types = {type(columns[key][0]) for key in undecided}
-    if len(undecided) > max(level, Level.ROW) and (
+    is_many = len(undecided) > max(level, Level.ROW)
+    if (is_many or all(map(_DATA_KEY.fullmatch, kinds))) and (
         len(types) == 1 or types == _NUMBERS
     ):
-        # So many values of one type are a map, whose keys are data.
+        # Values of one type, so many or under such keys, are a map.
         entries = records_in(columns[key] for key in undecided)
-        each = _plan(entries, Level.INSIDE_ROW, (), ()) if entries else None
+        inner = Level.ROW if level is Level.ITEM and not is_many else Level.INSIDE_ROW
+        each = _plan(entries, inner, (), ()) if entries else None
         return _Plan(dict.fromkeys([*keys, *undecided], each))
     keys += rules.choose(undecided, level)
     stand_ins = rules.stand_ins(kinds, outermost)
@@ -166,7 +171,8 @@ def _nested(
     plain = [name for name in kinds if kinds[name] not in ("entity", "part")]
     entity = rules.record_kind(kinds) == "entity" and rules.name_field(plain)
     listed = isinstance(cells[0], list)
-    in_full = listed and level is Level.ITEM and rules.says_more(key, kinds)
+    in_item = level is Level.ITEM and (listed or unshaped)
+    in_full = in_item and rules.says_more(key, kinds)
     if _heads(wanted, kinds):
         if key not in keep:
             return _plan(records, Level.INSIDE_ROW, wanted, None)

@@ -288,27 +288,28 @@ def is_wrapper(kinds: Mapping[str, Kind]) -> bool:
 
 
 def says_more(name: str, kinds: Mapping[str, Kind]) -> bool:
-    """Whether listed entities have facts of their own, as the lines of an order do."""
+    """Whether a nested entity has facts of its own, as the lines of an order do."""
     if role(name, "entity") is Role.PERSON or not set(_ACCOUNT_NAMES).isdisjoint(kinds):
         return False
     facts = (Role.TEXT, Role.MOMENT, Role.COUNT, Role.OTHER, Role.PART)
-    return any(role(key, kinds[key]) in facts for key in kinds)
+    is_link = bool(_LINK.search(spelled(name)))
+    return is_link or any(role(key, kinds[key]) in facts for key in kinds)
 
 
 def stand_ins(kinds: Mapping[str, Kind], outermost: bool) -> list[str]:
-    """What a record with no plain handle may be reached by: a UUID or its link."""
+    """What a record with no plain handle may be reached by: a UUID or an address."""
     if has_handle(kinds):
         return []
     ids = (name for name in kinds if kinds[name] == "uuid" and without_id(name) != name)
-    return [*ids, *(plain_links(kinds) if outermost else ())]
+    return [*ids, *(addresses(kinds) if outermost else ())]
 
 
-def plain_links(kinds: Mapping[str, Kind]) -> list[str]:
-    """`url`, unless another link is the record's page."""
+def addresses(kinds: Mapping[str, Kind]) -> list[str]:
+    """Its `url` or its `hash`, unless another link is the record's page."""
     names = {name: spelled(name) for name in kinds}
     if any(map(_OWN_LINK.search, names.values())):
         return []
-    return [name for name in names if names[name] in ("link", "url")]
+    return [name for name in names if names[name] in ("hash", "link", "url")]
 
 
 def telling(kinds: Mapping[str, Kind], listed: bool) -> list[str]:

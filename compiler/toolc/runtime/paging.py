@@ -218,7 +218,9 @@ class _Reader:
         token = self._token(page)
         if not (token or self._paging.parameter):
             token = _said(page, _SAYS_LINK, str)
-        if isinstance(token, str) and re.match(r"https?://|/.*\?|\?", token):
+        # A token in base64 may start with a slash too.
+        start = r"https?://|/.*\?|\?" + ("" if self._paging.parameter else "|/")
+        if isinstance(token, str) and re.match(start, token):
             return urljoin(page.url, token)
         found = _NEXT_LINK.search(page.header("link") or "")
         return urljoin(page.url, found[1]) if found else None

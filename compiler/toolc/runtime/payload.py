@@ -33,13 +33,13 @@ _PAGING_WORDS = frozenset(
     words("""after at before continuation continue count counter current cursor cursors docs
     elements empty end entries expand first from has hits href id index info is items kind
     last limit link links max more next num number of offset page pageable pages pagination
-    paging per prev previous record records request results schemas shards size skip sort
+    paging per prev previous record records request result results schemas shards size skip sort
     start to token took total uri url""")
 )
 """A field of an envelope that is named in these alone is no part of the answer."""
 _ABOUT_ROWS = words("meta metadata response_metadata")
 _USUAL_ROWS = words(
-    "content data docs edges entries entry hits items list records resources results value"
+    "content data docs edges entries entry hits items list records resources result results value"
 )
 _MOST_FACTS = 3
 _LEADS_ON = re.compile("links|next|pag(e|in)|prev|more|cursor|^(meta|ok)$|total_count")
@@ -161,6 +161,7 @@ def find_rows(data: Any, paged: bool) -> str:
         and path not in _BESIDE_ROWS
         and not path.startswith("aggregations.")
     ]
+    lists = [path for path in lists if at(data, path)] or lists
     if len(lists) != 1:
         return ""
     rest = without_rows(data, at(data, lists[0]))
@@ -274,7 +275,7 @@ def without_paging(envelope: dict[str, Any]) -> dict[str, Any]:
 
 def _is_paging(name: str, value: Any) -> bool:
     """`total_due` is a fact, and so is a `start` that is a date."""
-    is_fact = name in ("id", "info") or value_kind(value) == "moment"
+    is_fact = name in ("id", "info", "result") or value_kind(value) == "moment"
     return not is_fact and (
         name == "max_score" or _PAGING_WORDS.issuperset(name.split("_"))
     )

@@ -102,7 +102,7 @@ def paging_slots(op: Operation) -> frozenset[Slot]:
 
 def is_read_whole(op: Operation) -> bool:
     """Whether toolc can reach every row: it knows the paging, or sees none."""
-    return paging(op) is not BY_HAND
+    return paging(op) is not BY_HAND if paging(op) else not _is_paged(op)
 
 
 def _is_paged(op: Operation) -> bool:
