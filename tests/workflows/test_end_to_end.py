@@ -94,7 +94,7 @@ def test_a_context_fans_out_and_runs_an_optional_step_on_request(shop):
 
 
 def test_a_chain_is_rehearsed_and_resumes_after_a_failure(shop):
-    given = {"name": "Mine", "sku": "cup", "currency": "EUR"}
+    given = {"name": "Mine", "items": [{"sku": "cup"}], "currency": "EUR"}
     with shop.running() as (server, call):
         assert len(call("POST /carts", **given, dry_run=True)["requests"]) == 3
         assert not server.requests

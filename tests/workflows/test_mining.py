@@ -336,8 +336,8 @@ def test_writes_that_always_go_together_are_a_chain(mine):
     mined = mine(times(5, script))
     made, added, submitted = steps(mined).values()
     assert mined.workflows[0].anchor == made.operation == CREATE
-    assert added.bindings == submitted.bindings == {ORDER_ID: Field(made.name, "id")}
-    assert added.open
+    assert submitted.bindings == {ORDER_ID: Field(made.name, "id")}
+    assert added.bindings == {**submitted.bindings, Slot("body", "sku"): Row("sku")}
 
 
 def submit(n):
@@ -357,7 +357,7 @@ def test_writes_are_not_chained(mine, script, why):
     assert refusal(mine(times(30, script)), CREATE, SUBMIT) == why
 
 
-def test_a_write_that_runs_any_number_of_times_is_not_chained(mine):
+def test_a_write_that_runs_any_number_of_times_takes_a_list(mine):
     def script(n):
         skus = (f"sku-{k}" for k in range(1 + n % 3))
         return [
@@ -365,10 +365,8 @@ def test_a_write_that_runs_any_number_of_times_is_not_chained(mine):
             *(line(f"POST /orders/{n}/items", send={"sku": s}) for s in skus),
         ]
 
-    assert (
-        refusal(mine(times(9, script)), CREATE, "POST /orders/{order_id}/items")
-        == "several"
-    )
+    _, added = steps(mine(times(9, script))).values()
+    assert added.for_each == ForEach(Input("items"))
 
 
 def test_create_then_delete_is_an_edge_and_nothing_more(mine):

@@ -12,6 +12,13 @@ from toolc.diagnostics import Diagnostic, Place
 from toolc.spec.model import Operation, Slot
 
 Role = Literal["anchor", "step", "lookup"]
+LOCATIONS = (
+    "Location",
+    "Operation-Location",
+    "Azure-AsyncOperation",
+    "Content-Location",
+)
+"""The headers in which a write says where to find or follow its work."""
 
 
 class TraceFile(Place):
@@ -52,8 +59,8 @@ class Call:
     status: int = 200
     response_body: bytes = b""
     role: Role | None = None
-    location: str = ""
-    """The reply's Location header."""
+    locations: Mapping[str, str] = field(default_factory=dict)
+    """The reply's headers that are among LOCATIONS."""
 
     @cached_property
     def data(self) -> Any:

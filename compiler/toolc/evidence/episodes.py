@@ -4,8 +4,10 @@ import marshal
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from itertools import groupby
+from itertools import groupby, pairwise
+from math import inf
 from operator import itemgetter
+from typing import NamedTuple
 
 from toolc.config.model import TracesConfig
 from toolc.evidence.calls import Call, Episode, Exchange
@@ -13,6 +15,11 @@ from toolc.spec.model import Api, Slot
 
 MAX_CALLS = 200
 MAX_BYTES = 16 * 2**20
+
+_DEFAULT_IDLE = TracesConfig().idle_seconds
+_LONG_RUN = 40
+_SHORTEST_PAUSE = 10
+_CONTRAST = 4
 
 # Some clients start a trace for every request. Such ids tell no episodes apart.
 _FORGET_UNSHARED_TRACES = """
@@ -26,6 +33,12 @@ _IN_ORDER = """
 """
 
 
+class _Timed(NamedTuple):
+    call: Call
+    time: float
+    size: int
+
+
 def split(
     matched: Iterable[tuple[Exchange, Call]], api: Api, settings: TracesConfig
 ) -> Iterator[tuple[Episode, bool]]:
@@ -36,26 +49,58 @@ def split(
         _fill(store, matched, (settings.episode_header or "").lower())
         for name, rows in groupby(store.execute(_IN_ORDER), itemgetter(0)):
             timed = ((time, _packed(store, row)) for _, time, row in rows)
-            yield from _pieces(timed, api, None if name else settings.idle_seconds)
+            yield from _pieces(timed, api, None if name else settings)
 
 
 def _pieces(
-    timed: Iterable[tuple[float, bytes]], api: Api, idle_seconds: float | None
+    timed: Iterable[tuple[float, bytes]], api: Api, settings: TracesConfig | None
 ) -> Iterator[tuple[Episode, bool]]:
-    """Without `idle_seconds`, the calls are known to be one episode."""
-    calls: list[Call] = []
-    size, last = 0, 0.0
+    """Without `settings`, the calls are known to be one episode."""
+    run: list[_Timed] = []
+    size = 0
+
+    def tasks() -> list[list[_Timed]]:
+        is_told = settings is None or settings.idle_seconds != _DEFAULT_IDLE
+        return [run] if is_told else _at_clear_pauses(run)
+
     for time, packed in timed:
         call = _unpack(packed, api)
-        is_new = idle_seconds is not None and (
-            time - last > idle_seconds or _reuses_tool(call, calls)
+        is_new = (
+            settings is not None
+            and bool(run)
+            and (
+                time - run[-1].time > settings.idle_seconds
+                or _reuses_tool(call, (it.call for it in run))
+            )
         )
-        if calls and (is_new or len(calls) >= MAX_CALLS or size > MAX_BYTES):
-            yield tuple(calls), not is_new
-            calls, size = [], 0
-        calls.append(call)
-        size, last = size + len(packed), time
-    yield tuple(calls), False
+        if is_new or len(run) >= MAX_CALLS or size > MAX_BYTES:
+            done = tasks()
+            is_cut = not (is_new or done[1:])
+            run = [] if is_new or is_cut else done.pop()
+            size = sum(it.size for it in run)
+            yield from ((tuple(it.call for it in task), is_cut) for task in done)
+        run.append(_Timed(call, time, len(packed)))
+        size += len(packed)
+    yield from ((tuple(it.call for it in task), False) for task in tasks())
+
+
+def _at_clear_pauses(run: list[_Timed]) -> list[list[_Timed]]:
+    """A long run is many tasks, if a few of its pauses are far longer than the rest."""
+    if len(run) < _LONG_RUN:
+        return [run]
+    pauses = [later.time - earlier.time for earlier, later in pairwise(run)]
+    ranked = sorted(pauses, reverse=True)
+    # From the longest down, since an agent also pauses to think within a task.
+    least = next(
+        (
+            ranked[count - 1]
+            for count in range(2, len(run) // 2)
+            if ranked[count - 1] >= max(_SHORTEST_PAUSE, _CONTRAST * ranked[count])
+        ),
+        inf,
+    )
+    starts = [0, *(n for n, pause in enumerate(pauses, 1) if pause >= least), len(run)]
+    return [run[start:end] for start, end in pairwise(starts)]
 
 
 def _reuses_tool(call: Call, earlier: Iterable[Call]) -> bool:
@@ -90,7 +135,7 @@ def _fill(
 
 def _pack(call: Call) -> bytes:
     arguments = [(*slot, value) for slot, value in call.arguments.items()]
-    reply = call.status, call.response_body, call.role, call.location
+    reply = call.status, call.response_body, call.role, dict(call.locations)
     return marshal.dumps((call.operation.key, arguments, *reply))
 
 

@@ -6,11 +6,14 @@ from typing import Any
 from urllib.parse import parse_qs
 
 from toolc import words
-from toolc.evidence.calls import Call, Exchange, Tally, parse_json
+from toolc.evidence.calls import LOCATIONS, Call, Exchange, Tally, parse_json
 from toolc.evidence.routes import Router, is_plain_word
 from toolc.spec.model import Api, Location, Operation, Slot
 
 _URL = re.compile(r"(?:[^/?#]*//[^/?#]*)?([^?#]*)\??([^#]*)")
+_KEY = re.compile(r"[^\[\]]+")
+_ASSET = re.compile(r"\.(?:css|gif|ico|jpe?g|m?js|map|png|svg|ttf|webp|woff2?)$")
+_MAX_NESTING = 8
 _MAX_UNMATCHED = 500
 
 
@@ -34,13 +37,14 @@ class Matcher:
         operation, arguments = found
         arguments |= _header_arguments(operation, exchange.request_headers)
         arguments |= _body_arguments(operation, exchange.request_body)
+        headers = exchange.response_headers
         return Call(
             operation,
             arguments,
             exchange.status,
             exchange.response_body,
             exchange.role,
-            exchange.response_headers.get("location", ""),
+            {n: url for n in LOCATIONS if (url := headers.get(n.lower()))},
         )
 
     def _by_url(self, exchange: Exchange) -> tuple[Operation, dict[Slot, Any]] | None:
@@ -48,7 +52,11 @@ class Matcher:
         route = self._router.match(exchange.method, path)
         if route is None:
             method = exchange.method if is_plain_word(exchange.method.lower()) else "*"
-            self._miss(f"{method} {self._router.blank(path)}")
+            # A browser makes these by the hundred, and they would bury what matters.
+            if method == "OPTIONS" or _ASSET.search(path):
+                self._miss("(preflights and static files)")
+            else:
+                self._miss(f"{method} {self._router.blank(path)}")
             return None
         operation = route.operation
         if operation.key not in self._api.operations:
@@ -87,10 +95,28 @@ def _declared(operation: Operation, location: Location, given: Any) -> dict[Slot
 
 
 def _form(text: str) -> dict[str, Any]:
-    return {
-        name: values[0] if len(values) == 1 else values
+    """`a[b]=1` gives both `a[b]` and `a`, since a spec may declare either."""
+    flat: dict[str, Any] = {
+        name: values[0] if len(values) == 1 and not name.endswith("[]") else values
         for name, values in parse_qs(text).items()
     }
+    nested: dict[str, Any] = {}
+    for name, value in flat.items():
+        *way, last = _KEY.findall(name.removesuffix("[]"))[:_MAX_NESTING] or [name]
+        holder = nested
+        for key in way:
+            if not isinstance(holder.get(key), dict):
+                holder[key] = {}
+            holder = holder[key]
+        holder[last] = value
+    return {name: _with_lists(value) for name, value in nested.items()} | flat
+
+
+def _with_lists(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    parts = {key: _with_lists(child) for key, child in value.items()}
+    return list(parts.values()) if all(map(str.isdigit, parts)) else parts
 
 
 def _header_arguments(

@@ -18,6 +18,10 @@ _PATH_WORDS = frozenset(
     {"basehead", "branch", "directory", "file", "filename", "filepath", "folder"}
     | {"key", "object", "path", "prefix", "ref", "tag"}
 )
+_NO_SLASH = re.compile(r"\[\^[^\[\]]*\]|\(\?<?![^()]*\)|^/|/[a-z]*$")
+"""The parts of a pattern in which a slash is not one that a value may hold."""
+_RESOURCE_NAME = re.compile(r"/v\d\w*/\{(name|parent|resource)\}")
+"""With no collection before it, a name must say the whole way: `shelves/1/books/2`."""
 _MAX_BASE = 6
 _MAX_SEGMENTS = 64
 
@@ -171,7 +175,9 @@ def _best(method: str, walks: Iterator[_Walk]) -> Route | None:
             parameters = _path_parameters(operation)
             pairs = list(zip(parameters, walk.values, strict=False))
             slashed = dict(enumerate(parameters)).get(walk.slashed)
-            if walk.slashed >= 0 and not (slashed and may_hold_path(slashed)):
+            if walk.slashed >= 0 and not (
+                slashed and _takes_slashes(operation, slashed)
+            ):
                 continue
             fits = [_fit(parameter, value) for parameter, value in pairs]
             rank = (min(fits, default=0) >= 0, walk.fixed, sum(fits))
@@ -198,6 +204,11 @@ def _fit(parameter: Parameter, value: str) -> int:
     return 0
 
 
+def _takes_slashes(operation: Operation, parameter: Parameter) -> bool:
+    whole = _RESOURCE_NAME.match(operation.path)
+    return may_hold_path(parameter) or bool(whole and whole[1] == parameter.name)
+
+
 def may_hold_path(parameter: Parameter) -> bool:
     """Otherwise every unknown endpoint under an item would pass for that item."""
     schema = parameter.schema
@@ -209,6 +220,7 @@ def may_hold_path(parameter: Parameter) -> bool:
         parameter.allow_reserved
         or _PATH_WORDS.intersection(words.split(parameter.name))
         or described
+        or "/" in _NO_SLASH.sub("", str(schema.constraints.get("pattern", "")))
         or re.search(r"\w/[{*]", samples)
         or "/" in f"{parameter.example}{schema.example}"
     )

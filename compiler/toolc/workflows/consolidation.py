@@ -5,13 +5,19 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import permutations
 
 from toolc.spec.model import Api, Operation
 from toolc.workflows.decisions import Decisions
 from toolc.workflows.graph import CallGraph, Link
 from toolc.workflows.rules.contexts import find_contexts
-from toolc.workflows.rules.lookups import Found, find_lookups, only_finds_ids
+from toolc.workflows.rules.lookups import (
+    Found,
+    episodes_served,
+    find_lookups,
+    only_finds_ids,
+)
 from toolc.workflows.rules.outcomes import Outcome, find_outcomes
 from toolc.workflows.rules.plans import Member, Plan
 from toolc.workflows.rules.polls import find_polls
@@ -44,15 +50,20 @@ class Consolidation:
         ]
         return replace(found, plans=plans, verdicts=verdicts)
 
+    @cached_property
+    def _served(self) -> Counter[Operation]:
+        return episodes_served(self.lookups)
+
     def _judge(self, link: Link) -> str:
         if link.source in self.polls or link.target in self.polls:
             return "poll"
         if link.source.effect == link.target.effect == "read":
             verdict = judge_read(self.graph, link)
-            is_step = verdict in ("usual", "occasional")
+            # Unlinked reads that always meet would be offered as a near miss.
+            is_step = verdict in ("usual", "occasional", "unlinked")
             return (
                 "finds-ids"
-                if is_step and only_finds_ids(link, self.lookups)
+                if is_step and only_finds_ids(link, self.lookups, self._served)
                 else verdict
             )
         outcome = self.outcomes.get(link.source)
@@ -124,8 +135,7 @@ class Consolidation:
                 absorbed[step] += member.link.together if member else self.uses(plan)
         for outcome in self.outcomes.values():
             absorbed[outcome.link.target] += outcome.link.together
-        for found in self.lookups:
-            absorbed.update({way.link.source: way.episodes for way in found.ways})
+        absorbed.update(self._served)
         return +Counter(
             {
                 op: usage[op].episodes - max(absorbed[op], usage[op].as_anchor)

@@ -22,6 +22,11 @@ _PERSON_NAMES = """username login handle name realname fullname displayname
     userprincipalname email emailaddress"""
 _FREE_SEARCH = """q query search searchterm searchtext searchquery searchstring term
     keyword keywords text"""
+_MATCHES = """icontains ilike iexact contains cont like search match istartswith startswith
+    prefix eq equals exact filter query"""
+"""What follows a field's name in a filter by it. The most forgiving come first."""
+_FILTER_WORDS = ("by", "filter", "filters", "q", "search", "where")
+_WHOLE_NAMES = ("fullname", "displayname", "realname", "friendlyname")
 _QUERY_LANGUAGE = re.compile(
     r"query (?:language|string for)|syntax|qualifier|expression|\b\w{1,3}QL\b"
 )
@@ -71,10 +76,10 @@ def needs(op: Operation, search: str | None = None) -> list[Parameter]:
     ]
 
 
-def _plain(name: str, thing: str) -> str:
+def _plain(name: str, thing: str, openings: tuple[str, ...] = ("filter",)) -> str:
     """`teamName`, `filter[name]` and `name` are all `name`, for a team."""
     words = split(name)
-    while len(words) > 1 and words[0] in ("filter", *thing.split("_")):
+    while len(words) > 1 and words[0] in (*openings, *thing.split("_")):
         words = words[1:]
     return "".join(words)
 
@@ -110,9 +115,15 @@ def _search(
     for key in _FREE_SEARCH.split():
         if key in texts:
             return texts[key], list(names.values())
-    for key, path in names.items():
-        if key in texts:
-            return texts[key], [path]
+    if whole := next(filter(names.__contains__, _WHOLE_NAMES), None):
+        filterable = {**names, "name": names.get("name", names[whole])}
+    else:
+        filterable = dict(names)
+    filters = {_plain(p.name, thing, _FILTER_WORDS): p for p in texts.values()}
+    for key, path in filterable.items() if filters else ():
+        for match in ("", *_MATCHES.split()):
+            if key + match in filters:
+                return filters[key + match], [path]
     return None, list(names.values())
 
 

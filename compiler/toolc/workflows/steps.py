@@ -40,7 +40,7 @@ def _other_roles(plan: Plan, step: Step, wiring: Wiring) -> Iterator[Step]:
                 and step.name in link.roles
                 and role not in wiring.names.values()
             ):
-                value = Field(wiring.names[link.source], source.path)
+                value = wiring.value(link.source, source)
                 yield replace(
                     step, name=role, bindings={**step.bindings, target.slot: value}
                 )
@@ -60,7 +60,8 @@ def _step(plan: Plan, operation: Operation, wiring: Wiring) -> Step:
         wiring.names[operation],
         operation.key,
         wiring.bindings[operation],
-        open=operation is plan.anchor or operation.effect != "read",
+        open=operation not in wiring.lists
+        and (operation is plan.anchor or operation.effect != "read"),
         defaults=_defaults(plan, operation, wiring),
         optional=_is_optional(plan, operation),
         for_each=_for_each(member.link, wiring) if member else None,
@@ -113,6 +114,8 @@ def _support(plan: Plan, operation: Operation, wiring: Wiring) -> Support | None
 
 
 def _for_each(link: Link, wiring: Wiring) -> ForEach | None:
+    if entries := wiring.lists.get(link.target):
+        return ForEach(entries)
     if link.row_flow is None or link.target.effect != "read":
         return None
     rows, fan = link.row_flow.source.rows, fan_out(link)
@@ -121,7 +124,7 @@ def _for_each(link: Link, wiring: Wiring) -> ForEach | None:
 
 
 def _wait(outcome: Outcome | None, wiring: Wiring) -> Wait | None:
-    if outcome is None:
+    if outcome is None or outcome.link.source in wiring.lists:
         return None
     link = outcome.link
     return Wait(link.target.key, wiring.values(link), outcome.until, outcome.failed)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from itertools import chain, count
 
+from toolc.evidence.calls import LOCATIONS
 from toolc.evidence.plan import (
     Declared,
     Field,
@@ -24,7 +25,8 @@ from toolc.spec.schema import Schema
 from toolc.words import plural, snake, split
 from toolc.workflows.graph import MOSTLY, Link
 from toolc.workflows.profile.affinity import role_of
-from toolc.workflows.profile.flows import ELEMENT, LOCATION, Source, Target
+from toolc.workflows.profile.flows import ELEMENT, Source, Target
+from toolc.workflows.repeats import declared_list, entry_fields
 from toolc.workflows.rules.plans import Member, Plan
 from toolc.workflows.rules.reads import narrowing_slots
 
@@ -36,6 +38,8 @@ class Wiring:
             op: {} for op in plan.operations
         }
         self.declared: dict[str, Declared] = {}
+        self.lists: dict[Operation, Input] = {}
+        """For a write that repeats: the input with an entry for each call."""
         self._inputs: set[str] = set()
         for member in plan.members:
             self._bind(member)
@@ -49,10 +53,18 @@ class Wiring:
         bound = self.bindings[member.operation]
         for link in (member.link, *member.also):
             bound.update(self.values(link, skip=bound))
+        if member.repeats:
+            self._bind_entries(member.operation)
         for slot in () if member.optional else _relied_on(member.link):
             shared = self._shared(member.link.source, slot)
             if isinstance(shared, Input):
                 self.declared[shared.name] = Declared(required=True)
+
+    def _bind_entries(self, write: Operation) -> None:
+        fields = entry_fields(write, self.bindings[write])
+        self.bindings[write] |= {field.slot: Row(field.name) for field in fields}
+        self.lists[write] = entries = self._input(self.names[write], write)
+        self.declared[entries.name] = declared_list(write, fields)
 
     def values(self, link: Link, skip: Collection[Slot] = ()) -> dict[Slot, Value]:
         """For the slots of the link's target."""
@@ -60,20 +72,20 @@ class Wiring:
         for target, source in link.bindings.items():
             is_picked = source.rows is not None and link.target.effect != "read"
             if target.slot not in skip and not is_picked:
-                value = self._value(link.source, source)
+                value = self.value(link.source, source)
                 parts.setdefault(target.slot, {})[target] = value
         return {slot: self._joined(link.target, found) for slot, found in parts.items()}
 
-    def _value(self, operation: Operation, source: Source) -> Value:
+    def value(self, operation: Operation, source: Source) -> Value:
         if source.slot:
             return self._shared(operation, source.slot)
-        if source.rows is not None:
-            return Row(source.path)
         step = self.names[operation]
-        if source.segment:
-            url = Header if source.path == LOCATION else Field
-            return Segment(url(step, source.path), source.segment)
-        return Field(step, source.path)
+        value: Value = Field(step, source.path)
+        if source.rows is not None:
+            value = Row(source.path)
+        elif source.segment and source.path in LOCATIONS:
+            value = Header(step, source.path)
+        return Segment(value, source.segment) if source.segment else value
 
     def _shared(self, operation: Operation, slot: Slot) -> Value:
         """What fills a step's slot, which becomes an input if nothing does yet."""
@@ -151,14 +163,17 @@ def _step_names(plan: Plan) -> dict[Operation, str]:
 def _name(plan: Plan, operation: Operation) -> str:
     name, member = step_name(operation, plan.anchor), plan.member(operation)
     if member is None or operation.effect != "read":
-        return name
+        return plural(name) if member and member.repeats else name
     link = member.link
     if flow := link.row_flow:
         is_joined = flow.source.rows == rows_path(link.source)
         return name if is_joined else plural(name)
     # Of a ticket's users, the result must say which one this is.
     role = max(map(role_of, link.bindings.values()), default="")
-    return role if role and operation.path.endswith("}") else name
+    is_item = operation.path.rstrip("/").endswith("}") or not (
+        "{" in operation.path or rows_path(operation) is not None
+    )
+    return role if role and is_item else name
 
 
 def _variant(member: Member | None) -> str:

@@ -1,12 +1,15 @@
 """Whether the spec's names and types agree that two equal values are the same thing."""
 
+import re
 from enum import IntEnum
 from functools import lru_cache
+from itertools import pairwise
 
 from toolc.spec.lists import entity_schema
 from toolc.spec.model import Operation, Slot
 from toolc.spec.resources import IDENTIFIER_WORDS, in_full, noun, parameter_noun
 from toolc.words import singular, split, word_set
+from toolc.workflows.kinds import PEOPLE, SCOPES, WORK
 from toolc.workflows.profile.flows import Flow, Source
 
 _NEUTRAL = IDENTIFIER_WORDS | word_set("attribute code data iid item no result value")
@@ -16,6 +19,7 @@ _ROLES = word_set(
     recipient reporter requester reviewer seller sender"""
 )
 """Fields that say what a thing is to another, and not what kind of thing it is."""
+_SOMEONE = re.compile(r"(?:admin|ant|ee|ent|er|ian|identity|ist|or|profile|staff)$")
 
 
 class Fit(IntEnum):
@@ -29,8 +33,10 @@ class Fit(IntEnum):
 
 def role_of(source: Source) -> str:
     """`assignee`, for a reply's `assignee.id`. Empty for any other source."""
-    roles = (word for word in split(source.path) if word in _ROLES - {"by", "parent"})
-    return next(roles, "") if source.rows is None else ""
+    words = split(source.path)
+    roles = [word for word in words if word in _ROLES - {"by", "parent"}]
+    roles += [f"{deed}_by" for deed, word in pairwise(words) if word == "by"]
+    return roles[0] if roles and source.rows is None else ""
 
 
 def collides(text: str) -> bool:
@@ -56,8 +62,19 @@ def fit(earlier: Operation, later: Operation, flow: Flow) -> Fit:
         return Fit.EXACT if same_identifier else Fit.THING
     # Kinds of thing may share one numbering, but each has ids of its own.
     shares_numbers = same_identifier and _identifier(ours) == "number"
-    is_role = source.rows is None and bool(offered & _ROLES)
+    is_role = source.rows is None and _can_play(wanted, offered & _ROLES)
     return Fit.POSSIBLE if is_role or (source.slot and shares_numbers) else Fit.NONE
+
+
+def _can_play(things: set[str], roles: set[str]) -> bool:
+    """An owner may be a user, a team or a clinician, but is no product."""
+    return "parent" in roles or (
+        bool(roles)
+        and any(
+            thing in PEOPLE | SCOPES or (thing not in WORK and _SOMEONE.search(thing))
+            for thing in things
+        )
+    )
 
 
 def _words(text: str) -> tuple[str, ...]:

@@ -11,7 +11,14 @@ from toolc.workflows.profile.flows import Target
 from toolc.workflows.profile.sightings import Sighting, sight
 from toolc.workflows.profile.states import State, states
 from toolc.workflows.profile.structure import Structure
-from toolc.workflows.profile.uses import Choices, Use, uses_of, watches
+from toolc.workflows.profile.uses import (
+    Choices,
+    Use,
+    follows,
+    leads_to_write,
+    uses_of,
+    watches,
+)
 
 Pair = tuple[Operation, Operation]
 
@@ -41,12 +48,13 @@ class Usage:
     repeated: int = 0
     watching: int = 0
     """Only repeated to follow a write, which says nothing of its other uses."""
+    before_write: int = 0
+    """Only a look at a thing that was then written to."""
     alone: int = 0
     accepted: int = 0
     """Answered with 202."""
     slots: Counter[Slot] = field(default_factory=Counter)
     varied: set[Target] = field(default_factory=set)
-    states: Counter[State] = field(default_factory=Counter)
     body: Structure = field(default_factory=Structure)
     _first_values: dict[Target, str] = field(default_factory=dict)
 
@@ -61,7 +69,6 @@ class Usage:
         self.watching += watching
         self.accepted += any(use.call.status == 202 for use in chosen)
         self.slots.update({slot for use in chosen for slot in use.call.arguments})
-        self.states.update({state for use in chosen for state in states(use)})
 
     def _add_values(self, use: Use, known: Collection[str]) -> None:
         for target, text in use.targets:
@@ -83,6 +90,12 @@ class Profile:
     """The second ran only inside a tool, which says nothing for or against the pair."""
     watching: Counter[Pair] = field(default_factory=Counter)
     """Of `together`, those in which the first only followed a write."""
+    before_write: Counter[Pair] = field(default_factory=Counter)
+    """And those in which it only led to one."""
+    states: defaultdict[Pair, Counter[State]] = field(
+        default_factory=lambda: defaultdict(Counter)
+    )
+    """What a read reported of the work of the write before it."""
     sightings: dict[tuple[Operation, Operation, Sighting], Seen] = field(
         default_factory=dict
     )
@@ -103,9 +116,27 @@ class Profile:
             self.usage[operation].add(its_uses, known, watching)
             self.usage[operation].alone += len(by_operation) == 1
             self.watching.update((operation, to) for to in by_operation if watching)
+            if not watching and all(
+                leads_to_write(use, uses) or watches(use, uses) for use in its_uses
+            ):
+                self.usage[operation].before_write += 1
+                self.before_write.update((operation, to) for to in by_operation)
+        self._add_states(uses)
         self._add_pairs(by_operation, uses)
         if len(self.sightings) > max(_ROOM, 2 * self._survivors):
             self._forget_chance_meetings()
+
+    def _add_states(self, uses: Sequence[Use]) -> None:
+        """A server is starting after one write and stopping after another."""
+        found: dict[Pair, set[State]] = defaultdict(set)
+        write = None
+        for use in uses:
+            if use.writes:
+                write = use
+            elif write and use.call.role != "step" and follows(use, write):
+                found[write.operation, use.operation].update(states(use))
+        for pair, seen in found.items():
+            self.states[pair].update(seen)
 
     def _forget_chance_meetings(self) -> None:
         """Keeps memory flat where hundreds of operations meet in every combination."""

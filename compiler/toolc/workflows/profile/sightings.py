@@ -8,7 +8,7 @@ from toolc.runtime.values import at
 from toolc.spec.model import Operation, Slot
 from toolc.spec.schema import ANY, Schema
 from toolc.workflows.profile.affinity import collides, fit, role_of
-from toolc.workflows.profile.flows import ELEMENT, Flow, carriers, text_of
+from toolc.workflows.profile.flows import ELEMENT, Flow, Target, carriers, text_of
 from toolc.workflows.profile.structure import fields_of
 from toolc.workflows.profile.uses import Choices, Use
 
@@ -29,6 +29,8 @@ class RowUse(NamedTuple):
     """Conditions that hold for exactly those rows, where some rows were passed over."""
     named: bool
     """The list was asked for text that is one of such a row's fields."""
+    relayed: bool
+    """A read in between gave the value unasked, so nobody had to find it in the list."""
 
 
 class Sighting(NamedTuple):
@@ -44,6 +46,8 @@ class Sighting(NamedTuple):
     """Kept only where the target is a write."""
     several: bool
     """More than one call of the target was tied to the source in this way."""
+    several_sources: bool
+    """And the reverse. Kept only where the target is a write."""
     polled: bool
     """The target's call was repeated."""
     carried: bool
@@ -70,13 +74,15 @@ def sight(
         frozenset(
             f for it, _, tie in pairs if it is source for f in tie if role_of(f.source)
         ),
-        frozenset(_row_uses(source, targets, flows)),
+        frozenset(_row_uses(source, targets, flows, episode[first + 1 : last], target)),
         carriers(source.operation).intersection(source.call.arguments),
         carriers(target.operation).intersection(target.call.arguments),
         source.position < target.position,
         _write_between(source, target),
         frozenset(u.operation.key for u in between if u.operation.effect == "read"),
         sum(other is source and flows <= tie for other, _, tie in pairs) > 1,
+        target.operation.effect != "read"
+        and sum(other is target and flows <= tie for _, other, tie in pairs) > 1,
         len(target.calls) > 1,
         target.call.role == "step",
     )
@@ -86,10 +92,11 @@ def sight(
 def _flows(source: Use, target: Use) -> Iterator[tuple[Flow, int]]:
     # A workflow tool's inner call shows nothing of what an agent asks for together.
     inputs = {} if source.call.role == "step" else source.inputs
-    reply = source.reply if source.position < target.position else {}
+    is_known = source.reply and source.position < target.position
     for into, text in target.targets:
         shared = [(slot, 0) for slot in inputs.get(text, ())]
-        for origin, row in (*shared, *reply.get(text, ())):
+        given = source.offered(target, into, text) if is_known else ()
+        for origin, row in (*shared, *given):
             # One value cannot stand for a list that holds others too.
             is_partial = (
                 into.inner == ELEMENT and len(target.call.arguments[into.slot]) > 1
@@ -115,11 +122,15 @@ def _closeness(pair: tuple[Use, Use, frozenset[Flow]]) -> tuple[Any, ...]:
 
 def _write_between(one: Use, other: Use) -> bool:
     first, last = (one, other) if one.position < other.position else (other, one)
-    return last.writes_before > first.writes_before + (first.operation.effect != "read")
+    return last.writes_before > first.writes_before + first.writes
 
 
 def _row_uses(
-    source: Use, targets: Sequence[Use], flows: frozenset[Flow]
+    source: Use,
+    targets: Sequence[Use],
+    flows: frozenset[Flow],
+    between: Sequence[Use],
+    closest: Use,
 ) -> Iterator[RowUse]:
     used: dict[Flow, set[int]] = {f: set() for f in flows if f.source.rows is not None}
     for target in targets if used else ():
@@ -140,7 +151,15 @@ def _row_uses(
             _extent(len({keys[number] for number in numbers}), len(set(keys))),
             frozenset(_filters(rows, numbers, schema_at(source.operation, path).items)),
             any(text_of(value).casefold() in asked for value in values),
+            any(_gives(use, closest, flow.target) for use in between),
         )
+
+
+def _gives(read: Use, later: Use, into: Target) -> bool:
+    """Whether a field of its reply, and none of its arguments, has the value."""
+    origins = [f.source for f, _ in _flows(read, later) if f.target == into]
+    is_echo = any(origin.slot for origin in origins)
+    return not is_echo and any(origin.rows is None for origin in origins)
 
 
 def _extent(used: int, offered: int) -> Extent:

@@ -25,6 +25,8 @@ _TYPES = {
     list: "array",
     dict: "object",
 }
+_RELATIONS = ("relationships", "_links", "_embedded")
+"""In JSON:API and HAL, the keys under these are names of fields."""
 _MAX_DEPTH = 6
 _MAX_FIELDS = 300
 _SAMPLED_ROWS = 5
@@ -35,6 +37,16 @@ def _is_name(key: str) -> bool:
     humps = sum(map(str.isupper, key))
     is_random = humps > 4 and not key.isupper() and humps * 4 > len(key)
     return _NAME.fullmatch(key) is not None and not is_random
+
+
+def fields_in(
+    value: Mapping[str, Any], schema: Schema | None, name: str = ""
+) -> Collection[str]:
+    """Alike fields look like a map, unless the spec or a standard says otherwise."""
+    if name in _RELATIONS:
+        return {key for key in value if _is_name(key)}
+    declared = value.keys() & schema.properties.keys() if schema else set()
+    return declared if len(declared) == len(value) else declared.union(fields_of(value))
 
 
 def fields_of(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, permutations
 
 from toolc.spec.lists import rows_path
 from toolc.spec.model import Operation
@@ -17,7 +17,7 @@ from toolc.workflows.graph import (
     confidence,
 )
 from toolc.workflows.rules.plans import Member, Plan
-from toolc.workflows.rules.reads import MAX_STEPS, is_under
+from toolc.workflows.rules.reads import MAX_STEPS, glances, is_under, narrowing_slots
 
 _MAX_OPTIONAL = 3
 
@@ -79,12 +79,25 @@ def _direct_steps(
     graph: CallGraph, verdicts: Verdicts, root: Operation
 ) -> dict[Operation, Member]:
     links = graph.links_from(root)
-    usual = [link for link in links if verdicts[link] == "usual"]
+    usual: list[Link] = []
+
+    def belongs(link: Link) -> bool:
+        # A list serves one task under one filter, and another under the next.
+        others = (it.target for it in usual if it is not link and narrowing_slots(it))
+        return all(_met(graph, op, link.target) >= MIN_EPISODES for op in others)
+
+    for link in links:
+        if verdicts[link] == "usual" and belongs(link):
+            usual.append(link)
     return {
         link.target: Member(link, optional=link not in usual[: MAX_STEPS - 1])
         for link in links
-        if verdicts[link] in ("usual", "occasional")
+        if link in usual or (verdicts[link] == "occasional" and belongs(link))
     }
+
+
+def _met(graph: CallGraph, one: Operation, other: Operation) -> int:
+    return graph.profile.together[one, other] + graph.profile.carried[one, other]
 
 
 def _carried(
@@ -110,10 +123,24 @@ def _fed_by(
             and not link.unbound
             and link.target is not root
         ):
-            with_root = min(link.together, graph.profile.together[root, link.target])
-            sure = confidence(with_root, graph.link(root, link.target).episodes)
-            if sure >= SOMETIMES:
+            with_root = min(link.together, _all_three(graph, root, link))
+            direct = graph.link(root, link.target)
+            if confidence(with_root, direct.episodes) >= SOMETIMES:
+                sure = confidence(with_root, direct.episodes - glances(direct))
                 yield Member(link, optional=sure < USUALLY)
+
+
+def _all_three(graph: CallGraph, root: Operation, link: Link) -> int:
+    """The fewest episodes that can hold all: each two may meet in a task of their own."""
+    usage = graph.profile.usage
+    overlap = max(
+        _met(graph, one, left)
+        + _met(graph, one, right)
+        - usage[one].episodes
+        - usage[one].as_step
+        for one, left, right in permutations((root, link.source, link.target))
+    )
+    return min(overlap, graph.profile.together[root, link.target])
 
 
 def _is_covered(graph: CallGraph, plan: Plan, by: Plan) -> bool:

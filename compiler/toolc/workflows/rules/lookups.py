@@ -1,19 +1,27 @@
 """Lookups: a list that is read only to find the id that the next call needs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from toolc.evidence.plan import Listing, Lookup, Support
-from toolc.spec.lists import paging, rows_path
+from toolc.spec.lists import is_read_whole, paging, rows_path
 from toolc.spec.model import Api, Operation, Slot
+from toolc.spec.resources import IDENTIFIER_WORDS, in_full, noun_of, parameter_noun
+from toolc.spec.routes import route
 from toolc.spec.schema import Schema
+from toolc.words import singular, split, word_set
 from toolc.workflows.graph import MOSTLY, USUALLY, CallGraph, Link, confidence
 from toolc.workflows.lookups import listing_of, lookup_through
 from toolc.workflows.profile.affinity import Fit, fit
 from toolc.workflows.profile.flows import ELEMENT, Flow
+from toolc.workflows.profile.sightings import RowUse, Sighting
 from toolc.workflows.rules.for_each import fan_out
+
+_IDENTIFIERS = IDENTIFIER_WORDS | {"code", "iid", "no"}
+_NATURAL_KEYS = word_set("barcode isbn serial sku vin")
+"""These name the same thing in whatever collection they are used."""
 
 
 class Way(NamedTuple):
@@ -34,8 +42,9 @@ def find_lookups(api: Api, graph: CallGraph) -> Iterator[Found]:
     for operation in graph.operations:
         ways: dict[Slot, list[Way]] = defaultdict(list)
         for link in graph.links_to(operation):
-            for flow, episodes in link.flows.items():
-                if listing := _listing(api, link, flow):
+            for flow, agreed in link.flows.items():
+                episodes = agreed - _episodes(link, flow, lambda _, use: use.relayed)
+                if episodes and (listing := _listing(api, link, flow)):
                     ways[flow.target.slot].append(Way(link, listing, episodes))
         for slot, found in ways.items():
             # Callers who often have the id at hand read the list for something else.
@@ -49,19 +58,45 @@ def find_lookups(api: Api, graph: CallGraph) -> Iterator[Found]:
 
 def _listing(api: Api, link: Link, flow: Flow) -> Listing | None:
     target, source = flow
-    if source.rows != (rows_path(link.source) or ""):
+    if source.segment or source.rows != (rows_path(link.source) or ""):
         return None
     if target.separator or target.inner not in ("", ELEMENT) or not target.slot.name:
         return None
     listing = listing_of(api, link.source) or _recorded_listing(api, link)
     if listing is None or source.path in listing.name_fields or fan_out(link):
         return None
-    if _is_browsed(link, flow, listing):
+    if _is_browsed(link, flow, listing) or not _can_be_read(link, flow, listing, api):
         return None
     if source.path == listing.id_field:
         return listing
-    is_identifier = fit(link.source, link.target, flow) >= Fit.THING
-    return replace(listing, id_field=source.path, by_id=None) if is_identifier else None
+    is_own = _is_own_identifier(link, flow, listing.noun)
+    return replace(listing, id_field=source.path, by_id=None) if is_own else None
+
+
+def _is_own_identifier(link: Link, flow: Flow, thing: str) -> bool:
+    """A row's number or serial is. Its version is not, nor another thing's id."""
+    if fit(link.source, link.target, flow) < Fit.THING:
+        return False
+    slot, field = flow.target.slot, flow.source.path.removeprefix("attributes.")
+    words = set(map(singular, in_full(split(field)))) - set(thing.split("_"))
+    owner = parameter_noun(link.target, slot)
+    if words & _NATURAL_KEYS and words <= _NATURAL_KEYS | _IDENTIFIERS:
+        return True
+    if words <= _IDENTIFIERS:
+        return owner in (thing, None)
+    item = route(link.target.method, link.target.path).things
+    return slot.location == "path" and any(
+        part.keys == (slot.name,) and noun_of(part.words) == thing for part in item
+    )
+
+
+def _can_be_read(link: Link, flow: Flow, listing: Listing, api: Api) -> bool:
+    """Whether a name is all it takes, beside the ids of what holds the rows."""
+    lookup = lookup_through(api, link.target, flow.target.slot, listing, "traces")
+    return bool(listing.search or is_read_whole(link.source)) and all(
+        holder or slot.location == "path" or parameter_noun(link.source, slot)
+        for slot, holder in lookup.scope.items()
+    )
 
 
 def _recorded_listing(api: Api, link: Link) -> Listing | None:
@@ -80,22 +115,43 @@ def _is_browsed(link: Link, flow: Flow, listing: Listing) -> bool:
     if listing.search is None or not listing.name_fields[0].lower().endswith("title"):
         return False
     search = Slot("query", listing.search)
-    loose = sum(
-        seen.episodes
-        for sighting, seen in link.sightings
-        for use in sighting.rows
-        if use.flow == flow and search in sighting.source_slots and not use.named
+    loose = _episodes(
+        link, flow, lambda seen, use: search in seen.source_slots and not use.named
     )
     return loose * 2 > link.flows[flow]
 
 
-def only_finds_ids(link: Link, lookups: Sequence[Found]) -> bool:
+def _episodes(link: Link, flow: Flow, holds: Callable[[Sighting, RowUse], bool]) -> int:
+    return sum(
+        seen.episodes
+        for sighting, seen in link.sightings
+        for use in sighting.rows
+        if use.flow == flow and holds(sighting, use)
+    )
+
+
+def episodes_served(lookups: Sequence[Found]) -> Counter[Operation]:
+    """By list. One reading of it may give an id to several calls, and counts once."""
+    served: Counter[Operation] = Counter()
+    counted: dict[Operation, list[Operation]] = defaultdict(list)
+    ways = (way for found in lookups for way in found.ways)
+    for link, _, episodes in sorted(ways, key=lambda way: -way.episodes):
+        shared = (
+            episodes if it is link.target else link.profile.together[link.target, it]
+            for it in counted[link.source]
+        )
+        served[link.source] += max(0, episodes - max(shared, default=0))
+        counted[link.source].append(link.target)
+    return served
+
+
+def only_finds_ids(
+    link: Link, lookups: Sequence[Found], served: Counter[Operation]
+) -> bool:
     """Whether two reads meet only because an id is being looked up for a third call."""
     pair = {link.source, link.target}
-    served: Counter[Operation] = Counter()
     listings: dict[Operation, set[Operation]] = defaultdict(set)
     for way in (way for found in lookups for way in found.ways):
-        served[way.link.source] += way.episodes
         listings[way.link.target].add(way.link.source)
     return any(pair <= used for used in listings.values()) or any(
         served[read] >= MOSTLY * link.profile.usage[read].episodes > 0 for read in pair

@@ -12,6 +12,7 @@ from toolc.workflows.profile.states import (
     PENDING,
     State,
     declared_states,
+    meaning,
     word_of,
 )
 
@@ -50,44 +51,59 @@ def _is_followed(link: Link) -> bool:
 
 def _ending(link: Link) -> Outcome | None:
     """By the plainest field whose values tell the last poll from those before it."""
-    seen = link.profile.usage[link.target].states
+    seen = link.profile.states.get((link.source, link.target), Counter())
     paths = {state.path for state in seen}.union(declared_states(link.target))
     for path in sorted(paths, key=lambda path: (len(path), path)):
         states = Counter({s: count for s, count in seen.items() if s.path == path})
-        if found := _conditions(link.target, path, states):
+        if found := _conditions(link, path, states):
             return Outcome(link, *found)
     return None
 
 
 def _conditions(
-    read: Operation, path: str, states: Counter[State]
+    link: Link, path: str, states: Counter[State]
 ) -> tuple[Condition, Condition | None] | None:
-    early = {s.value for s in states if not s.last}
-    passing = {
-        value
-        for value in early
-        if states[State(path, value, False)] > states[State(path, value, True)] / 2
-    }
-    if passing == {False} and states[State(path, True, True)] >= MIN_EPISODES:
-        return Comparison(Row(path), "==", Constant(True)), None
-    values = [
-        value for value in schema_at(read, path).enum or () if isinstance(value, str)
-    ]
+    read = link.target
+    early, last, only = (
+        Counter({s.value: n for s, n in states.items() if s.moment == moment})
+        for moment in ("early", "last", "only")
+    )
+    passing = {v for v in early if early[v] > (last[v] + only[v]) / 2}
+    if passing == {False} and last[True] + only[True] >= MIN_EPISODES:
+        return Comparison(Row(path), "==", Constant(True)), _has_error(read, path)
+    # What callers waited for is an end, whatever it is called: a server is `running`.
+    awaited = {v for v in last if last[v] >= MIN_EPISODES and not early[v]}
+    values = [v for v in schema_at(read, path).enum or () if isinstance(v, str)]
     if values:
-        ended = [v for v in values if v not in passing and word_of(v) not in PENDING]
-        if not ended or len(ended) == len(values):
+        pending = passing | {v for v in values if meaning(v) == "pending"} - awaited
+        # An unknown value must not pass for success. Nor must `ready`, where the thing
+        # was there before and the write is seen to take it elsewhere.
+        ends = (
+            {"failed"} if awaited and not link.reads_reply else {"failed", "succeeded"}
+        )
+        ended = [
+            v for v in values if v not in pending and (meaning(v) in ends or last[v])
+        ]
+        if not (ended and pending):
             return None
         until = Comparison(Row(path), "in", Constant(tuple(ended)))
     else:
         words = {state.value for state in states if isinstance(state.value, str)}
         # A passing state that we have no word for would be taken for the end.
-        if None in passing or not any(word_of(word) in PENDING for word in words):
+        if None in passing or not any(word_of(w) in PENDING for w in words - awaited):
             return None
         values = _spelled_like(words)
-        pending = tuple(value for value in values if word_of(value) in PENDING)
-        until = Comparison(Row(path), "not in", Constant(pending))
-    failures = tuple(value for value in values if word_of(value) in FAILED)
+        waits = (v for v in values if word_of(v) in PENDING and v not in awaited)
+        until = Comparison(Row(path), "not in", Constant(tuple(waits)))
+    failures = tuple(value for value in values if meaning(value) == "failed")
     return until, Comparison(Row(path), "in", Constant(failures)) if failures else None
+
+
+def _has_error(read: Operation, switch: str) -> Condition | None:
+    """Beside a switch that says `done`, failure is an `error` that is filled in."""
+    path = f"{switch.rpartition('.')[0]}.error".removeprefix(".")
+    is_declared = schema_at(read, path).types == ("object",)
+    return Comparison(Row(path), "!=", Constant(None)) if is_declared else None
 
 
 def _spelled_like(words: set[str]) -> list[str]:

@@ -13,6 +13,8 @@ class Member:
     optional: bool = False
     also: tuple[Link, ...] = ()
     """From still earlier members, for the slots that `link` leaves open."""
+    repeats: bool = False
+    """A write that runs once for each entry of a list that the caller gives."""
 
     @property
     def operation(self) -> Operation:

@@ -1,8 +1,11 @@
-"""Background polls: reads that a client makes whatever the task is."""
+"""Background calls: those that a client makes whatever the task is."""
+
+from collections.abc import Collection
 
 from toolc.spec.lists import rows_path
 from toolc.spec.model import Operation
-from toolc.workflows.graph import MOSTLY, SOMETIMES, CallGraph, confidence
+from toolc.workflows.graph import MOSTLY, SOMETIMES, CallGraph, Link, confidence
+from toolc.workflows.profile.ambient import is_clock, is_sign_in, is_tenancy
 from toolc.workflows.profile.counts import Usage
 from toolc.workflows.profile.flows import carriers
 
@@ -14,30 +17,86 @@ def is_repeated(usage: Usage) -> bool:
 
 
 def find_polls(graph: CallGraph) -> frozenset[Operation]:
-    return frozenset(op for op in graph.operations if _is_poll(graph, op))
+    usage = graph.profile.usage
+    common = {
+        op
+        for op in graph.operations
+        if confidence(usage[op].episodes, graph.profile.episodes) >= _WIDESPREAD
+    }
+    aimless = {op for op in common if _asks_the_same(op, usage[op])}
+    return frozenset(
+        op
+        for op in graph.operations
+        if is_sign_in(op) or (op in common and _is_poll(graph, op, aimless))
+    )
 
 
-def _is_poll(graph: CallGraph, operation: Operation) -> bool:
+def _asks_the_same(operation: Operation, usage: Usage) -> bool:
+    slots = (target.slot for target in usage.varied)
+    return all(is_clock(slot) or is_tenancy(operation, slot) for slot in slots)
+
+
+def _is_poll(
+    graph: CallGraph, operation: Operation, aimless: Collection[Operation]
+) -> bool:
     usage = graph.profile.usage[operation]
-    if (
-        operation.effect != "read"
-        or confidence(usage.episodes, graph.profile.episodes) < _WIDESPREAD
-        or any(target.slot.location == "path" for target in usage.varied)
+    if any(
+        target.slot.location == "path" and not is_tenancy(operation, target.slot)
+        for target in usage.varied
     ):
         return False
     asks_nothing = carriers(operation).isdisjoint(usage.slots)
     is_ping = asks_nothing and rows_path(operation) is None
-    if not (is_ping or is_repeated(usage) or _spans_tasks(graph, operation)):
+    is_read = operation.effect == "read"
+    # Where bodies were not recorded, every write seems to say the same.
+    if not is_read and (operation.body or operation.effect == "destructive"):
         return False
+    is_idle = is_read and (is_ping or is_repeated(usage))
+    spans_tasks = _spans_tasks(graph, operation, aimless)
+    if not (is_idle or spans_tasks):
+        return False
+    # Who the caller is serves many tasks, and is the subject of none.
+    if (
+        is_idle
+        and is_ping
+        and spans_tasks
+        and usage.episodes >= MOSTLY * graph.profile.episodes
+    ):
+        return True
     links = graph.links_from(operation) + graph.links_to(operation)
-    at_work = sum(link.together for link in links if link.reads_reply)
+    at_work = sum(link.together for link in links if _passes_a_subject(link))
     return confidence(at_work, usage.episodes) < SOMETIMES
 
 
-def _spans_tasks(graph: CallGraph, read: Operation) -> bool:
+def _passes_a_subject(link: Link) -> bool:
+    """A session's reply may name the tenant of every call, and is part of no task."""
+    return any(
+        source.slot is None
+        and (source.rows is not None or not is_tenancy(link.target, target.slot))
+        and not is_clock(target.slot)
+        for target, source in link.bindings.items()
+    )
+
+
+def _spans_tasks(
+    graph: CallGraph, operation: Operation, aimless: Collection[Operation]
+) -> bool:
     """Whether it asks the same in any company, and is seldom a task by itself."""
-    usage = graph.profile.usage[read]
-    company = (link.together for link in graph.links_from(read))
+    profile = graph.profile
+    usage = profile.usage[operation]
+    # The calls that open every session always meet, and are no task for that.
+    company = [
+        link.together
+        for link in graph.links_from(operation)
+        if link.target not in aimless and not is_sign_in(link.target)
+    ]
     has_own_task = max([usage.alone * 2, *company]) >= MOSTLY * usage.episodes
     # Without its replies, nothing would show that the tasks start from its rows.
-    return bool(usage.body.types) and not (usage.varied or has_own_task)
+    may_start_tasks = rows_path(operation) is not None and not (
+        usage.body.types or any(map(is_clock, usage.slots))
+    )
+    return (
+        operation in aimless
+        and sum(company) * 2 > usage.episodes
+        and not (has_own_task or may_start_tasks)
+    )

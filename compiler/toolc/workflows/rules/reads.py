@@ -15,13 +15,16 @@ from toolc.workflows.graph import (
     Link,
     confidence,
 )
+from toolc.workflows.profile.ambient import is_tenancy
 from toolc.workflows.rules.for_each import fan_out
 from toolc.workflows.rules.polls import is_repeated
 
 MAX_STEPS = 6
 
 _LIFT = 1.5
+_SCOPE_LIFT = 2
 _FIRST = 0.75
+_NO_TEXT = re.compile(r"audio/|image/|video/|application/(?:g?zip|pdf)")
 
 
 def judge_read(graph: CallGraph, link: Link) -> str:
@@ -31,14 +34,25 @@ def judge_read(graph: CallGraph, link: Link) -> str:
     sure = confidence(_undisturbed(link), link.episodes)
     if not link.unbound and (sure >= USUALLY or narrowing_slots(link)):
         return "usual"
-    return "occasional" if sure >= SOMETIMES else "rare"
+    if sure < SOMETIMES:
+        return "rare"
+    is_usual = confidence(_undisturbed(link), link.episodes - glances(link)) >= USUALLY
+    return "usual" if is_usual and not link.unbound else "occasional"
+
+
+def glances(link: Link) -> int:
+    """A look before a write is another task, and says little against this one."""
+    with_target = link.profile.before_write[link.source, link.target]
+    return link.profile.usage[link.source].before_write - with_target
 
 
 def _objection(graph: CallGraph, link: Link) -> str | None:
     if link.together < MIN_EPISODES:
         return "too-few"
-    if not link.bindings:
+    if not link.bindings or _shares_only_tenancy(link):
         return "unlinked"
+    if any(map(_says_nothing, (link.source, link.target))):
+        return "no-text"
     if _undisturbed(link) < MIN_EPISODES:
         return "after-write"
     if link.row_flow and fan_out(link) is None:
@@ -48,9 +62,28 @@ def _objection(graph: CallGraph, link: Link) -> str | None:
     return None if link.reads_reply else _coincidence(graph, link)
 
 
+def _shares_only_tenancy(link: Link) -> bool:
+    """A read about one item is not tied to all else that its tenant has."""
+    path = (slot for slot in link.source.inputs if slot.location == "path")
+    return not all(is_tenancy(link.source, slot) for slot in path) and all(
+        source.slot and is_tenancy(link.source, source.slot)
+        for source in link.bindings.values()
+    )
+
+
+def _says_nothing(read: Operation) -> bool:
+    """A page loads an avatar with each user, and a model has no use for it."""
+    return read.method == "HEAD" or bool(_NO_TEXT.match(read.success.media_type or ""))
+
+
 def _coincidence(graph: CallGraph, link: Link) -> str | None:
     """Why two reads might meet, with only inputs in common, and not be one task."""
-    if is_repeated(link.profile.usage[link.target]):
+    # Some clients load a whole view twice.
+    is_reloaded = is_repeated(link.profile.usage[link.source]) and _shares_identity(
+        link
+    )
+    polled = link.count(lambda seen: seen.polled)
+    if confidence(polled, link.together) >= SOMETIMES and not is_reloaded:
         return "poll"
     back = graph.link(link.target, link.source)
     if back.reads_reply and back.together * 2 > link.together:
@@ -61,7 +94,7 @@ def _coincidence(graph: CallGraph, link: Link) -> str | None:
         return "parent"
     if link.profile.episodes - link.episodes < MIN_EPISODES:
         return None if _stands_out(graph, link) else "no-contrast"
-    return None if is_parent or _lift(link) >= _LIFT else "independent"
+    return None if is_parent or _is_lifted(link) else "independent"
 
 
 def _stands_out(graph: CallGraph, link: Link) -> bool:
@@ -120,20 +153,26 @@ def _can_be_asked(operation: Operation, slot: Slot) -> bool:
     return parameter_noun(operation, slot) is None
 
 
-def _lift(link: Link) -> float:
-    """How much likelier the target is with the source than without it."""
-    profile, episodes = link.profile, support(link).episodes
+def _is_lifted(link: Link) -> bool:
+    """Whether the target is much likelier with the source than without it."""
+    profile = link.profile
+    episodes = max(support(link).episodes - glances(link), link.together)
     elsewhere = profile.usage[link.target].episodes - link.together
     # Smoothed, since a few episodes may all lack a common call by chance.
     without = (elsewhere + 1) / (profile.episodes - episodes + 2)
-    return link.together / episodes / without
+    if _shares_identity(link):
+        return link.together / episodes >= _LIFT * without
+    # Only the counts speak for it, and among many pairs some are lucky.
+    return confidence(link.together, episodes) >= _SCOPE_LIFT * without
 
 
 def _shares_identity(link: Link) -> bool:
     """Whether the target is about the source's own item, and not just its scope."""
     path = [slot for slot in link.source.inputs if slot.location == "path"]
-    shared = {link.bindings[target].slot for target in link.varies}
-    return not shared <= set(path[:-1])
+    scope = {*path[:-1], *(slot for slot in path if is_tenancy(link.source, slot))}
+    if link.source.path.rstrip("/").endswith("}"):
+        scope -= set(path[-1:])
+    return not {link.bindings[target].slot for target in link.varies} <= scope
 
 
 def is_under(child: Operation, parent: Operation) -> bool:

@@ -5,7 +5,10 @@ from collections.abc import Collection, Mapping
 import networkx as nx
 
 from toolc.spec.model import Operation
+from toolc.spec.resources import noun, parameter_noun
+from toolc.spec.routes import route
 from toolc.words import split, word_set
+from toolc.workflows.addresses import deed
 from toolc.workflows.graph import (
     MIN_EPISODES,
     MOSTLY,
@@ -14,10 +17,16 @@ from toolc.workflows.graph import (
     Link,
     confidence,
 )
+from toolc.workflows.kinds import ASSETS, WORK, is_a
+from toolc.workflows.profile.ambient import is_tenancy
+from toolc.workflows.rules.entries import repeats, takes_entries, varies_in_number
+from toolc.workflows.rules.fixtures import fixture_objection
 from toolc.workflows.rules.plans import Member, Plan
 
 _MAX_WRITES = 4
 _ALWAYS = 0.95
+_OFFERS = word_set("estimate preview quotation quote simulate simulation")
+"""These are made to be looked at, however often what they show is then accepted."""
 _VERSIONS = word_set(
     "checksum etag generation hash lock match rev revision sha version"
 )
@@ -40,7 +49,28 @@ def judge_write(graph: CallGraph, link: Link, routine: Collection[Operation]) ->
         return "after-write"
     if source.effect == "read" and (objection := _read_objection(link)):
         return objection
-    return _chain_objection(graph, link, {op.key for op in routine}) or "chained"
+    keys = {op.key for op in routine}
+    if objection := _chain_objection(graph, link, keys):
+        return objection
+    # Only a tool that takes all the entries can know when the last one is in.
+    if varies_in_number(link, lambda seen: seen.several_sources) and not any(
+        repeats(lead, [link]) and not _chain_objection(graph, lead, keys)
+        for lead in graph.links_to(source)
+    ):
+        return "several"
+    return "chained"
+
+
+def _needs_what_was_made(link: Link) -> bool:
+    """Where replies were not recorded, the new item's id seems to be the caller's."""
+    source, target = link.source, link.target
+    way = route(source.method, source.path)
+    creates = source.method == "POST" and not way.is_item
+    return creates and any(
+        parameter_noun(target, slot) == noun(source)
+        for slot in link.profile.usage[target].slots
+        if slot in link.unbound
+    )
 
 
 def _loses_a_value(link: Link) -> bool:
@@ -57,11 +87,17 @@ def _chain_objection(graph: CallGraph, link: Link, routine: set[str]) -> str | N
         return "picked"
     if not link.mostly(lambda s: not s.write_between and s.reads_between <= routine):
         return "interrupted"
-    if not link.mostly(lambda seen: not seen.several):
+    if varies_in_number(link, lambda seen: seen.several) and not takes_entries(link):
         return "several"
-    if _is_undone(graph, link.source):
-        return "fixture"
-    if not (link.reads_reply or link.varies):
+    if _needs_what_was_made(link):
+        return "unbound"
+    if objection := fixture_objection(graph, link):
+        return objection
+    if _OFFERS.intersection((*split(noun(link.source))[-1:], *deed(link.source)[:1])):
+        return "judgement"
+    if not link.reads_reply and all(
+        is_tenancy(link.target, t.slot) for t in link.varies
+    ):
         return "unlinked"
     # The tool will send the second write every time, so that way round asks for more.
     follows = link.together >= MOSTLY * link.episodes
@@ -89,16 +125,6 @@ def _read_objection(link: Link) -> str | None:
     return None if fetched and always and not decided else "judgement"
 
 
-def _is_undone(graph: CallGraph, write: Operation) -> bool:
-    """Test suites make a thing in order to try something on it, and then delete it."""
-    return any(
-        link.target.effect == "destructive"
-        and link.bindings
-        and link.count(lambda seen: seen.source_first) * 2 > link.episodes
-        for link in graph.links_from(write)
-    )
-
-
 def find_chains(graph: CallGraph, verdicts: Mapping[Link, str]) -> list[Plan]:
     steps: nx.DiGraph[Operation] = nx.DiGraph()
     steps.add_edges_from(
@@ -118,15 +144,27 @@ def find_chains(graph: CallGraph, verdicts: Mapping[Link, str]) -> list[Plan]:
             and len(group) <= _MAX_WRITES
         ):
             plans.append(_chain(graph, list(nx.topological_sort(chain))))
-    return plans
+    return [
+        plan
+        for plan in plans
+        if not any(
+            varies_in_number(it.link, lambda seen: seen.several) and not it.repeats
+            for it in plan.members
+        )
+    ]
 
 
 def _chain(graph: CallGraph, order: list[Operation]) -> Plan:
-    members = []
+    members: list[Member] = []
     for index, operation in enumerate(order[1:], 1):
         *earlier, last = (graph.link(source, operation) for source in order[:index])
-        members.append(Member(last, also=tuple(filter(_holds, earlier))))
-    return Plan(order[0], chain_anchor(members[0].link, order[-1]), tuple(members))
+        repeating = {member.operation for member in members if member.repeats}
+        also = (it for it in earlier if _holds(it) and it.source not in repeating)
+        onward = [graph.link(operation, later) for later in order[index + 1 :][:1]]
+        members.append(Member(last, also=tuple(also), repeats=repeats(last, onward)))
+    is_assembly = any(member.repeats for member in members)
+    anchor = order[0] if is_assembly else chain_anchor(members[0].link, order[-1])
+    return Plan(order[0], anchor, tuple(members))
 
 
 def _holds(link: Link) -> bool:
@@ -140,4 +178,9 @@ def chain_anchor(first: Link, last: Operation) -> Operation:
         for target, source in first.bindings.items()
         if source.slot is None
     )
-    return last if prepares or first.source.effect == "read" else first.source
+    # Where ids travel in bodies, sharing a new document looks like a use for it.
+    is_main, is_next_main = (
+        is_a(noun(op), WORK | ASSETS) for op in (first.source, last)
+    )
+    is_last = prepares and (is_next_main or not is_main)
+    return last if is_last or first.source.effect == "read" else first.source
