@@ -391,6 +391,18 @@ def test_a_tenant_alone_ties_nothing_to_an_item(mine):
     assert not mine(TENANTS, times(5, script) + OTHER_WORK).workflows
 
 
+def test_without_replies_the_list_that_found_an_item_is_no_step(mine):
+    hosts, logs = f"GET {AT}/hosts", f"GET {AT}/logs"
+    lists = {hosts: call(many(NAMED)), logs: call(many(NAMED), query={"host": TEXT})}
+
+    def script(n):
+        at = f"GET /tenants/tenant-{n % 3}"
+        return [line(f"{at}/hosts"), host(n), line(f"{at}/logs?host=host-{n}")]
+
+    mined = mine(TENANTS | lists, times(6, script) + OTHER_WORK * 2)
+    assert tools(mined) == [[HOST, logs]]
+
+
 def test_looks_before_a_write_do_not_count_against_a_context(mine):
     views = times(6, lambda n: [host(n), host(n, "/alarms")])
     reboots = times(6, lambda n: [host(n), host(n, "/reboot", "POST")])

@@ -78,13 +78,20 @@ def _grown(graph: CallGraph, verdicts: Verdicts, root: Operation) -> Plan:
 def _direct_steps(
     graph: CallGraph, verdicts: Verdicts, root: Operation
 ) -> dict[Operation, Member]:
-    links = graph.links_from(root)
+    steps = [
+        it for it in graph.links_from(root) if verdicts[it] in ("usual", "occasional")
+    ]
+    links = [it for it in steps if not any(_lists_for(it, other) for other in steps)]
     usual: list[Link] = []
 
     def belongs(link: Link) -> bool:
         # A list serves one task under one filter, and another under the next.
-        others = (it.target for it in usual if it is not link and narrowing_slots(it))
-        return all(_met(graph, op, link.target) >= MIN_EPISODES for op in others)
+        return all(
+            _met(graph, other.target, link.target) * 2
+            > min(other.together, link.together)
+            for other in usual
+            if narrowing_slots(other)
+        )
 
     for link in links:
         if verdicts[link] == "usual" and belongs(link):
@@ -94,6 +101,16 @@ def _direct_steps(
         for link in links
         if link in usual or (verdicts[link] == "occasional" and belongs(link))
     }
+
+
+def _lists_for(link: Link, other: Link) -> bool:
+    """With no replies on record, a list that was read to find another step's item."""
+    listing = link.target
+    return (
+        rows_path(listing) is not None
+        and not link.profile.usage[listing].body.types
+        and other.target.path.startswith(f"{listing.path.rstrip('/')}/{{")
+    )
 
 
 def _met(graph: CallGraph, one: Operation, other: Operation) -> int:
