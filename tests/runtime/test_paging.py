@@ -156,3 +156,11 @@ def test_rows_in_hand_survive_a_failed_look_ahead(shop, server):
     first = call(shop, "list_orders", max_results=1)
     assert (first["items"], first["truncated"]) == ([{"number": 1}], True)
     assert call(shop, "list_orders", cursor=first["cursor"])["error"] == "forbidden"
+
+
+def test_a_malformed_link_does_not_lose_the_rows():
+    async def send(request):
+        return Response({"items": [{"id": 1}], "next": "http://[x"}, url="http://a/")
+
+    page = asyncio.run(read_list(send, Request(Endpoint("GET", "/rows")), 5))
+    assert page.items == [{"id": 1}]

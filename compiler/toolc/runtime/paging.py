@@ -220,10 +220,12 @@ class _Reader:
             token = _said(page, _SAYS_LINK, str)
         # A token in base64 may start with a slash too.
         start = r"https?://|/.*\?|\?" + ("" if self._paging.parameter else "|/")
-        if isinstance(token, str) and re.match(start, token):
-            return urljoin(page.url, token)
         found = _NEXT_LINK.search(page.header("link") or "")
-        return urljoin(page.url, found[1]) if found else None
+        with suppress(ValueError):  # A link that is no URL leads nowhere.
+            if isinstance(token, str) and re.match(start, token):
+                return urljoin(page.url, token)
+            return urljoin(page.url, found[1]) if found else None
+        return None
 
     def _next(
         self, request: Request, page: Response, rows: list[Any]
