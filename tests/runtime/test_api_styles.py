@@ -44,7 +44,7 @@ def django(path, asked):
 def hal(path, asked):
     end = int(asked.get("from", 0)) + CAP
     links = {"next": {"href": f"{path}?from={end}"}} if end < COUNT else {}
-    return {"_embedded": {"rows": ROWS[end - CAP : end]}, "_links": links}
+    return {"count": CAP, "_embedded": {"rows": ROWS[end - CAP : end]}, "_links": links}
 
 
 def odata(path, asked):

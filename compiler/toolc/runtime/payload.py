@@ -165,7 +165,8 @@ def find_rows(data: Any, paged: bool) -> str:
     if len(lists) != 1:
         return ""
     rest = without_rows(data, at(data, lists[0]))
-    if paged or spelled(lists[0].rpartition(".")[2]) in _USUAL_ROWS:
+    is_usual = spelled(lists[0].rpartition(".")[2]) in _USUAL_ROWS
+    if paged or is_usual or lists[0].startswith("_embedded."):
         return lists[0] if len(without_paging(rest)) <= _MOST_FACTS else ""
     # The `limit` and `count` of a quota with its history are no paging.
     return lists[0] if all(map(_LEADS_ON.search, map(spelled, rest))) else ""
