@@ -17,6 +17,7 @@ def names(api, key, takes_name=False):
     ("key", "inputs", "expected"),
     [
         ("GET /repos/{repo}/issues/{index}", {}, "repo issue_number"),
+        ("GET /projects/{projectsId}", {}, "project_id"),
         ("GET /tax_ids/{id}", {}, "tax_id"),
         ("GET /a", {"query": {"userid": described(TEXT, "The ID to get")}}, "userid"),
         ("GET /pulls/{pull_number}", {}, "pull_request_number"),

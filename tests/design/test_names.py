@@ -35,6 +35,7 @@ get_account             GET /v1/accounts/{account}
 get_current_account     GET /v1/account
 delete_card             DELETE /v1/cards/{card}
 delete_cards            DELETE /v1/cards
+delete_coupon           DELETE /v1/coupons/{coupon} | Destroy a coupon
 fulfill_order           POST /v1/orders/{order}/fulfill | Fulfill order
 update_order_note       PUT /v1/orders/{order}/note | updateOrdersNoteByOrder
 """

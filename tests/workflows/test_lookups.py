@@ -245,3 +245,9 @@ def test_gitea():
     team = lookups_of(api, "PUT /teams/{id}/members/{username}")["path.id"]
     assert team.listing.operation == "GET /orgs/{org}/teams"
     assert team.scope == {Slot("path", "org"): None}
+
+
+def test_a_list_that_is_deprecated_still_turns_names_into_ids(tmp_path):
+    shops = crud("/shops") | {"GET /shops": call(many(NAMED), deprecated=True)}
+    api = sketch(tmp_path, shops)
+    assert sources(api, "GET /shops/{id}") == {"path.id": "GET /shops"}

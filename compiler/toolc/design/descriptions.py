@@ -8,7 +8,7 @@ from toolc.design.controls import is_text
 from toolc.design.model import Draft
 from toolc.design.neighbours import Neighbours
 from toolc.design.shapes import ShapeDesign
-from toolc.evidence.plan import Step
+from toolc.evidence.plan import Input, Step
 from toolc.spec.lists import entity_schema, paging_slots, rows_path
 from toolc.spec.model import Api, Operation
 from toolc.spec.resources import noun, spelled
@@ -69,9 +69,8 @@ class Descriptions:
         title = self._title(op, draft)
         steps = draft.workflow.steps
         others = [s for s in steps if s is not draft.anchor_step]
-        writes = [one for one in map(self._operation, steps) if one.effect != "read"]
-        if writes[1:]:
-            first, *rest = (self._title(one, draft).rstrip(".") for one in writes)
+        if (writes := self._writes(draft))[1:]:
+            first, *rest = (self._deed(step, draft) for step in writes)
             later = (text[:1].lower() + text[1:] for text in rest)
             yield f"{', then '.join([first, *later])}."
         elif always := [s for s in others if s.shown and not s.optional]:
@@ -87,6 +86,13 @@ class Descriptions:
             return prose.clip(said[0], 180)
         name = self._neighbours.plain.get(op.key, draft).name
         return prose.sentence(prose.spoken(name.removeprefix(f"{self._prefix}_")))
+
+    def _deed(self, step: Step, draft: Draft) -> str:
+        title = self._title(self._operation(step), draft).rstrip(".")
+        rows = step.for_each and step.for_each.rows
+        return (
+            f"{title} for each of `{rows.name}`" if isinstance(rows, Input) else title
+        )
 
     def _quoted(self, op: Operation, draft: Draft) -> str:
         """A step by its title, whose grammar is the spec's and fits no sentence."""
@@ -147,7 +153,7 @@ class Descriptions:
         shape = self._shapes.get(op.key)
         many = rows_path(op) is not None and not draft.anchor_step.pick
         shown = list(shape.row if many else shape.item) if shape else []
-        if not draft.anchor_step.shown or not shown:
+        if not draft.anchor_step.shown or not shown or self._writes(draft)[1:]:
             return self._returns_unshaped(draft)
         most = 5 if brief else 12
         # Where few can be named, plain words such as `labels` tell more than compounds.
@@ -178,6 +184,9 @@ class Descriptions:
         if op.success.media_type is None and op.effect != "read":
             return "Returns whether it worked."
         return "Returns the API's reply, whose fields the spec does not list."
+
+    def _writes(self, draft: Draft) -> list[Step]:
+        return [s for s in draft.workflow.steps if self._operation(s).effect != "read"]
 
     def _operation(self, step: Step) -> Operation:
         return self._api.operations[step.operation]

@@ -162,6 +162,8 @@ def _stated_verb(op: Operation, way: Route) -> Words:
 def _verb(op: Operation, way: Route) -> Words:
     stated = _stated_verb(op, way)
     verb = stated[-1] if stated else ""
+    if (op.method, verb) == ("DELETE", "destroy"):
+        return ("delete",)
     if op.effect != "read":
         if verb and verb not in READING and (verb not in ("post", "put") or way.deed):
             return tuple(_SAME_AS.get(word, word) for word in stated)

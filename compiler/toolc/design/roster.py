@@ -14,7 +14,8 @@ from toolc.diagnostics import Diagnostic, Place, refuse
 from toolc.evidence.plan import Step, Workflow
 from toolc.spec.lists import rows_path
 from toolc.spec.model import Api, Effect, Excluded, Operation
-from toolc.spec.resources import step_name
+from toolc.spec.resources import noun, step_name
+from toolc.words import singular
 
 _strictness = ("read", "write", "destructive").index
 
@@ -188,11 +189,15 @@ class Roster:
             s for s in others if self.api.operations[s.operation].effect != "read"
         ]
         if writes:
-            first, last = stem, self.stems[writes[-1].operation]
+            keys = anchor.key, writes[-1].operation
             if workflow.steps[0] is writes[0]:
-                first, last = self.stems[writes[0].operation], stem
-            said = first.split("_")
-            news = [word for word in last.split("_") if word not in said]
+                keys = writes[0].operation, anchor.key
+            first, last = (self.stems[key] for key in keys)
+            # The first half has said whose things they are.
+            verb, *rest = last.split("_")
+            thing = noun(self.api.operations[keys[1]]).split("_")
+            own = [verb, *(word for word in rest if singular(word) in thing)]
+            news = [word for word in own if word not in first.split("_")]
             stem = f"{first}_and_{'_'.join(news) or last}"
         elif anchor.effect != "read":
             stem += f"_with_{others[0].name}" if others else "_and_wait"

@@ -131,6 +131,8 @@ def _path_noun(method: str, path: str, name: str) -> str | None:
 def step_name(op: Operation, anchor: Operation | None) -> str:
     """The key of this operation's part in a workflow's result: `files`, `reviews`."""
     name, way = noun(op), route(op.method, op.path)
+    if name == "result" and way.things:
+        return "_".join(way.things[-1].words)
     if name in _QUALIFIERS and way.things[1:]:
         return f"{name}_{noun_of(way.things[-2].words)}"
     # What `/repos/{repo}/compare` gives is no repository.

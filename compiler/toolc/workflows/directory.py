@@ -94,10 +94,10 @@ class Directory:
         reads = [
             op
             for op in self._tree.get(place, ())
-            if op.method == "GET"
-            and not op.deprecated
-            and deed(op) in ((), ("list",), ("search",))
+            if op.method == "GET" and deed(op) in ((), ("list",), ("search",))
         ]
+        # A deprecated list still answers, and to drop it would refuse names that work.
+        reads = [op for op in reads if not op.deprecated] or reads
         # What can be searched but not added to is a public register, too long to read.
         is_vast = any(map(is_search, reads)) and not self._can_create(place)
         found = [
