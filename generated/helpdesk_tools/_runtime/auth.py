@@ -75,7 +75,7 @@ class Auth:
         if stale := [key for key, (token, _) in self._tokens.items() if token in used]:
             self._tokens = {k: v for k, v in self._tokens.items() if k not in stale}
             return await self.slots(endpoint, call)
-        # Many specs define a scheme, and never say which operations need it.
+        # Many specs mark only some of the operations that need a credential.
         unsaid = endpoint.security is None and not self._api.security
         if unsaid and not (refused or endpoint.server):
             any_one = tuple((name,) for name in self._schemes)

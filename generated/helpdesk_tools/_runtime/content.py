@@ -1,5 +1,6 @@
 """Takes from a response what the caller asked to see, without secrets."""
 
+from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,6 +12,8 @@ from .payload import (
     clean,
     simplified,
     unwrap,
+    with_included,
+    with_linked_ids,
     without_api_links,
     without_paging,
     without_rows,
@@ -20,7 +23,7 @@ from .response import Response
 from .secrets import MASK, mask, reveal
 from .shapes import Shape, View
 from .text import from_base64, search
-from .values import at, leaves, put
+from .values import at, leaves, put, to_text
 
 if TYPE_CHECKING:
     from .endpoint import Lookup
@@ -80,7 +83,12 @@ class Reader:
             rows = data
         if rows is not None:
             shown = await self._rows(view, rows, part)
-            facts = self._facts(without_rows(data, rows))
+            # Where the rows end, the way on is whatever the envelope says.
+            paging = response.by_hand and not response.cursor_after(len(rows))
+            facts = self._facts(without_rows(data, rows), rows, paging=paging)
+            total = at(data, "total") if isinstance(data, dict) else None
+            if isinstance(total, int | float) and response.total not in (None, total):
+                facts["total"] = total  # A sum, as it is not the count of the rows.
             if self.form.detailed or self.form.fields or self.form.search:
                 return Content(facts, shown, response)
             always = [view.shape.rename.get(it, it) for it in view.shape.always]
@@ -88,10 +96,10 @@ class Reader:
             return Content(facts, shown, response, left_out)
         if data in (None, "", b"", {}):
             return Content({"ok": True, "status": response.status})
-        item, envelope = unwrap(data, view.shape.within)
+        item, envelope = unwrap(with_included(data), view.shape.within)
         [value] = await self._show(view, [item], part, level)
         if envelope and isinstance(value, dict):
-            value = value | self._facts(envelope) | value
+            value = value | self._facts(envelope, [item]) | value
         return Content(value, None, response)
 
     async def _rows(self, view: View, rows: list[Any], part: str) -> list[Any]:
@@ -128,13 +136,16 @@ class Reader:
         self, view: View, raw: list[Any], part: str, level: Level
     ) -> list[Any]:
         form, shape = self.form, view.shape
-        full: list[Any] = mask(_readable(shape, raw), form.secrets)
+        full: list[Any] = mask(_readable(shape, raw), form.secrets, links=True)
         shown = full
         if not form.detailed:
             full, named = await self._with_names(shape, full)
+            full = [with_linked_ids(value, view.response.url) for value in full]
             level = Level.ITEM if form.search else level
             shown = shape.concise([*map(simplified, full)], level, named)
             shown = without_api_links(shown, view.response.url, shape.always)
+            if shape.namesakes:
+                shown = _told_apart(shown, full, *shape.namesakes)
         if form.fields:
             shown = self.picker.pick(part, full, shown, shape.rename)
         if form.search:
@@ -157,15 +168,20 @@ class Reader:
                 named += [path] if without_id(key) != key else []
         return values, tuple(named)
 
-    def _facts(self, envelope: dict[str, Any]) -> dict[str, Any]:
-        """What an envelope says besides how to page."""
-        facts = mask(clean(envelope), self.form.secrets)
+    def _facts(
+        self, envelope: dict[str, Any], held: list[Any], *, paging: bool = False
+    ) -> dict[str, Any]:
+        """What an envelope says besides its records and, unless asked, its paging."""
+        facts = mask(clean(envelope), self.form.secrets, links=True)
+        if any(at(held, "relationships")):
+            facts.pop("included", None)  # They stand in the records.
         if not self.form.detailed:
-            [facts] = condense([without_paging(facts)], Level.ROW, wrapper=False)
+            said = facts if paging else without_paging(facts)
+            [facts] = condense([said], Level.ROW, wrapper=False)
         return dict(facts)
 
     def _text(self, text: str, response: Response, part: str) -> Any:
-        text = mask(text, self.form.secrets)
+        text = mask(text, self.form.secrets, links=True)
         if terms := (self.form.search,) if self.form.search else response.terms:
             return search(text, terms, self._context_lines(response.context_lines))
         return text[offset(self.form.fields, part or "text") :]
@@ -186,6 +202,18 @@ def _readable(shape: Shape, raw: list[Any]) -> list[Any]:
         for path in paths:
             values = put(values, path, change, add=False)
     return values
+
+
+def _told_apart(shown: list[Any], full: list[Any], name: str, id: str) -> list[Any]:
+    """A name that two rows share reaches neither, so they give what an argument takes."""
+    names = [to_text(at(row, name)).casefold() for row in full]
+    counts = Counter(names)
+    return [
+        {**row, id: whole[id]}
+        if counts[it] > 1 and isinstance(row, dict) and id in whole
+        else row
+        for row, whole, it in zip(shown, full, names, strict=True)
+    ]
 
 
 def _hidden(value: Any) -> Any:

@@ -53,6 +53,7 @@ def _ends(endings: str, start: str = "(^|_)") -> re.Pattern[str]:
 ENCODED_FIELDS = ("content", "contents", "data", "body")
 """What a sibling `encoding` speaks of."""
 
+_FEW_SETTINGS = 4
 _RESOURCE_KEYS = frozenset(words("id type attributes relationships links meta"))
 _ACCOUNT_NAMES = words("login username user_name")
 _TITLES = words(
@@ -60,7 +61,7 @@ _TITLES = words(
 )
 _NAMES = (*_ACCOUNT_NAMES, *_TITLES, "handle", "email", "email_address", "slug")
 _IDS = frozenset(words("id uuid gid sid handle self href url"))
-_HANDLES = words("id uuid gid sid number iid key ts")
+_HANDLES = words("id uuid gid sid number iid key ts pk")
 _OWN_LINK = _ends("html_url web_url web_link html_link permalink(_url)?", start="^")
 _OUTWARD = re.compile(r"homepage|website|download|target|details|redirect|receipt")
 _LINK = _ends("urls? uris? hrefs? links? permalink self homepage website")
@@ -177,6 +178,8 @@ def value_kind(value: Any) -> Kind:
 
 @lru_cache(maxsize=16384)
 def role(name: str, kind: Kind) -> Role:
+    if name in ("__deferred", "__metadata", "__v"):
+        return Role.NOISE
     name = spelled(name)
     if name in ("labels", "tags") and kind != "part":
         return Role.PERSON
@@ -230,11 +233,13 @@ def _choose(fields: tuple[tuple[str, Kind], ...], level: Level) -> tuple[str, ..
     if level is Level.INSIDE_ROW:
         unwanted.update(filter(is_bookkeeping, kinds))
     limit = _first_left_out(level, roles.values())
-    shown = [
-        name
-        for name in kinds
-        if roles[name] < limit and name not in unwanted and not _has_twin(name, kinds)
-    ]
+    wanted = {name for name in kinds if roles[name] < limit}
+    settings = [name for name in kinds if roles[name] is Role.SETTING]
+    if level is Level.ROW and len(settings) <= _FEW_SETTINGS:
+        # So few are facts about the thing, such as a shirt's colour.
+        wanted.update(name for name in settings if kinds[name] in ("flag", "plain"))
+    wanted -= unwanted
+    shown = [n for n in kinds if n in wanted and not _has_twin(n, kinds)]
     if level is not Level.ITEM and not shown:
         return _choose(fields, Level.ITEM)
     known_by = name_field(shown)
@@ -277,9 +282,34 @@ def _worth_opening(links: list[str]) -> set[str]:
 
 def is_wrapper(kinds: Mapping[str, Kind]) -> bool:
     """Whether a record says so little itself that what it nests is the answer."""
-    roles = [role(name, kind) for name, kind in kinds.items()]
+    roles = [role(name, kinds[name]) for name in kinds if spelled(name) != "type"]
     said = [it for it in roles if Role.HANDLE < it < Role.LINK]
     return len(said) <= 4 and {Role.NAME, Role.STATE, Role.TEXT}.isdisjoint(said)
+
+
+def says_more(name: str, kinds: Mapping[str, Kind]) -> bool:
+    """Whether a nested entity has facts of its own, as the lines of an order do."""
+    if role(name, "entity") is Role.PERSON or not set(_ACCOUNT_NAMES).isdisjoint(kinds):
+        return False
+    facts = (Role.TEXT, Role.MOMENT, Role.COUNT, Role.OTHER, Role.PART)
+    is_link = bool(_LINK.search(spelled(name)))
+    return is_link or any(role(key, kinds[key]) in facts for key in kinds)
+
+
+def stand_ins(kinds: Mapping[str, Kind], outermost: bool) -> list[str]:
+    """What a record with no plain handle may be reached by: a UUID or an address."""
+    if has_handle(kinds):
+        return []
+    ids = (name for name in kinds if kinds[name] == "uuid" and without_id(name) != name)
+    return [*ids, *(addresses(kinds) if outermost else ())]
+
+
+def addresses(kinds: Mapping[str, Kind]) -> list[str]:
+    """Its `url` or its `hash`, unless another link is the record's page."""
+    names = {name: spelled(name) for name in kinds}
+    if any(map(_OWN_LINK.search, names.values())):
+        return []
+    return [name for name in names if names[name] in ("hash", "link", "url")]
 
 
 def telling(kinds: Mapping[str, Kind], listed: bool) -> list[str]:

@@ -1,9 +1,8 @@
 """A toolbox as an MCP server, which asks for approval through the client."""
 
-import json
+import asyncio
 import secrets
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 from mcp import MCPError, types
@@ -12,39 +11,54 @@ from mcp.server.caching import CacheHint
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from .calls import Approval, Result
-from .providers import encoded_images
+from .errors import ToolError
+from .providers import encodable_data, encoded_images
 from .toolbox import Toolbox
+from .values import to_json
 
 _Request = ServerRequestContext[Any, Any]
+_Form = types.ElicitRequestFormParams
 _QUESTION = "approval"
+_QUESTION_SECONDS = 600
 _MOST_OPEN_QUESTIONS = 1_000
+_DECLINED = "Approval was refused. Do not try again; ask the user what they want."
 
 
 def build_server(
     box: Toolbox, *, all: bool = False, context: Mapping[str, Any] | None = None
 ) -> Server[Any]:
     tools = [types.Tool.model_validate(d) for d in box.definitions("mcp", all=all)]
-    approvals = _Approvals()
+    waiting = _Waiting()
 
     async def list_tools(request: _Request, _: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=tools)
 
     async def call_tool(
-        request: _Request, call: types.CallToolRequestParams
+        request: _Request, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
-        async def approve(approval: Approval) -> bool:
-            return await approvals.ask(request, call, approval)
-
+        answer = (params.input_responses or {}).get(_QUESTION)
+        if call := waiting.take(params):
+            if answer:
+                call.answer(_accepts(answer))
+        elif answer and not _accepts(answer):
+            # Run afresh, the call might need no approval, and go ahead against a no.
+            data = ToolError("approval_denied", _DECLINED).as_data()
+            return _to_mcp(Result(to_json(data), data, is_error=True))
+        else:
+            call = _Call(box, params, context, can_ask=_can_ask(request))
         try:
-            result = await box.call(
-                call.name,
-                call.arguments or {},
-                context=context,
-                approve=approve if _can_ask(request) else None,
-            )
-        except _InputRequired as asked:
-            return asked.result
-        if not box.has(call.name):
+            while form := await call.question():
+                if request.protocol_version in MODERN_PROTOCOL_VERSIONS:
+                    return types.InputRequiredResult(
+                        input_requests={_QUESTION: types.ElicitRequest(params=form)},
+                        request_state=waiting.keep(call),
+                    )
+                call.answer(await _elicit(request, form))
+        except BaseException:
+            call.task.cancel()
+            raise
+        result = call.task.result()
+        if not box.has(params.name):
             raise MCPError(types.INVALID_PARAMS, result.data["message"])
         return _to_mcp(result)
 
@@ -56,47 +70,80 @@ def build_server(
     )
 
 
-class _InputRequired(Exception):
-    """Ends a call before its write, for the client to repeat it with the answer."""
+class _Call:
+    """Runs in a task of its own, and so can wait for an answer between two requests.
 
-    def __init__(self, form: types.ElicitRequestFormParams, state: str) -> None:
-        self.result = types.InputRequiredResult(
-            input_requests={_QUESTION: types.ElicitRequest(params=form)},
-            request_state=state,
+    That also lets a cancelled write release its place in the ledger: within a request,
+    the SDK would cancel the clean-up too.
+    """
+
+    def __init__(
+        self,
+        box: Toolbox,
+        params: types.CallToolRequestParams,
+        context: Mapping[str, Any] | None,
+        *,
+        can_ask: bool,
+    ) -> None:
+        self.subject = (params.name, params.arguments)
+        self._asked: asyncio.Future[Approval] = asyncio.Future()
+        self._answers: asyncio.Queue[bool] = asyncio.Queue()
+        approve = self._approve if can_ask else None
+        self.task = asyncio.create_task(
+            box.call(*self.subject, context=context, approve=approve)
         )
 
+    async def question(self) -> _Form | None:
+        """Waits for what to ask the user. None once the call has ended."""
+        either: list[asyncio.Future[Any]] = [self.task, self._asked]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        return None if self.task.done() else _form(self._asked.result())
 
-class _Approvals:
-    """Open questions. The client holds only a random ticket, which is good once."""
+    def answer(self, accepted: bool) -> None:
+        self._asked = asyncio.Future()
+        self._answers.put_nowait(accepted)
+
+    async def _approve(self, approval: Approval) -> bool:
+        self._asked.set_result(approval)
+        return await self._answers.get()
+
+
+class _Waiting:
+    """Calls with an open question. The client holds a random ticket, good once."""
 
     def __init__(self) -> None:
-        self._asked: dict[str, tuple[str, str]] = {}
+        self._calls: dict[str, _Call] = {}
 
-    async def ask(
-        self, request: _Request, call: types.CallToolRequestParams, approval: Approval
-    ) -> bool:
-        form = _form(approval)
-        if request.protocol_version not in MODERN_PROTOCOL_VERSIONS:
-            with suppress(MCPError):
-                return _accepts(
-                    await request.session.elicit_form(
-                        form.message, form.requested_schema, request.request_id
-                    )
-                )
-            return False
-        subject = (approval.tool, approval.digest)
-        answer = (call.input_responses or {}).get(_QUESTION)
-        asked = self._asked.pop(call.request_state or "", None)
-        if answer and (asked == subject or not _accepts(answer)):
-            return _accepts(answer)
-        raise _InputRequired(form, self._open(subject))
-
-    def _open(self, subject: tuple[str, str]) -> str:
-        if len(self._asked) == _MOST_OPEN_QUESTIONS:
-            del self._asked[next(iter(self._asked))]
+    def keep(self, call: _Call) -> str:
+        if len(self._calls) == _MOST_OPEN_QUESTIONS:
+            self._drop(next(iter(self._calls)))
         ticket = secrets.token_urlsafe()
-        self._asked[ticket] = subject
+        self._calls[ticket] = call
+        asyncio.get_running_loop().call_later(_QUESTION_SECONDS, self._drop, ticket)
         return ticket
+
+    def take(self, params: types.CallToolRequestParams) -> _Call | None:
+        ticket = params.request_state or ""
+        call = self._calls.get(ticket)
+        if call and call.subject == (params.name, params.arguments):
+            return self._calls.pop(ticket)
+        self._drop(ticket)
+        return None
+
+    def _drop(self, ticket: str) -> None:
+        if call := self._calls.pop(ticket, None):
+            call.task.cancel()
+
+
+async def _elicit(request: _Request, form: _Form) -> bool:
+    """Older revisions have the server ask, while the client's request stays open."""
+    try:
+        answer = await request.session.elicit_form(
+            form.message, form.requested_schema, request.request_id
+        )
+    except MCPError:
+        return False
+    return _accepts(answer)
 
 
 def _can_ask(request: _Request) -> bool:
@@ -106,13 +153,12 @@ def _can_ask(request: _Request) -> bool:
     return modes is not None and (modes.form is not None or modes.url is None)
 
 
-def _form(approval: Approval) -> types.ElicitRequestFormParams:
+def _form(approval: Approval) -> _Form:
     lines = [f"Allow {approval.tool}? {approval.why}", f"It would: {approval.would_do}"]
     if approval.reason:
         # Quoted, so that the model's words cannot pass for a line of ours.
-        reason = json.dumps(approval.reason, ensure_ascii=False)
-        lines.append(f"The agent's reason: {reason}")
-    return types.ElicitRequestFormParams(
+        lines.append(f"The agent's reason: {to_json(approval.reason)}")
+    return _Form(
         message="\n".join(lines), requested_schema={"type": "object", "properties": {}}
     )
 
@@ -128,6 +174,6 @@ def _to_mcp(result: Result) -> types.CallToolResult:
     ]
     return types.CallToolResult(
         content=[types.TextContent(text=result.text), *images],
-        structured_content=result.data,
+        structured_content=encodable_data(result),
         is_error=result.is_error,
     )

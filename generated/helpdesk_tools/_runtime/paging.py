@@ -11,6 +11,8 @@ from urllib.parse import parse_qs, urljoin, urlsplit
 
 from .endpoint import Paging
 from .errors import ToolError
+from .fields import spelled
+from .payload import envelope_fields, find_rows, with_included
 from .response import Response
 from .servers import origin
 from .values import at, digest, put, to_json
@@ -30,6 +32,18 @@ _NEXT_LINK = re.compile(
 _PAGING_NAME = re.compile(
     r"(?i).*(page|cursor|offset|skip|marker|continu|after|before).*"
     r"|\W?(next|start|since|until|from|max|last|limit|size|count|top|p)([\W_]?(id|at|token|key))?"
+)
+# What an envelope may say though the spec does not, by its path in snake case.
+_SAYS_LINK = re.compile(r"(^|_)next(_page|_records)?(_(link|url|uri|href))?$")
+_SAYS_TOKEN = re.compile(r"(^|_)next_(\w+_)?(cursor|token|after)$")
+_SAYS_MORE = re.compile(r"(^|_)has_(more|next|next_page)$")
+_SAYS_TOTAL = re.compile(
+    r"(^|_)total_(count|docs|elements|entries|items|records|results)$"
+    r"|^(hits_total_value|odata_count|d_count)$"
+)
+_MAY_SAY_TOTAL = re.compile(r"^((data|meta|pagination|paging)_)?total$")
+_SAYS_POSITION = re.compile(
+    r"(^|_)(page(_(index|no|num|number))?|start_index)$|^number$"
 )
 
 
@@ -56,6 +70,8 @@ class _Reader:
     ) -> None:
         self._send, self._request, self._wanted = send, request, wanted
         self._paging = request.endpoint.paging or Paging("link")
+        self._undriven = self._paging == Paging("link")
+        """Whether the spec gave no way to move through the list."""
         self._rows_path = request.endpoint.rows or ""
         self._start = self._decode(cursor) if cursor else _Position()
         self._rows: list[Any] = []
@@ -64,24 +80,37 @@ class _Reader:
         self._total: int | None = None
         self._dead_end = False
         """Whether no request is known to give the rows after these."""
+        self._ended = False
+        """Whether a reply said that the list ends."""
 
     async def read(self) -> Response:
         request = self._with(self._start.values or self._size())
-        first = await self._send(request)
+        first = await self._page(request)
+        if request.endpoint.rows is None:
+            self._rows_path = find_rows(first.data, request.endpoint.paging is not None)
         if not isinstance(self._rows_of(first), list):
             return first
         more = await self._read_on(request, first)
         skip, seen = self._start.skip, self._start.before + len(self._rows)
         items = self._rows[skip : skip + self._wanted]
         total = self._total if (self._total or 0) >= seen else None
+        is_paged = self._undriven and (more or request.endpoint.paging is not None)
+        by_hand = is_paged and self._dead_end and not self._ended
+        # The caller's own `page` may have passed over rows, which `seen` lacks.
+        whole = total if is_paged and total else seen
         return replace(
             first,
             data=put(first.data, self._rows_path, lambda _: items, add=True),
             items=items,
-            total=total if more else seen,
+            total=total if more or by_hand else whole,
+            by_hand=by_hand,
             more=more or len(self._rows) > skip + len(items),
             cursor_after=self._cursor_after,
         )
+
+    async def _page(self, request: Request) -> Response:
+        page = await self._send(request)
+        return replace(page, data=with_included(page.data))
 
     async def _read_on(self, request: Request, page: Response) -> bool:
         """Gathers rows, and says whether the list may go on after the last of them."""
@@ -94,16 +123,19 @@ class _Reader:
                 return bool(goes_on or page.cut)
             self._rows += rows
             goes_on, previous = self._evidence(request, page, rows), rows
-            following = None if goes_on is False else self._next(request, page, rows)
+            self._ended = goes_on is False
+            following = None if self._ended else self._next(request, page, rows)
             if following is None or following == request:
                 capped = len(rows) == self._paging.max_size
-                self._dead_end = capped or not self._is_full(request, rows)
+                # Only a list that starts over each time can be asked for more rows.
+                grows = self._is_full(request, rows) and not self._paging.parameter
+                self._dead_end = capped or not grows
                 return bool(goes_on and rows)
             if len(self._rows) >= enough + (0 if goes_on else 1):
                 return True
             # With no evidence even a short page proves nothing, as servers cap its size.
             try:
-                request, page = following, await self._send(following)
+                request, page = following, await self._page(following)
             except ToolError as error:
                 if not goes_on and error.details.get("status") in _PAST_THE_END:
                     return False
@@ -141,18 +173,21 @@ class _Reader:
     ) -> bool | None:
         """Whether the reply says that more rows follow. None if it does not say."""
         paging = self._paging
-        total = page.at(paging.total) if paging.total else None
+        total = page.at(paging.total) if paging.total else self._counted(page, rows)
         with suppress(TypeError, ValueError):
             self._total = int(page.header("x-total-count") if total is None else total)
-        flag = page.at(paging.more) if paging.more else None
+        flag = page.at(paging.more) if paging.more else _said(page, _SAYS_MORE, bool)
         if isinstance(flag, bool):
             return flag
-        if self._link(page) or (paging.kind == "cursor" and self._token(page)):
+        token = self._token(page) if paging.next else _said(page, _SAYS_TOKEN, str)
+        if self._link(page) or (token and paging.kind in ("cursor", "link")):
             return True
         paged_by_links = re.search(
             r'rel="?(prev|first|last)', page.header("link") or ""
         )
-        if paged_by_links or not rows:
+        # With no parameter to move by, only a link can have led to this page.
+        by_link = self._undriven and (request.link or self._start.values)
+        if paged_by_links or by_link or not rows:
             return False
         seen = self._start.before + len(self._rows)
         full = self._is_full(request, rows)
@@ -160,17 +195,37 @@ class _Reader:
             self._total = None  # It may count only this page.
         if self._total is not None and seen <= self._total:
             return seen < self._total
+        if paging.kind == "offset" and paging.next and not full:
+            return False  # A server that held rows back would have given its link.
         return True if full and not paging.parameter else None
+
+    def _counted(self, page: Response, rows: list[Any]) -> Any:
+        """The total, in an envelope that the spec does not give one."""
+        if not isinstance(page.data, dict):
+            return None
+        if {"count", "next", "previous"} <= page.data.keys():
+            return page.data["count"]
+        # Where nothing is paged, a bare `total` may be a sum of money.
+        paged = self._request.endpoint.paging
+        return _said(page, _SAYS_TOTAL, int) or (
+            _said(page, _MAY_SAY_TOTAL, int) if paged else None
+        )
 
     def _token(self, page: Response) -> Any:
         return (page.at(self._paging.next) or None) if self._paging.next else None
 
     def _link(self, page: Response) -> str | None:
         token = self._token(page)
-        if isinstance(token, str) and re.match(r"https?://|/.*\?|\?", token):
-            return urljoin(page.url, token)
+        if not (token or self._paging.parameter):
+            token = _said(page, _SAYS_LINK, str)
+        # A token in base64 may start with a slash too.
+        start = r"https?://|/.*\?|\?" + ("" if self._paging.parameter else "|/")
         found = _NEXT_LINK.search(page.header("link") or "")
-        return urljoin(page.url, found[1]) if found else None
+        with suppress(ValueError):  # A link that is no URL leads nowhere.
+            if isinstance(token, str) and re.match(start, token):
+                return urljoin(page.url, token)
+            return urljoin(page.url, found[1]) if found else None
+        return None
 
     def _next(
         self, request: Request, page: Response, rows: list[Any]
@@ -189,7 +244,8 @@ class _Reader:
             return None
         values = {paging.parameter: value}
         if paging.size and (size := self._sent(request, paging.size)):
-            values[paging.size] = size
+            # A link may have left only the remainder of the size that was asked for.
+            values |= self._size() if request.link else {paging.size: size}
         self._marks.append((len(self._rows), values))
         return self._with(values)
 
@@ -200,10 +256,15 @@ class _Reader:
     def _advance(self, request: Request, page: Response, rows: list[Any]) -> Any:
         paging = self._paging
         current = self._sent(request, paging.parameter)
+        # Specs seldom say whether the count starts at 0 or 1, and replies often do.
+        if current is None and (start := _said(page, _SAYS_POSITION, int)) in (0, 1):
+            is_index = isinstance(page.at(paging.parameter or ""), int)
+            current = start if paging.kind == "page" or is_index else None
         if paging.kind == "page":
             return int(paging.first if current is None else current) + 1
         if paging.kind == "offset":
-            return int(current or 0) + len(rows)
+            seen = self._start.before + len(self._rows)
+            return seen if current is None else int(current) + len(rows)
         if paging.kind == "after_id":
             return at(rows[-1], paging.next or "id") if rows else None
         return None if self._link(page) else self._token(page)
@@ -237,6 +298,14 @@ class _Reader:
             " result and keep the other arguments as they were, or leave it out to"
             " start again.",
         )
+
+
+def _said(page: Response, name: re.Pattern[str], kind: type) -> Any:
+    fields = envelope_fields(page.data).items()
+    found = (
+        it for path, it in fields if type(it) is kind and name.search(spelled(path))
+    )
+    return next(found, None)
 
 
 def _query(url: str) -> dict[str, Any]:

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from math import isfinite
 from typing import Any
 
-from .concise import below
+from .concise import below, records_in
 from .fields import (
     ENCODED_FIELDS,
     Role,
+    has_handle,
     is_inward_link,
+    is_person,
     is_resource,
     is_uuid,
     name_field,
@@ -19,20 +22,36 @@ from .fields import (
     words,
 )
 from .text import from_base64
-from .values import at
+from .values import at, put
 
 _DEEPEST = 32
 _API_ROOT = re.compile(r"(https?://(api\.[^/]+|[^/]+/(api|rest|v\d+))|/[^/]+)/")
+_ADDRESS = re.compile(r"https?://[^\s?#]{1,256}/(([\w-]+)/(?=[\w-]*\d)([\w-]+))/?")
+_OWN_ADDRESS = words("_links.self.href links.self self href url resource_uri @id")
 _NEVER = re.compile(r"(0001-01-01|1970-01-01)T00:00:00(\.0+)?(Z|\+00:00)")
-_ENVELOPE = re.compile(
-    r"(^|_)(cursor|pages?|paging|pagination|offset|limit|next|prev|previous|total|more)"
-    r"(_|$)|^(count|meta|response_metadata|url|kind|start_at|max_results|request_id)$"
-    r"|^(is_last|expand|continue)$"
+_PAGING_WORDS = frozenset(
+    words("""after at before continuation continue count counter current cursor cursors docs
+    elements empty end entries expand first from has hits href id index info is items kind
+    last limit link links max more next num number of offset page pageable pages pagination
+    paging per prev previous record records request result results schemas shards size skip sort
+    start to token took total uri url""")
 )
+"""A field of an envelope that is named in these alone is no part of the answer."""
+_ABOUT_ROWS = words("meta metadata response_metadata")
+_USUAL_ROWS = words(
+    "content data docs edges entries entry hits items list records resources result results value"
+)
+_MOST_FACTS = 3
+_LEADS_ON = re.compile("links|next|pag(e|in)|prev|more|cursor|^(meta|ok)$|total_count")
+_BESIDE_ROWS = words("errors included link links warnings")
 _ENVELOPE_KEYS = frozenset(
-    words("ok success status meta response_metadata links included errors messages")
+    words("""ok success status meta response_metadata links included errors messages code
+    msg""")
 )
-_SAYS_NOTHING = [("success", True), ("incomplete_results", False)]
+_SAYS_NOTHING = [
+    *(("code", 0), ("code", 200), ("msg", "ok"), ("success", True)),
+    *(("incomplete_results", False), ("timed_out", False)),
+]
 
 
 def clean(value: Any, depth: int = 0) -> Any:
@@ -65,8 +84,40 @@ def _flat_resource(resource: dict[str, Any]) -> dict[str, Any]:
     }
     related = resource.get("relationships")
     links = related.items() if isinstance(related, dict) else ()
-    ids = {name: at(link, "data.id") for name, link in links}
-    return {**ids, **own, **resource["attributes"], "id": resource.get("id")}
+    others = {name: _related(at(link, "data")) for name, link in links}
+    return {**others, **own, **resource["attributes"], "id": resource.get("id")}
+
+
+def _related(data: Any) -> Any:
+    if isinstance(data, list):
+        return [_related(child) for child in data]
+    return data if at(data, "attributes") else at(data, "id")
+
+
+def with_included(body: Any) -> Any:
+    """With each of JSON:API's `included` resources in the places that refer to it."""
+    if not (isinstance(body, dict) and isinstance(body.get("included"), list)):
+        return body
+    known = {_reference(it): it for it in records_in(body["included"])}
+
+    def filled(value: Any, depth: int) -> Any:
+        if isinstance(value, list):
+            # Lists within lists of relations could multiply without bound.
+            return [filled(it, depth) for it in value] if depth else value
+        if not isinstance(value, dict):
+            return value
+        value = known.get(_reference(value), value) if depth < 2 else value
+        if not (depth and isinstance(links := value.get("relationships"), dict)):
+            return value
+        fill = partial(filled, depth=depth - 1)
+        links = {key: put(it, "data", fill, add=False) for key, it in links.items()}
+        return {**value, "relationships": links}
+
+    return put(body, "data", partial(filled, depth=2), add=False)
+
+
+def _reference(resource: dict[str, Any]) -> str:
+    return f"{resource.get('type')}/{resource.get('id')}"
 
 
 def _decoded(record: dict[str, Any]) -> dict[str, Any]:
@@ -81,7 +132,7 @@ def unwrap(data: Any, within: Sequence[str]) -> tuple[Any, dict[str, Any]]:
     if not isinstance(data, dict) or "id" in data:
         return data, {}
     own = [key for key in data if key not in _ENVELOPE_KEYS]
-    if len(own) == 1 and (own[0] in ("data", "result") or "ok" in data):
+    if len(own) == 1 and (own[0] in ("d", "data", "result") or "ok" in data):
         within = (*within, *own)
     for key in within:
         if isinstance(data.get(key), dict) and data[key]:
@@ -89,12 +140,47 @@ def unwrap(data: Any, within: Sequence[str]) -> tuple[Any, dict[str, Any]]:
     return data, {}
 
 
-def without_rows(data: Any, rows: list[Any], depth: int = 3) -> dict[str, Any]:
-    return {
-        key: without_rows(it, rows, depth - 1) if depth and isinstance(it, dict) else it
-        for key, it in (data.items() if isinstance(data, dict) else ())
-        if it is not rows
-    }
+def envelope_fields(data: Any, depth: int = 3) -> dict[str, Any]:
+    """By dotted path, whatever stands in a reply outside its lists."""
+    found: dict[str, Any] = {}
+    for key, value in data.items() if depth and isinstance(data, dict) else ():
+        inner = envelope_fields(value, depth - 1)
+        found |= {f"{key}.{path}": it for path, it in inner.items()} or {key: value}
+    return found
+
+
+def find_rows(data: Any, paged: bool) -> str:
+    """The path to the rows in a reply that no schema describes; empty if none."""
+    if not isinstance(data, dict) or "id" in data or name_field(data):
+        return ""
+    lists = [
+        path
+        for path, value in envelope_fields(data).items()
+        if isinstance(value, list)
+        and all(isinstance(row, dict) for row in value)
+        and path not in _BESIDE_ROWS
+        and not path.startswith("aggregations.")
+    ]
+    lists = [path for path in lists if at(data, path)] or lists
+    if len(lists) != 1:
+        return ""
+    rest = without_rows(data, at(data, lists[0]))
+    is_usual = spelled(lists[0].rpartition(".")[2]) in _USUAL_ROWS
+    if paged or is_usual or lists[0].startswith("_embedded."):
+        return lists[0] if len(without_paging(rest)) <= _MOST_FACTS else ""
+    # The `limit` and `count` of a quota with its history are no paging.
+    return lists[0] if all(map(_LEADS_ON.search, map(spelled, rest))) else ""
+
+
+def without_rows(data: Any, rows: list[Any]) -> dict[str, Any]:
+    """What stands beside the rows, at each level on the way to them."""
+    beside: dict[str, Any] = {}
+    for key, it in data.items() if isinstance(data, dict) else ():
+        if any(held is rows for held in envelope_fields(it).values()):
+            beside = without_rows(it, rows) | beside
+        elif it is not rows:
+            beside[key] = it
+    return beside
 
 
 def simplified(value: Any) -> Any:
@@ -137,6 +223,38 @@ def without_api_links(value: Any, url: str, always: Sequence[str] = ()) -> Any:
     return kept or value
 
 
+def with_linked_ids(record: Any, url: str) -> Any:
+    """With the ids that a record gives only as links: its own, and other records'."""
+    if not isinstance(record, dict):
+        return record
+    links = {key: it for key, it in record.items() if not is_inward_link(key)}
+    own = None
+    if not has_handle(record):
+        own = next(filter(None, (at(record, path) for path in _OWN_ADDRESS)), None)
+        if isinstance(related := record.get("_links"), dict):
+            links = {key: at(it, "href") for key, it in related.items()} | links
+    found = {
+        key: match[1]
+        for key, link in links.items()
+        if link != own and (match := _address(link, url)) and not _is_for_people(key)
+    }
+    if match := _address(own, url):
+        found["id"] = match[3]
+    return {**record, **found}
+
+
+def _is_for_people(key: str) -> bool:
+    return role(key, "plain") is not Role.OTHER and not is_person(key)
+
+
+def _address(link: Any, url: str) -> re.Match[str] | None:
+    """Of a record in the API at `url`. Behind a proxy, links name another host."""
+    if not (isinstance(link, str) and (match := _ADDRESS.fullmatch(link))):
+        return None
+    is_own = url.startswith(link[: match.start(1)]) or f"/{match[2]}" in url
+    return match if is_own else None
+
+
 def _is_api_link(key: str, link: Any, url: str) -> bool:
     if not (isinstance(link, str) and is_inward_link(key)):
         return False
@@ -148,9 +266,17 @@ def _is_api_link(key: str, link: Any, url: str) -> bool:
 
 def without_paging(envelope: dict[str, Any]) -> dict[str, Any]:
     kept = {
-        key: without_paging(value) if isinstance(value, dict) else value
-        for key, value in envelope.items()
-        if not (_ENVELOPE.search(spelled(key)) or (key, value) in _SAYS_NOTHING)
-        and role(key, value_kind(value)) is not Role.NOISE
+        key: without_paging(it) if key in _ABOUT_ROWS and isinstance(it, dict) else it
+        for key, it in envelope.items()
+        if not (_is_paging(spelled(key), it) or (key, it) in _SAYS_NOTHING)
+        and role(key, value_kind(it)) is not Role.NOISE
     }
     return {key: value for key, value in kept.items() if value != {}}
+
+
+def _is_paging(name: str, value: Any) -> bool:
+    """`total_due` is a fact, and so is a `start` that is a date."""
+    is_fact = name in ("id", "info", "result") or value_kind(value) == "moment"
+    return not is_fact and (
+        name == "max_score" or _PAGING_WORDS.issuperset(name.split("_"))
+    )

@@ -2,13 +2,21 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import chain, pairwise
+from os.path import commonprefix
 from typing import Any
 
-_WORD = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+|[^\W_A-Za-z]+")
+# Chinese and Japanese put no spaces between words, and Korean none before endings.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+_WORD = re.compile(
+    rf"[A-Z]{{2,}}s?(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z{_UNSPACED}]+"
+)
+_PAIR = re.compile(rf"(?=([{_UNSPACED}]{{2}}|(?<![{_UNSPACED}])[{_UNSPACED}]))")
+_ACCENT = re.compile("[\u0300-\u036f]")
 _SENTENCE_END = re.compile(r"[.!?]\s|\n")
 _PLURAL = re.compile(r"(?<=\w[^su])s$")
 _SUFFIX = re.compile(r"(?<=\w{3})(?:(?<!e)ed|ing)$|(?<=\w{3}[ts])ion$")
@@ -18,7 +26,8 @@ _FILLER = re.compile(
     "|its|of|on|one|or|our|please|s|some|that|the|their|them|there|these|they|this|those"
     "|to|using|was|we|were|will|with|you|your"
 )
-_VALUE = re.compile(r'(?<=\s)"[^"]*"|\S*\d\S*')
+_QUOTED = re.compile(r'(?<=\s)"[^"]*"')
+_NUMBERED = re.compile(r"[!-~]*\d[!-~]*")
 _INITIALS = re.compile(r"\b(?!ID)([A-Z]{2})s?\b")
 _ASKING = re.compile(
     r"\W*(?:wh(?:at|ich|o|en|ere)|how m\w+|is|are|did|does|get|list|show|see|find|look"
@@ -75,6 +84,12 @@ class Index:
         fields = {name: _fields(tool) for name, tool in tools.items()}
         self._effects = {name: tool.get("effect", "") for name, tool in tools.items()}
         self._names = {name: found[0] for name, found in fields.items()}
+        self._headings = {
+            word for found in fields.values() for word in pairwise(found[0] + found[1])
+        }
+        """Neighbouring terms in the names and first sentences."""
+        shared = commonprefix([*tools])  # noqa: RUF071 (names, not paths)
+        self._prefix = shared[: shared.rfind("_") + 1]
         self._counts: dict[str, dict[str, float]] = defaultdict(dict)
         for at, weight in enumerate(_FIELD_WEIGHTS):
             self._add({name: found[at] for name, found in fields.items()}, weight)
@@ -94,8 +109,9 @@ class Index:
             own = self._names[name]
             covered = len(asked.intersection(own)) / (len(own) or 1)
             scores[name] *= (1 + covered) * prior.get(self._effects[name], 1)
-        if query in self._names:
-            scores[query] = math.inf
+        for spelled in (*re.findall(r"\w+_\w+", query), query.replace(" ", "_")):
+            for name in {spelled, self._prefix + spelled} & self._names.keys():
+                scores[name] = math.inf
         return sorted(scores, key=lambda name: (-scores[name], name))[:limit]
 
     def _add(self, field: Mapping[str, list[str]], weight: float) -> None:
@@ -110,8 +126,8 @@ class Index:
     def _read(self, query: str) -> dict[str, dict[str, float]]:
         """The query's terms, each with the weight of every term that it may mean."""
         # Values, such as ids and quoted text, say nothing of what to do with them.
-        text = _INITIALS.sub(self._spell_out, _VALUE.sub(" ", query))
-        terms = _terms(text) or _terms(query)
+        text = _NUMBERED.sub(self._unless_value, _QUOTED.sub(" ", query))
+        terms = _terms(_INITIALS.sub(self._spell_out, text)) or _terms(query)
         # Only one word is the verb: in "show a file", `file` does not mean create.
         verb = next((term for term in terms if term in _FOR_VERB), None)
         words = {}
@@ -125,6 +141,11 @@ class Index:
                 term: 1.0,
             }
         return words
+
+    def _unless_value(self, word: re.Match[str]) -> str:
+        """A word with a digit is a value, unless the API says it too, as with `ipv6`."""
+        pairs = set(pairwise(_terms(word[0])))
+        return word[0] if pairs and pairs <= self._headings else " "
 
     def _spell_out(self, initials: re.Match[str]) -> str:
         """`PR` becomes the two words that many tool names have for it."""
@@ -186,7 +207,9 @@ def _terms(text: str) -> list[str]:
 
 @lru_cache(maxsize=50_000)
 def _chunk_terms(chunk: str) -> tuple[str, ...]:
-    words = map(str.casefold, _WORD.findall(chunk))
+    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", chunk))
+    plain = unicodedata.normalize("NFC", bare)
+    words = map(str.casefold, [*_WORD.findall(plain), *_PAIR.findall(plain)])
     return tuple(_stem(word) for word in words if not _FILLER.fullmatch(word))
 
 

@@ -17,6 +17,14 @@ _SECRET_NAME = re.compile(
     r")s?(hash|digest|value|plaintext|string|pem|base|confirmation|\d)?$"
 )
 _SHORT_NAME = re.compile(r"(^|_)(pwd|psk|otp|cvv|cvc|bearer)$|^pass$|(db|smtp)_pass$")
+_CODE_NAME = re.compile(r"(^|_)(pass(code|word|wd)|pwd|pin|otp|cvv|cvc|secret)$")
+# A token may be a currency, known by its symbol or its contract's address.
+_ASSET_NAME = re.compile(r"((base|quote|from|to|buy|sell|fee|pay|reward)_)?token")
+_ASSET = re.compile(r"[A-Z]{2,5}|0x[0-9a-fA-F]{40}")
+_SIGNING = re.compile(
+    r"(?i)[?&](sig|signature|awsaccesskeyid|x-\w+-(signature|credential|security-token))="
+)
+_EXPIRING_LINK = re.compile(r"(?i)(?=\S*[?&](se|(x-\w+-)?expires)=)https?://\S+")
 _DESCRIBING_NAME = re.compile(r"(has|is|requires?|max|num|total)_")
 # Tokens that continue a list or guard a write are handles, and grant nothing.
 _HANDLE_NAME = re.compile(
@@ -77,33 +85,54 @@ def is_secret(name: str) -> bool:
     return bool(_SECRET_NAME.search(letters) or _SHORT_NAME.search(words))
 
 
-def mask(value: Any, known: Collection[str] = ()) -> Any:
-    """A copy without secrets: by field name, by their look, and those in `known`."""
-    return _mask(value, sorted(filter(None, known), key=len, reverse=True), False)
+def mask(value: Any, known: Collection[str] = (), *, links: bool = False) -> Any:
+    """A copy without secrets: by field name, by their look, and those in `known`.
+
+    `links` spares the signature of a value that is one link and expires. Such a link is
+    what a download or an upload was asked for, and is of no use without it.
+    """
+    longest_first = sorted(filter(None, known), key=len, reverse=True)
+    return _mask(value, longest_first, False, links)
 
 
-def _mask(value: Any, known: list[str], secret: bool) -> Any:
+def _mask(value: Any, known: list[str], secret: bool, links: bool) -> Any:
     if isinstance(value, _Revealed):
         return str(_mask_known(value, known))
     if isinstance(value, str):
-        return MASK if secret and value else _mask_text(_mask_known(value, known))
+        if secret and value:
+            return MASK
+        text = _mask_known(value, known)
+        if links and _EXPIRING_LINK.fullmatch(text):
+            parts = re.split("(?=[?&])", text)
+            return "".join(p if _SIGNING.match(p) else _mask_text(p) for p in parts)
+        return _mask_text(text)
     if isinstance(value, list | tuple):
-        return [_mask(child, known, secret) for child in value]
+        return [_mask(child, known, secret, links) for child in value]
     if not isinstance(value, dict):
         return value
     return {
-        _mask_known(key, known) if isinstance(key, str) else key: _mask(
-            child, known, _holds_secret(str(key), value, secret)
-        )
+        _mask_known(key, known) if isinstance(key, str) else key: MASK
+        if _is_code(str(key), child)
+        else _mask(child, known, _holds_secret(str(key), value, secret), links)
         for key, child in value.items()
     }
+
+
+def _is_code(key: str, value: Any) -> bool:
+    """Whether digits are a password or a PIN. Fewer are a count, or a chip's pin."""
+    if not (isinstance(value, int | str) and _CODE_NAME.search(name := spelled(key))):
+        return False
+    is_digits = re.fullmatch(r"\d{3,}", str(value))
+    return bool(is_digits) and not _DESCRIBING_NAME.match(name)
 
 
 def _holds_secret(key: str, record: dict[str, Any], within_secret: bool) -> bool:
     if within_secret and (key in _CONTENT_KEYS or key.isupper()):
         return True
     if key not in ("value", "Value"):
-        return is_secret(key)
+        return is_secret(key) and not (
+            _ASSET_NAME.fullmatch(spelled(key)) and _ASSET.fullmatch(str(record[key]))
+        )
     # A setting written as a pair, such as a header or a variable, is named beside it.
     names = (str(record.get(it, "")) for it in ("name", "Name", "key", "Key"))
     flagged = any(record.get(flag) is True for flag in _SECRET_FLAGS)
@@ -119,7 +148,7 @@ def _mask_text(text: str) -> str:
 
 def _mask_value(pair: re.Match[str]) -> str:
     named = pair[0].removesuffix(pair["value"])
-    return named + MASK if is_secret(pair["name"]) else pair[0]
+    return named + MASK if is_secret(pair["name"]) or _SIGNING.match(named) else pair[0]
 
 
 def _mask_known(text: str, known: list[str]) -> str:

@@ -169,7 +169,7 @@ class Toolbox:
                 f"{inner.name} changes data, so {tool.name} will not run it. Call"
                 f" {self.api.name}_call_write_tool with the same arguments.",
             )
-        return await self._dispatch(inner, arguments["arguments"], call)
+        return await self._dispatch(inner, arguments.get("arguments", {}), call)
 
     async def _execute(
         self, tool: Tool, arguments: dict[str, Any], call: Invocation

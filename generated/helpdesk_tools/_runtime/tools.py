@@ -48,9 +48,10 @@ class Tool:
 
     def cleared(self, paths: Sequence[str], given: Mapping[str, Any]) -> list[str]:
         """`clear_fields` by wire name, whether it used those or the arguments' names."""
-        if not paths:
+        slots = self.entry.get("arguments", {}).items()
+        needed = [n for n, slot in slots if "or_null" in slot and n not in given]
+        if not (paths or needed):
             return []
-        slots = self.entry["arguments"].items()
         wire = {name: slot["name"] for name, slot in slots if slot["in"] == "body"}
         taken = {wire[name] for name in given if name in wire}
         found = []
@@ -66,6 +67,19 @@ class Tool:
                     f" fields of the body that are given no value ({clip(free)}).",
                 )
             found.append(name + dot + rest)
+        unsaid = [name for name in needed if wire[name] not in found]
+        method, path = self.entry["operation"].split(" ", 1)
+        if method == "POST" and not path.endswith("}"):
+            # A new thing has no value that a null would wipe.
+            return found + [wire[name] for name in unsaid]
+        # Specs often mark a PATCH's fields required only because the entity's are.
+        if unsaid and method != "PATCH":
+            raise ToolError(
+                "invalid_arguments",
+                f"The API needs {', '.join(f'`{name}`' for name in unsaid)}. Give each"
+                " its value, or name it in `clear_fields` to set it to null. Nothing"
+                " was sent.",
+            )
         return found
 
     def subject(self, arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
+from traceback import extract_tb
 from typing import Any
 
 from .catalog import Catalog, Definition
@@ -103,7 +104,15 @@ class Toolset:
         return Tool(definition, entry, code, lambda: self._catalog.shared_schemas)
 
     def _load_own(self) -> None:
-        module = import_module(f"{self._api.package}.custom")
+        try:
+            module = import_module(f"{self._api.package}.custom")
+        except Exception as problem:
+            frames = extract_tb(problem.__traceback__)
+            lines = [f":{f.lineno}" for f in frames if f.filename.endswith("custom.py")]
+            raise ValueError(
+                f"custom.py{''.join(lines[-1:])} cannot be imported:"
+                f" {type(problem).__name__}: {problem}. Mend it, or move it away."
+            ) from problem
         prefix = f"{self._api.name}_"
         marked = (it for it in vars(module).values() if isinstance(it, ToolFunction))
         for code in (it for it in marked if it.function.__module__ == module.__name__):

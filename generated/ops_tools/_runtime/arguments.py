@@ -226,6 +226,16 @@ class _Walk:
             free = [other for other in properties if other not in known]
             if not prefix and "cursor" in properties and _PAGE_START.fullmatch(name):
                 meant, hint = None, "for later rows, pass the `cursor` of a cut result"
+            elif (
+                isinstance(inner := present[name], dict)
+                and {*inner} <= {*free}
+                and inner
+            ):
+                known |= inner
+                meant, hint = (
+                    name,
+                    "give its fields as they are, with nothing around them",
+                )
             elif meant := self._meant(name, free, prefix):
                 known[meant] = present[name]
                 hint = f"you may mean `{prefix}{meant}`"

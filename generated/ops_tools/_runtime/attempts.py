@@ -96,6 +96,7 @@ class Attempt:
 
     async def announce(self, footprint: Footprint) -> None:
         """Lets the caller's earlier writes see that this one came after them."""
+        footprint = footprint._replace(got=[])  # Only its own entry needs these.
         while True:
             stored = await self._ledger.get(self._scope)
             others = [row for row in json.loads(stored or "[]") if row[0] != self.key]

@@ -49,5 +49,10 @@ class Catalog:
 
 
 def _load(path: Path) -> dict[str, Any]:
-    loaded: dict[str, Any] = json.loads(path.read_bytes())
+    try:
+        loaded: dict[str, Any] = json.loads(path.read_bytes())
+    except ValueError as problem:
+        raise ValueError(
+            f"{path} is not JSON: {problem}. Restore it, or build the package again."
+        ) from None
     return loaded

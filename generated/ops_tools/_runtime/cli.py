@@ -3,14 +3,18 @@
 import argparse
 import asyncio
 import json
+import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from .arguments import read_object
 from .dialects import TARGETS
 from .errors import ToolError
+from .journal import open_private
 from .toolbox import Toolbox
 
 
@@ -19,6 +23,11 @@ def main(toolbox: type[Toolbox], argv: Sequence[str] | None = None) -> int:
     options = parser(toolbox.api.package).parse_args(argv)
     try:
         code: int = options.run(toolbox, options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python flushes again on leaving.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (ValueError, OSError) as problem:
         print(f"error: {problem}", file=sys.stderr)
         return 2
@@ -65,7 +74,28 @@ def _json_object(text: str) -> dict[str, Any]:
     try:
         return read_object(text)
     except ToolError as error:
-        raise argparse.ArgumentTypeError(error.message) from None
+        # Only the parser's own words: the text may hold a secret.
+        cause = error.__cause__
+        fault = f" ({cause})" if isinstance(cause, json.JSONDecodeError) else ""
+        message = f"""give one JSON object, such as '{{"name": "value"}}'{fault}"""
+        raise argparse.ArgumentTypeError(message) from None
+
+
+def _trace_file(text: str) -> str:
+    try:
+        os.close(open_private(Path(text)))
+    except OSError as problem:
+        message = f"cannot write to {text} ({problem.strerror}). Name another file"
+        raise argparse.ArgumentTypeError(message) from None
+    return text
+
+
+def _host_name(text: str) -> str:
+    if not re.fullmatch(r"[\w.-]+|[\da-fA-F]*(:[\da-fA-F.]*){2,}", text):
+        raise argparse.ArgumentTypeError(
+            "give one name or address, such as tools.example.com, with no scheme or port"
+        )
+    return text
 
 
 def _port(text: str) -> int:
@@ -98,12 +128,18 @@ def parser(program: str | None) -> argparse.ArgumentParser:
     add = serve.add_argument
     add("--http", type=_port, metavar="PORT", help="streamable HTTP in place of stdio")
     add("--host", metavar="ADDRESS", help="where to listen (default: 127.0.0.1)")
-    add("--allow-host", action="append", metavar="NAME", help="a name clients may use")
+    add(
+        "--allow-host",
+        action="append",
+        type=_host_name,
+        metavar="NAME",
+        help="a name that clients may use",
+    )
     add("--all", action="store_true", help="list every tool, not only the visible ones")
     add("--read-only", action="store_true", help="refuse every write")
 
     for add in (call.add_argument, serve.add_argument):
         add("--base-url", metavar="URL", help="replaces the spec's server")
-        add("--record", metavar="FILE", help="append the API calls to this trace file")
+        add("--record", type=_trace_file, metavar="FILE", help="a trace to append to")
         add("--context", type=_json_object, metavar="JSON", help="values for `inject`")
     return root

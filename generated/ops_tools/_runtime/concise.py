@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,8 @@ from typing import Any
 from . import fields as rules
 from .fields import Kind, Level, Role
 
+_DATA_KEY = re.compile(r"(?=.*\d\d)[\w:.+-]+|\d|[A-Z]{2,5}")
+"""An id, a date or a symbol."""
 _NUMBERS = {int, float}
 _PREVIEW = 200
 _MOST_PREVIEWS = 20
@@ -124,14 +127,18 @@ def _plan(
         return _Plan({k: _nested(k, columns[k], level, keep, ()) for k in keys}, named)
     undecided = {k: kinds[k] for k in kinds if k not in keys and k not in drop}
     types = {type(columns[key][0]) for key in undecided}
-    if len(undecided) > max(level, Level.ROW) and (
+    is_many = len(undecided) > max(level, Level.ROW)
+    if (is_many or all(map(_DATA_KEY.fullmatch, kinds))) and (
         len(types) == 1 or types == _NUMBERS
     ):
-        # So many values of one type are a map, whose keys are data.
+        # Values of one type, so many or under such keys, are a map.
         entries = records_in(columns[key] for key in undecided)
-        each = _plan(entries, Level.INSIDE_ROW, (), ()) if entries else None
+        inner = Level.ROW if level is Level.ITEM and not is_many else Level.INSIDE_ROW
+        each = _plan(entries, inner, (), ()) if entries else None
         return _Plan(dict.fromkeys([*keys, *undecided], each))
     keys += rules.choose(undecided, level)
+    stand_ins = rules.stand_ins(kinds, outermost)
+    keys += [key for key in stand_ins if key in undecided and key not in keys]
     opened = outermost and rules.is_wrapper(kinds)
     fields: dict[str, _Plan | None] = {}
     for key in keys:
@@ -142,7 +149,10 @@ def _plan(
         if isinstance(first, dict) and rules.name_field(first) and any(same):
             fields[key] = _Plan({}, collapse=True)  # It has been told in full already.
         else:
-            fields[key] = _nested(key, columns[key], level, keep, drop, opened)
+            unshaped = outermost and not keep
+            fields[key] = _nested(
+                key, columns[key], level, keep, drop, opened, unshaped
+            )
     return _Plan(fields)
 
 
@@ -153,6 +163,7 @@ def _nested(
     keep: Sequence[str],
     drop: Sequence[str],
     opened: bool = False,
+    unshaped: bool = False,
 ) -> _Plan | None:
     if not (records := records_in(cells)) or f"{key}.*" in keep:
         return None
@@ -160,16 +171,25 @@ def _nested(
     plain = [name for name in kinds if kinds[name] not in ("entity", "part")]
     entity = rules.record_kind(kinds) == "entity" and rules.name_field(plain)
     listed = isinstance(cells[0], list)
+    in_item = level is Level.ITEM and (listed or unshaped)
+    in_full = in_item and rules.says_more(key, kinds)
     if _heads(wanted, kinds):
         if key not in keep:
             return _plan(records, Level.INSIDE_ROW, wanted, None)
-    elif entity and not opened:
-        # Nothing says here that tools take the name, so a short opaque id stays.
-        known_by = records[0].get("id")
-        handle = (
-            ["id"] if isinstance(known_by, str) and not rules.is_uuid(known_by) else []
-        )
-        return _plan(records, level, [*rules.telling(kinds, listed), *handle], None)
+    elif entity and not opened and not in_full:
+        # Nothing says here that tools take the name, so a short opaque id stays. With
+        # no shape there is no lookup either, so any id does, but for a person's.
+        needed = unshaped and rules.role(key, "entity") is not Role.PERSON
+        handle = [
+            name
+            for name in ("id", "_id", "uuid")
+            if name in kinds
+            and (
+                needed
+                or (kinds[name] != "uuid" and isinstance(records[0].get(name), str))
+            )
+        ]
+        return _plan(records, level, [*rules.telling(kinds, listed), *handle[:1]], None)
     if level is not Level.ITEM:
         level = Level.ROW if opened else Level.INSIDE_ROW
     elif (listed and rules.has_handle(kinds)) or (entity and (listed or not opened)):

@@ -26,13 +26,21 @@ _SENTENCES = {
     "default": "Default: {}.",
 }
 _VACUOUS = (("minLength", 0), ("minItems", 0), ("uniqueItems", False))
-_COMPOSITES = ("$ref", "allOf", "oneOf", "not", "const", "patternProperties")
+_COMPOSITES = frozenset(
+    {"$ref", "allOf", "oneOf", "not", "const", "prefixItems", "contains"}
+    | {"patternProperties", "dependentRequired", "dependentSchemas"}
+)
 
 
 def is_closed(full: Any) -> bool:
     """Generated schemas are, and only those that are can be translated."""
-    if not isinstance(full, Mapping) or any(key in full for key in _COMPOSITES):
+    if not isinstance(full, Mapping) or not _COMPOSITES.isdisjoint(full):
         return False
+    # A condition that always holds is how toolc enforces a pattern too long to show.
+    if full.get("if", True) is not True:
+        return False
+    if "anyOf" in full:
+        return "type" not in full and all(map(is_closed, full["anyOf"]))
     match full.get("type"):
         case "object":
             children = full.get("properties", {}).values()
@@ -40,9 +48,7 @@ def is_closed(full: Any) -> bool:
             return closed and all(map(is_closed, children))
         case "array":
             return is_closed(full.get("items"))
-        case None:
-            return all(map(is_closed, full.get("anyOf", [None])))
-    return isinstance(full["type"], str)
+    return isinstance(full.get("type"), str)
 
 
 def translate(full: Mapping[str, Any], dialect: Dialect) -> Schema:
@@ -105,7 +111,8 @@ def _members(full: Mapping[str, Any], dialect: Dialect) -> Schema:
 
 def _nullable(schema: Schema, dialect: Dialect) -> Schema:
     if "anyOf" in schema:
-        return schema | {"anyOf": [*schema["anyOf"], {"type": "null"}]}
+        others = [it for it in schema["anyOf"] if it.get("type") != "null"]
+        return schema | {"anyOf": [*others, {"type": "null"}]}
     widened = schema | {"type": [schema["type"], "null"]}
     if "enum" in schema:
         widened["enum"] = [*schema["enum"], None]

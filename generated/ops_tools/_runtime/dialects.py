@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from math import ceil
 from typing import Any
 
 from .catalog import Definition
@@ -14,6 +15,9 @@ Wire = dict[str, Any]
 TARGETS = ("openai", "openai-chat", "anthropic", "gemini", "mcp")
 DEFERRING_TARGETS = ("openai", "anthropic")
 _STRICT_FIRST = ("destructive", "write", "read")
+# developers.openai.com/api/docs/guides/tools-tool-search: aim for under 10 functions.
+_NAMESPACE_SIZE = 9
+_NAMESPACE_WORDS = 16
 
 
 def project(
@@ -52,7 +56,7 @@ def project_deferred(
     if not hidden:
         return project(visible, target, strict=strict)
     if target == "openai":
-        spaces = [_namespace(name, tools) for name, tools in deferred.items() if tools]
+        spaces = [it for module in deferred.items() for it in _namespaces(*module)]
         return [*project(visible, target), {"type": "tool_search"}, *spaces]
     tools = project([*visible, *hidden], target, strict=strict)
     search = {"type": "tool_search_tool_bm25_20251119", "name": "tool_search_tool_bm25"}
@@ -138,17 +142,22 @@ def _mcp(tool: Definition) -> Wire:
     }
 
 
-def _namespace(module: str, tools: Sequence[Definition]) -> Wire:
-    """Its description is all that the model sees of its tools until it searches."""
-    words = Counter(word for tool in tools for word in tool["name"].split("_")[1:])
-    topics = [word for word, _ in words.most_common(12)]
-    return {
-        "type": "namespace",
-        # The suffix avoids the names that OpenAI keeps for itself, such as "web".
-        "name": f"{module[:58]}_tools",
-        "description": f"Tools for {module.replace('_', ' ')}: {', '.join(topics)}.",
-        "tools": _defer(project(tools, "openai")),
-    }
+def _namespaces(module: str, tools: Sequence[Definition]) -> Iterator[Wire]:
+    """A description is all that the model sees of the tools until it searches."""
+    # By what follows the verb, so that a large module is cut between its nouns.
+    ordered = sorted(tools, key=lambda tool: tool["name"].split("_")[2:])
+    parts = ceil(len(tools) / _NAMESPACE_SIZE)
+    for at in range(parts):
+        part = ordered[at * len(tools) // parts : (at + 1) * len(tools) // parts]
+        words = Counter(word for tool in part for word in tool["name"].split("_")[1:])
+        topics = ", ".join(word for word, _ in words.most_common(_NAMESPACE_WORDS))
+        yield {
+            "type": "namespace",
+            # The suffix avoids the names that OpenAI keeps for itself, such as "web".
+            "name": f"{module[:53]}_tools" + (f"_{at + 1}" if parts > 1 else ""),
+            "description": f"Tools for {module.replace('_', ' ')}: {topics}.",
+            "tools": _defer(project(part, "openai")),
+        }
 
 
 def _defer(tools: Sequence[Wire]) -> list[Wire]:

@@ -9,7 +9,7 @@ from typing import Any
 from .errors import ToolError, clip
 from .response import Response
 from .secrets import mask
-from .values import to_text
+from .values import at, listed, to_text
 
 _FIX = "Correct what it names; the same arguments will fail again."
 _CODES = {
@@ -46,12 +46,16 @@ _MOVES = {
 # Keys whose values speak for themselves, and keys whose values help no caller.
 _PLAIN_KEY = re.compile(
     r"(?i)(error_?)?(s|messages?|msg|details?|description|summary)?|title|reason|code"
-    r"|fault(string)?"
+    r"|fault(string)?|defaultMessage|non_field_errors"
 )
 _NOISE_KEY = re.compile(
     r"(?i).*(url|uri|link|trace|stack|(request|trace|correlation).?id)s?"
     r"|type|status(_?code)?|instance|timestamp|exception|ok|success|input"
+    r"|codes|arguments|objectName"
 )
+_PLACE_KEYS = ("loc", "field", "param", "propertyPath", "source.pointer")
+"""Where one of several complaints names the value that it is about."""
+_NOT_A_FIELD = re.compile(r"(?i).*(errors|messages?|details?|trace|traceback|stack)")
 _MARKUP = re.compile(r"(?is)<(script|style)\b.*?(?:</\1>|$)|<[^<>]*>")
 _STACK_FRAME = re.compile(r'(?m)^Traceback .*|^[ \t]+(at .*|File ".*(\n {4}.*)*)')
 
@@ -84,9 +88,11 @@ def retry_after(response: Response) -> float | None:
     """The seconds that the server asks us to wait."""
     asked = response.header("retry-after")
     try:
-        if asked is None and response.header("x-ratelimit-remaining") == "0":
-            reset = int(response.header("x-ratelimit-reset"))
-            return max(0.0, reset - time.time()) if reset > 10**9 else reset
+        for limit in ("x-ratelimit", "x-rate-limit", "ratelimit"):
+            if asked is None and response.header(f"{limit}-remaining") == "0":
+                reset = int(response.header(f"{limit}-reset"))
+                reset //= 1000 if reset > 10**12 else 1
+                return max(0.0, reset - time.time()) if reset > 10**9 else reset
         if re.fullmatch(r"\d{1,9}(\.\d+)?", asked):
             return float(asked)
         return max(0.0, parsedate_to_datetime(asked).timestamp() - time.time())
@@ -98,7 +104,12 @@ def _denies_success(data: Any, of_write: bool) -> bool:
     """A record with an id, or with no explanation, only has such a field."""
     if not isinstance(data, dict) or "id" in data:
         return False
-    denied = data.get("ok") is False or data.get("success") is False
+    denied = any(data.get(key) is False for key in ("ok", "success", "Success"))
+    if "data" in data and data["data"] is None:
+        # APIs differ on their code for success, but none starts as HTTP's failures do.
+        code = data.get("code", 0)
+        failed = isinstance(code, int) and code >= 300 and str(code)[0] in "45"
+        denied |= failed or bool(data.get("errors"))
     if of_write:
         # To a read, this may be the state of the thing that was asked about.
         denied |= data.get("status") == "error" or list(data) == ["error"]
@@ -109,23 +120,53 @@ def _denies_success(data: Any, of_write: bool) -> bool:
 def _sentence(data: Any) -> str:
     if isinstance(data, str):
         data = unescape(_MARKUP.sub(" ", data[:100_000]))
-    text = _STACK_FRAME.sub("", _said(mask(data)))
+    said = _said(mask(_complaints(data))) or _said(
+        mask(at(data, "error.type") or at(data, "type"))
+    )
+    text = _STACK_FRAME.sub("", said)
     return clip(" ".join(text.split()), 600).rstrip(".")
+
+
+def _complaints(value: Any, depth: int = 4, *, by_field: bool = False) -> Any:
+    """With each field's name in its complaint, as `password: too short` is no secret."""
+    if isinstance(value, list) and depth:
+        return [_complaints(child, depth - 1) for child in value[:10]]
+    if not (isinstance(value, dict) and depth):
+        return value
+    told, rest = [], {}
+    for key, child in value.items():
+        is_prose = all(isinstance(it, str) and " " in it for it in listed(child))
+        names_field = isinstance(child, list) and not _NOT_A_FIELD.fullmatch(key)
+        if child and is_prose and (by_field or names_field):
+            told.append(f"{key}: {' '.join(listed(child))}")
+        else:
+            rest[key] = _complaints(child, depth - 1, by_field=key == "errors")
+    return {**rest, "": told} if told else rest
 
 
 def _said(value: Any, *, by_field: bool = False) -> str:
     """The telling parts of an error body, whatever its envelope."""
     if isinstance(value, list):
-        parts = [_said(child) for child in value[:10]]
+        parts = [_placed(child) for child in value[:10]]
     elif isinstance(value, dict):
         parts = []
         for key in sorted(value, key=lambda key: not _PLAIN_KEY.fullmatch(key)):
             # The keys of an `errors` object are the fields at fault, whatever they are.
             text = _said(value[key], by_field=key == "errors")
-            if _PLAIN_KEY.fullmatch(key) and not by_field:
+            if _PLAIN_KEY.fullmatch(key) and not (by_field and key):
                 parts.append(text)
             elif text and (by_field or not _NOISE_KEY.fullmatch(key)):
                 parts.append(f"{key}: {text}")
     else:
         parts = [] if isinstance(value, bool | bytes | None) else [to_text(value)]
     return "; ".join(dict.fromkeys(filter(None, parts)))
+
+
+def _placed(complaint: Any) -> str:
+    """`body.name: Field required`, so that in a list each stays with its field."""
+    for path in _PLACE_KEYS if isinstance(complaint, dict) else ():
+        if place := at(complaint, path):
+            rest = {k: v for k, v in complaint.items() if k != path.partition(".")[0]}
+            said = _said(rest).replace("; ", ", ")
+            return f"{'.'.join(map(to_text, listed(place)))}: {said}"
+    return _said(complaint)

@@ -21,6 +21,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from .endpoint import Api
 from .mcp_server import build_server
 from .secrets import mask
+from .servers import origin
 from .toolbox import Toolbox
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -118,6 +119,9 @@ def _launcher(api: Api, options: Namespace) -> dict[str, Any]:
     """How a client starts this same server, from whatever folder it runs in."""
     package = Path(__file__).resolve().parents[1]
     arguments = ["-m", package.name, "serve"]
+    if str(api.package).rpartition(".")[2] != package.name:
+        # A renamed copy, such as `v1.2`, which only toolc could import.
+        arguments = ["-m", "toolc", "serve", str(package)]
     for flag, value in {
         "--all": options.all,
         "--read-only": options.read_only,
@@ -128,8 +132,14 @@ def _launcher(api: Api, options: Namespace) -> dict[str, Any]:
             arguments += [flag] if value is True else [flag, value]
     environment = {"PYTHONPATH": str(package.parent)}
     variable = api.variable("BASE_URL")
-    if base_url := options.base_url or os.environ.get(variable):
+    base_url = options.base_url or os.environ.get(variable, "")
+    if base_url or not origin(api.server) or "{" in api.server:
         environment[variable] = mask(base_url)
+    # A client passes on no environment, and with another ledger a repeat is sent again.
+    for variable in map(api.variable, ("LEDGER", "AUDIT_LOG")):
+        if place := os.environ.get(variable):
+            path = os.path.abspath(os.path.expanduser(place))
+            environment[variable] = mask(place) if "://" in place else path
     environment |= {api.variable(scheme.name): "" for scheme in api.schemes}
     return {"command": sys.executable, "args": arguments, "env": environment}
 

@@ -1,9 +1,10 @@
 """A provider's tool calls, and the messages that answer them."""
 
+import json
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from .calls import Result
 
@@ -23,25 +24,40 @@ Answers = Sequence[tuple[Call, Result]]
 
 def read_calls(target: str, calls: Iterable[Any] | None) -> list[Call]:
     """From SDK objects or their dicts. Text and other items among them are passed over."""
-    read, _ = _provider(target)
-    items = (
-        item if isinstance(item, Mapping) else item.model_dump(exclude_none=True)
-        for item in calls or ()
-    )
-    return [call for item in items if (call := read(item))]
+    provider, found = _provider(target), []
+    for given in calls or ():
+        dump = getattr(given, "model_dump", None)
+        item = dump(exclude_none=True) if dump else given
+        if not isinstance(item, Mapping):
+            raise TypeError(f"For {target!r}, give the list in {provider.place}.")
+        # Passed over, another provider's calls would end the loop with nothing done.
+        if (owner := _CALL_TYPES.get(item.get("type", ""), target)) != target:
+            raise ValueError(f"These are calls for {owner!r}, not for {target!r}.")
+        if call := provider.read(item):
+            found.append(call)
+    return found
 
 
 def write_results(
     target: str, calls: Sequence[Call], results: Sequence[Result]
 ) -> list[Message]:
     """What to append to the conversation: nothing if there were no calls."""
-    _, write = _provider(target)
+    write = _provider(target).write
     return write(list(zip(calls, results, strict=True))) if calls else []
 
 
 def encoded_images(result: Result) -> list[tuple[str, str]]:
     """The media type and base64 text of each."""
     return [(it.media_type, b64encode(it.data).decode()) for it in result.images]
+
+
+def encodable_data(result: Result) -> Any:
+    """With `?` for half a character, which an API may send and UTF-8 cannot hold."""
+    if "\\ud" not in result.text:
+        return result.data
+    return json.loads(
+        json.dumps(result.data, ensure_ascii=False).encode(errors="replace")
+    )
 
 
 def _data_urls(result: Result) -> list[str]:
@@ -129,7 +145,9 @@ def _write_gemini(answers: Answers) -> list[Message]:
             {"inlineData": {"mimeType": kind, "data": data}}
             for kind, data in encoded_images(result)
         ]
-        response = {"error" if result.is_error else "output": result.data}
+        # Gemini takes a `$ref` key for the name of an image, and refuses the request.
+        shown = result.text if '"$ref":' in result.text else encodable_data(result)
+        response = {"error" if result.is_error else "output": shown}
         whole = {
             "id": call.id,
             "name": call.name,
@@ -141,17 +159,27 @@ def _write_gemini(answers: Answers) -> list[Message]:
     return [{"role": "user", "parts": [answer(*pair) for pair in answers]}]
 
 
-_Reader = Callable[[Mapping[str, Any]], Call | None]
-_Writer = Callable[[Answers], list[Message]]
-_PROVIDERS: dict[str, tuple[_Reader, _Writer]] = {
-    "openai": (_read_openai, _write_openai),
-    "openai-chat": (_read_chat, _write_chat),
-    "anthropic": (_read_anthropic, _write_anthropic),
-    "gemini": (_read_gemini, _write_gemini),
+class _Provider(NamedTuple):
+    read: Callable[[Mapping[str, Any]], Call | None]
+    write: Callable[[Answers], list[Message]]
+    place: str
+    """Where the SDK's reply holds the calls."""
+
+
+_PROVIDERS = {
+    "openai": _Provider(_read_openai, _write_openai, "reply.output"),
+    "openai-chat": _Provider(_read_chat, _write_chat, "message.tool_calls"),
+    "anthropic": _Provider(_read_anthropic, _write_anthropic, "reply.content"),
+    "gemini": _Provider(_read_gemini, _write_gemini, "reply.function_calls"),
+}
+_CALL_TYPES = {
+    "function_call": "openai",
+    "function": "openai-chat",
+    "tool_use": "anthropic",
 }
 
 
-def _provider(target: str) -> tuple[_Reader, _Writer]:
+def _provider(target: str) -> _Provider:
     if target not in _PROVIDERS:
         known = ", ".join(_PROVIDERS)
         raise ValueError(f"Unknown provider {target!r}. Use one of: {known}.")

@@ -89,7 +89,8 @@ def sample(schema: Schema, name: str) -> Any:
         case "boolean":
             return False
         case "array":
-            return [sample(schema.get("items", {}), name)] * schema.get("minItems", 0)
+            count = max(schema.get("minItems", 0), min(schema.get("maxItems", 1), 1))
+            return [sample(schema.get("items", {}), name)] * count
     properties = schema.get("properties", {})
     return {k: sample(properties.get(k, {}), k) for k in schema.get("required", ())}
 

@@ -44,6 +44,8 @@ class Response:
     items: list[Any] | None = None
     total: int | None = None
     more: bool = False
+    by_hand: bool = False
+    """Whether rows may follow that only the API's own paging arguments reach."""
     cursor_after: Callable[[int], str | None] = _no_cursor
     """The cursor that continues after so many of `items`, if there is one."""
     rest_tool: str | None = None

@@ -141,13 +141,18 @@ class _Page:
     def _extent(self, key: str, content: Content, shown: int) -> dict[str, Any]:
         """How much of a list is shown, and the way on. Empty if that is all of it."""
         response, held = content.response, len(content.rows or ())
-        total = response.total if response.more else max(response.total or 0, held)
+        is_open = response.more or response.by_hand
+        total = response.total if is_open else max(response.total or 0, held)
         if shown == held and not response.more:
+            if response.by_hand:
+                return {"shown": shown}
             # Fewer than the total is the last part of a list, reached by a cursor.
             return {} if total == held else {"shown": shown, "total": total}
         cursor = response.cursor_after(shown) if "cursor" in self.form.offers else None
         if cursor:
             way = "Call again with the same arguments and this cursor, or add a filter"
+        elif response.by_hand and shown == held and not key:
+            way = "Go on with the API's own paging arguments and no cursor, or add a filter"
         elif response.rest_tool:
             way = f"Call {response.rest_tool} for all of them"
         elif "fields" in self.form.offers and shown < held:

@@ -1,11 +1,11 @@
 """A request's values, and how each is written on the wire."""
 
 import re
-from base64 import b64encode
+from base64 import b64decode, b64encode
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
-from mimetypes import guess_type
+from mimetypes import guess_extension, guess_type
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -17,6 +17,9 @@ PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _SIMPLE, _FORM, _BRACKETS = Style("simple", False), Style("form"), Style("deepObject")
 _DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"}
 _COOKIE_SAFE = "!#$%&'()*+/:<=>?@[]^`{|},"
+_DATA_URL = re.compile(
+    r"data:([\w.+-]+/[\w.+-]+)?(?:;[\w-]+=[\w-]+)*;base64,([A-Za-z0-9+/=\s]*)", re.ASCII
+)
 _Pairs = Iterator[tuple[str, str]]
 
 
@@ -181,10 +184,27 @@ def _content(endpoint: Endpoint, body: Any) -> tuple[str, bytes]:
         return _multipart(endpoint, body)
     if isinstance(body, dict) and "x-www-form-urlencoded" in kind:
         return media_type, urlencode(list(_form(endpoint, body))).encode()
+    stated, content = _upload(body)
     if "*" in kind:
-        plain = "text/plain" if kind.startswith("text/") else "application/octet-stream"
-        media_type = plain if isinstance(body, str | bytes) else "application/json"
-    return media_type, body if isinstance(body, bytes) else to_text(body).encode()
+        usual = "text/plain" if kind.startswith("text/") else "application/octet-stream"
+        is_raw = isinstance(body, str | bytes)
+        media_type = (stated or usual) if is_raw else "application/json"
+    return media_type, content
+
+
+def _upload(value: Any) -> tuple[str | None, bytes]:
+    """The media type, if stated, and the bytes. A model writes those as a `data:` URL."""
+    if isinstance(value, bytes):
+        return None, value
+    text = to_text(value)
+    if not (url := _DATA_URL.fullmatch(text)):
+        return None, text.encode()
+    try:
+        return url[1], b64decode("".join(url[2].split()), validate=True)
+    except ValueError:
+        raise _refusal(
+            "The base64 in the `data:` URL is cut off or mistyped. Give all of it."
+        ) from None
 
 
 def _base64(value: Any) -> Any:
@@ -202,29 +222,38 @@ def _form(endpoint: Endpoint, body: Mapping[str, Any]) -> _Pairs:
 def _multipart(endpoint: Endpoint, body: Mapping[str, Any]) -> tuple[str, bytes]:
     parts = [part for name in body for part in _parts(endpoint, name, body)]
     # No content can hold its own hash, and the same call gives the same bytes.
-    boundary = sha256("".join(parts).encode()).hexdigest()[:32]
-    text = "".join(f"--{boundary}\r\n{part}\r\n" for part in parts)
+    boundary = sha256(b"".join(parts)).hexdigest()[:32]
+    mark = f"--{boundary}".encode()
+    content = b"".join(b"%s\r\n%s\r\n" % (mark, part) for part in parts)
     kind = endpoint.media_type.partition(";")[0]
-    return f"{kind}; boundary={boundary}", f"{text}--{boundary}--\r\n".encode()
+    return f"{kind}; boundary={boundary}", content + mark + b"--\r\n"
 
 
-def _parts(endpoint: Endpoint, name: str, body: Mapping[str, Any]) -> Iterator[str]:
+def _parts(endpoint: Endpoint, name: str, body: Mapping[str, Any]) -> Iterator[bytes]:
     value, style = body[name], endpoint.styles.get(f"body.{name}")
     kind = (style.media_type or "").partition(",")[0] if style else ""
-    filename = ""
     if name in endpoint.files:
         named = (v for k, v in body.items() if re.fullmatch(r"(?i)file_?name", k))
-        filename = to_text(next(named, name))
-        if not kind or "*" in kind:
-            kind = guess_type(filename)[0] or "application/octet-stream"
-        style = _FORM
-    elif style is None and _holds_records(value):
+        filename = to_text(next(named, ""))
+        for stated, content in map(_upload, listed(value)):
+            own = stated or ("*" not in kind and kind) or guess_type(filename)[0]
+            # Many servers tell a file's kind by its name.
+            usual = name + (guess_extension(stated or "") or "")
+            yield _part(
+                name, content, own or "application/octet-stream", filename or usual
+            )
+        return
+    if style is None and _holds_records(value):
         kind, style = "application/json", Style("json")
     for key, text in _pairs(name, value, style or _FORM, None):
-        head = f"Content-Disposition: form-data; name={_quoted(key)}"
-        head += f"; filename={_quoted(filename)}" if filename else ""
-        head += f"\r\nContent-Type: {' '.join(kind.split())}" if kind else ""
-        yield f"{head}\r\n\r\n{text}"
+        yield _part(key, text.encode(), kind)
+
+
+def _part(name: str, content: bytes, kind: str, filename: str = "") -> bytes:
+    head = f"Content-Disposition: form-data; name={_quoted(name)}"
+    head += f"; filename={_quoted(filename)}" if filename else ""
+    head += f"\r\nContent-Type: {' '.join(kind.split())}" if kind else ""
+    return f"{head}\r\n\r\n".encode() + content
 
 
 def _holds_records(value: Any) -> bool:

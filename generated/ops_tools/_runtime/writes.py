@@ -164,8 +164,10 @@ class Write:
                 await attempt.save(busy_until=0, **ending)
 
     def _footprint(self, first: Request | None) -> Footprint:
-        verb = self._tool.name.removeprefix(f"{self._gate.api_name}_").partition("_")[0]
-        return Footprint.of(self._attempt.key, self._tool, verb, self._subject, first)
+        stem = self._tool.name.removeprefix(f"{self._gate.api_name}_")
+        replies = [step["reply"] for step in self._attempt.entry.steps]
+        key, subject = self._attempt.key, self._subject
+        return Footprint.of(key, self._tool, stem, subject, first, replies)
 
     def _audit(self, outcome: str, request: str | None = None) -> None:
         call = self._call
