@@ -8,7 +8,7 @@ CUSTOMER = Shape(
     item=("url",),
     drop=("id",),
     names={"assigned_user_id": lookups.USERS, "location_id": lookups.LOCATIONS},
-    namesakes=("name", "id"),
+    namesakes=("name", "email", "id"),
 )
 
 EVENT = Shape(
@@ -19,32 +19,29 @@ EVENT = Shape(
 )
 
 LOCATION = Shape(
-    row=("name", "status", "address", "remark", "url"),
+    row=("name", "status", "address", "remark"),
+    item=("url",),
     drop=("id",),
     namesakes=("name", "id"),
 )
 
 NOTE = Shape(
-    row=("user", "text", "customer", "created_at", "url"),
+    row=("user", "text", "customer", "created_at"),
+    item=("url",),
     drop=("id",),
     names={"customer_id": lookups.CUSTOMERS, "user_id": lookups.USERS},
 )
 
 TRANSACTION = Shape(
-    row=(
-        "amount",
-        "currency",
-        "status",
-        "description",
-        "customer",
-        "created_at",
-        "url",
-    ),
-    item=("receipt_url",),
+    row=("amount", "currency", "status", "description", "customer", "created_at"),
+    item=("url", "receipt_url"),
     drop=("id",),
     names={"customer_id": lookups.CUSTOMERS},
 )
 
 USER = Shape(
-    row=("name", "email", "role", "url"), drop=("id",), namesakes=("name", "id")
+    row=("name", "email", "role"),
+    item=("url",),
+    drop=("id",),
+    namesakes=("name", "email", "id"),
 )

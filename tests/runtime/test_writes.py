@@ -232,6 +232,11 @@ def test_a_call_that_is_cancelled_in_flight_is_not_sent_again(shop, server):
     assert len(server.requests) == 1
 
 
+def test_an_empty_reply_says_where_the_new_thing_is(shop, server):
+    server.on("POST /orders", Answer(None, 201, {"Location": "/orders/12?sig=abc"}))
+    assert create(shop) == {"ok": True, "status": 201, "location": "/orders/12"}
+
+
 def test_a_write_that_was_refused_may_be_tried_again(shop, server):
     server.on("POST /orders", Answer(status=429), {"number": 1})
     assert create(shop)["retryable"]

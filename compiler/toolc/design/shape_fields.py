@@ -38,6 +38,7 @@ class Usage:
     """False if only writes return it, when a nested text is the caller's own."""
     placed: bool = True
     """False if its nouns, such as `child` or `result`, name no resource of the API."""
+    searched: bool = False
 
 
 @dataclass
@@ -47,7 +48,7 @@ class Chosen:
     """What the runtime would show, were it left to judge."""
     names: dict[str, Listing] = field(default_factory=dict)
     base64: list[str] = field(default_factory=list)
-    namesakes: tuple[str, str] | None = None
+    namesakes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -76,8 +77,9 @@ class FieldRules:
         named = [rules.without_id(path) for path in chosen.names if path in fields]
         kinds |= dict.fromkeys(named, "entity")
         links = [name for name in kinds if rules.role(name, kinds[name]) is Role.LINK]
-        # A search's hits have no read of their own that would show their link.
-        hits = [] if usage.placed else rules.addresses(kinds)
+        # A search's hits, or rows with no id, have no read that would show their link.
+        is_loose = usage.searched or not rules.has_handle(fields)
+        hits = rules.addresses(kinds) if is_loose and not usage.placed else []
         addresses = [*hits, *(name for name in links if self._is_address(name, usage))]
         # A picture is noise, except in an answer about pictures.
         addresses += [
@@ -124,12 +126,12 @@ class FieldRules:
 
     def _namesakes(
         self, nouns: AbstractSet[str], dropped: list[str]
-    ) -> tuple[str, str] | None:
+    ) -> tuple[str, ...]:
         for listing in filter(None, map(self.listing_for, sorted(nouns))):
             if listing.id_field in dropped:
-                name = listing.name_fields[0].removeprefix("attributes.")
-                return name, listing.id_field
-        return None
+                names = (it.removeprefix("attributes.") for it in listing.name_fields)
+                return *names, listing.id_field
+        return ()
 
     def _handles(
         self, fields: Mapping[str, Schema], nouns: AbstractSet[str]

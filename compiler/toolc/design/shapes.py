@@ -17,6 +17,7 @@ from toolc.spec.model import Api, Operation
 from toolc.spec.resources import noun, noun_of
 from toolc.spec.schema import Schema
 from toolc.words import snake, split
+from toolc.workflows.addresses import is_search
 
 _LIST_KEYS = ("items", "columns", "rows", "total", "cursor")
 _RESERVED = frozenset({"ANY"})
@@ -123,7 +124,7 @@ class Shapes:
         written = {name for it in nouns for name in self._inputs.get(it, ())}
         read = any(op.effect == "read" for op in ops)
         placed = not nouns.isdisjoint(self._resources)
-        usage = Usage(nouns, frozenset(written), read, placed)
+        usage = Usage(nouns, frozenset(written), read, placed, any(map(is_search, ops)))
         chosen = self._rules.choose(fields, usage)
         secrets = secret_fields(fields, ops, made=entity.reveals)
         reveal = [*(secrets.all if entity.reveals else ()), *secrets.among(config.keep)]

@@ -95,7 +95,10 @@ class Reader:
             shown, left_out = skim(shown, always)
             return Content(facts, shown, response, left_out)
         if data in (None, "", b"", {}):
-            return Content({"ok": True, "status": response.status})
+            # It may be all that tells the id of what was made. Its query may be signed.
+            made = (response.header("location") or "").partition("?")[0]
+            where = {"location": mask(made, self.form.secrets)} if made else {}
+            return Content({"ok": True, "status": response.status, **where})
         item, envelope = unwrap(with_included(data), view.shape.within)
         [value] = await self._show(view, [item], part, level)
         if envelope and isinstance(value, dict):
@@ -145,7 +148,9 @@ class Reader:
             shown = shape.concise([*map(simplified, full)], level, named)
             shown = without_api_links(shown, view.response.url, shape.always)
             if shape.namesakes:
-                shown = _told_apart(shown, full, *shape.namesakes)
+                shown = _told_apart(
+                    shown, full, shape.namesakes[:-1], shape.namesakes[-1]
+                )
         if form.fields:
             shown = self.picker.pick(part, full, shown, shape.rename)
         if form.search:
@@ -204,15 +209,19 @@ def _readable(shape: Shape, raw: list[Any]) -> list[Any]:
     return values
 
 
-def _told_apart(shown: list[Any], full: list[Any], name: str, id: str) -> list[Any]:
+def _told_apart(
+    shown: list[Any], full: list[Any], keys: Sequence[str], id: str
+) -> list[Any]:
     """A name that two rows share reaches neither, so they give what an argument takes."""
-    names = [to_text(at(row, name)).casefold() for row in full]
-    counts = Counter(names)
+    names = [
+        {to_text(it).casefold() for key in keys if (it := at(row, key))} for row in full
+    ]
+    counts = Counter(name for own in names for name in own)
     return [
         {**row, id: whole[id]}
-        if counts[it] > 1 and isinstance(row, dict) and id in whole
+        if all(counts[it] > 1 for it in own) and isinstance(row, dict) and id in whole
         else row
-        for row, whole, it in zip(shown, full, names, strict=True)
+        for row, whole, own in zip(shown, full, names, strict=True)
     ]
 
 

@@ -30,8 +30,8 @@ class Shape:
     """Envelopes that an item may come in."""
     names: Mapping[str, Lookup] = field(default_factory=dict)
     """UUIDs to show as names: `owner_id` gives the field `owner`."""
-    namesakes: tuple[str, str] | None = None
-    """A name, and the id that rows show after all where they share that name."""
+    namesakes: tuple[str, ...] = ()
+    """Names, and last the id that a row shows after all if none of them is its alone."""
     rename: Mapping[str, str] = field(default_factory=dict)
     base64: tuple[str, ...] = ()
     hide: tuple[str, ...] = ()

@@ -21,8 +21,8 @@ async def list_locations(
 ) -> Reply:
     """List locations.
 
-    Returns rows of name, status, address, remark and url; `detailed` adds id,
-    photo_mime_type and photo_url. Calls GET /locations.
+    Returns rows of name, status, address and remark; `detailed` adds url, id,
+    photo_mime_type and more. Calls GET /locations.
     """
     locations = await ctx.collect(LIST_LOCATIONS, query={"query": query})
     return ctx.reply(shapes.LOCATION.many(locations))

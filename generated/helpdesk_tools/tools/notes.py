@@ -17,8 +17,8 @@ LIST_CUSTOMER_NOTES = Endpoint(
 async def list_customer_notes(ctx: Context, *, customer: str) -> Reply:
     """List the notes about a customer.
 
-    Notes are listed newest first. Returns rows of user, text, customer, created_at
-    and url; `detailed` adds customer_id, id, text_mime_type and more.
+    Notes are listed newest first. Returns rows of user, text, customer and
+    created_at; `detailed` adds url, customer_id, id and more.
     """
     customer_id = await ctx.resolve(lookups.CUSTOMERS, customer, argument="customer")
     notes = await ctx.collect(LIST_CUSTOMER_NOTES, path={"customer_id": customer_id})

@@ -18,8 +18,8 @@ async def list_customer_transactions(ctx: Context, *, customer: str) -> Reply:
     """List a customer's transactions.
 
     Transactions are listed newest first. Returns rows of amount, currency, status,
-    description, customer, created_at and url; `detailed` adds receipt_url,
-    customer_id, id and more.
+    description, customer and created_at; `detailed` adds url, receipt_url,
+    customer_id and more.
     """
     customer_id = await ctx.resolve(lookups.CUSTOMERS, customer, argument="customer")
     transactions = await ctx.collect(

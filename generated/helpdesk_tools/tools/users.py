@@ -18,8 +18,8 @@ async def list_users(ctx: Context) -> Reply:
     """List users.
 
     Users are the helpdesk's own staff, not its customers. Returns rows of name,
-    email, role and url; `detailed` adds avatar_mime_type, avatar_thumbnail_url,
-    avatar_url and more.
+    email and role; `detailed` adds url, avatar_mime_type, avatar_thumbnail_url and
+    more.
     """
     users = await ctx.collect(LIST_USERS)
     return ctx.reply(shapes.USER.many(users))
