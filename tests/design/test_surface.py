@@ -1,6 +1,8 @@
 from tests.support.designed import designed
 from tests.support.sketch import NAMED, NUMBER, TEXT, call, crud, many, record
 from tests.support.texts import real_tokens
+from toolc.design import surface
+from toolc.design.definitions import tokens
 from toolc.runtime.values import to_json
 
 THINGS = (
@@ -57,3 +59,19 @@ def test_a_context_stands_in_for_its_anchor(tmp_path):
     shown = visible(designed(tmp_path, operations))
     assert "x_get_ticket_context" in shown
     assert "x_get_ticket" not in shown
+
+
+def test_a_close_call_on_the_budget_goes_as_it_did_before(tmp_path, monkeypatch):
+    monkeypatch.setattr(surface, "_LEAST_TOOLS", 1)
+    monkeypatch.setattr(surface, "_SMALL_TOOL", 0)
+
+    def within(budget, folder):
+        monkeypatch.setattr(surface, "MOST_TOKENS", budget)
+        (tmp_path / folder).mkdir(exist_ok=True)
+        return designed(tmp_path / folder, many_things())
+
+    first = within(1500, "kept")
+    used, names = tokens(first.built.toolset.surface), visible(first).keys()
+    assert visible(within(used - 30, "fresh")).keys() != names
+    assert visible(within(used - 30, "kept")).keys() == names
+    assert visible(within(used - 300, "kept")).keys() != names

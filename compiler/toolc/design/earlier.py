@@ -28,6 +28,7 @@ class Earlier:
     """By the key that each operation has today."""
     workflows: Mapping[str, Names] = field(default_factory=dict)
     """By the declared name, or else by the anchor's key."""
+    visible: frozenset[str] = frozenset()
 
 
 def earlier_names(tools: Iterable[Mapping[str, Any]], api: Api) -> Earlier:
@@ -53,7 +54,8 @@ def earlier_names(tools: Iterable[Mapping[str, Any]], api: Api) -> Earlier:
             operations.setdefault(key, names)
         else:
             workflows.setdefault(tool.get("declared_as", key), names)
-    return Earlier(operations, workflows)
+    visible = frozenset(tool["name"] for tool in entries if tool["visible"])
+    return Earlier(operations, workflows, visible)
 
 
 def _arguments(

@@ -36,7 +36,7 @@ class Roster:
         earlier: Earlier,
         declared_names: Iterable[str],
     ) -> None:
-        self.prefix, self._earlier, self._spec = prefix, earlier, api.place
+        self.prefix, self.earlier, self._spec = prefix, earlier, api.place
         self._entries = Entries(api, prefix, settings.tools)
         self._warnings: list[Diagnostic] = []
         reserved = {*builtin_names(prefix), *map(self._full, declared_names)}
@@ -83,9 +83,9 @@ class Roster:
 
     def argument_names(self, draft: Draft) -> Mapping[ArgumentKey, str]:
         """Those of the earlier build."""
-        known = self._earlier.operations
+        known = self.earlier.operations
         if draft.origin != "operation":
-            known = self._earlier.workflows
+            known = self.earlier.workflows
         before = known.get(draft.workflow.name or draft.anchor.key)
         return before.arguments if before else {}
 
@@ -105,7 +105,7 @@ class Roster:
         return ours.intersection(map(self._full, theirs))
 
     def _about(self, op: Operation) -> tuple[ToolEntry, ...]:
-        before = self._earlier.operations.get(op.key)
+        before = self.earlier.operations.get(op.key)
         keys, aliases = (op.key, self._names[op.key]), before.aliases if before else ()
         entries = self._entries.about(keys, aliases, self._given)
         return tuple(self._no_lower(entry, op.effect) for entry in entries)
@@ -123,11 +123,11 @@ class Roster:
         name, config = self._names[op.key], self.configs[op.key]
         draft = Draft(name, "operation", op, workflow, op.effect, config)
         return self._named(
-            draft, self._said[op.key], self._earlier.operations.get(op.key)
+            draft, self._said[op.key], self.earlier.operations.get(op.key)
         )
 
     def _workflow(self, workflow: Workflow) -> Draft:
-        before = self._earlier.workflows.get(workflow.name or workflow.anchor)
+        before = self.earlier.workflows.get(workflow.name or workflow.anchor)
         if workflow.name:
             name = self._full(workflow.name)
         else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from toolc.design.builtins import builtin_definitions
 from toolc.design.definitions import tokens
@@ -13,6 +14,7 @@ MOST_TOOLS = 20
 MOST_TOKENS = 5800
 _LEAST_TOOLS = 12
 _SMALL_TOOL = 300
+_LEEWAY = sorted(range(-120, 121, 5), key=abs)
 
 
 def choose_surface(
@@ -21,8 +23,13 @@ def choose_surface(
     brief: Callable[[Tool], Tool],
     mined: Mined,
     centrality: Mapping[str, float],
+    earlier: frozenset[str],
 ) -> list[Tool]:
-    """The same tools, with the visible ones marked, and made brief if they must be."""
+    """The same tools, with the visible ones marked, and made brief if they must be.
+
+    The `earlier` visible tools stay if a budget close to the usual one would choose them,
+    so that a few more tokens in one tool do not swap another in or out.
+    """
     ranked = sorted(
         _candidates(tools, mined), key=lambda t: _claim(t.draft, mined, centrality)
     )
@@ -32,8 +39,18 @@ def choose_surface(
         whole = _first_that_fits(ranked, brief, MOST_TOKENS)
         if whole is not None:
             return _marked(tools, whole)
-    chosen = list(_fill(ranked, brief, places, budget))
-    names = {tool.name for tool in chosen}
+    by_name = {tool.name: tool for tool in ranked}
+
+    @cache
+    def sized(name: str) -> tuple[Tool, int]:
+        shorter = brief(by_name[name])
+        return shorter, _cost([shorter])
+
+    nearby = (list(_fill(ranked, sized, places, budget + by)) for by in _LEEWAY)
+    chosen = next(nearby)
+    if earlier and _names(chosen) != earlier:
+        chosen = next((it for it in nearby if _names(it) == earlier), chosen)
+    names = _names(chosen)
     full = [tool for tool in ranked if tool.name in names]
     return _marked(tools, full if _cost(full) <= budget else chosen)
 
@@ -70,13 +87,14 @@ def _claim(
 
 
 def _fill(
-    ranked: Sequence[Tool], brief: Callable[[Tool], Tool], places: int, budget: int
+    ranked: Sequence[Tool],
+    sized: Callable[[str], tuple[Tool, int]],
+    places: int,
+    budget: int,
 ) -> Iterator[Tool]:
     count = 0
     # A large tool is passed over for a smaller one, but not for an obscure one.
-    for tool in ranked[: 3 * MOST_TOOLS]:
-        tool = brief(tool)
-        cost = _cost([tool])
+    for tool, cost in (sized(it.name) for it in ranked[: 3 * MOST_TOOLS]):
         still_wanted = max(0, min(_LEAST_TOOLS, len(ranked)) - count - 1)
         fits = count < places and cost <= budget - still_wanted * _SMALL_TOOL
         if fits or tool.draft.config.visible:
@@ -93,6 +111,10 @@ def _first_that_fits(
         return tools
     shorter = [brief(tool) for tool in tools]
     return shorter if _cost(shorter) <= budget else None
+
+
+def _names(tools: Sequence[Tool]) -> set[str]:
+    return {tool.name for tool in tools}
 
 
 def _cost(tools: Sequence[Tool]) -> int:

@@ -48,7 +48,9 @@ def design(
 
     definer = Definer(api, prefix, neighbours, wirings, shapes)
     tools = [definer.full(draft) for draft in drafts]
-    tools = choose_surface(prefix, tools, definer.brief, mined, centrality(api))
+    tools = choose_surface(
+        prefix, tools, definer.brief, mined, centrality(api), roster.earlier.visible
+    )
     endpoints = {key: wiring.endpoint for key, wiring in wirings.items()}
     security = api.security or wirer.credentials.assumed(endpoints.values())
     return Toolset(
