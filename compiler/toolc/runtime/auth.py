@@ -6,6 +6,7 @@ import time
 from base64 import b64encode
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 from urllib.parse import quote_plus
 
@@ -32,6 +33,7 @@ class Auth:
         self._schemes = {scheme.name: scheme for scheme in api.schemes}
         self._credentials = credentials or {}
         self._send = send
+        self._variable = cache(api.variable)
         self._tokens: dict[str, tuple[str, float]] = {}
         self._renewals: dict[str, asyncio.Task[str]] = {}
         for name in credentials if isinstance(credentials, Mapping) else ():
@@ -95,7 +97,8 @@ class Auth:
             # No environment here: a caller with nothing must not act as the service.
             secrets: Secrets = await settled(given(call.caller))
         else:
-            usual = {n: os.environ.get(self._api.variable(n), "") for n in names}
+            unset = names - given.keys()
+            usual = {n: os.environ.get(self._variable(n), "") for n in unset}
             secrets = {**usual, **given}
         found = {}
         for name in names & secrets.keys():

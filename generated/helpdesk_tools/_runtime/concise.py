@@ -142,6 +142,12 @@ def _plan(
     opened = outermost and rules.is_wrapper(kinds)
     fields: dict[str, _Plan | None] = {}
     for key in keys:
+        cells = columns[key]
+        if not (
+            cells[1:] or isinstance(cells[0], (dict, list)) or rules.is_bookkeeping(key)
+        ):
+            fields[key] = None  # Most fields are one plain value, with nothing to plan.
+            continue
         same = (other for other in fields if columns[other] == columns[key])
         if rules.is_bookkeeping(key) and any(map(rules.is_bookkeeping, same)):
             continue

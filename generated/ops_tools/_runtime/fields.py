@@ -140,6 +140,11 @@ def is_resource(keys: Collection[str]) -> bool:
 
 def name_field(keys: Collection[str]) -> str | None:
     """The field by which people know a record."""
+    return _name_field(tuple(keys))
+
+
+@lru_cache(maxsize=512)
+def _name_field(keys: tuple[str, ...]) -> str | None:
     by_spelling = {spelled(key): key for key in keys}
     return next((by_spelling[name] for name in _NAMES if name in by_spelling), None)
 
@@ -154,6 +159,11 @@ def has_handle(keys: Collection[str]) -> bool:
 
 
 def record_kind(keys: Collection[str]) -> Kind:
+    return _record_kind(tuple(keys))
+
+
+@lru_cache(maxsize=512)
+def _record_kind(keys: tuple[str, ...]) -> Kind:
     if (name := name_field(keys)) is None:
         return "part"
     identified = "slug" in keys or not _IDS.isdisjoint(map(spelled, keys))

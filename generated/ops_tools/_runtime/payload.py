@@ -56,10 +56,9 @@ _SAYS_NOTHING = [
 
 def clean(value: Any, depth: int = 0) -> Any:
     """Without empty fields, JSON:API's nesting, or base64 that a sibling declares."""
-    if isinstance(value, float) and not isfinite(value):
-        return str(value)  # JSON has no such number.
-    if not isinstance(value, dict | list):
-        return value
+    if not isinstance(value, (dict, list)):
+        is_infinite = isinstance(value, float) and not isfinite(value)
+        return str(value) if is_infinite else value  # JSON has no such number.
     if depth > _DEEPEST:
         return "[nested too deeply to show]"
     if isinstance(value, list):
@@ -216,7 +215,7 @@ def without_api_links(value: Any, url: str, always: Sequence[str] = ()) -> Any:
     if not isinstance(value, dict):
         return value
     kept = {
-        key: without_api_links(child, url, below(always, key))
+        key: without_api_links(child, url, always and below(always, key))
         for key, child in value.items()
         if key in always or not _is_api_link(key, child, url)
     }

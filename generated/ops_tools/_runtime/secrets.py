@@ -110,12 +110,24 @@ def _mask(value: Any, known: list[str], secret: bool, links: bool) -> Any:
         return [_mask(child, known, secret, links) for child in value]
     if not isinstance(value, dict):
         return value
-    return {
-        _mask_known(key, known) if isinstance(key, str) else key: MASK
-        if _is_code(str(key), child)
-        else _mask(child, known, _holds_secret(str(key), value, secret), links)
-        for key, child in value.items()
-    }
+    masked = {}
+    for key, child in value.items():
+        name = str(key)
+        suspect = secret or _is_suspect(name)
+        if suspect and _is_code(name, child):
+            child = MASK
+        elif child is not None and not isinstance(child, int):
+            hidden = suspect and _holds_secret(name, value, secret)
+            child = _mask(child, known, hidden, links)
+        masked[_mask_known(key, known) if isinstance(key, str) else key] = child
+    return masked
+
+
+@lru_cache(maxsize=4096)
+def _is_suspect(key: str) -> bool:
+    """Spares most fields the closer looks."""
+    is_code = _CODE_NAME.search(spelled(key))
+    return bool(is_code) or key in ("value", "Value") or is_secret(key)
 
 
 def _is_code(key: str, value: Any) -> bool:
