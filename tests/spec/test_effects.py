@@ -79,6 +79,8 @@ read        POST /#X-Target=Store.ListTables | ListTables | | Returns the tables
 write       POST /list-items | | | Adds an item.
 write       POST /contacts/find-or-create
 write       POST /users | getOrCreateUser
+write       POST /coins | mintAndGet
+read        POST /coins | searchAndCount
 write       POST /coupons/{id}/validate-and-redeem
 write       GET /messages/{id}/markAsRead
 destructive POST /devices/{id}/factory-reset

@@ -8,7 +8,7 @@ every safeguard.
 from __future__ import annotations
 
 import re
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING
 
 from toolc.spec.routes import Route, Segment, route
@@ -60,6 +60,7 @@ _IRREVERSIBLE = re.compile(
     re.IGNORECASE,
 )
 _OPENING = 400
+_JOINS = ("and", "or", "then")
 _NAMESPACE = re.compile(r"^.*\.|^[A-Za-z]+_(?=[A-Z][a-z])")
 
 
@@ -99,7 +100,7 @@ def _stated_verbs(said: _Words) -> set[str]:
 
 
 def _joined_verbs(words: _Words) -> set[str]:
-    joined = (singular(b) for a, b in pairwise(words) if a in ("and", "or", "then"))
+    joined = (singular(b) for a, b in pairwise(words) if a in _JOINS)
     return {verb for verb in joined if verb in VERBS and verb not in ALSO_NOUNS}
 
 
@@ -132,6 +133,11 @@ def _only_reads(
         return False
     if leading_verb(said) in READING - {"return"}:
         return True
+    # `mintAndGet` does something before it reads, though we do not know the verb.
+    if _joined_verbs(named) and READING.isdisjoint(
+        takewhile(lambda word: word not in _JOINS, named)
+    ):
+        return False
     if verbs & _PLAIN_READING or leading_verb(named) == "list":
         return True
     if way.deed[:1] == ("list",) and leading_verb(described) in READING:
