@@ -461,3 +461,133 @@ def test_a_long_recording_is_split_where_its_pauses_stand_out(
     file = write_lines(tmp_path / "calls.jsonl", lines)
     mined = mining.mine(sketch(tmp_path, TENANTS), [file], Config())
     assert mined.episodes == episodes
+
+
+COMPANY = "/companies/{id}"
+
+
+def test_a_company_that_holds_no_items_is_an_item_itself(mine):
+    reads = [f"GET {COMPANY}", "GET /contacts/{id}", "GET /deals/{id}"]
+    writes = [f"POST {COMPANY}/approve", f"POST {COMPANY}/notify"]
+    episodes = [
+        [
+            line(f"GET /{it}/x-{n}", {"company_id": f"co-{n}"}),
+            line(f"GET /companies/co-{n}"),
+        ]
+        for n in range(5)
+        for it in ("contacts", "deals")
+    ] + times(5, lambda n: [line(it.format(id=f"co-{n}")) for it in writes])
+    mined = mine({it: call() for it in reads + writes}, episodes)
+    assert tools(mined) == [[reads[1], reads[0]], [reads[2], reads[0]], writes]
+
+
+@pytest.mark.parametrize(
+    ("start", "is_poll"), [("/releases/latest", False), ("/me", True)]
+)
+def test_of_reads_that_start_every_task_only_the_callers_is_background(
+    mine, start, is_poll
+):
+    operations = {f"GET {it}": call() for it in (start, "/builds/{id}", "/sites/{id}")}
+    episodes = [
+        [line(f"GET {start}", {f"{it}_id": f"{it}-{n}"}), line(f"GET /{it}s/{it}-{n}")]
+        for n in range(6)
+        for it in ("build", "site")
+    ]
+    mined = mine(operations, episodes)
+    assert (bool(mined.polls), bool(mined.workflows)) == (is_poll, not is_poll)
+
+
+def test_a_token_for_a_card_is_no_sign_in(mine):
+    operations = {
+        "POST /cards/token": call(body={"number": TEXT}),
+        "POST /charges": call(body={"card_id": TEXT}),
+    }
+    make, charge = operations
+
+    def script(n):
+        return [
+            line(make, {"id": f"card-{n}"}),
+            line(charge, send={"card_id": f"card-{n}"}),
+        ]
+
+    assert tools(mine(operations, times(5, script))) == [[make, charge]]
+
+
+@pytest.mark.parametrize(("last", "steps"), [("send", 3), ("accept", 2)])
+def test_a_quote_is_filled_in_and_sent_but_not_accepted(mine, last, steps):
+    def quoted(text):
+        return text.replace("invoices", "quotes").replace("issue", last)
+
+    operations = {quoted(key): it for key, it in BILLING.items()}
+    episodes = times(
+        6, lambda n: [{**it, "url": quoted(it["url"])} for it in billing(n, 1)]
+    )
+    assert tools(mine(operations, episodes)) == [list(operations)[:steps]]
+
+
+@pytest.mark.parametrize("query", ["job={}&lang=en", "lang=en&job={}"])
+def test_a_poll_is_known_whatever_the_order_of_its_query(mine, query):
+    operations = {
+        "POST /jobs": call(),
+        "GET /progress": call(query={"job": TEXT, "lang": TEXT}),
+    }
+
+    def script(n):
+        read = f"GET /progress?{query.format(f'job-{n}')}"
+        polls = (line(read, {"status": state}) for state in ("running", "done"))
+        return [line("POST /jobs", {"id": f"job-{n}"}), *polls]
+
+    assert mine(operations, times(5, script)).workflows[0].steps[0].wait
+
+
+def test_a_chain_keeps_the_secret_that_a_part_is_sent_with(mine):
+    def script(n):
+        make, add, issue = billing(n, 1)
+        return [make, {**add, "request_body": {"password": f"pw-{n}"}}, issue]
+
+    add = call(body={"amount": NUMBER, "password": TEXT})
+    step = mine(BILLING | {ADD: add}, times(5, script)).workflows[0].steps[1]
+    assert (step.open, step.for_each) == (True, None)
+
+
+def test_an_entry_has_its_query_and_whole_schemas_but_nothing_injected(tmp_path):
+    part = {"$ref": "#/components/schemas/Part"}
+    fields = {"amount": NUMBER, "part": part, "clerk": TEXT}
+    spec = document(BILLING | {ADD: call(body=fields, query={"notify": SWITCH})})
+    spec["components"] = {"schemas": {"Part": record(size=NUMBER, part=part)}}
+    lines = [{**it, "episode": n} for n in range(4) for it in billing(n, 2)]
+    traces = write_lines(tmp_path / "calls.jsonl", lines)
+    package = build_package(
+        spec, tmp_path, traces=[traces], config={"inject": {"clerk": "user"}}
+    )
+    entry = package.definition(DRAFT, "traces")["input_schema"]["properties"]["lines"]
+    assert entry["items"]["properties"].keys() == {"amount", "notify", "part"}
+    deep = {"size": "large"}
+    for _ in range(5):
+        deep = {"part": deep}
+    with (
+        Server() as server,
+        package.toolbox(server.url, ledger=tmp_path / "ledger") as box,
+    ):
+        server.on("POST *", {"id": "new"})
+        for given in (deep, {"amount": 5, "notify": True}):
+            box.call_sync(
+                package.entry(DRAFT, "traces")["name"],
+                {"lines": [given], "dry_run": False},
+                context={"user": "ann"},
+            )
+    _, added, _ = server.requests
+    assert (added.query, added.json) == (
+        {"notify": "true"},
+        {"amount": 5, "clerk": "ann"},
+    )
+
+
+def test_a_chain_of_parts_is_named_for_what_it_makes_and_not_what_it_reads(mine):
+    def script(n):
+        make, *rest = billing(n, 2)
+        read = line(f"GET /drafts/draft-{n}", {"note": f"note-{n}"})
+        return [read, {**make, "request_body": {"note": f"note-{n}"}}, *rest]
+
+    (chain,) = mine(BILLING | {"GET /drafts/{id}": call()}, times(5, script)).workflows
+    assert (len(chain.steps), chain.anchor) == (4, DRAFT)

@@ -60,6 +60,17 @@ class Schema:
         """From an inline JSON Schema with no references."""
         return SchemaStore().schema(dict(raw))
 
+    @staticmethod
+    def of_rows(
+        fields: Mapping[str, Schema], required: Iterable[str], **bounds: int
+    ) -> Schema:
+        """A list of records. The fields are not copied, since they may be recursive."""
+        row = Schema.of({"type": "object", "required": list(required)})
+        row.properties = dict(sorted(fields.items()))
+        rows = Schema.of({"type": "array", **bounds})
+        rows.items = row
+        return rows
+
     def accepted(self, value: Any) -> Any:
         """The value if it suits the types and the enum, else None."""
         if value is None:

@@ -44,7 +44,9 @@ def mine(
         episodes=profile.episodes,
         calls=tally.calls,
         unmatched=dict(sorted(tally.unmatched.items(), key=lambda it: (-it[1], it[0]))),
-        workflows=tuple(workflow_of(plan, final.outcomes) for plan in final.plans),
+        workflows=tuple(
+            workflow_of(plan, final.outcomes, config.inject) for plan in final.plans
+        ),
         lookups=lookups_of(api, final.lookups),
         usage={op.key: count for op, count in final.usage_left().items()},
         workflow_usage={plan.anchor.key: final.uses(plan) for plan in final.plans},

@@ -1,6 +1,6 @@
 """Writes a plan out as a Workflow."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -15,8 +15,10 @@ from toolc.workflows.rules.reads import support
 from toolc.workflows.wiring import Wiring
 
 
-def workflow_of(plan: Plan, outcomes: Mapping[Operation, Outcome]) -> Workflow:
-    wiring = Wiring(plan)
+def workflow_of(
+    plan: Plan, outcomes: Mapping[Operation, Outcome], injected: Collection[str]
+) -> Workflow:
+    wiring = Wiring(plan, injected)
     steps = [
         replace(
             _step(plan, operation, wiring), wait=_wait(outcomes.get(operation), wiring)

@@ -32,7 +32,7 @@ from toolc.workflows.rules.reads import narrowing_slots
 
 
 class Wiring:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, injected: Collection[str]) -> None:
         self.names = _step_names(plan)
         self.bindings: dict[Operation, dict[Slot, Value]] = {
             op: {} for op in plan.operations
@@ -41,6 +41,7 @@ class Wiring:
         self.lists: dict[Operation, Input] = {}
         """For a write that repeats: the input with an entry for each call."""
         self._inputs: set[str] = set()
+        self._injected = {name.lower() for name in injected}
         for member in plan.members:
             self._bind(member)
         for member in plan.members:
@@ -61,7 +62,11 @@ class Wiring:
                 self.declared[shared.name] = Declared(required=True)
 
     def _bind_entries(self, write: Operation) -> None:
-        fields = entry_fields(write, self.bindings[write])
+        fields = [
+            field
+            for field in entry_fields(write, self.bindings[write])
+            if field.name.lower() not in self._injected
+        ]
         self.bindings[write] |= {field.slot: Row(field.name) for field in fields}
         self.lists[write] = entries = self._input(self.names[write], write)
         self.declared[entries.name] = declared_list(write, fields)

@@ -3,7 +3,7 @@
 from toolc.spec.model import Operation, Parameter, Slot, per_operation
 from toolc.spec.resources import parameter_noun
 from toolc.spec.routes import route
-from toolc.words import snake, split, word_set
+from toolc.words import is_plural, singular, snake, split, word_set
 
 _TENANCIES = word_set("company organization realm tenant workspace")
 _CLOCKS = word_set("after since timestamp ts")
@@ -12,11 +12,26 @@ _PRESENTATION = word_set(
     select sort sort_by"""
 )
 _SIGN_INS = word_set("authenticate login logout refresh_token sign_in signin token")
+_CALLERS = word_set(
+    "account identity me myself profile self session user userinfo whoami"
+)
 
 
-def is_tenancy(operation: Operation, slot: Slot) -> bool:
-    """Whether it only says whose data the client works on."""
-    return parameter_noun(operation, slot) in _TENANCIES
+@per_operation
+def tenancies(operation: Operation) -> frozenset[str]:
+    """What it takes only to say whose item is meant. In a CRM, a company is the item."""
+    nouns = {
+        slot: parameter_noun(operation, slot) or ""
+        for slot, parameter in operation.inputs.items()
+        if parameter.required and slot.location != "body"
+    }
+    items = (it for slot, it in nouns.items() if slot.location == "path")
+    is_about_an_item = not _TENANCIES.issuperset(items)
+    return _TENANCIES.intersection(nouns.values() if is_about_an_item else ())
+
+
+def is_about_caller(read: Operation) -> bool:
+    return not _CALLERS.isdisjoint(split(read.path)[-2:])
 
 
 def is_clock(slot: Slot) -> bool:
@@ -37,10 +52,15 @@ def is_sign_in(operation: Operation) -> bool:
     names = [*(thing.words for thing in way.things), *filter(None, [way.deed])]
     if names[-1:] == [("refresh",)]:
         names.pop()
+    # What `/cards/token` gives stands for a card, and not for the caller.
+    holder = names[-2][-1] if names[1:] else ""
+    is_thing = is_plural(holder) and singular(holder) not in _CALLERS | _TENANCIES
+    if is_thing and names[-1] == ("token",):
+        return False
     path = (slot for slot in operation.inputs if slot.location == "path")
     return (
         operation.effect == "write"
         and operation.method == "POST"
         and any("_".join(name) in _SIGN_INS for name in names[-1:])
-        and all(is_tenancy(operation, slot) for slot in path)
+        and all(parameter_noun(operation, slot) in _TENANCIES for slot in path)
     )

@@ -7,6 +7,8 @@ from itertools import permutations
 
 from toolc.evidence.calls import Episode
 from toolc.spec.model import Operation, Slot
+from toolc.spec.resources import parameter_noun
+from toolc.workflows.profile.ambient import tenancies
 from toolc.workflows.profile.flows import Target
 from toolc.workflows.profile.sightings import Sighting, sight
 from toolc.workflows.profile.states import State, states
@@ -101,6 +103,11 @@ class Profile:
     )
     _kinds: dict[Sighting, Sighting] = field(default_factory=dict)
     _survivors: int = 0
+    _tenancies: set[str] = field(default_factory=set)
+
+    def is_tenancy(self, operation: Operation, slot: Slot) -> bool:
+        """Whether it only says whose data the client works on."""
+        return parameter_noun(operation, slot) in self._tenancies
 
     def add(self, episode: Episode) -> None:
         uses = uses_of(episode)
@@ -110,6 +117,7 @@ class Profile:
             by_operation[use.operation].append(use)
         known = {text for use in uses for _, text in use.targets}
         for operation, its_uses in by_operation.items():
+            self._tenancies |= tenancies(operation)
             watching = all(
                 use.call.role != "step" and watches(use, uses) for use in its_uses
             )

@@ -105,30 +105,32 @@ def follows(use: Use, write: Use) -> bool:
     """Whether it is a read of what the write made or changed."""
     if use.operation.effect != "read" or not use.targets:
         return False
-    into, key = _subject(use)
-    return bool(write.offered(use, into, key)) or key in write.inputs
+    return any(
+        write.offered(use, into, key) or key in write.inputs
+        for into, key in _subjects(use)
+    )
 
 
 def leads_to_write(use: Use, episode: Sequence[Use]) -> bool:
     """Whether it is all that was read of a thing before writing to it."""
     if use.operation.effect != "read" or not use.targets:
         return False
-    _, key = _subject(use)
+    keys = {key for _, key in _subjects(use)}
     others = [
         other
         for other in episode
-        if other.operation is not use.operation and key in other.inputs
+        if other.operation is not use.operation and not keys.isdisjoint(other.inputs)
     ]
     return bool(others) and all(
         other.writes and other.position > use.position for other in others
     )
 
 
-def _subject(use: Use) -> tuple[Target, str]:
-    """The argument that says which thing a read is about."""
+def _subjects(use: Use) -> list[tuple[Target, str]]:
+    """What may say which thing a read is about. A query's order tells nothing."""
     whole = [it for it in use.targets if not it[0].separator] or use.targets
     in_path = [it for it in whole if it[0].slot.location == "path"]
-    return (in_path or whole)[-1]
+    return in_path[-1:] or whole
 
 
 def _use(call: Call, position: int, writes_before: int) -> Use:

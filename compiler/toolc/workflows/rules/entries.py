@@ -22,13 +22,23 @@ def takes_entries(link: Link) -> bool:
     bound = {target.slot for target in link.bindings}
     fields = entry_fields(link.target, bound)
     names = {field.name for field in fields if field.slot.name}
+    # A password is no field of an entry, and one for all entries would not do.
+    left_out = (
+        slot
+        for slot, parameter in link.target.inputs.items()
+        if slot.location in ("path", "body")
+        and slot not in bound
+        and parameter not in fields
+        and (parameter.required or link.profile.usage[link.target].slots[slot])
+    )
     return (
         link.source.effect == "write"
         and link.reads_reply
         and link.target.method in ("POST", "PUT")
-        and 0 < len(fields) == len(names)
+        and len(fields) == len(names)
+        and any(field.slot.location != "query" for field in fields)
         and not any(target.inner or target.separator for target in link.bindings)
-        and all(slot.location != "query" for slot in link.unbound)
+        and not any(left_out)
     )
 
 
@@ -36,7 +46,7 @@ def repeats(link: Link, onward: list[Link]) -> bool:
     if not (takes_entries(link) and all(_follows_all(link, it) for it in onward)):
         return False
     # That every invoice so far was issued with one line does not mean the next will be.
-    is_sealed_part = bool(onward) and _adds_a_part(link.target)
+    is_sealed_part = bool(onward) and adds_a_part(link.target)
     return is_sealed_part or varies_in_number(link, lambda seen: seen.several)
 
 
@@ -46,6 +56,6 @@ def _follows_all(lead: Link, onward: Link) -> bool:
     return all(source.slot in shared for source in onward.bindings.values())
 
 
-def _adds_a_part(write: Operation) -> bool:
+def adds_a_part(write: Operation) -> bool:
     way = route(write.method, write.path)
     return way.is_collection and not way.deed and is_a(noun(write), PARTS)

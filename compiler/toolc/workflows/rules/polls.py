@@ -5,8 +5,8 @@ from collections.abc import Collection
 from toolc.spec.lists import rows_path
 from toolc.spec.model import Operation
 from toolc.workflows.graph import MOSTLY, SOMETIMES, CallGraph, Link, confidence
-from toolc.workflows.profile.ambient import is_clock, is_sign_in, is_tenancy
-from toolc.workflows.profile.counts import Usage
+from toolc.workflows.profile.ambient import is_about_caller, is_clock, is_sign_in
+from toolc.workflows.profile.counts import Profile, Usage
 from toolc.workflows.profile.flows import carriers
 
 _WIDESPREAD = 0.4
@@ -23,7 +23,7 @@ def find_polls(graph: CallGraph) -> frozenset[Operation]:
         for op in graph.operations
         if confidence(usage[op].episodes, graph.profile.episodes) >= _WIDESPREAD
     }
-    aimless = {op for op in common if _asks_the_same(op, usage[op])}
+    aimless = {op for op in common if _asks_the_same(op, graph.profile)}
     return frozenset(
         op
         for op in graph.operations
@@ -31,9 +31,9 @@ def find_polls(graph: CallGraph) -> frozenset[Operation]:
     )
 
 
-def _asks_the_same(operation: Operation, usage: Usage) -> bool:
-    slots = (target.slot for target in usage.varied)
-    return all(is_clock(slot) or is_tenancy(operation, slot) for slot in slots)
+def _asks_the_same(operation: Operation, profile: Profile) -> bool:
+    slots = (target.slot for target in profile.usage[operation].varied)
+    return all(is_clock(slot) or profile.is_tenancy(operation, slot) for slot in slots)
 
 
 def _is_poll(
@@ -41,7 +41,8 @@ def _is_poll(
 ) -> bool:
     usage = graph.profile.usage[operation]
     if any(
-        target.slot.location == "path" and not is_tenancy(operation, target.slot)
+        target.slot.location == "path"
+        and not graph.profile.is_tenancy(operation, target.slot)
         for target in usage.varied
     ):
         return False
@@ -59,6 +60,7 @@ def _is_poll(
     if (
         is_idle
         and is_ping
+        and is_about_caller(operation)
         and spans_tasks
         and usage.episodes >= MOSTLY * graph.profile.episodes
     ):
@@ -72,7 +74,10 @@ def _passes_a_subject(link: Link) -> bool:
     """A session's reply may name the tenant of every call, and is part of no task."""
     return any(
         source.slot is None
-        and (source.rows is not None or not is_tenancy(link.target, target.slot))
+        and (
+            source.rows is not None
+            or not link.profile.is_tenancy(link.target, target.slot)
+        )
         and not is_clock(target.slot)
         for target, source in link.bindings.items()
     )

@@ -15,7 +15,6 @@ from toolc.workflows.graph import (
     Link,
     confidence,
 )
-from toolc.workflows.profile.ambient import is_tenancy
 from toolc.workflows.rules.for_each import fan_out
 from toolc.workflows.rules.polls import is_repeated
 
@@ -65,8 +64,8 @@ def _objection(graph: CallGraph, link: Link) -> str | None:
 def _shares_only_tenancy(link: Link) -> bool:
     """A read about one item is not tied to all else that its tenant has."""
     path = (slot for slot in link.source.inputs if slot.location == "path")
-    return not all(is_tenancy(link.source, slot) for slot in path) and all(
-        source.slot and is_tenancy(link.source, source.slot)
+    return not all(link.profile.is_tenancy(link.source, slot) for slot in path) and all(
+        source.slot and link.profile.is_tenancy(link.source, source.slot)
         for source in link.bindings.values()
     )
 
@@ -169,7 +168,10 @@ def _is_lifted(link: Link) -> bool:
 def _shares_identity(link: Link) -> bool:
     """Whether the target is about the source's own item, and not just its scope."""
     path = [slot for slot in link.source.inputs if slot.location == "path"]
-    scope = {*path[:-1], *(slot for slot in path if is_tenancy(link.source, slot))}
+    scope = {
+        *path[:-1],
+        *(slot for slot in path if link.profile.is_tenancy(link.source, slot)),
+    }
     if link.source.path.rstrip("/").endswith("}"):
         scope -= set(path[-1:])
     return not {link.bindings[target].slot for target in link.varies} <= scope

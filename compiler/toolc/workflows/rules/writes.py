@@ -8,7 +8,7 @@ from toolc.spec.model import Operation
 from toolc.spec.resources import noun, parameter_noun
 from toolc.spec.routes import route
 from toolc.words import split, word_set
-from toolc.workflows.addresses import deed
+from toolc.workflows.addresses import address, deed
 from toolc.workflows.graph import (
     MIN_EPISODES,
     MOSTLY,
@@ -18,8 +18,12 @@ from toolc.workflows.graph import (
     confidence,
 )
 from toolc.workflows.kinds import ASSETS, WORK, is_a
-from toolc.workflows.profile.ambient import is_tenancy
-from toolc.workflows.rules.entries import repeats, takes_entries, varies_in_number
+from toolc.workflows.rules.entries import (
+    adds_a_part,
+    repeats,
+    takes_entries,
+    varies_in_number,
+)
 from toolc.workflows.rules.fixtures import fixture_objection
 from toolc.workflows.rules.plans import Member, Plan
 
@@ -93,10 +97,10 @@ def _chain_objection(graph: CallGraph, link: Link, routine: set[str]) -> str | N
         return "unbound"
     if objection := fixture_objection(graph, link):
         return objection
-    if _OFFERS.intersection((*split(noun(link.source))[-1:], *deed(link.source)[:1])):
+    if _acts_on_an_offer(link):
         return "judgement"
     if not link.reads_reply and all(
-        is_tenancy(link.target, t.slot) for t in link.varies
+        link.profile.is_tenancy(link.target, t.slot) for t in link.varies
     ):
         return "unlinked"
     # The tool will send the second write every time, so that way round asks for more.
@@ -105,6 +109,16 @@ def _chain_objection(graph: CallGraph, link: Link, routine: set[str]) -> str | N
     return (
         None if follows and confidence(link.together, either) >= USUALLY else "one-way"
     )
+
+
+def _acts_on_an_offer(link: Link) -> bool:
+    """To fill in a quote, or to send it to its reader, is not yet to accept it."""
+    source, target = link.source, link.target
+    if adds_a_part(target) or deed(target) == ("send",):
+        return False
+    holder = address(source)[-2:-1] if adds_a_part(source) else ()
+    made = holder[0].noun if holder else noun(source)
+    return not _OFFERS.isdisjoint((*split(made)[-1:], *deed(source)[:1]))
 
 
 def _read_objection(link: Link) -> str | None:
@@ -163,7 +177,8 @@ def _chain(graph: CallGraph, order: list[Operation]) -> Plan:
         onward = [graph.link(operation, later) for later in order[index + 1 :][:1]]
         members.append(Member(last, also=tuple(also), repeats=repeats(last, onward)))
     is_assembly = any(member.repeats for member in members)
-    anchor = order[0] if is_assembly else chain_anchor(members[0].link, order[-1])
+    first_write = next(op for op in order if op.effect != "read")
+    anchor = first_write if is_assembly else chain_anchor(members[0].link, order[-1])
     return Plan(order[0], anchor, tuple(members))
 
 
