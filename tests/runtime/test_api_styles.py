@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.packages import build_package
-from tests.support.server import Server
+from tests.support.server import Answer, Server
 from tests.support.showing import shown
 from toolc.runtime.response import Response
 from toolc.runtime.shapes import Shape
@@ -60,7 +60,18 @@ def odata(path, asked):
 def scim(path, asked):
     start = int(asked.get("startIndex", 1))
     rows = ROWS[start - 1 :][:CAP]
-    return {"Resources": rows, "startIndex": start, "totalResults": COUNT}
+    about = {"totalResults": COUNT, "itemsPerPage": len(rows), "startIndex": start}
+    return {**about, "Resources": rows}
+
+
+def offset_and_page(path, asked):
+    start = int(asked.get("offset", 0))
+    return {"page": start // CAP + 1, "offset": start, "data": ROWS[start:][:CAP]}
+
+
+def prev_page(path, asked):
+    page = int(asked.get("page", 1))
+    return {"prev_page": page - 1, "page": page, "data": ROWS[(page - 1) * CAP :][:CAP]}
 
 
 def elastic(path, asked):
@@ -105,6 +116,8 @@ STYLES = {
     by_path: {},
     odata: {"$top": NUMBER, "$skip": NUMBER},
     scim: {"startIndex": NUMBER},
+    offset_and_page: {"offset": NUMBER},
+    prev_page: {"page": NUMBER},
     elastic: {"from": NUMBER, "size": NUMBER},
     coded: {"pageNum": NUMBER},
     last_id: {"after": TEXT},
@@ -149,6 +162,7 @@ def api(tmp_path_factory):
         "/patients": read(PATIENTS),
         "/patients/{patientId}": read(PATIENTS[0], key="patientId"),
         "/plans": read({"title": "t", "tier": TIER}),
+        "/any": read(None),
         "/images": read([IMAGE]),
         "/wards/{wardId}": read(PATIENTS[0]["ward"], key="wardId"),
     }
@@ -171,7 +185,11 @@ def api(tmp_path_factory):
                 name = package.entry(f"GET {path}")["name"]
                 return box.call_sync(name, arguments).data
 
-            call.requests = server.requests
+            def given(body, **arguments):
+                server.on("GET /any", body)
+                return call("/any", **arguments)
+
+            call.requests, call.given = server.requests, given
             yield call
 
 
@@ -213,6 +231,51 @@ def test_the_apis_own_token_stays_where_the_model_must_send_it(api):
     assert "nextPageToken" not in api("/bare/tokens", max_results=2)
 
 
+def test_the_callers_own_last_page_is_not_the_total(api):
+    result = api("/bare/last_id", after="19")
+    assert result["shown"] == 3
+    assert result.keys().isdisjoint({"total", "truncated"})
+
+
+@pytest.mark.parametrize(
+    "facts",
+    [
+        {"chapter": {"next": "/plans"}},
+        {"comments": {"total_count": 50}},
+        {"current": {"temp": 20}, "from": "USD", "to": "EUR"},
+    ],
+)
+def test_what_is_said_of_another_thing_is_no_paging(api, facts):
+    items = ROWS[:2]
+    assert api.given({"items": items, **facts}) == {**facts, "items": items, "total": 2}
+    assert len(api.requests) == 1
+
+
+def test_a_token_that_looks_like_a_link_does_not_cost_the_rows(api):
+    result = api.given({"items": ROWS[:2], "next": "/9j4AAQ=="})
+    assert (result["shown"], result["next"], result["truncated"]) == (
+        2,
+        "/9j4AAQ==",
+        True,
+    )
+
+
+def test_a_wrapped_record_is_no_list(api):
+    box = {"id": 7, "name": "Box", "size": 3, "items": ROWS[:2]}
+    assert api.given({"data": box}) == box
+
+
+def test_two_levels_of_an_envelope_may_use_one_name(api):
+    result = api.given({"status": "ok", "data": {"status": "sent", "items": ROWS[:2]}})
+    assert (result["status"], result["data.status"]) == ("ok", "sent")
+
+
+def test_an_endless_total_or_a_deep_row_still_gives_json(api):
+    endless = api.given(Answer(b'{"items": [{"id": 1}], "total": 1e999}'))
+    assert endless["result"] == {"total": "inf"}
+    assert "items" in api.given(Answer(b"[" * 700 + b"]" * 700))
+
+
 def test_an_id_named_after_its_entity_shows_only_where_a_name_is_shared(api):
     ward = {"name": "East", "wardId": uuid(90)}
     assert api("/patients")["items"] == [
@@ -233,7 +296,7 @@ def test_ids_that_only_links_hold_are_shown():
 
 
 def test_a_row_with_no_id_keeps_what_reaches_it():
-    rows = [{"title": "t", "url": "https://news.example/a/1", "storyId": uuid(1)}]
+    rows = [{"title": "t", "url": "https://other.example/news/1", "storyId": uuid(1)}]
     assert shown(Response(rows, url="https://x.example/news"))["items"] == rows
 
 
@@ -252,6 +315,22 @@ def test_included_resources_stand_where_they_are_referred_to():
         "author": "Ann",
         "notes": [{"id": "5", "type": "notes", "by": "Ann", "body": "Hi"}],
     }
+
+
+def test_included_resources_are_neither_lost_nor_multiplied(api):
+    notes = [{"type": "notes", "id": f"n{n}"} for n in range(20)]
+    thread, tag = {"type": "threads", "id": "1"}, {"type": "tags", "id": "1"}
+    related = {"thread": {"data": thread}, "tags": {"data": [tag]}}
+    back = {"relationships": {"notes": {"data": notes}}}
+    included = [
+        *({**it, "attributes": {"a": 1}, "relationships": related} for it in notes),
+        {**thread, "attributes": {"name": "Plans"}, **back},
+        {**tag, "attributes": {"name": "Urgent"}},
+    ]
+    body = {"data": {"id": "1", "attributes": {"a": 1}, **back}, "included": included}
+    result = api.given(body, response_format="detailed")
+    assert result["notes"]["in_every_row"]["thread.name"] == "Plans"
+    assert [it["name"] for it in result["included"]] == ["Plans", "Urgent"]
 
 
 def test_an_item_shows_the_facts_of_its_lines():
