@@ -140,16 +140,20 @@ def test_a_required_field_that_may_be_null_can_be_cleared(tmp_path, server):
 
 
 @pytest.mark.parametrize(
-    ("method", "sent"), [("POST", [{"owner": None}]), ("PUT", []), ("PATCH", [{}])]
+    ("key", "sent"),
+    [
+        ("POST /locks", [{"owner": None}]),
+        ("POST /locks.update", []),
+        ("PUT /locks", []),
+        ("PATCH /locks", [{}]),
+    ],
 )
 def test_a_required_field_is_null_unasked_only_in_a_new_thing(
-    tmp_path, server, method, sent
+    tmp_path, server, key, sent
 ):
     body = {**record(owner={**TEXT, "nullable": True}), "required": ["owner"]}
-    package = designed(
-        tmp_path, {f"{method} /locks": call(requestBody=json_body(body))}
-    )
-    result = send(package, server, f"{method} /locks", owner=None)
+    package = designed(tmp_path, {key: call(requestBody=json_body(body))})
+    result = send(package, server, key, owner=None)
     assert [request.json for request in server.requests] == sent
     assert result.is_error == (not sent)
 

@@ -31,6 +31,7 @@ from toolc.runtime.failures import failure, retry_after
             "password: is too short; Url: bad",
         ),
         ({"message": "No", "password": "open sesame"}, "No; password: [masked]"),
+        ({"sent": {"Cookie": ["sid=a; theme=b"]}}, "sent: Cookie: [masked]"),
         ({"message": "No", "trace": ["at a b", "at c d"]}, "No"),
         (
             {"detail": [{"loc": ["body", it], "msg": "Missing"} for it in "ab"]},
@@ -64,6 +65,7 @@ def test_each_status_has_its_own_next_move():
         ({"Success": False, "ErrorMessage": "No"}, True),
         ({"data": None, "errors": [{"message": "No"}]}, True),
         ({"code": 40401, "msg": "No such", "data": None}, True),
+        ({"code": 4010, "description": "Sales", "data": None}, False),
         ({"code": 200, "msg": "Done", "data": None}, False),
         ({"ok": True, "error": "none"}, False),
         ({"id": 7, "success": False, "message": "The build broke"}, False),

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tests.support.designed import designed
+from tests.support.sketch import NUMBER, TEXT, call, record
 from toolc.runtime.secrets import MASK, is_secret, mask, reveal
 
 KEY = "a1B2" * 8
@@ -113,6 +115,17 @@ def test_masks_a_password_or_a_pin_made_of_digits():
     assert set(mask({"password": 998877, "cardPin": "0042"}).values()) == {MASK}
     harmless = {"pin": 17, "pin_code": 560001, "tokens": 123456, "max_pin": 9999}
     assert mask(harmless) == harmless
+
+
+def test_digits_that_a_tool_makes_or_config_keeps_are_shown(tmp_path, server):
+    door = {"id": 1, "pin": 560001, "passcode": "123456"}
+    operations = {"GET /door": call(record(id=NUMBER, pin=NUMBER, passcode=TEXT))}
+    config = {"shapes": {"GET_DOOR": {"keep": ["pin", "passcode"]}}}
+    package = designed(tmp_path, operations, config=config)
+    server.on("GET /door", door)
+    with package.toolbox(server.url) as box:
+        assert box.call_sync(package.entry("GET /door")["name"]).data == door
+    assert mask(mask(reveal(door))) == {"id": 1, "pin": MASK, "passcode": MASK}
 
 
 def test_a_token_may_be_a_currency():

@@ -138,8 +138,10 @@ def test_a_free_text_switch_or_a_replacement_undoes_an_addition(tmp_path, server
 @pytest.fixture(scope="module")
 def office(tmp_path_factory):
     paths = """/accounts/{id}/pay /emails /notes /locks /locks/{id}/release /vms.start
-        /vms.stop /reactions.add /reactions.remove /on /off /cache/clear"""
+        /vms.stop /reactions.add /reactions.remove /on /off /cache/clear
+        /rooms/{id}/book /orders/{id}/invoice /orders/{id}/hold"""
     keys = [*(f"POST {path}" for path in paths.split()), "DELETE /notes/{id}"]
+    keys.append("DELETE /bookings/{id}")
     operations = {key: sketch.call(body={"value": sketch.TEXT}) for key in keys}
     return designed(tmp_path_factory.mktemp("office"), operations)
 
@@ -160,12 +162,16 @@ def office(tmp_path_factory):
         ("/reactions.add a", "/reactions.remove a", True),
         ("/reactions.remove a", "/reactions.add a", True),
         ("/on", "/off", True),
+        ("/rooms/1/book a", "/bookings/7 b", True),
+        ("/rooms/1/book a", "/bookings/8 b", False),
+        ("/orders/1/invoice", "/orders/1/hold b", False),
     ],
 )
 def test_an_unrelated_write_between_does_not_make_a_duplicate(
     office, server, first, between, again
 ):
     server.on("* *", {"id": 7})
+    server.on("POST */invoice", Answer({"id": 7}, 201))
     with office.toolbox(server.url, approve=lambda _: True) as box:
         for text in (first, between, first):
             path, _, value = text.partition(" ")
@@ -232,8 +238,33 @@ def test_a_call_that_is_cancelled_in_flight_is_not_sent_again(shop, server):
     assert len(server.requests) == 1
 
 
-def test_an_empty_reply_says_where_the_new_thing_is(shop, server):
-    server.on("POST /orders", Answer(None, 201, {"Location": "/orders/12?sig=abc"}))
+def test_a_server_error_stated_under_200_is_not_sent_again(shop, server):
+    server.on("POST /orders", {"code": 500, "msg": "Timed out", "data": None})
+    assert [create(shop)["error"] for _ in range(2)] == ["outcome_unknown"] * 2
+    assert len(server.requests) == 1
+
+
+def test_removing_one_of_a_closed_set_undoes_its_addition(tmp_path, server):
+    role = {"type": "string", "enum": ["admin", "guest"]}
+    add, remove = "POST /roles", "DELETE /roles/{role}"
+    operations = {add: sketch.call(body={"role": role}), remove: sketch.call()}
+    package = designed(tmp_path, operations)
+    server.on("* *", {"id": 7})
+    with package.toolbox(server.url, approve=lambda _: True) as box:
+        for entry in map(package.entry, (add, remove, add)):
+            own = {"role": "admin", "dry_run": False, "reason": "Asked."}
+            given = {
+                k: own[v.get("name") or k]
+                for k, v in entry["arguments"].items()
+                if (v.get("name") or k) in own
+            }
+            assert not box.call_sync(entry["name"], given, **TURN).is_error
+    assert len(server.requests) == 3
+
+
+@pytest.mark.parametrize("rest", ["?sig=abc", "#access_token=abc"])
+def test_an_empty_reply_says_where_the_new_thing_is(shop, server, rest):
+    server.on("POST /orders", Answer(None, 201, {"Location": f"/orders/12{rest}"}))
     assert create(shop) == {"ok": True, "status": 201, "location": "/orders/12"}
 
 

@@ -12,6 +12,7 @@ from toolc.design.shape_secrets import makes_secret, secret_fields
 from toolc.diagnostics import suggest
 from toolc.evidence.plan import Listing
 from toolc.runtime.fields import Level
+from toolc.runtime.secrets import names_code
 from toolc.spec.lists import entity_schema, item_path, rows_path
 from toolc.spec.model import Api, Operation
 from toolc.spec.resources import noun, noun_of
@@ -128,6 +129,7 @@ class Shapes:
         chosen = self._rules.choose(fields, usage)
         secrets = secret_fields(fields, ops, made=entity.reveals)
         reveal = [*(secrets.all if entity.reveals else ()), *secrets.among(config.keep)]
+        reveal += [it for it in config.keep if names_code(it) and it not in reveal]
         row = _without([*chosen.paths[Level.ROW], *config.keep, *reveal], config.drop)
         item = _without([*chosen.paths[Level.ITEM], *row], config.drop)
         shown = _heads(item)
