@@ -5,11 +5,11 @@ it. One that adds something would be a duplicate, so only its own removal does.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from .fields import spelled
-from .tools import Tool
+from .tools import CHANGING, Tool
 from .values import digest, leaves
 from .wire import PLACEHOLDER, Request
 
@@ -19,7 +19,6 @@ _ADDING = re.compile(
     r"|notify|order|pay|post|purchase|redeem|refund|reply|rerun|resend|retry|run"
     r"|schedule|send|submit|transfer|trigger|upload|withdraw"
 )
-_CHANGING = ("update", "edit", "set", "replace")
 _REMOVING = re.compile(r"un\w+|leave|release|stop")
 _SWITCH = re.compile(r"action|command|event|mode|op|operation|state|status|type")
 _PLUMBING = re.compile(r"apis?|rest|json|v?\d\w*|")
@@ -43,6 +42,8 @@ class Footprint(NamedTuple):
     """The same of its replies. Only for a write that adds, and if one may be an id."""
     adds: bool
     removes: bool
+    verb: str = ""
+    """Its path's own, which what it adds may be named after: `book` makes a booking."""
 
     @classmethod
     def of(
@@ -52,16 +53,19 @@ class Footprint(NamedTuple):
         stem: str,
         subject: Mapping[str, Any],
         first: Request | None,
-        replies: Iterable[Mapping[str, Any]],
+        replies: Sequence[Mapping[str, Any]],
     ) -> Self:
         """`stem` is the tool's name without the API's."""
         verb = stem.partition("_")[0]
         gist = {k: v for k, v in subject.items() if not _switches(k, tool.arguments[k])}
         path, values = (first.endpoint.path, first.path) if first else (stem, {})
-        plural = re.search(r"[^su]s(\.json)?/?$", path) and verb not in _CHANGING
+        plural = re.search(r"[^su]s(\.json)?/?$", path) and verb not in CHANGING
         posts = first is None or first.endpoint.method == "POST"
         # A POST that states no verb is named `create`, even `/lights/{id}/on`.
-        is_bare = verb == "create" and first and not (first.body or first.query)
+        says_made = any(reply["status"] == 201 for reply in replies)
+        is_bare = (
+            verb == "create" and first and not (first.body or first.query or says_made)
+        )
         adds = posts and bool(
             (first and plural) or (_ADDING.fullmatch(verb) and not is_bare)
         )
@@ -79,11 +83,12 @@ class Footprint(NamedTuple):
             target=[_mark(values[name]) for name in PLACEHOLDER.findall(path)],
             # Prose, such as a comment on a deletion, identifies nothing.
             given=_marks(
-                v for v in sent if v not in switches and (adds or " " not in str(v))
+                v for v in sent if adds or (v not in switches and " " not in str(v))
             ),
             got=_marks(made) if re.search(r"\d", str(made)) else [],
             adds=adds,
             removes=tool.effect == "destructive" or bool(_REMOVING.fullmatch(verb)),
+            verb=verb.removesuffix("e") if verb in said else "",
         )
 
     def may_undo(self, earlier: "Footprint") -> bool:
@@ -102,6 +107,8 @@ class Footprint(NamedTuple):
     def _removes(self, earlier: "Footprint") -> bool:
         """Whether this takes away what the earlier write added, or what holds it."""
         same_kind = not set(self.words).isdisjoint(earlier.words[-1:])
+        if earlier.verb and not set(self.target).isdisjoint(earlier.got):
+            same_kind |= any(word.startswith(earlier.verb) for word in self.words)
         if not self.removes or not (same_kind or set(self.words) <= set(earlier.words)):
             return False
         known = {*earlier.target, *earlier.given, *earlier.got}

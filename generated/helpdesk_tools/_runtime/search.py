@@ -6,8 +6,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from itertools import chain, pairwise
-from os.path import commonprefix
+from itertools import chain, pairwise, takewhile
 from typing import Any
 
 # Chinese and Japanese put no spaces between words, and Korean none before endings.
@@ -88,8 +87,9 @@ class Index:
             word for found in fields.values() for word in pairwise(found[0] + found[1])
         }
         """Neighbouring terms in the names and first sentences."""
-        shared = commonprefix([*tools])  # noqa: RUF071 (names, not paths)
-        self._prefix = shared[: shared.rfind("_") + 1]
+        starts = zip(*(name.split("_")[:-1] for name in tools), strict=False)
+        shared = takewhile(lambda words: len({*words}) == 1, starts)
+        self._prefix = "".join(f"{words[0]}_" for words in shared)
         self._counts: dict[str, dict[str, float]] = defaultdict(dict)
         for at, weight in enumerate(_FIELD_WEIGHTS):
             self._add({name: found[at] for name, found in fields.items()}, weight)

@@ -66,12 +66,18 @@ class _Revealed(str):
     """A secret that a tool exists to hand over."""
 
 
+class _RevealedNumber(int):
+    """The same, for a PIN."""
+
+
 def reveal(value: Any) -> Any:
     """Lets a value through one `mask`, unless it is one of the caller's own credentials."""
     if isinstance(value, list):
         return [reveal(child) for child in value]
     if isinstance(value, dict):
         return {key: reveal(child) for key, child in value.items()}
+    if type(value) is int:
+        return _RevealedNumber(value)
     return _Revealed(value) if isinstance(value, str) else value
 
 
@@ -83,6 +89,12 @@ def is_secret(name: str) -> bool:
     if _HANDLE_NAME.search(letters) or _DESCRIBING_NAME.match(words):
         return False
     return bool(_SECRET_NAME.search(letters) or _SHORT_NAME.search(words))
+
+
+def names_code(name: str) -> bool:
+    """Whether digits under this name would be a password or a PIN."""
+    words = spelled(name)
+    return bool(_CODE_NAME.search(words)) and not _DESCRIBING_NAME.match(words)
 
 
 def mask(value: Any, known: Collection[str] = (), *, links: bool = False) -> Any:
@@ -98,6 +110,8 @@ def mask(value: Any, known: Collection[str] = (), *, links: bool = False) -> Any
 def _mask(value: Any, known: list[str], secret: bool, links: bool) -> Any:
     if isinstance(value, _Revealed):
         return str(_mask_known(value, known))
+    if isinstance(value, _RevealedNumber):
+        return int(value)
     if isinstance(value, str):
         if secret and value:
             return MASK
@@ -116,7 +130,7 @@ def _mask(value: Any, known: list[str], secret: bool, links: bool) -> Any:
         suspect = secret or _is_suspect(name)
         if suspect and _is_code(name, child):
             child = MASK
-        elif child is not None and not isinstance(child, int):
+        elif child is not None and type(child) not in (int, bool):
             hidden = suspect and _holds_secret(name, value, secret)
             child = _mask(child, known, hidden, links)
         masked[_mask_known(key, known) if isinstance(key, str) else key] = child
@@ -126,16 +140,13 @@ def _mask(value: Any, known: list[str], secret: bool, links: bool) -> Any:
 @lru_cache(maxsize=4096)
 def _is_suspect(key: str) -> bool:
     """Spares most fields the closer looks."""
-    is_code = _CODE_NAME.search(spelled(key))
-    return bool(is_code) or key in ("value", "Value") or is_secret(key)
+    return names_code(key) or key in ("value", "Value") or is_secret(key)
 
 
 def _is_code(key: str, value: Any) -> bool:
-    """Whether digits are a password or a PIN. Fewer are a count, or a chip's pin."""
-    if not (isinstance(value, int | str) and _CODE_NAME.search(name := spelled(key))):
-        return False
-    is_digits = re.fullmatch(r"\d{3,}", str(value))
-    return bool(is_digits) and not _DESCRIBING_NAME.match(name)
+    """Fewer than three digits are a count, or a chip's pin."""
+    is_digits = type(value) in (int, str) and re.fullmatch(r"\d{3,}", str(value))
+    return bool(is_digits) and names_code(key)
 
 
 def _holds_secret(key: str, record: dict[str, Any], within_secret: bool) -> bool:

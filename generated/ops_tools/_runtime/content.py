@@ -1,5 +1,6 @@
 """Takes from a response what the caller asked to see, without secrets."""
 
+import re
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -85,10 +86,10 @@ class Reader:
             shown = await self._rows(view, rows, part)
             # Where the rows end, the way on is whatever the envelope says.
             paging = response.by_hand and not response.cursor_after(len(rows))
-            facts = self._facts(without_rows(data, rows), rows, paging=paging)
+            facts = self._facts(without_rows(data, rows), paging=paging)
             total = at(data, "total") if isinstance(data, dict) else None
             if isinstance(total, int | float) and response.total not in (None, total):
-                facts["total"] = total  # A sum, as it is not the count of the rows.
+                facts["total"] = clean(total)  # A sum, as it does not count the rows.
             if self.form.detailed or self.form.fields or self.form.search:
                 return Content(facts, shown, response)
             always = [view.shape.rename.get(it, it) for it in view.shape.always]
@@ -96,13 +97,13 @@ class Reader:
             return Content(facts, shown, response, left_out)
         if data in (None, "", b"", {}):
             # It may be all that tells the id of what was made. Its query may be signed.
-            made = (response.header("location") or "").partition("?")[0]
+            made = re.split("[?#]", response.header("location") or "")[0]
             where = {"location": mask(made, self.form.secrets)} if made else {}
             return Content({"ok": True, "status": response.status, **where})
         item, envelope = unwrap(with_included(data), view.shape.within)
         [value] = await self._show(view, [item], part, level)
         if envelope and isinstance(value, dict):
-            value = value | self._facts(envelope, [item]) | value
+            value = value | self._facts(envelope) | value
         return Content(value, None, response)
 
     async def _rows(self, view: View, rows: list[Any], part: str) -> list[Any]:
@@ -174,12 +175,10 @@ class Reader:
         return values, tuple(named)
 
     def _facts(
-        self, envelope: dict[str, Any], held: list[Any], *, paging: bool = False
+        self, envelope: dict[str, Any], *, paging: bool = False
     ) -> dict[str, Any]:
         """What an envelope says besides its records and, unless asked, its paging."""
         facts = mask(clean(envelope), self.form.secrets, links=True)
-        if any(at(held, "relationships")):
-            facts.pop("included", None)  # They stand in the records.
         if not self.form.detailed:
             said = facts if paging else without_paging(facts)
             [facts] = condense([said], Level.ROW, wrapper=False)

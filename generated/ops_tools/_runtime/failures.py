@@ -8,7 +8,7 @@ from typing import Any
 
 from .errors import ToolError, clip
 from .response import Response
-from .secrets import mask
+from .secrets import is_secret, mask
 from .values import at, listed, to_text
 
 _FIX = "Correct what it names; the same arguments will fail again."
@@ -53,6 +53,7 @@ _NOISE_KEY = re.compile(
     r"|type|status(_?code)?|instance|timestamp|exception|ok|success|input"
     r"|codes|arguments|objectName"
 )
+_DEEPEST = 4
 _PLACE_KEYS = ("loc", "field", "param", "propertyPath", "source.pointer")
 """Where one of several complaints names the value that it is about."""
 _NOT_A_FIELD = re.compile(r"(?i).*(errors|messages?|details?|trace|traceback|stack)")
@@ -80,7 +81,9 @@ def failure(response: Response, *, of_write: bool = False) -> ToolError | None:
         retry_after_seconds=None if wait is None else round(wait),
     )
     # Servers answer Found both after a write and in place of one.
-    error.doubt = answer if status >= 500 or status == 302 else ""
+    in_doubt = status >= 500 or status == 302
+    in_doubt |= succeeded and _stated_class(response.data) == "5"
+    error.doubt = answer if in_doubt else ""
     return error
 
 
@@ -107,14 +110,21 @@ def _denies_success(data: Any, of_write: bool) -> bool:
     denied = any(data.get(key) is False for key in ("ok", "success", "Success"))
     if "data" in data and data["data"] is None:
         # APIs differ on their code for success, but none starts as HTTP's failures do.
-        code = data.get("code", 0)
-        failed = isinstance(code, int) and code >= 300 and str(code)[0] in "45"
+        failed = _stated_class(data) in ("4", "5") and bool(
+            {"msg", "message"} & {*data}
+        )
         denied |= failed or bool(data.get("errors"))
     if of_write:
         # To a read, this may be the state of the thing that was asked about.
         denied |= data.get("status") == "error" or list(data) == ["error"]
     explained = any(data[key] for key in data if _PLAIN_KEY.fullmatch(key))
     return denied and (explained or data.keys() <= {"ok", "success", "status"})
+
+
+def _stated_class(data: dict[str, Any]) -> str:
+    """The first digit of a `code` that an envelope gives in place of a status."""
+    code = data.get("code")
+    return str(code)[0] if isinstance(code, int) and code >= 300 else ""
 
 
 def _sentence(data: Any) -> str:
@@ -127,7 +137,7 @@ def _sentence(data: Any) -> str:
     return clip(" ".join(text.split()), 600).rstrip(".")
 
 
-def _complaints(value: Any, depth: int = 4, *, by_field: bool = False) -> Any:
+def _complaints(value: Any, depth: int = _DEEPEST, *, by_field: bool = False) -> Any:
     """With each field's name in its complaint, as `password: too short` is no secret."""
     if isinstance(value, list) and depth:
         return [_complaints(child, depth - 1) for child in value[:10]]
@@ -137,7 +147,9 @@ def _complaints(value: Any, depth: int = 4, *, by_field: bool = False) -> Any:
     for key, child in value.items():
         is_prose = all(isinstance(it, str) and " " in it for it in listed(child))
         names_field = isinstance(child, list) and not _NOT_A_FIELD.fullmatch(key)
-        if child and is_prose and (by_field or names_field):
+        # Further down, it is more likely an echo of the request, such as its cookies.
+        is_echo = depth < _DEEPEST and is_secret(key)
+        if child and is_prose and (by_field or (names_field and not is_echo)):
             told.append(f"{key}: {' '.join(listed(child))}")
         else:
             rest[key] = _complaints(child, depth - 1, by_field=key == "errors")

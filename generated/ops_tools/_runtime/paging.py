@@ -43,8 +43,11 @@ _SAYS_TOTAL = re.compile(
 )
 _MAY_SAY_TOTAL = re.compile(r"^((data|meta|pagination|paging)_)?total$")
 _SAYS_POSITION = re.compile(
-    r"(^|_)(page(_(index|no|num|number))?|start_index)$|^number$"
+    r"(^|(current|data|info|meta|pageable|pagination|paging)_)"
+    r"page(_(index|no|num|number))?$|^number$"
 )
+_ABOUT_LIST = re.compile(r"(?i)pag(e|in)|meta|link|cursor|next|odata|info|total")
+"""An object beside the rows that speaks of them, and not of some other thing."""
 
 
 @dataclass(frozen=True)
@@ -94,9 +97,12 @@ class _Reader:
         skip, seen = self._start.skip, self._start.before + len(self._rows)
         items = self._rows[skip : skip + self._wanted]
         total = self._total if (self._total or 0) >= seen else None
-        is_paged = self._undriven and (more or request.endpoint.paging is not None)
-        by_hand = is_paged and self._dead_end and not self._ended
         # The caller's own `page` may have passed over rows, which `seen` lacks.
+        body = self._request.body if isinstance(self._request.body, dict) else {}
+        moved = self._ended and any(map(self._is_paging, [*self._request.query, *body]))
+        is_paged = self._undriven and bool(more or moved or request.endpoint.paging)
+        is_open = not self._ended or (moved and not total)
+        by_hand = is_paged and self._dead_end and is_open
         whole = total if is_paged and total else seen
         return replace(
             first,
@@ -137,8 +143,11 @@ class _Reader:
             try:
                 request, page = following, await self._page(following)
             except ToolError as error:
-                if not goes_on and error.details.get("status") in _PAST_THE_END:
-                    return False
+                refused = error.details.get("status") in _PAST_THE_END
+                if refused and (not goes_on or self._undriven):
+                    # What looked like a link may have been a token.
+                    self._dead_end = bool(goes_on)
+                    return bool(goes_on)
                 if len(self._rows) < enough:
                     raise
                 break  # That page was read only to see if there is one.
@@ -174,12 +183,14 @@ class _Reader:
         """Whether the reply says that more rows follow. None if it does not say."""
         paging = self._paging
         total = page.at(paging.total) if paging.total else self._counted(page, rows)
-        with suppress(TypeError, ValueError):
+        with suppress(TypeError, ValueError, OverflowError):
             self._total = int(page.header("x-total-count") if total is None else total)
-        flag = page.at(paging.more) if paging.more else _said(page, _SAYS_MORE, bool)
+        flag = (
+            page.at(paging.more) if paging.more else self._said(page, _SAYS_MORE, bool)
+        )
         if isinstance(flag, bool):
             return flag
-        token = self._token(page) if paging.next else _said(page, _SAYS_TOKEN, str)
+        token = self._token(page) if paging.next else self._said(page, _SAYS_TOKEN, str)
         if self._link(page) or (token and paging.kind in ("cursor", "link")):
             return True
         paged_by_links = re.search(
@@ -207,9 +218,17 @@ class _Reader:
             return page.data["count"]
         # Where nothing is paged, a bare `total` may be a sum of money.
         paged = self._request.endpoint.paging
-        return _said(page, _SAYS_TOTAL, int) or (
-            _said(page, _MAY_SAY_TOTAL, int) if paged else None
+        return self._said(page, _SAYS_TOTAL, int) or (
+            self._said(page, _MAY_SAY_TOTAL, int) if paged else None
         )
+
+    def _said(self, page: Response, name: re.Pattern[str], kind: type) -> Any:
+        for path, value in envelope_fields(page.data).items():
+            if type(value) is kind and name.search(spelled(path)):
+                holder = path.rpartition(".")[0]
+                if self._rows_path.startswith(holder) or _ABOUT_LIST.search(holder):
+                    return value
+        return None
 
     def _token(self, page: Response) -> Any:
         return (page.at(self._paging.next) or None) if self._paging.next else None
@@ -217,7 +236,7 @@ class _Reader:
     def _link(self, page: Response) -> str | None:
         token = self._token(page)
         if not (token or self._paging.parameter):
-            token = _said(page, _SAYS_LINK, str)
+            token = self._said(page, _SAYS_LINK, str)
         # A token in base64 may start with a slash too.
         start = r"https?://|/.*\?|\?" + ("" if self._paging.parameter else "|/")
         found = _NEXT_LINK.search(page.header("link") or "")
@@ -257,9 +276,11 @@ class _Reader:
         paging = self._paging
         current = self._sent(request, paging.parameter)
         # Specs seldom say whether the count starts at 0 or 1, and replies often do.
-        if current is None and (start := _said(page, _SAYS_POSITION, int)) in (0, 1):
-            is_index = isinstance(page.at(paging.parameter or ""), int)
-            current = start if paging.kind == "page" or is_index else None
+        if current is None:
+            start = page.at(paging.parameter or "")
+            if paging.kind == "page":
+                start = self._said(page, _SAYS_POSITION, int)
+            current = start if start in (0, 1) else None
         if paging.kind == "page":
             return int(paging.first if current is None else current) + 1
         if paging.kind == "offset":
@@ -298,14 +319,6 @@ class _Reader:
             " result and keep the other arguments as they were, or leave it out to"
             " start again.",
         )
-
-
-def _said(page: Response, name: re.Pattern[str], kind: type) -> Any:
-    fields = envelope_fields(page.data).items()
-    found = (
-        it for path, it in fields if type(it) is kind and name.search(spelled(path))
-    )
-    return next(found, None)
 
 
 def _query(url: str) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from functools import partial
 from math import isfinite
 from typing import Any
 
-from .concise import below, records_in
+from .concise import below
 from .fields import (
     ENCODED_FIELDS,
     Role,
@@ -22,12 +22,12 @@ from .fields import (
     words,
 )
 from .text import from_base64
-from .values import at, put
+from .values import at, listed, put
 
 _DEEPEST = 32
 _API_ROOT = re.compile(r"(https?://(api\.[^/]+|[^/]+/(api|rest|v\d+))|/[^/]+)/")
 _ADDRESS = re.compile(r"https?://[^\s?#]{1,256}/(([\w-]+)/(?=[\w-]*\d)([\w-]+))/?")
-_OWN_ADDRESS = words("_links.self.href links.self self href url resource_uri @id")
+_OWN_ADDRESS = words("_links.self.href links.self self resource_uri @id")
 _NEVER = re.compile(r"(0001-01-01|1970-01-01)T00:00:00(\.0+)?(Z|\+00:00)")
 _PAGING_WORDS = frozenset(
     words("""after at before continuation continue count counter current cursor cursors docs
@@ -37,6 +37,9 @@ _PAGING_WORDS = frozenset(
     start to token took total uri url""")
 )
 """A field of an envelope that is named in these alone is no part of the answer."""
+_PAGING_IF_NUMBER = words(
+    "current docs elements entries from hits items record records results to"
+)
 _ABOUT_ROWS = words("meta metadata response_metadata")
 _USUAL_ROWS = words(
     "content data docs edges entries entry hits items list records resources result results value"
@@ -88,31 +91,37 @@ def _flat_resource(resource: dict[str, Any]) -> dict[str, Any]:
 
 
 def _related(data: Any) -> Any:
-    if isinstance(data, list):
-        return [_related(child) for child in data]
-    return data if at(data, "attributes") else at(data, "id")
+    records = (it for it in listed(data) if isinstance(it, dict))
+    found = [it if it.get("attributes") else it.get("id") for it in records]
+    return found if isinstance(data, list) else next(iter(found), None)
 
 
 def with_included(body: Any) -> Any:
-    """With each of JSON:API's `included` resources in the places that refer to it."""
+    """With JSON:API's `included` resources moved to the places that refer to them."""
     if not (isinstance(body, dict) and isinstance(body.get("included"), list)):
         return body
-    known = {_reference(it): it for it in records_in(body["included"])}
+    known = {_reference(it): it for it in body["included"] if isinstance(it, dict)}
+    placed = set()
 
     def filled(value: Any, depth: int) -> Any:
-        if isinstance(value, list):
-            # Lists within lists of relations could multiply without bound.
-            return [filled(it, depth) for it in value] if depth else value
+        if isinstance(value, list) and depth:
+            return [filled(it, depth) if isinstance(it, dict) else it for it in value]
         if not isinstance(value, dict):
             return value
-        value = known.get(_reference(value), value) if depth < 2 else value
-        if not (depth and isinstance(links := value.get("relationships"), dict)):
+        if depth < 2:
+            value = known.get(_reference(value), value)
+            if not depth and "relationships" in value:
+                # Lists within lists of relations could multiply without bound.
+                return {**value, "relationships": None}
+            placed.add(id(value))
+        if not isinstance(links := value.get("relationships"), dict):
             return value
         fill = partial(filled, depth=depth - 1)
         links = {key: put(it, "data", fill, add=False) for key, it in links.items()}
         return {**value, "relationships": links}
 
-    return put(body, "data", partial(filled, depth=2), add=False)
+    moved = put(body, "data", partial(filled, depth=2), add=False)
+    return moved | {"included": [it for it in body["included"] if id(it) not in placed]}
 
 
 def _reference(resource: dict[str, Any]) -> str:
@@ -150,8 +159,6 @@ def envelope_fields(data: Any, depth: int = 3) -> dict[str, Any]:
 
 def find_rows(data: Any, paged: bool) -> str:
     """The path to the rows in a reply that no schema describes; empty if none."""
-    if not isinstance(data, dict) or "id" in data or name_field(data):
-        return ""
     lists = [
         path
         for path, value in envelope_fields(data).items()
@@ -164,6 +171,8 @@ def find_rows(data: Any, paged: bool) -> str:
     if len(lists) != 1:
         return ""
     rest = without_rows(data, at(data, lists[0]))
+    if "id" in rest or name_field(rest):
+        return ""
     is_usual = spelled(lists[0].rpartition(".")[2]) in _USUAL_ROWS
     if paged or is_usual or lists[0].startswith("_embedded."):
         return lists[0] if len(without_paging(rest)) <= _MOST_FACTS else ""
@@ -176,7 +185,8 @@ def without_rows(data: Any, rows: list[Any]) -> dict[str, Any]:
     beside: dict[str, Any] = {}
     for key, it in data.items() if isinstance(data, dict) else ():
         if any(held is rows for held in envelope_fields(it).values()):
-            beside = without_rows(it, rows) | beside
+            inner = without_rows(it, rows)
+            beside |= {f"{key}.{k}" if k in data else k: inner[k] for k in inner}
         elif it is not rows:
             beside[key] = it
     return beside
@@ -227,17 +237,20 @@ def with_linked_ids(record: Any, url: str) -> Any:
     if not isinstance(record, dict):
         return record
     links = {key: it for key, it in record.items() if not is_inward_link(key)}
-    own = None
+    own, bases = None, [url]
     if not has_handle(record):
         own = next(filter(None, (at(record, path) for path in _OWN_ADDRESS)), None)
+        # Behind a proxy, links name another host. A mere `url` may be another site's.
+        bases += [own] if isinstance(own, str) else []
+        own = own or record.get("href") or record.get("url")
         if isinstance(related := record.get("_links"), dict):
             links = {key: at(it, "href") for key, it in related.items()} | links
     found = {
         key: match[1]
         for key, link in links.items()
-        if link != own and (match := _address(link, url)) and not _is_for_people(key)
+        if link != own and (match := _address(link, bases)) and not _is_for_people(key)
     }
-    if match := _address(own, url):
+    if match := _address(own, bases):
         found["id"] = match[3]
     return {**record, **found}
 
@@ -246,11 +259,11 @@ def _is_for_people(key: str) -> bool:
     return role(key, "plain") is not Role.OTHER and not is_person(key)
 
 
-def _address(link: Any, url: str) -> re.Match[str] | None:
-    """Of a record in the API at `url`. Behind a proxy, links name another host."""
+def _address(link: Any, bases: list[str]) -> re.Match[str] | None:
+    """Of a record in the API that one of these URLs belongs to."""
     if not (isinstance(link, str) and (match := _ADDRESS.fullmatch(link))):
         return None
-    is_own = url.startswith(link[: match.start(1)]) or f"/{match[2]}" in url
+    is_own = any(base.startswith(link[: match.start(1)]) for base in bases)
     return match if is_own else None
 
 
@@ -275,6 +288,8 @@ def without_paging(envelope: dict[str, Any]) -> dict[str, Any]:
 
 def _is_paging(name: str, value: Any) -> bool:
     """`total_due` is a fact, and so is a `start` that is a date."""
+    if name in _PAGING_IF_NUMBER:
+        return isinstance(value, int)
     is_fact = name in ("id", "info", "result") or value_kind(value) == "moment"
     return not is_fact and (
         name == "max_score" or _PAGING_WORDS.issuperset(name.split("_"))

@@ -13,6 +13,9 @@ from .response import Response
 from .shapes import ANY, Reply
 from .values import to_json
 
+CHANGING = ("update", "edit", "set", "replace")
+"""The verbs of tools that change what exists, whatever their method."""
+
 
 class Tool:
     def __init__(
@@ -69,7 +72,8 @@ class Tool:
             found.append(name + dot + rest)
         unsaid = [name for name in needed if wire[name] not in found]
         method, path = self.entry["operation"].split(" ", 1)
-        if method == "POST" and not path.endswith("}"):
+        changes = path.endswith("}") or any(f"_{it}_" in self.name for it in CHANGING)
+        if method == "POST" and not changes:
             # A new thing has no value that a null would wipe.
             return found + [wire[name] for name in unsaid]
         # Specs often mark a PATCH's fields required only because the entity's are.
