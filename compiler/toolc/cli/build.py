@@ -15,6 +15,7 @@ from typer import Argument, Option
 
 from toolc.cli.progress import progress
 from toolc.diagnostics import InputError, by_code
+from toolc.words import counted
 
 if TYPE_CHECKING:
     from toolc.build import Build
@@ -120,7 +121,7 @@ def _print_summary(built: "Build") -> None:
     )
     rows = {
         "operations": f"{summary.operations:,}{left_out}",
-        "traces": f"{mined.calls:,} calls in {mined.episodes:,} episode{'s' * (mined.episodes != 1)};"
+        "traces": f"{mined.calls:,} calls in {counted(mined.episodes, 'episode')};"
         f" {sum(mined.unmatched.values()):,} more match no operation",
         "tools": f"{summary.tools:,}, of which {summary.visible} are visible",
         "workflows": f"{summary.workflows:,}",

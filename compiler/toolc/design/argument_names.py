@@ -109,9 +109,8 @@ def _meaning(api: Api, op: Operation, parameter: Parameter) -> str:
     whose = _whose(op, parameter)
     if own:
         shortened = kind == "number" and whose.startswith(f"{own}_")
-        if in_path and is_plural(own) and singular(own) == whose:
-            return f"{whose}_{kind}"
-        return f"{whose}_{kind}" if shortened else name
+        of_collection = in_path and is_plural(own) and singular(own) == whose
+        return f"{whose}_{kind}" if shortened or of_collection else name
     if not whose or whose == kind or not (in_path or _is_of_subject(op, parameter)):
         return name
     return f"{whose}_{'number' if kind in ('index', 'idx') else kind}"

@@ -3,7 +3,7 @@
 from typing import Any
 
 from toolc.design import prose
-from toolc.design.controls import is_clearable
+from toolc.design.controls import needs_value_or_null
 from toolc.design.model import Argument
 from toolc.design.neighbours import Source
 from toolc.design.schemas import OR_CLEAR, describe, keeps_rules
@@ -46,7 +46,7 @@ def about(
             parts.append(f"Sent as {prose.plain(op.body.media_type, _LONGEST_NAME)}.")
     if argument.location == "lookup":
         parts.append("Needed only to look up a name.")
-    if parameter.required and is_clearable(op, parameter):
+    if needs_value_or_null(op, parameter):
         parts.append(OR_CLEAR)
     said = " ".join(filter(None, parts))
     if source and limit:

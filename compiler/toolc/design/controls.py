@@ -71,10 +71,10 @@ def clears(draft: Draft, api: Api) -> bool:
     return writes == [draft.anchor_step] and _takes_null(draft.anchor)
 
 
-def is_clearable(op: Operation, parameter: Parameter) -> bool:
-    """Whether `clear_fields` can stand in for this field, by sending it as null."""
+def needs_value_or_null(op: Operation, parameter: Parameter) -> bool:
+    """Whether a field is required, and `clear_fields` can stand in for it with null."""
     in_body = parameter.location == "body" and parameter.schema.nullable
-    return in_body and op.effect != "read" and _takes_null(op)
+    return parameter.required and in_body and op.effect != "read" and _takes_null(op)
 
 
 def is_text(op: Operation) -> bool:

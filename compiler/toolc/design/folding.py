@@ -16,7 +16,7 @@ _T = TypeVar("_T")
 _INLINE_DEPTH = 6
 _INLINE_NODES = 400
 # An outline is written past its limit, which shows whether all of it would fit.
-_SLACK = 60
+_OVERRUN = 60
 _MOST_BRANCHES = 6
 
 
@@ -107,11 +107,13 @@ def sketch(schema: Schema, limit: int) -> str:
     """The deepest outline, in the manner of TypeScript, that fits in `limit` characters."""
     best = ""
     for depth in (1, 2, 3):
-        deeper = _outline(schema, depth, limit + _SLACK)
+        deeper = _outline(schema, depth, limit + _OVERRUN)
         if len(deeper) > limit or deeper == best:
             break
         best = deeper
-    return prose.plain(best or _outline(schema, 1, limit + _SLACK, typed=False), limit)
+    return prose.plain(
+        best or _outline(schema, 1, limit + _OVERRUN, typed=False), limit
+    )
 
 
 def _outline(schema: Schema, depth: int, room: int, *, typed: bool = True) -> str:

@@ -115,9 +115,8 @@ class Neighbours:
             yield from filter(None, [self.plain.get(f"GET {op.path}")])
         whose = parameter_noun(op, argument.slot)
         at = address(op)
-        for depth in range(len(at), 0, -1):
-            if at[depth - 1].noun == whose:
-                yield from filter(None, [self._nearest(op, at[:depth], "list")])
+        homes = [at[:n] for n in range(len(at), 0, -1) if at[n - 1].noun == whose]
+        yield from filter(None, (self._nearest(op, home, "list") for home in homes))
         # Elsewhere, only a list that asks for nothing more is sure to be about the same.
         given = {p.name for p in op.parameters if p.location == "path"}
         nouns = [level.noun for level in at]
@@ -129,9 +128,8 @@ class Neighbours:
             if not foreign and given.issuperset(needed):
                 yield found
         # What cannot be listed is known by the reply of the call that made it.
-        for depth in range(len(at), 0, -1):
-            if at[depth - 1].noun == whose:
-                yield from self._makers.get(collection(at[:depth]), ())[:1]
+        for home in homes:
+            yield from self._makers.get(collection(home), ())[:1]
 
 
 def _likeness(other: Operation, op: Operation) -> tuple[int, int]:

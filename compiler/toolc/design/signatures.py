@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from toolc.config.model import ArgumentConfig, ToolConfig
 from toolc.design.argument_names import argument_name, free_name
-from toolc.design.controls import is_clearable
+from toolc.design.controls import needs_value_or_null
 from toolc.design.earlier import ArgumentKey
 from toolc.design.endpoints import Wiring, argument_config
 from toolc.design.model import Argument, Draft
@@ -266,7 +266,7 @@ def _is_needed(use: _Use) -> bool:
     parameter = use.operation.inputs.get(use.slot)
     if parameter is None or use.step.optional:
         return False
-    return parameter.required and not is_clearable(use.operation, parameter)
+    return parameter.required and not needs_value_or_null(use.operation, parameter)
 
 
 def _default(parameter: Parameter) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 from toolc.design import prose
 from toolc.design.argument_texts import is_undescribed
-from toolc.design.controls import is_clearable
+from toolc.design.controls import needs_value_or_null
 from toolc.design.folding import Json
 from toolc.design.model import Argument, Draft, Tool, Toolset
 from toolc.emit.modules import Address
@@ -119,9 +119,9 @@ def _argument(argument: Argument, draft: Draft, *, clears: bool) -> Json:
 
 
 def _must_be_given_or_null(argument: Argument, draft: Draft) -> bool:
-    op, parameter = argument.operation, argument.parameter
+    op = argument.operation
     unfilled = op is draft.anchor and not argument.required and argument.default is None
-    return unfilled and parameter.required and is_clearable(op, parameter)
+    return unfilled and needs_value_or_null(op, argument.parameter)
 
 
 def _plan(steps: Sequence[Step], api: Api) -> list[Json]:

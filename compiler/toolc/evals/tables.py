@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from toolc.evals.replay import Replay
 from toolc.evals.selection import Score, Selection
+from toolc.words import counted
 
 _MOST_TOOLS = 10
 _ESTIMATE = """\
@@ -52,19 +53,15 @@ def _replay(replay: Replay) -> Iterator[str]:
         "result tokens, about": (before.result_tokens, after.result_tokens),
     }
     rows = [[name, f"{old:,}", f"{new:,}"] for name, (old, new) in counts.items()]
-    yield f"{replay.package}: {_counted(replay.episodes, 'episode')}"
+    yield f"{replay.package}: {counted(replay.episodes, 'episode')}"
     yield from _aligned([["", "before", "after"], *rows])
     if replay.unmatched:
-        yield f"Left out: {_counted(replay.unmatched, 'call')} of no known operation."
+        yield f"Left out: {counted(replay.unmatched, 'call')} of no known operation."
     if replay.without_body:
-        reads = _counted(replay.without_body, "read")
+        reads = counted(replay.without_body, "read")
         yield f"The tokens leave out {reads} whose reply was not recorded."
     for tool, saved in list(replay.saved_by_tool.items())[:_MOST_TOOLS]:
-        yield f"{tool} saves {_counted(saved, 'call')}."
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+        yield f"{tool} saves {counted(saved, 'call')}."
 
 
 def _faults(selection: Selection) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from toolc.design.controls import is_clearable
+from toolc.design.controls import needs_value_or_null
 from toolc.design.model import Argument, Tool, Toolset
 from toolc.design.schemas import keeps_rules
 from toolc.diagnostics import Diagnostic
@@ -52,9 +52,7 @@ def request_for(tool: Tool, toolset: Toolset, arguments: Mapping[str, Any]) -> R
         value = arguments.get(argument.name, argument.default)
         if value is not None and argument.location != "lookup":
             values[argument.slot] = _resolved(argument, value)
-        elif argument.parameter.required and is_clearable(
-            operation, argument.parameter
-        ):
+        elif needs_value_or_null(operation, argument.parameter):
             values[argument.slot] = None
     whole = values.pop(Slot("body", None), None)
     if whole is None and operation.body and operation.body.required:

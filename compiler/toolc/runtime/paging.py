@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import parse_qs, urljoin, urlsplit
 
-from .endpoint import Paging
+from .endpoint import BY_HAND
 from .errors import ToolError
 from .fields import spelled
 from .payload import envelope_fields, find_rows, with_included
@@ -72,8 +72,8 @@ class _Reader:
         self, send: Send, request: Request, wanted: int, cursor: str | None
     ) -> None:
         self._send, self._request, self._wanted = send, request, wanted
-        self._paging = request.endpoint.paging or Paging("link")
-        self._undriven = self._paging == Paging("link")
+        self._paging = request.endpoint.paging or BY_HAND
+        self._undriven = self._paging == BY_HAND
         """Whether the spec gave no way to move through the list."""
         self._rows_path = request.endpoint.rows or ""
         self._start = self._decode(cursor) if cursor else _Position()
@@ -182,7 +182,7 @@ class _Reader:
     ) -> bool | None:
         """Whether the reply says that more rows follow. None if it does not say."""
         paging = self._paging
-        total = page.at(paging.total) if paging.total else self._counted(page, rows)
+        total = page.at(paging.total) if paging.total else self._counted(page)
         with suppress(TypeError, ValueError, OverflowError):
             self._total = int(page.header("x-total-count") if total is None else total)
         flag = (
@@ -210,7 +210,7 @@ class _Reader:
             return False  # A server that held rows back would have given its link.
         return True if full and not paging.parameter else None
 
-    def _counted(self, page: Response, rows: list[Any]) -> Any:
+    def _counted(self, page: Response) -> Any:
         """The total, in an envelope that the spec does not give one."""
         if not isinstance(page.data, dict):
             return None

@@ -225,7 +225,7 @@ def without_api_links(value: Any, url: str, always: Sequence[str] = ()) -> Any:
     if not isinstance(value, dict):
         return value
     kept = {
-        key: without_api_links(child, url, always and below(always, key))
+        key: without_api_links(child, url, below(always, key))
         for key, child in value.items()
         if key in always or not _is_api_link(key, child, url)
     }

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
-from toolc.runtime.endpoint import Paging
+from toolc.runtime.endpoint import BY_HAND, Paging
 from toolc.spec import paging_names as names
 from toolc.spec.envelopes import item_in, rows_in
 from toolc.spec.model import Operation, Parameter, Slot, per_operation
@@ -13,9 +13,6 @@ from toolc.spec.paging_names import first, plain
 from toolc.spec.routes import route
 from toolc.spec.schema import Schema
 from toolc.words import plural, singular, split
-
-BY_HAND = Paging("link")
-"""Paged by parameters that are left to the model, as toolc cannot be sure of them."""
 
 _TYPES: Mapping[type, str] = {
     bool: "boolean",

@@ -224,24 +224,19 @@ class _Walk:
         known = {name: value for name, value in present.items() if name in properties}
         for name in [name for name in present if name not in properties]:
             free = [other for other in properties if other not in known]
+            value = present[name]
             if not prefix and "cursor" in properties and _PAGE_START.fullmatch(name):
-                meant, hint = None, "for later rows, pass the `cursor` of a cut result"
-            elif (
-                isinstance(inner := present[name], dict)
-                and {*inner} <= {*free}
-                and inner
-            ):
-                known |= inner
-                meant, hint = (
-                    name,
-                    "give its fields as they are, with nothing around them",
-                )
+                self.lossy = True
+                hint = "for later rows, pass the `cursor` of a cut result"
+            elif isinstance(value, dict) and value and {*value} <= {*free}:
+                known |= value
+                hint = "give its fields as they are, with nothing around them"
             elif meant := self._meant(name, free, prefix):
-                known[meant] = present[name]
+                known[meant] = value
                 hint = f"you may mean `{prefix}{meant}`"
             else:
+                self.lossy = True
                 hint = f"there are {clip(', '.join(properties), 400) or 'none'}"
-            self.lossy |= meant is None
             path = prefix + clip(name, 60)
             self.problems.append(f"`{path}` is not an argument; {hint}.")
         return known

@@ -65,6 +65,10 @@ class Paging:
     total: str | None = None
 
 
+BY_HAND = Paging("link")
+"""Paged by parameters that are left to the model, as toolc cannot be sure of them."""
+
+
 @dataclass(frozen=True, eq=False)
 class Endpoint:
     """One operation. A slot is written `location.name`, as in `query.labels`."""

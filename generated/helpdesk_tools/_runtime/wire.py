@@ -112,8 +112,6 @@ class Request:
 
 
 def _climbs(text: str, slashes: bool) -> bool:
-    if text.isalnum():
-        return False
     pieces = re.split(r"[/\\]", text)
     hollow = not text.strip("/ ") or (slashes and "" in pieces[:-1])
     return hollow or any(piece.partition(";")[0] in (".", "..") for piece in pieces)

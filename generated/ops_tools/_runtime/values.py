@@ -84,8 +84,6 @@ def to_json(value: Any) -> str:
 
 
 def to_text(value: Any) -> str:
-    if type(value) is int:
-        return str(value)
     return value if isinstance(value, str) else to_json(value)
 
 
