@@ -13,29 +13,29 @@ from toolc.config.load import (
     within_selection,
 )
 from toolc.config.model import MinedConfig
-from toolc.design.earlier import earlier_names
-from toolc.design.folding import Json
+from toolc.design.arguments.folding import Json
+from toolc.design.drafts import Roster
 from toolc.design.model import Toolset
-from toolc.design.names import api_name
-from toolc.design.roster import Roster
+from toolc.design.names.locked import earlier_names
+from toolc.design.names.tools import api_name
 from toolc.design.toolset import design
 from toolc.diagnostics import Diagnostic, InputError, Place, refuse
 from toolc.emit.package import emit
 from toolc.emit.read import MANIFEST, read_manifest
 from toolc.emit.summary import Summary, summarise
 from toolc.emit.write import Changes, compare, recover, write
-from toolc.evidence.declared import declared_workflows
-from toolc.evidence.links import linked_workflows
-from toolc.evidence.plan import Workflow
-from toolc.spec.model import Api
-from toolc.spec.read import read_api
-from toolc.spec.select import Selector, select
+from toolc.openapi.model import Api
+from toolc.openapi.read import read_api
+from toolc.openapi.select import Selector, select
 from toolc.words import snake
 from toolc.workflows.combine import combine_lookups, combine_workflows
-from toolc.workflows.configured import configured_lookups
-from toolc.workflows.contexts import infer_contexts
-from toolc.workflows.findings import Mined
-from toolc.workflows.lookups import infer_lookups
+from toolc.workflows.declared.links import linked_workflows
+from toolc.workflows.declared.lookups import configured_lookups
+from toolc.workflows.declared.read import declared_workflows
+from toolc.workflows.inferred.contexts import infer_contexts
+from toolc.workflows.inferred.lookups import infer_lookups
+from toolc.workflows.mined.findings import Mined
+from toolc.workflows.model import Workflow
 
 Progress = Callable[[str], None]
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
@@ -204,7 +204,7 @@ def _arazzo_workflows(
     workflows: list[Workflow] = []
     skipped: list[Diagnostic] = []
     for path in {path.resolve(): path for path in paths}.values():
-        from toolc.evidence.arazzo import read_arazzo
+        from toolc.workflows.declared.arazzo.read import read_arazzo
 
         compiled, diagnostics = read_arazzo(path, api)
         workflows += compiled
@@ -217,7 +217,7 @@ def _mine(inputs: Inputs, settings: Settings, api: Api, progress: Progress) -> M
     if not inputs.traces and settings.config.mined == MinedConfig():
         return Mined()
     # It brings networkx, which a build from the spec alone need not wait for.
-    from toolc.workflows.mining import mine
+    from toolc.workflows.mined.mine import mine
 
     progress("Reading traces")
     return mine(

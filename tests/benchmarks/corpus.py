@@ -51,10 +51,11 @@ def share_bytecode(runtime):
         compile_dir(
             runtime, quiet=1, invalidation_mode=PycInvalidationMode.CHECKED_HASH
         )
-        BYTECODE.update((p.name, p.read_bytes()) for p in runtime.glob("__pycache__/*"))
-    (runtime / "__pycache__").mkdir(exist_ok=True)
+        compiled = runtime.rglob("*.pyc")
+        BYTECODE.update((p.relative_to(runtime), p.read_bytes()) for p in compiled)
     for name, code in BYTECODE.items():
-        (runtime / "__pycache__" / name).write_bytes(code)
+        (runtime / name).parent.mkdir(exist_ok=True)
+        (runtime / name).write_bytes(code)
 
 
 def measure(package):

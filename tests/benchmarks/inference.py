@@ -5,9 +5,9 @@ import time
 
 from tests.support.data import archive, npm, shared
 from toolc.design.centrality import centrality
-from toolc.spec.read import read_api
-from toolc.workflows.contexts import infer_contexts
-from toolc.workflows.lookups import infer_lookups
+from toolc.openapi.read import read_api
+from toolc.workflows.inferred.contexts import infer_contexts
+from toolc.workflows.inferred.lookups import infer_lookups
 
 
 def absorbed(sequence, lookups):

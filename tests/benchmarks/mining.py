@@ -12,9 +12,9 @@ from pathlib import Path
 from tests.benchmarks import mining_scale, mining_tau
 from tests.support.data import archive, npm, shared
 from toolc.config.model import Config
-from toolc.spec.read import read_api
-from toolc.workflows.mining import mine
-from toolc.workflows.rules.reads import is_under
+from toolc.openapi.read import read_api
+from toolc.workflows.mined.mine import mine
+from toolc.workflows.mined.rules.reads import is_under
 
 UNSCORED = ("update_file", "branch_edit_pr", "close_duplicate")
 

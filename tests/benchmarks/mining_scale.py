@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tests.support.scripted import line, shop
 from toolc.config.model import Config
-from toolc.workflows.mining import mine
+from toolc.workflows.mined.mine import mine
 
 FILLER = {
     f"field_{letter}": "some text of a usual length" for letter in "abcdefghijklmnop"

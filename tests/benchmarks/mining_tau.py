@@ -8,7 +8,7 @@ from tests.support.data import archive
 from tests.support.scripted import write_lines
 from tests.support.sketch import TEXT, call, many, record, sketch
 from toolc.config.model import Config
-from toolc.workflows.mining import mine
+from toolc.workflows.mined.mine import mine
 
 USER, RESERVATION = "/users/{user_id}", "/reservations/{reservation_id}"
 ROUTE = dict.fromkeys(("origin", "destination", "date"), TEXT)

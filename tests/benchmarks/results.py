@@ -15,10 +15,10 @@ from tests.support.packages import build_package
 from tests.support.reading import rows
 from tests.support.showing import shown
 from tests.support.texts import compact, real_tokens
+from toolc.facts.lists import entity_schema, rows_path
 from toolc.runtime.response import Response
-from toolc.runtime.shapes import Shape
+from toolc.runtime.results.shapes import Shape
 from toolc.runtime.values import at
-from toolc.spec.lists import entity_schema, rows_path
 
 RELATED = {
     "MinimalIssue": ("issue-search-result-item",),

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import yaml
 
 from tests.support.data import archive, npm
-from toolc.runtime.search import Index
+from toolc.runtime.tools.search import Index
 
 TOP = 5
 

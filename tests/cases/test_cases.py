@@ -12,7 +12,7 @@ from tests.support.driving import arguments_for
 from tests.support.packages import build_package
 from tests.support.server import Answer, Server
 from tests.support.strict import problems
-from toolc.runtime.dialects import TARGETS
+from toolc.runtime.providers.dialects import TARGETS
 
 CASES = sorted(path.parent for path in Path(__file__).parent.glob("*/case.json"))
 

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.sketch import NUMBER, TEXT, call, described, many, sketch
-from toolc.design.argument_names import OWN_ARGUMENTS, argument_name, free_name
-from toolc.spec.model import Slot
+from toolc.design.names.arguments import OWN_ARGUMENTS, argument_name, free_name
+from toolc.openapi.model import Slot
 
 
 def names(api, key, takes_name=False):

@@ -6,7 +6,7 @@ from tests.support.designed import arguments, designed, json_body
 from tests.support.sketch import NUMBER, TEXT, call, many, record
 from tests.support.strict import problems
 from tests.support.texts import real_tokens
-from toolc.runtime.dialects import TARGETS
+from toolc.runtime.providers.dialects import TARGETS
 from toolc.runtime.values import to_json
 
 CODES = [f"q{n}z" for n in range(1500)]

@@ -3,7 +3,7 @@ import pytest
 from tests.support.data import npm, shared
 from tests.support.sketch import NAMED, call, crud, sketch
 from toolc.design.centrality import centrality
-from toolc.spec.read import read_api
+from toolc.openapi.read import read_api
 
 
 def best(api, count):

@@ -7,7 +7,7 @@ from tests.support.designed import arguments, designed
 from tests.support.packages import build_package
 from tests.support.scripted import line, times, write_lines
 from tests.support.sketch import NUMBER, TEXT, call, crud, document, many, record
-from toolc.design import prose
+from toolc.design.descriptions import prose
 
 TICKET = record(id=NUMBER, number=NUMBER, body=TEXT, avatar_url=TEXT)
 

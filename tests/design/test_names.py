@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.support.sketch import NAMED, call, many, sketch
-from toolc.design.names import api_name, fit, module_name, name_operations
+from toolc.design.names.tools import api_name, fit, module_name, name_operations
 
 # The name, the operation, then its summary. What `list` or `search` names has rows.
 FORGE = """

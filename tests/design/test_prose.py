@@ -1,6 +1,6 @@
 import pytest
 
-from toolc.design import prose
+from toolc.design.descriptions import prose
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ from tests.support.designed import arguments, designed, json_body
 from tests.support.sketch import NUMBER, TEXT, call, described, many, record
 from tests.support.strict import problems
 from tests.support.texts import real_tokens
-from toolc.design.folding import sketch
-from toolc.runtime.dialects import TARGETS
+from toolc.design.arguments.folding import sketch
+from toolc.openapi.schema import Schema
+from toolc.runtime.providers.dialects import TARGETS
 from toolc.runtime.values import to_json
-from toolc.spec.schema import Schema
 
 PROSE = "It says at some length what this one field is for, and when to give it."
 

@@ -1,11 +1,11 @@
 from tests.support.showing import shown
 from tests.support.sketch import NUMBER, TEXT, call, many, record, sketch
 from toolc.config.model import ShapeConfig
-from toolc.design.shapes import Shapes, output_schema
-from toolc.evidence.plan import Listing
+from toolc.design.shapes.entities import Shapes, output_schema
+from toolc.openapi.schema import Schema
+from toolc.runtime.results.shapes import Shape
 from toolc.runtime.secrets import MASK
-from toolc.runtime.shapes import Shape
-from toolc.spec.schema import Schema
+from toolc.workflows.model import Listing
 
 UUID = {"type": "string", "format": "uuid"}
 USERS = Listing("user", "GET /users", "id", ("name",))

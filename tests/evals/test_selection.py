@@ -14,7 +14,7 @@ from toolc.evals import models
 from toolc.evals.cases import Case, read_cases
 from toolc.evals.selection import Trial, check_cases
 from toolc.evals.surface import Surface
-from toolc.runtime.providers import Call
+from toolc.runtime.providers.messages import Call
 
 GET = ("shop_get_pet", {"pet_id": 1})
 CONTEXT = ("shop_get_pet_context", {"pet_id": 1})

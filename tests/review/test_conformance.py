@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 from tests.support.spec_files import content, ref, spec, write
+from toolc.openapi.model import Excluded
+from toolc.openapi.read import read_api
 from toolc.review.conformance import Conformance
-from toolc.spec.model import Excluded
-from toolc.spec.read import read_api
 
 PET = {
     "type": "object",

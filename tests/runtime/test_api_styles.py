@@ -6,7 +6,7 @@ from tests.support.packages import build_package
 from tests.support.server import Answer, Server
 from tests.support.showing import shown
 from toolc.runtime.response import Response
-from toolc.runtime.shapes import Shape
+from toolc.runtime.results.shapes import Shape
 
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
 UUID = {"type": "string", "format": "uuid"}

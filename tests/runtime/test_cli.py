@@ -11,7 +11,7 @@ import pytest
 from tests.support.packages import build_package, toolc
 from tests.support.pets import CONFIG, SPEC, build_pets, client_config, stock
 from tests.support.strict import problems
-from toolc.runtime.dialects import TARGETS
+from toolc.runtime.providers.dialects import TARGETS
 
 DELETE = '{"pet_id": 1, "dry_run": false, "reason": "Adopted."}'
 

@@ -72,9 +72,7 @@ def names(definitions):
 
 
 def test_the_light_modules_import_nothing_heavy():
-    code = (
-        "import sys, toolc.runtime.catalog, toolc.runtime.endpoint; print(*sys.modules)"
-    )
+    code = "import sys, toolc.runtime.tools.catalog, toolc.runtime.endpoint; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"httpx2", "jsonschema_rs", "asyncio", "redis"} & set(loaded)
 

@@ -4,7 +4,7 @@ import json
 
 from tests.support.sketch import NAMED, NUMBER, TEXT, call, many, record, sketch
 from toolc.config.model import Config, MinedConfig
-from toolc.workflows.mining import mine
+from toolc.workflows.mined.mine import mine
 
 
 def choice(*values):

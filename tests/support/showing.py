@@ -3,8 +3,8 @@
 import asyncio
 
 from toolc.runtime.response import Response
-from toolc.runtime.results import Form, render
-from toolc.runtime.shapes import ANY, Reply
+from toolc.runtime.results.render import Form, render
+from toolc.runtime.results.shapes import ANY, Reply
 
 
 def rendered(reply, *, names=None, notes=None, **form):

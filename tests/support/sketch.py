@@ -3,7 +3,7 @@
 import json
 import re
 
-from toolc.spec.read import read_api
+from toolc.openapi.read import read_api
 
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from toolc.diagnostics import InputError
-from toolc.spec.read import read_api
+from toolc.openapi.read import read_api
 
 
 def write(path, content):

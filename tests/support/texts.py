@@ -66,7 +66,7 @@ def written_texts(seed=1):
         )
 
     prose = " ".join(SENTENCES.values()).encode()
-    sources = sorted((ROOT / "compiler/toolc/spec").glob("*.py"))
+    sources = sorted((ROOT / "compiler/toolc/openapi").glob("*.py"))
     code = [text for path in sources if len(text := path.read_text("utf-8")) > 1000]
     return {kind: [sentence * 5] for kind, sentence in SENTENCES.items()} | {
         "base64": [

@@ -9,9 +9,9 @@ from typing import Any
 from toolc.config.model import Config, ToolConfig
 from toolc.config.validate import validate, without_blanks
 from toolc.diagnostics import Diagnostic, Place
+from toolc.openapi.documents import Document, load_document, pointer
+from toolc.openapi.model import Api
 from toolc.runtime.secrets import is_secret
-from toolc.spec.documents import Document, load_document, pointer
-from toolc.spec.model import Api
 
 _FILE_NAMES = ("toolc.yaml", "toolc.yml")
 # These choose what is read or sent, or where, so a vendor's text may not set them.

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from toolc.design import prose
-from toolc.design.folding import Json, folded
+from toolc.design.arguments.folding import Json, folded
+from toolc.design.arguments.schemas import record
+from toolc.design.descriptions import prose
 from toolc.design.model import Draft
-from toolc.design.names import module_name
-from toolc.design.schemas import record
+from toolc.design.names.tools import module_name
 
 _TOPICS = 8
 

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from toolc.spec.lists import rows_path
-from toolc.spec.model import Api, Operation
-from toolc.spec.resources import noun_of
+from toolc.facts.addresses import address, collection, deed, is_search, tree
+from toolc.facts.kinds import MOVES, REMARKS, SCOPES, WORK, is_a
+from toolc.facts.lists import rows_path
+from toolc.facts.resources import noun_of
+from toolc.openapi.model import Api, Operation
 from toolc.words import split, word_set
-from toolc.workflows.addresses import address, collection, deed, is_search, tree
-from toolc.workflows.kinds import MOVES, REMARKS, SCOPES, WORK, is_a
-from toolc.workflows.listings import needs
-from toolc.workflows.prominence import homes, prominence, searched_noun
+from toolc.workflows.inferred.listings import needs
+from toolc.workflows.inferred.prominence import homes, prominence, searched_noun
 
 _ROLES = {
     "create": 1.0,

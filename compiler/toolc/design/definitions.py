@@ -4,14 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from toolc.design import argument_texts, controls
-from toolc.design.descriptions import Descriptions
-from toolc.design.endpoints import Wiring
-from toolc.design.folding import Json
-from toolc.design.model import Argument, Draft, Tool
-from toolc.design.neighbours import Neighbours
-from toolc.design.overflow import overflow
-from toolc.design.schemas import (
+from toolc.design.arguments import controls
+from toolc.design.arguments.folding import Json
+from toolc.design.arguments.overflow import overflow
+from toolc.design.arguments.schemas import (
     Detail,
     SchemaWriter,
     Written,
@@ -20,14 +16,19 @@ from toolc.design.schemas import (
     record,
     type_of,
 )
-from toolc.design.shapes import ShapeDesign, output_schema
-from toolc.runtime.dialect_rules import OPENAI
-from toolc.runtime.dialect_schemas import translate
-from toolc.runtime.dialects import project
+from toolc.design.descriptions import arguments as argument_texts
+from toolc.design.descriptions.tools import Descriptions
+from toolc.design.endpoints import Wiring
+from toolc.design.model import Argument, Draft, Tool
+from toolc.design.related_tools import Neighbours
+from toolc.design.shapes.entities import ShapeDesign, output_schema
+from toolc.facts.lists import rows_path
+from toolc.openapi.model import Api
+from toolc.runtime.providers.dialects import project
+from toolc.runtime.providers.rules import OPENAI
+from toolc.runtime.providers.schemas import translate
 from toolc.runtime.tokens import estimate
 from toolc.runtime.values import to_json
-from toolc.spec.lists import rows_path
-from toolc.spec.model import Api
 
 _LADDER = (
     Detail(depth=3, text=240, nested_text=120, sketch=600, enum=700),

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from toolc.config.model import ArgumentConfig, ToolConfig
-from toolc.design import prose
-from toolc.design.base64_fields import base64_paths
-from toolc.design.credentials import Credentials
+from toolc.design.arguments.base64_fields import base64_paths
+from toolc.design.arguments.credentials import Credentials
+from toolc.design.descriptions import prose
+from toolc.facts.lists import paging, paging_slots, rows_path
+from toolc.openapi import media
+from toolc.openapi.model import Api, Operation, Parameter, Slot
+from toolc.openapi.schema import Schema
 from toolc.runtime.endpoint import Endpoint, Style
-from toolc.spec import media
-from toolc.spec.lists import paging, paging_slots, rows_path
-from toolc.spec.model import Api, Operation, Parameter, Slot
-from toolc.spec.schema import Schema
 from toolc.words import snake, split
-from toolc.workflows.findings import Mined
+from toolc.workflows.mined.findings import Mined
 
 # OpenAPI says to ignore the first two, and the HTTP client owns the others.
 _MANAGED_HEADERS = ("accept", "content-type", "content-length", "host", "connection")

@@ -6,10 +6,10 @@ from typing import TypeVar
 
 from toolc.config.load import ToolEntry
 from toolc.config.model import ArgumentConfig, ToolConfig
-from toolc.design.argument_names import argument_name, free_name
-from toolc.design.earlier import Names
+from toolc.design.names.arguments import argument_name, free_name
+from toolc.design.names.locked import Names
 from toolc.diagnostics import Diagnostic, suggest
-from toolc.spec.model import Api, Operation, Slot
+from toolc.openapi.model import Api, Operation, Slot
 from toolc.words import snake
 
 _Section = TypeVar("_Section", ToolConfig, ArgumentConfig)

@@ -7,13 +7,21 @@ from typing import Any, Literal
 
 from toolc.config.load import ToolEntry
 from toolc.config.model import ToolConfig
-from toolc.design.folding import Json
-from toolc.design.shapes import ShapeDesign
+from toolc.design.arguments.folding import Json
+from toolc.design.shapes.entities import ShapeDesign
 from toolc.diagnostics import Diagnostic
-from toolc.evidence.plan import Constant, Input, Listing, Lookup, Step, Value, Workflow
+from toolc.openapi.model import Api, Effect, Excluded, Operation, Parameter, Slot
 from toolc.runtime import endpoint as runtime
-from toolc.spec.model import Api, Effect, Excluded, Operation, Parameter, Slot
-from toolc.workflows.findings import Mined
+from toolc.workflows.mined.findings import Mined
+from toolc.workflows.model import (
+    Constant,
+    Input,
+    Listing,
+    Lookup,
+    Step,
+    Value,
+    Workflow,
+)
 
 ToolOrigin = Literal["operation", "traces", "declared", "spec"]
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from toolc.design.controls import may_list
+from toolc.design.arguments.controls import may_list
 from toolc.design.model import Draft
-from toolc.evidence.plan import Field, Header, Status, Step
-from toolc.evidence.references import walk
-from toolc.spec.lists import rows_path
-from toolc.spec.model import Api
+from toolc.facts.lists import rows_path
+from toolc.openapi.model import Api
+from toolc.workflows.declared.references import walk
+from toolc.workflows.model import Field, Header, Status, Step
 
 
 @dataclass(frozen=True, slots=True)

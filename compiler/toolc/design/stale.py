@@ -6,15 +6,15 @@ from typing import Any
 
 from toolc.config.load import Settings
 from toolc.config.model import ArgumentConfig
-from toolc.design.argument_names import argument_name
+from toolc.design.arguments.schemas import type_of
 from toolc.design.builtins import builtin_names
 from toolc.design.endpoints import Wirer
 from toolc.design.model import Draft
-from toolc.design.schemas import type_of
-from toolc.design.shapes import Shapes
+from toolc.design.names.arguments import argument_name
+from toolc.design.shapes.entities import Shapes
 from toolc.diagnostics import Diagnostic, suggest
-from toolc.runtime.servers import origin
-from toolc.spec.model import Api
+from toolc.openapi.model import Api
+from toolc.runtime.http.servers import origin
 
 
 def stale_config(

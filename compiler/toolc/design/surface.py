@@ -7,7 +7,7 @@ from functools import cache
 from toolc.design.builtins import builtin_definitions
 from toolc.design.definitions import tokens
 from toolc.design.model import Draft, Tool
-from toolc.workflows.findings import Mined
+from toolc.workflows.mined.findings import Mined
 
 MOST_TOOLS = 20
 # Under 6,000, since tokens are estimated and strict mode's nullable form adds a few.

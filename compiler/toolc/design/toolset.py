@@ -4,22 +4,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from toolc.config.load import Settings
+from toolc.design.arguments.signatures import Signatures
 from toolc.design.builtins import builtin_definitions
 from toolc.design.centrality import centrality
 from toolc.design.definitions import Definer
+from toolc.design.drafts import Roster
 from toolc.design.endpoints import Wirer, Wiring
 from toolc.design.model import Draft, Toolset
-from toolc.design.neighbours import Neighbours, required_handles
-from toolc.design.roster import Roster
-from toolc.design.shapes import ShapeDesign, Shapes
-from toolc.design.signatures import Signatures
+from toolc.design.related_tools import Neighbours, required_handles
+from toolc.design.shapes.entities import ShapeDesign, Shapes
 from toolc.design.stale import stale_config
 from toolc.design.surface import choose_surface
-from toolc.evidence.plan import Listing, Lookup, Workflow
+from toolc.openapi.model import Slot
 from toolc.runtime import endpoint as runtime
-from toolc.spec.model import Slot
-from toolc.workflows.findings import Mined
-from toolc.workflows.lookups import listing_for
+from toolc.workflows.inferred.lookups import listing_for
+from toolc.workflows.mined.findings import Mined
+from toolc.workflows.model import Listing, Lookup, Workflow
 
 
 def design(

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import assert_never
 
 from toolc.emit.python import Code, Source
-from toolc.evidence.plan import (
+from toolc.workflows.model import (
     Comparison,
     Condition,
     Constant,

@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from toolc.design.folding import Json
+from toolc.design.arguments.folding import Json
+from toolc.design.arguments.signatures import HELPER_NAMES, MODULE_NAMES
 from toolc.design.model import Argument, Tool, Toolset
 from toolc.design.schedule import Run, schedule
-from toolc.design.signatures import HELPER_NAMES, MODULE_NAMES
 from toolc.emit.expressions import Expressions
 from toolc.emit.python import Code, Namespace, Source, docstring
 from toolc.emit.replies import Replies
 from toolc.emit.requests import Requests
-from toolc.evidence.plan import Field, Listing, Step, Value
-from toolc.spec.model import Slot
+from toolc.openapi.model import Slot
+from toolc.workflows.model import Field, Listing, Step, Value
 
 _TYPES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
 

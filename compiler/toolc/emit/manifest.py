@@ -3,19 +3,19 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from toolc.design import prose
-from toolc.design.argument_texts import is_undescribed
-from toolc.design.controls import needs_value_or_null
-from toolc.design.folding import Json
+from toolc.design.arguments.controls import needs_value_or_null
+from toolc.design.arguments.folding import Json
+from toolc.design.descriptions import prose
+from toolc.design.descriptions.arguments import is_undescribed
 from toolc.design.model import Argument, Draft, Tool, Toolset
 from toolc.emit.modules import Address
 from toolc.emit.read import FORMAT, digest
-from toolc.evidence.expressions import Mistake
-from toolc.evidence.plan import Field, Input, Row, Step
-from toolc.evidence.references import walk
-from toolc.evidence.scope import Result
-from toolc.spec.lists import rows_path
-from toolc.spec.model import Api
+from toolc.facts.lists import rows_path
+from toolc.openapi.model import Api
+from toolc.workflows.declared.expressions import Mistake
+from toolc.workflows.declared.references import walk
+from toolc.workflows.declared.scope import Result
+from toolc.workflows.model import Field, Input, Row, Step
 
 BUILTIN_MODULE = "_builtin"
 

@@ -2,7 +2,7 @@
 
 import re
 
-from toolc.design import prose
+from toolc.design.descriptions import prose
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|#&~]")
 _SPACE = re.compile(r"\s+")

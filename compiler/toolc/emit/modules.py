@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from toolc.design.arguments.signatures import HELPER_NAMES, MODULE_NAMES
 from toolc.design.model import Tool, Toolset
-from toolc.design.names import module_name
-from toolc.design.signatures import HELPER_NAMES, MODULE_NAMES
+from toolc.design.names.tools import module_name
 from toolc.emit.functions import Function, Scope, write_function
 from toolc.emit.python import Code, Namespace, Source
 from toolc.emit.templates import render
-from toolc.evidence.plan import Listing
+from toolc.workflows.model import Listing
 
 _IMPORTED = ("ANY", "tool", "str", "int", "float", "bool", "list", "dict")
 _USES_ANY = re.compile(r"^\w+: [^=]*\bAny\b")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 
 from toolc.design.model import Tool, Toolset
 from toolc.diagnostics import Diagnostic
@@ -12,7 +13,7 @@ from toolc.emit.read import MANIFEST
 from toolc.emit.report import report
 from toolc.emit.summary import Summary
 from toolc.emit.templates import render
-from toolc.runtime.dialects import TARGETS, project
+from toolc.runtime.providers.dialects import TARGETS, project
 
 
 def emit(
@@ -20,7 +21,7 @@ def emit(
 ) -> dict[str, str]:
     modules = Modules(toolset)
     package = format_python(dict(modules.files()))
-    package.update(_runtime())
+    package.update(_sources(files("toolc.runtime"), "_runtime"))
     package.update(_schemas(toolset, modules.by_module))
     package["requirements.txt"] = render("requirements.txt", name=toolset.name)
     package["REPORT.md"] = report(toolset, summary, warnings)
@@ -28,10 +29,12 @@ def emit(
     return package | {MANIFEST: format_json(decided)}
 
 
-def _runtime() -> Iterator[tuple[str, str]]:
-    for module in files("toolc.runtime").iterdir():
-        if module.name.endswith(".py"):
-            yield f"_runtime/{module.name}", module.read_text("utf-8")
+def _sources(folder: Traversable, path: str) -> Iterator[tuple[str, str]]:
+    for entry in folder.iterdir():
+        if entry.is_dir():
+            yield from _sources(entry, f"{path}/{entry.name}")
+        elif entry.name.endswith(".py"):
+            yield f"{path}/{entry.name}", entry.read_text("utf-8")
 
 
 def _schemas(

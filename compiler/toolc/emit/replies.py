@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from toolc.design.schedule import Run
 from toolc.emit.expressions import Expressions
 from toolc.emit.python import Code, Source
-from toolc.evidence.plan import Field, Value, Workflow
+from toolc.workflows.model import Field, Value, Workflow
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,12 @@ from toolc.diagnostics import Diagnostic, by_code
 from toolc.emit.markdown import code, text
 from toolc.emit.summary import Summary
 from toolc.emit.templates import render
-from toolc.evidence.plan import Field, Lookup, Row, Step
-from toolc.evidence.references import walk
-from toolc.runtime.dialects import strict_grants
+from toolc.openapi.model import Api
+from toolc.runtime.providers.dialects import strict_grants
 from toolc.runtime.values import to_json
-from toolc.spec.model import Api
-from toolc.workflows.findings import Edge
+from toolc.workflows.declared.references import walk
+from toolc.workflows.mined.findings import Edge
+from toolc.workflows.model import Field, Lookup, Row, Step
 
 _MOST_ROWS = 25
 _MOST_SAMPLES = 3

@@ -7,8 +7,8 @@ from typing import Any
 from toolc.design.model import Draft
 from toolc.emit.expressions import Expressions
 from toolc.emit.python import Code, Namespace, Source
-from toolc.evidence.plan import Input, Value
-from toolc.spec.model import Operation, Slot
+from toolc.openapi.model import Operation, Slot
+from toolc.workflows.model import Input, Value
 
 _KEYWORDS = {
     "path": "path",

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from toolc.diagnostics import Diagnostic, InputError, Place, refuse, suggest
-from toolc.spec.documents import Document, load_document
-from toolc.spec.json_tree import parse_json
-from toolc.spec.sources import read_file
-from toolc.spec.yaml_tree import Outline
+from toolc.openapi.documents import Document, load_document
+from toolc.openapi.json_tree import parse_json
+from toolc.openapi.sources import read_file
+from toolc.openapi.yaml_tree import Outline
 
 _KEYS: Mapping[str, tuple[tuple[type, ...], str]] = {
     "prompt": ((str,), "text"),

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from toolc.evidence.calls import Call, Episode
+from toolc.openapi.model import Api
 from toolc.runtime.values import leaves, to_json
-from toolc.spec.model import Api
+from toolc.traces.calls import Call, Episode
 
 Entry = Mapping[str, Any]
 

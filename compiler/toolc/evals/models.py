@@ -12,10 +12,10 @@ import httpx2
 
 from toolc.diagnostics import InputError, Place, refuse
 from toolc.evals.cases import Case
+from toolc.openapi.sources import public
 from toolc.runtime.errors import clip
-from toolc.runtime.providers import Call, read_calls
+from toolc.runtime.providers.messages import Call, read_calls
 from toolc.runtime.secrets import mask
-from toolc.spec.sources import public
 
 _MAX_OUTPUT_TOKENS = 4_096
 _CHECK_OPTIONS = "Check --provider, --model, --base-url and the API key."

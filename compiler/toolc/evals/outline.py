@@ -4,10 +4,10 @@ import re
 
 from toolc.diagnostics import Place
 from toolc.evals.cover import Entry
-from toolc.runtime.catalog import Catalog
-from toolc.spec.effects import classify
-from toolc.spec.model import Api, Body, Operation, Parameter, Slot
-from toolc.spec.schema import Schema
+from toolc.facts.effect import classify
+from toolc.openapi.model import Api, Body, Operation, Parameter, Slot
+from toolc.openapi.schema import Schema
+from toolc.runtime.tools.catalog import Catalog
 
 
 def outline_api(catalog: Catalog) -> Api:

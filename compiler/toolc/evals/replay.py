@@ -9,14 +9,14 @@ from toolc.config.model import TracesConfig
 from toolc.diagnostics import Diagnostic, InputError
 from toolc.evals.cover import Cover, Request, ToolCall, count_redundant
 from toolc.evals.outline import outline_api
-from toolc.evidence.calls import Call, Tally
-from toolc.evidence.traces import read_episodes
-from toolc.runtime.catalog import Catalog
 from toolc.runtime.response import Response
-from toolc.runtime.results import Form, render
-from toolc.runtime.shapes import ANY, Reply
+from toolc.runtime.results.render import Form, render
+from toolc.runtime.results.shapes import ANY, Reply
 from toolc.runtime.tokens import estimate
+from toolc.runtime.tools.catalog import Catalog
 from toolc.runtime.values import to_json
+from toolc.traces.calls import Call, Tally
+from toolc.traces.read import read_episodes
 
 
 @dataclass

@@ -12,12 +12,12 @@ from toolc.diagnostics import Place, refuse
 from toolc.emit.read import require_manifest
 from toolc.evals.cover import Entry
 from toolc.evals.outline import outline_api
-from toolc.runtime.arguments import Checker, read_object
-from toolc.runtime.catalog import Catalog, Definition
-from toolc.runtime.dialects import project
 from toolc.runtime.errors import ToolError, clip
-from toolc.runtime.providers import Call
+from toolc.runtime.providers.dialects import project
+from toolc.runtime.providers.messages import Call
 from toolc.runtime.secrets import mask
+from toolc.runtime.tools.arguments import Checker, read_object
+from toolc.runtime.tools.catalog import Catalog, Definition
 
 
 @dataclass(frozen=True)

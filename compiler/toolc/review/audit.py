@@ -8,11 +8,11 @@ from math import ceil
 
 import yaml
 
-from toolc.design import prose
-from toolc.design.folding import Json
-from toolc.design.roster import assumed_risks
+from toolc.design.arguments.folding import Json
+from toolc.design.descriptions import prose
+from toolc.design.drafts import assumed_risks
+from toolc.facts.resources import OPAQUE
 from toolc.review.snapshot import Snapshot, needs_approval
-from toolc.spec.resources import OPAQUE
 from toolc.words import singular, split
 
 _ALIKE = 0.85

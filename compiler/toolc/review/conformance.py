@@ -10,16 +10,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from toolc.design.credentials import Credentials
+from toolc.design.arguments.credentials import Credentials
 from toolc.diagnostics import Diagnostic, Place
-from toolc.evidence.calls import Call, Exchange, Tally
-from toolc.evidence.routes import Router
-from toolc.evidence.traces import read_calls
+from toolc.openapi.model import Api, Operation
+from toolc.openapi.read import load_spec
+from toolc.openapi.reading import Reading
 from toolc.review.judge import Breach, Judge, Message
 from toolc.review.validity import SKIPPED, violations
-from toolc.spec.model import Api, Operation
-from toolc.spec.read import load_spec
-from toolc.spec.reading import Reading
+from toolc.traces.calls import Call, Exchange, Tally
+from toolc.traces.read import read_calls
+from toolc.traces.routes import Router
 
 MAX_CALLS = 100
 """Judged for each operation: openapi-core takes milliseconds a call."""

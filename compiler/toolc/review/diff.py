@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from toolc.design import prose
+from toolc.design.arguments.folding import Json
 from toolc.design.definitions import tokens
-from toolc.design.folding import Json
+from toolc.design.descriptions import prose
 from toolc.review.schema_changes import Finding, SchemaChanges
 from toolc.review.snapshot import Snapshot, needs_approval
 

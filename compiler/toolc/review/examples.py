@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from toolc.design.controls import needs_value_or_null
+from toolc.design.arguments.controls import needs_value_or_null
+from toolc.design.arguments.schemas import keeps_rules
 from toolc.design.model import Argument, Tool, Toolset
-from toolc.design.schemas import keeps_rules
 from toolc.diagnostics import Diagnostic
+from toolc.openapi.model import Parameter, Slot
 from toolc.review.conformance import Conformance
 from toolc.review.validity import SKIPPED
-from toolc.runtime.arguments import Checker
 from toolc.runtime.errors import ToolError
-from toolc.runtime.wire import Request
-from toolc.spec.model import Parameter, Slot
+from toolc.runtime.http.wire import Request
+from toolc.runtime.tools.arguments import Checker
 
 # The requests are only judged, never sent.
 _SERVER = "http://localhost"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from toolc.design.folding import Json
+from toolc.design.arguments.folding import Json
 from toolc.diagnostics import Place, refuse, suggest
 from toolc.runtime.values import to_json
 

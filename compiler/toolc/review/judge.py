@@ -22,14 +22,14 @@ from openapi_core.validation.response import validators as replies
 from openapi_core.validation.response.exceptions import MissingData
 from openapi_core.validation.schemas.exceptions import InvalidSchemaValue
 
-from toolc.evidence.calls import parse_json
+from toolc.openapi import media
+from toolc.openapi.excerpts import Excerpts
+from toolc.openapi.model import Operation, Slot
+from toolc.openapi.reading import Reading
+from toolc.openapi.schema import Schema
 from toolc.review.validity import SKIPPED
 from toolc.runtime.errors import clip
-from toolc.spec import media
-from toolc.spec.excerpts import Excerpts
-from toolc.spec.model import Operation, Slot
-from toolc.spec.reading import Reading
-from toolc.spec.schema import Schema
+from toolc.traces.calls import parse_json
 
 _VALIDATORS = {
     "3.0": (openapi_core.V30RequestValidator, replies.V30ResponseDataValidator),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from toolc.design.folding import Json
+from toolc.design.arguments.folding import Json
 from toolc.diagnostics import Place, refuse
 from toolc.emit.read import MANIFEST, require_manifest
 

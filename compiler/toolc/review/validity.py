@@ -8,10 +8,10 @@ from typing import Any
 import openapi_spec_validator as validators
 
 from toolc.diagnostics import Diagnostic
-from toolc.spec.bundle import SHARED, Bundle
-from toolc.spec.keywords import is_pattern
-from toolc.spec.nodes import Node
-from toolc.spec.reading import Reading
+from toolc.openapi.bundle import SHARED, Bundle
+from toolc.openapi.keywords import is_pattern
+from toolc.openapi.nodes import Node
+from toolc.openapi.reading import Reading
 
 _VALIDATORS = {
     "2": validators.OpenAPIV2SpecValidator,

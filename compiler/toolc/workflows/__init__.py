@@ -1,1 +1,1 @@
-"""The call graph, and the rules that decide which calls become one tool."""
+"""Which calls become one tool: declared by a person, mined from traces, or inferred."""

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from toolc.config.model import MinedConfig
-from toolc.evidence.plan import Lookup, Step, Workflow
-from toolc.spec.model import Api, Slot
-from toolc.workflows.findings import Mined
+from toolc.openapi.model import Api, Slot
+from toolc.workflows.mined.findings import Mined
+from toolc.workflows.model import Lookup, Step, Workflow
 
 
 def combine_workflows(

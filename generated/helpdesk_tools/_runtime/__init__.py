@@ -1,10 +1,9 @@
 """What generated tools run on.
 
-A call enters at `toolbox`, is checked by `arguments`, and runs its tool with a
-`context`, which reads lists by `paging` and names by `lookups`. A write passes `writes`:
-a `rehearsal`, `approvals`, and `attempts` kept in the `ledger`. Every request is encoded
-by `wire` and sent by `transport`, with what `auth` and `servers` allow. `results` turns
-the replies into what the model reads, and `failures` those that report an error.
+A call enters at `toolbox`, is found and checked in `tools/`, and runs its function with a
+`context`. Reads of many rows go through `lists/`, and every write through `writes/`.
+`http/` sends each request, and `results/` turns the replies into what the model reads.
+`providers/` and `mcp/` speak to the model's side.
 
 Exports are imported on first use, so that the light modules load without httpx2.
 """
@@ -23,14 +22,14 @@ if TYPE_CHECKING:
     from .endpoint import Scheme as Scheme
     from .endpoint import Style as Style
     from .errors import ToolError as ToolError
-    from .functions import tool as tool
     from .response import Response as Response
     from .response import Row as Row
     from .response import rows_of as rows_of
-    from .shapes import ANY as ANY
-    from .shapes import Reply as Reply
-    from .shapes import Shape as Shape
+    from .results.shapes import ANY as ANY
+    from .results.shapes import Reply as Reply
+    from .results.shapes import Shape as Shape
     from .toolbox import Toolbox as Toolbox
+    from .tools.functions import tool as tool
     from .values import compact as compact
     from .values import compare as compare
     from .values import count as count
@@ -43,9 +42,9 @@ else:
         "context": ("Context",),
         "endpoint": ("Api", "Endpoint", "Lookup", "Paging", "Scheme", "Style"),
         "errors": ("ToolError",),
-        "functions": ("tool",),
+        "tools.functions": ("tool",),
         "response": ("Response", "Row", "rows_of"),
-        "shapes": ("ANY", "Reply", "Shape"),
+        "results.shapes": ("ANY", "Reply", "Shape"),
         "toolbox": ("Toolbox",),
         "values": ("compact", "compare", "count", "join", "shift", "url_segment"),
     }

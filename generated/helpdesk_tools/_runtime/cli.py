@@ -11,11 +11,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from .arguments import read_object
-from .dialects import TARGETS
 from .errors import ToolError
 from .journal import open_private
+from .providers.dialects import TARGETS
 from .toolbox import Toolbox
+from .tools.arguments import read_object
 
 
 def main(toolbox: type[Toolbox], argv: Sequence[str] | None = None) -> int:
@@ -61,7 +61,7 @@ def _schemas(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
 def _serve(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
     if find_spec("mcp") is None:
         raise ValueError("serve needs the MCP SDK. Run: pip install 'mcp>=2.4,<3'")
-    from .mcp_transports import serve
+    from .mcp.transports import serve
 
     box = toolbox(
         base_url=options.base_url, record=options.record, read_only=options.read_only

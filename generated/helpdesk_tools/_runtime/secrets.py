@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
-from .fields import spelled
+from .results.fields import spelled
 
 MASK = "[masked]"
 

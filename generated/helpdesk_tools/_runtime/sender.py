@@ -4,9 +4,9 @@ from typing import Any
 
 from .calls import Invocation
 from .errors import ToolError
+from .http.transport import Transport
+from .http.wire import Request
 from .response import Response
-from .transport import Transport
-from .wire import Request
 
 PENDING = (
     "pending: the API accepted this, but it has not finished and may still fail. Check"

@@ -7,26 +7,27 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from . import dialects, journal, providers
-from .approvals import ApproverFailed
-from .arguments import read_object
-from .auth import Credentials
+from . import journal
 from .blocking import Blocking
 from .calls import Approver, Image, Invocation, Policy, Result
 from .context import Context
 from .endpoint import Api
 from .errors import ToolError, clip
-from .layout import Cutter, size
-from .ledger import Ledger
-from .listings import Directory, Listings
-from .results import Form, images, render
+from .http.auth import Credentials
+from .http.transport import Transport
+from .lists.listings import Directory, Listings
+from .providers import dialects, messages
+from .results.layout import Cutter, size
+from .results.render import Form, images, render
 from .secrets import mask
 from .sender import Sender
-from .tools import Tool
-from .toolset import Toolset
-from .transport import Transport
+from .tools.arguments import read_object
+from .tools.tool import Tool
+from .tools.toolset import Toolset
 from .values import to_json
-from .writes import Gate, Write
+from .writes.approvals import ApproverFailed
+from .writes.gate import Gate, Write
+from .writes.ledger import Ledger
 
 if TYPE_CHECKING:
     import httpx2
@@ -113,9 +114,9 @@ class Toolbox:
         self, target: str, calls: Iterable[Any] | None, **as_call: Any
     ) -> list[dict[str, Any]]:
         """Runs a provider's tool calls, in order, and gives the messages that answer."""
-        read = providers.read_calls(target, calls)
+        read = messages.read_calls(target, calls)
         results = [await self.call(it.name, it.arguments, **as_call) for it in read]
-        return providers.write_results(target, read, results)
+        return messages.write_results(target, read, results)
 
     def call_sync(
         self,

@@ -9,14 +9,14 @@ from typing import Any, Literal, TypedDict, Unpack
 
 from .endpoint import Endpoint, Lookup
 from .errors import ToolError, clip
-from .listings import Listings
-from .lookups import Resolver
-from .paging import EVERY_ROW, read_list
+from .http.wire import Request
+from .lists.listings import Listings
+from .lists.lookups import Resolver
+from .lists.paging import EVERY_ROW, read_list
 from .response import Response, Row
+from .results.shapes import Reply, View
 from .sender import Sender
-from .shapes import Reply, View
 from .values import Pending, compact, listed, put, to_text
-from .wire import Request
 
 DEFAULT_RESULTS = 30
 _SIDE_ROWS = 50

@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from toolc.runtime import Api, Toolbox
-from toolc.runtime.functions import ToolFunction
+from toolc.runtime.tools.functions import ToolFunction
 
 _STRINGS = {"type": "array", "items": {"type": "string"}}
 _CONTROLS = {

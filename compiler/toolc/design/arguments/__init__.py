@@ -1,0 +1,1 @@
+"""A tool's arguments and their schemas."""

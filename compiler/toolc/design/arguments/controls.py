@@ -1,0 +1,127 @@
+"""The arguments that toolc adds to a tool. Each is paid for in every tool, so is brief."""
+
+from collections.abc import Iterator, Mapping
+
+from toolc.design.arguments.folding import Json
+from toolc.design.model import Draft
+from toolc.design.shapes.entities import ShapeDesign
+from toolc.facts.lists import rows_path
+from toolc.openapi import media
+from toolc.openapi.model import Api, Operation, Parameter, per_operation
+from toolc.openapi.schema import Schema
+
+_STRINGS = {"type": "array", "items": {"type": "string"}}
+_CONTROLS: Mapping[str, Json] = {
+    "dry_run": {"type": "boolean", "description": "True only previews the change."},
+    "reason": {"type": "string", "description": "Why, for the approver and the log."},
+    "clear_fields": {
+        **_STRINGS,
+        "description": "Fields to set to null, as dotted paths.",
+    },
+    "search": {
+        "type": "string",
+        "description": "Show only lines with this literal text.",
+    },
+    "context_lines": {
+        "type": "integer",
+        "minimum": 0,
+        "maximum": 50,
+        "description": "Lines around each match.",
+    },
+    "max_results": {
+        "type": "integer",
+        "minimum": 1,
+        "description": "Most rows to return.",
+    },
+    "cursor": {"type": "string", "description": "From a cut result."},
+    "fields": {**_STRINGS, "description": "Only these fields."},
+    "response_format": {
+        "type": "string",
+        "enum": ["concise", "detailed"],
+        "description": "Default concise.",
+    },
+}
+REQUIRED = ("dry_run", "reason")
+
+
+def controls(draft: Draft, api: Api, shapes: Mapping[str, ShapeDesign | None]) -> Json:
+    added = {}
+    if optional := [step.name for step in draft.workflow.steps if step.optional]:
+        added["include"] = {
+            "type": "array",
+            "items": {"type": "string", "enum": optional},
+            "description": "Further parts to fetch.",
+        }
+    return added | {name: _CONTROLS[name] for name in _wanted(draft, api, shapes)}
+
+
+def may_list(op: Operation) -> bool:
+    """A read whose answer the spec does not describe may turn out to be a list."""
+    schema = op.success.schema
+    unknown = schema is None or not (schema.types or schema.variants)
+    undescribed = unknown and op.method == "GET" and not is_text(op)
+    return rows_path(op) is not None or (undescribed and not op.path.endswith("}"))
+
+
+def clears(draft: Draft, api: Api) -> bool:
+    """Whether the tool takes `clear_fields`."""
+    steps = draft.workflow.steps
+    writes = [s for s in steps if api.operations[s.operation].effect != "read"]
+    # With two bodies, a path would not say which is meant.
+    return writes == [draft.anchor_step] and _takes_null(draft.anchor)
+
+
+def needs_value_or_null(op: Operation, parameter: Parameter) -> bool:
+    """Whether a field is required, and `clear_fields` can stand in for it with null."""
+    in_body = parameter.location == "body" and parameter.schema.nullable
+    return parameter.required and in_body and op.effect != "read" and _takes_null(op)
+
+
+def is_text(op: Operation) -> bool:
+    answer = op.success.media_type
+    if answer is None:
+        return False
+    schema = op.success.schema
+    return media.kind(answer) != "json" or bool(schema and schema.types == ("string",))
+
+
+def _wanted(
+    draft: Draft, api: Api, shapes: Mapping[str, ShapeDesign | None]
+) -> Iterator[str]:
+    steps = draft.workflow.steps
+    if draft.effect != "read":
+        yield "dry_run"
+        if draft.effect == "destructive" or draft.config.reason:
+            yield "reason"
+        if clears(draft, api):
+            yield "clear_fields"
+    else:
+        shape = shapes.get(draft.anchor.key)
+        shown = [api.operations[step.operation] for step in steps if step.shown]
+        # With no shape, nothing is known of the reply, so it may well be long text.
+        in_item = rows_path(draft.anchor) is None and (
+            shape is None or shape.holds_text
+        )
+        if in_item or any(map(is_text, shown)) or any(step.search for step in steps):
+            yield from ("search", "context_lines")
+        if draft.pages and may_list(draft.anchor):
+            yield from ("max_results", "cursor")
+        if not all(map(is_text, shown)):
+            yield "fields"
+    yield "response_format"
+
+
+@per_operation
+def _takes_null(op: Operation) -> bool:
+    if op.body is None or media.kind(op.body.media_type) != "json":
+        return False
+    schema = op.body.schema
+    return schema.is_record and (op.method == "PATCH" or _has_nullable(schema, 3))
+
+
+def _has_nullable(schema: Schema, depth: int) -> bool:
+    return any(
+        child.nullable or (depth > 1 and _has_nullable(child, depth - 1))
+        for child in schema.properties.values()
+        if not child.read_only
+    )

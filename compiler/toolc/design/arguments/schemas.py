@@ -1,0 +1,263 @@
+"""A spec's schema in the closed dialect that every provider's strict mode can be given."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from toolc.design.arguments.base64_fields import (
+    BASE64_FORMATS,
+    is_base64,
+    mentions_base64,
+)
+from toolc.design.arguments.folding import Definitions, Json, folded, sketch, writable
+from toolc.design.arguments.unions import variant_note
+from toolc.design.descriptions import prose
+from toolc.openapi.schema import Schema
+from toolc.words import word_set
+
+SCALARS = ("string", "integer", "number", "boolean")
+_FORMATS = word_set("date-time date time duration email hostname ipv4 ipv6 uuid uri")
+PLAIN_TEXT = Schema.of({"type": "string"})
+_PLAIN_TEXTS = Schema.of({"type": "array", "items": {"type": "string"}})
+OR_CLEAR = "Give it, or name it in clear_fields."
+# What every provider takes as a property's name; nested keys keep their wire names.
+_PORTABLE_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
+_UNSHOWABLE = re.compile(r'["\n\r]')
+# Bounds at the ends of a machine integer tell a model nothing.
+_MACHINE_BOUNDS = (2**31 - 1, 2**31, 2**32 - 1)
+_LARGEST_BOUND = 2**53 - 1
+_OVERHEAD = 24
+
+
+@dataclass(frozen=True, slots=True)
+class Detail:
+    """How much of an argument is spelled out."""
+
+    depth: int
+    """Levels of objects. Deeper ones are folded into JSON text."""
+    text: int
+    """Characters of the argument's description."""
+    nested_text: int
+    sketch: int
+    """Characters that outline a folded value."""
+    enum: int
+    """Characters of an enum or a pattern. A longer one is still enforced."""
+    clears: bool = False
+    """Whether `clear_fields` reaches these fields, to send a null for a required one."""
+
+
+class Written(NamedTuple):
+    schema: Json
+    size: int
+    """Roughly its characters as the model sees it, known without writing it out."""
+
+
+class SchemaWriter:
+    def __init__(self) -> None:
+        self.definitions = Definitions()
+        self._nested: dict[tuple[Schema, str, int, Detail, bool, str], Written] = {}
+
+    def write(
+        self, schema: Schema, name: str, about: str, detail: Detail, depth: int
+    ) -> Written:
+        """The schema of an argument or a field, with `about` as its description."""
+        written = self._structure(schema, name, detail, depth)
+        if written is None:
+            outline = f"JSON text: {sketch(schema, detail.sketch)}".rstrip(": ")
+            text = f"{about} {outline}".lstrip()
+            exact = self.definitions.exact(schema, name)
+            return Written(folded(exact, text), len(text) + _OVERHEAD * 2)
+        if not about:
+            return written
+        text = f"{about} {written.schema.get('description', '')}".rstrip()
+        size = written.size + len(about) + _OVERHEAD
+        return Written({**written.schema, "description": text}, size)
+
+    def _structure(
+        self, schema: Schema, name: str, detail: Detail, depth: int
+    ) -> Written | None:
+        if schema.is_record:
+            return self._record(schema, detail, depth)
+        # A choice among constants is one enum, however many branches spell it.
+        if schema.variants and not (schema.enum and set(schema.types) <= set(SCALARS)):
+            return self._union(schema, name, detail, depth)
+        if schema.types == ("array",) and schema.items:
+            flat = not (schema.items.items or schema.items.variants)
+            inner = None
+            if detail.clears:
+                detail = replace(detail, clears=False)
+            if flat or depth:
+                inner = self._structure(schema.items, name, detail, depth - (not flat))
+            return inner and Written(
+                {"type": "array", "items": inner.schema, **_constraints(schema)},
+                inner.size + _OVERHEAD,
+            )
+        types = schema.types or _types_of_sample(schema)
+        if not types or any(kind not in SCALARS for kind in types):
+            return None
+        branches = [_scalar(schema, kind, detail) for kind in types]
+        return _either(branches) if branches[1:] else branches[0]
+
+    def _record(self, schema: Schema, detail: Detail, depth: int) -> Written | None:
+        fields = writable(schema)
+        if not depth or not fields or schema.additional:
+            return None
+        if not all(map(_PORTABLE_KEY.fullmatch, fields)):
+            return None
+        properties, required, size = {}, [], _OVERHEAD * 2
+        for key, child in fields.items():
+            note = variant_note(schema, key) if detail.nested_text else ""
+            if key in schema.required and child.nullable and detail.clears:
+                note = OR_CLEAR
+            elif key in schema.required:
+                required.append(key)
+            field = self._field(schema, key, note, detail, depth - 1)
+            properties[key] = field.schema
+            size += field.size + len(key)
+        return Written(record(properties, required), size)
+
+    def _field(
+        self, parent: Schema, key: str, note: str, detail: Detail, depth: int
+    ) -> Written:
+        schema = parent.properties[key]
+        depth = 0 if parent in (schema, schema.items) else depth
+        encoded = is_base64(key, schema, parent)
+        memo = (schema, key, depth, detail, encoded, note)
+        if memo not in self._nested:
+            said = describe(
+                schema.description, schema, detail.nested_text, encoded=encoded
+            )
+            about = f"{said} {note}".strip()
+            shown = as_text(schema) if encoded else schema
+            self._nested[memo] = self.write(shown, key, about, detail, depth)
+        return self._nested[memo]
+
+    def _union(
+        self, schema: Schema, name: str, detail: Detail, depth: int
+    ) -> Written | None:
+        branches: list[Written] = []
+        for variant in schema.variants:
+            branch = self._structure(variant, name, detail, depth)
+            if branch is None:
+                return None
+            inner = branch.schema.get("anyOf", [branch.schema])
+            branches += [Written(one, branch.size // len(inner)) for one in inner]
+        return _either(branches)
+
+
+def as_text(schema: Schema) -> Schema:
+    """Text with no rules, or a list of it, for a value that is turned into this one."""
+    return _PLAIN_TEXTS if schema.items else PLAIN_TEXT
+
+
+def record(properties: Json, required: list[str]) -> Json:
+    return {
+        "type": "object",
+        "properties": properties,
+        **({"required": required} if required else {}),
+        "additionalProperties": False,
+    }
+
+
+def describe(text: str, schema: Schema, limit: int, *, encoded: bool) -> str:
+    """The opening of `text`, and how to give a value that stands for bytes."""
+    parts = prose.sentences(text) if text and limit else ()
+    if encoded:
+        kept = prose.opening((p for p in parts if not mentions_base64(p)), limit)
+        return f"{kept} Plain text: it is encoded for you.".lstrip()
+    kept, form = prose.opening(parts, limit), (schema.items or schema).format
+    if form == "binary":
+        return f"{kept} The content itself, never a path.".lstrip()
+    if form in BASE64_FORMATS and not mentions_base64(kept):
+        return f"{kept} In base64.".lstrip()
+    return kept
+
+
+def keeps_rules(schema: Schema, value: Any) -> bool:
+    """Whether a default or an example passes the constraints that stand beside it."""
+    rules = dict(schema.constraints)
+    if schema.format in _FORMATS:
+        rules["format"] = schema.format
+    if not rules:
+        return True
+    import jsonschema_rs
+
+    return jsonschema_rs.is_valid(rules, value, validate_formats=True)
+
+
+def _scalar(schema: Schema, kind: str, detail: Detail) -> Written:
+    out: Json = {"type": kind}
+    size = _OVERHEAD
+    if values := [value for value in schema.enum or () if type_of(value, kind) == kind]:
+        listed = ", ".join(map(str, values))
+        if len(listed) <= detail.enum and not _UNSHOWABLE.search(listed):
+            out["enum"] = values
+        else:
+            out["x-enum"] = values
+            listed = prose.plain(listed, max(detail.enum // 3, 40))
+            out["description"] = f"One of {len(values)} values: {listed}"
+        return Written(out, size + len(listed))
+    if kind == "string" and schema.format in _FORMATS:
+        out["format"] = schema.format
+    out |= _constraints(schema, kind)
+    if len(out.get("pattern", "")) > detail.enum:
+        # No projection shows a conditional, and every validator applies it.
+        out |= {"if": True, "then": {"pattern": out.pop("pattern")}}
+    return Written(out, size * len(out) + len(out.get("pattern", "")))
+
+
+def _constraints(schema: Schema, kind: str = "array") -> Json:
+    return {
+        key: value
+        for key, value in schema.constraints.items()
+        if _constrained_type(key) == ("number" if kind == "integer" else kind)
+        and (isinstance(value, str) or _is_telling(abs(value)))
+    }
+
+
+def _is_telling(bound: float) -> bool:
+    return bound < _LARGEST_BOUND and bound not in _MACHINE_BOUNDS
+
+
+def _constrained_type(keyword: str) -> str:
+    if keyword.endswith("Items"):
+        return "array"
+    return "string" if keyword.endswith(("Length", "pattern")) else "number"
+
+
+def _either(branches: list[Written]) -> Written | None:
+    """Branches of distinct types, so that a value shows which one it means."""
+    by_type: dict[str, Json] = {}
+    for branch, _ in branches:
+        kind = branch["type"]
+        other = by_type.setdefault(kind, branch)
+        if other == branch:
+            continue
+        if kind not in SCALARS:
+            return None
+        by_type[kind] = {"type": kind}
+        if "enum" in other and "enum" in branch:
+            by_type[kind]["enum"] = list(dict.fromkeys(other["enum"] + branch["enum"]))
+    if by_type.get("number") == {"type": "number"}:
+        by_type.pop("integer", None)
+    size = sum(branch.size for branch in branches)
+    schemas = list(by_type.values())
+    return Written(schemas[0] if len(schemas) == 1 else {"anyOf": schemas}, size)
+
+
+def _types_of_sample(schema: Schema) -> tuple[str, ...]:
+    sample = schema.default if schema.example is None else schema.example
+    return () if sample is None else (type_of(sample, "number"),)
+
+
+def type_of(value: Any, wanted: str = "") -> str:
+    """A value's JSON type. An integer is a number too, where that is wanted."""
+    names = {
+        bool: "boolean",
+        int: "integer",
+        float: "number",
+        str: "string",
+        list: "array",
+    }
+    kind = names.get(type(value), "object")
+    return "number" if (kind, wanted) == ("integer", "number") else kind

@@ -1,0 +1,319 @@
+"""A tool's arguments: one for each value that its steps need and nothing else gives."""
+
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass, replace
+from typing import Any, NamedTuple, TypeVar
+
+from toolc.config.model import ArgumentConfig, ToolConfig
+from toolc.design.arguments.controls import needs_value_or_null
+from toolc.design.arguments.overflow import leftovers
+from toolc.design.arguments.schemas import PLAIN_TEXT, keeps_rules
+from toolc.design.endpoints import Wiring, argument_config
+from toolc.design.model import Argument, Draft
+from toolc.design.names.arguments import argument_name, free_name
+from toolc.design.names.locked import ArgumentKey
+from toolc.facts.lists import paging_slots
+from toolc.openapi.model import Api, Operation, Parameter, Slot
+from toolc.openapi.schema import Schema
+from toolc.words import snake
+from toolc.workflows.declared.references import walk
+from toolc.workflows.model import Constant, Count, Declared, Input, Lookup, Step, Value
+
+_T = TypeVar("_T")
+
+# Generated code uses these names, which an argument would shadow.
+MODULE_NAMES = frozenset({"lookups", "shapes"})
+HELPER_NAMES = frozenset(
+    {"compact", "compare", "count", "join", "row", "rows_of", "shift", "url_segment"}
+)
+_UNDECLARED = Declared()
+
+
+class _Use(NamedTuple):
+    step: Step
+    operation: Operation
+    slot: Slot
+
+
+class Signatures:
+    def __init__(
+        self,
+        api: Api,
+        wirings: Mapping[str, Wiring],
+        lookups: Mapping[tuple[str, Slot], Lookup],
+        configs: Mapping[str, ToolConfig],
+    ) -> None:
+        self.api, self.wirings = api, wirings
+        self.lookups, self.configs = lookups, configs
+
+    def sign(self, draft: Draft, locked: Mapping[ArgumentKey, str]) -> Draft:
+        return _Signer(self, draft, locked).signed()
+
+
+class _Signer:
+    def __init__(
+        self, shared: Signatures, draft: Draft, locked: Mapping[ArgumentKey, str]
+    ) -> None:
+        self._shared, self._draft, self._locked = shared, draft, locked
+        self._api = shared.api
+        self._plain = draft.origin == "operation"
+        self._steps = tuple(map(self._with_free_slots, draft.workflow.steps))
+        self._taken = set(MODULE_NAMES if self._plain else MODULE_NAMES | HELPER_NAMES)
+        if not (self._plain or any(isinstance(p, Count) for p in walk(draft.workflow))):
+            self._taken.remove("count")
+        self._arguments: dict[str, Argument] = {}
+        """By the name that the workflow has for the input."""
+
+    def signed(self) -> Draft:
+        for given, uses in self._uses().items():
+            self._add(given, uses)
+        workflow = replace(self._draft.workflow, steps=self._steps)
+        for part in () if self._plain else walk((self._steps, workflow.outputs)):
+            if isinstance(part, Input) and part.name not in self._arguments:
+                self._add_loose(part)
+        names = {given: argument.name for given, argument in self._arguments.items()}
+        arguments = [
+            replace(a, scope=_renamed(a.scope, names)) if a.scope else a
+            for a in self._arguments.values()
+        ]
+        return replace(
+            self._draft,
+            workflow=_renamed(workflow, names),
+            arguments=tuple(sorted(arguments, key=lambda a: not a.required)),
+        )
+
+    def _with_free_slots(self, step: Step) -> Step:
+        operation = self._api.operations[step.operation]
+        hidden = self._shared.wirings[step.operation].hidden
+        bindings: dict[Slot, Value] = {}
+        for slot, parameter in operation.inputs.items():
+            if slot in step.bindings or slot in hidden:
+                continue
+            if Slot(slot.location, None) in step.bindings:
+                continue
+            if slot in step.defaults and not step.open:
+                bindings[slot] = Constant(step.defaults[slot])
+            elif parameter.required or step.open:
+                bindings[slot] = Input(f"{step.name}:{slot}")
+        body = operation.body
+        if step.open and body and body.schema.is_record and body.schema.additional:
+            bindings[Slot("body", None)] = Input(f"{step.name}:body")
+        elif body and body.required and not _has_body_input(operation):
+            # Every field is read-only, and the API still wants an object.
+            bindings[Slot("body", None)] = Constant({})
+        if not step.bindings:
+            return replace(step, bindings=bindings)
+        order = {slot: n for n, slot in enumerate(operation.inputs)}
+        # A plan may set a page's size, but never what the runtime injects.
+        filled = hidden - paging_slots(operation)
+        merged = bindings | {s: v for s, v in step.bindings.items() if s not in filled}
+        slots = sorted(merged, key=lambda slot: order.get(slot, len(order)))
+        return replace(step, bindings={slot: merged[slot] for slot in slots})
+
+    def _uses(self) -> dict[str, list[_Use]]:
+        uses: dict[str, list[_Use]] = {}
+        anchor = self._draft.anchor.key
+        for step in sorted(self._steps, key=lambda step: step.operation != anchor):
+            operation = self._api.operations[step.operation]
+            for slot, value in step.bindings.items():
+                if isinstance(value, Input) and not value.path:
+                    uses.setdefault(value.name, []).append(_Use(step, operation, slot))
+        return uses
+
+    def _add(self, given: str, uses: list[_Use]) -> None:
+        step, op, slot = uses[0]
+        declared = self._draft.workflow.inputs.get(given, _UNDECLARED)
+        found = next(filter(None, map(self._lookup, uses)), None)
+        takes_name = found is not None and found[0].sends == "id"
+        preferred = self._preferred(given, uses[0], takes_name=takes_name)
+        config = self._config(op, slot.name, preferred)
+        if config.lookup is False:
+            found, preferred = None, self._preferred(given, uses[0], takes_name=False)
+        parameter = _adjusted(_parameter(op, slot), declared, config)
+        needed = any(_is_needed(use) for use in uses)
+        default = config.default
+        if default is None:
+            default = step.defaults.get(slot, _default(parameter) if needed else None)
+        if declared.schema and default is None:
+            default = declared.schema.default
+        required = needed if declared.required is None else declared.required
+        lookup, scope = found or (None, {})
+        self._arguments[given] = Argument(
+            self._name(preferred, config, slot.location, op, slot),
+            slot.location,
+            slot.name,
+            op,
+            parameter,
+            required and default is None,
+            default,
+            lookup,
+            self._scope(lookup, scope) if lookup else {},
+            joined=bool(lookup and _is_joined(parameter)),
+        )
+
+    def _add_loose(self, given: Input) -> None:
+        """An input that fills no slot by itself: part of a template, or of a condition."""
+        declared = self._draft.workflow.inputs.get(given.name, _UNDECLARED)
+        schema = declared.schema or Schema.of(
+            {"type": "object" if given.path else "string"}
+        )
+        location, op = "tool", self._draft.anchor
+        steps = [s for s in self._steps if given in walk(s)]
+        for step in steps:
+            for slot, value in step.bindings.items():
+                if given in walk(value):
+                    location, op = slot.location, self._api.operations[step.operation]
+        config = self._config(op, given.name)
+        parameter = _adjusted(Parameter(given.name, "body", schema), declared, config)
+        default = schema.default if config.default is None else config.default
+        required = declared.required
+        if required is None:
+            required = not all(step.optional for step in steps)
+        name = self._name(given.name, config, location, op, Slot("body", given.name))
+        self._arguments[given.name] = Argument(
+            name,
+            location,
+            given.name,
+            op,
+            parameter,
+            required and default is None,
+            default,
+        )
+
+    def _lookup(self, use: _Use) -> tuple[Lookup, dict[Slot, Value | None]] | None:
+        lookup = self._shared.lookups.get((use.operation.key, use.slot))
+        if lookup is None:
+            return None
+        scope = {
+            needed: use.step.bindings.get(holder) if holder else None
+            for needed, holder in lookup.scope.items()
+        }
+        # Names are resolved before the first step, so no step's result can be their scope.
+        known = all(
+            v is None or isinstance(v, Input | Constant) for v in scope.values()
+        )
+        return (lookup, scope) if known else None
+
+    def _scope(
+        self, lookup: Lookup, scope: Mapping[Slot, Value | None]
+    ) -> dict[Slot, Value]:
+        source = self._api.operations[lookup.listing.operation]
+        hidden = self._shared.wirings[source.key].hidden
+        return {
+            slot: value or self._add_for_lookup(source, slot)
+            for slot, value in scope.items()
+            if slot not in hidden
+        }
+
+    def _add_for_lookup(self, source: Operation, slot: Slot) -> Input:
+        given = f"lookup:{slot}"
+        if given not in self._arguments:
+            preferred = argument_name(self._api, source, slot, takes_name=False)
+            config = self._config(source, slot.name, preferred)
+            name = self._name(preferred, config, "lookup", source, slot)
+            parameter = _adjusted(source.inputs[slot], _UNDECLARED, config)
+            self._arguments[given] = Argument(
+                name, "lookup", slot.name, source, parameter, False, _default(parameter)
+            )
+        return Input(given)
+
+    def _preferred(self, given: str, use: _Use, *, takes_name: bool) -> str:
+        if self._draft.workflow.name and ":" not in given:
+            return given
+        if use.slot not in use.operation.inputs:
+            return snake(use.slot.name or "") or f"more_{use.slot.location}_fields"
+        return argument_name(self._api, use.operation, use.slot, takes_name=takes_name)
+
+    def _config(self, op: Operation, *names: str | None) -> ArgumentConfig:
+        own = self._draft.config
+        found = any(name in own.arguments for name in names)
+        return argument_config(own if found else self._shared.configs[op.key], *names)
+
+    def _name(
+        self,
+        preferred: str,
+        config: ArgumentConfig,
+        location: str,
+        op: Operation,
+        slot: Slot,
+    ) -> str:
+        step = "" if op is self._draft.anchor or location == "lookup" else op.key
+        locked = self._locked.get((location, slot.name, step))
+        # Names that other arguments had stay theirs, whichever is named first.
+        others = {name for name in self._locked.values() if name != locked}
+        chosen = config.name or (None if self._draft.workflow.name else locked)
+        taken = (
+            self._taken if chosen or self._draft.workflow.name else self._taken | others
+        )
+        name = free_name(chosen or preferred, slot, taken)
+        self._taken.add(name)
+        return name
+
+
+def _parameter(op: Operation, slot: Slot) -> Parameter:
+    if slot in op.inputs:
+        return op.inputs[slot]
+    if slot.name is None:
+        return leftovers(slot.location, {})
+    return Parameter(slot.name, slot.location, PLAIN_TEXT)
+
+
+def _has_body_input(op: Operation) -> bool:
+    return any(slot.location == "body" for slot in op.inputs)
+
+
+def _is_needed(use: _Use) -> bool:
+    parameter = use.operation.inputs.get(use.slot)
+    if parameter is None or use.step.optional:
+        return False
+    return parameter.required and not needs_value_or_null(use.operation, parameter)
+
+
+def _default(parameter: Parameter) -> Any:
+    schema = parameter.schema
+    only = schema.enum[0] if schema.enum and len(schema.enum) == 1 else None
+    value = only if schema.default is None else schema.default
+    usable = isinstance(value, str | int | float) and value != ""
+    return value if usable and keeps_rules(schema, value) else None
+
+
+def _is_joined(parameter: Parameter) -> bool:
+    return parameter.schema.items is None and "comma" in parameter.description.lower()
+
+
+def _adjusted(
+    parameter: Parameter, declared: Declared, config: ArgumentConfig
+) -> Parameter:
+    description = config.description or declared.description
+    schema = declared.schema
+    if config.enum:
+        choices: dict[str, Any] = {"enum": list(config.enum)}
+        many = (schema or parameter.schema).items is not None
+        schema = Schema.of({"type": "array", "items": choices} if many else choices)
+    if not (description or schema):
+        return parameter
+    return replace(
+        parameter,
+        schema=schema or parameter.schema,
+        description=description
+        or (schema and schema.description)
+        or parameter.description,
+    )
+
+
+def _renamed(node: _T, names: Mapping[str, str]) -> _T:
+    """A copy of part of a plan, with each Input under its argument's name."""
+    if not node or isinstance(node, str | int):
+        return node
+    part: Any = node
+    if isinstance(part, Input):
+        part = Input(names[part.name], part.path)
+    elif isinstance(part, dict):
+        part = {key: _renamed(value, names) for key, value in part.items()}
+    elif type(part) is tuple:
+        part = tuple(_renamed(item, names) for item in part)
+    elif is_dataclass(part) and not isinstance(part, type | Constant | Declared):
+        changed = {f.name: _renamed(getattr(part, f.name), names) for f in fields(part)}
+        part = type(part)(**changed)
+    copy: _T = part
+    return copy

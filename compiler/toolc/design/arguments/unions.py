@@ -1,0 +1,52 @@
+"""A union of objects is shown as one object, whose fields say which kind has them."""
+
+from functools import lru_cache
+
+from toolc.design.descriptions import prose
+from toolc.openapi.schema import Schema
+
+_MOST_KINDS = 4
+
+
+def variant_note(union: Schema, key: str) -> str:
+    """Which values of the union's tag allow or need this field, if only some do."""
+    if not union.variants or key in union.required:
+        return ""
+    if not (tag := _tag(union)):
+        return _choice_note(union, key)
+    having = [variant for variant in union.variants if key in variant.properties]
+    needing = [variant for variant in having if key in variant.required]
+    only = len(having) < len(union.variants)
+    variants = having if only else needing
+    kinds = [str(kind) for v in variants for kind in v.properties[tag].enum or ()]
+    if not 0 < len(kinds) <= _MOST_KINDS:
+        return ""
+    where = prose.plain(f"where `{tag}` is {prose.series(kinds, 'or')}", 120)
+    if not only:
+        return f"Required {where}."
+    return f"Only {where}{', and then required' if needing == having else ''}."
+
+
+def _choice_note(union: Schema, key: str) -> str:
+    """With no tag, what each variant requires is all that tells them apart."""
+    choices = {tuple(sorted(v.required - union.required)) for v in union.variants}
+    if (
+        () in choices
+        or len(choices) > _MOST_KINDS
+        or all(key not in c for c in choices)
+    ):
+        return ""
+    each = [" with ".join(f"`{name}`" for name in choice) for choice in sorted(choices)]
+    return prose.plain(f"Give {', or '.join(each)}.", 160)
+
+
+@lru_cache(maxsize=4096)
+def _tag(union: Schema) -> str | None:
+    """The field whose value tells the variants apart."""
+    for key in union.variants[0].properties:
+        fields = [variant.properties.get(key) for variant in union.variants]
+        enums = [field.enum for field in fields if field and field.enum]
+        values = [repr(value) for enum in enums for value in enum]
+        if len(enums) == len(fields) and len(set(values)) == len(values):
+            return key
+    return None

@@ -1,0 +1,111 @@
+"""What a model reads about one argument: its meaning, its form and where to get it."""
+
+from typing import Any
+
+from toolc.design.arguments.controls import needs_value_or_null
+from toolc.design.arguments.schemas import OR_CLEAR, describe, keeps_rules
+from toolc.design.arguments.unions import variant_note
+from toolc.design.descriptions import prose
+from toolc.design.model import Argument
+from toolc.design.related_tools import Source
+from toolc.facts.lists import entity_schema, rows_path
+from toolc.facts.resources import noun, spelled
+from toolc.openapi import media
+from toolc.runtime.secrets import is_secret, mask
+from toolc.words import plural, snake, split
+from toolc.workflows.model import Listing
+
+_LONGEST_SAMPLE = 40
+_LONGEST_NAME = 64
+_SAMPLES = {"date-time": "2030-01-31T09:00:00Z", "date": "2030-01-31"}
+
+
+def about(
+    argument: Argument, source: Source | None, limit: int, *, encoded: bool
+) -> str:
+    parameter, op, name = argument.parameter, argument.operation, argument.wire_name
+    if argument.lookup and argument.lookup.sends == "id":
+        return _takes_name(argument, argument.lookup.listing, limit)
+    text = parameter.description or parameter.schema.description
+    if not (text or source):
+        text = _implied(argument)
+    parts = [describe(text, parameter.schema, limit, encoded=encoded)]
+    if name and not name.isascii() and name not in parts[0]:
+        # Its own name had to be ASCII, and may have kept nothing of this one.
+        parts.insert(0, f"`{prose.plain(name, _LONGEST_NAME)}`.")
+    if parameter.deprecated and "deprecated" not in parts[-1].lower():
+        parts.insert(0, "Deprecated.")
+    if op.body and argument.location == "body" and limit:
+        kind = media.kind(op.body.media_type)
+        is_file = (parameter.schema.items or parameter.schema).format == "binary"
+        if is_file and kind == ("multipart" if name else "binary"):
+            parts.append("Text as it is, or bytes as a base64 `data:` URL.")
+        if name:
+            parts.append(variant_note(op.body.schema, name))
+        elif kind not in ("json", "form", "multipart"):
+            parts.append(f"Sent as {prose.plain(op.body.media_type, _LONGEST_NAME)}.")
+    if argument.location == "lookup":
+        parts.append("Needed only to look up a name.")
+    if needs_value_or_null(op, parameter):
+        parts.append(OR_CLEAR)
+    said = " ".join(filter(None, parts))
+    if source and limit:
+        said += f" The `{source.field}` from {source.tool}."
+    elif limit and not encoded and (sample := sample_of(argument)) is not None:
+        said += "" if str(sample) in said else f" Example: {sample}"
+    return said.lstrip()
+
+
+def is_undescribed(argument: Argument) -> bool:
+    parameter = argument.parameter
+    return not (
+        parameter.description or parameter.schema.description or argument.lookup
+    )
+
+
+def sample_of(argument: Argument) -> Any:
+    parameter, schema = argument.parameter, argument.parameter.schema
+    sample = schema.example if parameter.example is None else parameter.example
+    if sample is None:
+        sample = _SAMPLES.get(schema.format)
+    if schema.enum or type(sample) not in (str, int, float):
+        return None
+    text = str(sample)
+    plain = text.isprintable() and 0 < len(text) <= _LONGEST_SAMPLE
+    secret = is_secret(parameter.name) or mask(text) != text
+    return sample if plain and not secret and keeps_rules(schema, sample) else None
+
+
+def _implied(argument: Argument) -> str:
+    """For a field that the spec describes only where it is returned, or nowhere."""
+    op, name, location = argument.operation, argument.wire_name, argument.location
+    if name is None:
+        return f"The whole {location}."
+    if not name.isascii():
+        return ""
+    words = prose.spoken(snake(argument.name if location == "path" else name)) or name
+    entity = entity_schema(op)
+    # Only a field that the entity has is sure to belong to it, or to filter it.
+    if returned := entity and entity.properties.get(name):
+        if location == "body" and op.effect != "read":
+            alike = returned.types == argument.parameter.schema.types
+            if alike and returned.description and not returned.is_record:
+                return returned.description
+            if (thing := prose.spoken(noun(op))) not in words:
+                return f"The {thing}'s {words}."
+        elif location != "path" and rows_path(op) is not None:
+            return f"Filter by {words}."
+    return f"The {words}."
+
+
+def _takes_name(argument: Argument, listing: Listing, limit: int) -> str:
+    many = argument.parameter.schema.items is not None or argument.joined
+    field = " ".join(split(listing.name_fields[0].rpartition(".")[2])) or "name"
+    thing = " ".join(spelled(split(listing.noun), argument.operation))
+    field = field.removeprefix(f"{thing} ")
+    takes = f"{thing} {plural(field)} or ids" if many else f"{thing} {field} or id"
+    takes += ", separated by commas" if argument.joined else ""
+    # The spec's own words stay where they tell more than that it is an id.
+    said = prose.sentences(argument.parameter.description)
+    more = [s for s in said if not {"id", "ids", "identifier", "uuid"} & set(split(s))]
+    return f"{prose.opening(more, limit)} {prose.sentence(takes)}".lstrip()

@@ -1,0 +1,1 @@
+"""Names for tools, arguments and modules, and those that a manifest locks."""

@@ -1,0 +1,1 @@
+"""What a concise result keeps of each entity."""

@@ -1,0 +1,295 @@
+"""Applies the runtime's field rules to a schema, with what other tools need of it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Set as AbstractSet
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from toolc.design.arguments.base64_fields import is_base64
+from toolc.facts.resources import OPAQUE, noun_of
+from toolc.openapi.schema import Schema
+from toolc.runtime.results import fields as rules
+from toolc.runtime.results.fields import Kind, Level, Role
+from toolc.words import singular, snake, split
+from toolc.workflows.model import Listing
+
+_DEEPEST = 3
+_TYPE_FIELDS = ("content_type", "media_type")
+_PICTURES = frozenset({"avatar", "icon", "image", "logo", "photo", "picture"})
+_FORMATS: Mapping[str, Kind] = {
+    "date": "moment",
+    "date-time": "moment",
+    "uri": "link",
+    "uri-reference": "link",
+    "uri-template": "link",
+    "url": "link",
+    "uuid": "uuid",
+}
+
+
+@dataclass(frozen=True)
+class Usage:
+    """How the API's operations treat an entity."""
+
+    nouns: frozenset[str]
+    written: frozenset[str] = frozenset()
+    """Fields that callers set, which are data whatever they look like."""
+    read: bool = True
+    """False if only writes return it, when a nested text is the caller's own."""
+    placed: bool = True
+    """False if its nouns, such as `child` or `result`, name no resource of the API."""
+    searched: bool = False
+
+
+@dataclass
+class Chosen:
+    paths: dict[Level, list[str]] = field(default_factory=dict)
+    drop: list[str] = field(default_factory=list)
+    """What the runtime would show, were it left to judge."""
+    names: dict[str, Listing] = field(default_factory=dict)
+    base64: list[str] = field(default_factory=list)
+    namesakes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class FieldRules:
+    handles: Mapping[str, AbstractSet[str]]
+    listing_for: Callable[[str], Listing | None]
+    resources: AbstractSet[str]
+    """The nouns of the things that the API reads or writes one at a time."""
+
+    def choose(self, fields: Mapping[str, Schema], usage: Usage) -> Chosen:
+        chosen = Chosen()
+        needed = self._handles(fields, usage.nouns)
+        self._inspect(fields, "", usage.nouns, chosen)
+        if not usage.placed and any(map(_all_opaque, self.handles.values())):
+            # It may be any of the things whose id some tool requires.
+            needed += [n for n in chosen.drop if _is_own_id(n, fields, usage.nouns)]
+            chosen.drop = [name for name in chosen.drop if name not in needed]
+        kinds = kinds_of(fields)
+        opened = rules.is_wrapper(kinds)
+        if "number" in needed and "id" in fields and "id" not in needed:
+            chosen.drop.append("id")  # It would only be mistaken for the number.
+        # Only its value tells whether such a field holds a MIME type or a category.
+        undecided = [name for name in fields if snake(name) in _TYPE_FIELDS]
+        for name in (*chosen.drop, *chosen.names, *undecided):
+            kinds.pop(name, None)
+        named = [rules.without_id(path) for path in chosen.names if path in fields]
+        kinds |= dict.fromkeys(named, "entity")
+        links = [name for name in kinds if rules.role(name, kinds[name]) is Role.LINK]
+        # A search's hits, or rows with no id, have no read that would show their link.
+        is_loose = usage.searched or not rules.has_handle(fields)
+        hits = rules.addresses(kinds) if is_loose and not usage.placed else []
+        addresses = [*hits, *(name for name in links if self._is_address(name, usage))]
+        # A picture is noise, except in an answer about pictures.
+        addresses += [
+            name
+            for name in kinds
+            if split(name)[1:] == ("url",) and split(name)[0] in usage.nouns & _PICTURES
+        ]
+        own = [
+            name
+            for name in needed
+            if _is_own_id(name, fields, usage.nouns)
+            or not self._is_foreign_handle(name)
+        ]
+        if not own:
+            chosen.namesakes = self._namesakes(usage.nouns, chosen.drop)
+        for level in (Level.ROW, Level.ITEM):
+            names = [*own, *rules.choose(kinds, level), *needed, *addresses]
+            chosen.paths[level] = [
+                path
+                for name in dict.fromkeys(names)
+                for path in self._paths(name, fields.get(name), opened, level)
+            ]
+        shown = {path.partition(".")[0] for path in chosen.paths[Level.ITEM]}
+        chosen.drop += [
+            name
+            for name, kind in kinds.items()
+            if name not in shown and rules.role(name, kind) is not Role.NOISE
+        ]
+        if opened and not usage.read:
+            chosen.drop += [
+                f"{name}.{inner}"
+                for name in fields
+                for inner in fields_of(fields[name])
+                if inner == "content"
+            ]
+        return chosen
+
+    def _is_address(self, link: str, usage: Usage) -> bool:
+        """Whether a link is a fact of a row: one that callers set, or a reference."""
+        if snake(link) == "url":
+            return link in usage.written
+        thing = noun_of(split(link))
+        return bool(self.handles.get(thing) or self.listing_for(thing))
+
+    def _namesakes(
+        self, nouns: AbstractSet[str], dropped: list[str]
+    ) -> tuple[str, ...]:
+        for listing in filter(None, map(self.listing_for, sorted(nouns))):
+            if listing.id_field in dropped:
+                names = (it.removeprefix("attributes.") for it in listing.name_fields)
+                return *names, listing.id_field
+        return ()
+
+    def _handles(
+        self, fields: Mapping[str, Schema], nouns: AbstractSet[str]
+    ) -> list[str]:
+        """The fields whose values some tool requires."""
+        own = self._required_of(nouns)
+        endings = {name.rpartition("_")[2] for name in own}
+        if "index" in endings:
+            endings.add("number")
+        if not endings.isdisjoint(OPAQUE) and own.isdisjoint(map(snake, fields)):
+            endings |= OPAQUE
+        return [
+            name
+            for name in fields
+            if kind_of(fields[name]) not in ("entity", "part", "flag")
+            and (snake(name) in own | endings or self._is_foreign_handle(name))
+        ]
+
+    def _required_of(self, nouns: AbstractSet[str]) -> set[str]:
+        return {snake(name) for noun in nouns for name in self.handles.get(noun, ())}
+
+    def _is_foreign_handle(self, name: str) -> bool:
+        *words, last = split(name) or ("",)
+        if not words or singular(last) not in OPAQUE:
+            return False
+        return _all_opaque(self._required_of({noun_of(tuple(words))}))
+
+    def _paths(
+        self, name: str, schema: Schema | None, opened: bool, level: Level
+    ) -> Iterator[str]:
+        """A nested entity is its name, and its id where no tool takes the name."""
+        if schema and _is_map(schema):
+            yield f"{name}.*"
+            return
+        if schema is None or opened or not _is_entity(name, schema):
+            yield name
+            return
+        inner, nouns = fields_of(schema), _nouns(name, schema)
+        kinds, listed = kinds_of(inner), schema.items is not None
+        # What has no read of its own can be seen nowhere else.
+        only_here = listed or nouns.isdisjoint(self.resources)
+        if only_here and level is Level.ITEM and rules.says_more(name, kinds):
+            yield name
+        shown = rules.telling(kinds, listed)
+        if _all_opaque(self._required_of(nouns)):
+            shown += [
+                it
+                for it in self._handles(inner, nouns)
+                if len(split(it)) == 1 or _is_own_id(it, inner, nouns)
+            ]
+        yield from (f"{name}.{child}" for child in dict.fromkeys(shown))
+
+    def _inspect(
+        self,
+        fields: Mapping[str, Schema],
+        path: str,
+        nouns: AbstractSet[str],
+        chosen: Chosen,
+    ) -> None:
+        """Finds UUIDs and base64, here and in the record's own parts."""
+        for name, schema in fields.items():
+            kind = kind_of(schema)
+            is_own = _is_own_id(name, fields, nouns) and _has_name(fields)
+            if kind == "part" and not _is_entity(name, schema):
+                if path.count(".") < _DEEPEST - 1:
+                    inner = fields_of(schema)
+                    self._inspect(inner, f"{path}{name}.", _nouns(name, schema), chosen)
+            elif not is_own and (listing := self._listing(name, schema, fields)):
+                chosen.names[path + name] = listing
+            elif kind == "uuid" and name not in self._handles(fields, nouns):
+                chosen.drop.append(path + name)
+            elif "encoding" not in fields and is_base64(name, schema, None):
+                chosen.base64.append(path + name)
+
+    def _listing(
+        self, name: str, schema: Schema, siblings: Mapping[str, Schema]
+    ) -> Listing | None:
+        """Where the names are for a field that may hold bare UUIDs."""
+        target = rules.without_id(name)
+        if kind_of(schema) != "uuid" and (
+            target == name or (schema.items or schema).types != ("string",)
+        ):
+            return None
+        words = split(target)
+        if not words or words[0] in OPAQUE or (target != name and target in siblings):
+            return None
+        nouns = [noun_of(words[start:]) for start in range(len(words))]
+        if rules.is_person(singular(snake(target))):
+            nouns.append("user")
+        return next(filter(None, map(self.listing_for, nouns)), None)
+
+
+@lru_cache(maxsize=16384)
+def fields_of(schema: Schema) -> Mapping[str, Schema]:
+    """Of a record or of a list's records, as the runtime presents them."""
+    fields = dict((schema.items or schema).properties)
+    if rules.is_resource(fields):
+        fields.pop("relationships", None)
+        fields |= fields.pop("attributes").properties
+    if "metadata" in fields and not rules.name_field(fields):
+        about = fields["metadata"].properties
+        fields |= {"name": about["name"]} if "name" in about else {}
+    return {name: child for name, child in fields.items() if not child.write_only}
+
+
+@lru_cache(maxsize=65536)
+def kind_of(schema: Schema) -> Kind:
+    value = schema.items or schema
+    if "object" in value.types and "string" not in value.types:
+        return rules.record_kind(value.properties)
+    if value.types == ("boolean",):
+        return "flag"
+    return _FORMATS.get(value.format) or rules.value_kind(value.example)
+
+
+def kinds_of(fields: Mapping[str, Schema]) -> dict[str, Kind]:
+    return {name: kind_of(schema) for name, schema in fields.items()}
+
+
+def _is_own_id(
+    name: str, fields: Mapping[str, Schema], nouns: AbstractSet[str]
+) -> bool:
+    """`id`, or the `patientId` of a patient that has no `id`."""
+    *words, last = split(name) or ("",)
+    if last not in OPAQUE or not words:
+        return last in OPAQUE
+    return noun_of(tuple(words)) in nouns and OPAQUE.isdisjoint(map(snake, fields))
+
+
+def _has_name(fields: Mapping[str, Schema]) -> bool:
+    """If not, its own id is worth a listing, which may know a name for it."""
+    return any(
+        rules.role(name, "plain") is Role.NAME or name == "label" for name in fields
+    )
+
+
+@lru_cache(maxsize=16384)
+def _is_entity(name: str, schema: Schema) -> bool:
+    if (kind := kind_of(schema)) != "part":
+        return kind == "entity"
+    inner = fields_of(schema)
+    if rules.name_field(inner) is None:
+        return False
+    nouns = _nouns(name, schema)
+    return any(len(split(it)) > 1 and _is_own_id(it, inner, nouns) for it in inner)
+
+
+def _is_map(schema: Schema) -> bool:
+    """Whether its keys are data, so that no rule about names applies to them."""
+    values = schema.additional
+    return bool(values and values.types == ("string",) and not schema.properties)
+
+
+def _nouns(name: str, schema: Schema) -> set[str]:
+    return {noun_of(split(it)) for it in (name, (schema.items or schema).name) if it}
+
+
+def _all_opaque(handles: AbstractSet[str]) -> bool:
+    """Whether tools require an identifier, and none of them takes a name."""
+    endings = {name.rpartition("_")[2] for name in handles}
+    return bool(endings) and endings <= {*OPAQUE, "number", "key"}

@@ -1,1 +1,0 @@
-"""Traces to Episodes; Arazzo, links and config to declared Workflows."""

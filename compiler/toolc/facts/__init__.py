@@ -1,0 +1,1 @@
+"""What each operation means. Every such decision is made here, once."""

@@ -1,0 +1,91 @@
+"""How an API's paths are laid out: what holds nearly everything, and what is central."""
+
+from collections import Counter, defaultdict
+
+from toolc.facts.routes import Route, Segment, route
+from toolc.openapi.model import Api, Operation
+from toolc.words import is_plural, plural, split
+
+_SCOPE_SHARE = 0.4
+_SCOPE_CHILDREN = 5
+_CALLER = (("me",), ("my",), ("self",), ("user",))
+
+
+class Outline:
+    def __init__(self, api: Api) -> None:
+        self._title = frozenset(split(api.title))
+        self._beneath: Counter[tuple[object, ...]] = Counter()
+        held: Counter[tuple[str, ...]] = Counter()
+        children: defaultdict[tuple[str, ...], set[tuple[str, ...]]] = defaultdict(set)
+        keyed = set()
+        for op in api.operations.values():
+            things = route(op.method, op.path).things
+            self._beneath.update(_shapes(things))
+            for depth, thing in enumerate(things, 1):
+                if thing.keys:
+                    keyed.add(thing.words)
+                if depth < len(things):
+                    held[thing.words] += 1
+                    children[thing.words].add(things[depth].words)
+        self._keyed = frozenset(keyed)
+        total = len(api.operations)
+        self._scopes = {
+            words
+            for words, count in held.items()
+            if count >= total * _SCOPE_SHARE
+            and (
+                len(children[words]) >= _SCOPE_CHILDREN
+                or (count == total and words not in keyed)
+            )
+        }
+        # Beside `/users/{name}`, `/user` is whoever calls.
+        self._callers = _CALLER if ("users",) in keyed else _CALLER[:-1]
+
+    def is_scope(self, thing: Segment) -> bool:
+        """So much lies beneath it that its name would tell nothing."""
+        return thing.words in self._scopes
+
+    def is_entity(self, thing: Segment) -> bool:
+        """Something that there are many of, and not a mere heading such as `actions`."""
+        return thing.words in self._keyed or (
+            not self._keyed and is_plural(thing.words[-1])
+        )
+
+    def is_caller(self, thing: Segment) -> bool:
+        return not thing.keys and thing.words in self._callers
+
+    def is_ones_own(self, way: Route) -> bool:
+        """As `/account` is, beside `/accounts/{id}`."""
+        if len(way.things) != 1 or way.is_item:
+            return False
+        *start, last = way.things[0].words
+        return plural(last) != last and (*start, plural(last)) in self._keyed
+
+    def telling(self, way: Route) -> list[Segment]:
+        """A route's things, less those that only repeat the API's title."""
+        last = len(way.things) - (not way.deed)
+        kept = [
+            thing
+            for index, thing in enumerate(way.things)
+            if index == last or thing.keys or not self._title.issuperset(thing.words)
+        ]
+        return kept or list(way.things[-1:])
+
+    def rank(self, op: Operation) -> tuple[bool, int, int, int, int, str]:
+        """Lowest for the operation with the best claim to a short name."""
+        things = route(op.method, op.path).things
+        asides = sum(not t.keys and not self.is_scope(t) for t in things[:-1])
+        # What lies beneath the caller's `/user` says nothing for `/user/{id}`.
+        stray = any(thing.keys and thing.words in self._callers for thing in things)
+        beneath = 0 if stray or not things else self._beneath[_shapes(things)[-1]]
+        return op.deprecated, asides, -beneath, len(things), op.path.count("{"), op.key
+
+
+def _shapes(things: tuple[Segment, ...]) -> list[tuple[object, ...]]:
+    """For each depth, a value that a collection and its item share."""
+    shapes: list[tuple[object, ...]] = []
+    parents: tuple[object, ...] = ()
+    for thing in things:
+        shapes.append((*parents, thing.words))
+        parents += (thing.words, bool(thing.keys))
+    return shapes

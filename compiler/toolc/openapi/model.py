@@ -1,0 +1,216 @@
+"""The Api: what every version of OpenAPI is read into.
+
+Nothing here depends on the order of a document's keys: operations are sorted by path
+and method, and mappings by key.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from toolc.diagnostics import Diagnostic, Place
+from toolc.openapi.schema import Schema
+
+Effect = Literal["read", "write", "destructive"]
+Location = Literal["path", "query", "header", "cookie", "body"]
+_T = TypeVar("_T")
+
+
+class Slot(NamedTuple):
+    """A place in a request that takes a value."""
+
+    location: Location
+    name: str | None
+    """The wire name; in a body, a top-level property. None is the whole location."""
+
+    def __str__(self) -> str:
+        return self.location if self.name is None else f"{self.location}.{self.name}"
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    name: str
+    location: Location
+    schema: Schema
+    required: bool = False
+    description: str = ""
+    style: str = "form"
+    """OpenAPI's style, defaults applied. Also `tabDelimited`, and `json` for `content`."""
+    explode: bool = True
+    allow_reserved: bool = False
+    deprecated: bool = False
+    example: Any = None
+    slot: Slot = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "slot", Slot(self.location, self.name))
+
+
+@dataclass(frozen=True, slots=True)
+class Encoding:
+    """How one field of a form or multipart body is written."""
+
+    style: str | None = None
+    explode: bool = True
+    media_type: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Body:
+    media_type: str
+    """The one that tools send: JSON if offered, then form, multipart, text, binary."""
+    schema: Schema
+    required: bool = False
+    description: str = ""
+    encoding: Mapping[str, Encoding] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """An OpenAPI link: how a response feeds another operation."""
+
+    name: str
+    target: str
+    """The key of that operation."""
+    parameters: Mapping[str, Any]
+    """Constants or runtime expressions, by parameter name, as the spec wrote them."""
+    place: Place
+
+
+@dataclass(frozen=True, slots=True)
+class Success:
+    """What an operation answers when it works."""
+
+    statuses: tuple[str, ...] = ()
+    """Every 2xx that is declared. The other fields are of the first that has content."""
+    media_type: str | None = None
+    schema: Schema | None = None
+    example: Any = None
+    headers: tuple[str, ...] = ()
+    """Declared header names, in lower case."""
+    links: tuple[Link, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Scheme:
+    """A way to authenticate. OpenID Connect and OAuth2 without a token URL are bearer."""
+
+    name: str
+    kind: Literal["api_key", "basic", "bearer", "oauth2"]
+    location: Literal["header", "query", "cookie"] = "header"
+    parameter: str = "Authorization"
+    token_url: str | None = None
+    """Of the client credentials flow, where the spec has one."""
+    scopes: tuple[str, ...] = ()
+    description: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    method: str
+    path: str
+    place: Place
+    effect: Effect
+    operation_id: str = ""
+    summary: str = ""
+    description: str = ""
+    tags: tuple[str, ...] = ()
+    deprecated: bool = False
+    parameters: tuple[Parameter, ...] = ()
+    """Path parameters first, in the path's order, then its own, then its path's."""
+    body: Body | None = None
+    success: Success = field(default_factory=Success)
+    security: tuple[tuple[str, ...], ...] = ()
+    """Alternatives, each of schemes that go together. The document's, if not its own."""
+    server: str | None = None
+    """Set only where it differs from the document's."""
+    annotations: Mapping[str, Any] = field(default_factory=dict)
+    """Its `x-toolc`."""
+
+    @cached_property
+    def key(self) -> str:
+        return f"{self.method} {self.path}"
+
+    @cached_property
+    def inputs(self) -> Mapping[Slot, Parameter]:
+        """Everything a caller can give: parameters, then the body's writable fields."""
+        found = {parameter.slot: parameter for parameter in self.parameters}
+        if self.body is None:
+            return found
+        body, schema = self.body, self.body.schema
+        if not schema.is_record:
+            whole = Parameter("body", "body", schema, body.required, body.description)
+            return {**found, Slot("body", None): whole}
+        for name, child in schema.properties.items():
+            if not child.read_only:
+                found[Slot("body", name)] = Parameter(
+                    name,
+                    "body",
+                    child,
+                    name in schema.required,
+                    child.description,
+                    deprecated=child.deprecated,
+                    example=child.example,
+                )
+        return found
+
+
+def per_operation(find: Callable[[Operation], _T]) -> Callable[[Operation], _T]:
+    """Keep a function's answer on the operation, as `cached_property` would."""
+    name = f"{find.__module__}.{find.__name__}"
+
+    @wraps(find)
+    def answer(op: Operation) -> _T:
+        known: dict[str, _T] = op.__dict__
+        if name not in known:
+            known[name] = find(op)
+        return known[name]
+
+    return answer
+
+
+@dataclass(frozen=True, slots=True)
+class Excluded:
+    operation: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Api:
+    title: str
+    place: Place
+    operations: Mapping[str, Operation]
+    """By key, such as `GET /pets/{id}`."""
+    version: str = ""
+    description: str = ""
+    server: str = ""
+    """The first server, variables at their defaults. May be only a path, or empty."""
+    other_servers: tuple[str, ...] = ()
+    schemes: Mapping[str, Scheme] = field(default_factory=dict)
+    security: tuple[tuple[str, ...], ...] = ()
+    tags: Mapping[str, str] = field(default_factory=dict)
+    """Descriptions by tag name."""
+    annotations: Mapping[str, Any] = field(default_factory=dict)
+    """The document's `x-toolc`."""
+    excluded: tuple[Excluded, ...] = ()
+    warnings: tuple[Diagnostic, ...] = ()
+
+    def find(self, reference: str) -> Operation | None:
+        """The operation that a person means by a key or an operation id."""
+        method, _, path = reference.strip().partition(" ")
+        return (
+            self.operations.get(f"{method.upper()} {path.strip()}")
+            or self._by_id.get(reference)
+            or self._by_id.get(reference.casefold())
+        )
+
+    @cached_property
+    def _by_id(self) -> Mapping[str, Operation]:
+        named = [
+            op for op in reversed(list(self.operations.values())) if op.operation_id
+        ]
+        folded = {op.operation_id.casefold(): op for op in named}
+        return folded | {op.operation_id: op for op in named}

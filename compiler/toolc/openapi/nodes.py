@@ -1,0 +1,57 @@
+"""A value of a document with its place, read without trust in its type."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from toolc.diagnostics import Place
+from toolc.openapi.documents import Document
+from toolc.openapi.keywords import as_text
+
+
+@dataclass(slots=True)
+class Node:
+    value: Any
+    document: Document
+    path: tuple[str | int, ...] = ()
+
+    @property
+    def place(self) -> Place:
+        return self.document.place(*self.path)
+
+    @property
+    def exact_place(self) -> Place:
+        return self.document.exact_place(*self.path)
+
+    @property
+    def mapping(self) -> dict[str, Any]:
+        return self.value if isinstance(self.value, dict) else {}
+
+    def get(self, key: str) -> Any:
+        return self.value.get(key) if isinstance(self.value, dict) else None
+
+    def at(self, key: str) -> Node:
+        """The child, whose value is None if it is absent."""
+        child = self.value.get(key) if isinstance(self.value, dict) else None
+        return Node(child, self.document, (*self.path, key))
+
+    def text(self, key: str) -> str:
+        return as_text(self.get(key))
+
+    def texts(self, key: str) -> list[str]:
+        """A list of strings, where a lone string is a list of one."""
+        value = self.get(key)
+        values = value if isinstance(value, list) else [value]
+        return [text for text in map(as_text, values) if text]
+
+    def entries(self) -> list[tuple[str, Node]]:
+        """A mapping's children, sorted by key."""
+        return [(key, self.at(key)) for key in sorted(self.mapping)]
+
+    def elements(self) -> list[Node]:
+        values = self.value if isinstance(self.value, list) else []
+        return [
+            Node(value, self.document, (*self.path, index))
+            for index, value in enumerate(values)
+        ]

@@ -1,0 +1,257 @@
+"""One view of a JSON Schema, whatever its dialect and however it was composed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from toolc.openapi import keywords
+from toolc.openapi.composition import Composition, Conjunction
+from toolc.openapi.keywords import Raw, as_flag, as_list, as_mapping, as_text
+
+_PROSE = ("description", "title", "example", "examples")
+_SELDOM = frozenset({"readOnly", "writeOnly", "deprecated", "enum", "const", "default"})
+"""Most schemas have none of these, and a large spec has many thousands of schemas."""
+
+
+class Schema:
+    """Compared by identity. Members are read on first use, which never raises."""
+
+    name: str | None
+    """The component's, if it was reached as one."""
+    types: tuple[str, ...]
+    """JSON types other than null. Empty allows anything."""
+    nullable: bool
+    read_only: bool = False
+    write_only: bool = False
+    deprecated: bool = False
+    description: str
+    format: str
+    enum: tuple[Any, ...] | None = None
+    default: Any = None
+    example: Any = None
+    variants: tuple[Schema, ...] = ()
+    """The branches of oneOf and anyOf. None of them has variants of its own."""
+
+    def __init__(self, roots: tuple[Raw, ...], store: SchemaStore) -> None:
+        self._roots, self._store = roots, store
+        conjunction = store.composition.conjunction(roots)
+        self._parts = conjunction.parts
+        raw = conjunction.merged()
+        self.name = store.composition.name(roots[0])
+        self.description = as_text(raw.get("description"))
+        self.types = keywords.types(raw)
+        self.nullable = conjunction.nullable or keywords.allows_null(raw)
+        self.format = keywords.format_of(raw)
+        if conjunction.branches or not _SELDOM.isdisjoint(raw):
+            self._read_seldom(raw, conjunction)
+        if "example" in raw or "examples" in raw:
+            examples = as_list(raw.get("examples"))
+            self.example = self.accepted(
+                examples[0] if examples else raw.get("example")
+            )
+
+    def __repr__(self) -> str:
+        return f"<Schema {self.name or '|'.join(self.types) or 'any'}>"
+
+    @staticmethod
+    def of(raw: Mapping[str, Any]) -> Schema:
+        """From an inline JSON Schema with no references."""
+        return SchemaStore().schema(dict(raw))
+
+    @staticmethod
+    def of_rows(
+        fields: Mapping[str, Schema], required: Iterable[str], **bounds: int
+    ) -> Schema:
+        """A list of records. The fields are not copied, since they may be recursive."""
+        row = Schema.of({"type": "object", "required": list(required)})
+        row.properties = dict(sorted(fields.items()))
+        rows = Schema.of({"type": "array", **bounds})
+        rows.items = row
+        return rows
+
+    def accepted(self, value: Any) -> Any:
+        """The value if it suits the types and the enum, else None."""
+        if value is None:
+            return None
+        value = keywords.fitted(value, self.types)
+        return value if self.enum is None or value in self.enum else None
+
+    @property
+    def is_record(self) -> bool:
+        return self.types == ("object",) and bool(self.properties)
+
+    @cached_property
+    def constraints(self) -> Mapping[str, Any]:
+        return keywords.constraints(self._parts, self.types)
+
+    @cached_property
+    def properties(self) -> Mapping[str, Schema]:
+        """By name, in order. A union of objects has those of all its variants."""
+        if "object" not in self.types or (self.variants and len(self.types) > 1):
+            return {}
+        if self.variants:
+            names = {name for variant in self.variants for name in variant.properties}
+            return {
+                name: self._store.either(v.properties.get(name) for v in self.variants)
+                for name in sorted(names)
+            }
+        declared = self._declared_properties()
+        if declared and not self._is_closed():
+            # A name that is required and not described must still be sendable.
+            declared = {name: [True] for name in self._listed_required()} | declared
+        return {
+            name: self._store.schema(*declared[name])
+            for name in sorted(declared)
+            if False not in declared[name]
+        }
+
+    @cached_property
+    def required(self) -> frozenset[str]:
+        """Names among `properties`."""
+        names = self._listed_required()
+        if self.variants:
+            names |= frozenset.intersection(*(v.required for v in self.variants))
+        # Draft 3 marked the property itself, and specs still do.
+        names.update(
+            name
+            for name, raws in self._declared_properties().items()
+            if as_flag(as_mapping(raws[0]).get("required"))
+        )
+        return frozenset(names & self.properties.keys())
+
+    @cached_property
+    def items(self) -> Schema | None:
+        if "array" not in self.types:
+            return None
+        if self.variants:
+            return self._store.either(variant.items for variant in self.variants)
+        uniform = self._mappings("items")
+        for part in self._parts:
+            if listed := as_list(part.get("prefixItems")) or as_list(part.get("items")):
+                return self._store.either(map(self._store.schema, listed + uniform))
+        return self._store.schema(*uniform) if uniform else ANY
+
+    @cached_property
+    def additional(self) -> Schema | None:
+        """The values of an open map. None unless the schema says that it is one."""
+        if "object" not in self.types:
+            return None
+        raws = [
+            raw for by in self._mappings("patternProperties") for raw in by.values()
+        ]
+        if not self._is_closed():
+            stated = (part.get("additionalProperties") for part in self._parts)
+            raws += [raw for raw in stated if isinstance(raw, dict) or as_flag(raw)][:1]
+            if not raws and self._is_base_type():
+                raws.append(True)
+        found = [self._store.schema(raw) for raw in raws]
+        found += [v.additional for v in self.variants if v.additional]
+        return self._store.either(found) if found else None
+
+    def _read_seldom(self, raw: Raw, conjunction: Conjunction) -> None:
+        self.read_only = as_flag(raw.get("readOnly"))
+        self.write_only = as_flag(raw.get("writeOnly"))
+        self.deprecated = as_flag(raw.get("deprecated"))
+        values = keywords.listed_values(raw)
+        if conjunction.branches:
+            leaves, nullable = self._store.composition.alternatives(conjunction)
+            self._take_variants([self._store.schema(*it) for it in leaves], nullable)
+            values = values or self._variant_values()
+        self.enum = keywords.enum(values, self.types) if values else None
+        self.default = self.accepted(raw.get("default"))
+
+    def _take_variants(self, variants: Sequence[Schema], nullable: bool) -> None:
+        self.variants = tuple(dict.fromkeys(variants))
+        self.nullable |= nullable or any(variant.nullable for variant in variants)
+        if variants:
+            names = (name for variant in variants for name in variant.types)
+            typed = all(variant.types for variant in variants)
+            self.types = keywords.distinct_types(names) if typed else ()
+
+    def _variant_values(self) -> list[Any]:
+        enums = [variant.enum or () for variant in self.variants]
+        return [value for enum in enums for value in enum] if all(enums) else []
+
+    def _mappings(self, keyword: str) -> list[Raw]:
+        values = (part.get(keyword) for part in self._parts)
+        return [value for value in values if isinstance(value, dict)]
+
+    def _declared_properties(self) -> dict[str, list[Any]]:
+        declared: dict[str, list[Any]] = {}
+        for properties in self._mappings("properties"):
+            for name, raw in properties.items():
+                declared.setdefault(name, []).append(raw)
+        return declared
+
+    def _listed_required(self) -> set[str]:
+        lists = (as_list(part.get("required")) for part in self._parts)
+        return {name for names in lists for name in names if isinstance(name, str)}
+
+    def _is_base_type(self) -> bool:
+        """Whether a value is of some subtype, with fields that are not listed here."""
+        owners = [part for part in self._parts if part.get("properties")]
+        if len(owners) != 1 or "discriminator" not in owners[0]:
+            return False
+        return not any("oneOf" in part or "anyOf" in part for part in self._parts)
+
+    def _is_closed(self) -> bool:
+        return any(part.get("additionalProperties") is False for part in self._parts)
+
+
+class SchemaStore:
+    """Makes each Schema once, so that a walk over a recursive one meets it again."""
+
+    def __init__(self) -> None:
+        self.composition = Composition()
+        self._schemas: dict[tuple[int, ...], Schema] = {}
+        self._unions: dict[tuple[Schema, ...], Schema] = {}
+
+    def schema(self, *raws: Any) -> Schema:
+        """What satisfies all of `raws`. Where they disagree, the first wins."""
+        roots = tuple(map(self.composition.direct, raws))
+        if roots[1:]:
+            roots = tuple({id(root): root for root in roots}.values())
+        key = tuple(map(id, roots))
+        if key not in self._schemas:
+            self._schemas[key] = Schema(roots, self)
+        return self._schemas[key]
+
+    def either(self, schemas: Iterable[Schema | None]) -> Schema:
+        """What satisfies any of `schemas`."""
+        choices = tuple(dict.fromkeys(filter(None, schemas)))
+        if len(choices) <= 1:
+            return choices[0] if choices else ANY
+        if choices not in self._unions:
+            self._unions[choices] = self._union(choices)
+        return self._unions[choices]
+
+    def _union(self, choices: Sequence[Schema]) -> Schema:
+        distinct: list[Schema] = []
+        meanings: list[list[dict[str, Any]]] = []
+        for choice in choices:
+            meaning = [
+                {key: value for key, value in root.items() if key not in _PROSE}
+                for root in choice._roots
+            ]
+            if meaning not in meanings:
+                meanings.append(meaning)
+                distinct.append(choice)
+        if len(distinct) == 1:
+            return distinct[0]
+        branches = [
+            roots[0] if len(roots) == 1 else {"allOf": list(reversed(roots))}
+            for roots in (choice._roots for choice in distinct)
+        ]
+        described = (choice.description for choice in choices if choice.description)
+        return self.schema(
+            {
+                "anyOf": branches,
+                "description": next(described, ""),
+                "readOnly": all(choice.read_only for choice in choices),
+            }
+        )
+
+
+ANY = Schema.of({})

@@ -1,0 +1,96 @@
+"""Security schemes, and which of them a request needs."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from urllib.parse import urljoin
+
+from toolc.diagnostics import suggest
+from toolc.openapi.model import Scheme
+from toolc.openapi.nodes import Node
+from toolc.openapi.parameters import named_location
+from toolc.openapi.reading import Reading
+
+Requirements = tuple[tuple[str, ...], ...]
+
+
+class Security:
+    def __init__(self, reading: Reading, server: str) -> None:
+        self._reading = reading
+        self._server = server
+        root, resolve = reading.root, reading.resolve_or_warn
+        defined = resolve(resolve(root.at("components")).at("securitySchemes"))
+        if defined.value is None:
+            defined = resolve(root.at("securityDefinitions"))
+        self._defined = sorted(defined.mapping)
+        self.schemes: Mapping[str, Scheme] = {
+            name: scheme
+            for name, node in defined.entries()
+            if (scheme := self._scheme(name, resolve(node)))
+        }
+        self.default = self._requirements(root.at("security"))
+
+    def of(self, operation: Node) -> Requirements:
+        if operation.get("security") is None:
+            return self.default
+        return self._requirements(operation.at("security"))
+
+    def _requirements(self, listed: Node) -> Requirements:
+        alternatives = []
+        for alternative in listed.elements():
+            names = [n for n, at in alternative.entries() if self._usable(n, at)]
+            if names or not alternative.mapping:
+                alternatives.append(tuple(names))
+        return tuple(dict.fromkeys(alternatives))
+
+    def _usable(self, name: str, node: Node) -> bool:
+        if name not in self._defined:
+            self._reading.warn(
+                "unknown-security-scheme",
+                node,
+                f"No security scheme is named {name!r}, so nothing is sent for it.",
+                suggest(name, self._defined, "Define it among the security schemes."),
+            )
+        return name in self.schemes
+
+    def _scheme(self, name: str, node: Node) -> Scheme | None:
+        kind, description = node.text("type").lower(), node.text("description")
+        if kind == "http":
+            kind = node.text("scheme").lower()
+        location, parameter = named_location(node), node.text("name")
+        if kind == "apikey" and parameter and location:
+            return Scheme(name, "api_key", location, parameter, description=description)
+        if kind == "basic":
+            return Scheme(name, "basic", description=description)
+        if kind in ("bearer", "oauth2", "openidconnect"):
+            return self._token_scheme(name, node)
+        if node.text("type").lower() == "http":
+            self._reading.warn(
+                "unsupported-security-scheme",
+                node,
+                f"Tools cannot work out the credentials of the HTTP scheme {kind!r}.",
+                "Give the whole value of the Authorization header as the credential.",
+            )
+            return Scheme(name, "api_key", description=description)
+        self._reading.warn(
+            "unsupported-security-scheme",
+            node,
+            f"The scheme {name!r} is incomplete or not supported; nothing is sent for it.",
+            "Correct it, or give the Toolbox an HTTP client that authenticates.",
+        )
+        return None
+
+    def _token_scheme(self, name: str, node: Node) -> Scheme:
+        flow = node.at("flows").at("clientCredentials")
+        if node.text("flow") == "application":
+            flow = node
+        description = node.text("description")
+        if token_url := flow.text("tokenUrl"):
+            with suppress(ValueError):
+                return Scheme(
+                    name,
+                    "oauth2",
+                    token_url=urljoin(f"{self._server}/", token_url),
+                    scopes=tuple(sorted(flow.at("scopes").mapping)),
+                    description=description,
+                )
+        return Scheme(name, "bearer", description=description)

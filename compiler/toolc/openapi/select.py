@@ -1,0 +1,86 @@
+"""Chooses the operations to build, by tag, path, method or operation id."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import translate
+
+from toolc.diagnostics import Diagnostic, Place, refuse, suggest
+from toolc.openapi.model import Api, Excluded, Operation
+
+_VALUES: Mapping[str, Callable[[Operation], Sequence[str]]] = {
+    "tag": lambda operation: operation.tags,
+    "path": lambda operation: [operation.path],
+    "method": lambda operation: [operation.method],
+    "operation": lambda operation: [operation.operation_id, operation.key],
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Selector:
+    text: str
+    """`tag:NAME`, `path:/GLOB`, `method:NAME` or `operation:ID`."""
+    place: Place
+
+
+def select(api: Api, include: Sequence[Selector], exclude: Sequence[Selector]) -> Api:
+    """Keep what any of `include` matches, or all if it is empty, less `exclude`."""
+    if not include and not exclude:
+        return api
+    matches = {selector: _matches(api, selector) for selector in (*include, *exclude)}
+    warnings = [_unmatched(api, each) for each, keys in matches.items() if not keys]
+    reasons: dict[str, str] = {}
+    for key in api.operations:
+        if by := next((each for each in exclude if key in matches[each]), None):
+            reasons[key] = by.place.portable
+        elif include and not any(key in matches[each] for each in include):
+            reasons[key] = include[0].place.portable
+    if len(reasons) == len(api.operations):
+        raise refuse(
+            "no-operations",
+            (*include, *exclude)[0].place,
+            " ".join(
+                ["The selectors leave no operation.", *(w.message for w in warnings)]
+            ),
+            warnings[0].next_step if warnings else "Include more, or exclude less.",
+        )
+    return replace(
+        api,
+        operations={k: op for k, op in api.operations.items() if k not in reasons},
+        excluded=(*api.excluded, *(Excluded(*entry) for entry in reasons.items())),
+        warnings=(*api.warnings, *warnings),
+    )
+
+
+def _parse(selector: Selector) -> tuple[str, str]:
+    kind, _, pattern = (part.strip() for part in selector.text.partition(":"))
+    if kind.lower() not in _VALUES or not pattern:
+        raise refuse(
+            "invalid-selector",
+            selector.place,
+            f"{selector.text!r} is not a selector.",
+            "Write tag:NAME, path:/GLOB, method:NAME or operation:ID.",
+        )
+    return kind.lower(), pattern
+
+
+def _matches(api: Api, selector: Selector) -> set[str]:
+    kind, pattern = _parse(selector)
+    # Only `*` is special: brackets and question marks occur in real paths.
+    glob = re.compile(translate(re.sub(r"[?\[]", r"[\g<0>]", pattern)), re.IGNORECASE)
+    return {
+        key
+        for key, operation in api.operations.items()
+        if any(map(glob.match, _VALUES[kind](operation)))
+    }
+
+
+def _unmatched(api: Api, selector: Selector) -> Diagnostic:
+    kind, pattern = _parse(selector)
+    known = {value for op in api.operations.values() for value in _VALUES[kind](op)}
+    return Diagnostic(
+        "unmatched-selector",
+        selector.place,
+        f"{selector.text!r} matches no operation.",
+        suggest(pattern, sorted(known), "Correct the selector, or remove it."),
+    )

@@ -1,0 +1,152 @@
+"""Lists that pair names with ids: reading them, and keeping them for a while."""
+
+import asyncio
+import time
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from ..endpoint import Lookup
+from ..errors import ToolError
+from ..http.wire import PLACEHOLDER, Request
+from ..sender import Sender
+from ..values import at, digest, to_text
+from .paging import EVERY_ROW, read_list
+
+MANY_ROWS = 1_000
+_FRESH_SECONDS = 60
+_MOST_CACHED_ROWS = 50_000
+_MOST_SINGLE_READS = 10
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: Any
+    names: tuple[str, ...]
+    row: Any = None
+
+
+@dataclass(frozen=True)
+class Listing:
+    entries: tuple[Entry, ...] = ()
+    complete: bool = False
+    depth: int = EVERY_ROW
+    """How many rows were asked for."""
+    failure: ToolError | None = None
+
+    def reaches(self, depth: int) -> bool:
+        return self.complete or self.depth >= depth
+
+    def has(self, text: str) -> bool:
+        return bool(self.with_id(text) or self.named(text))
+
+    def with_id(self, text: str) -> Entry | None:
+        return next((e for e in self.entries if to_text(e.id) == text), None)
+
+    def named(self, text: str) -> list[Entry]:
+        exact = [entry for entry in self.entries if text in entry.names]
+        folded = text.casefold()
+        return exact or [
+            e for e in self.entries if folded in map(str.casefold, e.names)
+        ]
+
+
+class Directory:
+    """Listings that were read lately, kept apart for each caller."""
+
+    def __init__(self) -> None:
+        self._cache: dict[str, tuple[float, Listing]] = {}
+
+    def forget(self) -> None:
+        self._cache.clear()
+
+    def recall(self, key: str) -> Listing | None:
+        good_until, listing = self._cache.get(key, (0.0, None))
+        return listing if time.monotonic() < good_until else None
+
+    def keep(self, key: str, listing: Listing) -> None:
+        entries = tuple(replace(entry, row=None) for entry in listing.entries)
+        self._cache.pop(key, None)
+        self._cache[key] = (
+            time.monotonic() + _FRESH_SECONDS,
+            replace(listing, entries=entries),
+        )
+        # An empty listing has a cost too.
+        held = sum(len(kept.entries) + 100 for _, kept in self._cache.values())
+        while held > _MOST_CACHED_ROWS:
+            held -= len(self._cache.pop(next(iter(self._cache)))[1].entries) + 100
+
+
+class Listings:
+    """Reads listings for one run of a tool, each once."""
+
+    def __init__(self, directory: Directory, sender: Sender) -> None:
+        self._directory, self._sender = directory, sender
+        self._fresh: dict[str, Listing] = {}
+
+    async def names(self, lookup: Lookup, ids: Collection[str]) -> Mapping[str, str]:
+        """For results. An id that cannot be named is left out."""
+        scope = Request(lookup.endpoint, query=lookup.query)
+        listing = await self.get(lookup, scope, MANY_ROWS)
+        known = {to_text(entry.id): entry for entry in listing.entries}
+        rest = sorted(set(ids) - known.keys())[:_MOST_SINGLE_READS]
+        for found in await asyncio.gather(*(self.by_id(lookup, {}, id) for id in rest)):
+            known |= {to_text(entry.id): entry for entry in found}
+        return {id: known[id].names[0] for id in ids if id in known and known[id].names}
+
+    async def by_id(
+        self, lookup: Lookup, path: Mapping[str, Any], id: str
+    ) -> tuple[Entry, ...]:
+        if lookup.by_id is None:
+            return ()
+        slot = PLACEHOLDER.findall(lookup.by_id.path)[-1]
+        request = Request(lookup.by_id, {**path, slot: id})
+        return (await self.get(lookup, request, 1)).entries
+
+    async def get(
+        self, lookup: Lookup, scope: Request, depth: int, expected: str = ""
+    ) -> Listing:
+        """From the cache only for a read, and only if that holds what is expected."""
+        call = self._sender.call
+        key = digest(call.caller, call.context, scope.values, lookup.id, lookup.names)
+        cached = None if self._sender.may_write else self._directory.recall(key)
+        if cached and cached.reaches(depth) and (not expected or cached.has(expected)):
+            return cached
+        if key not in self._fresh or not self._fresh[key].reaches(depth):
+            try:
+                self._fresh[key] = await self._read(lookup, scope, depth)
+            except ToolError as error:
+                self._fresh[key] = Listing(failure=error)
+            else:
+                self._directory.keep(key, self._fresh[key])
+        return self._fresh[key]
+
+    async def _read(self, lookup: Lookup, scope: Request, depth: int) -> Listing:
+        for name, value in {**scope.path, **scope.query}.items():
+            if value is None:
+                needs = f"A name is known only within its `{name}`: give that too."
+                raise ToolError("invalid_arguments", needs)
+        send = partial(self._sender.read, lookup=True)
+        reply = await read_list(send, self._sender.injected(scope), depth)
+        rows = _alone(reply.data, lookup) if reply.items is None else reply.items
+        entries = {
+            to_text(id): Entry(id, _names(row, lookup), row)
+            for row in rows
+            if (id := at(row, lookup.id)) is not None
+        }
+        complete = reply.items is not None and not reply.more
+        return Listing(tuple(entries.values()), complete, depth)
+
+
+def _alone(data: Any, lookup: Lookup) -> list[Any]:
+    """The one row of a read by id, which may come in an envelope."""
+    if not isinstance(data, dict):
+        return []
+    records = [data, *(value for value in data.values() if isinstance(value, dict))]
+    return [record for record in records if at(record, lookup.id) is not None][:1]
+
+
+def _names(row: Any, lookup: Lookup) -> tuple[str, ...]:
+    values = (at(row, path) for path in lookup.names)
+    return tuple(to_text(value) for value in values if value not in (None, ""))

@@ -1,0 +1,202 @@
+"""The one JSON object that a model reads: under the cap, and honest about any cut."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..calls import Image
+from ..secrets import mask
+from .content import Content, Form, Names, Reader
+from .fields import words
+from .layout import Cut, Cutter, fits, most, shares, size, table, tabulate
+from .picking import Picker, offset
+from .shapes import Reply, View
+
+__all__ = ["Form", "images", "render"]
+
+_CONCISE_TOKENS = 8_000
+_CONCISE_SHARE = 8 / 25
+_SAFE_SHARE = 0.9
+"""The estimate may be a tenth under the real count."""
+_ADVICE_TOKENS = 120
+_LINES_AT_A_TIME = 300
+_SIGNALS = words("error ignored missing next_step repeat retryable truncated would_do")
+_LIST_KEYS = words("columns cursor in_every_row items left_out rows shown total")
+_IMAGE_TYPES = frozenset({"image/gif", "image/jpeg", "image/png", "image/webp"})
+_LARGEST_IMAGE = 3_750_000
+"""Providers take five megabytes of base64."""
+
+
+async def render(
+    reply: Reply, form: Form, names: Names, notes: Mapping[str, Any]
+) -> dict[str, Any]:
+    reader = Reader(form, names, Picker(form.fields or ()))
+    contents = await _read(reply, reader)
+    notes = {**mask(dict(notes), form.secrets), **reader.picker.notes()}
+    cap = form.max_tokens
+    if not form.detailed:
+        cap = min(cap, max(_CONCISE_TOKENS, int(cap * _CONCISE_SHARE)))
+    cap = int(cap * _SAFE_SHARE)
+    notes = notes and Cutter().fit(notes, cap // 4)
+    result = _Page(form).compose(contents, notes, None)
+    if fits(result, cap):
+        return result
+    room = cap - size(notes) - _ADVICE_TOKENS
+    while (excess := size(result) - cap) > 0 and room > 0:
+        result = _Page(form).compose(contents, notes, room)
+        room -= max(min(excess, room // 4), 1)
+    return result
+
+
+def images(reply: Reply) -> tuple[Image, ...]:
+    """The pictures in a reply, for hosts that can show them to the model."""
+    responses = [it.response for it in _views(reply).values()]
+    return tuple(
+        Image(kind, it.data)
+        for it in responses
+        if (kind := it.media_type.partition(";")[0]) in _IMAGE_TYPES
+        and isinstance(it.data, bytes)
+        and not it.cut
+        and 0 < len(it.data) <= _LARGEST_IMAGE
+    )
+
+
+def _views(reply: Reply) -> dict[str, View]:
+    """By their key in the result. The main view has none."""
+    parts = {"": reply.main, **reply.parts}
+    return {key: view for key, view in parts.items() if isinstance(view, View)}
+
+
+async def _read(reply: Reply, reader: Reader) -> dict[str, Content]:
+    form, views = reader.form, _views(reply)
+    # Where a reply holds a text, `search` is about that and leaves the records whole.
+    texts = {key for key, view in views.items() if isinstance(view.response.data, str)}
+    unsearched = replace(reader, form=replace(form, search=None)) if texts else reader
+    contents = {}
+    for key in dict.fromkeys(["", *reply.parts]):
+        if view := views.get(key):
+            if not view.response.absent:
+                chosen = reader if key in texts else unsearched
+                contents[key] = await chosen.read(view, key)
+        elif reply.parts.get(key) is not None:
+            contents[key] = Content(mask(reply.parts[key], form.secrets))
+    picked = reader.picker.parts
+    unpicked = views.keys() - picked if picked else ()
+    return {key: it for key, it in contents.items() if key not in unpicked}
+
+
+def _apart(value: Any, ours: Iterable[str]) -> dict[str, Any]:
+    """A value as top-level keys, unless one of them could be taken for one of ours."""
+    if isinstance(value, dict) and value.keys().isdisjoint((*_SIGNALS, *ours)):
+        return value
+    return {"text" if isinstance(value, str) else "result": value}
+
+
+@dataclass
+class _Page:
+    """One attempt to lay a result out. A room of None has no limit."""
+
+    form: Form
+    advice: list[str] = field(default_factory=list)
+
+    def compose(
+        self, contents: Mapping[str, Content], notes: dict[str, Any], room: int | None
+    ) -> dict[str, Any]:
+        rooms: Mapping[str, int] = {}
+        if room is not None:
+            whole = {k: _Page(self.form)._part(k, c, None) for k, c in contents.items()}
+            rooms = shares({k: size(whole[k]) + size(k) for k in whole}, room)
+        parts = {k: self._part(k, it, rooms.get(k)) for k, it in contents.items()}
+        main = parts.pop("", {})
+        if "" in contents and contents[""].rows is None:
+            main = _apart(main, (*notes, *parts, *(_LIST_KEYS if self.advice else ())))
+        result = {**main, **parts, **notes} or {"ok": True}
+        if self.advice:
+            result["truncated"] = True
+            result["next_step"] = " ".join(dict.fromkeys(self.advice))
+        return result
+
+    def _part(self, key: str, content: Content, room: int | None) -> Any:
+        if content.response.cut:
+            self.advice.append(
+                f"The {key or 'reply'} was too large to read to its end, so this is about"
+                " its start only. Ask the API for less."
+            )
+        if content.rows is None:
+            return self._fit(key, tabulate(content.value), room)
+        facts = self._fit(key, content.value, room and room // 2)
+        rows = [tabulate(row) for row in content.rows]
+        if room is not None:
+            left = room - size(facts)
+            count = most(min(len(rows), left), left, lambda n: _listed(rows[:n]))
+            rows = rows[:count] or [self._fit(key, row, left) for row in rows[:1]]
+        listed = {**_apart(facts, _LIST_KEYS), **_listed(rows)}
+        if content.left_out:
+            listed["left_out"] = list(content.left_out)
+        extent = self._extent(key, content, len(rows))
+        if key and not extent and list(listed) == ["items"]:
+            return rows
+        return {**listed, **(extent or {"total": len(rows)})}
+
+    def _extent(self, key: str, content: Content, shown: int) -> dict[str, Any]:
+        """How much of a list is shown, and the way on. Empty if that is all of it."""
+        response, held = content.response, len(content.rows or ())
+        is_open = response.more or response.by_hand
+        total = response.total if is_open else max(response.total or 0, held)
+        if shown == held and not response.more:
+            if response.by_hand:
+                return {"shown": shown}
+            # Fewer than the total is the last part of a list, reached by a cursor.
+            return {} if total == held else {"shown": shown, "total": total}
+        cursor = response.cursor_after(shown) if "cursor" in self.form.offers else None
+        if cursor:
+            way = "Call again with the same arguments and this cursor, or add a filter"
+        elif response.by_hand and shown == held and not key:
+            way = "Go on with the API's own paging arguments and no cursor, or add a filter"
+        elif response.rest_tool:
+            way = f"Call {response.rest_tool} for all of them"
+        elif "fields" in self.form.offers and shown < held:
+            way = "Name a few fields in `fields` to fit more rows, or add a filter"
+        else:
+            way = "The rest cannot be paged to: narrow the request with a filter"
+        count = f"{shown} of {total}" if total else str(shown)
+        others = "" if total else ", and there may be more"
+        self.advice.append(f"Showing {count} {key or 'rows'}{others}. {way}.")
+        extent = {"shown": shown, "total": total, "cursor": cursor}
+        return {name: value for name, value in extent.items() if value is not None}
+
+    def _fit(self, key: str, value: Any, room: int | None) -> Any:
+        cutter = Cutter()
+        fitted = value if room is None else cutter.fit(value, room, key)
+        if cutter.cuts:
+            self.advice.append(
+                f"Cut where marked. {_way_on(cutter.cuts[0], self.form)}"
+            )
+        return fitted
+
+
+def _way_on(cut: Cut, form: Form) -> str:
+    """The call that shows what a cut took."""
+    if isinstance(cut.kept, str) and "search" in form.offers:
+        if form.search:
+            return (
+                "Use a more exact search or fewer context_lines, or read on from the"
+                ' last line shown with search="lines FIRST-LAST".'
+            )
+        way = 'Call again with search="some text" for the lines that hold it'
+        if lines := cut.kept.count("\n"):
+            following = f"lines {lines + 1}-{lines + _LINES_AT_A_TIME}"
+            return f'{way}, or with search="{following}" to read on.'
+        if "fields" not in form.offers:
+            return f"{way}."
+    if "fields" not in form.offers:
+        return "Narrow the request to see the rest."
+    path = cut.path.strip(".").removesuffix(".rows") or "text"
+    if isinstance(cut.kept, dict) or ".rows." in path or "in_every_row" in path:
+        return "Call again with only the dotted paths that you need in `fields`."
+    start = offset(form.fields, path) + len(cut.kept)
+    return f'Call again with fields=["{path}[{start}:]"] to read on.'
+
+
+def _listed(rows: list[Any]) -> dict[str, Any]:
+    return table(rows) or {"items": rows}

@@ -1,0 +1,155 @@
+"""The tools that a Toolbox offers: generated, built in, and the user's own."""
+
+import inspect
+from collections.abc import Mapping
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from traceback import extract_tb
+from typing import Any
+
+from ..endpoint import Api
+from ..errors import ToolError, clip, first_sentence, nearest
+from ..providers.dialects import project
+from ..tokens import estimate
+from ..values import to_json
+from .catalog import Catalog, Definition
+from .functions import ToolFunction
+from .search import Index
+from .tool import Tool
+
+_HITS = 5
+_SEARCH_TOKENS = 500
+
+
+class Toolset:
+    def __init__(self, api: Api, read_only: bool) -> None:
+        self._api, self._read_only = api, read_only
+        folder = Path(inspect.getfile(import_module(str(api.package)))).parent
+        self._catalog = Catalog(folder)
+        self._loaded: dict[str, Tool] = {}
+        self._own: list[str] = []
+        if (folder / "custom.py").exists():
+            self._load_own()
+
+    def has(self, name: str) -> bool:
+        return name in self._loaded or self._catalog.find(name) is not None
+
+    def get(self, name: str) -> Tool:
+        if name not in self._loaded:
+            entry = self._catalog.find(name)
+            if entry is None:
+                raise self._unknown(name)
+            self._loaded[name] = self._load(entry)
+        tool = self._loaded[name]
+        if not self._offers(tool.definition):
+            raise ToolError(
+                "read_only",
+                f"{tool.name} changes data, and these tools are read-only. Nothing was"
+                " sent. Tell the user what you would have done.",
+            )
+        return tool
+
+    def definitions(self, *, all: bool) -> list[Definition]:
+        own = [self._loaded[name].definition for name in self._own]
+        return list(filter(self._offers, [*self._catalog.definitions(all=all), *own]))
+
+    def split(self) -> tuple[list[Definition], dict[str, list[Definition]]]:
+        """The visible tools, and the others by module, with no built-ins."""
+        visible: list[Definition] = []
+        deferred: dict[str, list[Definition]] = {}
+        for name, definition in self._callable.items():
+            entry = self._catalog.tools.get(name)
+            if entry is None or entry["visible"]:
+                visible.append(definition)
+            else:
+                deferred.setdefault(entry["module"], []).append(definition)
+        return visible, deferred
+
+    def search(self, query: str) -> dict[str, Any]:
+        """The best hit in full, the second too if there is room, and the rest in brief."""
+        found = [self._callable[n] for n in self._index.search(query, _HITS)]
+        hits = [*map(_in_full, found[:2]), *map(_in_brief, found[2:])]
+        if found[1:] and estimate(to_json(hits)) > _SEARCH_TOKENS:
+            hits[1] = _in_brief(found[1])
+        prefix = self._api.name
+        others = "" if self._read_only else f", others with {prefix}_call_write_tool"
+        step = (
+            f"Run a read with {prefix}_call_read_tool{others}. Search for a tool's name"
+            " to get all its arguments."
+        )
+        nothing = "No tool matches. Search again with a verb and the API's own noun."
+        return {"tools": hits, "next_step": step if hits else nothing}
+
+    @cached_property
+    def _callable(self) -> dict[str, Definition]:
+        """By name, with no built-ins."""
+        entries = self._catalog.tools
+        built_in = {name for name in entries if entries[name]["origin"] == "builtin"}
+        every = self.definitions(all=True)
+        return {d["name"]: d for d in every if d["name"] not in built_in}
+
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self._callable.values())
+
+    def _offers(self, definition: Mapping[str, Any]) -> bool:
+        return not self._read_only or definition["effect"] == "read"
+
+    def _load(self, entry: Mapping[str, Any]) -> Tool:
+        definition, code = self._catalog.definition(entry["name"]), None
+        if "function" in entry:
+            module = import_module(f"{self._api.package}.tools.{entry['module']}")
+            code = getattr(module, entry["function"])
+        return Tool(definition, entry, code, lambda: self._catalog.shared_schemas)
+
+    def _load_own(self) -> None:
+        try:
+            module = import_module(f"{self._api.package}.custom")
+        except Exception as problem:
+            frames = extract_tb(problem.__traceback__)
+            lines = [f":{f.lineno}" for f in frames if f.filename.endswith("custom.py")]
+            raise ValueError(
+                f"custom.py{''.join(lines[-1:])} cannot be imported:"
+                f" {type(problem).__name__}: {problem}. Mend it, or move it away."
+            ) from problem
+        prefix = f"{self._api.name}_"
+        marked = (it for it in vars(module).values() if isinstance(it, ToolFunction))
+        for code in (it for it in marked if it.function.__module__ == module.__name__):
+            name = prefix + code.function.__name__.removeprefix(prefix)
+            if self.has(name):
+                raise ValueError(
+                    f"custom.py defines {name}, which exists. Rename the function, or"
+                    " drop the generated tool in toolc.yaml."
+                )
+            self._loaded[name] = Tool(code.definition(name), {}, code)
+            self._own.append(name)
+
+    def _unknown(self, name: str) -> ToolError:
+        entries = self._catalog.tools
+        names = [*(n for n in entries if self._offers(entries[n])), *self._own]
+        prefix = f"{self._api.name}_"
+        stems = {known.removeprefix(prefix): known for known in names}
+        stem = name.removeprefix(prefix)
+        close = [stems[s] for s in nearest(stem, stems)] or self._index.search(stem, 3)
+        hint = f"You may mean {close[0]}." if close else "Use one of the listed tools."
+        if f"{prefix}search_tools" in entries:
+            hint += f" {prefix}search_tools finds a tool by what it does."
+        message = f"No tool is named {clip(to_json(name), 100)}. {hint}"
+        return ToolError("unknown_tool", message, did_you_mean=close)
+
+
+def _in_full(definition: Definition) -> dict[str, Any]:
+    (shown,) = project([definition], "mcp")
+    hit = {key: definition[key] for key in ("name", "effect", "description")}
+    return hit | {"input_schema": shown["inputSchema"]}
+
+
+def _in_brief(definition: Definition) -> dict[str, Any]:
+    """Enough to choose it, and to make its plainest call."""
+    return {
+        "name": definition["name"],
+        "effect": definition["effect"],
+        "description": clip(first_sentence(definition["description"]), 100),
+        "required": ", ".join(definition["input_schema"].get("required", ())),
+    }

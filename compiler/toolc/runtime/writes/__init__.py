@@ -1,0 +1,1 @@
+"""What every write passes: dry run, approval, ledger and audit log."""

@@ -1,0 +1,98 @@
+"""Recorded calls: as a file holds them, and once they are matched to an operation."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import msgspec
+
+from toolc.diagnostics import Diagnostic, Place
+from toolc.openapi.model import Operation, Slot
+
+Role = Literal["anchor", "step", "lookup"]
+LOCATIONS = (
+    "Location",
+    "Operation-Location",
+    "Azure-AsyncOperation",
+    "Content-Location",
+)
+"""The headers in which a write says where to find or follow its work."""
+
+
+class TraceFile(Place):
+    """Recorders name files after users and sessions, so no generated file has the name."""
+
+    @property
+    def portable(self) -> str:
+        return "one of the trace files"
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """A request and its reply. It has a method and URL, or else an operation."""
+
+    place: Place
+    method: str = ""
+    url: str = ""
+    operation: str = ""
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    request_headers: Mapping[str, str] = field(default_factory=dict)
+    """Names are in lower case."""
+    request_body: bytes = b""
+    status: int = 200
+    """0 if no reply came."""
+    response_headers: Mapping[str, str] = field(default_factory=dict)
+    response_body: bytes = b""
+    time: float | None = None
+    episode: str = ""
+    trace: str = ""
+    role: Role | None = None
+    """Set where one of toolc's own tools made the call as part of its work."""
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    operation: Operation
+    arguments: Mapping[Slot, Any]
+    status: int = 200
+    response_body: bytes = b""
+    role: Role | None = None
+    locations: Mapping[str, str] = field(default_factory=dict)
+    """The reply's headers that are among LOCATIONS."""
+
+    @cached_property
+    def data(self) -> Any:
+        """The reply, if it is JSON."""
+        return parse_json(self.response_body)
+
+    @property
+    def succeeded(self) -> bool:
+        if not 200 <= self.status < 400:
+            return False
+        # Some APIs report their errors under HTTP 200.
+        return not isinstance(self.data, dict) or (
+            self.data.get("ok") is not False and self.data.get("success") is not False
+        )
+
+
+Episode = tuple[Call, ...]
+"""The calls of one piece of work, in order."""
+
+
+@dataclass
+class Tally:
+    """What reading met. It holds no value from a trace."""
+
+    calls: int = 0
+    unmatched: Counter[str] = field(default_factory=Counter)
+    slashes: set[tuple[str, str]] = field(default_factory=set)
+    warnings: list[Diagnostic] = field(default_factory=list)
+
+
+def parse_json(body: bytes) -> Any:
+    try:
+        return msgspec.json.decode(body) if body else None
+    except (ValueError, RecursionError):
+        return None

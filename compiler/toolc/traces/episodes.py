@@ -1,0 +1,145 @@
+"""Sorts one file's calls into episodes, on disk: a file may interleave any number."""
+
+import marshal
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import groupby, pairwise
+from math import inf
+from operator import itemgetter
+from typing import NamedTuple
+
+from toolc.config.model import TracesConfig
+from toolc.openapi.model import Api, Slot
+from toolc.traces.calls import Call, Episode, Exchange
+
+MAX_CALLS = 200
+MAX_BYTES = 16 * 2**20
+
+_DEFAULT_IDLE = TracesConfig().idle_seconds
+_LONG_RUN = 40
+_SHORTEST_PAUSE = 10
+_CONTRAST = 4
+
+# Some clients start a trace for every request. Such ids tell no episodes apart.
+_FORGET_UNSHARED_TRACES = """
+    UPDATE calls SET trace = ''
+    WHERE (SELECT count(*) = count(DISTINCT trace) FROM calls WHERE trace != '')
+"""
+# Bodies stay out of the table that is sorted, so that each is written only once.
+_IN_ORDER = """
+    SELECT coalesce(nullif(name, ''), trace) AS episode, time, rowid
+    FROM calls ORDER BY episode, time, rowid
+"""
+
+
+class _Timed(NamedTuple):
+    call: Call
+    time: float
+    size: int
+
+
+def split(
+    matched: Iterable[tuple[Exchange, Call]], api: Api, settings: TracesConfig
+) -> Iterator[tuple[Episode, bool]]:
+    """Each episode, and whether it had to be cut short at the limit."""
+    # The empty name is a database that stays in memory until it grows, then in an
+    # unlinked file.
+    with closing(sqlite3.connect("")) as store:
+        _fill(store, matched, (settings.episode_header or "").lower())
+        for name, rows in groupby(store.execute(_IN_ORDER), itemgetter(0)):
+            timed = ((time, _packed(store, row)) for _, time, row in rows)
+            yield from _pieces(timed, api, None if name else settings)
+
+
+def _pieces(
+    timed: Iterable[tuple[float, bytes]], api: Api, settings: TracesConfig | None
+) -> Iterator[tuple[Episode, bool]]:
+    """Without `settings`, the calls are known to be one episode."""
+    run: list[_Timed] = []
+    size = 0
+
+    def tasks() -> list[list[_Timed]]:
+        is_told = settings is None or settings.idle_seconds != _DEFAULT_IDLE
+        return [run] if is_told else _at_clear_pauses(run)
+
+    for time, packed in timed:
+        call = _unpack(packed, api)
+        is_new = (
+            settings is not None
+            and bool(run)
+            and (
+                time - run[-1].time > settings.idle_seconds
+                or _reuses_tool(call, (it.call for it in run))
+            )
+        )
+        if is_new or len(run) >= MAX_CALLS or size > MAX_BYTES:
+            done = tasks()
+            is_cut = not (is_new or done[1:])
+            run = [] if is_new or is_cut else done.pop()
+            size = sum(it.size for it in run)
+            yield from ((tuple(it.call for it in task), is_cut) for task in done)
+        run.append(_Timed(call, time, len(packed)))
+        size += len(packed)
+    yield from ((tuple(it.call for it in task), False) for task in tasks())
+
+
+def _at_clear_pauses(run: list[_Timed]) -> list[list[_Timed]]:
+    """A long run is many tasks, if a few of its pauses are far longer than the rest."""
+    if len(run) < _LONG_RUN:
+        return [run]
+    pauses = [later.time - earlier.time for earlier, later in pairwise(run)]
+    ranked = sorted(pauses, reverse=True)
+    # From the longest down, since an agent also pauses to think within a task.
+    least = next(
+        (
+            ranked[count - 1]
+            for count in range(2, len(run) // 2)
+            if ranked[count - 1] >= max(_SHORTEST_PAUSE, _CONTRAST * ranked[count])
+        ),
+        inf,
+    )
+    starts = [0, *(n for n, pause in enumerate(pauses, 1) if pause >= least), len(run)]
+    return [run[start:end] for start, end in pairwise(starts)]
+
+
+def _reuses_tool(call: Call, earlier: Iterable[Call]) -> bool:
+    """A workflow tool serves one task, so its next call is about the next one."""
+    return call.role == "anchor" and any(
+        other.role == "anchor" and other.operation is call.operation
+        for other in earlier
+    )
+
+
+def _packed(store: sqlite3.Connection, row: int) -> bytes:
+    found = store.execute("SELECT call FROM packed WHERE rowid = ?", (row,))
+    return bytes(found.fetchone()[0])
+
+
+def _fill(
+    store: sqlite3.Connection, matched: Iterable[tuple[Exchange, Call]], header: str
+) -> None:
+    store.execute("PRAGMA journal_mode = OFF")
+    store.execute("CREATE TABLE calls (name, trace, time)")
+    store.execute("CREATE TABLE packed (call)")
+    time = 0.0
+    for exchange, call in matched:
+        headers = exchange.request_headers
+        name = headers.get(header) or exchange.episode
+        trace = exchange.trace or headers.get("traceparent", "")[3:35]
+        time = time if exchange.time is None else exchange.time
+        store.execute("INSERT INTO calls VALUES (?, ?, ?)", (name, trace, time))
+        store.execute("INSERT INTO packed VALUES (?)", (_pack(call),))
+    store.execute(_FORGET_UNSHARED_TRACES)
+
+
+def _pack(call: Call) -> bytes:
+    arguments = [(*slot, value) for slot, value in call.arguments.items()]
+    reply = call.status, call.response_body, call.role, dict(call.locations)
+    return marshal.dumps((call.operation.key, arguments, *reply))
+
+
+def _unpack(packed: bytes, api: Api) -> Call:
+    key, arguments, *reply = marshal.loads(packed)
+    slots = {Slot(location, name): value for location, name, value in arguments}
+    return Call(api.operations[key], slots, *reply)

@@ -1,0 +1,96 @@
+"""Reads files and folders of traces, as matched calls or as episodes."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from toolc.config.model import TracesConfig
+from toolc.diagnostics import Diagnostic
+from toolc.openapi.model import Api
+from toolc.traces import episodes
+from toolc.traces.calls import Call, Episode, Exchange, Tally, TraceFile
+from toolc.traces.formats.files import read_files
+from toolc.traces.matching import Matcher
+
+Progress = Callable[[int], None]
+"""Told now and then how many calls have been matched so far."""
+
+_PROGRESS_EVERY = 1000
+
+
+def read_calls(
+    paths: Iterable[Path], api: Api, tally: Tally
+) -> Iterator[tuple[Exchange, Call]]:
+    """Every matched call, in the files' order, with all that was recorded of it."""
+    for _, matched in _by_file(paths, api, tally, lambda _: None):
+        yield from matched
+
+
+def read_episodes(
+    paths: Iterable[Path],
+    api: Api,
+    settings: TracesConfig,
+    tally: Tally,
+    progress: Progress = lambda _: None,
+) -> Iterator[Episode]:
+    """Failed calls are included. No episode spans two files."""
+    for file, matched in _by_file(paths, api, tally, progress):
+        any_cut = False
+        for episode, cut in episodes.split(matched, api, settings):
+            any_cut |= cut
+            yield episode
+        if any_cut:
+            tally.warnings.append(_long_episode(file))
+
+
+def _by_file(
+    paths: Iterable[Path], api: Api, tally: Tally, progress: Progress
+) -> Iterator[tuple[Path, Iterator[tuple[Exchange, Call]]]]:
+    matcher = Matcher(api, tally)
+
+    def matched(
+        file: Path, exchanges: Iterable[Exchange]
+    ) -> Iterator[tuple[Exchange, Call]]:
+        exchange = None
+        for exchange in exchanges:
+            if call := matcher.match(exchange):
+                if tally.calls % _PROGRESS_EVERY == 0:
+                    progress(tally.calls)
+                yield exchange, call
+        if exchange is None:
+            tally.warnings.append(_no_calls(file))
+
+    paths = list(paths)
+    for file, exchanges in read_files(paths, tally.warnings):
+        yield file, matched(file, exchanges)
+    if tally.unmatched and not tally.calls:
+        tally.warnings.append(_nothing_matched(paths[0], tally))
+
+
+def _long_episode(file: Path) -> Diagnostic:
+    return Diagnostic(
+        "episode-too-long",
+        TraceFile(str(file)),
+        f"An episode passed {episodes.MAX_CALLS} calls or "
+        f"{episodes.MAX_BYTES // 2**20} MB, and was read as several.",
+        "If it holds many tasks, set traces.episode_header or lower "
+        "traces.idle_seconds in toolc.yaml.",
+    )
+
+
+def _nothing_matched(path: Path, tally: Tally) -> Diagnostic:
+    return Diagnostic(
+        "traces-unmatched",
+        TraceFile(str(path)),
+        f"None of the {tally.unmatched.total()} recorded calls matches an operation.",
+        "Check that these traces are of this API.",
+    )
+
+
+def _no_calls(file: Path) -> Diagnostic:
+    return Diagnostic(
+        "traces-empty",
+        TraceFile(str(file)),
+        "This file holds no calls.",
+        "Record it again, or leave it out. Of OpenTelemetry data, only the spans of "
+        "HTTP clients and of execute_tool are read.",
+    )

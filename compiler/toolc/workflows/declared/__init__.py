@@ -1,0 +1,1 @@
+"""Workflows and lookups that toolc.yaml, x-toolc, Arazzo or links declare."""

@@ -1,0 +1,1 @@
+"""Arazzo documents to Workflows."""

@@ -1,0 +1,1 @@
+"""Workflows and lookups that the spec's structure alone implies."""

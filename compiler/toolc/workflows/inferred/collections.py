@@ -1,0 +1,131 @@
+"""Which collection a noun means from where it is used, and how to list that one."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from toolc.facts.addresses import (
+    Address,
+    Level,
+    address,
+    deed,
+    is_personal,
+    is_search,
+    item_read,
+    tree,
+)
+from toolc.facts.kinds import OCCURRENCES, is_a
+from toolc.facts.lists import is_read_whole, rows_path
+from toolc.facts.resources import noun_of, parameter_noun
+from toolc.openapi.model import Api, Operation
+from toolc.words import split
+from toolc.workflows.inferred.listings import listing_of, needs, row_schema
+from toolc.workflows.model import Listing
+
+
+class Directory:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._tree = tree(api)
+        self.nouns = {level.noun for at in self._tree for level in at if level.keys}
+        self._listings: dict[Address, Sequence[Listing]] = {}
+
+    def listings(self, place: Address) -> Sequence[Listing]:
+        """Those that are worth reading to find a name. Any that can search are first."""
+        if place not in self._listings:
+            self._listings[place] = self._find_listings(place)
+        return self._listings[place]
+
+    def nearest(self, at: Address, thing: str) -> Address:
+        """The closest collection of such things above an address. Empty if none."""
+        for depth in range(len(at), -1, -1):
+            place = (*at[:depth], Level(thing, 0))
+            if place in self._tree and (not depth or self._is_home(place, at)):
+                return place
+        return ()
+
+    @cached_property
+    def elsewhere(self) -> Mapping[str, Address]:
+        """The one place for things that have no collection of their noun at the root.
+
+        They are made under an owner, as in `/organizations/{org}/teams`, or their
+        collection is called otherwise than its items.
+        """
+        places = defaultdict(list)
+        for at in filter(None, self._tree):
+            # One user's things are a small part of all.
+            if self._can_create(at) and at[0].noun != "user":
+                places[at[-1].noun].append(at)
+            if len(at) == 1 and (alias := self._item_noun(at)) not in ("", at[0].noun):
+                places[alias].append(at)
+        return {
+            thing: at
+            for thing, (at, *others) in places.items()
+            if not others and [level.keys for level in at] in ([0], [1, 0])
+        }
+
+    def _item_noun(self, place: Address) -> str:
+        """What both a collection's list and its single read call their content."""
+        read = item_read(self._api, (Level(place[0].noun, 1),))
+        if place[0].keys or read is None or read.success.schema is None:
+            return ""
+        rows = (noun_of(split(rows_path(op) or "")) for op in self._tree[place])
+        return next((it for it in rows if it in read.success.schema.properties), "")
+
+    def _is_home(self, place: Address, asked_from: Address) -> bool:
+        """Whether things live in this collection, and are not only linked from it."""
+        item = (*place[:-1], Level(place[-1].noun, 1))
+        operations = self._tree.get(item, ())
+        if place == asked_from or is_personal(place) or any(map(links, operations)):
+            return False
+        return item_read(self._api, item) is not None or any(
+            op.method in ("PATCH", "PUT") for op in operations
+        )
+
+    def _can_create(self, place: Address) -> bool:
+        return any(
+            op.method == "POST" and deed(op) in ((), ("create",))
+            for op in self._tree.get(place, ())
+        )
+
+    def _find_listings(self, place: Address) -> Sequence[Listing]:
+        if not place or is_a(place[-1].noun, OCCURRENCES):
+            return ()
+        reads = [
+            op
+            for op in self._tree.get(place, ())
+            if op.method == "GET" and deed(op) in ((), ("list",), ("search",))
+        ]
+        # A deprecated list still answers, and to drop it would refuse names that work.
+        reads = [op for op in reads if not op.deprecated] or reads
+        # What can be searched but not added to is a public register, too long to read.
+        is_vast = any(map(is_search, reads)) and not self._can_create(place)
+        found = [
+            listing
+            for op in reads
+            if (listing := listing_of(self._api, op))
+            and (listing.search or not (is_vast or _lists_writing(op)))
+            and (listing.search or is_read_whole(op))
+            and _is_mostly_named(op)
+            and all(parameter_noun(op, p.slot) != listing.noun for p in needs(op))
+        ]
+        return sorted(found, key=lambda it: (it.search is None, len(it.operation)))
+
+
+def links(op: Operation) -> bool:
+    """Whether it puts an existing thing in a list: `PUT /teams/{team}/users/{id}`."""
+    at = address(op)
+    is_nested_item = len(at) > 1 and at[-1].keys > 0 and not deed(op)
+    return is_nested_item and op.method in ("PUT", "POST") and op.body is None
+
+
+def _lists_writing(op: Operation) -> bool:
+    """Pieces of writing pile up, and have headlines where others have names."""
+    return {"title", "body"} <= row_schema(op).properties.keys()
+
+
+def _is_mostly_named(op: Operation) -> bool:
+    """Where rows are of several kinds, a name that few of them have is not theirs."""
+    kinds = row_schema(op).variants
+    named = sum("name" in kind.properties for kind in kinds)
+    return not named or named * 2 > len(kinds)

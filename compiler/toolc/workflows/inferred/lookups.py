@@ -1,0 +1,146 @@
+"""Lookups from the spec alone: an id whose resource can be listed and has a name."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Literal
+
+from toolc.facts.addresses import Address, Level, address, collection
+from toolc.facts.id_slots import filter_noun, holds_id, id_nouns, is_own_id, value_types
+from toolc.facts.kinds import CATEGORIES, MACHINERY, is_a
+from toolc.facts.resources import OPAQUE, parameter_noun
+from toolc.facts.routes import route
+from toolc.openapi.model import Api, Operation, Parameter, Slot
+from toolc.words import singular, snake, split
+from toolc.workflows.inferred.collections import Directory, links
+from toolc.workflows.inferred.listings import listing_of, needs, row_schema
+from toolc.workflows.model import Listing, Lookup, Origin
+
+__all__ = ["infer_lookups", "listing_for", "listing_of", "lookup_through"]
+
+_KEY = re.compile(r"\{([^{}]*)\}")
+_directory = lru_cache(maxsize=1)(Directory)
+
+
+def infer_lookups(api: Api) -> tuple[Lookup, ...]:
+    found = (
+        _lookup(api, op, parameter)
+        for op in api.operations.values()
+        for slot, parameter in op.inputs.items()
+        if slot.name and slot.location in ("path", "query", "body")
+    )
+    return tuple(filter(None, found))
+
+
+def listing_for(api: Api, noun: str) -> Listing | None:
+    """A listing of all such things that needs no arguments."""
+    for listing in _directory(api).listings((Level(noun, 0),)):
+        if not needs(api.operations[listing.operation]):
+            return listing
+    return None
+
+
+def lookup_through(
+    api: Api,
+    op: Operation,
+    slot: Slot,
+    listing: Listing,
+    origin: Origin,
+    sends: Literal["id", "name"] = "id",
+) -> Lookup:
+    """A lookup whose listing takes its scope from the operation, as far as it can."""
+    source = api.operations[listing.operation]
+    scope = {
+        needed.slot: _holder(op, slot, source, needed.slot)
+        for needed in needs(source, listing.search)
+    }
+    return Lookup(op.key, slot, listing, origin, scope, sends)
+
+
+def _holder(op: Operation, slot: Slot, source: Operation, needed: Slot) -> Slot | None:
+    """The slot of the operation, other than the one looked up, with a needed value."""
+    if needed.location == "path":
+        start = source.path.partition(f"{{{needed.name}}}")[0]
+        if _KEY.sub("{}", op.path).startswith(_KEY.sub("{}", start) + "{}"):
+            same = Slot("path", _KEY.findall(op.path)[start.count("{")])
+            return None if same == slot else same
+    thing = parameter_noun(source, needed)
+    for other in op.inputs:
+        is_namesake = other.name == needed.name and other != slot
+        if is_namesake and parameter_noun(op, other) in (thing, None):
+            return other
+    return None
+
+
+def _lookup(api: Api, op: Operation, parameter: Parameter) -> Lookup | None:
+    directory, slot = _directory(api), parameter.slot
+    if thing := filter_noun(op, parameter):
+        for listing in directory.listings(directory.nearest(address(op), thing)):
+            lookup = lookup_through(api, op, slot, listing, "spec", "name")
+            if _is_bound(lookup):
+                return lookup
+    if not holds_id(api, op, parameter) or is_own_id(op, parameter):
+        return None
+    for thing in id_nouns(op, parameter):
+        for lookup in _id_lookups(api, op, slot, thing):
+            if _fits(api, parameter, lookup):
+                return lookup
+    return None
+
+
+def _id_lookups(api: Api, op: Operation, slot: Slot, thing: str) -> Iterator[Lookup]:
+    """The lookups that could serve a slot, best first."""
+    directory, item = _directory(api), _item_named_by(op, slot)
+    may_ask = False
+    # A key may go by a word that names no collection: `/load_balancers/{lb_id}`.
+    is_own = item and (item[-1].noun == thing or thing not in directory.nouns)
+    if is_own and not (item == address(op) and links(op)):
+        # The path says which collection is meant, so no other of that noun will do,
+        # unless the item stands alone at the root.
+        place = collection(item)
+        if len(place) == 1 and not directory.nearest((), place[0].noun):
+            place, may_ask = directory.elsewhere.get(thing, ()), True
+    elif is_a(thing, MACHINERY - CATEGORIES):
+        # An API has many kinds of key or token, so the noun does not tell which.
+        return
+    else:
+        place = directory.nearest(item[:-1] if item else address(op), thing)
+        place = place or directory.elsewhere.get(thing, ())
+    for listing in directory.listings(place):
+        lookup = lookup_through(api, op, slot, listing, "spec")
+        if _is_bound(lookup, may_ask):
+            yield lookup
+
+
+def _is_bound(lookup: Lookup, may_ask: bool = False) -> bool:
+    """Whether the listing can be called, perhaps by asking for its path's parameters."""
+    return all(
+        (holder is not None and needed.location in ("path", "query"))
+        or (may_ask and needed.location == "path")
+        for needed, holder in lookup.scope.items()
+    )
+
+
+def _fits(api: Api, parameter: Parameter, lookup: Lookup) -> bool:
+    """Whether the slot takes the very kind of id that the listing gives."""
+    listing = lookup.listing
+    if listing.operation == lookup.operation:
+        return False
+    fields = row_schema(api.operations[listing.operation]).properties
+    # `shop_uuid` means the rows' `uuid`, and a path's `user_id` their `user_id`.
+    meant = OPAQUE.intersection(map(singular, split(parameter.name)[-1:]))
+    if meant and parameter.location == "path":
+        meant |= {parameter.name, snake(parameter.name)}
+    if any(name in fields for name in meant - {listing.id_field}):
+        return False
+    is_text = listing.id_field in fields and "string" in fields[listing.id_field].types
+    return not is_text or value_types(parameter) == ("string",)
+
+
+def _item_named_by(op: Operation, slot: Slot) -> Address:
+    """The address that ends with this path parameter, if it alone picks an item."""
+    if slot.location == "path":
+        for depth, thing in enumerate(route(op.method, op.path).things, 1):
+            if thing.keys == (slot.name,):
+                return address(op)[:depth]
+    return ()

@@ -1,0 +1,62 @@
+"""What mining found in traces. `Mined()` is what a build without traces uses."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from toolc.diagnostics import Diagnostic
+from toolc.openapi.model import Slot
+from toolc.openapi.schema import Schema
+from toolc.workflows.model import Lookup, Workflow
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    """Two operations that ran together, and what was decided about them."""
+
+    source: str
+    target: str
+    together: int
+    """Episodes with both."""
+    episodes: int
+    """Episodes with the source."""
+    flows: tuple[str, ...]
+    """Where the target's arguments came from, such as `path.ref <- head.sha`."""
+    verdict: str
+    """Stable and kebab-case."""
+    why: str
+    """A sentence with the counts."""
+
+    def __str__(self) -> str:
+        """As the `mined` section of toolc.yaml names it."""
+        return f"{self.source} -> {self.target}"
+
+
+@dataclass(frozen=True)
+class Mined:
+    """Operations are named by key. Nothing here holds a value from a trace."""
+
+    episodes: int = 0
+    calls: int = 0
+    """Calls that matched an operation."""
+    unmatched: Mapping[str, int] = field(default_factory=dict)
+    """The others, by method and path with its values blanked."""
+    workflows: tuple[Workflow, ...] = ()
+    """At most one for an anchor."""
+    lookups: tuple[Lookup, ...] = ()
+    usage: Mapping[str, int] = field(default_factory=dict)
+    """Episodes of use that are left once polls, steps and lookups are taken out."""
+    workflow_usage: Mapping[str, int] = field(default_factory=dict)
+    """Episodes of use, by anchor."""
+    tool_use: Mapping[str, int] = field(default_factory=dict)
+    """Episodes in which an earlier build's workflow tool was called, by anchor."""
+    polls: frozenset[str] = frozenset()
+    slashes: frozenset[tuple[str, str]] = frozenset()
+    """Operations, and path parameters of theirs that were seen to hold a path."""
+    slot_usage: Mapping[tuple[str, Slot], int] = field(default_factory=dict)
+    """Episodes that gave an operation's slot a value."""
+    bodies: Mapping[str, Schema] = field(default_factory=dict)
+    """The structure of each operation's successful replies."""
+    edges: tuple[Edge, ...] = ()
+    near_misses: tuple[Edge, ...] = ()
+    """Edges that are worth a decision, and that `mined.accept` could merge."""
+    warnings: tuple[Diagnostic, ...] = ()

@@ -1,0 +1,273 @@
+"""The call graph: operations, linked by how they ran together and what flowed."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import sqrt
+from typing import Any
+
+import networkx as nx
+
+from toolc.openapi.model import Operation, Slot
+from toolc.openapi.schema import Schema
+from toolc.workflows.mined.profile.compatibility import fit, role_of
+from toolc.workflows.mined.profile.cooccurrences import Sighting
+from toolc.workflows.mined.profile.counts import Pair, Profile, Seen
+from toolc.workflows.mined.profile.flows import ELEMENT, Flow, Source, Target, carriers
+
+MIN_EPISODES = 3
+USUALLY = 0.5
+"""The confidence at which one call counts as going with another."""
+SOMETIMES = 0.2
+"""The confidence at which a step is worth offering."""
+MOSTLY = 0.8
+"""The share of episodes that must agree on how it does."""
+
+_Z = 1.28
+_NEIGHBOURS = 20
+_LABELS = ("name", "title", "label", "description")
+"""Free text, which often repeats an identifier but need not."""
+
+Sightings = Sequence[tuple[Sighting, Seen]]
+
+
+def confidence(hits: int, trials: int) -> float:
+    """The Wilson lower bound of a share; 0 where there are too few hits to speak."""
+    if hits < MIN_EPISODES:
+        return 0
+    trials = max(trials, hits)
+    spread = _Z * sqrt(hits * (trials - hits) / trials + _Z**2 / 4)
+    return (hits + _Z**2 / 2 - spread) / (trials + _Z**2)
+
+
+def _count(sightings: Sightings, holds: Callable[[Sighting], object]) -> int:
+    return sum(seen.episodes for sighting, seen in sightings if holds(sighting))
+
+
+def _crosses_map(schema: Schema | None, source: Source) -> bool:
+    """Whether the way to a field takes a key that, by the spec, is data."""
+    for name in filter(None, f"{source.rows or ''}.{source.path}".split(".")):
+        schema = schema and (schema.items or schema)
+        values = schema and name not in schema.properties and schema.additional
+        if values and values.types:
+            return True
+        schema = schema and schema.properties.get(name)
+    return False
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """Everything known of running `target` with `source`."""
+
+    source: Operation
+    target: Operation
+    profile: Profile
+    sightings: Sightings
+
+    @cached_property
+    def flows(self) -> Mapping[Flow, int]:
+        """For each target, the likeliest origin, and the episodes that agree on it."""
+        counts: dict[Target, Counter[Flow]] = defaultdict(Counter)
+        for sighting, seen in self.sightings:
+            for flow in filter(self._is_credible, sighting.flows):
+                counts[flow.target][flow] += seen.episodes
+        best = (self._likeliest(counts[t]) for t in sorted(counts, key=str))
+        return {
+            flow: counts[flow.target][flow]
+            for flow in best
+            if not (flow.target.separator and self._whole_is_better(flow, counts))
+        }
+
+    def _is_credible(self, flow: Flow) -> bool:
+        """A value that never varies matches anything else that never does."""
+        if _crosses_map(self.source.success.schema, flow.source):
+            return False
+        varied = flow.target in self.profile.usage[self.target].varied
+        return varied or bool(fit(self.source, self.target, flow))
+
+    def _likeliest(self, counts: Counter[Flow]) -> Flow:
+        enough = 0.9 * max(counts.values())
+        return min(
+            (flow for flow in counts if counts[flow] >= enough),
+            key=lambda flow: (
+                flow.source.slot is None,
+                flow.source.rows is not None,
+                flow.source.segment != 0,
+                -fit(self.source, self.target, flow),
+                -counts[flow],
+                flow.source.path.rpartition(".")[2] in _LABELS,
+                flow.source.path.count("."),
+                str(flow.source),
+            ),
+        )
+
+    @staticmethod
+    def _whole_is_better(half: Flow, counts: Mapping[Target, Counter[Flow]]) -> bool:
+        whole = counts.get(Target(half.target.slot), Counter())
+        return max(whole.values(), default=0) >= counts[half.target][half]
+
+    @cached_property
+    def bindings(self) -> Mapping[Target, Source]:
+        """The flows that hold often enough for code to rely on."""
+        total = _count(self.sightings, lambda _: True)
+        bound = {}
+        for (target, source), agreed in self.flows.items():
+            given = self.given(target.slot)
+            if self.target.inputs[target.slot].required:
+                holds = agreed >= min(given / 2, max(MIN_EPISODES, given / 4))
+            else:
+                holds = agreed >= MOSTLY * given and given >= total / 4
+            if holds and self._can_fill(target, source):
+                bound[target] = source
+        return bound
+
+    def _can_fill(self, target: Target, source: Source) -> bool:
+        """Deep in a body: only a write's declared field, from one field of a reply."""
+        if target.inner in ("", ELEMENT):
+            return True
+        schema: Schema | None = self.target.inputs[target.slot].schema
+        for name in target.inner.split(".")[1:]:
+            schema = schema and schema.properties.get(name)
+        is_field = source.slot is None and source.rows is None
+        is_nested = target.inner.startswith(".") and schema is not None
+        return is_field and is_nested and self.target.effect != "read"
+
+    def given(self, slot: Slot) -> int:
+        return _count(self.sightings, lambda sighting: slot in sighting.target_slots)
+
+    @cached_property
+    def agreeing(self) -> Sightings:
+        """The sightings in which the bindings held, those of seldom-set slots aside."""
+        total = _count(self.sightings, lambda _: True)
+        flows = {Flow(*binding) for binding in self.bindings.items()}
+        usual = {
+            flow for flow in flows if self.given(flow.target.slot) * 3 >= total * 2
+        }
+        needed = usual or flows
+        return [pair for pair in self.sightings if needed and needed <= pair[0].flows]
+
+    def count(self, holds: Callable[[Sighting], object]) -> int:
+        """Of the episodes that agree with the bindings and are fresh evidence."""
+        return _count(self.agreeing, lambda seen: not seen.carried and holds(seen))
+
+    def mostly(self, holds: Callable[[Sighting], object]) -> bool:
+        return self.count(holds) >= MOSTLY * self.together
+
+    @cached_property
+    def together(self) -> int:
+        if not self.bindings:
+            return self.profile.together[self.source, self.target]
+        return self.count(lambda _: True)
+
+    @cached_property
+    def episodes(self) -> int:
+        """Those in which the target could have been chosen to go with the source."""
+        usage = self.profile.usage[self.source]
+        pair = self.source, self.target
+        idle = self.profile.carried[pair] + usage.watching - self.profile.watching[pair]
+        return max(usage.episodes + usage.as_step - idle, self.together)
+
+    @cached_property
+    def defaults(self) -> Mapping[tuple[str, Slot], Any]:
+        """Enum values that every episode chose, by operation key and slot."""
+        choices = [seen.choices for _, seen in self.agreeing]
+        if not choices or _count(self.agreeing, lambda _: True) < MIN_EPISODES:
+            return {}
+        common = sorted(frozenset.intersection(*choices), key=str)
+        return {(key, slot): value for key, slot, value in common}
+
+    @cached_property
+    def unbound(self) -> tuple[Slot, ...]:
+        """The target's required slots that nothing fills."""
+        bound = {target.slot for target in self.bindings}
+        return tuple(
+            slot
+            for slot, parameter in self.target.inputs.items()
+            if parameter.required
+            and parameter.schema.default is None
+            and slot in carriers(self.target)
+            and slot not in bound
+            and (self.target.key, slot) not in self.defaults
+        )
+
+    @cached_property
+    def roles(self) -> Mapping[str, Flow]:
+        """Those of the reply for which the target usually ran, once for each."""
+        counts: Counter[Flow] = Counter()
+        for sighting, seen in self.agreeing:
+            counts.update(dict.fromkeys(sighting.roles, seen.episodes))
+        return {
+            role_of(flow.source): flow
+            for flow in sorted(filter(self._is_credible, counts), key=str)
+            if flow.target in self.bindings and counts[flow] >= MOSTLY * self.together
+        }
+
+    @property
+    def varies(self) -> set[Target]:
+        """The bound targets that were seen with more than one value."""
+        return self.profile.usage[self.target].varied.intersection(self.bindings)
+
+    @property
+    def reads_reply(self) -> bool:
+        return any(source.slot is None for source in self.bindings.values())
+
+    @property
+    def row_flow(self) -> Flow | None:
+        flows = (Flow(*binding) for binding in self.bindings.items())
+        return next((flow for flow in flows if flow.source.rows is not None), None)
+
+
+class CallGraph:
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        sightings: dict[Pair, list[tuple[Sighting, Seen]]] = defaultdict(list)
+        for (source, target, sighting), seen in profile.sightings.items():
+            sightings[source, target].append((sighting, seen))
+        self._sightings = sightings
+        self.operations = sorted(profile.usage, key=lambda operation: operation.key)
+        self._graph: nx.DiGraph[Operation] = nx.DiGraph()
+        self._graph.add_nodes_from(self.operations)
+        self._graph.add_edges_from(self._strongest_pairs())
+
+    def _strongest_pairs(self) -> Iterator[Pair]:
+        """With hundreds of operations, nearly every pair meets by chance some time."""
+        profile = self.profile
+        met: dict[Operation, list[Operation]] = defaultdict(list)
+        for source, target in profile.together.keys() | profile.carried.keys():
+            met[source].append(target)
+        for source in self.operations:
+            weight = {
+                target: profile.together[source, target]
+                + profile.carried[source, target]
+                for target in met[source]
+            }
+            ranked = sorted(weight, key=lambda target: (-weight[target], target.key))
+            for rank, target in enumerate(ranked):
+                is_much_of_target = weight[target] * 4 >= profile.usage[target].episodes
+                if rank < _NEIGHBOURS or is_much_of_target:
+                    yield source, target
+
+    def link(self, source: Operation, target: Operation) -> Link:
+        """Of any two operations, even ones that never met."""
+        edge = self._graph.get_edge_data(source, target, {})
+        if "link" not in edge:
+            sightings = self._sightings.get((source, target), ())
+            edge["link"] = Link(source, target, self.profile, sightings)
+        link: Link = edge["link"]
+        return link
+
+    def links_from(self, source: Operation) -> list[Link]:
+        """Strongest first."""
+        return [self.link(source, target) for target in self._graph.successors(source)]
+
+    def links_to(self, target: Operation) -> list[Link]:
+        return [
+            self.link(source, target) for source in self._graph.predecessors(target)
+        ]
+
+    @property
+    def links(self) -> list[Link]:
+        return [self.link(*pair) for pair in self._graph.edges]

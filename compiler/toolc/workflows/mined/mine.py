@@ -1,0 +1,75 @@
+"""Traces in, findings out: count, build the call graph, apply the rules."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from toolc.config.load import Settings
+from toolc.config.model import Config
+from toolc.openapi.model import Api
+from toolc.openapi.schema import Schema
+from toolc.traces.calls import Tally
+from toolc.traces.read import Progress, read_episodes
+from toolc.workflows.inferred.contexts import infer_contexts
+from toolc.workflows.mined.consolidation import Consolidation
+from toolc.workflows.mined.decisions import Decisions, Locate
+from toolc.workflows.mined.edges import edge_of, near_misses
+from toolc.workflows.mined.findings import Mined
+from toolc.workflows.mined.graph import CallGraph
+from toolc.workflows.mined.profile.counts import Profile
+from toolc.workflows.mined.rules.lookups import lookups_of
+from toolc.workflows.mined.steps import workflow_of
+
+
+def mine(
+    api: Api,
+    paths: Iterable[Path],
+    config: Config,
+    progress: Progress = lambda _: None,
+    place: Locate | None = None,
+) -> Mined:
+    """`place` finds an entry of the config, for warnings about it."""
+    tally, profile = Tally(), Profile()
+    for episode in read_episodes(paths, api, config.traces, tally, progress):
+        profile.add(episode)
+    graph = CallGraph(profile)
+    proposed = Consolidation.of(api, graph)
+    decisions = Decisions(api, config.mined, place or Settings().place)
+    final = proposed.decided(decisions)
+    idle = decisions.idle_rejections(_rejectable(api, proposed))
+    usage = {op.key: profile.usage[op] for op in graph.operations}
+    edges = {
+        link: edge_of(link, v) for link, v in final.verdicts.items() if link.together
+    }
+    return Mined(
+        episodes=profile.episodes,
+        calls=tally.calls,
+        unmatched=dict(sorted(tally.unmatched.items(), key=lambda it: (-it[1], it[0]))),
+        workflows=tuple(
+            workflow_of(plan, final.outcomes, config.inject) for plan in final.plans
+        ),
+        lookups=lookups_of(api, final.lookups),
+        usage={op.key: count for op, count in final.usage_left().items()},
+        workflow_usage={plan.anchor.key: final.uses(plan) for plan in final.plans},
+        tool_use={key: it.as_anchor for key, it in usage.items() if it.as_anchor},
+        polls=frozenset(poll.key for poll in final.polls),
+        slashes=frozenset(tally.slashes),
+        slot_usage={
+            (key, slot): it.slots[slot]
+            for key, it in usage.items()
+            for slot in sorted(it.slots, key=str)
+        },
+        bodies={
+            k: Schema.of(it.body.as_schema())
+            for k, it in usage.items()
+            if it.body.types
+        },
+        edges=tuple(edges.values()),
+        near_misses=tuple(edges[link] for link in near_misses(final.verdicts)),
+        warnings=(*tally.warnings, *decisions.warnings, *idle),
+    )
+
+
+def _rejectable(api: Api, proposed: Consolidation) -> Iterator[tuple[str, str]]:
+    yield from ((source.key, target.key) for source, target in proposed.pairs())
+    for guess in infer_contexts(api):
+        yield from ((guess.anchor, step.operation) for step in guess.steps)

@@ -1,0 +1,201 @@
+"""Write chains: calls that end in a write, with no decision between them."""
+
+from collections.abc import Collection, Mapping
+
+import networkx as nx
+
+from toolc.facts.addresses import address, deed
+from toolc.facts.kinds import ASSETS, WORK, is_a
+from toolc.facts.resources import noun, parameter_noun
+from toolc.facts.routes import route
+from toolc.openapi.model import Operation
+from toolc.words import split, word_set
+from toolc.workflows.mined.graph import (
+    MIN_EPISODES,
+    MOSTLY,
+    USUALLY,
+    CallGraph,
+    Link,
+    confidence,
+)
+from toolc.workflows.mined.rules.entries import (
+    adds_a_part,
+    repeats,
+    takes_entries,
+    varies_in_number,
+)
+from toolc.workflows.mined.rules.fixtures import fixture_objection
+from toolc.workflows.mined.rules.plans import Member, Plan
+
+_MAX_WRITES = 4
+_ALWAYS = 0.95
+_OFFERS = word_set("estimate preview quotation quote simulate simulation")
+"""These are made to be looked at, however often what they show is then accepted."""
+_VERSIONS = word_set(
+    "checksum etag generation hash lock match rev revision sha version"
+)
+
+
+def judge_write(graph: CallGraph, link: Link, routine: Collection[Operation]) -> str:
+    """`chained`, or an objection. `routine` are the reads that decide nothing."""
+    source, target = link.source, link.target
+    if "destructive" in (source.effect, target.effect):
+        return "destructive"
+    if link.together < MIN_EPISODES:
+        return "too-few"
+    if _loses_a_value(link):
+        return "nested"
+    if not link.bindings:
+        return "unlinked"
+    if not link.mostly(lambda seen: seen.source_first):
+        return "order"
+    if target.effect == "read":
+        return "after-write"
+    if source.effect == "read" and (objection := _read_objection(link)):
+        return objection
+    keys = {op.key for op in routine}
+    if objection := _chain_objection(graph, link, keys):
+        return objection
+    # Only a tool that takes all the entries can know when the last one is in.
+    if varies_in_number(link, lambda seen: seen.several_sources) and not any(
+        repeats(lead, [link]) and not _chain_objection(graph, lead, keys)
+        for lead in graph.links_to(source)
+    ):
+        return "several"
+    return "chained"
+
+
+def _needs_what_was_made(link: Link) -> bool:
+    """Where replies were not recorded, the new item's id seems to be the caller's."""
+    source, target = link.source, link.target
+    way = route(source.method, source.path)
+    creates = source.method == "POST" and not way.is_item
+    return creates and any(
+        parameter_noun(target, slot) == noun(source)
+        for slot in link.profile.usage[target].slots
+        if slot in link.unbound
+    )
+
+
+def _loses_a_value(link: Link) -> bool:
+    """Whether the reply gives something that code could not put in its place."""
+    return any(
+        target.inner and source.slot is None and target not in link.bindings
+        for (target, source), agreed in link.flows.items()
+        if agreed >= MOSTLY * link.together
+    )
+
+
+def _chain_objection(graph: CallGraph, link: Link, routine: set[str]) -> str | None:
+    if link.row_flow:
+        return "picked"
+    if not link.mostly(lambda s: not s.write_between and s.reads_between <= routine):
+        return "interrupted"
+    if varies_in_number(link, lambda seen: seen.several) and not takes_entries(link):
+        return "several"
+    if _needs_what_was_made(link):
+        return "unbound"
+    if objection := fixture_objection(graph, link):
+        return objection
+    if _acts_on_an_offer(link):
+        return "judgement"
+    if not link.reads_reply and all(
+        link.profile.is_tenancy(link.target, t.slot) for t in link.varies
+    ):
+        return "unlinked"
+    # The tool will send the second write every time, so that way round asks for more.
+    follows = link.together >= MOSTLY * link.episodes
+    either = max(link.episodes, link.profile.usage[link.target].episodes)
+    return (
+        None if follows and confidence(link.together, either) >= USUALLY else "one-way"
+    )
+
+
+def _acts_on_an_offer(link: Link) -> bool:
+    """To fill in a quote, or to send it to its reader, is not yet to accept it."""
+    source, target = link.source, link.target
+    if adds_a_part(target) or deed(target) == ("send",):
+        return False
+    holder = address(source)[-2:-1] if adds_a_part(source) else ()
+    made = holder[0].noun if holder else noun(source)
+    return not _OFFERS.isdisjoint((*split(made)[-1:], *deed(source)[:1]))
+
+
+def _read_objection(link: Link) -> str | None:
+    """A read may be hidden only if it serves for nothing but to fill in the write."""
+    fetched = [
+        target for target, source in link.bindings.items() if source.slot is None
+    ]
+    if any(_VERSIONS.intersection(split(t.slot.name or "")) for t in fetched):
+        return "version-token"
+    filled = {t.slot for t in link.bindings if not (t.separator or "." in t.inner)}
+    filled |= {slot for key, slot in link.defaults if key == link.target.key}
+    decided = [
+        slot
+        for slot in link.profile.usage[link.target].slots
+        if slot.location != "header" and slot not in filled
+    ]
+    always = link.together >= _ALWAYS * link.episodes
+    return None if fetched and always and not decided else "judgement"
+
+
+def find_chains(graph: CallGraph, verdicts: Mapping[Link, str]) -> list[Plan]:
+    steps: nx.DiGraph[Operation] = nx.DiGraph()
+    steps.add_edges_from(
+        (link.source, link.target)
+        for link, verdict in verdicts.items()
+        if verdict == "chained"
+    )
+    plans = []
+    for group in nx.weakly_connected_components(steps):
+        chain = steps.subgraph(group)
+        is_line = all(
+            chain.in_degree(op) <= 1 and chain.out_degree(op) <= 1 for op in group
+        )
+        if (
+            is_line
+            and nx.is_directed_acyclic_graph(chain)
+            and len(group) <= _MAX_WRITES
+        ):
+            plans.append(_chain(graph, list(nx.topological_sort(chain))))
+    return [
+        plan
+        for plan in plans
+        if not any(
+            varies_in_number(it.link, lambda seen: seen.several) and not it.repeats
+            for it in plan.members
+        )
+    ]
+
+
+def _chain(graph: CallGraph, order: list[Operation]) -> Plan:
+    members: list[Member] = []
+    for index, operation in enumerate(order[1:], 1):
+        *earlier, last = (graph.link(source, operation) for source in order[:index])
+        repeating = {member.operation for member in members if member.repeats}
+        also = (it for it in earlier if _holds(it) and it.source not in repeating)
+        onward = [graph.link(operation, later) for later in order[index + 1 :][:1]]
+        members.append(Member(last, also=tuple(also), repeats=repeats(last, onward)))
+    is_assembly = any(member.repeats for member in members)
+    first_write = next(op for op in order if op.effect != "read")
+    anchor = first_write if is_assembly else chain_anchor(members[0].link, order[-1])
+    return Plan(order[0], anchor, tuple(members))
+
+
+def _holds(link: Link) -> bool:
+    return confidence(link.together, link.episodes) >= USUALLY and not link.row_flow
+
+
+def chain_anchor(first: Link, last: Operation) -> Operation:
+    """The last write, if the first call only prepares a value for its body."""
+    prepares = first.reads_reply and all(
+        target.slot.location != "path"
+        for target, source in first.bindings.items()
+        if source.slot is None
+    )
+    # Where ids travel in bodies, sharing a new document looks like a use for it.
+    is_main, is_next_main = (
+        is_a(noun(op), WORK | ASSETS) for op in (first.source, last)
+    )
+    is_last = prepares and (is_next_main or not is_main)
+    return last if is_last or first.source.effect == "read" else first.source

@@ -1,0 +1,1 @@
+"""Lists: reading their pages, and turning names into ids."""

@@ -1,0 +1,122 @@
+"""The decorator that makes a function a tool, and the definition of a user's own."""
+
+import inspect
+import re
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from ..endpoint import Effect
+
+Function = Callable[..., Awaitable[Any]]
+Schema = dict[str, Any]
+
+_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
+_DRY_RUN = {"type": "boolean", "description": "True only shows what would be done."}
+_REASON = {
+    "type": "string",
+    "minLength": 1,
+    "description": "Why this is needed, for the person who approves it.",
+}
+_ADDED: Mapping[Effect, Schema] = {
+    "read": {},
+    "write": {"dry_run": _DRY_RUN},
+    "destructive": {"dry_run": _DRY_RUN, "reason": _REASON},
+}
+
+
+@dataclass(frozen=True)
+class ToolFunction:
+    function: Function
+    effect: Effect
+    approval: bool | None
+    schema: Mapping[str, Any] | None
+    rehearse: bool
+
+    def parameters(self, arguments: Iterable[str]) -> set[str]:
+        declared = list(inspect.signature(self.function).parameters.values())[1:]
+        if any(parameter.kind is parameter.VAR_KEYWORD for parameter in declared):
+            return set(arguments) - _ADDED["destructive"].keys()
+        return {parameter.name for parameter in declared}
+
+    def definition(self, name: str) -> dict[str, Any]:
+        """From the signature, and a docstring that may end with an `Args:` section."""
+        text = inspect.getdoc(self.function) or ""
+        description, _, about = text.partition("Args:")
+        if not description.strip() or not inspect.iscoroutinefunction(self.function):
+            raise ValueError(f"{name} must be an `async def` with a docstring.")
+        schema = dict(self.schema or _signature_schema(self.function, about))
+        added = _ADDED[self.effect]
+        schema |= {
+            "type": "object",
+            "properties": {**schema.get("properties", {}), **added},
+            "required": list(dict.fromkeys([*schema.get("required", ()), *added])),
+            "additionalProperties": False,
+        }
+        return {
+            "name": name,
+            "description": " ".join(description.split()),
+            "effect": self.effect,
+            "input_schema": schema,
+        }
+
+
+def tool(
+    *,
+    effect: Effect,
+    approval: bool | None = None,
+    schema: Mapping[str, Any] | None = None,
+    rehearse: bool = False,
+) -> Callable[[Function], ToolFunction]:
+    """Marks `async def name(ctx, *, ...)` as a tool.
+
+    A tool of your own does not run on a dry run or before approval, unless `rehearse`
+    promises that it has no effect but through `ctx`. Generated tools all rehearse.
+    """
+    if effect not in get_args(Effect):
+        raise ValueError(f"`effect` is read, write or destructive, not {effect!r}.")
+    return lambda function: ToolFunction(function, effect, approval, schema, rehearse)
+
+
+def _signature_schema(function: Function, about: str) -> Schema:
+    notes = re.findall(r"(?m)^( +)(\w+)[^:\n]*:(.*(?:\n\1 +.*)*)", about)
+    described = {name: " ".join(text.split()) for _, name, text in notes}
+    hints = get_type_hints(function, include_extras=True)
+    properties, required = {}, []
+    for name, parameter in list(inspect.signature(function).parameters.items())[1:]:
+        properties[name] = _schema(hints.get(name), f"{function.__name__}({name})")
+        if name in described:
+            properties[name]["description"] = described[name]
+        if parameter.default is parameter.empty:
+            required.append(name)
+        elif parameter.default is not None:
+            properties[name]["default"] = parameter.default
+    return {"properties": properties, "required": required}
+
+
+def _schema(hint: Any, place: str) -> Schema:
+    kind, parts = get_origin(hint) or hint, get_args(hint)
+    if kind is Annotated:
+        extras = [part for part in parts if isinstance(part, dict)]
+        return _schema(parts[0], place) | {k: v for e in extras for k, v in e.items()}
+    if kind in (Union, UnionType):
+        branches = [_schema(part, place) for part in parts if part is not NoneType]
+        return {"anyOf": branches} if branches[1:] else branches[0]
+    if kind is Literal:
+        return _schema(type(parts[0]), place) | {"enum": list(parts)}
+    if kind is list and parts:
+        return {"type": "array", "items": _schema(parts[0], place)}
+    if kind is dict:
+        return {
+            "type": "string",
+            "description": "A JSON object, as text.",
+            "contentMediaType": "application/json",
+            "contentSchema": {"type": "object"},
+        }
+    if kind in _TYPES:
+        return {"type": _TYPES[kind]}
+    raise ValueError(
+        f"{place} needs a type made of str, int, float, bool, Literal, list[...] and"
+        " dict. For any other, give @tool a `schema`."
+    )

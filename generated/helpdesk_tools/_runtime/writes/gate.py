@@ -1,0 +1,202 @@
+"""The gate that every write passes: dry run, approval, ledger and audit log."""
+
+import logging
+import re
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .. import journal
+from ..calls import Approval, Invocation, Policy
+from ..errors import ToolError
+from ..http.transport import Transport
+from ..http.wire import Request
+from ..secrets import MASK, mask
+from ..sender import PENDING, Sender
+from ..tools.tool import Tool
+from ..values import compact, digest, to_json
+from .approvals import obtain, propose
+from .attempts import Attempt, unknown_outcome
+from .footprints import Footprint
+from .ledger import Ledger
+from .runs import Performance, Rehearsal
+
+Run = Callable[[Sender], Awaitable[dict[str, Any]]]
+"""Runs the tool's function once, and gives the result."""
+
+_REPEAT = (
+    "This is a repeat of an earlier call, whose result follows. Nothing was sent again."
+)
+# What a result shows in place of a secret, or of the part of a value that was cut.
+_MARK = re.compile(
+    rf"{re.escape(MASK)}|\[cut(: |\]\W+)\d+ more[ a-z]*\]?"
+    r"|\[nested too deeply to show\]|\[\d+ bytes of binary data, not shown\]"
+)
+
+
+@dataclass(frozen=True)
+class Gate:
+    """What all the writes of a toolbox share."""
+
+    api_name: str
+    transport: Transport
+    ledger: Ledger
+    audit_log: Path
+    policy: Policy | None
+
+
+class Write:
+    def __init__(
+        self,
+        gate: Gate,
+        tool: Tool,
+        arguments: Mapping[str, Any],
+        call: Invocation,
+        run: Run,
+    ) -> None:
+        self._gate, self._tool, self._arguments = gate, tool, arguments
+        self._call, self._run, self._subject = call, run, tool.subject(arguments)
+        base = gate.transport.servers.base
+        scope = digest(gate.api_name, base, call.caller, call.turn_id)
+        key = digest(scope, tool.name, self._subject, call.context)
+        self._attempt = Attempt(gate.ledger, scope, key, call)
+        self._approved = False
+        self._concerns: set[str] = set()
+
+    async def result(self) -> dict[str, Any]:
+        _refuse_marks(self._subject)
+        if self._arguments.get("dry_run"):
+            rehearsal = await self._rehearse()
+            plan = self._propose(rehearsal, rehearsal.writes)
+            facts = {"needs_approval": plan.why or None, **rehearsal.notes}
+            shown = {"dry_run": True, "would_do": plan.would_do}
+            return {**shown, "requests": list(plan.requests), **(compact(facts) or {})}
+        outcome = "interrupted"
+        try:
+            result = await self._once()
+            ending = str(result.get("outcome", "done")).partition(":")[0]
+            outcome = "repeat" if "repeat" in result else ending
+            return result
+        except ToolError as error:
+            outcome = error.code
+            raise
+        finally:
+            self._audit(outcome)
+
+    async def _once(self) -> dict[str, Any]:
+        attempt = self._attempt
+        while True:
+            await attempt.look()
+            if attempt.entry.result is not None:
+                return {"repeat": _REPEAT, **attempt.entry.result}
+            try:
+                performance = await self._prepare()
+                if await attempt.claim():
+                    return await self._perform(performance)
+            except ToolError as error:
+                if done := [step["action"] for step in attempt.entry.steps]:
+                    error.details["completed_steps"] = done
+                    error.message += (
+                        " The writes in `completed_steps` were made. The same call"
+                        " resumes after them; one with other arguments starts over."
+                    )
+                raise
+
+    async def _rehearse(self) -> Rehearsal:
+        rehearsal = Rehearsal(self._gate.transport, self._call, self._attempt)
+        if self._tool.rehearses:
+            await self._run(rehearsal)
+        return rehearsal
+
+    async def _prepare(self) -> Performance:
+        rehearsal = await self._rehearse()
+        self._concerns = set(rehearsal.concerns)
+        performance = Performance(
+            self._gate.transport, self._call, self._attempt, self._before_write
+        )
+        nothing_left = self._attempt.entry.steps and not rehearsal.writes
+        if not self._tool.rehearses:
+            await self._clear(rehearsal, [])
+        elif nothing_left or await self._clear(rehearsal, rehearsal.writes):
+            # Approval takes time, so everything is read again, and held to the plan.
+            performance.approved = rehearsal.writes
+        else:
+            performance.inherited = rehearsal.reads
+        return performance
+
+    def _propose(self, sender: Sender, requests: list[Request]) -> Approval:
+        return propose(self._tool, self._arguments, sender, requests, self._gate.policy)
+
+    async def _clear(self, sender: Sender, requests: list[Request]) -> bool:
+        """Raises unless the requests may be sent. True if that took an approval."""
+        proposal = self._propose(sender, requests)
+        if proposal.why:
+            await obtain(proposal, sender)
+            self._approved = True
+        return bool(proposal.why)
+
+    async def _before_write(self, sender: Sender, request: Request) -> None:
+        # The rehearsal cannot know of a concern that only a real reply raises.
+        if not self._concerns.issuperset(sender.concerns):
+            await self._clear(sender, [request])
+            self._concerns.update(sender.concerns)
+        self._audit("sending", request.endpoint.key)
+
+    async def _perform(self, performance: Performance) -> dict[str, Any]:
+        attempt, ending = self._attempt, {}
+        before = attempt.entry
+        try:
+            result = await self._run(performance)
+            if performance.doubt:
+                raise unknown_outcome("This call", performance.doubt)
+            ending["footprint"] = list(self._footprint(performance.first))
+            # A repeat of pending work runs again, with its writes replayed, to look.
+            if result.get("outcome") != PENDING:
+                ending |= {"steps": [], "result": mask(result, self._call.secrets)}
+            replayed = before.steps and not performance.writes
+            return {"repeat": _REPEAT, **result} if replayed else result
+        finally:
+            with suppress(ToolError):
+                if performance.writes or (ending and not before.footprint):
+                    await attempt.announce(self._footprint(performance.first))
+                await attempt.save(busy_until=0, **ending)
+
+    def _footprint(self, first: Request | None) -> Footprint:
+        stem = self._tool.name.removeprefix(f"{self._gate.api_name}_")
+        replies = [step["reply"] for step in self._attempt.entry.steps]
+        key, subject = self._attempt.key, self._subject
+        return Footprint.of(key, self._tool, stem, subject, first, replies)
+
+    def _audit(self, outcome: str, request: str | None = None) -> None:
+        call = self._call
+        entry = {
+            "time": journal.now(),
+            "caller": call.caller,
+            "turn": call.turn_id,
+            "tool": self._tool.name,
+            "arguments": self._subject,
+            "reason": self._arguments.get("reason"),
+            "approved": self._approved,
+            "request": request,
+            "outcome": outcome,
+        }
+        try:
+            journal.append(self._gate.audit_log, entry, call.secrets)
+        except OSError as problem:
+            logging.getLogger("toolc").error("The audit log failed: %s", problem)
+
+
+def _refuse_marks(arguments: Mapping[str, Any]) -> None:
+    """A value that was read and is written back would lose what the result hid."""
+    for name, value in arguments.items():
+        if mark := _MARK.search(to_json(value)):
+            raise ToolError(
+                "incomplete_value",
+                f"`{name}` holds {mark[0]}, which a result shows in place of a secret or"
+                " of what it left out. Writing it would replace the real content, so"
+                " nothing was sent. Read what was cut first; leave a secret's field"
+                " out, or ask the user to make this change.",
+                argument=name,
+            )

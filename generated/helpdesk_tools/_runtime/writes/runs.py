@@ -1,0 +1,187 @@
+"""A write tool runs twice: once to plan its writes, and once to send them."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from ..calls import Invocation
+from ..errors import ToolError
+from ..http.transport import Transport
+from ..http.wire import Request
+from ..response import EACH_ROW, Response
+from ..secrets import MASK, is_secret, mask
+from ..sender import Sender
+from ..values import Pending, digest, pending_in, to_json
+from .attempts import Attempt, unknown_outcome
+from .ignored import ignored_values
+
+
+class _Writer(Sender):
+    may_write = True
+
+    def __init__(
+        self, transport: Transport, call: Invocation, attempt: Attempt
+    ) -> None:
+        super().__init__(transport, call)
+        self.writes: list[Request] = []
+        """Those of this run, the replayed ones aside."""
+        self.first: Request | None = None
+        self.reads: dict[str, Response] = {}
+        self.inherited: dict[str, Response] = {}
+        self._earlier = list(attempt.entry.steps)
+        self._resumed = bool(self._earlier)
+
+    @property
+    def checks_apply(self) -> bool:
+        # A write that an earlier call made has changed what came before it.
+        return not self._earlier
+
+    async def read(self, request: Request, *, lookup: bool = False) -> Response:
+        # What the rehearsal read stands once, and only until something is written.
+        fresh = lookup or self.first is None
+        kept = self.inherited.pop(digest(request.values), None) if fresh else None
+        response = kept or await super().read(request, lookup=lookup)
+        self.reads[digest(request.values)] = response
+        if not lookup:
+            self.looked_up[request.endpoint.key] = response.data
+        return response
+
+    def _replayed(self, request: Request) -> Response | None:
+        self.first = self.first or request
+        if not self._earlier:
+            # The ledger keeps no secrets, so a chain that passes one on cannot resume.
+            if self._resumed and MASK in to_json(request.values):
+                raise _changed("what an earlier, identical call began")
+            return None
+        step = self._earlier.pop(0)
+        if step["request"] != digest(request.values):
+            raise _changed("what an earlier, identical call began")
+        return Response(**step["reply"])
+
+
+class Rehearsal(_Writer):
+    rehearsing = True
+
+    @property
+    def checks_apply(self) -> bool:
+        return super().checks_apply and not self.writes
+
+    async def read(self, request: Request, *, lookup: bool = False) -> Response:
+        if self.writes and not lookup:
+            return Response(Pending(f"<the reply of {request.endpoint.key}>"))
+        return await super().read(request, lookup=lookup)
+
+    async def write(self, request: Request) -> Response:
+        if replayed := self._replayed(request):
+            return replayed
+        await self.transport.vet(request, self.call)
+        self.writes.append(request)
+        return Response(Pending(f"<the reply to request {len(self.writes)}>"))
+
+
+class Performance(_Writer):
+    def __init__(
+        self,
+        transport: Transport,
+        call: Invocation,
+        attempt: Attempt,
+        before_write: Callable[[Sender, Request], Awaitable[None]],
+    ) -> None:
+        super().__init__(transport, call, attempt)
+        self._attempt, self._before_write = attempt, before_write
+        self.approved: list[Request] | None = None
+        """What the writes are held to, if somebody approved them."""
+        self.doubt: dict[str, Any] | None = None
+
+    async def write(self, request: Request) -> Response:
+        response = self._replayed(request) or await self._send(request)
+        if response.status == 202:
+            self.pending()
+        for name, text in ignored_values(request, response).items():
+            self.note("ignored", name, text)
+        return response
+
+    async def _send(self, request: Request) -> Response:
+        attempt, endpoint = self._attempt, request.endpoint
+        if self.doubt:
+            raise unknown_outcome("This call", self.doubt)
+        self._hold_to_plan(request)
+        # Servers repeat what they were sent, and not always under its name.
+        fields = request.body.items() if isinstance(request.body, dict) else ()
+        self.call.secrets |= {
+            v for k, v in fields if is_secret(k) and isinstance(v, str)
+        }
+        await self._before_write(self, request)
+        await self.transport.vet(request, self.call)
+        sent = request
+        if slot := endpoint.idempotency_slot:
+            key = attempt.idempotency_key(len(attempt.entry.steps))
+            sent = request.filled({slot: key})
+        doubt = {"step": endpoint.key, "check_with": endpoint.check_with}
+        await attempt.save(doubt={**doubt, "cause": "it is still waiting, or crashed"})
+        try:
+            response = await self.transport.send(sent, self.call)
+        except ToolError as error:
+            if not error.doubt:
+                await attempt.save(doubt=None)
+                raise
+            self.writes.append(request)
+            self.doubt = {**doubt, "cause": mask(error.doubt, self.call.secrets)}
+            await self._record(doubt=self.doubt)
+            raise unknown_outcome("This call", self.doubt) from error
+        self.writes.append(request)
+        step = {
+            "request": digest(request.values),
+            "action": endpoint.action or endpoint.key,
+            "reply": _storable(response, self.call),
+        }
+        await self._record(doubt=None, steps=[*attempt.entry.steps, step])
+        return response
+
+    async def _record(self, **changes: Any) -> None:
+        # If this fails the entry stays in doubt, which is safe.
+        with suppress(ToolError):
+            await self._attempt.save(**changes)
+
+    def _hold_to_plan(self, request: Request) -> None:
+        if self.approved is None:
+            return
+        for planned in self.approved:
+            if _fits(planned.values, request.values):
+                # One that was planned for each row of a reply may be made for many.
+                if not any(EACH_ROW in value for value in pending_in(planned.values)):
+                    self.approved.remove(planned)
+                return
+        raise _changed("what was approved")
+
+
+def _fits(planned: Any, real: Any) -> bool:
+    if isinstance(planned, Pending):
+        return True
+    if isinstance(planned, dict) and isinstance(real, dict):
+        return real.keys() <= planned.keys() and all(
+            _fits(value, real.get(key)) for key, value in planned.items()
+        )
+    if isinstance(planned, list) and isinstance(real, list):
+        return len(planned) == len(real) and all(map(_fits, planned, real))
+    return bool(planned == real)
+
+
+def _changed(standard: str) -> ToolError:
+    return ToolError(
+        "plan_changed",
+        f"The API's data has changed, and the next write would differ from {standard},"
+        " so it was not sent. Read the present state, and tell the user.",
+    )
+
+
+def _storable(response: Response, call: Invocation) -> dict[str, Any]:
+    """As much of a reply as later steps may read, when a repeat resumes after it."""
+    data = None if isinstance(response.data, bytes) else response.data
+    return {
+        "data": mask(data, call.secrets),
+        "status": response.status,
+        "media_type": response.media_type,
+        "headers": mask(dict(response.headers), call.secrets),
+        "step": response.step,
+    }

@@ -1,0 +1,1 @@
+"""One request: its server, credentials, encoding, transport and failures."""

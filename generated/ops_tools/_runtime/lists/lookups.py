@@ -1,0 +1,206 @@
+"""Turns an argument that may be a name into an id, and never guesses."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..endpoint import Lookup
+from ..errors import ToolError, clip, nearest
+from ..http.wire import PLACEHOLDER, Request
+from ..results.fields import is_uuid
+from ..sender import Sender
+from ..values import Pending, pending_in, to_json, to_text
+from .listings import MANY_ROWS, Entry, Listing, Listings
+from .paging import EVERY_ROW
+
+_FEW_ROWS = 100
+_MOST_SUGGESTIONS = 10
+# A number, a hash, a prefix and a code, or capitals and digits.
+_PLAIN_ID = re.compile(
+    r"(?a)\d+|[0-9a-f]{12,}|[a-z]{1,8}_(?=[a-z]*[\dA-Z])[^\W_]{8,}|(?=[A-Z]*\d)[A-Z\d]{9,}"
+)
+# Less plain: a short prefix and a number, or a long number within.
+_CODE = re.compile(r"[^\W_]{1,4}[-_:]\d+|(?=.*\d{5})[^\s@]+")
+# Words that APIs take in place of an id.
+_ALIASES = ("me", "@me", "self", "current", "primary", "default", "latest", "root")
+
+
+@dataclass(frozen=True)
+class _Given:
+    """A value that may be a name or an id. `id:7` can only be an id."""
+
+    text: str
+    sends: str
+
+    @property
+    def as_id(self) -> str:
+        return self.text.removeprefix("id:")
+
+    @property
+    def surely_id(self) -> bool:
+        return self.sends == "id" and (self.as_id != self.text or is_uuid(self.text))
+
+    @property
+    def maybe_id(self) -> bool:
+        plain = self.sends == "id" and _PLAIN_ID.fullmatch(self.text)
+        return self.surely_id or bool(plain)
+
+    def may_be_among(self, listing: Listing) -> bool:
+        """Whether it has the form of this listing's ids, or stands for one."""
+        numbered = listing.entries and _is_number(*(e.id for e in listing.entries))
+        return self.text in _ALIASES or not (numbered or " " in self.text)
+
+    @property
+    def depth(self) -> int:
+        """How many rows to read. The less like a name it looks, the fewer."""
+        if not self.maybe_id:
+            return EVERY_ROW
+        return MANY_ROWS if self.text.isdecimal() else _FEW_ROWS
+
+
+class Resolver:
+    def __init__(self, listings: Listings, sender: Sender) -> None:
+        self._listings, self._sender = listings, sender
+
+    async def resolve(
+        self,
+        lookup: Lookup,
+        given: list[Any],
+        argument: str,
+        scope: Request,
+        sends: str,
+    ) -> list[Any]:
+        entries = [await self._entry(lookup, v, argument, scope, sends) for v in given]
+        names = [(*entry.names, entry.id)[0] for entry in entries]
+        self._sender.named[argument] = names
+        rows = [entry.row for entry in entries]
+        self._sender.looked_up[argument] = rows[0] if len(rows) == 1 else rows
+        return names if sends == "name" else [entry.id for entry in entries]
+
+    async def _entry(
+        self, lookup: Lookup, value: Any, argument: str, scope: Request, sends: str
+    ) -> Entry:
+        if pending_in([value, scope.values]):
+            return Entry(Pending(f"<id of {value}>"), (value,))
+        given, sender = _Given(to_text(value), sends), self._sender
+        # Only a write shows the name behind an id, and no search finds one.
+        if not given.text or (
+            given.surely_id and (lookup.search or not sender.may_write)
+        ):
+            return Entry(_typed(given.as_id, Listing()), ())
+        query = {f"query.{lookup.search}": given.text} if lookup.search else {}
+        listing = await self._listings.get(
+            lookup, scope.filled(query), given.depth, given.as_id
+        )
+        owner = listing.with_id(given.as_id)
+        owner = owner or await self._unlisted(lookup, scope, given, listing)
+        if entry := _match(lookup, argument, given, listing, owner):
+            return entry
+        # With no whole list to judge by, the API is left to judge what may be right.
+        plausible = sends == "name" or _CODE.fullmatch(given.text)
+        if not (given.maybe_id or (plausible and not listing.complete)):
+            raise _unknown(lookup, argument, given.text, listing)
+        # A write that is sent has its reply to show whether the value was taken.
+        unchecked = sender.rehearsing or not sender.may_write
+        if unchecked and not lookup.search and (listing.complete or sends == "name"):
+            doubt = f"No listed {_noun(lookup)} is {given.text}; the API may ignore it."
+            sender.note("unverified", argument, doubt)
+        return Entry(_typed(given.as_id, listing) if given.maybe_id else value, ())
+
+    async def _unlisted(
+        self, lookup: Lookup, scope: Request, given: _Given, listing: Listing
+    ) -> Entry | None:
+        """The row whose id this is, or may be, though the listing does not show it."""
+        named = listing.named(given.text)
+        # Only a value that is both kinds, or neither, leaves a question open.
+        if given.maybe_id != bool(named):
+            return None
+        has_every_id = listing.complete and not lookup.search
+        if has_every_id and (named or not given.may_be_among(listing)):
+            return None
+        single = Listing()
+        if lookup.by_id:
+            slot = PLACEHOLDER.findall(lookup.by_id.path)[-1]
+            request = Request(lookup.by_id, {**scope.path, slot: given.as_id})
+            single = await self._listings.get(lookup, request, 1, given.as_id)
+        for entry in single.entries:
+            # A lax server answers anything with some row, which proves nothing.
+            own = entry.row.values() if entry.row else (entry.id, *entry.names)
+            if given.text in _ALIASES or given.as_id in map(to_text, own):
+                return entry
+        ruled_out = single.failure and single.failure.code == "not_found"
+        if named and not ruled_out and _is_number(given.text, named[0].id):
+            return Entry(given.text, ())
+        return None
+
+
+def _is_number(*ids: Any) -> bool:
+    return all(to_text(id).isdecimal() for id in ids)
+
+
+def _match(
+    lookup: Lookup, argument: str, given: _Given, listing: Listing, owner: Entry | None
+) -> Entry | None:
+    """`owner` is the row whose id the value is."""
+    named = [] if given.surely_id else listing.named(given.text)
+    if given.sends == "name" and named:
+        # Rows that share a name are one value to the API.
+        alike = (n for n in named[0].names if n.casefold() == given.text.casefold())
+        return replace(named[0], names=tuple(alike))
+    rivals = list({to_text(e.id): e for e in [*named, owner] if e}.values())
+    if rivals[1:] or (rivals and not (listing.complete or owner)):
+        raise _ambiguous(lookup, argument, given.text, rivals)
+    return rivals[0] if rivals else None
+
+
+def _typed(text: str, listing: Listing) -> Any:
+    textual = any(isinstance(entry.id, str) for entry in listing.entries)
+    is_number = re.fullmatch(r"0|[1-9][0-9]{0,18}", text) and not textual
+    return int(text) if is_number else text
+
+
+def _noun(lookup: Lookup) -> str:
+    return lookup.noun.replace("_", " ")
+
+
+def _ambiguous(
+    lookup: Lookup, argument: str, text: str, rivals: list[Entry]
+) -> ToolError:
+    why = f"fits {len(rivals)} of them"
+    if len(rivals) == 1:
+        why = "fits one, but the list was too long to rule out another"
+    return ToolError(
+        "ambiguous_name",
+        f"`{argument}` must name one {_noun(lookup)}, and {clip(to_json(text))} {why}."
+        " Call again with the `use` value of the one that is meant, or ask the user.",
+        argument=argument,
+        candidates=[
+            {"use": f"id:{entry.id}", "name": ", ".join(entry.names) or "unknown"}
+            for entry in rivals[:_MOST_SUGGESTIONS]
+        ],
+    )
+
+
+def _unknown(lookup: Lookup, argument: str, text: str, listing: Listing) -> ToolError:
+    noun, quoted = _noun(lookup), clip(to_json(text))
+    if failure := listing.failure:
+        return ToolError(
+            failure.code,
+            f"The {noun} {quoted} of `{argument}` could not be looked up; its id would"
+            f" need no lookup. {failure.message}",
+            retryable=failure.retryable,
+            **{**failure.details, "argument": argument},
+        )
+    names = [name for entry in listing.entries for name in entry.names]
+    some = [entry.names[0] for entry in listing.entries if entry.names]
+    close = nearest(text, names, 5)
+    among = "" if listing.complete else " among those that could be read"
+    source = f" {lookup.tool} lists them." if lookup.tool else ""
+    return ToolError(
+        "unknown_name",
+        f"`{argument}`: no {noun} is named {quoted}{among}. Call again with an exact"
+        f" name, or with `id:` and an id.{source}",
+        argument=argument,
+        did_you_mean=close,
+        known=None if close else some[:_MOST_SUGGESTIONS],
+    )

@@ -1,0 +1,1 @@
+"""Tool definitions, calls and results in each model provider's form."""

@@ -1,0 +1,1 @@
+"""A package's tools: loading them, finding them, and checking their arguments."""

@@ -1,0 +1,92 @@
+"""One tool, ready to be called: its definition, its checker and its function."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from ..context import Context
+from ..endpoint import Effect
+from ..errors import ToolError, clip
+from ..response import Response
+from ..results.shapes import ANY, Reply
+from ..values import to_json
+from .arguments import Checker
+from .catalog import Definition
+from .functions import ToolFunction
+
+CHANGING = ("update", "edit", "set", "replace")
+"""The verbs of tools that change what exists, whatever their method."""
+
+
+class Tool:
+    def __init__(
+        self,
+        definition: Definition,
+        entry: Mapping[str, Any],
+        code: ToolFunction | None,
+        shared_schemas: Callable[[], Mapping[str, Any]] = dict,
+    ) -> None:
+        """`entry`, from the manifest, is empty for a user's own. A built-in has no code."""
+        self.definition, self.entry, self.code = definition, entry, code
+        self.name: str = definition["name"]
+        self.effect: Effect = definition["effect"]
+        self.arguments: Mapping[str, Any] = definition["input_schema"]["properties"]
+        self.checker = Checker(definition, entry, shared_schemas)
+        self.rehearses = bool(entry or (code and code.rehearse))
+        self.parameters = code.parameters(self.arguments) if code else set()
+        """The arguments that its function takes. The rest are the runtime's."""
+
+    async def run(self, context: Context, arguments: Mapping[str, Any]) -> Reply:
+        assert self.code is not None
+        value = await self.code.function(context, **arguments)
+        if isinstance(value, Reply):
+            return value
+        if isinstance(value, Response):
+            return Reply(ANY.one(value))
+        return Reply(None, value if isinstance(value, dict) else {"result": value})
+
+    def sources(self, arguments: Mapping[str, Any]) -> dict[str, str]:
+        """The tool that gives each of these arguments, where one is known."""
+        found = ((name, self.arguments[name].get("x-source")) for name in arguments)
+        return {name: source for name, source in found if source}
+
+    def cleared(self, paths: Sequence[str], given: Mapping[str, Any]) -> list[str]:
+        """`clear_fields` by wire name, whether it used those or the arguments' names."""
+        slots = self.entry.get("arguments", {}).items()
+        needed = [n for n, slot in slots if "or_null" in slot and n not in given]
+        if not (paths or needed):
+            return []
+        wire = {name: slot["name"] for name, slot in slots if slot["in"] == "body"}
+        taken = {wire[name] for name in given if name in wire}
+        found = []
+        for path in paths:
+            head, dot, rest = path.partition(".")
+            name = head if head in wire.values() else wire.get(head) or head
+            known = name in wire.values() or None in wire.values()
+            if not (name and known) or (name in taken and not dot):
+                free = ", ".join(n for n in wire.values() if n and n not in taken)
+                raise ToolError(
+                    "invalid_arguments",
+                    f"`clear_fields` cannot hold {clip(to_json(path), 60)}: it takes"
+                    f" fields of the body that are given no value ({clip(free)}).",
+                )
+            found.append(name + dot + rest)
+        unsaid = [name for name in needed if wire[name] not in found]
+        method, path = self.entry["operation"].split(" ", 1)
+        changes = path.endswith("}") or any(f"_{it}_" in self.name for it in CHANGING)
+        if method == "POST" and not changes:
+            # A new thing has no value that a null would wipe.
+            return found + [wire[name] for name in unsaid]
+        # Specs often mark a PATCH's fields required only because the entity's are.
+        if unsaid and method != "PATCH":
+            raise ToolError(
+                "invalid_arguments",
+                f"The API needs {', '.join(f'`{name}`' for name in unsaid)}. Give each"
+                " its value, or name it in `clear_fields` to set it to null. Nothing"
+                " was sent.",
+            )
+        return found
+
+    def subject(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments that decide what a call does, and not how it is reported."""
+        deciding = (self.parameters | {"clear_fields"}) & arguments.keys()
+        return {name: arguments[name] for name in self.arguments if name in deciding}

@@ -1,0 +1,55 @@
+import pytest
+
+from toolc.runtime import Endpoint, Response
+from toolc.runtime.http.wire import Request
+from toolc.runtime.writes.ignored import ignored_values
+
+
+def ignored(sent, reply):
+    endpoint = Endpoint("POST", "/", base64=("content",))
+    return list(ignored_values(Request(endpoint, body=sent), Response(reply)))
+
+
+@pytest.mark.parametrize(
+    ("sent", "reply"),
+    [
+        ({"labels": [1, 9]}, {"labels": [{"id": 1, "name": "bug"}]}),
+        ({"labels": [9]}, {"labels": []}),
+        ({"labels": [9]}, [{"id": 1}]),
+        ({"labels": [9]}, []),
+        ({"assignees": ["ann"]}, {"assignees": None}),
+        ({"milestone": 4}, {"milestone": None}),
+        ({"milestone_id": 4}, {"milestone": {"id": 2, "open_issues": 4}}),
+        ({"state": "closed"}, {"data": {"state": "open"}}),
+        ({"state": "active"}, {"state": "inactive"}),
+        ({"private": True}, {"private": False}),
+        ({"event": "APPROVE"}, {"id": 1, "state": "PENDING"}),
+    ],
+)
+def test_a_value_that_was_not_taken(sent, reply):
+    assert ignored(sent, reply) == list(sent)
+
+
+@pytest.mark.parametrize(
+    ("sent", "reply"),
+    [
+        ({"labels": [1]}, {"labels": [{"id": 1}, {"id": 2}]}),
+        ({"labels": ["Bug"]}, {"labels": [{"id": 1, "name": "bug"}]}),
+        ({"members": ["a@b.c"]}, {"members": ["U1"]}),
+        ({"milestone": 0}, {"milestone": None}),
+        ({"milestone": 4}, {"milestone": {"id": 7001, "number": 4}}),
+        ({"head": "topic"}, {"head": {"id": 1, "sha": "abc"}}),
+        ({"state": "close"}, {"state": "closed"}),
+        ({"status": "closed"}, {"status": "ok"}),
+        ({"channel": "general"}, {"channel": "C024BE91L"}),
+        ({"color": "#ff0000"}, {"color": "ff0000"}),
+        ({"due": "2024-05-31"}, {"due": "2024-05-31T23:59:59Z"}),
+        ({"body": "Text. "}, {"body": "Text."}),
+        ({"password": "x"}, {"password": None}),
+        ({"content": "x"}, {"content": None}),
+        ({"event": "APPROVED"}, {"state": "APPROVED"}),
+        ({"title": "a"}, None),
+    ],
+)
+def test_no_false_alarm(sent, reply):
+    assert ignored(sent, reply) == []

@@ -1,0 +1,293 @@
+"""Each format, as people really save it, and how calls fall into episodes."""
+
+import base64
+import gzip
+import json
+from contextlib import suppress
+from dataclasses import replace
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.scripted import line, shop, write_lines
+from toolc.config.model import TracesConfig
+from toolc.diagnostics import InputError
+from toolc.openapi.model import Excluded, Slot
+from toolc.traces import episodes
+from toolc.traces.calls import Tally
+from toolc.traces.formats import stream
+from toolc.traces.read import read_calls, read_episodes
+
+URL = "https://staging.test/orders/7?since=May+1"
+REPLY = '{"id": 7}'
+PACKED = gzip.compress(REPLY.encode(), mtime=0)
+
+
+def har(*entries):
+    return json.dumps({"log": {"version": "1.2", "entries": entries}}, indent=1)
+
+
+def entry(url=URL, second=0, content=None, **headers):
+    named = [{"name": name, "value": value} for name, value in headers.items()]
+    return {
+        "startedDateTime": f"2026-01-01T00:{second // 60:02}:{second % 60:02}Z",
+        "request": {"method": "GET", "url": url, "headers": named},
+        "response": {"status": 200, "content": content or {"text": REPLY}},
+    }
+
+
+def interaction(body):
+    response = {"status": {"code": 200}, "headers": {"Age": ["1"]}, "body": body}
+    return {
+        "request": {"method": "get", "uri": URL, "body": None},
+        "response": response,
+    }
+
+
+def otlp(*spans):
+    logs = json.dumps({"resourceLogs": []})
+    return (
+        f"{logs}\n{json.dumps({'resourceSpans': [{'scopeSpans': [{'spans': spans}]}]})}"
+    )
+
+
+def span(attributes, kind=3, **more):
+    pairs = [{"key": key, "value": {"stringValue": v}} for key, v in attributes.items()]
+    return {"traceId": "ab", "kind": kind, "attributes": pairs, **more}
+
+
+def jaeger(attributes):
+    tags = [{"key": key, "value": value} for key, value in attributes.items()]
+    one = {"traceID": "ab", "spanID": "cd", "startTime": 1, "tags": tags}
+    return json.dumps({"data": [{"traceID": "ab", "spans": [one]}]})
+
+
+def encoded(data):
+    return base64.b64encode(data).decode()
+
+
+TOOL_SPAN = {
+    "gen_ai.operation.name": "execute_tool",
+    "gen_ai.tool.name": "GET /orders/{order_id}",
+    "gen_ai.tool.call.arguments": '{"order_id": "7", "since": "May 1"}',
+    "gen_ai.tool.call.result": REPLY,
+}
+FILES = {
+    "har": har(entry()),
+    "har in base64": har(
+        entry(content={"text": encoded(REPLY.encode()), "encoding": "base64"})
+    ),
+    "vcrpy": yaml.safe_dump({"interactions": [interaction({"string": PACKED})]}),
+    "ruby": "---\n"
+    + yaml.safe_dump({"http_interactions": [interaction({"string": REPLY})]}),
+    "betamax": json.dumps(
+        {"http_interactions": [interaction({"base64_string": encoded(PACKED)})]}
+    ),
+    "otlp": otlp(span(TOOL_SPAN, kind=1)),
+    "jaeger": jaeger(TOOL_SPAN),
+    "lines by url": json.dumps({"method": "get", "url": URL, "response_body": REPLY}),
+    "lines by operation": json.dumps(
+        {
+            "operation": "GET /orders/{order_id}",
+            "arguments": {"order_id": "7", "since": "May 1"},
+            "response_body": {"id": 7},
+        }
+    ),
+}
+SAVED = {
+    "plain": str.encode,
+    "gzipped": lambda text: gzip.compress(text.encode()),
+    "on Windows": lambda text: f"\n{text}\n\n".replace("\n", "\r\n").encode(
+        "utf-8-sig"
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def api(tmp_path_factory):
+    return shop(tmp_path_factory.mktemp("shop"))
+
+
+@pytest.fixture
+def read(api, tmp_path):
+    def episodes_of(content, tally=None, **config):
+        file = tmp_path / "traces"
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return list(
+            read_episodes([file], api, TracesConfig(**config), tally or Tally())
+        )
+
+    return episodes_of
+
+
+def order_ids(found):
+    return [[call.arguments["path", "order_id"] for call in calls] for calls in found]
+
+
+@pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)
+@pytest.mark.parametrize("text", FILES.values(), ids=FILES)
+def test_every_format_gives_the_same_call(read, text, save):
+    ((call,),) = read(save(text))
+    assert call.operation.key == "GET /orders/{order_id}"
+    assert call.arguments == {
+        Slot("path", "order_id"): "7",
+        Slot("query", "since"): "May 1",
+    }
+    assert (call.succeeded, call.data) == (True, {"id": 7})
+
+
+def test_of_http_spans_only_those_of_clients_count_under_old_and_new_names(read):
+    old = {"http.method": "GET", "http.url": URL, "http.status_code": "404"}
+    new = {"http.request.method": "GET", "url.full": URL}
+    spans = span(old), span(new, kind="SPAN_KIND_CLIENT"), span(new, kind=2), span({})
+    (calls,) = read(otlp(*spans))
+    assert [call.status for call in calls] == [404, 200]
+
+
+def test_a_cassette_may_repeat_itself_through_aliases(read):
+    once = interaction({"string": REPLY})
+    (calls,) = read(yaml.safe_dump({"interactions": [once, once]}))
+    assert [call.data for call in calls] == [{"id": 7}] * 2
+
+
+def test_whole_exchanges_can_be_read_back(api, tmp_path):
+    lines = [
+        line("POST /orders", {"id": 1}, send="note=hi", request_headers={"X-A": "b"})
+    ]
+    ((exchange, call),) = read_calls([write_lines(tmp_path / "t", lines)], api, Tally())
+    assert (exchange.request_headers, exchange.place.line) == ({"x-a": "b"}, 1)
+    assert call.arguments == {Slot("body", "note"): "hi"}
+
+
+def traced(order, second, trace):
+    return entry(
+        f"/orders/{order}", second, traceparent=f"00-{trace * 32}-{'0' * 16}-01"
+    )
+
+
+def test_interleaved_calls_are_sorted_by_trace_and_then_by_time(read):
+    text = har(traced(3, 900, "a"), traced(2, 2, "b"), traced(1, 1, "a"))
+    assert order_ids(read(text)) == [["1", "3"], ["2"]]
+
+
+def test_a_trace_for_every_request_names_no_episodes(read):
+    assert order_ids(read(har(traced(1, 1, "a"), traced(2, 2, "b")))) == [["1", "2"]]
+
+
+def test_a_named_header_tells_episodes_apart(read):
+    text = har(*(entry(f"/orders/{n}", n, Session=f"s{n % 2}") for n in range(4)))
+    assert order_ids(read(text, episode_header="SESSION")) == [["0", "2"], ["1", "3"]]
+
+
+def test_a_pause_starts_an_episode(read):
+    text = har(*(entry(f"/orders/{n}", n) for n in (1, 200, 600)))
+    assert order_ids(read(text)) == [["1", "200"], ["600"]]
+
+
+def test_a_recording_without_turns_is_split_where_a_tool_is_used_again(read):
+    lines = (
+        line(f"GET /orders/{n}", role=(None, "anchor")[n % 2]) for n in range(1, 5)
+    )
+    assert order_ids(read("\n".join(map(json.dumps, lines)))) == [
+        ["1", "2"],
+        ["3", "4"],
+    ]
+
+
+def test_an_endless_episode_is_cut_with_a_warning(read):
+    tally = Tally()
+    found = read(f"{FILES['lines by url']}\n" * (episodes.MAX_CALLS + 1), tally)
+    assert list(map(len, found)) == [episodes.MAX_CALLS, 1]
+    assert [warning.code for warning in tally.warnings] == ["episode-too-long"]
+
+
+def test_calls_that_match_nothing_are_counted(read):
+    tally = Tally()
+    assert not read(
+        har(entry("/orders/1/gifts?key=k"), entry("/orders/2/gifts")), tally
+    )
+    assert tally.unmatched == {"GET /orders/*/gifts": 2}
+    assert [warning.code for warning in tally.warnings] == ["traces-unmatched"]
+
+
+def test_a_call_of_an_excluded_operation_passes_for_no_other(api, tmp_path):
+    left_out = replace(api, excluded=(Excluded("GET /customers/export", "config"),))
+    file, tally = write_lines(tmp_path / "t", [line("GET /customers/export")]), Tally()
+    assert not list(read_calls([file], left_out, tally))
+    assert tally.unmatched == {"GET /customers/export (excluded)": 1}
+
+
+def test_a_folder_is_read_once_and_its_other_files_are_reported(api, tmp_path):
+    (tmp_path / "deep").mkdir()
+    file = tmp_path / "deep/a.HAR"
+    file.write_text(FILES["har"])
+    (tmp_path / "empty.har").write_text(har())
+    (tmp_path / "README").write_text("Recorded on staging.")
+    tally = Tally()
+    assert len(list(read_calls([tmp_path, file], api, tally))) == 1
+    assert [warning.code for warning in tally.warnings] == [
+        "trace-format",
+        "traces-empty",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "code", "place"),
+    [
+        (har(entry(), entry())[:-60], "trace-broken", "#/log/entries/1"),
+        (gzip.compress(FILES["har"].encode())[:-20], "trace-broken", "traces"),
+        ("interactions:\n- request: {a: [}\n", "trace-broken", ":2"),
+        (har(entry(), {"request": {}}), "trace-record", "#/log/entries/1"),
+        (FILES["lines by url"] + '\n{"method": "GE', "trace-record", ":2"),
+        ('{"method": "GET"}', "trace-record", ":1"),
+        ('{"operation": "a", "status": "fine"}', "trace-record", ":1"),
+        ('{"operation": "a", "time": "noon"}', "trace-record", ":1"),
+        ('{"openapi": "3.0.0"}', "trace-format", "traces"),
+        (FILES["har"].encode("utf-16"), "trace-format", "traces"),
+        ("", "trace-format", "traces"),
+        ('{"log": {"entries": [' + "[" * 10_000, "trace-limit", "#/log/entries/0"),
+        ("interactions: " + "[" * 300 + "]" * 300, "trace-limit", "#/interactions/0"),
+        ('{"url": "/", "request_body": ' + "[" * 100_000, "trace-limit", ":1"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "file",
+)
+def test_bad_input_is_refused_with_its_place(read, content, code, place):
+    with pytest.raises(InputError) as refused:
+        read(content)
+    (diagnostic,) = refused.value.diagnostics
+    assert diagnostic.code == code
+    assert str(diagnostic.place).endswith(place)
+
+
+def test_a_record_past_the_size_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(stream, "MAX_RECORD", 100)
+    with pytest.raises(InputError, match="trace-limit"):
+        read(har(entry(content={"text": "x" * 3_000_000})))
+
+
+def test_a_missing_file_and_an_empty_folder_are_refused(api, tmp_path):
+    for path, code in (
+        (tmp_path / "no.har", "trace-unreadable"),
+        (tmp_path, "trace-format"),
+    ):
+        with pytest.raises(InputError, match=code):
+            list(read_calls([path], api, Tally()))
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.sampled_from(list(FILES.values())), st.data())
+def test_a_damaged_file_is_read_or_refused_but_never_crashes(
+    api, tmp_path_factory, text, data
+):
+    start = data.draw(st.integers(0, len(text)))
+    patch = data.draw(
+        st.sampled_from(["", "null", "[]", "{}", "1e999", "\\ud800", '"', "\0"])
+    )
+    file = tmp_path_factory.getbasetemp() / "damaged"
+    file.write_text(
+        text[:start] + patch + text[start + data.draw(st.integers(0, 12)) :]
+    )
+    with suppress(InputError):
+        assert len(list(read_episodes([file], api, TracesConfig(), Tally()))) <= 1
