@@ -24,7 +24,8 @@ from toolc.emit.package import emit
 from toolc.emit.read import MANIFEST, read_manifest
 from toolc.emit.summary import Summary, summarise
 from toolc.emit.write import Changes, compare, recover, write
-from toolc.openapi.model import Api
+from toolc.facts.decide import decide
+from toolc.facts.model import Api
 from toolc.openapi.read import read_api
 from toolc.openapi.select import Selector, select
 from toolc.words import snake
@@ -149,7 +150,7 @@ def _read_spec(inputs: Inputs) -> tuple[Api, Settings]:
     include = selectors("include", inputs.include, settings.config.include)
     exclude = selectors("exclude", inputs.exclude, settings.config.exclude)
     selected = select(api, include, exclude)
-    return selected, within_selection(settings, api, selected)
+    return decide(selected), within_selection(settings, api, selected)
 
 
 def _name(inputs: Inputs, settings: Settings, api: Api) -> str:

@@ -4,8 +4,8 @@ import json
 import time
 
 from tests.support.data import archive, npm, shared
+from tests.support.sketch import decided
 from toolc.design.centrality import centrality
-from toolc.openapi.read import read_api
 from toolc.workflows.inferred.contexts import infer_contexts
 from toolc.workflows.inferred.lookups import infer_lookups
 
@@ -23,7 +23,7 @@ def absorbed(sequence, lookups):
 
 def restbench():
     folder = archive("data/evals.tar.xz") / "evals/restbench-tmdb"
-    lookups = infer_lookups(read_api(str(folder / "openapi.json")))
+    lookups = infer_lookups(decided(str(folder / "openapi.json")))
     tasks = json.loads((folder / "queries.json").read_text())
     sequences = [[call.strip() for call in task["solution"]] for task in tasks]
     calls = sum(map(len, sequences))
@@ -44,7 +44,7 @@ def timings():
     }
     print(f"{'Spec':16} operations  lookups  contexts  CPU seconds")
     for name, path in specs.items():
-        api = read_api(str(path))
+        api = decided(str(path))
         start = time.process_time()
         lookups, contexts, _ = infer_lookups(api), infer_contexts(api), centrality(api)
         spent = time.process_time() - start

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from tests.benchmarks import mining_scale, mining_tau
 from tests.support.data import archive, npm, shared
+from tests.support.sketch import decided
 from toolc.config.model import Config
-from toolc.openapi.read import read_api
 from toolc.workflows.mined.mine import mine
 from toolc.workflows.mined.rules.reads import is_under
 
@@ -63,7 +63,7 @@ def merged_traps(api, mined, truth):
 
 
 def gitea():
-    api = read_api(str(shared("gitea/swagger.json")))
+    api = decided(str(shared("gitea/swagger.json")))
     truth = json.loads(shared("gitea/truth.json").read_text())
     folder = archive("gitea/traces.tar.xz")
     mined = mine(api, [folder / "traces"], Config())
@@ -110,7 +110,7 @@ def undo_flows(api, mined, undo):
 def cassettes():
     traces = archive("data/traces.tar.xz") / "traces"
     specs = archive("data/specs.tar.xz") / "specs/datadog"
-    api = read_api(str(specs / "v1.openapi.yaml"))
+    api = decided(str(specs / "v1.openapi.yaml"))
     mined = mine(api, [traces / "datadog-v1"], Config())
     report("Datadog v1", api, mined)
     undo = json.loads((specs / "v1.undo.json").read_text())
@@ -120,13 +120,13 @@ def cassettes():
         )
     )
     spec = npm("@octokit/openapi@23.0.2", fetch=True) / "generated/api.github.com.json"
-    api = read_api(str(spec))
+    api = decided(str(spec))
     report("GitHub", api, mine(api, [traces / "github"], Config()))
 
 
 def secrets():
     """Replaces Gitea's invented names, emails and token, and looks for them in findings."""
-    api = read_api(str(shared("gitea/swagger.json")))
+    api = decided(str(shared("gitea/swagger.json")))
     text = (archive("gitea/traces.tar.xz") / "interleaved.har").read_text()
     planted = {
         "FAKE-TOKEN-0000": "planted-token-4711",

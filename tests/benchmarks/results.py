@@ -15,7 +15,7 @@ from tests.support.packages import build_package
 from tests.support.reading import rows
 from tests.support.showing import shown
 from tests.support.texts import compact, real_tokens
-from toolc.facts.lists import entity_schema, rows_path
+from toolc.facts.lists import entity_schema
 from toolc.runtime.response import Response
 from toolc.runtime.results.shapes import Shape
 from toolc.runtime.values import at
@@ -32,7 +32,7 @@ RELATED = {
 def concise(toolset, key, body):
     op, design = toolset.api.operations.get(key), toolset.shapes.get(key)
     shape = Shape(**design.arguments) if design else Shape()
-    items = at(body, rows_path(op)) if op and rows_path(op) is not None else None
+    items = at(body, op.rows) if op and op.rows is not None else None
     response = Response(body, items=items if isinstance(items, list) else None)
     result = shown(response, shape, max_tokens=10**8)
     if "-v" in sys.argv:
@@ -68,7 +68,7 @@ def report_kept(toolset, bodies, results, types):
     kept, lost, matched = 0, Counter(), set()
     for key, body in bodies.items():
         op = toolset.api.operations[key]
-        schema, listed = entity_schema(op), rows_path(op)
+        schema, listed = entity_schema(op), op.rows
         for name, about in types.items():
             names = (about.get("rest_schema", ""), *RELATED.get(name, ()))
             if schema is None or schema.name not in names:

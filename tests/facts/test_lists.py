@@ -10,15 +10,7 @@ from tests.support.sketch import (
     record,
     sketch,
 )
-from toolc.facts.lists import (
-    BY_HAND,
-    Paging,
-    entity_schema,
-    item_path,
-    paging,
-    paging_slots,
-    rows_path,
-)
+from toolc.facts.lists import BY_HAND, Paging, entity_schema, item_path, paging_slots
 
 FLAG, ROWS = {"type": "boolean"}, many(NAMED)
 
@@ -65,7 +57,7 @@ def operation(tmp_path):
 )
 def test_rows(operation, path, answer, rows):
     op = operation(f"GET {path}", answer)
-    assert rows_path(op) == rows
+    assert op.rows == rows
     assert ("name" in entity_schema(op).properties) or rows is None
 
 
@@ -130,19 +122,19 @@ def test_a_single_item_is_unwrapped(operation, answer, path):
 )
 def test_paging(operation, query, envelope, expected):
     op = operation("GET /boats", record(data=ROWS, **envelope), query=query)
-    assert paging(op) == expected
+    assert op.paging == expected
 
 
 def test_a_cursor_can_travel_in_the_body(operation):
     answer = record(results=ROWS, next_cursor=TEXT)
     op = operation("POST /search", answer, body={"start_cursor": TEXT})
-    assert paging(op) == Paging(
+    assert op.paging == Paging(
         "cursor", "start_cursor", location="body", next="next_cursor"
     )
 
 
 def test_a_write_is_never_paged(operation):
-    assert paging(operation("POST /boats", ROWS, query={"page": NUMBER})) is None
+    assert operation("POST /boats", ROWS, query={"page": NUMBER}).paging is None
 
 
 def test_every_way_to_move_is_hidden_and_filters_are_not(operation):
@@ -169,9 +161,9 @@ def test_a_filter_that_is_called_as_paging_is_stays(operation, name, schema):
 
 def test_a_page_that_has_a_title_is_no_page_of_rows(operation):
     query = {"page": described(TEXT, "Title of the wiki page.")}
-    assert paging(operation("GET /revisions", ROWS, query=query)) is None
+    assert operation("GET /revisions", ROWS, query=query).paging is None
 
 
 def test_what_is_created_in_a_collection_is_one_item(operation):
     rule = record(id=NUMBER, name=TEXT, statusRules=ROWS)
-    assert rows_path(operation("POST /rules", rule)) is None
+    assert operation("POST /rules", rule).rows is None

@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
+from tests.support.sketch import decided
 from tests.support.spec_files import content, ref, spec, write
 from toolc.openapi.model import Excluded
-from toolc.openapi.read import read_api
 from toolc.review.conformance import Conformance
 
 PET = {
@@ -71,7 +71,7 @@ def test_a_finding_names_the_file_and_line(tmp_path):
     ],
 )
 def test_a_request_is_judged(pets, target, body, found):
-    api = read_api(pets)
+    api = decided(pets)
     operation = api.operations["PUT /pets/{id}"]
     headers = {"Content-Type": operation.body.media_type}
     request = "PUT", f"http://127.0.0.1{target}", headers, json.dumps(body).encode()
@@ -82,7 +82,7 @@ def test_a_request_is_judged(pets, target, body, found):
 def test_what_openapi_core_misreads_is_skipped_and_not_faulted(tmp_path):
     tags = {**FILTER, "explode": True, "schema": {"type": "array", "items": NUMBER}}
     path = source(tmp_path, spec({"/a": {"get": {"parameters": [tags]}}}))
-    api = read_api(path)
+    api = decided(path)
     request = "GET", "http://127.0.0.1/a?by[]=1", {}, None
     found = Conformance(path).check_request(api, api.operations["GET /a"], *request)
     assert [each.code for each in found] == ["check-skipped"]
@@ -98,7 +98,7 @@ def test_recorded_calls_are_grouped_and_their_values_kept_out(pets, tmp_path):
         {**call, "method": "GET"},
     ]
     trace = write(tmp_path / "calls.jsonl", "\n".join(map(json.dumps, calls)))
-    found = Conformance(pets).check_traces(read_api(pets), [trace])
+    found = Conformance(pets).check_traces(decided(pets), [trace])
     assert [each.code for each in found] == [
         "invalid-query",
         "invalid-response",
@@ -124,7 +124,7 @@ def test_the_validators_fetch_nothing(tmp_path, server):
     trace = write(tmp_path / "calls.jsonl", json.dumps(call))
     conformance = Conformance(path)
     assert [each.code for each in conformance.check_spec()] == ["outside-ref"]
-    assert conformance.check_traces(read_api(path), [trace]) == ()
+    assert conformance.check_traces(decided(path), [trace]) == ()
     assert not server.requests
 
 
@@ -145,7 +145,7 @@ def judged(tmp_path):
         path = source(tmp_path, spec({"/a": {"post": operation}}, openapi=version))
         call |= {"method": "POST", "url": f"http://127.0.0.1/a?{query}"}
         trace = write(tmp_path / "calls.jsonl", json.dumps(call))
-        found = Conformance(path).check_traces(read_api(path), [trace])
+        found = Conformance(path).check_traces(decided(path), [trace])
         return [(each.code, each.message.partition("calls: ")[2]) for each in found]
 
     return judge
@@ -263,7 +263,7 @@ def test_a_failure_of_the_judge_keeps_what_it_found_before(judged):
 
 def test_calls_of_an_excluded_operation_are_no_finding(pets, tmp_path):
     excluded = (Excluded("PUT /pets/{id}", "toolc.yaml:1"),)
-    api = replace(read_api(pets), excluded=excluded, operations={})
+    api = replace(decided(pets), excluded=excluded, operations={})
     call = {"method": "PUT", "url": "http://127.0.0.1/pets/1"}
     trace = write(tmp_path / "calls.jsonl", json.dumps(call))
     assert Conformance(pets).check_traces(api, [trace])[0].code == "check-skipped"

@@ -3,6 +3,7 @@
 import json
 import re
 
+from toolc.facts.decide import decide
 from toolc.openapi.read import read_api
 
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
@@ -50,10 +51,15 @@ def crud(path, row=NAMED, key="id"):
     }
 
 
+def decided(spec):
+    """The Api of a spec file, with its facts."""
+    return decide(read_api(str(spec)))
+
+
 def sketch(folder, operations, **keys):
     """The Api of a `document`."""
     (folder / "sketch.json").write_text(json.dumps(document(operations, **keys)))
-    return read_api(str(folder / "sketch.json"))
+    return decided(str(folder / "sketch.json"))
 
 
 def document(operations, **keys):

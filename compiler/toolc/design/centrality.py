@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from toolc.facts.addresses import address, collection, deed, is_search, tree
 from toolc.facts.kinds import MOVES, REMARKS, SCOPES, WORK, is_a
-from toolc.facts.lists import rows_path
+from toolc.facts.model import Api, Operation
 from toolc.facts.resources import noun_of
-from toolc.openapi.model import Api, Operation
 from toolc.words import split, word_set
 from toolc.workflows.inferred.listings import needs
 from toolc.workflows.inferred.prominence import homes, prominence, searched_noun
@@ -129,7 +128,7 @@ def _served(api: Api, op: Operation, role: str) -> tuple[str, float]:
         return thing, inherited * _REMARK
     if op.effect == "read" and not parent.keys and not at[-1].keys:
         # A view of its parent, such as `/issues/pinned`, unless its rows are other things.
-        rows = noun_of(split(rows_path(op) or ""))
+        rows = noun_of(split(op.rows or ""))
         other = rows if rows in WORK else parent.noun
         return other, max(weight, inherited * _VIEW)
     return thing, weight
@@ -149,7 +148,7 @@ def _role(op: Operation) -> str:
             return "_".join(("other", *words))
         return next((role for role, verbs in _VERBS.items() if verb in verbs), verb)
     if op.effect == "read":
-        is_list = rows_path(op) is not None or op.success.schema is None
+        is_list = op.rows is not None or op.success.schema is None
         if any(split(it.name)[-1:] == ("ids",) for it in op.parameters if it.required):
             return "get several"
         return "get" if is_item else "list" if is_list else "view"

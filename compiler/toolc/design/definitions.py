@@ -22,8 +22,7 @@ from toolc.design.endpoints import Wiring
 from toolc.design.model import Argument, Draft, Tool
 from toolc.design.related_tools import Neighbours
 from toolc.design.shapes.entities import ShapeDesign, output_schema
-from toolc.facts.lists import rows_path
-from toolc.openapi.model import Api
+from toolc.facts.model import Api
 from toolc.runtime.providers.dialects import project
 from toolc.runtime.providers.rules import OPENAI
 from toolc.runtime.providers.schemas import translate
@@ -143,7 +142,7 @@ class Definer:
         }:
             frame["example"] = example
         if len(draft.workflow.steps) == 1:
-            many = rows_path(op) is not None
+            many = op.rows is not None
             frame["output_schema"] = output_schema(self._shapes.get(op.key), many)
             if op.method in ("PUT", "DELETE"):
                 frame["idempotent"] = True

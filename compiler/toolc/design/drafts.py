@@ -11,9 +11,11 @@ from toolc.design.model import Draft
 from toolc.design.names.locked import ArgumentKey, Earlier, Names
 from toolc.design.names.tools import fit, name_operations
 from toolc.diagnostics import Diagnostic, Place, refuse
-from toolc.facts.lists import rows_path
+from toolc.facts.decide import decide_one
+from toolc.facts.model import Api, Operation
 from toolc.facts.resources import noun, step_name
-from toolc.openapi.model import Api, Effect, Excluded, Operation
+from toolc.openapi.model import Excluded
+from toolc.runtime.endpoint import Effect
 from toolc.words import singular
 from toolc.workflows.model import Step, Workflow
 
@@ -60,9 +62,7 @@ class Roster:
             for key, op in api.operations.items()
         }
         operations = {
-            key: replace(op, effect=effect)
-            if (effect := self.configs[key].effect)
-            else op
+            key: decide_one(op, effect) if (effect := self.configs[key].effect) else op
             for key, op in api.operations.items()
         }
         self.api = replace(api, operations=operations)
@@ -201,7 +201,7 @@ class Roster:
             stem = f"{first}_and_{'_'.join(news) or last}"
         elif anchor.effect != "read":
             stem += f"_with_{others[0].name}" if others else "_and_wait"
-        elif rows_path(anchor) is None:
+        elif anchor.rows is None:
             stem += "_context"
         else:
             stem += f"_with_{others[0].name}"

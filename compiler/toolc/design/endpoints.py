@@ -8,9 +8,10 @@ from toolc.config.model import ArgumentConfig, ToolConfig
 from toolc.design.arguments.base64_fields import base64_paths
 from toolc.design.arguments.credentials import Credentials
 from toolc.design.descriptions import prose
-from toolc.facts.lists import paging, paging_slots, rows_path
+from toolc.facts.lists import paging_slots
+from toolc.facts.model import Api, Operation
 from toolc.openapi import media
-from toolc.openapi.model import Api, Operation, Parameter, Slot
+from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema
 from toolc.runtime.endpoint import Endpoint, Style
 from toolc.words import snake, split
@@ -66,8 +67,8 @@ class Wirer:
             security=None if access.security == self._api.security else access.security,
             credential_slots=access.filled,
             inject={str(slot): name for slot, name in injected.items()},
-            rows=rows_path(op),
-            paging=paging(op),
+            rows=op.rows,
+            paging=op.paging,
             idempotency_slot=str(keys[0]) if keys else None,
             check_with=check_with if writes else None,
             **_media_types(op),

@@ -9,7 +9,8 @@ from toolc.config.model import ArgumentConfig, ToolConfig
 from toolc.design.names.arguments import argument_name, free_name
 from toolc.design.names.locked import Names
 from toolc.diagnostics import Diagnostic, suggest
-from toolc.openapi.model import Api, Operation, Slot
+from toolc.facts.model import Api, Operation
+from toolc.openapi.model import Slot
 from toolc.words import snake
 
 _Section = TypeVar("_Section", ToolConfig, ArgumentConfig)

@@ -10,8 +10,10 @@ from toolc.config.model import ToolConfig
 from toolc.design.arguments.folding import Json
 from toolc.design.shapes.entities import ShapeDesign
 from toolc.diagnostics import Diagnostic
-from toolc.openapi.model import Api, Effect, Excluded, Operation, Parameter, Slot
+from toolc.facts.model import Api, Operation
+from toolc.openapi.model import Excluded, Parameter, Slot
 from toolc.runtime import endpoint as runtime
+from toolc.runtime.endpoint import Effect
 from toolc.workflows.mined.findings import Mined
 from toolc.workflows.model import (
     Constant,

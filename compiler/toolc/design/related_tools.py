@@ -8,9 +8,8 @@ from typing import NamedTuple
 from toolc.design.model import Argument, Draft
 from toolc.design.shapes.entities import ShapeDesign
 from toolc.facts.addresses import Address, address, collection, deed
-from toolc.facts.lists import rows_path
+from toolc.facts.model import Operation
 from toolc.facts.resources import IDENTIFIER_WORDS, noun, parameter_noun
-from toolc.openapi.model import Operation
 from toolc.words import snake
 
 _VERSION_WORDS = ("sha", "etag", "version", "revision")
@@ -33,7 +32,7 @@ class Source(NamedTuple):
 def _role(op: Operation, verb: str) -> str:
     """One of list, get, create, update and delete, if method and verb agree on it."""
     if op.effect == "read":
-        role = "get" if rows_path(op) is None else "list"
+        role = "get" if op.rows is None else "list"
     else:
         role = _ROLES.get(op.method, "")
     return role if verb in _VERBS.get(role, ()) else ""

@@ -5,8 +5,7 @@ from typing import Any, Literal
 
 from toolc.design.arguments.controls import may_list
 from toolc.design.model import Draft
-from toolc.facts.lists import rows_path
-from toolc.openapi.model import Api
+from toolc.facts.model import Api
 from toolc.workflows.declared.references import walk
 from toolc.workflows.model import Field, Header, Status, Step
 
@@ -32,7 +31,7 @@ def schedule(draft: Draft, api: Api) -> list[list[Run]]:
     steps = draft.workflow.steps
     if len(steps) == 1 and draft.origin == "operation":
         lists = draft.pages and may_list(draft.anchor)
-        many = lists or rows_path(draft.anchor) is not None
+        many = lists or draft.anchor.rows is not None
         return [[Run(steps[0], "collect" if lists else "send", many)]]
     waves: list[list[Run]] = []
     wave_of: dict[str, int] = {}
@@ -58,7 +57,7 @@ def _run(draft: Draft, step: Step, api: Api) -> Run:
     is_anchor = step is draft.anchor_step
     essential = step.name in _essential(draft, api)
     fetch: Literal["send", "collect", "scan"] = "send"
-    if op.effect == "read" and (rows_path(op) is not None or step.where or step.pick):
+    if op.effect == "read" and (op.rows is not None or step.where or step.pick):
         whole = (
             step.where or step.pick or (essential and not (is_anchor and draft.pages))
         )
@@ -69,7 +68,7 @@ def _run(draft: Draft, step: Step, api: Api) -> Run:
     is_source = step.name in steps_read_by((workflow.steps, workflow.outputs))
     # A pick that finds no row ends the call, though nothing reads the row.
     read = shown or is_source or step.pick is not None
-    many = (fetch != "send" or rows_path(op) is not None) and not step.pick
+    many = (fetch != "send" or op.rows is not None) and not step.pick
     joined_to = _joined_to(draft, step, api)
     return Run(step, fetch, many, not essential, read, joined_to, _feeds(draft, step))
 
@@ -101,6 +100,6 @@ def _joined_to(draft: Draft, step: Step, api: Api) -> str | None:
     if not isinstance(rows, Field):
         return None
     source = next(s for s in draft.workflow.steps if s.name == rows.step)
-    where = rows_path(api.operations[source.operation])
+    where = api.operations[source.operation].rows
     is_its_rows = where is not None and rows.path == "" and not source.pick
     return source.name if is_its_rows and source.shown and not source.for_each else None

@@ -13,7 +13,7 @@ from toolc.design.model import Draft
 from toolc.design.names.arguments import argument_name
 from toolc.design.shapes.entities import Shapes
 from toolc.diagnostics import Diagnostic, suggest
-from toolc.openapi.model import Api
+from toolc.facts.model import Api
 from toolc.runtime.http.servers import origin
 
 

@@ -10,8 +10,7 @@ from toolc.design.descriptions.arguments import is_undescribed
 from toolc.design.model import Argument, Draft, Tool, Toolset
 from toolc.emit.modules import Address
 from toolc.emit.read import FORMAT, digest
-from toolc.facts.lists import rows_path
-from toolc.openapi.model import Api
+from toolc.facts.model import Api
 from toolc.workflows.declared.expressions import Mistake
 from toolc.workflows.declared.references import walk
 from toolc.workflows.declared.scope import Result
@@ -169,7 +168,7 @@ def _fields(draft: Draft, toolset: Toolset) -> str:
     names: list[str] = []
     for step in draft.workflow.steps:
         if step.shown and (shape := toolset.shapes[step.operation]):
-            many = rows_path(toolset.api.operations[step.operation]) is not None
+            many = toolset.api.operations[step.operation].rows is not None
             within = f"{step.name}." if len(draft.workflow.steps) > 1 else ""
             shown = shape.row if many and not step.pick else shape.item
             names += [within + name for name in shown]

@@ -12,7 +12,7 @@ from toolc.diagnostics import Diagnostic, by_code
 from toolc.emit.markdown import code, text
 from toolc.emit.summary import Summary
 from toolc.emit.templates import render
-from toolc.openapi.model import Api
+from toolc.facts.model import Api
 from toolc.runtime.providers.dialects import strict_grants
 from toolc.runtime.values import to_json
 from toolc.workflows.declared.references import walk

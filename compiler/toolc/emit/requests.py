@@ -7,7 +7,8 @@ from typing import Any
 from toolc.design.model import Draft
 from toolc.emit.expressions import Expressions
 from toolc.emit.python import Code, Namespace, Source
-from toolc.openapi.model import Operation, Slot
+from toolc.facts.model import Operation
+from toolc.openapi.model import Slot
 from toolc.workflows.model import Input, Value
 
 _KEYWORDS = {

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from toolc.openapi.model import Api
+from toolc.facts.model import Api
 from toolc.runtime.values import leaves, to_json
 from toolc.traces.calls import Call, Episode
 

@@ -4,8 +4,10 @@ import re
 
 from toolc.diagnostics import Place
 from toolc.evals.cover import Entry
-from toolc.facts.effect import classify
-from toolc.openapi.model import Api, Body, Operation, Parameter, Slot
+from toolc.facts.decide import decide_one
+from toolc.facts.model import Api, Operation
+from toolc.openapi import model as parsed
+from toolc.openapi.model import Body, Parameter, Slot
 from toolc.openapi.schema import Schema
 from toolc.runtime.tools.catalog import Catalog
 
@@ -40,14 +42,14 @@ def _operation(key: str, entry: Entry, slots: set[Slot], place: Place) -> Operat
         for slot in sorted(slots)
     ]
     fields: dict[str, object] = {p.name: {} for p in parameters if p.location == "body"}
-    return Operation(
+    op = parsed.Operation(
         method,
         path,
         place,
-        entry["effect"] if own else classify(method, path, "", ""),
         operation_id=entry.get("operation_id", ""),
         parameters=tuple(p for p in parameters if p.location != "body"),
         body=Body("application/json", Schema.of({"properties": fields}))
         if fields
         else None,
     )
+    return decide_one(op, entry["effect"] if own else None)

@@ -6,9 +6,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from toolc.facts.kinds import MACHINERY
+from toolc.facts.model import Api, Operation
 from toolc.facts.resources import noun_of
 from toolc.facts.routes import route
-from toolc.openapi.model import Api, Operation, per_operation
+from toolc.openapi.model import per_operation
 
 _CALLER = frozenset({"current", "me", "mine", "my", "myself", "self", "user"})
 

@@ -5,11 +5,8 @@ verb. Where they disagree the stricter wins: a write that passes for a read woul
 every safeguard.
 """
 
-from __future__ import annotations
-
 import re
 from itertools import pairwise, takewhile
-from typing import TYPE_CHECKING
 
 from toolc.facts.routes import Route, Segment, route
 from toolc.facts.verbs import (
@@ -23,10 +20,8 @@ from toolc.facts.verbs import (
     leading_verb,
     sentence,
 )
+from toolc.runtime.endpoint import Effect
 from toolc.words import is_plural, singular, split, word_set
-
-if TYPE_CHECKING:
-    from toolc.openapi.model import Effect
 
 _Words = tuple[str, ...]
 _SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "QUERY", "TRACE"})

@@ -6,11 +6,11 @@ from functools import lru_cache
 
 from toolc.facts.identifiers import is_bare_id
 from toolc.facts.kinds import CATEGORIES, is_a
-from toolc.facts.lists import rows_path
+from toolc.facts.model import Api, Operation
 from toolc.facts.resources import OPAQUE, noun, noun_of, parameter_noun
 from toolc.facts.routes import route
 from toolc.facts.verbs import leading_verb, sentence
-from toolc.openapi.model import Api, Operation, Parameter
+from toolc.openapi.model import Parameter
 from toolc.words import is_plural, singular, snake, split, word_set
 
 _ID = re.compile(rf"\b(?:{'|'.join(sorted(OPAQUE))}|identifier)s?\b")
@@ -70,7 +70,7 @@ def filter_noun(op: Operation, parameter: Parameter) -> str | None:
     if (
         thing in CATEGORIES
         and value_types(parameter) == ("string",)
-        and rows_path(op) is not None
+        and op.rows is not None
         and noun(op) != thing
         and _takes_names(parameter)
     ):
@@ -136,4 +136,4 @@ def is_own_id(op: Operation, parameter: Parameter) -> bool:
     if way.is_item or (bare in OPAQUE and bare != "id"):
         return True
     is_new = op.method == "POST" and not way.deed
-    return creates or is_new or rows_path(op) is not None
+    return creates or is_new or op.rows is not None

@@ -5,8 +5,9 @@ from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
+from toolc.facts.model import Api, Operation
 from toolc.facts.resources import IDENTIFIER_WORDS, noun_of, parameter_noun
-from toolc.openapi.model import Api, Operation, Parameter
+from toolc.openapi.model import Parameter
 from toolc.words import singular, split, word_set
 
 _OPENING = 100

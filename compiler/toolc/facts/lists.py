@@ -7,9 +7,11 @@ from typing import Any, Literal
 
 from toolc.facts import paging_names as names
 from toolc.facts.envelopes import item_in, rows_in
+from toolc.facts.model import Operation
 from toolc.facts.paging_names import first, plain
 from toolc.facts.routes import route
-from toolc.openapi.model import Operation, Parameter, Slot, per_operation
+from toolc.openapi import model as parsed
+from toolc.openapi.model import Parameter, Slot, per_operation
 from toolc.openapi.schema import Schema
 from toolc.runtime.endpoint import BY_HAND, Paging
 from toolc.words import plural, singular, split
@@ -44,39 +46,35 @@ _OPENING = 120
 _FIRST_WORDS = 40
 
 
-@per_operation
-def rows_path(op: Operation) -> str | None:
+def find_rows(op: parsed.Operation, reads: bool) -> str | None:
     """Where the rows are: empty for a bare array, None if the answer is no list."""
     schema = _answer(op)
-    return None if schema is None else rows_in(schema, _subject(op))
+    return None if schema is None else rows_in(schema, _subject(op, reads))
 
 
 @per_operation
 def item_path(op: Operation) -> str:
     """The envelope around a single item, such as `data`; empty if there is none."""
     schema = _answer(op)
-    if schema is None or rows_path(op) is not None:
+    if schema is None or op.rows is not None:
         return ""
-    return item_in(schema, _subject(op))
+    return item_in(schema, _subject(op, op.effect == "read"))
 
 
 @per_operation
 def entity_schema(op: Operation) -> Schema | None:
     """A list's row, or the single item without its envelope."""
-    schema, rows = _answer(op), rows_path(op)
+    schema, rows = _answer(op), op.rows
     if schema is None:
         return None
     return _at(schema, item_path(op)) if rows is None else _at(schema, rows).items
 
 
-@per_operation
-def paging(op: Operation) -> Paging | None:
+def find_paging(op: parsed.Operation, rows: str | None) -> Paging | None:
     """How to read on. A size with no way to the next page is of kind `link`."""
-    if op.effect != "read":
-        return None
-    if rows_path(op) is None:
+    if rows is None:
         return BY_HAND if _answer(op) is None and _is_paged(op) else None
-    ways = filter(None, (_paging_in(op, "query"), _paging_in(op, "body")))
+    ways = filter(None, (_paging_in(op, rows, "query"), _paging_in(op, rows, "body")))
     best = max(ways, key=lambda it: (bool(it.parameter), bool(it.size)), default=None)
     return best or (BY_HAND if _is_paged(op) else None)
 
@@ -84,7 +82,7 @@ def paging(op: Operation) -> Paging | None:
 @per_operation
 def paging_slots(op: Operation) -> frozenset[Slot]:
     """The slots that `max_results` and `cursor` stand for, hidden from the model."""
-    way = paging(op)
+    way = op.paging
     if way is None or way is BY_HAND:
         return frozenset()
     pages = way.parameter or way.next or "link" in op.success.headers
@@ -99,10 +97,10 @@ def paging_slots(op: Operation) -> frozenset[Slot]:
 
 def is_read_whole(op: Operation) -> bool:
     """Whether toolc can reach every row: it knows the paging, or sees none."""
-    return paging(op) is not BY_HAND if paging(op) else not _is_paged(op)
+    return op.paging is not BY_HAND if op.paging else not _is_paged(op)
 
 
-def _is_paged(op: Operation) -> bool:
+def _is_paged(op: parsed.Operation) -> bool:
     """Whether some parameter says where in the list to start."""
     given = {*_candidates(op, "query"), *_candidates(op, "body")}
     groups = {plain(it.name) for it in op.inputs.values() if it.schema.is_record}
@@ -110,7 +108,7 @@ def _is_paged(op: Operation) -> bool:
 
 
 @per_operation
-def _answer(op: Operation) -> Schema | None:
+def _answer(op: parsed.Operation) -> Schema | None:
     """The declared schema or, where that says nothing, the shape of the example."""
     schema, example = op.success.schema, op.success.example
     vague = schema is None or not (schema.items or schema.properties.keys() - {"ok"})
@@ -137,19 +135,19 @@ def _at(schema: Schema, path: str) -> Schema:
     return schema.properties[path] if path else schema
 
 
-def _subject(op: Operation) -> str:
+def _subject(op: parsed.Operation, reads: bool) -> str:
     way = route(op.method, op.path)
     if len(way.deed) > 1:
         return way.deed[-1]
     if not way.things:
         return ""
     last = way.things[-1].words[-1]
-    if way.is_item or op.effect != "read":
+    if way.is_item or not reads:
         return singular(last)
     return plural(last) if way.deed in (("list",), ("search",)) else last
 
 
-def _candidates(op: Operation, location: str) -> dict[str, Parameter]:
+def _candidates(op: parsed.Operation, location: str) -> dict[str, Parameter]:
     """By plain name, the parameters that are called as paging is, and may mean it."""
     return {
         name: given
@@ -177,7 +175,9 @@ def _opening(given: Parameter) -> str:
     return given.description[:_OPENING].partition(". ")[0].lower()
 
 
-def _paging_in(op: Operation, location: Literal["query", "body"]) -> Paging | None:
+def _paging_in(
+    op: parsed.Operation, rows: str, location: Literal["query", "body"]
+) -> Paging | None:
     inputs = _candidates(op, location)
     if not inputs and location == "body":
         return None
@@ -208,7 +208,9 @@ def _paging_in(op: Operation, location: Literal["query", "body"]) -> Paging | No
     if cursor and (following := first(texts, names.NEXT_CURSOR)):
         return replace(base, kind="cursor", parameter=cursor.name, next=following)
     if not (page or offset) and (after := first(inputs, names.AFTER_ID)):
-        return replace(base, kind="after_id", parameter=after.name, next=_row_id(op))
+        return replace(
+            base, kind="after_id", parameter=after.name, next=_row_id(op, rows)
+        )
     if page:
         return replace(base, kind="page", parameter=page.name, first=_first_page(page))
     if offset:
@@ -231,17 +233,18 @@ def _paging_in(op: Operation, location: Literal["query", "body"]) -> Paging | No
     return base if size and linked else None
 
 
-def _is_window(op: Operation, inputs: Mapping[str, Parameter]) -> bool:
+def _is_window(op: parsed.Operation, inputs: Mapping[str, Parameter]) -> bool:
     """Elasticsearch's `from` and `size`. Beside `to`, `from` bounds a range."""
     counts = (inputs.get(name) for name in ("from", "size"))
     is_range = any(name == "to" for _, name in op.inputs)
     return not is_range and all(it and it.schema.types == ("integer",) for it in counts)
 
 
-def _row_id(op: Operation) -> str:
-    row = entity_schema(op)
+def _row_id(op: parsed.Operation, rows: str) -> str:
+    answer = _answer(op)
+    row = answer and _at(answer, rows).items
     fields = {plain(name): name for name in (row.properties if row else ())}
-    return first(fields, ("id", f"{singular(_subject(op))}id", "uuid")) or "id"
+    return first(fields, ("id", f"{singular(_subject(op, True))}id", "uuid")) or "id"
 
 
 def _cursor(inputs: Mapping[str, Parameter]) -> Parameter | None:
@@ -294,7 +297,7 @@ def _largest(size: Parameter) -> int | None:
     return int(stated[1]) if stated else None
 
 
-def _envelope_fields(op: Operation) -> tuple[Mapping[str, str], ...]:
+def _envelope_fields(op: parsed.Operation) -> tuple[Mapping[str, str], ...]:
     """Paths by plain name, the shallowest winning: to texts, to amounts, to flags."""
     found: dict[str, dict[str, str]] = {"string": {}, "integer": {}, "boolean": {}}
     answer, example = _answer(op), op.success.example

@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 
+from toolc.facts.model import Api, Operation
 from toolc.facts.routes import Route, Segment, route
-from toolc.openapi.model import Api, Operation
 from toolc.words import is_plural, plural, split
 
 _SCOPE_SHARE = 0.4

@@ -2,10 +2,10 @@
 
 from functools import lru_cache
 
-from toolc.facts.lists import rows_path
+from toolc.facts.model import Operation
 from toolc.facts.routes import route
 from toolc.facts.verbs import MANNER, VERBS, identifier_words, sentence
-from toolc.openapi.model import Operation, Slot, per_operation
+from toolc.openapi.model import Slot, per_operation
 from toolc.words import is_plural, plural, singular, split, word_set
 
 IDENTIFIER_WORDS = word_set(
@@ -141,5 +141,5 @@ def step_name(op: Operation, anchor: Operation | None) -> str:
     if anchor is not None and anchor is not op:
         name = name.removeprefix(f"{noun(anchor)}_")
     is_collection = op.effect == "read" and not way.deed and way.is_collection
-    is_many = rows_path(op) is not None or is_collection
+    is_many = op.rows is not None or is_collection
     return plural(name) if is_many else name

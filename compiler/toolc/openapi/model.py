@@ -14,9 +14,9 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from toolc.diagnostics import Diagnostic, Place
 from toolc.openapi.schema import Schema
 
-Effect = Literal["read", "write", "destructive"]
 Location = Literal["path", "query", "header", "cookie", "body"]
 _T = TypeVar("_T")
+_Op = TypeVar("_Op", bound="Operation")
 
 
 class Slot(NamedTuple):
@@ -113,7 +113,6 @@ class Operation:
     method: str
     path: str
     place: Place
-    effect: Effect
     operation_id: str = ""
     summary: str = ""
     description: str = ""
@@ -158,12 +157,12 @@ class Operation:
         return found
 
 
-def per_operation(find: Callable[[Operation], _T]) -> Callable[[Operation], _T]:
+def per_operation(find: Callable[[_Op], _T]) -> Callable[[_Op], _T]:
     """Keep a function's answer on the operation, as `cached_property` would."""
     name = f"{find.__module__}.{find.__name__}"
 
     @wraps(find)
-    def answer(op: Operation) -> _T:
+    def answer(op: _Op) -> _T:
         known: dict[str, _T] = op.__dict__
         if name not in known:
             known[name] = find(op)

@@ -7,7 +7,6 @@ from pathlib import Path
 from types import MappingProxyType
 
 from toolc.diagnostics import Diagnostic, InputError, refuse
-from toolc.facts.effect import classify
 from toolc.openapi.bodies import read_body
 from toolc.openapi.documents import Document, load_document
 from toolc.openapi.limits import collector_paused
@@ -159,9 +158,6 @@ class _ApiReader:
             method=entry.method,
             path=entry.path,
             place=node.place,
-            effect=classify(
-                entry.method, entry.path, operation_id, summary, description
-            ),
             operation_id=operation_id,
             summary=summary,
             description=description,

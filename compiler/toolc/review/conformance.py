@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from toolc.design.arguments.credentials import Credentials
 from toolc.diagnostics import Diagnostic, Place
-from toolc.openapi.model import Api, Operation
+from toolc.facts.model import Api, Operation
 from toolc.openapi.read import load_spec
 from toolc.openapi.reading import Reading
 from toolc.review.judge import Breach, Judge, Message

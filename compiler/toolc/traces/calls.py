@@ -9,7 +9,8 @@ from typing import Any, Literal
 import msgspec
 
 from toolc.diagnostics import Diagnostic, Place
-from toolc.openapi.model import Operation, Slot
+from toolc.facts.model import Operation
+from toolc.openapi.model import Slot
 
 Role = Literal["anchor", "step", "lookup"]
 LOCATIONS = (

@@ -10,7 +10,8 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from toolc.config.model import TracesConfig
-from toolc.openapi.model import Api, Slot
+from toolc.facts.model import Api
+from toolc.openapi.model import Slot
 from toolc.traces.calls import Call, Episode, Exchange
 
 MAX_CALLS = 200

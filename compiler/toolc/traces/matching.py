@@ -6,7 +6,8 @@ from typing import Any
 from urllib.parse import parse_qs
 
 from toolc import words
-from toolc.openapi.model import Api, Location, Operation, Slot
+from toolc.facts.model import Api, Operation
+from toolc.openapi.model import Location, Slot
 from toolc.traces.calls import LOCATIONS, Call, Exchange, Tally, parse_json
 from toolc.traces.routes import Router, is_plain_word
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from toolc.config.model import TracesConfig
 from toolc.diagnostics import Diagnostic
-from toolc.openapi.model import Api
+from toolc.facts.model import Api
 from toolc.traces import episodes
 from toolc.traces.calls import Call, Episode, Exchange, Tally, TraceFile
 from toolc.traces.formats.files import read_files

@@ -10,7 +10,10 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from toolc import words
-from toolc.openapi.model import Api, Operation, Parameter, Slot
+from toolc.facts.decide import decide_one
+from toolc.facts.model import Api, Operation
+from toolc.openapi import model as parsed
+from toolc.openapi.model import Parameter, Slot
 
 _PARAMETER = re.compile(r"\{([^{}]*)\}")
 _PLAIN_WORD = re.compile(r"[a-z]{2,16}([-_][a-z]{2,16}){0,2}|v\d")
@@ -61,7 +64,7 @@ class Router:
         # Calls of an excluded operation must not pass for those of a similar one.
         for excluded in api.excluded:
             method, _, path = excluded.operation.partition(" ")
-            self._add(Operation(method, path, api.place, "read"))
+            self._add(decide_one(parsed.Operation(method, path, api.place)))
         bases = {_segments(urlsplit(server).path) for server in servers}
         self._bases = sorted(bases | {()}, key=lambda base: (-len(base), base))
         self._known.update(*bases)

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from toolc.config.model import MinedConfig
-from toolc.openapi.model import Api, Slot
+from toolc.facts.model import Api
+from toolc.openapi.model import Slot
 from toolc.workflows.mined.findings import Mined
 from toolc.workflows.model import Lookup, Step, Workflow
 

@@ -5,13 +5,13 @@ import pytest
 
 from tests.support.data import ROOT, archive
 from tests.support.server import Server
+from tests.support.sketch import decided
 from toolc.diagnostics import InputError
 from toolc.openapi.model import Slot
-from toolc.openapi.read import read_api
 from toolc.workflows.declared.arazzo.read import read_arazzo
 from toolc.workflows.model import Comparison, Constant, Field, Input, Status, Template
 
-API = read_api(str(ROOT / "specs/operations/openapi.yaml"))
+API = decided(str(ROOT / "specs/operations/openapi.yaml"))
 RUN_ID = Slot("path", "run_id")
 INPUTS = {"type": "object", "properties": {"id": {"type": "string"}}}
 SOURCES = {"ops": "./openapi.yaml", "mail": "./mail.yaml"}
@@ -235,7 +235,7 @@ def test_another_kind_of_document_is_refused():
 )
 def test_the_official_examples(name, compiled, codes):
     (folder,) = archive("data/annotations.tar.xz").rglob("examples/1.0.0")
-    api = read_api(str(folder / f"{name}openapi.yaml"))
+    api = decided(str(folder / f"{name}openapi.yaml"))
     workflows, warnings = read_arazzo(folder / f"{name}arazzo.yaml", api)
     assert [workflow.name for workflow in workflows] == compiled
     assert [warning.code for warning in warnings] == codes

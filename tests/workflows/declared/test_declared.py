@@ -3,14 +3,14 @@ from textwrap import indent
 import pytest
 
 from tests.support.data import ROOT
+from tests.support.sketch import decided
 from toolc.config.load import load_settings
 from toolc.diagnostics import InputError
 from toolc.openapi.model import Slot
-from toolc.openapi.read import read_api
 from toolc.workflows.declared.read import declared_workflows
 from toolc.workflows.model import Count, Field, ForEach, Header, Input, Row, Status
 
-API = read_api(str(ROOT / "specs/operations/openapi.yaml"))
+API = decided(str(ROOT / "specs/operations/openapi.yaml"))
 RUN = "run: {call: getRun, args: {run_id: $inputs.id}}"
 RUNS = "runs: {call: listJobRuns}"
 RETRY = "retry: {call: retryRun, wait: {call: %s, until: status == 'failed'}}"

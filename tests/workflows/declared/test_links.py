@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from tests.support.sketch import decided
 from toolc.openapi.model import Slot
-from toolc.openapi.read import read_api
 from toolc.workflows.declared.links import linked_workflows
 from toolc.workflows.model import Constant, Field, Input
 
@@ -35,7 +35,7 @@ def linked(tmp_path):
         spec = tmp_path / "openapi.json"
         spec.write_text(json.dumps({"openapi": "3.0.3", "info": info, "paths": paths}))
         warnings = []
-        return linked_workflows(read_api(str(spec)), warnings.append), warnings
+        return linked_workflows(decided(str(spec)), warnings.append), warnings
 
     return read
 

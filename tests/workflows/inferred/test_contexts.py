@@ -9,13 +9,13 @@ from tests.support.sketch import (
     TEXT,
     call,
     crud,
+    decided,
     document,
     many,
     record,
     sketch,
 )
 from toolc.openapi.model import Slot
-from toolc.openapi.read import read_api
 from toolc.workflows.inferred.contexts import infer_contexts
 
 LIST = call(many(NAMED))
@@ -75,7 +75,7 @@ def test_at_most_three_steps_always_run(tmp_path):
 
 
 def test_gitea():
-    contexts = infer_contexts(read_api(str(shared("gitea/swagger.json"))))
+    contexts = infer_contexts(decided(str(shared("gitea/swagger.json"))))
     always = {
         it.anchor: {step.name for step in it.steps[1:] if not step.optional}
         for it in contexts
@@ -95,7 +95,7 @@ def test_a_credential_that_steps_share_is_no_input(tmp_path):
     scheme = {"type": "apiKey", "in": "query", "name": "key"}
     spec["components"] = {"securitySchemes": {"key": scheme}}
     (tmp_path / "spec.json").write_text(json.dumps(spec))
-    (context,) = infer_contexts(read_api(str(tmp_path / "spec.json")))
+    (context,) = infer_contexts(decided(str(tmp_path / "spec.json")))
     assert {str(slot) for step in context.steps for slot in step.bindings} == {
         "path.id"
     }

@@ -7,13 +7,13 @@ from tests.support.sketch import (
     TEXT,
     call,
     crud,
+    decided,
     described,
     many,
     record,
     sketch,
 )
 from toolc.openapi.model import Slot
-from toolc.openapi.read import read_api
 from toolc.workflows.inferred.lookups import infer_lookups, listing_for, listing_of
 
 
@@ -227,7 +227,7 @@ def test_a_field_that_sets_an_items_own_id_is_not_looked_up(tmp_path):
 
 
 def test_gitea():
-    api = read_api(str(shared("gitea/swagger.json")))
+    api = decided(str(shared("gitea/swagger.json")))
     repo = "/repos/{owner}/{repo}"
     assert sources(api, f"POST {repo}/issues") == {
         "body.labels": f"GET {repo}/labels",

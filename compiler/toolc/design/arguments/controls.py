@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from toolc.design.arguments.folding import Json
 from toolc.design.model import Draft
 from toolc.design.shapes.entities import ShapeDesign
-from toolc.facts.lists import rows_path
+from toolc.facts.model import Api, Operation
 from toolc.openapi import media
-from toolc.openapi.model import Api, Operation, Parameter, per_operation
+from toolc.openapi.model import Parameter, per_operation
 from toolc.openapi.schema import Schema
 
 _STRINGS = {"type": "array", "items": {"type": "string"}}
@@ -60,7 +60,7 @@ def may_list(op: Operation) -> bool:
     schema = op.success.schema
     unknown = schema is None or not (schema.types or schema.variants)
     undescribed = unknown and op.method == "GET" and not is_text(op)
-    return rows_path(op) is not None or (undescribed and not op.path.endswith("}"))
+    return op.rows is not None or (undescribed and not op.path.endswith("}"))
 
 
 def clears(draft: Draft, api: Api) -> bool:
@@ -99,9 +99,7 @@ def _wanted(
         shape = shapes.get(draft.anchor.key)
         shown = [api.operations[step.operation] for step in steps if step.shown]
         # With no shape, nothing is known of the reply, so it may well be long text.
-        in_item = rows_path(draft.anchor) is None and (
-            shape is None or shape.holds_text
-        )
+        in_item = draft.anchor.rows is None and (shape is None or shape.holds_text)
         if in_item or any(map(is_text, shown)) or any(step.search for step in steps):
             yield from ("search", "context_lines")
         if draft.pages and may_list(draft.anchor):

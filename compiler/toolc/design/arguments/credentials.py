@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from toolc.openapi.model import Api, Operation, Parameter, Slot
+from toolc.facts.model import Api, Operation
+from toolc.openapi.model import Parameter, Slot
 from toolc.runtime.endpoint import Endpoint, Scheme, Security
 from toolc.words import snake, split, word_set
 

@@ -8,7 +8,7 @@ from toolc.design.arguments.unions import variant_note
 from toolc.design.descriptions import prose
 from toolc.design.model import Argument
 from toolc.design.related_tools import Source
-from toolc.facts.lists import entity_schema, rows_path
+from toolc.facts.lists import entity_schema
 from toolc.facts.resources import noun, spelled
 from toolc.openapi import media
 from toolc.runtime.secrets import is_secret, mask
@@ -93,7 +93,7 @@ def _implied(argument: Argument) -> str:
                 return returned.description
             if (thing := prose.spoken(noun(op))) not in words:
                 return f"The {thing}'s {words}."
-        elif location != "path" and rows_path(op) is not None:
+        elif location != "path" and op.rows is not None:
             return f"Filter by {words}."
     return f"The {words}."
 

@@ -8,9 +8,9 @@ from toolc.design.descriptions import prose
 from toolc.design.model import Draft
 from toolc.design.related_tools import Neighbours
 from toolc.design.shapes.entities import ShapeDesign
-from toolc.facts.lists import entity_schema, paging_slots, rows_path
+from toolc.facts.lists import entity_schema, paging_slots
+from toolc.facts.model import Api, Operation
 from toolc.facts.resources import noun, spelled
-from toolc.openapi.model import Api, Operation
 from toolc.words import plural, singular, split
 from toolc.workflows.model import Input, Step
 
@@ -100,9 +100,9 @@ class Descriptions:
 
     def _parts(self, draft: Draft, steps: list[Step]) -> str:
         parts = prose.series([prose.spoken(step.name) for step in steps[:8]])
-        if all(step.for_each for step in steps) and rows_path(draft.anchor) is not None:
+        if all(step.for_each for step in steps) and draft.anchor.rows is not None:
             return f"the {parts} of each"
-        return f"{'its' if rows_path(draft.anchor) is None else 'the'} {parts}"
+        return f"{'its' if draft.anchor.rows is None else 'the'} {parts}"
 
     def _cautions(self, draft: Draft) -> Iterator[str]:
         if draft.anchor.deprecated:
@@ -151,7 +151,7 @@ class Descriptions:
         if workflow.outputs:
             return f"Returns {prose.series(list(workflow.outputs)[:12])}."
         shape = self._shapes.get(op.key)
-        many = rows_path(op) is not None and not draft.anchor_step.pick
+        many = op.rows is not None and not draft.anchor_step.pick
         shown = list(shape.row if many else shape.item) if shape else []
         if not draft.anchor_step.shown or not shown or self._writes(draft)[1:]:
             return self._returns_unshaped(draft)
@@ -176,7 +176,7 @@ class Descriptions:
             return f"Returns {prose.series(shown[:12] or ['whether it worked'])}."
         if is_text(op):
             return "Returns the content as text, or describes it if it is binary."
-        if rows_path(op) is not None:
+        if op.rows is not None:
             row = entity_schema(op)
             bare = row and row.types in (("boolean",), ("integer",), ("number",))
             kind = row.types[0] if row and bare else noun(op)

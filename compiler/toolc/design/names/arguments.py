@@ -6,6 +6,7 @@ from collections.abc import Container
 from functools import lru_cache
 
 from toolc.facts.identifiers import is_bare_id
+from toolc.facts.model import Api, Operation
 from toolc.facts.resources import (
     IDENTIFIER_WORDS,
     OPAQUE,
@@ -14,7 +15,7 @@ from toolc.facts.resources import (
     spelled,
 )
 from toolc.facts.routes import route
-from toolc.openapi.model import Api, Location, Operation, Parameter, Slot
+from toolc.openapi.model import Location, Parameter, Slot
 from toolc.words import fingerprint, is_plural, plural, singular, snake, split, word_set
 
 OWN_ARGUMENTS = word_set(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from toolc.openapi.model import Api, Operation
+from toolc.facts.model import Api, Operation
 from toolc.words import snake
 
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")

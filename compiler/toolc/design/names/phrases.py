@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from itertools import takewhile
 
-from toolc.facts.lists import entity_schema, rows_path
+from toolc.facts.lists import entity_schema
+from toolc.facts.model import Operation
 from toolc.facts.outline import Outline
 from toolc.facts.resources import ASPECTS, in_full, spelled
 from toolc.facts.routes import Route, Segment, route
@@ -16,7 +17,7 @@ from toolc.facts.verbs import (
     leading_verb,
     sentence,
 )
-from toolc.openapi.model import Operation, per_operation
+from toolc.openapi.model import per_operation
 from toolc.words import is_plural, plural, singular, split, word_set
 
 Words = tuple[str, ...]
@@ -179,7 +180,7 @@ def _verb(op: Operation, way: Route) -> Words:
 
 
 def _lists(op: Operation, way: Route, verb: str) -> bool:
-    if rows_path(op) is None:
+    if op.rows is None:
         undescribed = entity_schema(op) is None and way.is_collection
         return not way.is_item and (verb == "list" or (undescribed and not verb))
     # `Get a quote` is no listing, though the one quote may come in an array.

@@ -17,11 +17,12 @@ from toolc.design.names.phrases import (
     phrase,
     said,
 )
+from toolc.facts.model import Api, Operation
 from toolc.facts.outline import Outline
 from toolc.facts.resources import in_full, noun, spelled
 from toolc.facts.routes import route
 from toolc.facts.verbs import VERBS
-from toolc.openapi.model import Api, Operation, per_operation
+from toolc.openapi.model import per_operation
 from toolc.words import fingerprint, is_plural, singular, split, word_set
 
 LONGEST = 64

@@ -11,9 +11,9 @@ from toolc.design.shapes.fields import FieldRules, Usage, fields_of
 from toolc.design.shapes.secrets import makes_secret, secret_fields
 from toolc.diagnostics import suggest
 from toolc.facts.addresses import is_search
-from toolc.facts.lists import entity_schema, item_path, rows_path
+from toolc.facts.lists import entity_schema, item_path
+from toolc.facts.model import Api, Operation
 from toolc.facts.resources import noun, noun_of
-from toolc.openapi.model import Api, Operation
 from toolc.openapi.schema import Schema
 from toolc.runtime.results.fields import Level
 from toolc.runtime.secrets import names_code
@@ -175,7 +175,7 @@ def _record(schema: Schema | None) -> Schema | None:
 
 
 def _recorded_entity(op: Operation, body: Schema | None) -> Schema | None:
-    for name in filter(None, (rows_path(op) or item_path(op)).split(".")):
+    for name in filter(None, (op.rows or item_path(op)).split(".")):
         body = body.properties.get(name) if body else None
     return body and (body.items or body)
 

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from toolc.design.shapes.fields import fields_of
-from toolc.facts.lists import rows_path
+from toolc.facts.model import Operation
 from toolc.facts.resources import noun
-from toolc.openapi.model import Operation
 from toolc.openapi.schema import Schema
 from toolc.runtime.secrets import is_secret
 from toolc.words import singular, snake, split, word_set
@@ -43,7 +42,7 @@ class SecretFields:
 
 def makes_secret(op: Operation) -> bool:
     """Whether handing over a secret is its purpose, as for a token or a login."""
-    if op.method == "DELETE" or rows_path(op) is not None:
+    if op.method == "DELETE" or op.rows is not None:
         return False
     last = op.path.rstrip("/").rpartition("/")[2]
     if op.effect == "read" and op.method == "GET":

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from toolc.diagnostics import Diagnostic
-from toolc.facts.lists import rows_path
+from toolc.facts.model import Api, Operation
 from toolc.facts.resources import step_name
-from toolc.openapi.model import Api, Link, Operation, Slot
+from toolc.openapi.model import Link, Slot
 from toolc.words import snake
 from toolc.workflows.declared.expressions import Mistake, parse_value, split_reference
 from toolc.workflows.declared.references import find_slot, path_to, walk
@@ -23,7 +23,7 @@ def linked_workflows(api: Api, warn: Warn = lambda _: None) -> tuple[Workflow, .
     workflows = []
     for operation in api.operations.values():
         # A list's links do not say which of its rows they mean.
-        if _links(api, operation) and rows_path(operation) is None:
+        if _links(api, operation) and operation.rows is None:
             inputs = {slot: Input(str(slot)) for slot in operation.inputs}
             anchor = StepCall(step_name(operation, None), operation, inputs)
             if steps := list(_linked_steps(api, anchor, warn)):

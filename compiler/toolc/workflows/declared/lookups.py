@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from toolc.config.load import Settings
 from toolc.config.model import ToolConfig
 from toolc.diagnostics import refuse, suggest
-from toolc.openapi.model import Api
+from toolc.facts.model import Api
 from toolc.workflows.inferred.listings import listing_of
 from toolc.workflows.inferred.lookups import lookup_through
 from toolc.workflows.model import Listing, Lookup

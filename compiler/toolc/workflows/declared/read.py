@@ -8,8 +8,9 @@ from typing import Any
 
 from toolc.config.model import CheckConfig, Config, StepConfig
 from toolc.diagnostics import Diagnostic, InputError, Place, suggest
-from toolc.facts.lists import entity_schema, rows_path
-from toolc.openapi.model import Api, Operation, Slot
+from toolc.facts.lists import entity_schema
+from toolc.facts.model import Api, Operation
+from toolc.openapi.model import Slot
 from toolc.openapi.schema import Schema
 from toolc.words import snake
 from toolc.workflows.declared.expressions import Mistake
@@ -272,7 +273,7 @@ def _result(config: StepConfig, operation: Operation) -> Result:
 
 def _check_options(config: StepConfig, operation: Operation) -> None:
     reads = operation.effect == "read"
-    single = operation.success.schema is not None and rows_path(operation) is None
+    single = operation.success.schema is not None and operation.rows is None
     if config.for_each and (config.where or config.pick or config.search):
         raise _misuse(
             "A step with `for_each` cannot have `where`, `pick` or `search`.",

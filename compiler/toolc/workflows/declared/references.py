@@ -5,7 +5,8 @@ from dataclasses import fields, is_dataclass
 from typing import Any
 
 from toolc.diagnostics import suggest
-from toolc.openapi.model import Api, Operation, Slot
+from toolc.facts.model import Api, Operation
+from toolc.openapi.model import Slot
 from toolc.openapi.schema import Schema
 from toolc.workflows.declared.expressions import Mistake
 from toolc.workflows.model import Constant, Step, Value

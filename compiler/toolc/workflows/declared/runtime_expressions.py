@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from toolc.openapi.model import Operation, Slot
+from toolc.facts.model import Operation
+from toolc.openapi.model import Slot
 from toolc.workflows.declared.expressions import Mistake
 from toolc.workflows.declared.references import find_slot, schema_at
 from toolc.workflows.model import Constant, Field, Header, Input, Record, Status, Value

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from toolc.diagnostics import suggest
-from toolc.facts.lists import item_path, rows_path
-from toolc.openapi.model import Operation
+from toolc.facts.lists import item_path
+from toolc.facts.model import Operation
 from toolc.openapi.schema import Schema
 from toolc.words import snake
 from toolc.workflows.declared.expressions import (
@@ -40,7 +40,7 @@ class Result:
 
     @classmethod
     def of(cls, operation: Operation) -> Self:
-        rows = rows_path(operation)
+        rows = operation.rows
         envelope = item_path(operation) if rows is None else rows
         return cls(operation.success.schema, envelope)
 

@@ -15,9 +15,9 @@ from toolc.facts.addresses import (
     tree,
 )
 from toolc.facts.kinds import OCCURRENCES, is_a
-from toolc.facts.lists import is_read_whole, rows_path
+from toolc.facts.lists import is_read_whole
+from toolc.facts.model import Api, Operation
 from toolc.facts.resources import noun_of, parameter_noun
-from toolc.openapi.model import Api, Operation
 from toolc.words import split
 from toolc.workflows.inferred.listings import listing_of, needs, row_schema
 from toolc.workflows.model import Listing
@@ -69,7 +69,7 @@ class Directory:
         read = item_read(self._api, (Level(place[0].noun, 1),))
         if place[0].keys or read is None or read.success.schema is None:
             return ""
-        rows = (noun_of(split(rows_path(op) or "")) for op in self._tree[place])
+        rows = (noun_of(split(op.rows or "")) for op in self._tree[place])
         return next((it for it in rows if it in read.success.schema.properties), "")
 
     def _is_home(self, place: Address, asked_from: Address) -> bool:

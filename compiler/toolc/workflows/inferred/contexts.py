@@ -13,10 +13,11 @@ from toolc.facts.addresses import (
     item_read,
 )
 from toolc.facts.kinds import PARTS, RECORDS, REMARKS, SCOPES, WORK, is_a
-from toolc.facts.lists import entity_schema, rows_path
+from toolc.facts.lists import entity_schema
+from toolc.facts.model import Api, Operation
 from toolc.facts.resources import noun, step_name
 from toolc.facts.routes import route
-from toolc.openapi.model import Api, Operation, Slot
+from toolc.openapi.model import Slot
 from toolc.words import snake
 from toolc.workflows.inferred.listings import needs
 from toolc.workflows.inferred.prominence import homes, prominence
@@ -53,7 +54,7 @@ def infer_contexts(api: Api) -> tuple[Workflow, ...]:
 
 def _is_subject(anchor: Operation, reads: Sequence[Operation]) -> bool:
     at = address(anchor)
-    if anchor.deprecated or rows_path(anchor) is not None:
+    if anchor.deprecated or anchor.rows is not None:
         return False
     is_container = len(reads) > _CONTAINER * (1 if noun(anchor) in SCOPES else 2)
     return not (is_container or is_machinery(at) or is_personal(at))
@@ -79,7 +80,7 @@ def _choose(
         key=lambda op: (not is_a(noun(op), REMARKS), -weight(op), op.key),
     )
     parts = [op for op in ranked if is_a(noun(op), REMARKS | PARTS)]
-    lists = [op for op in ranked if op not in parts and rows_path(op) is not None]
+    lists = [op for op in ranked if op not in parts and op.rows is not None]
     related = [op for op in lists if weight(op) >= _CENTRAL]
     records = [op for op in ranked if is_a(noun(op), RECORDS) and op not in related]
     always = parts[:_MOST_ALWAYS] or (related[:2] if noun(anchor) in WORK else [])
@@ -91,7 +92,7 @@ def _can_follow(anchor: Operation, op: Operation) -> bool:
     """Whether it is a light read that adds to the anchor, and needs no more than it."""
     if op.effect != "read" or op.deprecated or deed(op) or is_machinery(address(op)):
         return False
-    is_many = rows_path(op) is not None or route(op.method, op.path).is_collection
+    is_many = op.rows is not None or route(op.method, op.path).is_collection
     if not is_many or "json" not in (op.success.media_type or "json"):
         return False
     item = entity_schema(anchor)

@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from toolc.facts.addresses import Level, address, item_read
 from toolc.facts.id_slots import holds_id
 from toolc.facts.kinds import CATEGORIES, PEOPLE, is_a
-from toolc.facts.lists import entity_schema, paging_slots, rows_path
+from toolc.facts.lists import entity_schema, paging_slots
+from toolc.facts.model import Api, Operation
 from toolc.facts.resources import noun
-from toolc.openapi.model import Api, Operation, Parameter
+from toolc.openapi.model import Parameter
 from toolc.openapi.schema import Schema
 from toolc.runtime.secrets import is_secret
 from toolc.words import split
@@ -35,7 +36,7 @@ _OFFERS_ALL = re.compile(r"(?:\b(?:and|or) |,\s*)[\"'`]?all[\"'`]?(?:[.,)]|$)")
 
 def listing_of(api: Api, op: Operation) -> Listing | None:
     """The operation as a listing, if its rows have an id and a name."""
-    if op.effect != "read" or rows_path(op) is None:
+    if op.effect != "read" or op.rows is None:
         return None
     thing = noun(op)
     fields = _scalar_fields(row_schema(op), thing)
@@ -129,7 +130,7 @@ def _search(
 
 def _by_id(api: Api, op: Operation, thing: str) -> str | None:
     read = item_read(api, (*address(op)[:-1], Level(thing, 1)))
-    if read is None or rows_path(read) is not None or not needs(read):
+    if read is None or read.rows is not None or not needs(read):
         return None
     *scope, key = needs(read)
     known = {parameter.slot for parameter in needs(op)}

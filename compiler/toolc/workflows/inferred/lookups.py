@@ -8,9 +8,10 @@ from typing import Literal
 from toolc.facts.addresses import Address, Level, address, collection
 from toolc.facts.id_slots import filter_noun, holds_id, id_nouns, is_own_id, value_types
 from toolc.facts.kinds import CATEGORIES, MACHINERY, is_a
+from toolc.facts.model import Api, Operation
 from toolc.facts.resources import OPAQUE, parameter_noun
 from toolc.facts.routes import route
-from toolc.openapi.model import Api, Operation, Parameter, Slot
+from toolc.openapi.model import Parameter, Slot
 from toolc.words import singular, snake, split
 from toolc.workflows.inferred.collections import Directory, links
 from toolc.workflows.inferred.listings import listing_of, needs, row_schema

@@ -17,9 +17,9 @@ from toolc.facts.addresses import (
     tree,
 )
 from toolc.facts.kinds import ASSETS, RECORDS, WORK
-from toolc.facts.lists import entity_schema, rows_path
+from toolc.facts.lists import entity_schema
+from toolc.facts.model import Api, Operation
 from toolc.facts.resources import noun_of
-from toolc.openapi.model import Api, Operation
 from toolc.words import split
 
 _OPENING = 160
@@ -61,7 +61,7 @@ def homes(api: Api) -> Mapping[str, Address]:
 def searched_noun(op: Operation) -> str:
     """A bare `/search` says what it finds only by the name of its rows."""
     at = address(op)
-    return at[-1].noun if at else noun_of(split(rows_path(op) or ""))
+    return at[-1].noun if at else noun_of(split(op.rows or ""))
 
 
 def _sizes(api: Api) -> tuple[Counter[Address], Counter[Address]]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import permutations
 
-from toolc.openapi.model import Api, Operation
+from toolc.facts.model import Api, Operation
 from toolc.workflows.mined.decisions import Decisions
 from toolc.workflows.mined.graph import CallGraph, Link
 from toolc.workflows.mined.rules.contexts import find_contexts

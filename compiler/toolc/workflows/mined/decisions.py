@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from toolc.config.model import MinedConfig
 from toolc.diagnostics import Diagnostic, Place, suggest
-from toolc.openapi.model import Api, Operation
+from toolc.facts.model import Api, Operation
 from toolc.workflows.mined.graph import CallGraph, Link
 from toolc.workflows.mined.rules.plans import Member, Plan
 from toolc.workflows.mined.rules.writes import chain_anchor

@@ -11,7 +11,8 @@ from typing import Any
 
 import networkx as nx
 
-from toolc.openapi.model import Operation, Slot
+from toolc.facts.model import Operation
+from toolc.openapi.model import Slot
 from toolc.openapi.schema import Schema
 from toolc.workflows.mined.profile.compatibility import fit, role_of
 from toolc.workflows.mined.profile.cooccurrences import Sighting

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from toolc.config.load import Settings
 from toolc.config.model import Config
-from toolc.openapi.model import Api
+from toolc.facts.model import Api
 from toolc.openapi.schema import Schema
 from toolc.traces.calls import Tally
 from toolc.traces.read import Progress, read_episodes

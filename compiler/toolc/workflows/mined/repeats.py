@@ -3,8 +3,9 @@
 from collections.abc import Collection
 from copy import copy
 
+from toolc.facts.model import Operation
 from toolc.facts.resources import noun
-from toolc.openapi.model import Operation, Parameter, Slot
+from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema
 from toolc.runtime.secrets import is_secret
 from toolc.workflows.model import Declared

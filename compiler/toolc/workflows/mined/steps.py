@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from toolc.facts.lists import rows_path
-from toolc.openapi.model import Operation, Slot
+from toolc.facts.model import Operation
+from toolc.openapi.model import Slot
 from toolc.workflows.mined.graph import Link
 from toolc.workflows.mined.rules.for_each import fan_out
 from toolc.workflows.mined.rules.outcomes import Outcome
@@ -121,7 +121,7 @@ def _for_each(link: Link, wiring: Wiring) -> ForEach | None:
     if link.row_flow is None or link.target.effect != "read":
         return None
     rows, fan = link.row_flow.source.rows, fan_out(link)
-    path = "" if rows == rows_path(link.source) else rows or ""
+    path = "" if rows == link.source.rows else rows or ""
     return ForEach(Field(wiring.names[link.source], path), fan.where if fan else None)
 
 

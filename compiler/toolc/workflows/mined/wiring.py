@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from itertools import chain, count
 
-from toolc.facts.lists import rows_path
+from toolc.facts.model import Operation
 from toolc.facts.resources import step_name
-from toolc.openapi.model import Operation, Parameter, Slot
+from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema
 from toolc.traces.calls import LOCATIONS
 from toolc.words import plural, snake, split
@@ -171,12 +171,12 @@ def _name(plan: Plan, operation: Operation) -> str:
         return plural(name) if member and member.repeats else name
     link = member.link
     if flow := link.row_flow:
-        is_joined = flow.source.rows == rows_path(link.source)
+        is_joined = flow.source.rows == link.source.rows
         return name if is_joined else plural(name)
     # Of a ticket's users, the result must say which one this is.
     role = max(map(role_of, link.bindings.values()), default="")
     is_item = operation.path.rstrip("/").endswith("}") or not (
-        "{" in operation.path or rows_path(operation) is not None
+        "{" in operation.path or operation.rows is not None
     )
     return role if role and is_item else name
 

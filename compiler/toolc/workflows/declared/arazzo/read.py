@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from toolc.diagnostics import Diagnostic, refuse
+from toolc.facts.model import Api
 from toolc.openapi.documents import load_document
-from toolc.openapi.model import Api, Slot
+from toolc.openapi.model import Slot
 from toolc.openapi.nodes import Node
 from toolc.openapi.reading import Reading
 from toolc.openapi.references import Fault

@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import PurePath
 from urllib.parse import parse_qsl, unquote
 
+from toolc.facts.model import Api, Operation
 from toolc.openapi.limits import check_extent
-from toolc.openapi.model import Api, Operation, Slot
+from toolc.openapi.model import Slot
 from toolc.openapi.nodes import Node
 from toolc.workflows.declared.arazzo.nodes import (
     checked,

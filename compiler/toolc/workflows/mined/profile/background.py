@@ -1,8 +1,9 @@
 """Values and calls that go with any task, and so tell nothing about the one at hand."""
 
+from toolc.facts.model import Operation
 from toolc.facts.resources import parameter_noun
 from toolc.facts.routes import route
-from toolc.openapi.model import Operation, Parameter, Slot, per_operation
+from toolc.openapi.model import Parameter, Slot, per_operation
 from toolc.words import is_plural, singular, snake, split, word_set
 
 _TENANCIES = word_set("company organization realm tenant workspace")

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
-from toolc.openapi.model import Operation, Slot
+from toolc.facts.model import Operation
+from toolc.openapi.model import Slot
 from toolc.openapi.schema import ANY, Schema
 from toolc.runtime.values import at
 from toolc.workflows.mined.profile.compatibility import collides, fit, role_of

@@ -5,8 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import permutations
 
+from toolc.facts.model import Operation
 from toolc.facts.resources import parameter_noun
-from toolc.openapi.model import Operation, Slot
+from toolc.openapi.model import Slot
 from toolc.traces.calls import Episode
 from toolc.workflows.mined.profile.background import tenancies
 from toolc.workflows.mined.profile.cooccurrences import Sighting, sight

@@ -7,7 +7,8 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from toolc.facts.lists import paging_slots
-from toolc.openapi.model import Operation, Slot
+from toolc.facts.model import Operation
+from toolc.openapi.model import Slot
 from toolc.openapi.schema import Schema
 from toolc.runtime.secrets import is_secret
 from toolc.traces.calls import Call

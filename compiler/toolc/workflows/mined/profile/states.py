@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from toolc.facts.lists import entity_schema, item_path
-from toolc.openapi.model import Operation, per_operation
+from toolc.facts.model import Operation
+from toolc.openapi.model import per_operation
 from toolc.openapi.schema import Schema
 from toolc.runtime.values import at
 from toolc.words import singular, snake, split, word_set

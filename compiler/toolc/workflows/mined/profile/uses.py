@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
 
-from toolc.openapi.model import Operation, Slot
+from toolc.facts.model import Operation
+from toolc.openapi.model import Slot
 from toolc.traces.calls import Call, Episode
 from toolc.workflows.mined.profile.background import is_sign_in
 from toolc.workflows.mined.profile.flows import (

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice, permutations
 
-from toolc.facts.lists import rows_path
+from toolc.facts.model import Operation
 from toolc.facts.resources import noun, noun_of
-from toolc.openapi.model import Operation
 from toolc.words import split
 from toolc.workflows.mined.graph import (
     MIN_EPISODES,
@@ -112,7 +111,7 @@ def _lists_for(link: Link, other: Link) -> bool:
     """With no replies on record, a list that was read to find another step's item."""
     listing = link.target
     return (
-        rows_path(listing) is not None
+        listing.rows is not None
         and not link.profile.usage[listing].body.types
         and other.target.path.startswith(f"{listing.path.rstrip('/')}/{{")
     )
@@ -206,7 +205,7 @@ def _anchors(graph: CallGraph, plan: Plan) -> list[Operation]:
 
 
 def _remoteness(operation: Operation) -> tuple[bool, int, str]:
-    return rows_path(operation) is not None, operation.path.count("/"), operation.key
+    return operation.rows is not None, operation.path.count("/"), operation.key
 
 
 def _is_prerequisite(link: Link, verdicts: Verdicts) -> bool:

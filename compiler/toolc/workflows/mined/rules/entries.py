@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from toolc.facts.kinds import PARTS, is_a
+from toolc.facts.model import Operation
 from toolc.facts.resources import noun
 from toolc.facts.routes import route
-from toolc.openapi.model import Operation
 from toolc.workflows.mined.graph import Link
 from toolc.workflows.mined.profile.cooccurrences import Sighting
 from toolc.workflows.mined.repeats import entry_fields

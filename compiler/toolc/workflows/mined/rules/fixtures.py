@@ -1,7 +1,7 @@
 """Writes that follow each other in a test suite, and would make no sense as one tool."""
 
 from toolc.facts.addresses import address, collection, deed
-from toolc.openapi.model import Operation
+from toolc.facts.model import Operation
 from toolc.words import word_set
 from toolc.workflows.mined.graph import CallGraph, Link
 

@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from toolc.facts.lists import is_read_whole, paging, rows_path
+from toolc.facts.decide import decide_one
+from toolc.facts.lists import is_read_whole
+from toolc.facts.model import Api, Operation
 from toolc.facts.resources import IDENTIFIER_WORDS, in_full, noun_of, parameter_noun
 from toolc.facts.routes import route
-from toolc.openapi.model import Api, Operation, Slot
+from toolc.openapi.model import Slot
 from toolc.openapi.schema import Schema
 from toolc.words import singular, split, word_set
 from toolc.workflows.inferred.lookups import listing_of, lookup_through
@@ -58,7 +60,7 @@ def find_lookups(api: Api, graph: CallGraph) -> Iterator[Found]:
 
 def _listing(api: Api, link: Link, flow: Flow) -> Listing | None:
     target, source = flow
-    if source.segment or source.rows != (rows_path(link.source) or ""):
+    if source.segment or source.rows != (link.source.rows or ""):
         return None
     if target.separator or target.inner not in ("", ELEMENT) or not target.slot.name:
         return None
@@ -103,9 +105,10 @@ def _recorded_listing(api: Api, link: Link) -> Listing | None:
     """By the recorded replies, for a list whose rows the spec does not describe."""
     read = link.source
     schema = Schema.of(link.profile.usage[read].body.as_schema())
-    recorded = replace(read, success=replace(read.success, schema=schema))
+    success = replace(read.success, schema=schema)
+    recorded = decide_one(replace(read, success=success), read.effect)
     # The tools page by the spec, and a part of a list proves no name unique.
-    if paging(recorded) and not paging(read):
+    if recorded.paging and not read.paging:
         return None
     return listing_of(api, recorded)
 

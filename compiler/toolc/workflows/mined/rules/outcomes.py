@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from toolc.openapi.model import Operation
+from toolc.facts.model import Operation
 from toolc.workflows.mined.graph import (
     MIN_EPISODES,
     USUALLY,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from toolc.openapi.model import Operation
+from toolc.facts.model import Operation
 from toolc.workflows.mined.graph import Link
 
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Collection
 
-from toolc.facts.lists import rows_path
-from toolc.openapi.model import Operation
+from toolc.facts.model import Operation
 from toolc.workflows.mined.graph import MOSTLY, SOMETIMES, CallGraph, Link, confidence
 from toolc.workflows.mined.profile.background import (
     is_about_caller,
@@ -51,7 +50,7 @@ def _is_poll(
     ):
         return False
     asks_nothing = carriers(operation).isdisjoint(usage.slots)
-    is_ping = asks_nothing and rows_path(operation) is None
+    is_ping = asks_nothing and operation.rows is None
     is_read = operation.effect == "read"
     # Where bodies were not recorded, every write seems to say the same.
     if not is_read and (operation.body or operation.effect == "destructive"):
@@ -101,7 +100,7 @@ def _spans_tasks(
     ]
     has_own_task = max([usage.alone * 2, *company]) >= MOSTLY * usage.episodes
     # Without its replies, nothing would show that the tasks start from its rows.
-    may_start_tasks = rows_path(operation) is not None and not (
+    may_start_tasks = operation.rows is not None and not (
         usage.body.types or any(map(is_clock, usage.slots))
     )
     return (

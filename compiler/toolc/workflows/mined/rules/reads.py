@@ -2,8 +2,9 @@
 
 import re
 
+from toolc.facts.model import Operation
 from toolc.facts.resources import parameter_noun
-from toolc.openapi.model import Operation, Slot
+from toolc.openapi.model import Slot
 from toolc.traces.routes import may_hold_path
 from toolc.workflows.mined.graph import (
     MIN_EPISODES,

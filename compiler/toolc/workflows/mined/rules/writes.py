@@ -6,9 +6,9 @@ import networkx as nx
 
 from toolc.facts.addresses import address, deed
 from toolc.facts.kinds import ASSETS, WORK, is_a
+from toolc.facts.model import Operation
 from toolc.facts.resources import noun, parameter_noun
 from toolc.facts.routes import route
-from toolc.openapi.model import Operation
 from toolc.words import split, word_set
 from toolc.workflows.mined.graph import (
     MIN_EPISODES,

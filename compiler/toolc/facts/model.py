@@ -1,0 +1,66 @@
+"""A Fact, and the Api whose operations carry theirs. Later stages read no other."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Generic, Literal, Self, TypeVar
+
+from toolc.openapi import model as parsed
+from toolc.runtime.endpoint import Effect, Paging
+
+Source = Literal["config", "probe", "traces", "spec", "advice", "guess"]
+"""Strongest first. `spec` is stated or implied by structure, and `guess` is words alone."""
+
+_T_co = TypeVar("_T_co", covariant=True)
+
+
+@dataclass(frozen=True)
+class Fact(Generic[_T_co]):
+    value: _T_co
+    source: Source
+    reason: str
+    """One sentence, for the person who reviews the package."""
+    sure: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """Each is named after the key of toolc.yaml that overrides it."""
+
+    rows: Fact[str | None]
+    paging: Fact[Paging | None]
+    effect: Fact[Effect]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Operation(parsed.Operation):
+    facts: Facts
+
+    @classmethod
+    def of(cls, op: parsed.Operation, facts: Facts) -> Self:
+        fields = parsed.Operation.__dataclass_fields__
+        decided = cls(**{name: getattr(op, name) for name in fields}, facts=facts)
+        # Worked out once, since a body may have thousands of fields.
+        vars(decided)["inputs"] = op.inputs
+        return decided
+
+    @property
+    def effect(self) -> Effect:
+        return self.facts.effect.value
+
+    @property
+    def rows(self) -> str | None:
+        """Where the rows are: empty for a bare array, None if the answer is no list."""
+        return self.facts.rows.value
+
+    @property
+    def paging(self) -> Paging | None:
+        return self.facts.paging.value
+
+
+@dataclass(frozen=True, eq=False)
+class Api(parsed.Api):
+    operations: Mapping[str, Operation]
+
+    def find(self, reference: str) -> Operation | None:
+        found = super().find(reference)
+        return self.operations[found.key] if found else None
