@@ -9,6 +9,8 @@ from mimetypes import guess_extension, guess_type
 from typing import Any
 from urllib.parse import quote, urlencode
 
+import httpx2
+
 from ..endpoint import Endpoint, Style
 from ..errors import ToolError, clip
 from ..values import leaves, listed, put, to_json, to_text
@@ -21,6 +23,8 @@ _DATA_URL = re.compile(
     r"data:([\w.+-]+/[\w.+-]+)?(?:;[\w-]+=[\w-]+)*;base64,([A-Za-z0-9+/=\s]*)", re.ASCII
 )
 _Pairs = Iterator[tuple[str, str]]
+_Part = tuple[str, tuple[str | None, bytes, str | None]]
+"""A field's name, and its file name, content and media type."""
 
 
 @dataclass(frozen=True)
@@ -220,16 +224,17 @@ def _form(endpoint: Endpoint, body: Mapping[str, Any]) -> _Pairs:
 
 
 def _multipart(endpoint: Endpoint, body: Mapping[str, Any]) -> tuple[str, bytes]:
+    # Fields go as files with no name, since httpx2 would move plain ones to the front.
     parts = [part for name in body for part in _parts(endpoint, name, body)]
     # No content can hold its own hash, and the same call gives the same bytes.
-    boundary = sha256(b"".join(parts)).hexdigest()[:32]
-    mark = f"--{boundary}".encode()
-    content = b"".join(b"%s\r\n%s\r\n" % (mark, part) for part in parts)
+    boundary = sha256(b"".join(part[1] for _, part in parts)).hexdigest()[:32]
+    headers = {"content-type": f"multipart/form-data; boundary={boundary}"}
+    content = httpx2.Request("POST", "/", headers=headers, files=parts).read()
     kind = endpoint.media_type.partition(";")[0]
-    return f"{kind}; boundary={boundary}", content + mark + b"--\r\n"
+    return f"{kind}; boundary={boundary}", content or f"--{boundary}--\r\n".encode()
 
 
-def _parts(endpoint: Endpoint, name: str, body: Mapping[str, Any]) -> Iterator[bytes]:
+def _parts(endpoint: Endpoint, name: str, body: Mapping[str, Any]) -> Iterator[_Part]:
     value, style = body[name], endpoint.styles.get(f"body.{name}")
     kind = (style.media_type or "").partition(",")[0] if style else ""
     if name in endpoint.files:
@@ -239,26 +244,13 @@ def _parts(endpoint: Endpoint, name: str, body: Mapping[str, Any]) -> Iterator[b
             own = stated or ("*" not in kind and kind) or guess_type(filename)[0]
             # Many servers tell a file's kind by its name.
             usual = name + (guess_extension(stated or "") or "")
-            yield _part(
-                name, content, own or "application/octet-stream", filename or usual
-            )
+            yield name, (filename or usual, content, own or "application/octet-stream")
         return
     if style is None and _holds_records(value):
         kind, style = "application/json", Style("json")
     for key, text in _pairs(name, value, style or _FORM, None):
-        yield _part(key, text.encode(), kind)
-
-
-def _part(name: str, content: bytes, kind: str, filename: str = "") -> bytes:
-    head = f"Content-Disposition: form-data; name={_quoted(name)}"
-    head += f"; filename={_quoted(filename)}" if filename else ""
-    head += f"\r\nContent-Type: {' '.join(kind.split())}" if kind else ""
-    return f"{head}\r\n\r\n".encode() + content
+        yield key, (None, text.encode(), kind or None)
 
 
 def _holds_records(value: Any) -> bool:
     return any(isinstance(item, dict) for item in listed(value))
-
-
-def _quoted(name: str) -> str:
-    return '"' + re.sub(r'["\\\r\n]', lambda found: quote(found[0]), name) + '"'
