@@ -13,7 +13,7 @@ def shop_folder(tmp_path_factory):
 @pytest.fixture
 def open_shop(shop_folder, server, monkeypatch):
     """Opens toolboxes on `server`. `api` holds keywords for their Api."""
-    monkeypatch.setattr("toolc.runtime.http.transport._FIRST_PAUSE", 0.001)
+    monkeypatch.setattr("toolc.runtime.http.retries._FIRST_PAUSE", 0.001)
     opened = []
 
     def open_one(api=None, **options):

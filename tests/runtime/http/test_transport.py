@@ -42,7 +42,7 @@ def test_a_silent_server_meets_the_deadline(open_shop, server):
 
 
 def test_an_endless_body_is_cut(shop, server, monkeypatch):
-    monkeypatch.setattr("toolc.runtime.http.transport.MOST_BYTES", 100_000)
+    monkeypatch.setattr("toolc.runtime.http.body.MOST_BYTES", 100_000)
     server.on("GET /orders/1", Answer(itertools.repeat(b"a line\n" * 1000)))
     assert get(shop)["truncated"]
 
@@ -53,6 +53,7 @@ def test_an_endless_body_is_cut(shop, server, monkeypatch):
         (b'\xef\xbb\xbf{"title": "Rye"}', "application/json", "Rye"),
         (b'{"title": "Rye"}', "text/plain", '"title":"Rye"'),
         (b"caf\xe9", "text/plain; charset=latin-1", "café"),
+        ('{"title": "青瓷"}'.encode("gbk"), "application/json;charset=GBK", 'e":"青瓷'),
         (b"caf\xe9", "text/plain; charset=nonsense", "caf"),
         (b'{"title": "\\ud800"}', "application/json", "\\ud800"),
         (b"\x89PNG\r\n", "image/png", "image/png"),
