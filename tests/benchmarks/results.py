@@ -15,7 +15,7 @@ from tests.support.packages import build_package
 from tests.support.reading import rows
 from tests.support.showing import shown
 from tests.support.texts import compact, real_tokens
-from toolc.facts.lists import entity_schema
+from toolc.facts.rows import entity_schema
 from toolc.runtime.response import Response
 from toolc.runtime.results.shapes import Shape
 from toolc.runtime.values import at

@@ -10,7 +10,9 @@ from tests.support.sketch import (
     record,
     sketch,
 )
-from toolc.facts.lists import BY_HAND, Paging, entity_schema, item_path, paging_slots
+from toolc.facts.paging import paging_slots
+from toolc.facts.rows import entity_schema, item_path
+from toolc.runtime.endpoint import BY_HAND, Paging
 
 FLAG, ROWS = {"type": "boolean"}, many(NAMED)
 

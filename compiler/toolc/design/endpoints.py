@@ -8,8 +8,8 @@ from toolc.config.model import ArgumentConfig, ToolConfig
 from toolc.design.arguments.base64_fields import base64_paths
 from toolc.design.arguments.credentials import Credentials
 from toolc.design.descriptions import prose
-from toolc.facts.lists import paging_slots
 from toolc.facts.model import Api, Operation
+from toolc.facts.paging import paging_slots
 from toolc.openapi import media
 from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema

@@ -3,8 +3,9 @@
 from dataclasses import fields
 
 from toolc.facts.effect import classify
-from toolc.facts.lists import find_paging, find_rows
 from toolc.facts.model import Api, Fact, Facts, Operation
+from toolc.facts.paging import find_paging, of_write
+from toolc.facts.rows import find_rows
 from toolc.openapi import model as parsed
 from toolc.runtime.endpoint import Effect
 
@@ -16,14 +17,14 @@ def decide(api: parsed.Api) -> Api:
 
 
 def decide_one(op: parsed.Operation, effect: Effect | None = None) -> Operation:
+    rows = find_rows(op)
+    paging = find_paging(op, rows.value)
     effect = effect or classify(
         op.method, op.path, op.operation_id, op.summary, op.description
     )
-    rows = find_rows(op, effect == "read")
-    paging = find_paging(op, rows) if effect == "read" else None
     facts = Facts(
-        Fact(rows, "guess", "From the names of the reply's fields.", False),
-        Fact(paging, "guess", "From the names of its parameters.", False),
+        rows,
+        paging if effect == "read" else of_write(paging),
         Fact(effect, "guess", "From its method and its verbs.", False),
     )
     return Operation.of(op, facts)

@@ -12,8 +12,8 @@ from toolc.design.endpoints import Wiring, argument_config
 from toolc.design.model import Argument, Draft
 from toolc.design.names.arguments import argument_name, free_name
 from toolc.design.names.locked import ArgumentKey
-from toolc.facts.lists import paging_slots
 from toolc.facts.model import Api, Operation
+from toolc.facts.paging import paging_slots
 from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema
 from toolc.words import snake

@@ -8,8 +8,8 @@ from toolc.design.arguments.unions import variant_note
 from toolc.design.descriptions import prose
 from toolc.design.model import Argument
 from toolc.design.related_tools import Source
-from toolc.facts.lists import entity_schema
 from toolc.facts.resources import noun, spelled
+from toolc.facts.rows import entity_schema
 from toolc.openapi import media
 from toolc.runtime.secrets import is_secret, mask
 from toolc.words import plural, snake, split

@@ -8,9 +8,10 @@ from toolc.design.descriptions import prose
 from toolc.design.model import Draft
 from toolc.design.related_tools import Neighbours
 from toolc.design.shapes.entities import ShapeDesign
-from toolc.facts.lists import entity_schema, paging_slots
 from toolc.facts.model import Api, Operation
+from toolc.facts.paging import paging_slots
 from toolc.facts.resources import noun, spelled
+from toolc.facts.rows import entity_schema
 from toolc.words import plural, singular, split
 from toolc.workflows.model import Input, Step
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from itertools import takewhile
 
-from toolc.facts.lists import entity_schema
 from toolc.facts.model import Operation
 from toolc.facts.outline import Outline
 from toolc.facts.resources import ASPECTS, in_full, spelled
 from toolc.facts.routes import Route, Segment, route
+from toolc.facts.rows import entity_schema
 from toolc.facts.verbs import (
     ALSO_NOUNS,
     READING,

@@ -11,9 +11,9 @@ from toolc.design.shapes.fields import FieldRules, Usage, fields_of
 from toolc.design.shapes.secrets import makes_secret, secret_fields
 from toolc.diagnostics import suggest
 from toolc.facts.addresses import is_search
-from toolc.facts.lists import entity_schema, item_path
 from toolc.facts.model import Api, Operation
 from toolc.facts.resources import noun, noun_of
+from toolc.facts.rows import entity_schema, item_path
 from toolc.openapi.schema import Schema
 from toolc.runtime.results.fields import Level
 from toolc.runtime.secrets import names_code

@@ -8,8 +8,8 @@ from typing import Any
 
 from toolc.config.model import CheckConfig, Config, StepConfig
 from toolc.diagnostics import Diagnostic, InputError, Place, suggest
-from toolc.facts.lists import entity_schema
 from toolc.facts.model import Api, Operation
+from toolc.facts.rows import entity_schema
 from toolc.openapi.model import Slot
 from toolc.openapi.schema import Schema
 from toolc.words import snake

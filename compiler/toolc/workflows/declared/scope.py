@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from toolc.diagnostics import suggest
-from toolc.facts.lists import item_path
 from toolc.facts.model import Operation
+from toolc.facts.rows import item_path
 from toolc.openapi.schema import Schema
 from toolc.words import snake
 from toolc.workflows.declared.expressions import (

@@ -15,8 +15,8 @@ from toolc.facts.addresses import (
     tree,
 )
 from toolc.facts.kinds import OCCURRENCES, is_a
-from toolc.facts.lists import is_read_whole
 from toolc.facts.model import Api, Operation
+from toolc.facts.paging import is_read_whole
 from toolc.facts.resources import noun_of, parameter_noun
 from toolc.words import split
 from toolc.workflows.inferred.listings import listing_of, needs, row_schema

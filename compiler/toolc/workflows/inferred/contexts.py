@@ -13,10 +13,10 @@ from toolc.facts.addresses import (
     item_read,
 )
 from toolc.facts.kinds import PARTS, RECORDS, REMARKS, SCOPES, WORK, is_a
-from toolc.facts.lists import entity_schema
 from toolc.facts.model import Api, Operation
 from toolc.facts.resources import noun, step_name
 from toolc.facts.routes import route
+from toolc.facts.rows import entity_schema
 from toolc.openapi.model import Slot
 from toolc.words import snake
 from toolc.workflows.inferred.listings import needs

@@ -17,9 +17,9 @@ from toolc.facts.addresses import (
     tree,
 )
 from toolc.facts.kinds import ASSETS, RECORDS, WORK
-from toolc.facts.lists import entity_schema
 from toolc.facts.model import Api, Operation
 from toolc.facts.resources import noun_of
+from toolc.facts.rows import entity_schema
 from toolc.words import split
 
 _OPENING = 160

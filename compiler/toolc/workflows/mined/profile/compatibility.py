@@ -6,9 +6,9 @@ from functools import lru_cache
 from itertools import pairwise
 
 from toolc.facts.kinds import PEOPLE, SCOPES, WORK
-from toolc.facts.lists import entity_schema
 from toolc.facts.model import Operation
 from toolc.facts.resources import IDENTIFIER_WORDS, in_full, noun, parameter_noun
+from toolc.facts.rows import entity_schema
 from toolc.openapi.model import Slot
 from toolc.words import singular, split, word_set
 from toolc.workflows.mined.profile.flows import Flow, Source

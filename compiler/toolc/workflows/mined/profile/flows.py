@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
-from toolc.facts.lists import paging_slots
 from toolc.facts.model import Operation
+from toolc.facts.paging import paging_slots
 from toolc.openapi.model import Slot
 from toolc.openapi.schema import Schema
 from toolc.runtime.secrets import is_secret

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from toolc.facts.lists import entity_schema, item_path
 from toolc.facts.model import Operation
+from toolc.facts.rows import entity_schema, item_path
 from toolc.openapi.model import per_operation
 from toolc.openapi.schema import Schema
 from toolc.runtime.values import at

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from toolc.facts.decide import decide_one
-from toolc.facts.lists import is_read_whole
 from toolc.facts.model import Api, Operation
+from toolc.facts.paging import is_read_whole
 from toolc.facts.resources import IDENTIFIER_WORDS, in_full, noun_of, parameter_noun
 from toolc.facts.routes import route
 from toolc.openapi.model import Slot

@@ -1,9 +1,15 @@
-"""Tells what an answer is about from the envelope that carries it."""
+"""The fact `rows`: whether an answer is a list, and where in it the rows are."""
 
 from functools import lru_cache
 
-from toolc.facts import paging_names as names
+from toolc.facts.answers import answer_of, schema_at
+from toolc.facts.model import Fact, Operation
+from toolc.facts.paging_parameters import is_paged
+from toolc.facts.routes import route
+from toolc.openapi import model as parsed
+from toolc.openapi.model import per_operation
 from toolc.openapi.schema import Schema
+from toolc.runtime.lists import names
 from toolc.words import is_plural, plural, singular, split, word_set
 
 _ROWS = word_set("""collection content data docs documents edges elements entities entries hits items list
@@ -31,6 +37,55 @@ _ONLY_IN_PAGES = frozenset(
 ) - {"after", "marker", "next", "offset", "skip", "startat"}
 _DEEPEST_ENVELOPE = 2
 _LARGEST_ENVELOPE = 8
+
+
+def find_rows(op: parsed.Operation) -> Fact[str | None]:
+    """Where the rows are: empty for a bare array, None if the answer is no list."""
+    schema = answer_of(op)
+    if schema is None:
+        return Fact(None, "guess", "The spec does not describe its answer.", False)
+    rows = rows_in(schema, subject_of(op))
+    if rows == "":
+        return Fact(rows, "spec", "Its answer is an array.", True)
+    if rows is None:
+        return Fact(None, "spec", "No array is all that its answer is about.", True)
+    return Fact(rows, "spec", f"Its answer is an envelope around `{rows}`.", True)
+
+
+@per_operation
+def item_path(op: Operation) -> str:
+    """The envelope around a single item, such as `data`; empty if there is none."""
+    schema = answer_of(op)
+    if schema is None or op.rows is not None:
+        return ""
+    return item_in(schema, subject_of(op))
+
+
+@per_operation
+def entity_schema(op: Operation) -> Schema | None:
+    """A list's row, or the single item without its envelope."""
+    schema, rows = answer_of(op), op.rows
+    if schema is None:
+        return None
+    return (
+        schema_at(schema, item_path(op))
+        if rows is None
+        else schema_at(schema, rows).items
+    )
+
+
+def subject_of(op: parsed.Operation) -> str:
+    way = route(op.method, op.path)
+    if len(way.deed) > 1:
+        return way.deed[-1]
+    if not way.things:
+        return ""
+    last = way.things[-1].words[-1]
+    # What is sent to a collection is one item of it, unless a page is asked for.
+    adds = op.method != "GET" and not way.deed and not is_paged(op)
+    if way.is_item or adds:
+        return singular(last)
+    return plural(last) if way.deed in (("list",), ("search",)) else last
 
 
 def rows_in(schema: Schema, subject: str, depth: int = 0) -> str | None:

@@ -3,11 +3,10 @@
 Each list is in order of preference, in lower case and without separators.
 """
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import TypeVar
-
-from toolc.words import split
 
 _T = TypeVar("_T")
 
@@ -60,7 +59,7 @@ TOTAL = _names(
 
 @lru_cache(maxsize=1 << 14)
 def plain(name: str) -> str:
-    return "".join(split(name))
+    return re.sub(r"[\W_]+", "", name).lower()
 
 
 def first(found: Mapping[str, _T], names: tuple[str, ...]) -> _T | None:
