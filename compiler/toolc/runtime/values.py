@@ -1,13 +1,17 @@
 """Reading and combining the JSON values that flow between a tool's steps."""
 
 import json
+import marshal
 import operator
 import re
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from hashlib import sha256
 from typing import Any
 from urllib.parse import unquote
+
+from .decimals import Exact, decimal_of, is_rounded, read_decimal
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str)
 _ORDERS: Mapping[str, Callable[[Any, Any], bool]] = {
@@ -77,10 +81,51 @@ def pending_in(value: Any) -> list[Pending]:
     return [leaf for leaf in leaves(value) if isinstance(leaf, Pending)]
 
 
+def parse_json(text: str | bytes) -> Any:
+    """Keeps every digit. `NaN` and the infinities, which JSON lacks, stay text."""
+    return json.loads(text, parse_float=read_decimal, parse_constant=str)
+
+
 def to_json(value: Any) -> str:
-    text = _ENCODER.encode(value)
+    text = _ENCODER.encode(value) if _is_builtin(value) else _with_digits(value)
     # Half a surrogate pair is valid in JSON and not in UTF-8, so it stays an escape.
     return text.encode(errors="backslashreplace").decode()
+
+
+def _is_builtin(value: Any) -> bool:
+    """Whether it surely holds no Exact. marshal refuses subclasses, and walks in C."""
+    try:
+        marshal.dumps(value)
+    except ValueError:
+        return False
+    return True
+
+
+def _with_digits(value: Any) -> str:
+    """The library's encoder cannot be told how to write a float."""
+    if isinstance(value, dict):
+        keys = (_ENCODER.encode(to_text(key)) for key in value)
+        members = map("{}:{}".format, keys, map(_with_digits, value.values()))
+        return f"{{{','.join(members)}}}"
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(_with_digits, value))}]"
+    exact = isinstance(value, Exact) or (
+        isinstance(value, Decimal) and value.is_finite()
+    )
+    return str(value) if exact else _ENCODER.encode(value)
+
+
+def with_decimals(value: Any, convert: Callable[[Exact], Any]) -> Any:
+    """The value with each Exact converted, for code that knows only plain types."""
+
+    def converted(part: Any) -> Any:
+        if isinstance(part, dict):
+            return dict(zip(part, map(converted, part.values()), strict=True))
+        if isinstance(part, list | tuple):
+            return list(map(converted, part))
+        return convert(part) if isinstance(part, Exact) else part
+
+    return value if _is_builtin(value) else converted(value)
 
 
 def to_text(value: Any) -> str:
@@ -88,7 +133,8 @@ def to_text(value: Any) -> str:
 
 
 def digest(*values: Any) -> str:
-    return sha256(json.dumps(values, sort_keys=True, default=str).encode()).hexdigest()
+    plain = with_decimals(values, lambda n: [n.digits] if is_rounded(n) else float(n))
+    return sha256(json.dumps(plain, sort_keys=True, default=str).encode()).hexdigest()
 
 
 def compact(fields: Mapping[str, Any]) -> dict[str, Any] | None:
@@ -130,17 +176,20 @@ def compare(left: Any, relation: str, right: Any) -> bool:
 
 def ordinal(value: Any) -> Any:
     """A number for text that holds a number or a moment; anything else as it is."""
-    if isinstance(value, str) and re.fullmatch(r"-?\d+(\.\d+)?", value):
-        return float(value)
-    moment = _moment(value)
-    return moment.timestamp() if moment else value
+    if isinstance(value, str) and re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", value):
+        return read_decimal(value)
+    if (moment := _moment(value)) is None:
+        return value
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def shift(moment: Any, seconds: float) -> Any:
-    """A moment, as ISO 8601 text or epoch seconds, moved in time."""
+    """A moment, as ISO 8601 text or epoch seconds, moved. A local one stays local."""
     if isinstance(moment, Pending):
         return moment
-    if isinstance(moment, int | float):
+    if isinstance(moment, float):
+        return read_decimal(str(decimal_of(moment) + decimal_of(seconds)))
+    if isinstance(moment, int):
         return moment + seconds
     start = _moment(moment)
     if start is None:
@@ -150,7 +199,6 @@ def shift(moment: Any, seconds: float) -> Any:
 
 def _moment(value: Any) -> datetime | None:
     try:
-        moment = datetime.fromisoformat(value)
+        return datetime.fromisoformat(value)
     except (TypeError, ValueError):
         return None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -7,6 +7,7 @@ from inspect import isawaitable
 from typing import Any, TypeVar
 
 from .endpoint import Effect
+from .values import with_decimals
 
 T = TypeVar("T")
 
@@ -20,10 +21,14 @@ class Image:
 @dataclass(frozen=True)
 class Result:
     text: str
-    """What the model reads: `data` as JSON."""
+    """What the model reads: `data` as JSON, with every digit of its decimals."""
     data: dict[str, Any]
     is_error: bool = False
     images: tuple[Image, ...] = ()
+
+    def __post_init__(self) -> None:
+        # Many serializers refuse a subclass of float.
+        object.__setattr__(self, "data", with_decimals(self.data, float))
 
 
 @dataclass(frozen=True)
