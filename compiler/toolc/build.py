@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from toolc.config.inject import with_every_spelling
 from toolc.config.load import (
     Settings,
     find_config,
@@ -15,11 +16,12 @@ from toolc.config.load import (
 from toolc.config.model import MinedConfig
 from toolc.design.arguments.folding import Json
 from toolc.design.drafts import Roster
+from toolc.design.guards import slipped_exclusions, slipped_injections
 from toolc.design.model import Toolset
 from toolc.design.names.locked import earlier_names
 from toolc.design.names.tools import api_name
 from toolc.design.toolset import design
-from toolc.diagnostics import Diagnostic, InputError, Place, refuse
+from toolc.diagnostics import LOST_GUARD, Diagnostic, InputError, Place, refuse
 from toolc.emit.package import emit
 from toolc.emit.read import MANIFEST, read_manifest
 from toolc.emit.summary import Summary, summarise
@@ -83,8 +85,9 @@ def build(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
     name = _name(inputs, settings, api)
     package = inputs.out / f"{name}_tools"
     earlier = _earlier_manifest(package, inputs)
+    kept = {} if inputs.fresh else earlier
     arazzo, skipped = _arazzo_workflows([*settings.arazzo, *inputs.arazzo], api)
-    locked = earlier_names([] if inputs.fresh else earlier.get("tools", []), api)
+    locked = earlier_names(kept.get("tools", []), api)
     names = [*settings.config.workflows, *(workflow.name for workflow in arazzo)]
     roster = Roster(api, name, settings, locked, names)
     api = roster.api
@@ -118,7 +121,11 @@ def build(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
         *skipped,
         *mined.warnings,
         *api.warnings,
+        *slipped_exclusions(kept, toolset, {*inputs.exclude, *settings.config.exclude}),
+        *slipped_injections(kept, toolset, settings),
     )
+    if lost := [warning for warning in warnings if warning.code == LOST_GUARD]:
+        raise InputError(*lost)
     summary = summarise(toolset)
     files = emit(toolset, summary, warnings)
     changes = compare(package, files, earlier.get("files", {}))
@@ -137,7 +144,7 @@ def _read_spec(inputs: Inputs) -> tuple[Api, Settings]:
         outside_refs=inputs.outside_refs,
         server_variables=settings.config.server_variables,
     )
-    settings = with_annotations(settings, api)
+    settings = with_every_spelling(with_annotations(settings, api), api)
 
     def selectors(
         key: str, flags: Sequence[str], entries: Sequence[str]

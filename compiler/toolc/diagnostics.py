@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import PurePath
 
+LOST_GUARD = "guard-no-match"
+"""The code of a safety setting that no longer applies. It stops the build."""
+
 
 @dataclass(frozen=True, slots=True)
 class Place:

@@ -56,7 +56,12 @@ def test_every_setting_holds_and_a_rebuild_changes_nothing(depot, server):
     assert package.module.API.allow_origins == ("https://files.depot.test",)
     assert manifest["excluded"] == [
         {"operation": "GET /bays", "reason": "toolc.yaml:29"},
-        {"operation": "GET /carriers/{code}", "reason": "toolc.yaml:3"},
+        {
+            "operation": "GET /carriers/{code}",
+            "reason": "toolc.yaml:3",
+            "selector": "operation:getCarrier",
+            "operation_id": "getCarrier",
+        },
     ]
     assert not package.entry("GET /orders")["visible"]
     assert package.entry(CREATE_ORDER)["risks"] == ["outbound", "private"]
@@ -222,9 +227,9 @@ def test_mined_and_traces_reach_the_mining(depot):
 
 def test_entries_that_match_nothing_are_each_reported(depot):
     depot.config = """
-    inject: {tennant: account}
+    name: depot
     allow_origins: [files.depot.test]
-    exclude: ["operation:getCarier"]
+    include: ["operation:getCarier", "path:/*"]
     shapes:
       Ordr: {keep: [id]}
       Order: {drop: [titel]}
@@ -236,7 +241,6 @@ def test_entries_that_match_nothing_are_each_reported(depot):
     """
     advice = {line: step for _, line, step in warnings(depot.build(check=True))}
     meant = {
-        2: "'tenant'",
         3: "https://",
         4: "getCarrier",
         6: "'order'",

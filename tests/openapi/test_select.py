@@ -43,13 +43,13 @@ def test_include(choose, include, kept):
 
 def test_exclude_wins_and_each_reason_is_its_selector(choose):
     assert choose(["path:/pets*"], ["method:POST"]).excluded == (
-        Excluded("POST /pets", "toolc.yaml:2"),
+        Excluded("POST /pets", "toolc.yaml:2", "method:POST"),
         Excluded("GET /zoo?[a]", "toolc.yaml:1"),
     )
 
 
 def test_a_selector_that_matches_nothing(choose):
-    warning = choose(exclude=["tag:Pest"]).warnings[-1]
+    warning = choose(["tag:Pest", "method:GET"]).warnings[-1]
     assert (warning.code, warning.next_step) == (
         "unmatched-selector",
         "Did you mean 'Pets'?",

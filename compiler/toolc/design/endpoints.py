@@ -43,9 +43,8 @@ def argument_config(config: ToolConfig, *names: str | None) -> ArgumentConfig:
 class Wirer:
     def __init__(self, api: Api, inject: Mapping[str, str], mined: Mined) -> None:
         self.credentials = Credentials(api)
-        self.unused_inject = set(inject)
         self._api, self._mined = api, mined
-        self._inject = {name.lower(): (name, key) for name, key in inject.items()}
+        self._inject = {name.lower(): key for name, key in inject.items()}
 
     def wire(self, op: Operation, config: ToolConfig, check_with: str | None) -> Wiring:
         access = self.credentials.access(op)
@@ -86,9 +85,8 @@ class Wirer:
 
     def _injected(self, op: Operation) -> Iterator[tuple[Slot, str]]:
         for slot in op.inputs if self._inject else ():
-            if entry := self._inject.get((slot.name or "").lower()):
-                self.unused_inject.discard(entry[0])
-                yield slot, entry[1]
+            if (name := (slot.name or "").lower()) in self._inject:
+                yield slot, self._inject[name]
 
     def _slashes(self, op: Operation, config: ToolConfig) -> Iterator[str]:
         for p in op.parameters:

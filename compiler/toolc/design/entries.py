@@ -8,12 +8,13 @@ from toolc.config.load import ToolEntry
 from toolc.config.model import ArgumentConfig, ToolConfig
 from toolc.design.names.arguments import argument_name, free_name
 from toolc.design.names.locked import Names
-from toolc.diagnostics import Diagnostic, suggest
+from toolc.diagnostics import LOST_GUARD, Diagnostic, suggest
 from toolc.facts.model import Api, Operation
 from toolc.openapi.model import Slot
 from toolc.words import snake
 
 _Section = TypeVar("_Section", ToolConfig, ArgumentConfig)
+_GUARDS = ("approval", "drop", "effect", "reason")
 
 
 class Entries:
@@ -52,16 +53,26 @@ class Entries:
         known += (name.removeprefix(f"{self._prefix}_") for name in sorted(names))
         for entry in self._unused:
             stem = entry.key.removeprefix(f"{self._prefix}_")
+            guard = _guard(entry.config)
+            lost = (
+                f"its `{guard}` would not hold" if guard else "its settings do nothing"
+            )
             yield Diagnostic(
-                "config-no-match",
+                LOST_GUARD if guard else "config-no-match",
                 entry.place(),
-                f"{entry.key!r} matches no tool or operation of this build, so its"
-                " settings do nothing.",
+                f"{entry.key!r} matches no tool or operation of this build, so {lost}.",
                 suggest(stem, known, "Correct or remove it."),
             )
 
     def _full(self, name: str) -> str:
         return f"{self._prefix}_{name.removeprefix(f'{self._prefix}_')}"
+
+
+def _guard(config: ToolConfig) -> str | None:
+    """A setting without which a model could do what the user forbade."""
+    said = (name for name in _GUARDS if getattr(config, name) is not None)
+    limits = ("enum" for it in config.arguments.values() if it.enum is not None)
+    return next(said, next(limits, None))
 
 
 def joined(

@@ -8,11 +8,10 @@ from toolc.config.load import Settings
 from toolc.config.model import ArgumentConfig
 from toolc.design.arguments.schemas import type_of
 from toolc.design.builtins import builtin_names
-from toolc.design.endpoints import Wirer
 from toolc.design.model import Draft
 from toolc.design.names.arguments import argument_name
 from toolc.design.shapes.entities import Shapes
-from toolc.diagnostics import Diagnostic, suggest
+from toolc.diagnostics import LOST_GUARD, Diagnostic, suggest
 from toolc.facts.model import Api
 from toolc.runtime.http.servers import origin
 
@@ -22,7 +21,6 @@ def stale_config(
     api: Api,
     prefix: str,
     drafts: Sequence[Draft],
-    wirer: Wirer,
     shaper: Shapes,
 ) -> Iterator[Diagnostic]:
     for draft in drafts:
@@ -37,16 +35,6 @@ def stale_config(
                 f"{url!r} is not an origin, so it allows nothing.",
                 "Write it with its scheme, as in https://uploads.example.com.",
             )
-    for name in sorted(wirer.unused_inject):
-        known = {
-            slot.name or "" for op in api.operations.values() for slot in op.inputs
-        }
-        yield Diagnostic(
-            "config-no-match",
-            settings.place("inject", name),
-            f"No operation has a parameter {name!r}, so nothing is injected.",
-            suggest(name, sorted(known), "Use the parameter's name in the spec."),
-        )
     for path, message, next_step in shaper.warnings:
         place = settings.place("shapes", *path)
         yield Diagnostic("config-no-match", place, message, next_step)
@@ -81,7 +69,7 @@ def _stale_arguments(api: Api, draft: Draft) -> Iterator[Diagnostic]:
                 and config.name not in names
             ):
                 yield Diagnostic(
-                    "config-no-match",
+                    "config-no-match" if config.enum is None else LOST_GUARD,
                     entry.place("arguments", key),
                     f"{draft.name} has no parameter {key!r}, so its settings do nothing.",
                     suggest(

@@ -81,7 +81,7 @@ def design(
         mined=mined,
         warnings=(
             *roster.warnings(),
-            *stale_config(settings, api, prefix, drafts, wirer, shaper),
+            *stale_config(settings, api, prefix, drafts, shaper),
         ),
     )
 

@@ -1,12 +1,14 @@
 """manifest.json: what was decided. Regeneration, diff and the runtime read it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from toolc.design.arguments.controls import needs_value_or_null
 from toolc.design.arguments.folding import Json
 from toolc.design.descriptions import prose
 from toolc.design.descriptions.arguments import is_undescribed
+from toolc.design.guards import injected_keys
 from toolc.design.model import Argument, Draft, Tool, Toolset
 from toolc.emit.modules import Address
 from toolc.emit.read import FORMAT, digest
@@ -39,9 +41,7 @@ def manifest(
             *(_tool(tool, toolset, addresses[tool.name]) for tool in toolset.tools),
             *map(_builtin, toolset.builtins),
         ],
-        "excluded": [
-            {"operation": e.operation, "reason": e.reason} for e in toolset.excluded
-        ],
+        "excluded": [_present(**asdict(entry)) for entry in toolset.excluded],
     }
     if mined.episodes:
         document["traces"] = {
@@ -81,6 +81,7 @@ def _tool(tool: Tool, toolset: Toolset, address: Address) -> Json:
         aliases=draft.aliases or None,
         approval=draft.config.approval,
         risks=draft.config.risks,
+        injected=sorted(injected_keys(draft, toolset)) or None,
         server=endpoint.server,
         security=endpoint.security,
         fields=_fields(draft, toolset) or None,

@@ -175,6 +175,9 @@ def per_operation(find: Callable[[_Op], _T]) -> Callable[[_Op], _T]:
 class Excluded:
     operation: str
     reason: str
+    selector: str | None = None
+    """The entry of `exclude` that it matches."""
+    operation_id: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

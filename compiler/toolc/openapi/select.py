@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import translate
+from http import HTTPMethod
 
-from toolc.diagnostics import Diagnostic, Place, refuse, suggest
+from toolc.diagnostics import LOST_GUARD, Diagnostic, Place, refuse, suggest
 from toolc.openapi.model import Api, Excluded, Operation
 
 _VALUES: Mapping[str, Callable[[Operation], Sequence[str]]] = {
@@ -28,14 +29,16 @@ def select(api: Api, include: Sequence[Selector], exclude: Sequence[Selector]) -
     if not include and not exclude:
         return api
     matches = {selector: _matches(api, selector) for selector in (*include, *exclude)}
-    warnings = [_unmatched(api, each) for each, keys in matches.items() if not keys]
-    reasons: dict[str, str] = {}
-    for key in api.operations:
+    unmatched = (each for each, keys in matches.items() if not keys)
+    warnings = [_unmatched(api, each, guards=each in exclude) for each in unmatched]
+    left_out: dict[str, Excluded] = {}
+    for key, op in api.operations.items():
         if by := next((each for each in exclude if key in matches[each]), None):
-            reasons[key] = by.place.portable
+            known_as = op.operation_id or None
+            left_out[key] = Excluded(key, by.place.portable, by.text, known_as)
         elif include and not any(key in matches[each] for each in include):
-            reasons[key] = include[0].place.portable
-    if len(reasons) == len(api.operations):
+            left_out[key] = Excluded(key, include[0].place.portable)
+    if len(left_out) == len(api.operations):
         raise refuse(
             "no-operations",
             (*include, *exclude)[0].place,
@@ -46,8 +49,8 @@ def select(api: Api, include: Sequence[Selector], exclude: Sequence[Selector]) -
         )
     return replace(
         api,
-        operations={k: op for k, op in api.operations.items() if k not in reasons},
-        excluded=(*api.excluded, *(Excluded(*entry) for entry in reasons.items())),
+        operations={k: op for k, op in api.operations.items() if k not in left_out},
+        excluded=(*api.excluded, *left_out.values()),
         warnings=(*api.warnings, *warnings),
     )
 
@@ -75,11 +78,13 @@ def _matches(api: Api, selector: Selector) -> set[str]:
     }
 
 
-def _unmatched(api: Api, selector: Selector) -> Diagnostic:
+def _unmatched(api: Api, selector: Selector, *, guards: bool) -> Diagnostic:
     kind, pattern = _parse(selector)
     known = {value for op in api.operations.values() for value in _VALUES[kind](op)}
+    # A method cannot be renamed, so to exclude one that the API lacks is only foresight.
+    is_foresight = kind == "method" and pattern.upper() in HTTPMethod.__members__
     return Diagnostic(
-        "unmatched-selector",
+        LOST_GUARD if guards and not is_foresight else "unmatched-selector",
         selector.place,
         f"{selector.text!r} matches no operation.",
         suggest(pattern, sorted(known), "Correct the selector, or remove it."),
