@@ -1,5 +1,7 @@
 """Credentials are never arguments, even where the spec lists them as parameters."""
 
+import pytest
+
 from tests.support.designed import arguments, designed
 from tests.support.sketch import TEXT, call, described
 
@@ -93,7 +95,22 @@ def test_a_scheme_that_no_operation_names_goes_with_the_first_request(tmp_path, 
     assert request.headers["authorization"] == "Bearer opensesame"
 
 
-def test_an_operation_that_is_left_open_gets_no_credential(tmp_path, server):
-    operations = {"GET /me": call(), "GET /vault": call(security=BEARER["security"])}
-    package = designed(tmp_path, operations, spec={"components": BEARER["components"]})
-    assert "authorization" not in sent(package, server, {"login": "x"}).headers
+@pytest.mark.parametrize("top", [{}, {"security": []}, BEARER])
+def test_a_credential_goes_with_every_operation_that_does_not_refuse_it(
+    tmp_path, server, top
+):
+    operations = {
+        "GET /unmarked": call(),
+        "GET /optional": call(security=[{}]),
+        "GET /keyed": call(query={"api_key": TEXT}),
+        "GET /marked": call(security=BEARER["security"]),
+        "GET /refusing": call(security=[]),
+    }
+    spec = {"components": BEARER["components"], **top}
+    package = designed(tmp_path, operations, spec=spec)
+    server.on("* *", {"id": 1})
+    with package.toolbox(server.url, credentials={"login": "opensesame"}) as box:
+        for key in operations:
+            box.call_sync(package.entry(key)["name"], {})
+    sent = [request.headers.get("authorization") for request in server.requests]
+    assert sent == [*["Bearer opensesame"] * 4, None]

@@ -11,6 +11,7 @@ from toolc.design.definitions import Definer
 from toolc.design.drafts import Roster
 from toolc.design.endpoints import Wirer, Wiring
 from toolc.design.model import Draft, Toolset
+from toolc.design.origins import unlisted_origins
 from toolc.design.related_tools import Neighbours, required_handles
 from toolc.design.shapes.entities import ShapeDesign, Shapes
 from toolc.design.stale import stale_config
@@ -52,19 +53,20 @@ def design(
         prefix, tools, definer.brief, mined, centrality(api), roster.earlier.visible
     )
     endpoints = {key: wiring.endpoint for key, wiring in wirings.items()}
-    security = api.security or wirer.credentials.assumed(endpoints.values())
+    security = wirer.credentials.usual(endpoints.values())
+    connection = runtime.Api(
+        prefix,
+        None,
+        api.server,
+        tuple(scheme for _, scheme in sorted(wirer.credentials.schemes.items())),
+        security,
+        config.allow_origins,
+        config.anthropic_strict,
+    )
     return Toolset(
         name=prefix,
         api=api,
-        connection=runtime.Api(
-            prefix,
-            None,
-            api.server,
-            tuple(scheme for _, scheme in sorted(wirer.credentials.schemes.items())),
-            security,
-            config.allow_origins,
-            config.anthropic_strict,
-        ),
+        connection=connection,
         tools=tuple(tools),
         builtins=builtin_definitions(prefix, [t.draft for t in tools if not t.visible]),
         stems=roster.stems,
@@ -81,6 +83,7 @@ def design(
         mined=mined,
         warnings=(
             *roster.warnings(),
+            *unlisted_origins(api, connection, endpoints),
             *stale_config(settings, api, prefix, drafts, shaper),
         ),
     )

@@ -68,7 +68,7 @@ class _ApiReader:
         self._reading = reading
         self._entries = find_operations(reading)
         self._servers = Servers(reading, server_variables)
-        self._security = Security(reading, self._servers.main)
+        self._security = Security(reading, self._servers)
         self._responses = Responses(reading, self._index())
 
     def api(self) -> Api:

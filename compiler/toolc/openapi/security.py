@@ -9,14 +9,15 @@ from toolc.openapi.model import Scheme
 from toolc.openapi.nodes import Node
 from toolc.openapi.parameters import named_location
 from toolc.openapi.reading import Reading
+from toolc.openapi.servers import Servers
 
 Requirements = tuple[tuple[str, ...], ...]
 
 
 class Security:
-    def __init__(self, reading: Reading, server: str) -> None:
+    def __init__(self, reading: Reading, servers: Servers) -> None:
         self._reading = reading
-        self._server = server
+        self._servers = servers
         root, resolve = reading.root, reading.resolve_or_warn
         defined = resolve(resolve(root.at("components")).at("securitySchemes"))
         if defined.value is None:
@@ -27,12 +28,16 @@ class Security:
             for name, node in defined.entries()
             if (scheme := self._scheme(name, resolve(node)))
         }
-        self.default = self._requirements(root.at("security"))
+        self.default = self._requirements(root.at("security")) or ((),)
 
     def of(self, operation: Node) -> Requirements:
+        """Empty only where the operation refuses credentials, with `security: []`."""
         if operation.get("security") is None:
             return self.default
-        return self._requirements(operation.at("security"))
+        if operation.get("security") == []:
+            return ()
+        own = self._requirements(operation.at("security"))
+        return own if any(own) else tuple(dict.fromkeys((*self.default, ())))
 
     def _requirements(self, listed: Node) -> Requirements:
         alternatives = []
@@ -85,11 +90,12 @@ class Security:
             flow = node
         description = node.text("description")
         if token_url := flow.text("tokenUrl"):
+            server = self._servers.main.partition("?")[0]
             with suppress(ValueError):
                 return Scheme(
                     name,
                     "oauth2",
-                    token_url=urljoin(f"{self._server}/", token_url),
+                    token_url=self._servers.beside(urljoin(f"{server}/", token_url)),
                     scopes=tuple(sorted(flow.at("scopes").mapping)),
                     description=description,
                 )

@@ -1,7 +1,7 @@
 """Base URLs, from `servers` or from Swagger 2.0's host, basePath and schemes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from urllib.parse import urljoin, urlsplit
 
 from toolc.diagnostics import suggest
@@ -9,6 +9,7 @@ from toolc.openapi.nodes import Node
 from toolc.openapi.parameters import VARIABLE
 from toolc.openapi.reading import Reading
 from toolc.openapi.sources import is_url, public
+from toolc.runtime.http.servers import moved, origin
 
 _BARE_HOST = re.compile(r"//|(localhost|[\w-]+(\.[\w-]+)+)(:\d+)?(/|$)")
 
@@ -20,15 +21,26 @@ class Servers:
         self._met: set[str] = set()
         source = public(reading.root.document.source)
         self._home = source if is_url(source) else ""
-        listed = self._listed(reading.root) or [self._from_host(reading.root)]
-        self.main, *self.others = dict.fromkeys(listed)
+        root = reading.root
+        self._offered = self._listed(root) or [self._from_host(root)]
+        self.main, *self.others = dict.fromkeys(map(self._secure, self._offered))
+        self._default = self.main
+        if variables:
+            self._default = next(iter(self._listed(root, defaults=True)), self.main)
 
     def override(self, operation: Node, *path_items: Node) -> str | None:
         """An operation's own server, where it differs from the document's."""
         own = next(filter(None, map(self._listed, (operation, *path_items))), [])
         if not own and operation.get("schemes"):
             own = [self._from_host(operation)]
-        return own[0] if own and self.main not in own else None
+        urls = [self.beside(self._secure(url, own)) for url in own]
+        return urls[0] if urls and self.main not in urls else None
+
+    def beside(self, url: str) -> str:
+        """Another URL of the API. On the default host, it moves with the variables."""
+        url, default = self._secure(url), self._secure(self._default)
+        left_behind = origin(url) == origin(default) != origin(self.main)
+        return moved(url, default, self.main) if origin(url) and left_behind else url
 
     def warn_of_unused_variables(self) -> None:
         for name in sorted(self._variables.keys() - self._met):
@@ -39,24 +51,48 @@ class Servers:
                 suggest(name, sorted(self._met), "Remove it from `server_variables`."),
             )
 
-    def _listed(self, owner: Node) -> list[str]:
+    def _secure(self, url: str, others: Iterable[str] = ()) -> str:
+        """The same address over https, if the spec offers that."""
+        if not origin(url).startswith("http:"):
+            return url
+        plain = urlsplit(url)
+        for offer in (*others, *self._offered, self._home):
+            if not origin(offer).startswith("https:"):
+                continue
+            safe = urlsplit(offer)
+            twin = origin(offer) == origin(url).replace("http:", "https:")
+            if twin or (safe.hostname, safe.path) == (plain.hostname, plain.path):
+                return plain._replace(scheme="https", netloc=safe.netloc).geturl()
+        return url
+
+    def _listed(self, owner: Node, *, defaults: bool = False) -> list[str]:
         if not owner.get("servers"):
             return []
-        servers = owner.at("servers")
-        return [self._url(server) for server in servers.elements() or [servers]]
+        servers, values = owner.at("servers"), {} if defaults else self._variables
+        return [self._url(server, values) for server in servers.elements() or [servers]]
 
-    def _url(self, server: Node) -> str:
+    def _url(self, server: Node, values: Mapping[str, str]) -> str:
         template = server.value if isinstance(server.value, str) else server.text("url")
-        url = VARIABLE.sub(lambda found: self._value(server, found[1]), template)
+        url = VARIABLE.sub(lambda found: self._value(server, found, values), template)
         return self._absolute(url, server)
 
-    def _value(self, server: Node, name: str) -> str:
+    def _value(
+        self, server: Node, found: re.Match[str], values: Mapping[str, str]
+    ) -> str:
+        name = found[1]
         self._met.add(name)
         variable = server.at("variables").at(name)
+        if name in values:
+            return values[name]
+        if variable.get("default") is not None:
+            default = variable.text("default")
+            secure = re.sub(r"^http\b", "https", default)
+            starts_url = found.start() == 0
+            return (
+                secure if starts_url and secure in variable.texts("enum") else default
+            )
         if name in self._variables:
             return self._variables[name]
-        if variable.get("default") is not None:
-            return variable.text("default")
         self._reading.warn(
             "unset-server-variable",
             server,
@@ -79,7 +115,8 @@ class Servers:
             url = f"https://{url.removeprefix('//')}"
         try:
             urlsplit(url)
-            return public(urljoin(self._home, url)).rstrip("/")
+            address, mark, query = url.partition("#")[0].partition("?")
+            return public(urljoin(self._home, address)).rstrip("/") + mark + query
         except ValueError:
             self._reading.warn(
                 "invalid-server",

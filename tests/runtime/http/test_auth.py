@@ -2,6 +2,7 @@ import asyncio
 from base64 import b64encode
 from urllib.parse import parse_qsl
 
+import httpx2
 import pytest
 
 from tests.support.server import Answer
@@ -138,9 +139,42 @@ def test_injected_values_come_from_the_context(shop, server):
     assert [r.headers["x-tenant"] for r in server.requests] == ["acme"]
 
 
-def test_a_scheme_that_no_operation_names_is_used_once_the_api_asks(open_shop, server):
-    server.on("GET /orders/1", Answer(status=401), {"title": "Rye"})
-    box = open_shop({"schemes": SCHEMES}, credentials={"bearer": "abc"})
-    assert get(box) == {"title": "Rye"}
-    sent = [request.headers.get("authorization") for request in server.requests]
-    assert sent == [None, "Bearer abc"]
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({"bearer": "mine"}, {"authorization": "Bearer mine"}),
+        ({"bearer": lambda: "mine"}, {"authorization": "Bearer mine"}),
+        ({"bearer": ""}, {}),
+        ({"branch-key": "b"}, {"x-clerk": "service"}),
+        ({"branch-key": "b", "bearer": "mine"}, {"authorization": "Bearer mine"}),
+    ],
+)
+def test_the_environment_only_completes_what_a_caller_gave(
+    open_shop, server, monkeypatch, given, expected
+):
+    for name in ("CLERK_KEY", "BRANCH_KEY", "SESSION", "BEARER"):
+        monkeypatch.setenv(f"TOOLC_SHOP_{name}", "service")
+    get(open_shop(API, credentials=given))
+    headers = server.requests[0].headers
+    sent = headers.keys() & {"authorization", "x-clerk", "cookie"}
+    assert {name: headers[name] for name in sent} == expected
+
+
+def test_half_of_what_a_caller_needs_never_falls_back(open_shop, server, monkeypatch):
+    monkeypatch.setenv("TOOLC_SHOP_BEARER", "service")
+    refused = get(open_shop(API, credentials={"clerkKey": "mine"}))
+    assert "TOOLC_SHOP_BRANCH_KEY" in refused["message"]
+    assert not server.requests
+
+
+@pytest.mark.parametrize(
+    "own", [{"headers": {"Authorization": "Basic YTpi"}}, {"auth": ("a", "b")}]
+)
+def test_a_clients_credential_outranks_the_environment(
+    open_shop, server, monkeypatch, own
+):
+    for name in ("SESSION", "BEARER"):
+        monkeypatch.setenv(f"TOOLC_SHOP_{name}", "service")
+    get(open_shop(API, client=httpx2.AsyncClient(**own)))
+    assert server.requests[0].headers["authorization"] == "Basic YTpi"
+    assert "service" not in str(server.requests)

@@ -7,8 +7,7 @@ import pytest
 
 from tests.support.server import RESET, Answer, Server
 from tests.support.shop import call, write
-from toolc.runtime import Api, Scheme, ToolError
-from toolc.runtime.http.servers import Servers
+from toolc.runtime import Scheme
 
 KEYED = {
     "schemes": (Scheme("key", "api_key", "header", "X-Key"),),
@@ -100,31 +99,6 @@ def test_a_client_of_ones_own_is_used_and_left_open(open_shop, server):
     with open_shop(client=client) as box:
         assert get(box) == {"title": "mine"}
     assert not (client.is_closed or server.requests)
-
-
-@pytest.mark.parametrize(
-    ("base", "own", "expected"),
-    [
-        (None, None, "https://api.test/v1"),
-        (None, "https://up.test", "https://up.test"),
-        ("http://local:1/x/", None, "http://local:1/x"),
-        ("http://local:1/x", "https://api.test/v1/files", "http://local:1/x/files"),
-        ("http://local:1/x", "https://API.test:443/v3", "http://local:1/v3"),
-        ("http://local:1/x", "/oauth/token", "http://local:1/oauth/token"),
-        ("http://local:1/x", "https://allowed.test/a", "https://allowed.test/a"),
-    ],
-)
-def test_servers_move_with_the_base_url(base, own, expected):
-    api = Api(
-        "shop", None, "https://api.test/v1", allow_origins=("https://allowed.test",)
-    )
-    assert Servers(api, base).locate(own) == expected
-
-
-def test_a_base_url_shuts_out_other_origins():
-    servers = Servers(Api("shop", None, "https://api.test"), "http://local:1")
-    with pytest.raises(ToolError, match="allow_origins"):
-        servers.locate("https://up.test")
 
 
 def test_the_base_url_comes_from_the_environment(open_shop, server, monkeypatch):

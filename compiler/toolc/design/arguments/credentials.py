@@ -1,8 +1,10 @@
 """Parameters that are really credentials. The runtime fills them; no model sees them."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from itertools import chain
 
 from toolc.facts.model import Api, Operation
 from toolc.openapi.model import Parameter, Slot
@@ -33,6 +35,7 @@ class Access:
 
 class Credentials:
     def __init__(self, api: Api) -> None:
+        self._api = api
         self.schemes = {
             name: Scheme(name, s.kind, s.location, s.parameter, s.token_url, s.scopes)
             for name, s in api.schemes.items()
@@ -48,17 +51,21 @@ class Credentials:
                 self._supply(parameter, access)
         return access
 
-    def assumed(self, endpoints: Iterable[Endpoint]) -> Security:
-        """What every operation takes, where a spec never says what any does.
+    def usual(self, endpoints: Collection[Endpoint]) -> Security:
+        """What an operation takes that says nothing of its own.
 
-        Such an API still knows its users, and may answer a stranger with 404 or with
-        public data. Nothing is sent unless the user configures it.
+        Where the document says nothing either, that is whatever the user configures: the
+        API still knows its users, and may answer a stranger with 404 or with public data.
         """
-        if any(e.security or e.credential_slots for e in endpoints):
-            return ()
-        self.schemes = self.schemes or {"token": Scheme("token", "bearer")}
-        names = tuple(sorted(self.schemes))
-        return tuple(dict.fromkeys((names, *((name,) for name in names), ())))
+        if any(self._api.security):
+            return self._api.security
+        marked = Counter(o for e in endpoints for o in e.security or () if o)
+        if not (marked or any(e.credential_slots for e in endpoints)):
+            self.schemes = self.schemes or {"token": Scheme("token", "bearer")}
+            marked[tuple(sorted(self.schemes))] = 1
+        fullest = sorted(marked, key=lambda names: (-len(names), -marked[names], names))
+        alone = sorted({*self._api.schemes, *chain(*marked)})
+        return tuple(dict.fromkeys((*fullest, *((name,) for name in alone), ())))
 
     def _is_credential(self, op: Operation, parameter: Parameter) -> bool:
         if parameter.location == "path":
@@ -92,6 +99,9 @@ class Credentials:
         name = at_place[0] if at_place else self._add(parameter)
         if parameter.required and access.security:
             access.security = tuple((*names, name) for names in access.security)
+        elif access.security == ((),):
+            names = dict.fromkeys((name, *self._api.schemes))
+            access.security = (*((one,) for one in names), ())
         else:
             access.security = (*access.security, (name,))
 

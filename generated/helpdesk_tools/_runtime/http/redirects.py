@@ -7,7 +7,7 @@ import httpx2
 
 from ..endpoint import Endpoint
 from ..response import Response
-from .servers import Servers, origin
+from .servers import Servers, stays
 
 _MOST_REDIRECTS = 5
 
@@ -18,8 +18,8 @@ async def follow(
     servers: Servers,
     exchange: Callable[[httpx2.Request, bool], Awaitable[Response]],
 ) -> Response:
-    """`exchange` sends one request, and is told whether it stays at the first origin."""
-    home, at_home = origin(str(sent.url)), True
+    """`exchange` sends one request, and is told whether credentials go with it."""
+    at_home = servers.trusts(str(sent.url))
     # Only these two promise that a write was not carried out.
     followed = (307, 308) if endpoint.writes else (301, 302, 303, 307, 308)
     for _ in range(_MOST_REDIRECTS):
@@ -35,9 +35,10 @@ async def follow(
             url = urljoin(response.url, location)
         except ValueError:
             break
-        if not (at_home := origin(url) == home):
+        url = servers.follow(url, response.url)
+        if not stays(url, response.url):
             # Any header or body may hold a credential, so none leaves its origin.
-            servers.admit(url)
+            at_home = False
             headers, content = httpx2.Headers({"accept": endpoint.accept}), b""
             if method not in ("GET", "HEAD"):
                 break

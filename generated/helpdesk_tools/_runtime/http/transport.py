@@ -18,7 +18,7 @@ from .failures import failure
 from .recording import role_of, traced
 from .redirects import follow
 from .retries import retried
-from .servers import Servers
+from .servers import Servers, with_query
 from .wire import Request
 
 _NOTHING_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
@@ -35,7 +35,7 @@ class Transport:
         record: Path | None,
     ) -> None:
         self.servers = Servers(api, base_url)
-        self._auth = Auth(api, credentials, self._follow)
+        self.auth = Auth(api, self.servers, credentials, client, self._follow)
         self._given_client = client
         self._clients: dict[asyncio.AbstractEventLoop, httpx2.AsyncClient] = {}
         self._record = record
@@ -50,12 +50,14 @@ class Transport:
 
     def url(self, request: Request) -> str:
         server = self.servers.locate(request.endpoint.server)
-        return request.url(server.rstrip("/") if request.endpoint.path else server)
+        address, _, query = server.partition("?")
+        url = request.url(address.rstrip("/") if request.endpoint.path else address)
+        return with_query(self.servers.follow(url, address), query)
 
     async def vet(self, request: Request, call: Invocation) -> None:
         """Raises whatever would stop the request before it is sent."""
         self.url(request)
-        request.filled(await self._auth.slots(request.endpoint, call)).encode()
+        request.filled(await self.auth.slots(request.endpoint, call)).encode()
 
     async def aclose(self) -> None:
         if client := self._clients.pop(asyncio.get_running_loop(), None):
@@ -65,10 +67,10 @@ class Transport:
         self, request: Request, call: Invocation, role: str | None
     ) -> Response:
         endpoint, started = request.endpoint, journal.now() if self._record else ""
-        slots = await self._auth.slots(endpoint, call)
+        slots = await self.auth.slots(endpoint, call)
         response = await self._follow(request.filled(slots), call)
         if response.status == 401 and (
-            others := await self._auth.after_refusal(endpoint, call, slots)
+            others := await self.auth.after_refusal(endpoint, call, slots)
         ):
             slots = others
             response = await self._follow(request.filled(slots), call)
@@ -79,16 +81,18 @@ class Transport:
         error = failure(response, of_write=endpoint.writes)
         if error is None:
             return response
-        if response.status == 401 and (variables := self._auth.variables(endpoint)):
-            move = "check" if slots else "set"
-            error.message += f" Ask the user to {move} {variables}."
+        error.message += self.auth.advice(endpoint, response.status, sent=bool(slots))
         raise error
 
     async def _follow(self, request: Request, call: Invocation) -> Response:
         endpoint, url = request.endpoint, self.url(request)
         step = f"{endpoint.method} {urlsplit(url).path}"
         headers, content = request.encode()
-        headers = dict(self._client().headers.items()) | headers
+        # Any header of the user's own client may be a credential.
+        usual = dict(self._client().headers.items())
+        if not self.servers.trusts(url):
+            usual = {k: v for k, v in usual.items() if k == "user-agent"}
+        headers = usual | headers
         encoded = [(name.encode(), text.encode()) for name, text in headers.items()]
         # Not built by the client, whose jar would carry cookies between callers.
         sent = httpx2.Request(endpoint.method, url, headers=encoded, content=content)

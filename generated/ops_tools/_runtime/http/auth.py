@@ -2,20 +2,24 @@
 
 import asyncio
 import os
+import re
 import time
 from base64 import b64encode
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote_plus
 
 from ..calls import Invocation, settled
-from ..endpoint import Api, Endpoint, Scheme
+from ..endpoint import Api, Endpoint, Scheme, Security
 from ..errors import ToolError
 from ..response import Response
 from ..values import digest
+from .servers import Servers, allowing
 from .wire import Request
+
+if TYPE_CHECKING:
+    import httpx2
 
 Secret = str | tuple[str, str]
 """A key or token; or a user and password, or client id and secret, as a pair or `a:b`."""
@@ -25,11 +29,21 @@ Credentials = Secrets | Callable[[str | None], Secrets | Awaitable[Secrets]]
 
 _Send = Callable[[Request, Invocation], Awaitable[Response]]
 _MOST_TOKENS = 1_000
+_TOKEN_URL = "The token URL, which takes the client's secret,"
+_KEY_IN_QUERY = re.compile(r"[?&][^=&]*=([^&]{20,})")
+"""In a base URL, a value too long for a version or a name."""
 
 
 class Auth:
-    def __init__(self, api: Api, credentials: Credentials | None, send: _Send) -> None:
-        self._api = api
+    def __init__(
+        self,
+        api: Api,
+        servers: Servers,
+        credentials: Credentials | None,
+        client: "httpx2.AsyncClient | None",
+        send: _Send,
+    ) -> None:
+        self._api, self._servers, self._client = api, servers, client
         self._schemes = {scheme.name: scheme for scheme in api.schemes}
         self._credentials = credentials or {}
         self._send = send
@@ -42,72 +56,124 @@ class Auth:
                 raise ValueError(f"No scheme is named {name!r}. The API has: {known}.")
 
     async def slots(self, endpoint: Endpoint, call: Invocation) -> dict[str, str]:
-        """Of the first alternative that is wholly configured. Empty if none is begun."""
-        options = self._options(endpoint)
-        wanted = {name for option in options for name in option}
-        found = await self._find(wanted | set(endpoint.credential_slots.values()), call)
-        chosen = next((o for o in options if found.keys() >= set(o)), ())
-        if not chosen and wanted & found.keys():
-            begun = next(option for option in options if found.keys() & set(option))
-            missing = [self._api.variable(n) for n in begun if n not in found]
-            raise ToolError(
-                "not_configured",
-                "A credential is missing, so nothing was sent. Ask the user to set"
-                f" {' and '.join(missing)}.",
-            )
+        """Of the alternative that is chosen. Empty if none is begun."""
+        call.secrets.update(_KEY_IN_QUERY.findall(self._servers.base))
+        chosen, found = await self._choose(endpoint, call)
         slots = {
-            s: found[n] for s, n in endpoint.credential_slots.items() if n in found
+            s: found[n] for s, n in endpoint.credential_slots.items() if found.get(n)
         }
-        for scheme in (self._schemes[name] for name in chosen):
+        if endpoint.server and (chosen or slots):
+            server = self._servers.locate(endpoint.server)
+            optional = () in self._security(endpoint) and not slots
+            if optional and not self._servers.trusts(server):
+                return {}
+            self._servers.admit(server, "This call, which needs a credential,")
+        for scheme in (self._schemes[name] for name in chosen if found[name]):
             value = await self._present(scheme, found[scheme.name], call)
             call.secrets.update((value, value.rpartition(" ")[2], quote_plus(value)))
             slots[f"{scheme.location}.{scheme.parameter}"] = value
         return slots
 
-    def variables(self, endpoint: Endpoint) -> str:
-        """In words, the environment variables that would let this endpoint be called."""
+    def fixed(self) -> dict[str, str]:
+        """By scheme, the credentials that no function gives. They tell users apart."""
+        if callable(self._credentials):
+            return {}
+        sources = {n: self._in_client(n) or self._in_env(n) for n in self._schemes}
+        return {
+            name: text
+            for name, source in {**sources, **self._credentials}.items()
+            if not callable(source) and (text := _text(source))
+        }
+
+    def advice(self, endpoint: Endpoint, status: int, *, sent: bool) -> str:
+        """What the user can do, if a failure may be for want of a credential."""
         options = self._options(endpoint) or [(name,) for name in self._schemes]
-        return ", or ".join(" and ".join(map(self._api.variable, o)) for o in options)
+        server = self._servers.locate(endpoint.server)
+        if options and status in (401, 403, 404) and not self._servers.trusts(server):
+            return f" No credential goes to this operation's server. {allowing(server)}"
+        if not options or status != 401:
+            return ""
+        variables = ", or ".join(" and ".join(map(self._variable, o)) for o in options)
+        return f" Ask the user to {'check' if sent else 'set'} {variables}."
 
     async def after_refusal(
         self, endpoint: Endpoint, call: Invocation, refused: Mapping[str, str]
     ) -> dict[str, str]:
-        """Other slots to try after a 401, if any are worth it."""
+        """After a 401, slots with a new token, if the refused ones held an old one."""
         used = {value.removeprefix("Bearer ") for value in refused.values()}
         if stale := [key for key, (token, _) in self._tokens.items() if token in used]:
             self._tokens = {k: v for k, v in self._tokens.items() if k not in stale}
             return await self.slots(endpoint, call)
-        # Many specs mark only some of the operations that need a credential.
-        unsaid = endpoint.security is None and not self._api.security
-        if unsaid and not (refused or endpoint.server):
-            any_one = tuple((name,) for name in self._schemes)
-            return await self.slots(replace(endpoint, security=any_one), call)
         return {}
 
+    def _security(self, endpoint: Endpoint) -> Security:
+        return self._api.security if endpoint.security is None else endpoint.security
+
     def _options(self, endpoint: Endpoint) -> list[tuple[str, ...]]:
-        own = endpoint.security
-        security = self._api.security if own is None else own
+        security = self._security(endpoint)
         return [o for o in security if o and self._schemes.keys() >= set(o)]
 
-    async def _find(self, names: set[str], call: Invocation) -> dict[str, str]:
+    async def _choose(
+        self, endpoint: Endpoint, call: Invocation
+    ) -> tuple[tuple[str, ...], dict[str, str]]:
+        """An alternative that is wholly configured, and the credentials by scheme."""
+        options = self._options(endpoint)
+        offered = {name for option in options for name in option}
+        names = offered | set(endpoint.credential_slots.values())
+        found, given = await self._find(names, call)
+        if given & offered:
+            # The environment may complete what the caller gave, but never stands in.
+            options = [option for option in options if given & set(option)]
+            options.sort(key=lambda option: not given >= set(option))
+        chosen = next((o for o in options if found.keys() >= set(o)), ())
+        begun = next((o for o in options if found.keys() & set(o)), ())
+        if begun and not chosen:
+            missing = [self._variable(name) for name in begun if name not in found]
+            raise ToolError(
+                "not_configured",
+                "A credential is missing, so nothing was sent. Ask the user to set"
+                f" {' and '.join(missing)}.",
+            )
+        outranked = offered - given - set(chosen) if given & offered else ()
+        return chosen, {n: text for n, text in found.items() if n not in outranked}
+
+    async def _find(
+        self, names: set[str], call: Invocation
+    ) -> tuple[dict[str, str], set[str]]:
+        """The credentials, empty where the client adds one; and those the caller gave."""
         if not names:
-            return {}
-        given = self._credentials
-        if callable(given):
-            # No environment here: a caller with nothing must not act as the service.
-            secrets: Secrets = await settled(given(call.caller))
-        else:
-            unset = names - given.keys()
-            usual = {n: os.environ.get(self._variable(n), "") for n in unset}
-            secrets = {**usual, **given}
-        found = {}
-        for name in names & secrets.keys():
-            source = secrets[name]
-            secret: Any = await settled(source()) if callable(source) else source
-            if text := (":".join(secret) if isinstance(secret, tuple) else secret):
-                found[name] = text.strip()
-                call.secrets.update((found[name], found[name].split(":", 1)[-1]))
-        return found
+            return {}, set()
+        source = self._credentials
+        secrets: Secrets = (
+            await settled(source(call.caller)) if callable(source) else source
+        )
+        found, given = {}, names & secrets.keys()
+        for name in names:
+            if name in secrets:
+                secret: Any = secrets[name]
+                text = _text(await settled(secret()) if callable(secret) else secret)
+            elif self._in_client(name) is not None:
+                found[name] = text = ""
+                given.add(name)
+            else:
+                # With a function, a caller who has nothing must not act as the service.
+                text = "" if callable(source) else self._in_env(name)
+            if text:
+                found[name] = text
+                call.secrets.update((text, text.split(":", 1)[-1]))
+        return found, given
+
+    def _in_env(self, name: str) -> str:
+        return os.environ.get(self._variable(name), "").strip()
+
+    def _in_client(self, name: str) -> str | None:
+        """What the user's own client sends for a scheme: empty if its `auth` decides."""
+        client, scheme = self._client, self._schemes.get(name)
+        if client is None or scheme is None or scheme.location != "header":
+            return None
+        by_auth = client.auth and scheme.parameter.lower() == "authorization"
+        header: str | None = client.headers.get(scheme.parameter)
+        return "" if by_auth else header
 
     async def _present(self, scheme: Scheme, secret: str, call: Invocation) -> str:
         if scheme.kind == "api_key":
@@ -134,6 +200,8 @@ class Auth:
     async def _renew(
         self, key: str, scheme: Scheme, client: str, call: Invocation
     ) -> str:
+        url = self._servers.locate(scheme.token_url, _TOKEN_URL)
+        self._servers.admit(url, _TOKEN_URL)
         form = "application/x-www-form-urlencoded"
         endpoint = Endpoint("POST", "", media_type=form, server=scheme.token_url)
         grant = {"grant_type": "client_credentials"}
@@ -165,6 +233,10 @@ class Auth:
             f" {self._api.variable(scheme.name)}.",
             retryable=reply.status >= 500,
         )
+
+
+def _text(secret: Secret | None) -> str:
+    return (":".join(secret) if isinstance(secret, tuple) else secret or "").strip()
 
 
 def _basic(pair: str) -> str:

@@ -1,12 +1,15 @@
-"""Which server a request goes to, and which origins are refused."""
+"""Which server a request goes to, and where a credential may go."""
 
 import os
-from urllib.parse import urljoin, urlsplit
+import re
+from urllib.parse import unquote, urlsplit
 
 from ..endpoint import Api
 from ..errors import ToolError
 
 _PORTS = {"http": 80, "https": 443}
+_CLIMB = re.compile(r"[/\\]\.\.([/\\;]|$)")
+_VERSION = re.compile(r"v\d[\w.]*", re.IGNORECASE)
 
 
 def origin(url: str) -> str:
@@ -23,22 +26,52 @@ def origin(url: str) -> str:
     return f"{parts.scheme}://{host}{suffix}"
 
 
+def stays(url: str, home: str) -> bool:
+    """Whether a URL is on the origin of `home`, or on the same with https."""
+    own = origin(home)
+    return bool(own) and origin(url) in (own, own.replace("http:", "https:"))
+
+
+def with_query(url: str, query: str) -> str:
+    """Puts a server's query, as it is written, before the URL's own, which outranks it."""
+    if not query:
+        return url
+    address, _, own = url.partition("?")
+    names = {unquote(pair.partition("=")[0]) for pair in own.split("&")}
+    kept = [p for p in query.split("&") if unquote(p.partition("=")[0]) not in names]
+    return f"{address}?{'&'.join(filter(None, [*kept, own]))}"
+
+
+def moved(url: str, old: str, new: str) -> str:
+    """Where a URL beside the server `old` is, once `new` has replaced that server."""
+    parts, path = urlsplit(url), _path(url)
+    before, after = _path(old), _path(new)
+    if not _within(path, before):
+        before, after = _prefixes(before, after)
+    rest = path.removeprefix(before) if _within(path, before) else path
+    slash = "/" if parts.path.endswith("/") else ""
+    query = f"?{parts.query}" if parts.query else ""
+    return f"{origin(new)}{after}{rest}{slash}{query}"
+
+
 class Servers:
     def __init__(self, api: Api, base_url: str | None) -> None:
         self._variable = api.variable("base_url")
         given = (base_url or os.environ.get(self._variable, "")).strip()
-        if given and (not origin(given) or any(mark in given for mark in "?#@")):
+        if given and (not origin(given) or "#" in given or "@" in urlsplit(given)[1]):
             raise ValueError(
-                "The base URL must be like https://api.example.com/v1, with no query"
-                f" or user name. Check the one given, or {self._variable}."
+                "The base URL must be like https://api.example.com/v1, with no user name"
+                f" or fragment. Check the one given, or {self._variable}."
             )
-        self._declared = api.server.rstrip("/")
-        self._replaced = bool(given)
+        self._declared, self._replaced = api.server, bool(given)
         self._allowed = {origin(url) for url in api.allow_origins} - {""}
-        self.base = given.rstrip("/") or self._declared
-        self._origin = "" if "{" in self.base else origin(self.base)
+        address, mark, self._query = (given or api.server).partition("?")
+        self.base = address.rstrip("/") + mark + self._query
+        self._origin = "" if "{" in address else origin(address)
+        # A gateway may serve other deployments, production among them, beside this one.
+        self._prefix = _prefixes(_path(api.server), _path(address))[1]
 
-    def locate(self, own: str | None) -> str:
+    def locate(self, own: str | None, subject: str = "This call") -> str:
         """Where an operation's own server, or a token URL, is under the base URL."""
         if not self._origin:
             raise ToolError(
@@ -51,18 +84,71 @@ class Servers:
         if origin(own) and not self._replaced:
             return own
         if origin(own) not in ("", origin(self._declared)):
-            return self.admit(own)
-        path, root = urlsplit(own).path, urlsplit(self._declared).path
-        if root != path and not path.startswith(f"{root}/"):
-            return urljoin(self._origin, f"/{path.lstrip('/')}")
-        return self.base + path.removeprefix(root)
+            return self.admit(own, subject)
+        query = self._query if self._replaced else ""
+        return with_query(moved(own, self._declared, self.base), query)
 
-    def admit(self, url: str) -> str:
-        if origin(url) == self._origin or origin(url) in self._allowed:
+    def follow(self, url: str, source: str) -> str:
+        """Where a redirect or a next link leads, from a reply of the server `source`."""
+        if not stays(source, self._origin):
+            return url if stays(url, source) else self.admit(url)
+        # A server behind a gateway writes links without the gateway's prefix.
+        lost_prefix = stays(url, source) and not self.trusts(url)
+        if lost_prefix and _within(_path(url), _path(self._declared)):
+            url = moved(url, self._declared, origin(url) + _path(self.base))
+        return self.admit(url)
+
+    def trusts(self, url: str) -> bool:
+        """Whether a credential may go there."""
+        if origin(url) in self._allowed:
+            return True
+        inside = not self._prefix or _under(url, self._prefix)
+        return inside and stays(url, self._origin)
+
+    def admit(self, url: str, subject: str = "This call") -> str:
+        if self.trusts(url):
             return url
         raise ToolError(
             "origin_refused",
-            f"This call leads to {origin(url) or 'an address'}, which is not the API's"
-            " origin, so it was not followed. If the user trusts it, they can add it to"
-            " `allow_origins` in toolc.yaml and build again.",
+            f"{subject} leads {self._outside(url)}, so nothing was sent there."
+            f" {allowing(url)}".rstrip(),
         )
+
+    def _outside(self, url: str) -> str:
+        if stays(url, self._origin):
+            return f"out of the base URL's {self._prefix}"
+        return f"to {origin(url) or 'an address'}, which is not the API's origin"
+
+
+def allowing(url: str) -> str:
+    """The next step, for the model to pass on."""
+    return origin(url) and (
+        f"If the user trusts it, they can add {origin(url)} to `allow_origins` in"
+        " toolc.yaml and build again."
+    )
+
+
+def _path(url: str) -> str:
+    path = urlsplit(url).path.strip("/")
+    return path and f"/{path}"
+
+
+def _under(url: str, prefix: str) -> bool:
+    """Also for a server that decodes a path before it resolves `..`."""
+    path = unquote(_path(url))
+    return _within(path, unquote(prefix)) and not _CLIMB.search(path)
+
+
+def _within(path: str, prefix: str) -> bool:
+    return f"{path}/".startswith(f"{prefix}/")
+
+
+def _prefixes(old: str, new: str) -> tuple[str, str]:
+    """Two servers' paths, less the end that they share. Any two versions are alike."""
+    before, after = old.split("/"), new.split("/")
+    while before[1:] and after[1:]:
+        ends = before[-1], after[-1]
+        if ends[0] != ends[1] and not all(map(_VERSION.fullmatch, ends)):
+            break
+        del before[-1], after[-1]
+    return "/".join(before), "/".join(after)
