@@ -73,17 +73,15 @@ class Write:
             facts = {"needs_approval": plan.why or None, **rehearsal.notes}
             shown = {"dry_run": True, "would_do": plan.would_do}
             return {**shown, "requests": list(plan.requests), **(compact(facts) or {})}
-        outcome = "interrupted"
         try:
             result = await self._once()
-            ending = str(result.get("outcome", "done")).partition(":")[0]
-            outcome = "repeat" if "repeat" in result else ending
-            return result
-        except ToolError as error:
-            outcome = error.code
+        except BaseException as error:
+            self._audit(error.code if isinstance(error, ToolError) else "interrupted")
             raise
-        finally:
-            self._audit(outcome)
+        ending = str(result.get("outcome", "done")).partition(":")[0]
+        if fault := self._audit("repeat" if "repeat" in result else ending):
+            return result | {"audit_log": f"Tell the user that it failed ({fault})."}
+        return result
 
     async def _once(self) -> dict[str, Any]:
         attempt = self._attempt
@@ -142,7 +140,13 @@ class Write:
         if not self._concerns.issuperset(sender.concerns):
             await self._clear(sender, [request])
             self._concerns.update(sender.concerns)
-        self._audit("sending", request.endpoint.key)
+        if fault := self._audit("sending", request.endpoint.key):
+            raise ToolError(
+                "audit_unavailable",
+                f"The audit log cannot be written ({fault}), so {request.endpoint.key}"
+                f" was not sent. Ask the user to check {self._gate.audit_log}.",
+                retryable=True,
+            )
 
     async def _perform(self, performance: Performance) -> dict[str, Any]:
         attempt, ending = self._attempt, {}
@@ -161,7 +165,7 @@ class Write:
             with suppress(ToolError):
                 if performance.writes or (ending and not before.footprint):
                     await attempt.announce(self._footprint(performance.first))
-                await attempt.save(busy_until=0, **ending)
+            await attempt.record(busy_until=0, **ending)
 
     def _footprint(self, first: Request | None) -> Footprint:
         stem = self._tool.name.removeprefix(f"{self._gate.api_name}_")
@@ -169,7 +173,8 @@ class Write:
         key, subject = self._attempt.key, self._subject
         return Footprint.of(key, self._tool, stem, subject, first, replies)
 
-    def _audit(self, outcome: str, request: str | None = None) -> None:
+    def _audit(self, outcome: str, request: str | None = None) -> str:
+        """Adds a line to the audit log, or gives the reason why it could not."""
         call = self._call
         entry = {
             "time": journal.now(),
@@ -186,6 +191,8 @@ class Write:
             journal.append(self._gate.audit_log, entry, call.secrets)
         except OSError as problem:
             logging.getLogger("toolc").error("The audit log failed: %s", problem)
+            return problem.strerror or str(problem)
+        return ""
 
 
 def _refuse_marks(arguments: Mapping[str, Any]) -> None:

@@ -1,7 +1,6 @@
 """One write call's entry in the ledger: what makes a repeat safe."""
 
 import asyncio
-import json
 import time
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
@@ -9,7 +8,7 @@ from uuid import UUID
 
 from ..calls import Invocation
 from ..errors import ToolError
-from ..values import digest, to_json
+from ..values import digest, parse_json, to_json
 from .footprints import Footprint
 from .ledger import Ledger
 
@@ -64,7 +63,7 @@ class Attempt:
                 # With no turn, the API must not take a later call for this one.
                 self.entry = Entry(0 if self._call.turn_id else time.time_ns())
                 return
-            entry = self.entry = Entry(**json.loads(self._stored))
+            entry = self.entry = Entry(**parse_json(self._stored))
             patience = min(PATIENCE_SECONDS, self._call.timeout)
             if time.time() >= min(entry.busy_until, entry.claimed_at + patience):
                 break
@@ -87,19 +86,33 @@ class Attempt:
         return await self._swap(claimed_at=now, busy_until=now + self._call.timeout + 1)
 
     async def save(self, **changes: Any) -> None:
-        if not await self._swap(**changes):
-            raise ToolError(
-                "in_progress",
-                "An identical call took this one over. Make it again for the result.",
-                retryable=True,
-            )
+        """For what must be stored before a write is sent."""
+        while not await self._swap(**changes):
+            # The ledger may have lost the entry, or made a change and reported failure.
+            found = await self._ledger.get(self.key)
+            if found and parse_json(found)["claimed_at"] != self.entry.claimed_at:
+                raise ToolError(
+                    "in_progress",
+                    "An identical call took this one over. Make it again for the result.",
+                    retryable=True,
+                )
+            self._stored = found
+
+    async def record(self, **changes: Any) -> None:
+        """For what has happened. Until it is stored, the entry is in doubt, and safe."""
+        self.entry = replace(self.entry, **changes)
+        try:
+            await self.save()
+        except ToolError as error:
+            if error.code == "ledger_unavailable" and not self.entry.busy_until:
+                self._ledger.owed[self.key] = self.record
 
     async def announce(self, footprint: Footprint) -> None:
         """Lets the caller's earlier writes see that this one came after them."""
         footprint = footprint._replace(got=[])  # Only its own entry needs these.
         while True:
             stored = await self._ledger.get(self._scope)
-            others = [row for row in json.loads(stored or "[]") if row[0] != self.key]
+            others = [row for row in parse_json(stored or "[]") if row[0] != self.key]
             recent = to_json([*others, footprint][-_MOST_RECENT:])
             if await self._ledger.swap(self._scope, stored, recent, TURN_SECONDS):
                 return
@@ -109,7 +122,7 @@ class Attempt:
         return str(UUID(hashed[:32], version=4))
 
     async def _is_undone(self, earlier: Footprint) -> bool:
-        for row in reversed(json.loads(await self._ledger.get(self._scope) or "[]")):
+        for row in reversed(parse_json(await self._ledger.get(self._scope) or "[]")):
             if (later := Footprint(*row)).key == self.key:
                 break
             if later.may_undo(earlier):

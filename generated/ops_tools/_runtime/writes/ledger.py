@@ -5,7 +5,7 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -32,8 +32,12 @@ class Ledger:
         self._place, self._variable = place, variable
         self._store: _Sqlite | _Redis | None = None
         self._lock = threading.Lock()
+        self.owed: dict[str, Callable[[], Awaitable[None]]] = {}
+        """What could not be stored, by key. It is tried again before the key is read."""
 
     async def get(self, key: str) -> str:
+        if store_it := self.owed.pop(key, None):
+            await store_it()
         return await self._use(lambda store: store.get(key))
 
     async def swap(self, key: str, old: str, new: str, seconds: float) -> bool:

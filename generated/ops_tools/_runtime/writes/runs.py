@@ -1,7 +1,6 @@
 """A write tool runs twice: once to plan its writes, and once to send them."""
 
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from typing import Any
 
 from ..calls import Invocation
@@ -123,11 +122,11 @@ class Performance(_Writer):
             response = await self.transport.send(sent, self.call)
         except ToolError as error:
             if not error.doubt:
-                await attempt.save(doubt=None)
+                await attempt.record(doubt=None)
                 raise
             self.writes.append(request)
             self.doubt = {**doubt, "cause": mask(error.doubt, self.call.secrets)}
-            await self._record(doubt=self.doubt)
+            await attempt.record(doubt=self.doubt)
             raise unknown_outcome("This call", self.doubt) from error
         self.writes.append(request)
         step = {
@@ -135,13 +134,8 @@ class Performance(_Writer):
             "action": endpoint.action or endpoint.key,
             "reply": _storable(response, self.call),
         }
-        await self._record(doubt=None, steps=[*attempt.entry.steps, step])
+        await attempt.record(doubt=None, steps=[*attempt.entry.steps, step])
         return response
-
-    async def _record(self, **changes: Any) -> None:
-        # If this fails the entry stays in doubt, which is safe.
-        with suppress(ToolError):
-            await self._attempt.save(**changes)
 
     def _hold_to_plan(self, request: Request) -> None:
         if self.approved is None:
