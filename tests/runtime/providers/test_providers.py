@@ -43,11 +43,15 @@ def package(tmp_path_factory):
 
 
 @pytest.fixture
-def converse(package, server, tmp_path):
-    """Gives the three requests that the model got: prompt, results, and a photo."""
+def loops(tmp_path):
     page, script = (ROOT / "docs" / "agents.md").read_text(), tmp_path / "loops.py"
     script.write_text("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)))
-    loops = runpy.run_path(str(script))
+    return runpy.run_path(str(script))
+
+
+@pytest.fixture
+def converse(package, server, loops):
+    """Gives the three requests that the model got: prompt, results, and a photo."""
     stock(server).on("GET /pets/404", Answer({"message": "No such pet."}, 404))
 
     def converse(loop, client, reply, calls=CALLS):
@@ -123,6 +127,52 @@ def test_the_gemini_loop(converse, server):
     [image] = third["contents"][-1]["parts"][0]["functionResponse"]["parts"]
     [blob] = image.values()
     assert base64.urlsafe_b64decode(blob["data"]) == PNG
+
+
+def cut_off(loop, why, calls):
+    if loop == "anthropic":
+        return anthropic_reply(calls) | {"stop_reason": why}
+    if loop == "openai":
+        ending = {"status": "incomplete", "incomplete_details": {"reason": why}}
+        return openai_reply(calls) | ending
+    if loop == "openai_chat":
+        return {"choices": [chat_reply(calls)["choices"][0] | {"finish_reason": why}]}
+    return {
+        "candidates": [gemini_reply(calls)["candidates"][0] | {"finishReason": why}]
+    }
+
+
+@pytest.mark.parametrize(
+    ("loop", "why"),
+    [
+        ("anthropic", "max_tokens"),
+        ("anthropic", "model_context_window_exceeded"),
+        ("openai", "max_output_tokens"),
+        ("openai_chat", "length"),
+        ("gemini", "MAX_TOKENS"),
+    ],
+)
+def test_no_call_is_run_from_a_reply_that_was_cut_off(
+    package, server, loops, loop, why
+):
+    half = [("shop_create_pet", {"name": "To", "dry_run": False})]
+    stock(server).on("POST /model/*", cut_off(loop, why, half), Answer(status=400))
+    options = {"base_url": f"{server.url}/model"}
+    if loop == "gemini":
+        client = genai.Client(api_key="none", vertexai=False, http_options=options)
+    else:
+        sdk = anthropic.Anthropic if loop == "anthropic" else openai.OpenAI
+        client = sdk(api_key="none", **options)
+    with package.toolbox(server.url) as box, client:
+        answer = loops[f"{loop}_loop"](box, client, "stand-in", "Add Tom.")
+    assert answer.startswith("Very well. [cut off") and why in answer
+    assert server.seen("POST /pets") == []
+
+
+def test_a_call_that_says_it_is_incomplete_stops_them_all():
+    items = openai_reply(CALLS)["output"]
+    items[-1]["status"] = "incomplete"
+    assert read_calls("openai", items) == []
 
 
 @pytest.mark.parametrize(

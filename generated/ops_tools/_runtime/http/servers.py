@@ -129,7 +129,7 @@ def allowing(url: str) -> str:
 
 
 def _path(url: str) -> str:
-    path = urlsplit(url).path.strip("/")
+    path = urlsplit(url).path.removeprefix("/").rstrip("/")
     return path and f"/{path}"
 
 

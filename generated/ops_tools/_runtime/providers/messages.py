@@ -33,6 +33,9 @@ def read_calls(target: str, calls: Iterable[Any] | None) -> list[Call]:
         # Passed over, another provider's calls would end the loop with nothing done.
         if (owner := _CALL_TYPES.get(item.get("type", ""), target)) != target:
             raise ValueError(f"These are calls for {owner!r}, not for {target!r}.")
+        # Only OpenAI's Responses show in the calls themselves that a reply was cut off.
+        if item.get("status") == "incomplete":
+            return []
         if call := provider.read(item):
             found.append(call)
     return found
