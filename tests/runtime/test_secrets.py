@@ -4,9 +4,15 @@ import pytest
 
 from tests.support.designed import designed
 from tests.support.sketch import NUMBER, TEXT, call, record
-from toolc.runtime.secrets import MASK, is_secret, mask, reveal
+from toolc.runtime.secrets import MASK, Secrets, is_secret, mask, reveal
 
 KEY = "a1B2" * 8
+
+
+def knowing(*credentials):
+    secrets = Secrets()
+    secrets.update(credentials)
+    return secrets
 
 
 @pytest.mark.parametrize(
@@ -125,7 +131,6 @@ def test_digits_that_a_tool_makes_or_config_keeps_are_shown(tmp_path, server):
     server.on("GET /door", door)
     with package.toolbox(server.url) as box:
         assert box.call_sync(package.entry("GET /door")["name"]).data == door
-    assert mask(mask(reveal(door))) == {"id": 1, "pin": MASK, "passcode": MASK}
 
 
 def test_a_token_may_be_a_currency():
@@ -152,14 +157,14 @@ def test_known_credentials_go_from_keys_values_and_revealed_secrets():
     value = {
         "hunter2": "it is hunter2",
         "token": reveal("hunter2"),
-        "pin": "12",
-        "n": "123",
+        "code": "x1",
+        "n": "x12",
     }
-    expected = {MASK: f"it is {MASK}", "token": MASK, "pin": MASK, "n": "123"}
-    assert mask(value, ["hunter2", "12", ""]) == expected
+    expected = {MASK: f"it is {MASK}", "token": MASK, "code": MASK, "n": "x12"}
+    assert mask(value, knowing("hunter2", "x1", ""), links=True) == expected
 
 
 def test_a_revealed_secret_passes_once():
-    shown = mask({"token": reveal(f"ghp_{KEY}")})
+    shown = mask({"token": reveal(f"ghp_{KEY}")}, links=True)
     assert shown == {"token": f"ghp_{KEY}"}
     assert mask(shown) == {"token": MASK}

@@ -15,7 +15,7 @@ from toolc.evals.cases import Case
 from toolc.openapi.sources import public
 from toolc.runtime.errors import clip
 from toolc.runtime.providers.messages import Call, read_calls
-from toolc.runtime.secrets import mask
+from toolc.runtime.secrets import Secrets, mask
 
 _MAX_OUTPUT_TOKENS = 4_096
 _CHECK_OPTIONS = "Check --provider, --model, --base-url and the API key."
@@ -66,7 +66,9 @@ class Model(ABC):
 
     def _failure(self, message: str, next_step: str = _CHECK_OPTIONS) -> InputError:
         place = Place(public(str(self._client.base_url)))
-        said = clip(mask(message, [self._client.api_key]))
+        secrets = Secrets()
+        secrets.add(self._client.api_key)
+        said = clip(mask(message, secrets))
         return refuse("model-failed", place, said, next_step)
 
 

@@ -20,6 +20,7 @@ from .providers import dialects, messages
 from .results.layout import Cutter, size
 from .results.render import Form, images, render
 from .secrets import mask
+from .secrets.logs import guard_logs
 from .sender import Sender
 from .tools.arguments import read_object
 from .tools.tool import Tool
@@ -56,6 +57,7 @@ class Toolbox:
     ) -> None:
         """`timeout` is the seconds that a whole call may take, approval aside."""
         api = self.api
+        guard_logs()
         self._approve, self._timeout, self._max_tokens = approve, timeout, max_tokens
         self._tools = Toolset(api, read_only)
         self._directory = Directory()
@@ -96,17 +98,20 @@ class Toolbox:
         """Every failure comes back as a result, but for an approver's own exception."""
         approve = approve or self._approve
         call = Invocation(name, self._timeout, caller, turn_id, context or {}, approve)
+        call.secrets.notice(dict(call.context))
+        with call.secrets.in_use():
+            return await self._answer(arguments, call)
+
+    async def _answer(self, arguments: Any, call: Invocation) -> Result:
         try:
-            return await self._dispatch(self._tools.get(name), arguments, call)
+            return await self._dispatch(self._tools.get(call.tool), arguments, call)
         except ApproverFailed as failed:
             raise failed.problem from None
         except ToolError as error:
             return self._failed(error, call)
         except Exception as problem:
             _logger.exception("%s failed", call.tool)
-            cause = (
-                f"{type(problem).__name__}: {clip(mask(str(problem), call.secrets))}"
-            )
+            cause = f"{type(problem).__name__}: {clip(mask(str(problem)))}"
             message = f"{call.tool} failed in its own code ({cause}). Tell the user."
             return self._failed(ToolError("internal_error", message), call)
 
@@ -153,7 +158,9 @@ class Toolbox:
         self.close()
 
     async def _dispatch(self, tool: Tool, given: Any, call: Invocation) -> Result:
-        arguments = tool.checker.check(read_object(given))
+        arguments = read_object(given)
+        call.secrets.notice(arguments)
+        arguments = tool.checker.check(arguments)
         if tool.code is not None:
             try:
                 return await self._execute(tool, arguments, call)
@@ -204,6 +211,7 @@ class Toolbox:
 
     def _failed(self, error: ToolError, call: Invocation) -> Result:
         data = mask(error.as_data(), call.secrets)
+        data["message"] = mask(error.message, call.secrets, echoes=True)
         if size(data) > self._max_tokens // 3:
             # Cut short, it would no longer be what the caller meant.
             data.pop("corrected_call", None)

@@ -7,6 +7,7 @@ from inspect import isawaitable
 from typing import Any, TypeVar
 
 from .endpoint import Effect
+from .secrets import Secrets
 from .values import with_decimals
 
 T = TypeVar("T")
@@ -68,8 +69,8 @@ class Invocation:
     """The key of the tool's main operation."""
     anchor_role: str | None = None
     """How a recording marks the next request to it."""
-    secrets: set[str] = field(default_factory=set)
-    """Every credential that was used, so that none is echoed."""
+    secrets: Secrets = field(default_factory=Secrets)
+    """Every one that it has met, so that none is echoed."""
     deadline: float = field(init=False)
 
     def __post_init__(self) -> None:

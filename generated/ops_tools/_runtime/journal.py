@@ -1,13 +1,13 @@
 """Files of JSON lines, with secrets removed: recordings and the audit log."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from .endpoint import Api
-from .secrets import mask
+from .secrets import Secrets, mask
 from .values import compact, to_json
 
 
@@ -29,7 +29,7 @@ def open_private(path: Path) -> int:
     return os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
 
 
-def append(path: Path, entry: Mapping[str, Any], secrets: Collection[str]) -> None:
+def append(path: Path, entry: Mapping[str, Any], secrets: Secrets) -> None:
     line = to_json(mask(compact(entry), secrets)) + "\n"
     # One write a line, so that the lines of several processes never mix.
     with open(open_private(path), "ab", buffering=0) as file:

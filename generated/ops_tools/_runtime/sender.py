@@ -50,7 +50,11 @@ class Sender:
                     f"The program that hosts this tool gave no `{key}` in the call's"
                     " context, so nothing was sent. No argument can mend that.",
                 )
-        values = {slot: self.call.context[key] for slot, key in wanted.items()}
+        inject, context = self.call.secrets.inject, self.call.context
+        values = {
+            slot: inject(slot.partition(".")[2], key, context[key])
+            for slot, key in wanted.items()
+        }
         return request.filled(values)
 
     async def read(self, request: Request, *, lookup: bool = False) -> Response:

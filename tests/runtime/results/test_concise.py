@@ -8,7 +8,7 @@ from tests.support.reading import rows
 from tests.support.showing import shown
 from toolc.runtime.response import Response
 from toolc.runtime.results.shapes import Shape
-from toolc.runtime.secrets import MASK
+from toolc.runtime.secrets import MASK, Secrets
 
 UUID = "0b0e7c0e-1a2b-4c3d-8e4f-5a6b7c8d9e0f"
 ANN = {"id": 3, "login": "ann", "email": "ann@x.example", "avatar_url": "https://x/a"}
@@ -285,7 +285,9 @@ def test_a_renamed_field_goes_by_its_new_name():
 )
 def test_secrets_are_masked_in_every_form(form):
     body = {"env": [{"name": "TOKEN", "value": "s1"}], "sha1": "s2", "note": "s3cret"}
-    text = str(shown(body, Shape(hide=("sha1",)), secrets=["s3cret"], **form))
+    secrets = Secrets()
+    secrets.add("s3cret")
+    text = str(shown(body, Shape(hide=("sha1",)), secrets=secrets, **form))
     assert text.count(MASK) == 3
 
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..response import Response
-from ..secrets import MASK, mask, reveal
+from ..secrets import Secrets, hide, mask, reveal
 from ..values import at, leaves, put, to_text
 from .concise import condense, skim
 from .fields import Level, is_long_text, is_uuid, without_id
@@ -41,7 +41,7 @@ class Form:
     search: str | None = None
     context_lines: int | None = None
     max_tokens: int = 25_000
-    secrets: Collection[str] = ()
+    secrets: Secrets | None = None
     offers: Collection[str] = ("cursor", "fields", "response_format", "search")
     """The tool's arguments, so that a next step names only those."""
 
@@ -199,7 +199,7 @@ def _readable(shape: Shape, raw: list[Any]) -> list[Any]:
     values = [clean(value) or value for value in raw]
     changes: list[tuple[Sequence[str], Callable[[Any], Any]]] = [
         (shape.base64, from_base64),
-        (shape.hide, _hidden),
+        (shape.hide, hide),
         (shape.reveal, reveal),
     ]
     for paths, change in changes:
@@ -222,11 +222,6 @@ def _told_apart(
         else row
         for row, whole, own in zip(shown, full, names, strict=True)
     ]
-
-
-def _hidden(value: Any) -> Any:
-    """The keys of a map of secrets are no secret."""
-    return dict.fromkeys(value, MASK) if isinstance(value, dict) else MASK
 
 
 def _in_records(

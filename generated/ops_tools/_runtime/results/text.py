@@ -5,6 +5,8 @@ from base64 import b64decode
 from collections.abc import Sequence
 from typing import Any
 
+from ..secrets import is_hidden
+
 _RANGE = re.compile(r"lines (\d{1,9})-(\d{1,9})")
 _WIDEST_MATCH = 400
 _LONGEST_DIGEST = 128
@@ -12,7 +14,7 @@ _LONGEST_DIGEST = 128
 
 def from_base64(value: Any) -> Any:
     """The text inside. Digests, and what is not base64 after all, stay as they are."""
-    if not isinstance(value, str):
+    if not isinstance(value, str) or is_hidden(value):
         return value
     try:
         content = b64decode("".join(value.split()), b"-_", validate=True)

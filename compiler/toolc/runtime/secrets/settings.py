@@ -1,0 +1,205 @@
+"""Values that a text assigns to a secret's name.
+
+One scan reads JSON, YAML, XML, forms, multipart, headers, `.env` files, connection strings
+and command lines. Source code assigns to the same names, but what it assigns is a
+variable or a call, and that stays.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from .names import MASK, Suspicion, holds_secret, is_opaque, names_code, suspicion
+
+Span = tuple[int, int, str]
+"""Where a secret starts and ends, and what is shown in its place."""
+
+_NAMED = re.compile(
+    r"(?<![\w.-])(?P<name>[\w.-]{1,80}+)(?:"
+    r"(?P<quoted>\\{0,3}+[\"']\]?)?(?P<sign>[ \t]{0,40}+(?:=>|:=|=(?!=)|:(?![:/]))[ \t]*+)"
+    r"|(?P<tag>(?: [\w:]{1,40}+=\"[^\"<>]{0,200}+\"){0,8}+>)"
+    r"|(?<=[a-z]) (?=[^\s-])(?P<option>))"
+)
+_QUOTED = re.compile(
+    r"[br]?(?P<quote>\\{1,3}\"|\"\"\"|[\"'])"
+    r"(?P<value>(?:(?!(?P=quote))(?:[^\\\n]|\\.))*+)"
+)
+_ELEMENT = re.compile(r"\s*+(?:<!\[CDATA\[(?P<data>.*?)(?:\]\]>|\Z)|[^<]++)", re.DOTALL)
+_BLOCK = re.compile(r"[|>][+-]?\r?\n([ \t]++)(?P<value>.*(?:\n\1.*)*+)")
+_PART = re.compile(
+    r"\"[^\r\n]*(?:\r\n[^\r\n]++)*+\r\n\r\n(.*?)(?:\r\n--|\Z)", re.DOTALL
+)
+_TO_SPACE = re.compile(r"(?:[^\s\"'\\<]|\\(?![nr\"])|[\"'<](?=\w))*+")
+_TO_SEMICOLON = re.compile(r"[^;\r\n\"]{0,200}+(?=;)")
+_TO_LINE_END = re.compile(r"(?:[^\r\n\\]|\\(?![nr\"])){0,8192}+")
+_LINE_START = re.compile(r"(?:\A|\n|\\n)[ \t<>+*#-]*+(?:export |set |ENV )?\Z")
+_HEADER = re.compile(r"(?i)(?:(?:basic|bearer|token|digest) )(?=\S{8})")
+_COOKIES = re.compile(r"[\w.-]+=[^\r\n\"'\\]*+")
+_PLACEHOLDER = re.compile(
+    r"\$[{(]|\$[A-Z_]+$|\$[a-z_]+$|\{\{|\{\w*\}$|<[\w -]+>$|%\(?\w*\)?s$|[*.x]+$|!\w+$|\[masked"
+)
+_EXPRESSION = re.compile(r"[A-Za-z_][\w.]*+[(\[<]|(?:self|this|os|process|settings)\.")
+_VARIABLE = re.compile(r"[A-Za-z_][\w.]*")
+_ABOUT_SECRET = re.compile(r"(?i)pass|pwd|secret|token|key")
+_KEYWORD = re.compile(
+    r"(?i)str(ing)?|bytes|int|bool(ean)?|any|nil|undefined|required|optional|invalid"
+    r"|missing|expired|incorrect|yes|no|await|new|write|read"
+)
+_WORD_OF_A_PAIR = {"name": "name", "key": "name", "value": "value"}
+_NEAR = 200
+_LARGEST_CONTAINER = 20_000
+_decode = json.JSONDecoder().raw_decode
+
+
+def assigned(
+    text: str, level_of: Callable[[str], Suspicion], inside: Callable[[Any], Any]
+) -> Iterator[Span]:
+    pair, done = _Pair(text, level_of), 0
+    for found in _NAMED.finditer(text):
+        name = found["name"]
+        if found.start() < done or (found["option"] is not None and name[:2] != "--"):
+            continue
+        level = level_of(name) or (level_of(name.rpartition(".")[2]))
+        if level and text[found.end() : found.end() + 1] in ("{", "["):
+            span = _container(text, found, inside)
+        elif level or names_code(name):
+            span = _value(text, found, level)
+        else:
+            span = pair.take(found) if name.lower() in _WORD_OF_A_PAIR else None
+        if span:
+            done = span[1]
+            yield span
+
+
+class _Pair:
+    """A setting whose name is a value too: `name: API_KEY` beside `value: …`."""
+
+    def __init__(self, text: str, level_of: Callable[[str], Suspicion]) -> None:
+        self._text, self._level_of = text, level_of
+        self._seen: dict[str, re.Match[str]] = {}
+
+    def take(self, found: re.Match[str]) -> Span | None:
+        text, word = self._text, _WORD_OF_A_PAIR[found["name"].lower()]
+        if _closes(text, found):
+            return None
+        self._seen[word] = found
+        if word == "name" and text.endswith("form-data; ", 0, found.start()):
+            part = self._level(found) and _PART.match(text, found.end())
+            return (*part.span(1), MASK) if part else None
+        if len(self._seen) < 2:
+            return None
+        name, value = self._seen["name"], self._seen["value"]
+        start, end = sorted((name.end(), value.end()))
+        if end - start > _NEAR or re.search(r"\}|/>|\n *- ", text[start:end]):
+            return None
+        self._seen = {}
+        level = self._level(name)
+        return _value(text, value, level) if level else None
+
+    def _level(self, found: re.Match[str]) -> Suspicion:
+        named = _VARIABLE.search(self._text[found.end() :][:80].replace("-", "_"))
+        return self._level_of(named[0]) if named else Suspicion.NONE
+
+
+def _closes(text: str, found: re.Match[str]) -> bool:
+    """Whether it ends in `>` and is no element's start."""
+    before = text[max(found.start() - 20, 0) : found.start()]
+    return bool(found["tag"]) and not re.search(r"<(\w+:)?$", before)
+
+
+def _container(
+    text: str, found: re.Match[str], inside: Callable[[Any], Any]
+) -> Span | None:
+    start = found.end()
+    piece = text[start : start + _LARGEST_CONTAINER]
+    try:
+        value, length = _decode(piece)
+    except RecursionError:
+        return start, start + len(piece), MASK
+    except ValueError as problem:
+        said = str(problem).startswith("Unterminated")
+        is_cut = said or getattr(problem, "pos", 0) >= len(piece)
+        return (start, start + len(piece), MASK) if is_cut and '"' in piece else None
+    key = found["name"]
+    masked = next(iter(inside({key: value}).values()))
+    shown = (
+        piece[:length] if masked == value else json.dumps(masked, ensure_ascii=False)
+    )
+    return start, start + length, shown
+
+
+def _value(text: str, found: re.Match[str], level: Suspicion) -> Span | None:
+    start, name = found.end(), found["name"]
+    if found["tag"]:
+        inner = None if _closes(text, found) else _ELEMENT.match(text, start)
+        span = inner.span("data" if inner["data"] else 0) if inner else None
+    elif literal := _QUOTED.match(text, start) or _BLOCK.match(text, start):
+        span = literal.span("value")
+    else:
+        span = _unquoted(text, found, level)
+    if span is None:
+        return None
+    value = text[span[0] : span[1]].strip()
+    is_code = names_code(name) and len(value) >= 3 and value.isdecimal()
+    is_secret = holds_secret(level, value) and not _PLACEHOLDER.match(value)
+    return (*span, MASK) if is_code or is_secret else None
+
+
+def _unquoted(
+    text: str, found: re.Match[str], level: Suspicion
+) -> tuple[int, int] | None:
+    """Where the value is, unless it is code or prose."""
+    start, name, sign = found.end(), found["name"], found["sign"] or "="
+    before = text[max(found.start() - 40, 0) : found.start()]
+    if scheme := _HEADER.match(text, start):
+        word = _match(_TO_SPACE, text, scheme.end())
+        prose = word.isalpha() and word.islower() and len(word) < 16
+        return None if prose else (start, scheme.end() + len(word))
+    if name.lower().endswith("cookie") and (crumbs := _COOKIES.match(text, start)):
+        return crumbs.span()
+    word = _match(_TO_SPACE, text, start)
+    bare = word.rstrip(",;)}]")
+    if not bare or _EXPRESSION.match(word) or _KEYWORD.fullmatch(bare):
+        return None
+    begins_line = bool(_LINE_START.search(before))
+    line = _match(_TO_LINE_END, text, start).rstrip() if begins_line else ""
+    if found["quoted"]:
+        # In JSON, what has no quotes is a number.
+        is_code = bare.isdecimal() and names_code(name)
+        return (start, start + len(bare)) if is_code or line == word == bare else None
+    if sign == "=":
+        if before.endswith((";", "; ")) or (
+            begins_line and re.search(r";\s?\w+=", line)
+        ):
+            value = _match(_TO_SEMICOLON, text, start) or word
+            return start, start + len(value)
+        if begins_line and name.isupper() and not line.endswith(","):
+            several = re.search(r"\s(#|\w+=|[./-])", line)
+            return start, start + len(word if several else line)
+        is_argument = before.endswith(("(", ", ")) or word.endswith((",", ")", "):"))
+        if is_argument and _is_variable(bare.rstrip(":)")):
+            return None
+        field = re.split(r"&(?=[\w%.\[\]-]+=)", word)[0]
+        is_named = bare.lower() == name.lower() or (bare.isdecimal() and len(bare) < 3)
+        return None if is_named else (start, start + len(field.rstrip(",")))
+    alone = begins_line and line.partition(" #")[0].rstrip() == word
+    if _is_variable(bare) and _ABOUT_SECRET.search(bare) and not re.search(r"\d", bare):
+        return None
+    if is_opaque(bare) or re.fullmatch(r"[a-z]{4,}\d+|\d{3,}", bare):
+        return start, start + len(word if alone else bare)
+    is_setting = alone and word == bare and level is Suspicion.SURE
+    if is_setting and (sign.strip() == ":" or not re.search(r"[._]", bare)):
+        return (start, start + len(word)) if len(bare) > 5 else None
+    return None
+
+
+def _is_variable(word: str) -> bool:
+    return bool(_VARIABLE.fullmatch(word)) and (
+        bool(suspicion(word)) or not is_opaque(word)
+    )
+
+
+def _match(pattern: re.Pattern[str], text: str, start: int) -> str:
+    found = pattern.match(text, start)
+    return found[0] if found else ""

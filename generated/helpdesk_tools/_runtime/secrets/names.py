@@ -1,0 +1,118 @@
+"""What a name says about its value, where the spec says nothing."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+from ..results.fields import spelled
+
+MASK = "[masked]"
+
+_SECRET = re.compile(
+    r"(?:(?P<loose>cookie|credential|authorization)|password|passwd|passphrase|passcode"
+    r"|secret|(?P<token>token)|jwt|authheader|connectionstring|recoverycode|backupcode"
+    r"|otpseed|seedphrase|sessid"
+    r"|(?:api|access|secret|private|signing|encryption|master|license|app|application"
+    r"|auth|account|consumer|session|shared|stream|hmac|subscription)key"
+    r")(?P<plural>s)?\d?$"
+)
+_SHORT = re.compile(
+    r"(^|_)(pwd|psk|otp|cvv|cvc|bearer)$|^pass$|(db|smtp|mail|redis|admin|auth)_pass$"
+)
+_CODE = re.compile(r"(^|_)(pass(code|word|wd)|pwd|pin|otp|cvv|cvc|secret)$")
+_CARRIERS = re.compile(
+    r"(hash|digest|value|plaintext|text|string|data|json|pem|base|b|confirm(ation)?"
+    r"|encrypted|raw|old|new|prod(uction)?|staging|dev|test|live|primary|secondary|\d)+$"
+)
+"""After a secret's name, these say which copy of it the field holds."""
+_ABOUT = re.compile(
+    r"(^|_)(u?u?id|gid|arn|name|username|user|login|email|label|title|description|type|kind"
+    r"|url|uri|href|link|endpoint|host|region|ref|reference|path|file|filename|dir|header"
+    r"|at|on|date|time|timestamp|ttl|expires|expiry|expiration|lifetime|created|updated"
+    r"|status|state|enabled|required|count|length|size|limit|policy|scope|version|mode"
+    r"|method|format|algorithm|alg|provider|source|owner|prefix|suffix|hint|fingerprint"
+    r"|symbol|address|issuer|audience|message|error|visibility|namespace|tag)(e?s)?$"
+)
+_DESCRIBING = re.compile(r"(has|is|requires?|max|min|num|total)_")
+# Tokens that continue a list or guard a write are handles, and grant nothing.
+_HANDLE = re.compile(
+    r"(page|paging|pagination|next|prev|previous|continuation|continue|cursor|sync|delta"
+    r"|skip|resume|change|version|lock|idempotency|request|forward|backward|after)token$"
+)
+_GRANTING = re.compile(r"access|refresh|auth[_t]|api|bearer|session|proxy|http|set_")
+_HEADER_VALUE = re.compile(r"(?i:basic|bearer|token) \S+$|[\w.-]+[=:]\S|\S+ \w+=\S")
+_WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,14}+|[A-Z]{2,12}+(?![a-z])|\d{1,4}+|[\W_])++")
+_IRREGULAR = re.compile(r"[a-z][A-Z]{2}|\d[A-Za-z]|[A-Za-z]\d\d|\w[!@#$%^&*]")
+_NO_SECRET = re.compile(r"(?i:true|false|null|none)$|\d{4}-\d\d-\d\d(?:$|[T ]\d\d:)")
+
+
+class Suspicion(IntEnum):
+    NONE = 0
+    IF_OPAQUE = 1
+    """The name has other meanings, as `tokens` and `prior_authorization` do."""
+    SURE = 2
+
+
+@lru_cache(maxsize=8192)
+def suspicion(name: str) -> Suspicion:
+    words = spelled(name[-100:])
+    if _DESCRIBING.match(words):
+        return Suspicion.NONE
+    if found := _by_ending(words):
+        return found
+    if describes(words):
+        return Suspicion.NONE
+    parts = words.split("_")
+    for end in range(len(parts) - 1, 0, -1):
+        if found := _by_ending("_".join(parts[:end])):
+            # A variable's last words say whose secret it is: `API_KEY_STRIPE`.
+            carries = name.isupper() or _CARRIERS.match("".join(parts[end:]))
+            return found if carries else Suspicion.IF_OPAQUE
+    bare = re.sub(r"(hash|digest|value|string)$", "", words)
+    return _by_ending(bare)
+
+
+def _by_ending(words: str) -> Suspicion:
+    letters = words.replace("_", "")
+    if _HANDLE.search(letters):
+        return Suspicion.NONE
+    if not (found := _SECRET.search(letters)):
+        return Suspicion.SURE if _SHORT.search(words) else Suspicion.NONE
+    loose = found["loose"] or (found["token"] and found["plural"])
+    return (
+        Suspicion.IF_OPAQUE if loose and not _GRANTING.search(words) else Suspicion.SURE
+    )
+
+
+@lru_cache(maxsize=8192)
+def is_secret(name: str) -> bool:
+    """Whether a field, parameter or header of this name may be taken for a secret."""
+    return suspicion(name) is Suspicion.SURE or bool(
+        suspicion(name) and _by_ending(spelled(name))
+    )
+
+
+@lru_cache(maxsize=8192)
+def names_code(name: str) -> bool:
+    """Whether digits under this name would be a password or a PIN."""
+    words = spelled(name)
+    return bool(_CODE.search(words)) and not _DESCRIBING.match(words)
+
+
+@lru_cache(maxsize=8192)
+def describes(name: str) -> bool:
+    """Whether a field of this name would tell about a secret, and not hold it."""
+    return bool(_ABOUT.search(spelled(name)))
+
+
+def holds_secret(level: Suspicion, text: str) -> bool:
+    if not (level and text) or _NO_SECRET.match(text):
+        return False
+    return level is Suspicion.SURE or is_opaque(text) or bool(_HEADER_VALUE.match(text))
+
+
+def is_opaque(text: str) -> bool:
+    """Whether it is one piece that reads as no words, number or address."""
+    if len(text) < 8 or " " in text or "://" in text or text.isdecimal():
+        return False
+    return bool(_IRREGULAR.search(text)) or not _WORDS.fullmatch(text)

@@ -1,0 +1,204 @@
+"""The masking step: a copy of a JSON value without its secrets."""
+
+import re
+from base64 import b64decode
+from functools import lru_cache
+from typing import Any
+
+from ..results.fields import spelled
+from .known import Kind, Known, Secrets, running, stem
+from .marks import Hidden, Revealed, is_among
+from .names import MASK, Suspicion, describes, holds_secret, names_code, suspicion
+from .text import Scanner
+
+_NONE, _IF_OPAQUE, _SURE = Suspicion
+_CONTENT_KEYS = frozenset({"data", "hash", "key", "value"})
+"""Under a secret's name, these hold it."""
+_PAIR_NAMES = ("name", "Name", "key", "Key", "ParameterKey", "path")
+_PAIR_VALUES = frozenset({"value", "Value", "values", "ParameterValue"})
+_FLAGS = ("is_secret", "isSecret", "masked", "secret", "secure", "secured", "sensitive")
+_SECRET_TYPES = ("secret", "secret_text", "password", "SecureString", "securestring")
+# A token may be a currency, known by its symbol or its contract's address, or a word.
+_ASSET_NAME = re.compile(r"((base|quote|from|to|buy|sell|fee|pay|reward)_)?token")
+_ASSET = re.compile(r"[A-Z]{2,5}|0x[0-9a-fA-F]{40}")
+_BESIDE_A_WORD = frozenset({"lemma", "logprob", "pos", "position", "start_offset"})
+_IDENTIFIER = re.compile(r"(^|_)(u?u?id|gid|arn|urn|key|name|slug|path|ref|cursor)s?$")
+_BASE64 = re.compile(r"(?<![\w+/-])[\w+/-]{16,}+(?:(?:\r?\n|\\n)[\w+/-]++)*+={0,2}")
+_DEEPEST = 100
+
+
+def mask(
+    value: Any,
+    secrets: Secrets | None = None,
+    *,
+    links: bool = False,
+    echoes: bool = False,
+) -> Any:
+    """A copy without secrets. `secrets` are by default those of the running call.
+
+    `links` is for the data of a result. It shows what a tool exists to reveal, and spares
+    the signature of a value that is one link and expires: such a link is what a download
+    was asked for. `echoes` is for words about a request, such as an error's. There a
+    secret goes even if it is a common word.
+    """
+    secrets = secrets or running.get() or Secrets()
+    return _Masker(secrets, links, echoes).value(value, "", _NONE, 0)
+
+
+class _Masker:
+    def __init__(self, secrets: Secrets, links: bool, echoes: bool) -> None:
+        self._secrets, self._links, self._echoes = secrets, links, echoes
+        self._known = known = secrets.known
+        self._credentials = [it for it in known if it.kind is Kind.CREDENTIAL]
+        self._in_ids = [it for it in known if it.kind is not Kind.INJECTED]
+        self._numbers = {it.text for it in self._in_ids if it.is_rare}
+        self._configured = bool(secrets.places or secrets.unmasked or secrets.injected)
+        self._scanner = Scanner(secrets, lambda it: self.value(it, "", _NONE, 0))
+        self._keys: dict[str, str] = {}
+
+    def value(self, value: Any, key: str, level: Suspicion, depth: int) -> Any:
+        """`level` is how far the names above it say that it is a secret."""
+        if isinstance(value, str):
+            return self._string(value, key, level)
+        if depth > _DEEPEST:
+            return MASK
+        if isinstance(value, dict):
+            return self._record(value, key, level, depth + 1)
+        if isinstance(value, list | tuple):
+            return [self.value(child, key, level, depth + 1) for child in value]
+        if isinstance(value, bytes):
+            text = value.decode(errors="replace")
+            return value if self._string(text, key, level) == text else MASK
+        if isinstance(value, Revealed):
+            return value if self._links else MASK
+        if isinstance(value, Hidden) or (self._numbers and str(value) in self._numbers):
+            return MASK
+        return value
+
+    def _string(self, text: str, key: str, level: Suspicion) -> str:
+        if type(text) is not str:
+            if isinstance(text, Revealed) and self._links:
+                shown = self._without(str(text), self._credentials)
+                # Still marked, so that what stores the result masks it.
+                return text if shown == text else shown
+            if isinstance(text, Hidden | Revealed):
+                return MASK
+        if level and holds_secret(level, text):
+            return MASK
+        known = self._known
+        if self._secrets.injected and " " not in text and _is_identifier(key):
+            known = self._in_ids  # Later calls must be able to name the row.
+        text = self._without(text, known)
+        if len(text) < 6:
+            return text
+        text = self._scanner.scan(text, links=self._links)
+        return _BASE64.sub(self._encoded, text) if len(text) >= 16 else text
+
+    def _without(self, text: str, known: list[Known]) -> str:
+        for secret in known:
+            text = secret.masked(text, echoes=self._echoes)
+        return text
+
+    def _encoded(self, run: re.Match[str]) -> str:
+        """Masked whole, since a mark inside would not stop it from being written back."""
+        lines = run[0].rstrip("=").replace("\\n", "\n").split()
+        # A line that is shorter than the first is the last, and what follows is other text.
+        count = next((n for n, it in enumerate(lines, 1) if len(it) < len(lines[0])), 0)
+        digits = "".join(lines[: count or None])
+        try:
+            text = b64decode(
+                digits[: len(digits) - (len(digits) % 4 == 1)] + "==", b"-_"
+            )
+            inner = text.decode()
+        except ValueError:
+            return run[0]
+        if self._string(inner, "", _NONE) == inner:
+            return run[0]
+        return MASK
+
+    def _record(
+        self, record: dict[Any, Any], parent: str, level: Suspicion, depth: int
+    ) -> dict[Any, Any]:
+        # A map of secrets has any keys. A record about one has its id, name or dates.
+        is_map = level is _SURE and parent.endswith(("s", "S"))
+        is_map = is_map and not any(describes(str(key)) for key in record)
+        masked: dict[Any, Any] = {}
+        for key, child in record.items():
+            name = str(key)
+            if name not in self._keys:
+                self._keys[name] = self._string(name, "", _NONE)
+            shown = key if self._keys[name] == name else self._keys[name]
+            if child is None or isinstance(child, bool):
+                masked[shown] = child
+            elif self._configured and (said := self._said(parent, name, child)):
+                masked[shown] = said[0]
+            elif not (level or _is_suspect(name)) or name in self._secrets.ordinary:
+                masked[shown] = self.value(child, name, _NONE, depth)
+            elif _is_code(name, child):
+                masked[shown] = MASK
+            else:
+                own = _SURE if is_map else _level(name, child, record, level)
+                masked[shown] = self.value(child, name, own, depth)
+        return masked
+
+    def _said(self, parent: str, key: str, value: Any) -> tuple[Any] | None:
+        """The value as the user's config has it shown, if that speaks of it."""
+        secrets = self._secrets
+        if is_among(secrets.places, parent, key):
+            return (_each_leaf(value, lambda it: it if it in (None, "") else MASK),)
+        if is_among(secrets.unmasked, parent, key):
+            return (_each_leaf(value, self._unmasked),)
+        injected = secrets.injected.get(stem(key)) if key != "id" else None
+        is_echo = isinstance(value, str | int) and injected == str(value)
+        return (MASK,) if is_echo else None
+
+    def _unmasked(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self._without(str(value), self._credentials)
+        return value
+
+
+def _each_leaf(value: Any, change: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _each_leaf(child, change) for key, child in value.items()}
+    if isinstance(value, list):
+        return [_each_leaf(child, change) for child in value]
+    return change(value)
+
+
+@lru_cache(maxsize=8192)
+def _is_suspect(key: str) -> bool:
+    """Spares most fields the closer looks."""
+    return key in _PAIR_VALUES or names_code(key) or bool(suspicion(key))
+
+
+@lru_cache(maxsize=8192)
+def _is_identifier(key: str) -> bool:
+    return bool(_IDENTIFIER.search(spelled(key)))
+
+
+def _is_code(key: str, value: Any) -> bool:
+    """Fewer than three digits are a count, or a chip's pin."""
+    is_digits = type(value) in (int, str) and re.fullmatch(r"\d{3,}", str(value))
+    return bool(is_digits) and names_code(key)
+
+
+def _level(key: str, value: Any, record: dict[Any, Any], above: Suspicion) -> Suspicion:
+    if above and (key in _CONTENT_KEYS or key.isupper()):
+        # Beside a value, a key is its name.
+        return _NONE if key == "key" and "value" in record else _SURE
+    if key in _PAIR_VALUES:
+        # A setting written as a pair, such as a header or a variable, is named beside it.
+        flagged = any(record.get(flag) is True for flag in _FLAGS)
+        if flagged or record.get("type", record.get("Type")) in _SECRET_TYPES:
+            return _SURE
+        names = (record.get(it) for it in _PAIR_NAMES)
+        return max(
+            (suspicion(it) for it in names if isinstance(it, str)), default=_NONE
+        )
+    if _ASSET_NAME.fullmatch(spelled(key)) and isinstance(value, str):
+        if _ASSET.fullmatch(value):
+            return _NONE
+        if not _BESIDE_A_WORD.isdisjoint(record):
+            return _IF_OPAQUE
+    return suspicion(key) or (_IF_OPAQUE if above and not describes(key) else _NONE)
