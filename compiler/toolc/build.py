@@ -15,11 +15,11 @@ from toolc.config.load import (
 )
 from toolc.config.model import MinedConfig
 from toolc.design.arguments.folding import Json
-from toolc.design.drafts import Roster
 from toolc.design.guards import slipped_exclusions, slipped_injections
 from toolc.design.model import Toolset
 from toolc.design.names.locked import earlier_names
 from toolc.design.names.tools import api_name
+from toolc.design.operations import NamedOperations
 from toolc.design.toolset import design
 from toolc.diagnostics import LOST_GUARD, Diagnostic, InputError, Place, refuse
 from toolc.emit.package import emit
@@ -28,6 +28,7 @@ from toolc.emit.summary import Summary, summarise
 from toolc.emit.write import Changes, compare, recover, write
 from toolc.facts.decide import decide
 from toolc.facts.model import Api
+from toolc.facts.overrides import with_overrides
 from toolc.openapi.read import read_api
 from toolc.openapi.select import Selector, select
 from toolc.words import snake
@@ -89,8 +90,8 @@ def build(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
     arazzo, skipped = _arazzo_workflows([*settings.arazzo, *inputs.arazzo], api)
     locked = earlier_names(kept.get("tools", []), api)
     names = [*settings.config.workflows, *(workflow.name for workflow in arazzo)]
-    roster = Roster(api, name, settings, locked, names)
-    api = roster.api
+    named = NamedOperations(api, name, settings, locked, names)
+    api = with_overrides(api, named.entries)
     declared = [*declared_workflows(api, settings.config, settings.place), *arazzo]
 
     mined = _mine(inputs, settings, api, progress)
@@ -108,11 +109,11 @@ def build(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
         settings.config.mined,
     )
     lookups = combine_lookups(
-        configured_lookups(api, roster.configs, settings),
+        configured_lookups(api, named.configs, settings),
         mined.lookups,
         infer_lookups(api),
     )
-    toolset = design(roster, settings, workflows, lookups, mined)
+    toolset = design(api, named, settings, workflows, lookups, mined)
 
     progress("Generating code")
     warnings = (

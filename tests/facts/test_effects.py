@@ -1,6 +1,10 @@
 import pytest
 
-from toolc.facts.effect import classify
+from tests.support.sketch import NAMED, NUMBER, TEXT, call, document, many, record
+from tests.support.spec_files import read, ref
+from toolc.diagnostics import Place
+from toolc.facts.decide import decide, decide_one
+from toolc.openapi.model import Api, Operation
 
 # The effect, the operation, then its id, its summary and its description.
 TABLE = """
@@ -88,11 +92,113 @@ destructive POST /trash/empty
 destructive POST /accounts/{id}/close | | Close an account permanently
 destructive POST /bills/{id}/finalize | | Finalize a bill | It is sent. This cannot be undone.
 write       PATCH /bills/{id} | | Edit a bill | A change of currency cannot be undone.
+write       POST /coupons/validate | | Validate and consume a coupon
+write       POST /tasks/fetchAndLease
+write       POST /tasks | getAndBump
+read        POST /tasks | | Search and list tasks
+read        POST /terms | | Get terms and conditions
+write       POST /visits/desk | | Check out a guest
+write       POST /login | getUser
+write       POST /users | createSearch
+read        POST /users/list | | List users | It creates nothing.
+read        POST /rooms/list | | | Returns the rooms.
+read        POST /room/list | | | Returns the rooms.
+write       POST /room/list
+write       POST /rooms/{id}/list
+read        POST /rooms | listRooms
+write       POST /rooms | checkRooms
+read        GET /exports/{id}/export | | Export a report
+read        GET /jobs | listJobs | | Deletes nothing.
+write       GET /jobs | | | Starts a job.
+destructive GET /jobs | resetCounter
+write       GET /door | lockDoor
+write       POST /refunds/{id}
+write       PUT /refunds
+destructive POST /refunds/create
 """
 
 
+def effect_of(method, path, *texts):
+    op = Operation(method, path, Place(""), *texts)
+    return decide_one(Api("", Place(""), {}), op).facts.effect
+
+
 @pytest.mark.parametrize("row", TABLE.strip().splitlines())
-def test_effect(row):
+def test_effect_from_words(row):
     head, *texts = (part.strip() for part in f"{row}|||".split("|"))
     effect, method, path = head.split()
-    assert classify(method, path, *texts[:3]) == effect
+    assert effect_of(method, path, *texts[:3]).value == effect
+
+
+@pytest.mark.parametrize(
+    ("operation", "source", "sure", "because"),
+    [
+        (("GET", "/jobs"), "spec", True, "method is GET"),
+        (("DELETE", "/jobs"), "spec", True, "method is DELETE"),
+        (("PUT", "/jobs"), "spec", True, "method is PUT"),
+        (("POST", "/jobs", "", "Seal it permanently"), "spec", True, "undone"),
+        (("POST", "/jobs/cancel"), "guess", False, "cancel"),
+        (("POST", "/refunds"), "guess", False, "creates"),
+        (("POST", "/jobs/search"), "guess", False, "nothing else shows"),
+        (("GET", "/jobs", "", "Stop a job"), "guess", False, "stop"),
+    ],
+)
+def test_words_alone_are_never_sure(operation, source, sure, because):
+    fact = effect_of(*operation)
+    assert (fact.source, fact.sure) == (source, sure)
+    assert because in fact.reason
+
+
+JOB, PAGE = ref("Job"), {"offset": NUMBER, "limit": NUMBER}
+SURE, UNSURE, WRITE = ("read", True), ("read", False), ("write", True)
+MADE = {
+    "201": {"description": "", "content": {"application/json": {"schema": many(JOB)}}}
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "operation", "verdict"),
+    [
+        ("/jobs/search", call(many(JOB), body={"query": TEXT}), SURE),
+        ("/jobs/search", call(record(items=many(JOB), total=NUMBER)), SURE),
+        ("/jobs/search", call(), UNSURE),
+        ("/jobs/search", call(JOB), UNSURE),
+        ("/jobs/search", call() | {"responses": MADE}, UNSURE),
+        ("/jobs/search", call(many(JOB), body={"sql": TEXT}), UNSURE),
+        ("/jobs/search", call(many(JOB), body={"sql": NUMBER}), SURE),
+        ("/jobs/search", call(many(JOB), query={"script": TEXT}), SURE),
+        ("/jobs/search", call(many(JOB), description="Finds and locks jobs."), UNSURE),
+        (
+            "/jobs/search",
+            call(many(JOB), summary="Find jobs", description="Finds and hides them."),
+            UNSURE,
+        ),
+        ("/jobs/fetch", call(many(JOB), body={"limit": NUMBER}), UNSURE),
+        ("/jobs/fetch", call(many(JOB), body=PAGE), SURE),
+        ("/jobs/fetch", call(JOB, body=PAGE), UNSURE),
+        ("/jobs/query", call(many(JOB), body=PAGE), SURE),
+        ("/jobs/query", call(many(JOB), body=PAGE | {"query": TEXT}), UNSURE),
+        ("/jobs/count", call(NUMBER, summary="Count jobs"), SURE),
+        ("/jobs/count", call(record(count=NUMBER), summary="Count jobs"), SURE),
+        ("/jobs/count", call(JOB, summary="Count jobs"), UNSURE),
+        ("/jobs/next", call(NUMBER, summary="Get the next number"), UNSURE),
+        ("/jobs/{id}", call(JOB, summary="Get a job"), SURE),
+        ("/jobs/{id}", call(NAMED, summary="Get a job"), UNSURE),
+        ("/jobs/{id}", call(ref("Lot"), summary="Get a job"), UNSURE),
+        ("/jobs/{id}", call(JOB), WRITE),
+        ("/auftraege/seite", call(many(JOB), body=PAGE), SURE),
+        ("/auftraege/seite", call(many(ref("Lot")), body=PAGE), WRITE),
+        ("/auftraege/seite", call(many(NAMED), body=PAGE), WRITE),
+        ("/auftraege/seite", call(many(JOB), query=PAGE), WRITE),
+        ("/auftraege/seite", call(many(JOB), body={"limit": NUMBER}), WRITE),
+        ("/auftraege/seite", call(many(JOB), body=PAGE | {"query": TEXT}), WRITE),
+        ("/jobs/claim", call(many(JOB), body=PAGE), WRITE),
+    ],
+)
+def test_a_post_is_a_sure_read_only_by_its_structure(
+    tmp_path, path, operation, verdict
+):
+    spec = document({"GET /jobs/{id}": call(JOB), f"POST {path}": operation})
+    spec["components"] = {"schemas": {"Job": NAMED, "Lot": NAMED}}
+    fact = decide(read(tmp_path, spec)).operations[f"POST {path}"].facts.effect
+    assert (fact.value, fact.sure) == verdict

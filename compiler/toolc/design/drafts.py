@@ -3,23 +3,20 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from toolc.config.load import Settings, ToolEntry, overreach
+from toolc.config.load import ToolEntry
 from toolc.config.model import Risk, ToolConfig
 from toolc.design.builtins import builtin_names
-from toolc.design.entries import Entries, joined
+from toolc.design.entries import joined
 from toolc.design.model import Draft
-from toolc.design.names.locked import ArgumentKey, Earlier, Names
-from toolc.design.names.tools import fit, name_operations
+from toolc.design.names.locked import ArgumentKey, Names
+from toolc.design.names.tools import fit
+from toolc.design.operations import NamedOperations
 from toolc.diagnostics import Diagnostic, Place, refuse
-from toolc.facts.decide import decide_one
-from toolc.facts.model import Api, Operation
+from toolc.facts.model import Api, Operation, strictness
 from toolc.facts.resources import noun, step_name
 from toolc.openapi.model import Excluded
-from toolc.runtime.endpoint import Effect
 from toolc.words import singular
 from toolc.workflows.model import Step, Workflow
-
-_strictness = ("read", "write", "destructive").index
 
 
 def assumed_risks(effect: str) -> tuple[Risk, ...]:
@@ -27,48 +24,14 @@ def assumed_risks(effect: str) -> tuple[Risk, ...]:
     return ("private", "untrusted") if effect == "read" else ("outbound",)
 
 
-class Roster:
-    """Operations are named first: config may change an effect, which workflows must know."""
-
-    def __init__(
-        self,
-        api: Api,
-        prefix: str,
-        settings: Settings,
-        earlier: Earlier,
-        declared_names: Iterable[str],
-    ) -> None:
-        self.prefix, self.earlier, self._spec = prefix, earlier, api.place
-        self._entries = Entries(api, prefix, settings.tools)
+class Drafter:
+    def __init__(self, api: Api, named: NamedOperations) -> None:
+        self._api, self._operations, self._locked = api, named, named.locked
+        self._given = set(named.taken)
         self._warnings: list[Diagnostic] = []
-        reserved = {*builtin_names(prefix), *map(self._full, declared_names)}
-        reserved -= self._contested(settings)
-        locked = {
-            key: names.tool
-            for key, names in earlier.operations.items()
-            if names.tool not in reserved
-        }
-        reserved.update(names.tool for names in earlier.workflows.values())
-        known = (*earlier.operations.values(), *earlier.workflows.values())
-        # A name from the config is left free, as it was for the build that first read it.
-        renames = {self._full(e.config.name) for e in settings.tools if e.config.name}
-        self._aliases = {alias for names in known for alias in names.aliases} - renames
-        self._names = name_operations(api, prefix, locked, reserved | self._aliases)
-        self._given = {*reserved, *self._names.values()}
-        self.stems = {key: self._stem(name) for key, name in self._names.items()}
-        self._said = {key: self._about(op) for key, op in api.operations.items()}
-        self.configs = {
-            key: joined(self._said[key], api, [op], earlier.operations.get(key))
-            for key, op in api.operations.items()
-        }
-        operations = {
-            key: decide_one(op, effect) if (effect := self.configs[key].effect) else op
-            for key, op in api.operations.items()
-        }
-        self.api = replace(api, operations=operations)
 
     def drafts(self, workflows: Iterable[Workflow]) -> list[Draft]:
-        plain = map(self._plain, self.api.operations.values())
+        plain = map(self._plain, self._api.operations.values())
         drafts = [*plain, *map(self._workflow, workflows)]
         kept = sorted((d for d in drafts if not d.config.drop), key=lambda d: d.name)
         self._refuse_twins(kept)
@@ -83,62 +46,45 @@ class Roster:
 
     def argument_names(self, draft: Draft) -> Mapping[ArgumentKey, str]:
         """Those of the earlier build."""
-        known = self.earlier.operations
+        known = self._locked.operations
         if draft.origin != "operation":
-            known = self.earlier.workflows
+            known = self._locked.workflows
         before = known.get(draft.workflow.name or draft.anchor.key)
         return before.arguments if before else {}
 
     def dropped(self) -> Iterator[Excluded]:
-        for key, config in self.configs.items():
+        for key, config in self._operations.configs.items():
             if config.drop:
-                yield Excluded(key, _place_of("drop", self._said[key]).portable)
+                yield Excluded(
+                    key, _place_of("drop", self._operations.entries[key]).portable
+                )
 
     def warnings(self) -> Iterator[Diagnostic]:
         yield from self._warnings
-        yield from self._entries.unmatched(self._given)
-
-    def _contested(self, settings: Settings) -> set[str]:
-        """A spec's workflow may not take a name, and so its settings, from an operation."""
-        theirs = settings.config.workflows.keys() - settings.said.get("workflows", {})
-        ours = {self._full(e.key) for e in settings.tools if not e.from_spec}
-        return ours.intersection(map(self._full, theirs))
-
-    def _about(self, op: Operation) -> tuple[ToolEntry, ...]:
-        before = self.earlier.operations.get(op.key)
-        keys, aliases = (op.key, self._names[op.key]), before.aliases if before else ()
-        entries = self._entries.about(keys, aliases, self._given)
-        return tuple(self._no_lower(entry, op.effect) for entry in entries)
-
-    def _no_lower(self, entry: ToolEntry, effect: Effect) -> ToolEntry:
-        said = entry.config.effect or effect
-        if not entry.from_spec or _strictness(said) >= _strictness(effect):
-            return entry
-        self._warnings.append(overreach("effect", entry.place("effect")))
-        return replace(entry, config=replace(entry.config, effect=None))
+        yield from self._operations.config_entries.unmatched(self._given)
 
     def _plain(self, op: Operation) -> Draft:
         step = Step(step_name(op, None), op.key, open=True)
         workflow = Workflow("spec", op.key, (step,))
-        name, config = self._names[op.key], self.configs[op.key]
+        name, config = self._operations.names[op.key], self._operations.configs[op.key]
         draft = Draft(name, "operation", op, workflow, op.effect, config)
         return self._named(
-            draft, self._said[op.key], self.earlier.operations.get(op.key)
+            draft, self._operations.entries[op.key], self._locked.operations.get(op.key)
         )
 
     def _workflow(self, workflow: Workflow) -> Draft:
-        before = self.earlier.workflows.get(workflow.name or workflow.anchor)
+        before = self._locked.workflows.get(workflow.name or workflow.anchor)
         if workflow.name:
-            name = self._full(workflow.name)
+            name = self._operations.full_name(workflow.name)
         else:
             name = before.tool if before else self._invent(workflow)
         self._given.add(name)
         aliases = before.aliases if before else ()
-        entries = self._entries.about([name], aliases, self._given)
-        calls = [self.api.operations[step.operation] for step in workflow.steps]
-        config = self._inherited(joined(entries, self.api, calls, before), calls)
+        entries = self._operations.config_entries.about([name], aliases, self._given)
+        calls = [self._api.operations[step.operation] for step in workflow.steps]
+        config = self._inherited(joined(entries, self._api, calls, before), calls)
         effects = [*(op.effect for op in calls), config.effect or "read"]
-        effect = max(effects, key=_strictness)
+        effect = max(effects, key=strictness)
         if config.effect not in (None, effect):
             self._warnings.append(
                 Diagnostic(
@@ -148,13 +94,13 @@ class Roster:
                     "Set the effect of that step's operation, in toolc.yaml.",
                 )
             )
-        anchor = self.api.operations[workflow.anchor]
+        anchor = self._api.operations[workflow.anchor]
         draft = Draft(name, workflow.origin, anchor, workflow, effect, config)
         return self._named(draft, entries, before)
 
     def _inherited(self, config: ToolConfig, calls: Sequence[Operation]) -> ToolConfig:
         """What config asks of an operation holds in every tool that calls it."""
-        inner = [(op, self.configs[op.key]) for op in calls]
+        inner = [(op, self._operations.configs[op.key]) for op in calls]
         if config.approval is None and any(said.approval for _, said in inner):
             config = replace(config, approval=True)
         if config.reason is None and any(said.reason for _, said in inner):
@@ -172,7 +118,11 @@ class Roster:
     ) -> Draft:
         if not (entries or (before and (before.aliases or before.tool != draft.name))):
             return draft
-        name = self._full(draft.config.name) if draft.config.name else draft.name
+        name = (
+            self._operations.full_name(draft.config.name)
+            if draft.config.name
+            else draft.name
+        )
         return replace(
             draft,
             name=name,
@@ -182,20 +132,20 @@ class Roster:
         )
 
     def _invent(self, workflow: Workflow) -> str:
-        anchor = self.api.operations[workflow.anchor]
-        stem = self.stems[anchor.key]
+        anchor = self._api.operations[workflow.anchor]
+        stem = self._operations.stems[anchor.key]
         others = [s for s in workflow.steps if s.operation != anchor.key]
         writes = [
-            s for s in others if self.api.operations[s.operation].effect != "read"
+            s for s in others if self._api.operations[s.operation].effect != "read"
         ]
         if writes:
             keys = anchor.key, writes[-1].operation
             if workflow.steps[0] is writes[0]:
                 keys = writes[0].operation, anchor.key
-            first, last = (self.stems[key] for key in keys)
+            first, last = (self._operations.stems[key] for key in keys)
             # The first half has said whose things they are.
             verb, *rest = last.split("_")
-            thing = noun(self.api.operations[keys[1]]).split("_")
+            thing = noun(self._api.operations[keys[1]]).split("_")
             own = [verb, *(word for word in rest if singular(word) in thing)]
             news = [word for word in own if word not in first.split("_")]
             stem = f"{first}_and_{'_'.join(news) or last}"
@@ -205,11 +155,11 @@ class Roster:
             stem += "_context"
         else:
             stem += f"_with_{others[0].name}"
-        taken = self._given | self._aliases
-        return fit(self.prefix, stem, taken, [step.name for step in others])
+        taken = self._given | self._operations.aliases
+        return fit(self._operations.prefix, stem, taken, [step.name for step in others])
 
     def _refuse_twins(self, drafts: Sequence[Draft]) -> None:
-        seen = dict.fromkeys(builtin_names(self.prefix), "a built-in tool")
+        seen = dict.fromkeys(builtin_names(self._operations.prefix), "a built-in tool")
         # The one that was renamed comes second, and takes the blame.
         for draft in sorted(drafts, key=lambda draft: draft.renamed_from is not None):
             if draft.name in seen:
@@ -217,18 +167,12 @@ class Roster:
                     "duplicate-tool-name",
                     _place_of("name", draft.entries)
                     if draft.renamed_from
-                    else draft.workflow.place or self._spec,
+                    else draft.workflow.place or self._api.place,
                     f"{draft.name} would name both {seen[draft.name]}"
                     f" and the tool for {draft.anchor.key}.",
                     "Give one of them another name.",
                 )
             seen[draft.name] = f"the tool for {draft.anchor.key}"
-
-    def _full(self, name: str) -> str:
-        return fit(self.prefix, self._stem(name), frozenset())
-
-    def _stem(self, name: str) -> str:
-        return name.removeprefix(f"{self.prefix}_")
 
 
 def _place_of(setting: str, entries: Sequence[ToolEntry]) -> Place:

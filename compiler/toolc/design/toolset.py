@@ -8,14 +8,16 @@ from toolc.design.arguments.signatures import Signatures
 from toolc.design.builtins import builtin_definitions
 from toolc.design.centrality import centrality
 from toolc.design.definitions import Definer
-from toolc.design.drafts import Roster
+from toolc.design.drafts import Drafter
 from toolc.design.endpoints import Wirer, Wiring
 from toolc.design.model import Draft, Toolset
+from toolc.design.operations import NamedOperations
 from toolc.design.origins import unlisted_origins
 from toolc.design.related_tools import Neighbours, required_handles
 from toolc.design.shapes.entities import ShapeDesign, Shapes
 from toolc.design.stale import stale_config
 from toolc.design.surface import choose_surface
+from toolc.facts.model import Api
 from toolc.openapi.model import Slot
 from toolc.runtime import endpoint as runtime
 from toolc.workflows.inferred.lookups import listing_for
@@ -24,22 +26,23 @@ from toolc.workflows.model import Listing, Lookup, Workflow
 
 
 def design(
-    roster: Roster,
+    api: Api,
+    named: NamedOperations,
     settings: Settings,
     workflows: Sequence[Workflow],
     lookups: Mapping[tuple[str, Slot], Lookup],
     mined: Mined,
 ) -> Toolset:
-    api, config, prefix = roster.api, settings.config, roster.prefix
-    drafts = roster.drafts(workflows)
-    neighbours = Neighbours(drafts, roster.stems)
+    config, prefix, drafter = settings.config, named.prefix, Drafter(api, named)
+    drafts = drafter.drafts(workflows)
+    neighbours = Neighbours(drafts, named.stems)
     wirer = Wirer(api, config.inject, mined)
     wirings = {
-        key: wirer.wire(op, roster.configs[key], neighbours.witness(op))
+        key: wirer.wire(op, named.configs[key], neighbours.witness(op))
         for key, op in api.operations.items()
     }
-    signatures = Signatures(api, wirings, lookups, roster.configs)
-    drafts = [signatures.sign(draft, roster.argument_names(draft)) for draft in drafts]
+    signatures = Signatures(api, wirings, lookups, named.configs)
+    drafts = [signatures.sign(draft, drafter.argument_names(draft)) for draft in drafts]
 
     handles = required_handles(drafts)
     shaper = Shapes(
@@ -50,7 +53,7 @@ def design(
     definer = Definer(api, prefix, neighbours, wirings, shapes)
     tools = [definer.full(draft) for draft in drafts]
     tools = choose_surface(
-        prefix, tools, definer.brief, mined, centrality(api), roster.earlier.visible
+        prefix, tools, definer.brief, mined, centrality(api), named.locked.visible
     )
     endpoints = {key: wiring.endpoint for key, wiring in wirings.items()}
     security = wirer.credentials.usual(endpoints.values())
@@ -69,7 +72,7 @@ def design(
         connection=connection,
         tools=tuple(tools),
         builtins=builtin_definitions(prefix, [t.draft for t in tools if not t.visible]),
-        stems=roster.stems,
+        stems=named.stems,
         endpoints=endpoints,
         lookups={
             listing: _lookup(listing, wirings, neighbours)
@@ -78,11 +81,11 @@ def design(
         shapes=shapes,
         definitions=definer.writer.definitions.all(),
         excluded=tuple(
-            sorted((*api.excluded, *roster.dropped()), key=lambda e: e.operation)
+            sorted((*api.excluded, *drafter.dropped()), key=lambda e: e.operation)
         ),
         mined=mined,
         warnings=(
-            *roster.warnings(),
+            *drafter.warnings(),
             *unlisted_origins(api, connection, endpoints),
             *stale_config(settings, api, prefix, drafts, shaper),
         ),

@@ -1,11 +1,12 @@
 """As much of an Api as a manifest holds, which is enough to match recorded calls."""
 
 import re
+from dataclasses import replace
 
 from toolc.diagnostics import Place
 from toolc.evals.cover import Entry
 from toolc.facts.decide import decide_one
-from toolc.facts.model import Api, Operation
+from toolc.facts.model import Api, Fact, Operation
 from toolc.openapi import model as parsed
 from toolc.openapi.model import Body, Parameter, Slot
 from toolc.openapi.schema import Schema
@@ -26,16 +27,16 @@ def outline_api(catalog: Catalog) -> Api:
                 operation = argument.get("step", entry["operation"])
                 slots[operation].add(Slot(argument["in"], argument["name"]))
     place = Place(str(catalog.folder))
+    api = Api("", place, {}, server=catalog.manifest["server"])
     operations = {
-        key: _operation(key, anchored.get(key, {}), slots[key], place)
+        key: _operation(api, key, anchored.get(key, {}), slots[key])
         for key in sorted(keys)
     }
-    return Api("", place, operations, server=catalog.manifest["server"])
+    return replace(api, operations=operations)
 
 
-def _operation(key: str, entry: Entry, slots: set[Slot], place: Place) -> Operation:
+def _operation(api: Api, key: str, entry: Entry, slots: set[Slot]) -> Operation:
     method, _, path = key.partition(" ")
-    own = entry.get("origin") == "operation"
     slots = slots | {Slot("path", name) for name in re.findall(r"\{([^{}]*)\}", path)}
     parameters = [
         Parameter(str(slot.name), slot.location, Schema.of({}))
@@ -45,11 +46,14 @@ def _operation(key: str, entry: Entry, slots: set[Slot], place: Place) -> Operat
     op = parsed.Operation(
         method,
         path,
-        place,
+        api.place,
         operation_id=entry.get("operation_id", ""),
         parameters=tuple(p for p in parameters if p.location != "body"),
         body=Body("application/json", Schema.of({"properties": fields}))
         if fields
         else None,
     )
-    return decide_one(op, entry["effect"] if own else None)
+    if entry.get("origin") != "operation":
+        return decide_one(api, op)
+    effect = Fact(entry["effect"], "spec", "The manifest says so.", True)
+    return decide_one(api, op, {"effect": effect})

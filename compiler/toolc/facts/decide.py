@@ -1,30 +1,36 @@
 """Decides every fact of every operation, in the order in which they lean on each other."""
 
+from collections.abc import Mapping
 from dataclasses import fields
+from typing import Any
 
-from toolc.facts.effect import classify
+from toolc.facts.effect import find_effect
 from toolc.facts.model import Api, Fact, Facts, Operation
 from toolc.facts.paging import find_paging, of_write
+from toolc.facts.post_reads import Structure
 from toolc.facts.rows import find_rows
 from toolc.openapi import model as parsed
-from toolc.runtime.endpoint import Effect
+
+Known = Mapping[str, Fact[Any]]
+"""An operation's facts that come from a stronger source than the spec, by name."""
 
 
 def decide(api: parsed.Api) -> Api:
+    """From the spec alone."""
     parts = {field.name: getattr(api, field.name) for field in fields(api)}
-    parts["operations"] = {key: decide_one(op) for key, op in api.operations.items()}
+    parts["operations"] = {k: decide_one(api, op) for k, op in api.operations.items()}
     return Api(**parts)
 
 
-def decide_one(op: parsed.Operation, effect: Effect | None = None) -> Operation:
-    rows = find_rows(op)
-    paging = find_paging(op, rows.value)
-    effect = effect or classify(
-        op.method, op.path, op.operation_id, op.summary, op.description
-    )
-    facts = Facts(
-        rows,
-        paging if effect == "read" else of_write(paging),
-        Fact(effect, "guess", "From its method and its verbs.", False),
-    )
-    return Operation.of(op, facts)
+def decide_one(
+    api: parsed.Api, op: parsed.Operation, known: Known | None = None
+) -> Operation:
+    """What is `known` stands, and the facts that lean on it follow."""
+    known = known or {}
+    rows = known.get("rows") or find_rows(op)
+    paging = known.get("paging") or find_paging(op, rows.value)
+    structure = Structure(api, op, rows.value, paging.value)
+    effect = known.get("effect") or find_effect(op, structure)
+    if effect.value != "read":
+        paging = of_write(paging)
+    return Operation.of(op, Facts(rows, paging, effect))

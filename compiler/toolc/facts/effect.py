@@ -1,4 +1,4 @@
-"""What calling an operation does to the world, from its method and its words.
+"""The fact `effect`: what calling an operation does to the world.
 
 The summary (or else the description), the operation id and the path each may state a
 verb. Where they disagree the stricter wins: a write that passes for a read would skip
@@ -6,8 +6,10 @@ every safeguard.
 """
 
 import re
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
+from toolc.facts.model import Fact
+from toolc.facts.post_reads import Structure
 from toolc.facts.routes import Route, Segment, route
 from toolc.facts.verbs import (
     ALSO_NOUNS,
@@ -20,11 +22,12 @@ from toolc.facts.verbs import (
     leading_verb,
     sentence,
 )
+from toolc.openapi.model import Operation
 from toolc.runtime.endpoint import Effect
 from toolc.words import is_plural, singular, split, word_set
 
 _Words = tuple[str, ...]
-_SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "QUERY", "TRACE"})
+SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "QUERY", "TRACE"})
 _CHANGING = WRITING | DESTROYING
 _FINAL_THINGS = word_set("""cancellation deletion erasure merge payout refund reversal revocation termination
     transfer withdrawal""")
@@ -59,33 +62,63 @@ _JOINS = ("and", "or", "then")
 _NAMESPACE = re.compile(r"^.*\.|^[A-Za-z]+_(?=[A-Z][a-z])")
 
 
-def classify(
-    method: str, path: str, operation_id: str, summary: str, description: str = ""
-) -> Effect:
-    if method == "DELETE":
-        return "destructive"
-    way, said = route(method, path), sentence(summary)
-    named = identifier_words(method, path, operation_id)
+def find_effect(op: Operation, structure: Structure) -> Fact[Effect]:
+    if op.method == "DELETE":
+        return Fact("destructive", "spec", "Its method is DELETE.", True)
+    way, said = route(op.method, op.path), sentence(op.summary)
+    named = identifier_words(op.method, op.path, op.operation_id)
     # Past its first verb, a description strays to other things.
-    described = () if said else sentence(description.removeprefix("<p>"))[:2]
-    if method in _SAFE_METHODS:
+    described = () if said else sentence(op.description.removeprefix("<p>"))[:2]
+    if op.method in SAFE_METHODS:
         lists = leading_verb(named) == "list"
-        return _of_safe_method(way, named, said if lists else said or described)
+        return _of_safe_method(op, way, named, said if lists else said or described)
     verbs = {identifier_verb(named), *_joined_verbs(named)}
     # In `compute.disks.expand`, only the last part can say that it reads.
-    verbs -= READING.difference(split(_NAMESPACE.sub("", operation_id)))
+    verbs -= READING.difference(split(_NAMESPACE.sub("", op.operation_id)))
     verbs |= _stated_verbs(said) | _stated_verbs(way.deed)
     # It often opens with what is returned, so it cannot make a read of a POST.
     changes = (_stated_verbs(described) & _CHANGING) - _HARMLESS - {"send", "submit"}
     verbs |= changes if verbs.isdisjoint(WRITING) else set()
-    if method == "POST" and _only_reads(verbs, way, named, said, described):
-        return "read"
-    if verbs & DESTROYING or (method == "POST" and _creates_final_thing(way)):
-        return "destructive"
-    is_final = "permanently" in said or _IRREVERSIBLE.search(
-        f"{summary} {description[:_OPENING]}"
+    if op.method == "POST" and not _may_change(verbs, way, named, said):
+        if _says_read(verbs, way, named, said, described):
+            return _read_by_post(op, verbs, structure)
+        if structure.lists_own_kind:
+            reason = (
+                "It takes paging values, and answers with rows that a GET gives too."
+            )
+            return Fact("read", "spec", reason, True)
+    return _of_write(op, way, verbs, said)
+
+
+def _read_by_post(
+    op: Operation, verbs: set[str | None], structure: Structure
+) -> Fact[Effect]:
+    # `Lists the messages and marks them as seen`.
+    texts = (sentence(op.summary), sentence(op.description))
+    joined = {singular(b) for text in texts for a, b in pairwise(text) if a in _JOINS}
+    does_more = joined & (_CHANGING - _HARMLESS)
+    if not does_more and (shown := structure.agrees_with(verbs)):
+        return Fact("read", "spec", f"Its verb reads, and {shown}.", True)
+    reason = (
+        "Its verb reads, but it is a POST, and nothing else shows that it only reads."
     )
-    return "destructive" if is_final else "write"
+    return Fact("read", "guess", reason, False)
+
+
+def _of_write(
+    op: Operation, way: Route, verbs: set[str | None], said: _Words
+) -> Fact[Effect]:
+    if final := DESTROYING.intersection(verbs):
+        reason = f"Its verb, {min(final)}, is taken to be final."
+    elif op.method == "POST" and _creates_final_thing(way):
+        reason = "What it creates is taken to be final."
+    elif "permanently" in said or _IRREVERSIBLE.search(
+        f"{op.summary} {op.description[:_OPENING]}"
+    ):
+        return Fact("destructive", "spec", "It says that it cannot be undone.", True)
+    else:
+        return Fact("write", "spec", f"Its method is {op.method}.", True)
+    return Fact("destructive", "guess", reason, False)
 
 
 def _stated_verbs(said: _Words) -> set[str]:
@@ -99,7 +132,9 @@ def _joined_verbs(words: _Words) -> set[str]:
     return {verb for verb in joined if verb in VERBS and verb not in ALSO_NOUNS}
 
 
-def _of_safe_method(way: Route, named: _Words, said: _Words) -> Effect:
+def _of_safe_method(
+    op: Operation, way: Route, named: _Words, said: _Words
+) -> Fact[Effect]:
     verbs: set[str | None] = {*_stated_verbs(said)}
     if leading_verb(said) not in READING:
         # `Release notes` opens with a noun; `Stop a job` and `jobs.stop` do not.
@@ -111,28 +146,44 @@ def _of_safe_method(way: Route, named: _Words, said: _Words) -> Effect:
         verbs |= _stated_verbs(way.deed)
         verbs |= {identifier_verb(named)} - ALSO_NOUNS
         verbs |= _SELDOM_NAMES_A_READ.intersection(named[:1])
-    if verbs & DESTROYING or (len(way.deed) == 1 and way.deed[0] in DESTROYING):
-        return "destructive"
-    return "write" if (verbs & WRITING) - _HARMLESS else "read"
+    final = DESTROYING.intersection({*verbs, *(way.deed if len(way.deed) == 1 else ())})
+    if changing := final or (WRITING - _HARMLESS).intersection(verbs):
+        reason = (
+            f"It is a {op.method}, but its verb, {min(changing)}, changes something."
+        )
+        return Fact("destructive" if final else "write", "guess", reason, False)
+    return Fact("read", "spec", f"Its method is {op.method}.", True)
 
 
-def _only_reads(
-    verbs: set[str | None], way: Route, named: _Words, said: _Words, described: _Words
+def _may_change(
+    verbs: set[str | None], way: Route, named: _Words, said: _Words
 ) -> bool:
     if verbs & _CHANGING or (_CHANGING - ALSO_NOUNS).intersection(named):
-        return False
+        return True
     last = way.deed or (way.things[-1].words if way.things else ())
     if any(singular(word) in _ISSUED_THINGS for word in (*last[-1:], *said[:4])):
-        return False
+        return True
     if last == ("read",) or said[:2] in (("check", "in"), ("check", "out")):
-        return False
+        return True
+    return any(map(_joins_unknown_verb, (said, named, way.deed)))
+
+
+def _joins_unknown_verb(words: _Words) -> bool:
+    """`mintAndGet` and `Validate and consume` do more than read, whatever that is."""
+    around = zip(words, words[1:], words[2:], strict=False)
+    pairs = ((a, singular(b)) for a, joint, b in around if joint in _JOINS)
+    opens = leading_verb(words)
+    return any(
+        (a == opens and b not in READING) or (not opens and b in READING - ALSO_NOUNS)
+        for a, b in pairs
+    )
+
+
+def _says_read(
+    verbs: set[str | None], way: Route, named: _Words, said: _Words, described: _Words
+) -> bool:
     if leading_verb(said) in READING - {"return"}:
         return True
-    # `mintAndGet` does something before it reads, though we do not know the verb.
-    if _joined_verbs(named) and READING.isdisjoint(
-        takewhile(lambda word: word not in _JOINS, named)
-    ):
-        return False
     if verbs & _PLAIN_READING or leading_verb(named) == "list":
         return True
     if way.deed[:1] == ("list",) and leading_verb(described) in READING:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Generic, Literal, Self, TypeVar
+from typing import Generic, Literal, Self, TypeVar, get_args
 
 from toolc.openapi import model as parsed
 from toolc.runtime.endpoint import Effect, Paging
@@ -10,6 +10,7 @@ from toolc.runtime.endpoint import Effect, Paging
 Source = Literal["config", "probe", "traces", "spec", "advice", "guess"]
 """Strongest first. `spec` is stated or implied by structure, and `guess` is words alone."""
 
+strictness = get_args(Effect).index
 _T_co = TypeVar("_T_co", covariant=True)
 
 
@@ -46,6 +47,10 @@ class Operation(parsed.Operation):
     @property
     def effect(self) -> Effect:
         return self.facts.effect.value
+
+    @property
+    def is_unsure_read(self) -> bool:
+        return self.effect == "read" and not self.facts.effect.sure
 
     @property
     def rows(self) -> str | None:

@@ -64,7 +64,7 @@ class Router:
         # Calls of an excluded operation must not pass for those of a similar one.
         for excluded in api.excluded:
             method, _, path = excluded.operation.partition(" ")
-            self._add(decide_one(parsed.Operation(method, path, api.place)))
+            self._add(decide_one(api, parsed.Operation(method, path, api.place)))
         bases = {_segments(urlsplit(server).path) for server in servers}
         self._bases = sorted(bases | {()}, key=lambda base: (-len(base), base))
         self._known.update(*bases)

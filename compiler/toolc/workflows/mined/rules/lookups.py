@@ -106,7 +106,8 @@ def _recorded_listing(api: Api, link: Link) -> Listing | None:
     read = link.source
     schema = Schema.of(link.profile.usage[read].body.as_schema())
     success = replace(read.success, schema=schema)
-    recorded = decide_one(replace(read, success=success), read.effect)
+    known = {"effect": read.facts.effect}
+    recorded = decide_one(api, replace(read, success=success), known)
     # The tools page by the spec, and a part of a list proves no name unique.
     if recorded.paging and not read.paging:
         return None

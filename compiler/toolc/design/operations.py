@@ -1,0 +1,66 @@
+"""Each operation's name, and the entries of the config that are about it.
+
+Names come from the last manifest or from the spec alone, before any entry is applied, so
+that what a tool is called never decides one of its facts.
+"""
+
+from collections.abc import Iterable
+
+from toolc.config.load import Settings, ToolEntry
+from toolc.design.builtins import builtin_names
+from toolc.design.entries import Entries, joined
+from toolc.design.names.locked import Earlier
+from toolc.design.names.tools import fit, name_operations
+from toolc.facts.model import Api
+
+
+class NamedOperations:
+    def __init__(
+        self,
+        api: Api,
+        prefix: str,
+        settings: Settings,
+        locked: Earlier,
+        declared_names: Iterable[str],
+    ) -> None:
+        self.prefix, self.locked = prefix, locked
+        self.config_entries = Entries(api, prefix, settings.tools)
+        reserved = {*builtin_names(prefix), *map(self.full_name, declared_names)}
+        reserved -= self._contested(settings)
+        kept = {
+            key: names.tool
+            for key, names in locked.operations.items()
+            if names.tool not in reserved
+        }
+        reserved.update(names.tool for names in locked.workflows.values())
+        known = (*locked.operations.values(), *locked.workflows.values())
+        # A name from the config is left free, as it was for the build that first read it.
+        renames = {
+            self.full_name(e.config.name) for e in settings.tools if e.config.name
+        }
+        self.aliases = {alias for names in known for alias in names.aliases} - renames
+        self.names = name_operations(api, prefix, kept, reserved | self.aliases)
+        self.taken = {*reserved, *self.names.values()}
+        self.stems = {key: self._stem(name) for key, name in self.names.items()}
+        self.entries = {key: self._about(key) for key in api.operations}
+        self.configs = {
+            key: joined(self.entries[key], api, [op], locked.operations.get(key))
+            for key, op in api.operations.items()
+        }
+
+    def full_name(self, name: str) -> str:
+        return fit(self.prefix, self._stem(name), frozenset())
+
+    def _stem(self, name: str) -> str:
+        return name.removeprefix(f"{self.prefix}_")
+
+    def _about(self, key: str) -> tuple[ToolEntry, ...]:
+        before = self.locked.operations.get(key)
+        aliases = before.aliases if before else ()
+        return self.config_entries.about((key, self.names[key]), aliases, self.taken)
+
+    def _contested(self, settings: Settings) -> set[str]:
+        """A spec's workflow may not take a name, and so its settings, from an operation."""
+        theirs = settings.config.workflows.keys() - settings.said.get("workflows", {})
+        ours = {self.full_name(e.key) for e in settings.tools if not e.from_spec}
+        return ours.intersection(map(self.full_name, theirs))

@@ -1,0 +1,76 @@
+"""What the structure of a POST shows about whether it only reads."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import lru_cache
+
+from toolc.facts.answers import answer_of, schema_at
+from toolc.facts.paging_parameters import is_paged
+from toolc.openapi.model import Api, Operation
+from toolc.openapi.schema import Schema
+from toolc.runtime.endpoint import Paging
+from toolc.words import split, word_set
+
+_SELECTING = word_set("autocomplete filter find list lookup search suggest")
+"""Unlike `fetch` or `get`, these never take their rows off a queue."""
+_PROGRAMS = word_set("code command mutation script sql statement")
+_NUMBERS = (("integer",), ("number",))
+
+
+@dataclass(frozen=True, slots=True)
+class Structure:
+    api: Api
+    op: Operation
+    rows: str | None
+    paging: Paging | None
+
+    def agrees_with(self, verbs: Collection[str | None]) -> str | None:
+        """What bears out a verb that reads, as the end of a sentence."""
+        answer, selects = answer_of(self.op), not _SELECTING.isdisjoint(verbs)
+        programs = _PROGRAMS if selects else _PROGRAMS | {"query"}
+        if answer is None or not self._only_answers(programs):
+            return None
+        if self.rows is not None and is_paged(self.op):
+            return "it takes paging values and answers with rows"
+        if self.rows is not None and selects:
+            return "it answers with the rows that it selects"
+        if "count" in verbs and _is_count(answer):
+            return "it answers with a number"
+        twin = self.api.operations.get(f"GET {self.op.path}")
+        if twin and answer.name and answer.name == _name(answer_of(twin)):
+            return "it answers as the GET of its path does"
+        return None
+
+    @property
+    def lists_own_kind(self) -> bool:
+        """A list in any language: its body asks for a page of what the API holds."""
+        answer, paging = answer_of(self.op), self.paging
+        if not (answer and paging and paging.parameter and paging.location == "body"):
+            return False
+        row = _name(schema_at(answer, self.rows or "").items)
+        return row in _kinds(self.api) and self._only_answers(_PROGRAMS | {"query"})
+
+    def _only_answers(self, programs: frozenset[str]) -> bool:
+        """It says nothing of making or starting something, and runs no caller's code."""
+        texts = (p for p in self.op.inputs.values() if "string" in p.schema.types)
+        runs = any(p.location == "body" and _last(p.name) in programs for p in texts)
+        return not runs and {"200", "2XX"}.issuperset(self.op.success.statuses)
+
+
+@lru_cache(maxsize=1)
+def _kinds(api: Api) -> frozenset[str]:
+    """The names of the schemas that a GET answers with, alone or in an array."""
+    answers = (answer_of(op) for op in api.operations.values() if op.method == "GET")
+    return frozenset(_name(it.items or it) for it in answers if it) - {""}
+
+
+def _is_count(answer: Schema) -> bool:
+    return all(it.types in _NUMBERS for it in answer.properties.values() or [answer])
+
+
+def _name(schema: Schema | None) -> str:
+    return (schema.name or "") if schema else ""
+
+
+def _last(name: str) -> str:
+    return "".join(split(name)[-1:])
