@@ -41,6 +41,10 @@ class Response:
     step: str = ""
     cut: bool = False
     """Whether the body passed the limit of bytes or time, and is only its start."""
+    stalled: bool = False
+    """Whether the limit that it passed is that of time."""
+    broken: bool = False
+    """Whether it began as the JSON that it claimed to be, and is none."""
     items: list[Any] | None = None
     total: int | None = None
     more: bool = False

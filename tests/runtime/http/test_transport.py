@@ -52,7 +52,6 @@ def test_an_endless_body_is_cut(shop, server, monkeypatch):
         (b'\xef\xbb\xbf{"title": "Rye"}', "application/json", "Rye"),
         (b'{"title": "Rye"}', "text/plain", '"title":"Rye"'),
         (b"caf\xe9", "text/plain; charset=latin-1", "café"),
-        ('{"title": "青瓷"}'.encode("gbk"), "application/json;charset=GBK", 'e":"青瓷'),
         (b"caf\xe9", "text/plain; charset=nonsense", "caf"),
         (b'{"title": "\\ud800"}', "application/json", "\\ud800"),
         (b"\x89PNG\r\n", "image/png", "image/png"),

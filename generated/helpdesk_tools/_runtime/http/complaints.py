@@ -31,18 +31,17 @@ _DEEPEST = 8
 _MOST_COMPLAINTS = 30
 _LONGEST_BODY = 100_000
 _LONGEST_PAGE = 600
-_LONGEST_WORDS = 2000
 
 
-def words_of(response: Response) -> str:
-    data, kind, longest = response.data, response.media_type, _LONGEST_WORDS
+def words_of(response: Response, longest: int = 2000) -> str:
+    data, kind = response.data, response.media_type
     if isinstance(data, str):
-        data = text = data[:_LONGEST_BODY].strip()
+        data = text = data[:_LONGEST_BODY].removeprefix("\ufeff").strip()
         is_xml = text.startswith("<?xml") or "xml" in kind
         if is_xml and "html" not in kind and (value := xml_value(text)):
             data = value
         elif "html" in kind or text.startswith("<"):
-            data, longest = page_text(text), _LONGEST_PAGE
+            data, longest = page_text(text), min(longest, _LONGEST_PAGE)
     data = mask(_labelled(data))
     said = _said(data) or _said(at(data, "error.type")) or _said(data, labels=True)
     said = _said([_STACK_FRAME.sub("", said).strip(), *mask(_in_headers(response))])

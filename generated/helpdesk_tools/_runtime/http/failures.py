@@ -10,6 +10,7 @@ from .complaints import SPEAKS_FOR_ITSELF, words_of
 from .waits import retry_after
 
 _FIX = "If it names a value, correct that before you call again."
+_SAMPLE = 200
 _CODES = {
     401: "unauthorized",
     402: "forbidden",
@@ -60,6 +61,8 @@ def failure(response: Response, *, of_write: bool = False) -> ToolError | None:
     status = response.status
     # A write answers See Other once it is done, and a read Not Modified if it asked.
     succeeded = status < 300 or status == (303 if of_write else 304)
+    if succeeded and not of_write and (unread := _unreadable(response)):
+        return unread
     if succeeded and not _denies_success(response.data, of_write):
         return None
     said, wait = words_of(response), retry_after(response)
@@ -83,6 +86,22 @@ def failure(response: Response, *, of_write: bool = False) -> ToolError | None:
     in_doubt |= succeeded and _stated_class(response.data) == "5"
     error.doubt = answer if in_doubt else ""
     return error
+
+
+def _unreadable(response: Response) -> ToolError | None:
+    """The start of a JSON value is no answer. One that is only too large is told apart."""
+    if not response.broken or (response.cut and not response.stalled):
+        return None
+    flaw = "stalled before its end" if response.stalled else "is not valid"
+    return ToolError(
+        "timeout" if response.stalled else "broken_reply",
+        f"{response.step} answered HTTP {response.status}, but its JSON {flaw}, so the"
+        " answer is not known. Try again, or ask for less. It began:"
+        f" {words_of(response, _SAMPLE)}",
+        retryable=True,
+        status=response.status,
+        step=response.step,
+    )
 
 
 def _destination(response: Response) -> str:

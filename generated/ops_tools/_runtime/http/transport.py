@@ -12,8 +12,8 @@ from ..calls import Invocation
 from ..endpoint import Api
 from ..errors import ToolError
 from ..response import Response
-from . import body
 from .auth import Auth, Credentials
+from .body import receive
 from .failures import failure
 from .recording import role_of, traced
 from .redirects import follow
@@ -114,16 +114,10 @@ class Transport:
                     follow_redirects=False,
                     auth=client.auth if at_home else None,
                 )
-            content, cut = await body.read(reply, call.seconds_left / 2)
+            return await receive(reply, step, call.seconds_left / 2)
         except (httpx2.HTTPError, TimeoutError) as problem:
             reached = not isinstance(problem, _NOTHING_SENT)
             raise _no_reply(step, problem, may_have_run=reached) from problem
-        headers = dict(reply.headers.items())
-        kind = headers.get("content-type", "").partition(";")[0].strip().lower()
-        data = body.parse(content, kind, reply.encoding or "utf-8") if content else None
-        return Response(
-            data, reply.status_code, kind, headers, str(sent.url), step, cut
-        )
 
     def _client(self) -> httpx2.AsyncClient:
         if self._given_client is not None:
