@@ -10,6 +10,7 @@ from ..calls import Invocation
 from ..errors import ToolError
 from ..values import digest, parse_json, to_json
 from .footprints import Footprint
+from .identity import Identity
 from .ledger import Ledger
 
 TURN_SECONDS = 24 * 3600
@@ -35,6 +36,7 @@ class Entry:
     footprint: list[Any] | None = None
     """Set once every write has been made."""
     result: dict[str, Any] | None = None
+    holder: str = ""
 
 
 def unknown_outcome(who: str, doubt: dict[str, Any]) -> ToolError:
@@ -50,20 +52,27 @@ def unknown_outcome(who: str, doubt: dict[str, Any]) -> ToolError:
 
 
 class Attempt:
-    def __init__(self, ledger: Ledger, scope: str, key: str, call: Invocation) -> None:
-        self._ledger, self._scope, self.key, self._call = ledger, scope, key, call
+    def __init__(self, ledger: Ledger, identity: Identity, call: Invocation) -> None:
+        self._ledger, self._identity, self._call = ledger, identity, call
+        self._scope, self.key = digest(identity.user, call.turn_id), identity.call
         self._stored = ""
         self.entry = Entry(0)
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether what the entry holds is surely this user's."""
+        return self.entry.holder == self._identity.holder
 
     async def look(self) -> None:
         """Reads the entry once it is at rest. Raises if it forbids going on."""
         while True:
             self._stored = await self._ledger.get(self.key)
-            if not self._stored:
+            found = Entry(**parse_json(self._stored)) if self._stored else None
+            if not (found := found or await self._old_entry()):
                 # With no turn, the API must not take a later call for this one.
                 self.entry = Entry(0 if self._call.turn_id else time.time_ns())
                 return
-            entry = self.entry = Entry(**parse_json(self._stored))
+            entry = self.entry = found
             patience = min(PATIENCE_SECONDS, self._call.timeout)
             if time.time() >= min(entry.busy_until, entry.claimed_at + patience):
                 break
@@ -83,7 +92,11 @@ class Attempt:
     async def claim(self) -> bool:
         """False if another call has changed the entry since it was read."""
         now = time.time()
-        return await self._swap(claimed_at=now, busy_until=now + self._call.timeout + 1)
+        return await self._swap(
+            claimed_at=now,
+            busy_until=now + self._call.timeout + 1,
+            holder=self._identity.holder,
+        )
 
     async def save(self, **changes: Any) -> None:
         """For what must be stored before a write is sent."""
@@ -120,6 +133,12 @@ class Attempt:
     def idempotency_key(self, step: int) -> str:
         hashed = digest(self.key, self.entry.generation, step)
         return str(UUID(hashed[:32], version=4))
+
+    async def _old_entry(self) -> Entry | None:
+        for key in self._identity.old_calls:
+            if stored := await self._ledger.get(key):
+                return Entry(**parse_json(stored), holder=self._identity.old_holder)
+        return None
 
     async def _is_undone(self, earlier: Footprint) -> bool:
         for row in reversed(parse_json(await self._ledger.get(self._scope) or "[]")):

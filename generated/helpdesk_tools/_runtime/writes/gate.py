@@ -5,6 +5,7 @@ import re
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,11 @@ from ..http.wire import Request
 from ..secrets import MASK, mask
 from ..sender import PENDING, Sender
 from ..tools.tool import Tool
-from ..values import compact, digest, to_json
+from ..values import compact, to_json
 from .approvals import obtain, propose
 from .attempts import Attempt, unknown_outcome
 from .footprints import Footprint
+from .identity import Identities
 from .ledger import Ledger
 from .runs import Performance, Rehearsal
 
@@ -28,6 +30,10 @@ Run = Callable[[Sender], Awaitable[dict[str, Any]]]
 
 _REPEAT = (
     "This is a repeat of an earlier call, whose result follows. Nothing was sent again."
+)
+_WITHHELD = (
+    "The same call was made earlier, so nothing was sent. That may have been under"
+    " another user's credentials, so its result is not shown: check with a read."
 )
 # What a result shows in place of a secret, or of the part of a value that was cut.
 _MARK = re.compile(
@@ -46,6 +52,10 @@ class Gate:
     audit_log: Path
     policy: Policy | None
 
+    @cached_property
+    def identities(self) -> Identities:
+        return Identities(self.api_name, self.transport)
+
 
 class Write:
     def __init__(
@@ -58,10 +68,8 @@ class Write:
     ) -> None:
         self._gate, self._tool, self._arguments = gate, tool, arguments
         self._call, self._run, self._subject = call, run, tool.subject(arguments)
-        base = gate.transport.servers.base
-        scope = digest(gate.api_name, base, call.caller, call.turn_id)
-        key = digest(scope, tool.name, self._subject, call.context)
-        self._attempt = Attempt(gate.ledger, scope, key, call)
+        identity = gate.identities.of(tool, self._subject, call)
+        self._attempt = Attempt(gate.ledger, identity, call)
         self._approved = False
         self._concerns: set[str] = set()
 
@@ -87,6 +95,9 @@ class Write:
         attempt = self._attempt
         while True:
             await attempt.look()
+            made = attempt.entry.steps or attempt.entry.result is not None
+            if made and not attempt.is_ours:
+                return {"repeat": _WITHHELD}
             if attempt.entry.result is not None:
                 return {"repeat": _REPEAT, **attempt.entry.result}
             try:

@@ -14,6 +14,7 @@ from ..calls import Invocation, settled
 from ..endpoint import Api, Endpoint, Scheme, Security
 from ..errors import ToolError
 from ..response import Response
+from ..secrets import is_secret
 from ..values import digest
 from .servers import Servers, allowing
 from .wire import Request
@@ -79,11 +80,20 @@ class Auth:
         if callable(self._credentials):
             return {}
         sources = {n: self._in_client(n) or self._in_env(n) for n in self._schemes}
+        if self._client and not any(sources.values()):
+            # Many specs declare no scheme, and leave the header to the user's client.
+            sources |= {k: v for k, v in self._client.headers.items() if is_secret(k)}
         return {
             name: text
             for name, source in {**sources, **self._credentials}.items()
             if not callable(source) and (text := _text(source))
         }
+
+    def may_renew(self) -> bool:
+        """Whether a function, or the user's client, may give one that `fixed` lacks."""
+        given, client = self._credentials, self._client
+        by_client = client is not None and bool(client.auth or not self.fixed())
+        return by_client or callable(given) or any(map(callable, given.values()))
 
     def advice(self, endpoint: Endpoint, status: int, *, sent: bool) -> str:
         """What the user can do, if a failure may be for want of a credential."""
