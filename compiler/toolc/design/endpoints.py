@@ -9,7 +9,9 @@ from toolc.design.arguments.base64_fields import base64_paths
 from toolc.design.arguments.credentials import Credentials
 from toolc.design.descriptions import prose
 from toolc.facts.model import Api, Operation
+from toolc.facts.optional_bodies import can_omit_body
 from toolc.facts.paging import paging_slots
+from toolc.facts.slashes import spans_segments, uses_resource_names
 from toolc.openapi import media
 from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema
@@ -44,6 +46,7 @@ class Wirer:
     def __init__(self, api: Api, inject: Mapping[str, str], mined: Mined) -> None:
         self.credentials = Credentials(api)
         self._api, self._mined = api, mined
+        self._resource_names = uses_resource_names(api)
         self._inject = {name.lower(): key for name, key in inject.items()}
 
     def wire(self, op: Operation, config: ToolConfig, check_with: str | None) -> Wiring:
@@ -61,7 +64,9 @@ class Wirer:
             styles=dict(_styles(op)),
             slashes=tuple(self._slashes(op, config)),
             base64=_base64(op, config),
-            files=_files(op),
+            files=op.body.files if op.body else (),
+            parts=_parts(op),
+            optional_body=can_omit_body(op),
             server=op.server,
             security=None if access.security == self._api.security else access.security,
             credential_slots=access.filled,
@@ -90,9 +95,13 @@ class Wirer:
 
     def _slashes(self, op: Operation, config: ToolConfig) -> Iterator[str]:
         for p in op.parameters:
-            said = argument_config(config, p.name, snake(p.name)).slashes
-            seen = p.allow_reserved or (op.key, p.name) in self._mined.slashes
-            if p.location == "path" and (seen if said is None else said):
+            if p.location != "path":
+                continue
+            spans = argument_config(config, p.name, snake(p.name)).slashes
+            if spans is None:
+                seen = (op.key, p.name) in self._mined.slashes
+                spans = seen or spans_segments(op, p, self._resource_names)
+            if spans:
                 yield p.name
 
 
@@ -125,11 +134,31 @@ def _action(op: Operation) -> str:
 
 
 def _media_types(op: Operation) -> dict[str, Any]:
-    types = {"media_type": op.body.media_type} if op.body else {}
-    answer = op.success.media_type
-    if answer and media.essence(answer) not in (media.JSON, "*/*"):
+    types = {}
+    if op.body:
+        types["media_type"] = _as_header(op, "content-type", op.body.media_type)
+    answer = _as_header(op, "accept", op.success.media_type or media.JSON)
+    if not media.is_sendable(answer.replace("/*", "/x")):
+        return types
+    parameters = (part.partition("=")[0].strip() for part in answer.split(";")[1:])
+    if {name.lower() for name in parameters} - {"charset", ""}:
+        # With a fallback, a server would answer in another version and not refuse.
+        types["accept"] = answer
+    elif media.essence(answer) != media.JSON:
         types["accept"] = f"{answer}, */*;q=0.8"
     return types
+
+
+def _as_header(op: Operation, name: str, media_type: str) -> str:
+    """Specs often give a media type's version only as the value of a header parameter."""
+    for p in op.parameters:
+        if p.location == "header" and p.name.lower() == name:
+            values = p.schema.enum or ()
+            stated = str(values[0] if len(values) == 1 else p.schema.default)
+            alike = media.kind(stated) == media.kind(media_type) == "json"
+            if alike and media_type == media.JSON and media.is_sendable(stated):
+                return stated
+    return media_type
 
 
 def _styles(op: Operation) -> Iterator[tuple[str, Style]]:
@@ -152,7 +181,7 @@ def _is_scalar(schema: Schema) -> bool:
 def _base64(op: Operation, config: ToolConfig) -> tuple[str, ...]:
     if op.body is None:
         return ()
-    paths = set(base64_paths(op.body.schema)) - set(_files(op))
+    paths = set(base64_paths(op.body.schema)) - set(op.body.files)
     for slot in op.inputs if config.arguments else ():
         said = argument_config(config, slot.name, snake(slot.name or "")).base64
         if slot.location == "body" and slot.name and said is not None:
@@ -160,8 +189,6 @@ def _base64(op: Operation, config: ToolConfig) -> tuple[str, ...]:
     return tuple(sorted(paths))
 
 
-def _files(op: Operation) -> tuple[str, ...]:
-    if op.body is None or media.kind(op.body.media_type) != "multipart":
-        return ()
-    fields = op.body.schema.properties.items()
-    return tuple(name for name, s in fields if (s.items or s).format == "binary")
+def _parts(op: Operation) -> tuple[str, ...]:
+    parts = op.body.parts if op.body else ()
+    return () if list(parts) == sorted(parts) else parts

@@ -33,6 +33,10 @@ _IMPLIED_TYPES = {
     "contentMediaType": "string",
     "contentEncoding": "string",
 }
+_DESCRIBING_OBJECT = frozenset(
+    {"properties", "additionalProperties", "patternProperties", "allOf", "$ref"}
+)
+_OPENING = ("x-extensible-enum", "x-open-enum", "x-stripeBypassValidation")
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?")
 _REGEX_LITERAL = re.compile(r"/\^.*/[a-z]*|/.*\$/[a-z]*")
 _BOUNDS = {
@@ -89,15 +93,35 @@ def listed_values(raw: Raw) -> list[Any]:
     return [raw["const"]] if "const" in raw else as_list(raw.get("enum"))
 
 
+def opens_enum(raw: Raw) -> bool:
+    """Whether it says that values beyond those listed are allowed too."""
+    return (
+        as_flag(as_mapping(raw.get("x-ms-enum")).get("modelAsString"))
+        or raw.get("x-speakeasy-unknown-values") == "allow"
+        or any(map(raw.get, _OPENING))
+    )
+
+
 def types(raw: Raw) -> tuple[str, ...]:
     if isinstance(word := raw.get("type"), str) and word in _TYPE_OF.values():
-        return (word,)
+        return (_type_of_union(raw) if word == "object" else word,)
     return distinct_types(
         declared_types(raw)
         or [_TYPE_OF.get(type(value), "null") for value in listed_values(raw)]
         or [name for keyword, name in _IMPLIED_TYPES.items() if keyword in raw][:1]
         or (["string"] if raw.get("format") in ("binary", "byte") else [])
     )
+
+
+def _type_of_union(raw: Raw) -> str:
+    """Generators that cannot name `string | null` write an empty, nullable object."""
+    if not as_flag(raw.get("nullable")) or not _DESCRIBING_OBJECT.isdisjoint(raw):
+        return "object"
+    sample = next(iter(listed_values(raw)), raw.get("example", raw.get("default")))
+    if isinstance(sample, str):
+        return "object" if sample.lstrip()[:1] in ("", "{", "[") else "string"
+    scalars = {bool: "boolean", int: "number", float: "number"}
+    return scalars.get(type(sample), "object")
 
 
 def distinct_types(names: Iterable[str]) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """Media types: what kind each is, and which of several a tool should use."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, get_args
@@ -11,11 +12,17 @@ JSON = "application/json"
 FORM = "application/x-www-form-urlencoded"
 MULTIPART = "multipart/form-data"
 BINARY = "application/octet-stream"
+_SENDABLE = re.compile(r"[\w.+-]+/[\w.+-]+( *;[ -~]*)?", re.ASCII)
 _TEXT_ENDINGS = ("xml", "yaml", "jsonl", "ndjson", "json-seq", "graphql", "sql")
 
 
 def essence(media_type: str) -> str:
     return media_type.partition(";")[0].strip().lower()
+
+
+def is_sendable(media_type: str) -> bool:
+    """Whether it can stand in a Content-Type header, as a range such as `*/*` cannot."""
+    return _SENDABLE.fullmatch(media_type) is not None
 
 
 @lru_cache(maxsize=256)

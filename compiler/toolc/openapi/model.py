@@ -1,7 +1,7 @@
 """The Api: what every version of OpenAPI is read into.
 
-Nothing here depends on the order of a document's keys: operations are sorted by path
-and method, and mappings by key.
+Only the order of a multipart body's parts depends on the order of a document's keys:
+operations are sorted by path and method, and mappings by key.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from toolc.diagnostics import Diagnostic, Place
 from toolc.openapi.schema import Schema
+from toolc.runtime.endpoint import FILE_NAME, names_file
 
 Location = Literal["path", "query", "header", "cookie", "body"]
 _T = TypeVar("_T")
@@ -56,6 +57,7 @@ class Encoding:
     style: str | None = None
     explode: bool = True
     media_type: str | None = None
+    """One, or several with commas between."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +68,12 @@ class Body:
     required: bool = False
     description: str = ""
     encoding: Mapping[str, Encoding] = field(default_factory=dict)
+    optional: bool = False
+    """Whether the spec says that it is not required, and does not only keep silent."""
+    files: tuple[str, ...] = ()
+    """The fields that are uploads, where multipart is offered."""
+    parts: tuple[str, ...] = ()
+    """The fields in the spec's order, where multipart is offered."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,7 +162,23 @@ class Operation:
                     deprecated=child.deprecated,
                     example=child.example,
                 )
+        has_own_name = any(names_file(slot.name or "") for slot in found)
+        for name in body.files:
+            many = schema.properties[name].items is not None
+            if many or len(body.files) > 1 or not has_own_name:
+                parameter = _file_name(name, many=many)
+                found[parameter.slot] = parameter
         return found
+
+
+def _file_name(field: str, *, many: bool) -> Parameter:
+    """A part's `filename`, for which OpenAPI has no place."""
+    text = {"type": "string"}
+    schema = Schema.of({"type": "array", "items": text} if many else text)
+    about = "Each file's name, in order," if many else "The file's name,"
+    return Parameter(
+        field + FILE_NAME, "body", schema, description=f"{about} with its extension."
+    )
 
 
 def per_operation(find: Callable[[_Op], _T]) -> Callable[[_Op], _T]:

@@ -7,6 +7,7 @@ from typing import Literal, get_args
 
 from toolc.diagnostics import Diagnostic
 from toolc.openapi import media
+from toolc.openapi.keywords import as_flag
 from toolc.openapi.model import Location, Parameter
 from toolc.openapi.nodes import Node
 from toolc.openapi.reading import Reading
@@ -28,6 +29,8 @@ _NAMED: Mapping[str, _Named] = {name: name for name in get_args(_Named)}
 _DELIMITED = {"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDelimited"}
 _LOCATIONS = {*_STYLES, "querystring", "body", "formdata"}
 VARIABLE = re.compile(r"\{([^{}]+)\}")
+_SPANNING = re.compile(r"^[+*]+|[+*]$|=.*(?:/|\*\*).*|: ?(?:\.[*+]|path)$")
+_UNENCODED = ("x-ms-skip-url-encoding", "x-multi-segment")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _STRING = Schema.of({"type": "string"})
 
@@ -86,8 +89,8 @@ def _path_parameters(
     unused = {name: node for (at, name), node in declared.items() if at == "path"}
     parameters = []
     for variable in dict.fromkeys(VARIABLE.findall(path.partition("#")[0])):
-        # `{+name}` and `{name+}` are how specs write a value that holds slashes.
-        bare = variable.strip("+*")
+        # `{+name}`, `{name+}`, `{name=a/*}` and `{name:.*}` hold slashes.
+        bare = _SPANNING.sub("", variable)
         alike = (name for name in unused if name.casefold() == bare.casefold())
         if name := variable if variable in unused else next(alike, None):
             parameter = _parameter(reading, unused.pop(name), "path")
@@ -135,6 +138,10 @@ def _read_parameter(reading: Reading, node: Node, location: Location) -> Paramet
     else:
         style, explode = _style(reading, node, location)
     example = schema.accepted(reading.example(holder))
+    if example and schema.format == "date-time" and not inline:
+        # An example is what shows whether the time has an offset.
+        schema = reading.schemas.schema({"example": example}, holder.get("schema"))
+    unencoded = location == "path" and any(as_flag(node.get(k)) for k in _UNENCODED)
     return Parameter(
         node.text("name"),
         location,
@@ -143,7 +150,7 @@ def _read_parameter(reading: Reading, node: Node, location: Location) -> Paramet
         node.text("description") or schema.description,
         style,
         explode,
-        reading.flag(node, "allowReserved"),
+        reading.flag(node, "allowReserved") or unencoded,
         reading.flag(node, "deprecated"),
         schema.example if example is None else example,
     )

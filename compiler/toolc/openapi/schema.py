@@ -76,11 +76,47 @@ class Schema:
         if value is None:
             return None
         value = keywords.fitted(value, self.types)
-        return value if self.enum is None or value in self.enum else None
+        listed = self.enum is None or value in self.enum
+        return value if listed or self.is_open else None
 
     @property
     def is_record(self) -> bool:
         return self.types == ("object",) and bool(self.properties)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether `enum` lists only the values that are known so far."""
+        for part in self._parts:
+            if keywords.opens_enum(part):
+                return True
+            if keywords.listed_values(part):
+                return False
+        return any(variant.is_open for variant in self.variants)
+
+    @cached_property
+    def suggested(self) -> tuple[Any, ...]:
+        """The values that it names while it allows others."""
+        if self.enum:
+            return self.enum if self.is_open else ()
+        values = [v for each in self.variants for v in each.enum or each.suggested]
+        for part in self._parts:
+            listed = as_list(part.get("x-extensible-enum"))
+            values += [as_mapping(entry).get("value", entry) for entry in listed]
+        return (values and keywords.enum(values, self.types)) or ()
+
+    @property
+    def content_type(self) -> str:
+        """The media type of a string's content, if it states one."""
+        stated = (as_text(part.get("contentMediaType")) for part in self._parts)
+        return next(filter(None, stated), "")
+
+    @property
+    def declared_order(self) -> list[str]:
+        """The names of `properties` as the spec lists them, a base type's first."""
+        by_part = reversed(self._mappings("properties"))
+        names = [name for properties in by_part for name in properties]
+        names += [name for each in self.variants for name in each.declared_order]
+        return list(dict.fromkeys(names))
 
     @cached_property
     def constraints(self) -> Mapping[str, Any]:

@@ -13,6 +13,12 @@ from urllib.parse import unquote
 
 from .decimals import Exact, decimal_of, is_rounded, read_decimal
 
+DATA_URL = re.compile(
+    r"data:(?P<type>[\w.+-]+/[\w.+-]+)?(?P<parameters>(?:;[^;,\r\n]*){0,8});base64,"
+    r"(?P<data>[A-Za-z0-9+/=\s]*|\S*)",
+    re.ASCII,
+)
+"""How a model writes bytes."""
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str)
 _ORDERS: Mapping[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt,

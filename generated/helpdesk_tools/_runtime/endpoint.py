@@ -9,10 +9,18 @@ Effect = Literal["read", "write", "destructive"]
 Security = tuple[tuple[str, ...], ...]
 """Alternatives, each of the names of schemes that go together."""
 
+FILE_NAME = ";filename"
+"""After the name of a body's file, the slot of that file's own name."""
+
 _READS = ("GET", "HEAD", "OPTIONS", "QUERY")
 _WORD_BREAK = re.compile(
     r"[^A-Za-z0-9]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"
 )
+
+
+def names_file(field: str) -> bool:
+    """Whether it is the API's own field for the name of an upload."""
+    return re.fullmatch(r"(?i)file_?name", field) is not None
 
 
 @dataclass(frozen=True)
@@ -88,6 +96,11 @@ class Endpoint:
     base64: tuple[str, ...] = ()
     """Fields of the body that are given as text and sent as base64."""
     files: tuple[str, ...] = ()
+    """Fields that are uploads. A body that holds one is sent as multipart."""
+    parts: tuple[str, ...] = ()
+    """The order of a multipart body's fields, if it is not the alphabet's."""
+    optional_body: bool = False
+    """Whether no body is sent, and not an empty one, when no field has a value."""
     server: str | None = None
     security: Security | None = None
     credential_slots: Mapping[str, str] = field(default_factory=dict)

@@ -72,10 +72,10 @@ class Definitions:
             branches = [child(variant) for variant in schema.variants]
             return {"anyOf": branches + [{"type": t} for t in null]}, nodes
         out: Json = dict(schema.constraints)
-        if schema.types:
+        if schema.types and not _is_any(schema):
             types = [*schema.types, *null]
             out["type"] = types if len(types) > 1 else types[0]
-        if schema.enum:
+        if schema.enum and not schema.is_open:
             out["enum"] = [*schema.enum, *([None] if null else [])]
         if fields := writable(schema):
             out["properties"] = {
@@ -88,6 +88,12 @@ class Definitions:
         if schema.items:
             out["items"] = child(schema.items)
         return out, nodes
+
+
+def _is_any(schema: Schema) -> bool:
+    """An empty, nullable object is what generators write for a type that they lack."""
+    bare = schema.types == ("object",) and not (schema.properties or schema.additional)
+    return bare and schema.nullable and not schema.variants
 
 
 def writable(schema: Schema) -> dict[str, Schema]:
@@ -144,9 +150,12 @@ def _outline(schema: Schema, depth: int, room: int, *, typed: bool = True) -> st
 
         more = " | …" if schema.variants[_MOST_BRANCHES:] else ""
         return _joined(" | ", schema.variants[:_MOST_BRANCHES], branch, room) + more
-    if schema.enum and len(schema.enum) <= 6:
-        return "|".join(json.dumps(value, ensure_ascii=False) for value in schema.enum)
-    return "|".join(schema.types) or "any"
+    types = "any" if _is_any(schema) else "|".join(schema.types) or "any"
+    values = schema.suggested or schema.enum
+    if values and len(values) <= 6:
+        listed = "|".join(json.dumps(value, ensure_ascii=False) for value in values)
+        return f"{listed}|{types}" if schema.suggested else listed
+    return types
 
 
 def _joined(

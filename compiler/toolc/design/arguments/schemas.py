@@ -10,6 +10,7 @@ from toolc.design.arguments.base64_fields import (
     mentions_base64,
 )
 from toolc.design.arguments.folding import Definitions, Json, folded, sketch, writable
+from toolc.design.arguments.moments import local_form
 from toolc.design.arguments.unions import variant_note
 from toolc.design.descriptions import prose
 from toolc.openapi.schema import Schema
@@ -79,7 +80,10 @@ class SchemaWriter:
         if schema.is_record:
             return self._record(schema, detail, depth)
         # A choice among constants is one enum, however many branches spell it.
-        if schema.variants and not (schema.enum and set(schema.types) <= set(SCALARS)):
+        scalar = schema.types and set(schema.types) <= set(SCALARS)
+        if schema.variants and not (
+            scalar and (schema.enum or _is_open_choice(schema))
+        ):
             return self._union(schema, name, detail, depth)
         if schema.types == ("array",) and schema.items:
             flat = not (schema.items.items or schema.items.variants)
@@ -145,6 +149,10 @@ class SchemaWriter:
         return _either(branches)
 
 
+def _is_open_choice(schema: Schema) -> bool:
+    return len(schema.types) == 1 and bool(schema.suggested)
+
+
 def as_text(schema: Schema) -> Schema:
     """Text with no rules, or a list of it, for a value that is turned into this one."""
     return _PLAIN_TEXTS if schema.items else PLAIN_TEXT
@@ -164,7 +172,7 @@ def describe(text: str, schema: Schema, limit: int, *, encoded: bool) -> str:
     parts = prose.sentences(text) if text and limit else ()
     if encoded:
         kept = prose.opening((p for p in parts if not mentions_base64(p)), limit)
-        return f"{kept} Plain text: it is encoded for you.".lstrip()
+        return f"{kept} Plain text or a `data:` URL: it is encoded for you.".lstrip()
     kept, form = prose.opening(parts, limit), (schema.items or schema).format
     if form == "binary":
         return f"{kept} The content itself, never a path.".lstrip()
@@ -176,7 +184,7 @@ def describe(text: str, schema: Schema, limit: int, *, encoded: bool) -> str:
 def keeps_rules(schema: Schema, value: Any) -> bool:
     """Whether a default or an example passes the constraints that stand beside it."""
     rules = dict(schema.constraints)
-    if schema.format in _FORMATS:
+    if schema.format in _FORMATS and not local_form(schema):
         rules["format"] = schema.format
     if not rules:
         return True
@@ -188,8 +196,14 @@ def keeps_rules(schema: Schema, value: Any) -> bool:
 def _scalar(schema: Schema, kind: str, detail: Detail) -> Written:
     out: Json = {"type": kind}
     size = _OVERHEAD
-    if values := [value for value in schema.enum or () if type_of(value, kind) == kind]:
-        listed = ", ".join(map(str, values))
+    named = schema.suggested or schema.enum or ()
+    values = [value for value in named if type_of(value, kind) == kind]
+    listed = ", ".join(map(str, values))
+    if values and schema.suggested:
+        listed = prose.plain(listed, max(detail.enum // 2, 40))
+        out["description"] = f"Any value, such as: {listed}"
+        size += len(listed)
+    elif values:
         if len(listed) <= detail.enum and not _UNSHOWABLE.search(listed):
             out["enum"] = values
         else:
@@ -197,13 +211,17 @@ def _scalar(schema: Schema, kind: str, detail: Detail) -> Written:
             listed = prose.plain(listed, max(detail.enum // 3, 40))
             out["description"] = f"One of {len(values)} values: {listed}"
         return Written(out, size + len(listed))
-    if kind == "string" and schema.format in _FORMATS:
+    if kind == "string" and (form := local_form(schema)):
+        out["description"] = f"As {form}, with no offset."
+    elif kind == "string" and schema.format in _FORMATS:
         out["format"] = schema.format
+    elif kind == "string" and schema.format in BASE64_FORMATS:
+        out["contentEncoding"] = "base64"
     out |= _constraints(schema, kind)
     if len(out.get("pattern", "")) > detail.enum:
         # No projection shows a conditional, and every validator applies it.
         out |= {"if": True, "then": {"pattern": out.pop("pattern")}}
-    return Written(out, size * len(out) + len(out.get("pattern", "")))
+    return Written(out, size + _OVERHEAD * (len(out) - 1) + len(out.get("pattern", "")))
 
 
 def _constraints(schema: Schema, kind: str = "array") -> Json:

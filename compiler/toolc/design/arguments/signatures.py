@@ -13,9 +13,11 @@ from toolc.design.model import Argument, Draft
 from toolc.design.names.arguments import argument_name, free_name
 from toolc.design.names.locked import ArgumentKey
 from toolc.facts.model import Api, Operation
+from toolc.facts.optional_bodies import can_omit_body
 from toolc.facts.paging import paging_slots
 from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema
+from toolc.runtime.endpoint import FILE_NAME
 from toolc.words import snake
 from toolc.workflows.declared.references import walk
 from toolc.workflows.model import Constant, Count, Declared, Input, Lookup, Step, Value
@@ -221,6 +223,10 @@ class _Signer:
     def _preferred(self, given: str, use: _Use, *, takes_name: bool) -> str:
         if self._draft.workflow.name and ":" not in given:
             return given
+        body = use.operation.body
+        if body and [use.slot.name] == [name + FILE_NAME for name in body.files]:
+            many = use.operation.inputs[use.slot].schema.items
+            return "filenames" if many else "filename"
         if use.slot not in use.operation.inputs:
             return snake(use.slot.name or "") or f"more_{use.slot.location}_fields"
         return argument_name(self._api, use.operation, use.slot, takes_name=takes_name)
@@ -267,6 +273,11 @@ def _is_needed(use: _Use) -> bool:
     parameter = use.operation.inputs.get(use.slot)
     if parameter is None or use.step.optional:
         return False
+    if use.slot.location == "body" and can_omit_body(use.operation):
+        # A body that the plan itself puts something in is always sent.
+        bound = (v for s, v in use.step.bindings.items() if s.location == "body")
+        if use.step.open and all(isinstance(value, Input) for value in bound):
+            return False
     return parameter.required and not needs_value_or_null(use.operation, parameter)
 
 

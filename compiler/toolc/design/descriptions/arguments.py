@@ -3,11 +3,13 @@
 from typing import Any
 
 from toolc.design.arguments.controls import needs_value_or_null
+from toolc.design.arguments.moments import local_form
 from toolc.design.arguments.schemas import OR_CLEAR, describe, keeps_rules
 from toolc.design.arguments.unions import variant_note
 from toolc.design.descriptions import prose
 from toolc.design.model import Argument
 from toolc.design.related_tools import Source
+from toolc.facts.optional_bodies import can_omit_body
 from toolc.facts.resources import noun, spelled
 from toolc.facts.rows import entity_schema
 from toolc.openapi import media
@@ -38,10 +40,11 @@ def about(
     if op.body and argument.location == "body" and limit:
         kind = media.kind(op.body.media_type)
         is_file = (parameter.schema.items or parameter.schema).format == "binary"
-        if is_file and kind == ("multipart" if name else "binary"):
+        if name in op.body.files if name else is_file and kind == "binary":
             parts.append("Text as it is, or bytes as a base64 `data:` URL.")
         if name:
             parts.append(variant_note(op.body.schema, name))
+            parts.append(_if_any_field(argument))
         elif kind not in ("json", "form", "multipart"):
             parts.append(f"Sent as {prose.plain(op.body.media_type, _LONGEST_NAME)}.")
     if argument.location == "lookup":
@@ -56,6 +59,20 @@ def about(
     return said.lstrip()
 
 
+def _if_any_field(argument: Argument) -> str:
+    if not goes_with_body(argument) or argument.parameter.schema.nullable:
+        return ""
+    inputs = argument.operation.inputs
+    has_others = sum(slot.location == "body" for slot in inputs) > 1
+    return "Required if the body has any other field." if has_others else ""
+
+
+def goes_with_body(argument: Argument) -> bool:
+    """Whether it is required only of a call that sends the body."""
+    needed = argument.location == "body" and argument.parameter.required
+    return needed and not argument.required and can_omit_body(argument.operation)
+
+
 def is_undescribed(argument: Argument) -> bool:
     parameter = argument.parameter
     return not (
@@ -66,7 +83,7 @@ def is_undescribed(argument: Argument) -> bool:
 def sample_of(argument: Argument) -> Any:
     parameter, schema = argument.parameter, argument.parameter.schema
     sample = schema.example if parameter.example is None else parameter.example
-    if sample is None:
+    if sample is None and not local_form(schema):
         sample = _SAMPLES.get(schema.format)
     if schema.enum or type(sample) not in (str, int, float):
         return None
