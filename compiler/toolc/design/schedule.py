@@ -89,9 +89,8 @@ def _essential(draft: Draft, api: Api) -> set[str]:
         write_follows |= api.operations[step.operation].effect != "read"
         if write_follows or step.require or step.approval or step.pick:
             names.add(step.name)
-        # A missing path value stops a step, but a missing filter would silently widen it.
-        filters = [v for slot, v in step.bindings.items() if slot.location != "path"]
-        names |= steps_read_by(step if step.name in names else (filters, step.where))
+        if step.name in names:
+            names |= steps_read_by(step)
     return names
 
 

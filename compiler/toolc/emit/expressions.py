@@ -51,7 +51,7 @@ class Expressions:
                 return call(use("join"), *texts)
             case Record(fields):
                 return call(
-                    use("compact"), {k: self.value(v) for k, v in fields.items()}
+                    use("compact"), {k: self.field(v) for k, v in fields.items()}
                 )
             case Items(items):
                 return self._source.literal([self.value(item) for item in items])
@@ -62,6 +62,46 @@ class Expressions:
             case Segment(url, index):
                 return call(use("url_segment"), self.value(url), index)
         assert_never(value)
+
+    def field(self, value: Value) -> Code:
+        """As `value`, where a null that the plan spells out is to be sent."""
+        is_null = value == Constant(None)
+        return self._source.use("NULL") if is_null else self.value(value)
+
+    def verdict(self, condition: Condition) -> Code:
+        """For a guard, to which a missing value must not pass for a no."""
+        match condition:
+            case Junction("not", (part,)):
+                return Code(f"~{self._operand(part)}")
+            case Junction(operator, parts):
+                sign = " & " if operator == "and" else " | "
+                return Code(sign.join(map(self._operand, parts)))
+            case Comparison(
+                value, "==" | "!=" as relation, Constant(None)
+            ) | Comparison(Constant(None), "==" | "!=" as relation, value):
+                null = self._source.call("ctx.judge", self.value(value), "is null")
+                return null if relation == "==" else Code(f"~{null}")
+            case Comparison(value, "in" | "not in" as member, Constant([*items])) if (
+                None in items
+            ):
+                others = Constant([item for item in items if item is not None])
+                null_or = Comparison(value, "==", Constant(None))
+                either = Junction("or", (null_or, Comparison(value, "in", others)))
+                negated = Junction("not", (either,))
+                return self._operand(either if member == "in" else negated)
+        assert isinstance(condition, Comparison)
+        left, right = map(self._judged, (condition.left, condition.right))
+        return self._source.call("ctx.judge", left, condition.operator, right)
+
+    def _operand(self, condition: Condition) -> Code:
+        code = self.verdict(condition)
+        joins = isinstance(condition, Junction) and condition.operator != "not"
+        return Code(f"({code})") if joins else code
+
+    def _judged(self, value: Value) -> Code:
+        if isinstance(value, Count):
+            return self._source.call("ctx.length", self.value(value.of))
+        return self.value(value)
 
     def condition(self, condition: Condition) -> Code:
         if isinstance(condition, Comparison):
@@ -74,8 +114,9 @@ class Expressions:
         )
         return Code(f" {condition.operator} ".join(parts))
 
-    def test(self, condition: Condition) -> Code:
-        return Code(f"lambda row: {self.condition(condition)}")
+    def test(self, condition: Condition, *, guards: bool = False) -> Code:
+        write = self.verdict if guards else self.condition
+        return Code(f"lambda row: {write(condition)}")
 
     def _negation(self, condition: Condition) -> Code:
         match condition:
@@ -85,9 +126,12 @@ class Expressions:
                 return self._comparison(Comparison(left, "==", right))
             case Junction("not", (part,)):
                 return self.condition(part)
-            case Junction():
-                return Code(f"not ({self.condition(condition)})")
-        return Code(f"not {self.condition(condition)}")
+            case Junction(operator, parts):
+                negated = tuple(Junction("not", (part,)) for part in parts)
+                other = Junction("or" if operator == "and" else "and", negated)
+                return Code(f"({self.condition(other)})")
+        # A missing value is no more at least 3 than it is less.
+        return Code(f"~{self._operand(condition)}")
 
     def _comparison(self, comparison: Comparison) -> Code:
         left, right = self.value(comparison.left), self.value(comparison.right)

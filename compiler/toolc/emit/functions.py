@@ -1,13 +1,14 @@
 """One tool as the statements of a Python function."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from toolc.design.arguments.folding import Json
 from toolc.design.arguments.signatures import HELPER_NAMES, MODULE_NAMES
 from toolc.design.model import Argument, Tool, Toolset
-from toolc.design.schedule import Run, schedule
+from toolc.design.needs import Need, of_filters, of_request
+from toolc.design.schedule import Run, schedule, steps_read_by
 from toolc.emit.expressions import Expressions
 from toolc.emit.python import Code, Namespace, Source, docstring
 from toolc.emit.replies import Replies
@@ -156,13 +157,18 @@ class _Body:
         if run.fetch == "collect" and run.side:
             rest = self._toolset.plain_tools.get(step.operation)
             options = {"tool": rest} if rest else {}
-        call = self._send(run.fetch, step.operation, step.bindings, options)
+        call = self._send(
+            run.fetch, step.operation, step.bindings, options, of_filters(step)
+        )
         if each := step.for_each:
             if isinstance(each.rows, Field) and not each.rows.path:
                 rows = Code(f"{self._results[each.rows.step]}.rows()")
             else:
                 rows = self._call(self._source.use("rows_of"), value(each.rows))
-            only = {"where": self._expressions.test(each.where)} if each.where else {}
+            only = {}
+            if each.where:
+                writes = self._toolset.api.operations[step.operation].effect != "read"
+                only["where"] = self._expressions.test(each.where, guards=writes)
             call = self._call(
                 "ctx.each", step.name, rows, Code(f"lambda row: {call}"), **only
             )
@@ -174,9 +180,18 @@ class _Body:
         return self._call("ctx.side", step.name, call) if run.side else call
 
     def _send(
-        self, fetch: str, key: str, bindings: Mapping[Slot, Value], options: Json
+        self,
+        fetch: str,
+        key: str,
+        bindings: Mapping[Slot, Value],
+        options: Json,
+        needs: Iterable[Need] = (),
     ) -> Code:
-        request = self._requests.keywords(self._toolset.api.operations[key], bindings)
+        op = self._toolset.api.operations[key]
+        request = self._requests.keywords(op, bindings)
+        request |= self._requests.guards(
+            [*of_request(self._draft, op, bindings), *needs]
+        )
         return self._call(
             f"ctx.{fetch}", self._scope.endpoint(key), **request, **options
         )
@@ -200,8 +215,11 @@ class _Body:
             ("approve_if", step.approval),
         ):
             for check in checks:
-                condition = expressions.condition(check.condition)
-                yield self._call(f"ctx.{method}", condition, check.message)
+                verdict = expressions.verdict(check.condition)
+                sources = (self._runs[name] for name in sorted(steps_read_by(check)))
+                lists = [self._results[run.step.name] for run in sources if run.many]
+                about = {"lists": lists} if lists else {}
+                yield self._call(f"ctx.{method}", verdict, check.message, **about)
         if wait := step.wait:
             poll = self._send("send", wait.operation, wait.bindings, {})
             ends = {"until": expressions.test(wait.until)}

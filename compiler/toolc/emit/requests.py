@@ -1,15 +1,17 @@
 """A step's bindings as the keywords of a request: `path=`, `query=`, `body=`."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from toolc.design.model import Draft
+from toolc.design.needs import Need
 from toolc.emit.expressions import Expressions
 from toolc.emit.python import Code, Namespace, Source
 from toolc.facts.model import Operation
 from toolc.openapi.model import Slot
-from toolc.workflows.model import Input, Value
+from toolc.workflows.declared.references import walk
+from toolc.workflows.model import Field, Header, Input, Row, Value
 
 _KEYWORDS = {
     "path": "path",
@@ -54,6 +56,8 @@ class Requests:
             shared = ()
         for slot, value in bindings.items():
             code = self._expressions.value(value)
+            if slot.location == "body" and slot.name is not None:
+                code = self._expressions.field(value)
             if slot.name is None and (
                 slot in op.inputs or not _is_spread(bindings, slot)
             ):
@@ -72,6 +76,26 @@ class Requests:
             for keyword in _KEYWORDS.values()
             if (given := entries.get(keyword))
         } | whole
+
+    def guards(self, needs: Iterable[Need]) -> dict[str, Any]:
+        """The keywords that stop a request if one of these has no value."""
+        found: dict[str, dict[str, Code]] = {}
+        for value, may_be_empty in needs:
+            group = found.setdefault("needs" if may_be_empty else "filters", {})
+            code, source = self._expressions.value(value), _source_of(value)
+            group[str(code) if group.get(source, code) != code else source] = code
+        return dict(sorted(found.items()))
+
+
+def _source_of(value: Value) -> str:
+    """What a model would call a value."""
+    for part in walk(value):
+        match part:
+            case Input(whole, path) | Field(whole, path) | Header(whole, path):
+                return f"{whole}.{path}".rstrip(".")
+            case Row(path):
+                return f"row.{path}".rstrip(".")
+    return "value"
 
 
 def _mapping(keyword: str, entries: list[str]) -> Code:

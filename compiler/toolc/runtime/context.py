@@ -7,8 +7,10 @@ from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, Literal, TypedDict, Unpack
 
+from .conditions import Verdict, judge, length
 from .endpoint import Endpoint, Lookup
 from .errors import ToolError, clip
+from .gaps import refuse_empty_lists, refuse_missing
 from .http.wire import Request
 from .lists.listings import Listings
 from .lists.lookups import Resolver
@@ -40,9 +42,15 @@ class Values(TypedDict, total=False):
     body: _Values
     whole: Any
     """A body to send untouched."""
+    filters: _Values
+    """Values that limit the request, by their source. If one is empty, it is not sent."""
+    needs: _Values
+    """The same, for values that may be empty but not missing."""
 
 
 class Context:
+    judge, length = staticmethod(judge), staticmethod(length)
+
     def __init__(
         self, sender: Sender, listings: Listings, options: Mapping[str, Any]
     ) -> None:
@@ -156,6 +164,8 @@ class Context:
             if where is None or isinstance(row.data, Pending) or where(row)
         ]
         if self._sender.may_write:
+            if not chosen:
+                self._sender.note("skipped", name, "There was no row to run it for.")
             done = await self._each_in_order([rows[i] for i in chosen], step)
         else:
             done = await self._each_at_once(name, [rows[i] for i in chosen], step)
@@ -164,13 +174,20 @@ class Context:
         data = [part.data for part in done if not part.absent]
         return Response(data, step=name, items=data, parts=parts)
 
-    def require(self, condition: object, message: str) -> None:
-        if not condition and self._sender.checks_apply:
-            raise ToolError("precondition_failed", message)
+    def require(
+        self, condition: object, message: str, *, lists: Iterable[Response] = ()
+    ) -> None:
+        """`lists` are those that the condition is about. Only a whole one settles it."""
+        verdict = Verdict.of(condition).given(lists)
+        if not verdict and self._sender.checks_apply:
+            raise ToolError("precondition_failed", verdict.told(message))
 
-    def approve_if(self, condition: object, why: str) -> None:
-        if condition:
-            self._sender.concerns.append(why)
+    def approve_if(
+        self, condition: object, why: str, *, lists: Iterable[Response] = ()
+    ) -> None:
+        verdict = Verdict.of(condition).given(lists)
+        if verdict in (Verdict.YES, Verdict.UNKNOWN):
+            self._sender.concerns.append(verdict.told(why))
 
     async def wait(
         self,
@@ -231,6 +248,7 @@ class Context:
         return await self.together(*map(one, rows[:_MOST_FANNED_OUT]))
 
     def _request(self, endpoint: Endpoint, values: Values) -> Request:
+        refuse_missing(endpoint, values.get("filters") or {}, values.get("needs") or {})
         body = values.get("whole")
         if (fields := values.get("body")) is not None:
             # Some servers refuse a request that lacks its body, even an empty one.
@@ -244,6 +262,7 @@ class Context:
             _given(values.get("cookies")),
             body,
         )
+        refuse_empty_lists(request)
         return self._sender.injected(request)
 
 

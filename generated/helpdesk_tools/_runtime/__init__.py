@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .calls import Approval as Approval
     from .calls import Result as Result
+    from .conditions import compare as compare
     from .context import Context as Context
     from .endpoint import Api as Api
     from .endpoint import Endpoint as Endpoint
@@ -30,8 +31,8 @@ if TYPE_CHECKING:
     from .results.shapes import Shape as Shape
     from .toolbox import Toolbox as Toolbox
     from .tools.functions import tool as tool
+    from .values import NULL as NULL
     from .values import compact as compact
-    from .values import compare as compare
     from .values import count as count
     from .values import join as join
     from .values import shift as shift
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 else:
     _EXPORTS = {
         "calls": ("Approval", "Result"),
+        "conditions": ("compare",),
         "context": ("Context",),
         "endpoint": ("Api", "Endpoint", "Lookup", "Paging", "Scheme", "Style"),
         "errors": ("ToolError",),
@@ -46,7 +48,7 @@ else:
         "response": ("Response", "Row", "rows_of"),
         "results.shapes": ("ANY", "Reply", "Shape"),
         "toolbox": ("Toolbox",),
-        "values": ("compact", "compare", "count", "join", "shift", "url_segment"),
+        "values": ("NULL", "compact", "count", "join", "shift", "url_segment"),
     }
 
     def __getattr__(name: str) -> Any:

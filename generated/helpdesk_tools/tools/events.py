@@ -73,8 +73,9 @@ async def schedule_event(
         },
     )
     ctx.require(
-        clashes.at("total") == 0,
+        ctx.judge(clashes.at("total"), "==", 0),
         "An attendee already has an event in that time. Find a free time with helpdesk_list_events.",
+        lists=[clashes],
     )
     event = await ctx.send(
         CREATE_CALENDAR_EVENT,

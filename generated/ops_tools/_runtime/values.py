@@ -2,7 +2,6 @@
 
 import json
 import marshal
-import operator
 import re
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime, timedelta
@@ -20,12 +19,8 @@ DATA_URL = re.compile(
 )
 """How a model writes bytes."""
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str)
-_ORDERS: Mapping[str, Callable[[Any, Any], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
+NULL: Any = object()
+"""A null to send, where None would leave the field out."""
 
 
 class Pending(str):
@@ -145,7 +140,8 @@ def digest(*values: Any) -> str:
 
 def compact(fields: Mapping[str, Any]) -> dict[str, Any] | None:
     """The fields that have a value, or None if none has."""
-    return {key: value for key, value in fields.items() if value is not None} or None
+    given = ((key, value) for key, value in fields.items() if value is not None)
+    return {key: None if value is NULL else value for key, value in given} or None
 
 
 def count(value: Any) -> int:
@@ -164,20 +160,6 @@ def url_segment(url: Any, index: int) -> Any:
     if not isinstance(url, str) or isinstance(url, Pending):
         return url
     return at(list(map(unquote, url.partition("?")[0].split("/"))), str(index))
-
-
-def compare(left: Any, relation: str, right: Any) -> bool:
-    """Orders numbers and moments by value. Whatever cannot be compared is false."""
-    if left is None or right is None:
-        return False
-    try:
-        if relation == "matches":
-            return re.search(right, to_text(left)) is not None
-        if relation in ("in", "not in"):
-            return (left in right) == (relation == "in")
-        return _ORDERS[relation](ordinal(left), ordinal(right))
-    except TypeError:
-        return False
 
 
 def ordinal(value: Any) -> Any:

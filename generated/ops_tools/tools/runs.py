@@ -70,6 +70,11 @@ async def get_job_failure_context(ctx: Context, *, job_name: str) -> Reply:
                 LIST_SERVICE_DEPLOYS,
                 path={"service": run.at("service")},
                 query={"environment": run.at("environment")},
+                filters={"run.environment": run.at("environment")},
+                needs={
+                    "run.started_at": shift(run.at("started_at"), -21600),
+                    "run.finished_at": run.at("finished_at"),
+                },
             ),
         ),
         ctx.side(
@@ -108,8 +113,13 @@ async def retry_job(ctx: Context, *, run_id: str) -> Reply:
     failed is refused.
     """
     run = await ctx.send(GET_RUN, path={"run_id": run_id})
-    ctx.require(run.at("status") == "failed", "Only a failed run can be retried.")
-    ctx.approve_if(run.at("environment") == "production", "The job runs in production.")
+    ctx.require(
+        ctx.judge(run.at("status"), "==", "failed"), "Only a failed run can be retried."
+    )
+    ctx.approve_if(
+        ctx.judge(run.at("environment"), "==", "production"),
+        "The job runs in production.",
+    )
     retry = await ctx.send(RETRY_RUN, path={"run_id": run_id})
     ended = await ctx.wait(
         lambda: ctx.send(GET_RUN, path={"run_id": retry.at("id")}),
