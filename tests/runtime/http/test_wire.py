@@ -13,6 +13,7 @@ from toolc.runtime.http.wire import Request
 
 LIST, RECORD = ["blue", "black"], {"R": 100, "G": 200}
 FORM = "application/x-www-form-urlencoded"
+LATIN_XML = '<?xml version="1.0" encoding="ISO-8859-1"?><a>é</a>'
 
 
 def path_of(value, template="/a/{v}/z", **options):
@@ -84,6 +85,53 @@ def test_slashes_pass_only_where_the_parameter_holds_a_path():
         path_of("docs//a", slashes=("v",))
 
 
+@pytest.mark.parametrize(
+    ("template", "value", "expected"),
+    [
+        ("/P('{v}')", "O'Dell", "/P('O''Dell')"),
+        ("/P('{v}')/x", "a')/Q('b", "/P('a''%29%2FQ%28''b')/x"),
+        ("/P(a='x',b='{v}')", "..", "/P(a='x',b='..')"),
+        (
+            "/P?$filter=n%20eq%20'{v}'",
+            "a' or 'b",
+            "/P?$filter=n%20eq%20'a''%20or%20''b'",
+        ),
+        ("/P('x')/{v}", "O'Dell", "/P('x')/O%27Dell"),
+        ("/P({v})", "'O''Dell (2)'", "/P(%27O%27%27Dell%20%282%29%27)"),
+        ("/P({v})", 2**63 - 1, "/P(9223372036854775807)"),
+    ],
+)
+def test_an_odata_key_arrives_whole(template, value, expected):
+    assert path_of(value, template) == expected
+
+
+@pytest.mark.parametrize("value", ["1)/Secrets(2", "1,b=2", "'O'Dell'"])
+def test_a_bare_odata_key_cannot_end_its_parentheses(value):
+    with pytest.raises(ToolError, match="more than one key"):
+        path_of(value, "/P({v})")
+
+
+@pytest.mark.parametrize("style", ["simple", "label", "matrix"])
+def test_the_keys_of_an_object_stay_in_their_place(style):
+    styles = {"path.v": Style(style, True)}
+    assert path_of({"x/y?": 1}, styles=styles).endswith("x%2Fy%3F=1/z")
+    for value in ({"x/../y": 1}, [None]):
+        with pytest.raises(ToolError, match="another endpoint"):
+            path_of(value, styles=styles)
+
+
+@pytest.mark.parametrize(
+    ("declared", "body", "said"),
+    [
+        ("text/plain; charset=latin1", "5 €", 'has no "€"'),
+        ("image/png", "data:image/png;base64,iVBOR...", "cut off"),
+    ],
+)
+def test_what_cannot_be_encoded_is_refused(declared, body, said):
+    with pytest.raises(ToolError, match=said):
+        sent(body, media_type=declared)
+
+
 def test_a_template_sends_its_query_and_drops_its_fragment():
     endpoint = Endpoint("GET", "/{b}?acl&kind=a&of={b}#Action=List")
     request = Request(endpoint, {"b": "x&y"}, {"kind": "b"})
@@ -132,7 +180,9 @@ def test_forms_nest_in_brackets():
 
 def test_multipart_has_files_fields_and_json_parts():
     body = {"sheet": "é\r\n--x", "filename": 'a".csv', "n": [1, 2], "meta": {"a": 1}}
-    kind, content = sent(body, media_type="multipart/form-data", files=("sheet",))
+    kind, content = sent(
+        body, media_type="multipart/form-data", files=("sheet",), parts=tuple(body)
+    )
     message = message_from_bytes(f"Content-Type: {kind}\r\n\r\n".encode() + content)
     parts = [
         (part.get_filename(), part.get_content_type(), part.get_payload(decode=True))
@@ -151,7 +201,17 @@ def test_multipart_has_files_fields_and_json_parts():
     ("declared", "body", "expected"),
     [
         ("application/a+json; v=1", "x", ("application/a+json; v=1", b'"x"')),
-        ("text/csv", "a,é", ("text/csv", "a,é".encode())),
+        ("text/csv", "a,b", ("text/csv", b"a,b")),
+        ("text/csv", "a,é", ("text/csv; charset=utf-8", "a,é".encode())),
+        ("text/csv; charset=latin1", "é", ("text/csv; charset=latin1", b"\xe9")),
+        (
+            "a/json;charset=ascii",
+            "é😀",
+            ("a/json;charset=ascii", rb'"\u00e9\ud83d\ude00"'),
+        ),
+        (f"{FORM}; charset=cp1252", {"a": "€"}, (f"{FORM}; charset=cp1252", b"a=%80")),
+        ("application/xml", LATIN_XML, ("application/xml", LATIN_XML.encode("latin1"))),
+        ("a/b", "data:a/b;name=x.b;base64,/wA=", ("a/b", b"\xff\x00")),
         ("image/*", "data:image/png;base64,/wA=", ("image/png", b"\xff\x00")),
         ("application/zip", "data:;base64,/w\nA=", ("application/zip", b"\xff\x00")),
         ("text/plain", "data:x is no URL", ("text/plain", b"data:x is no URL")),
