@@ -22,6 +22,7 @@ from toolc.design.endpoints import Wiring
 from toolc.design.model import Argument, Draft, Tool
 from toolc.design.related_tools import Neighbours
 from toolc.design.shapes.entities import ShapeDesign, output_schema
+from toolc.facts.creation import only_creates
 from toolc.facts.model import Api
 from toolc.runtime.providers.dialects import project
 from toolc.runtime.providers.rules import OPENAI
@@ -141,6 +142,10 @@ class Definer:
             name: value for name, value in samples.items() if value is not None
         }:
             frame["example"] = example
+        steps = (self._api.operations[step.operation] for step in draft.workflow.steps)
+        writes = [step for step in steps if step.effect != "read"]
+        if draft.effect == "write" and writes and all(map(only_creates, writes)):
+            frame["additive"] = True
         if len(draft.workflow.steps) == 1:
             many = op.rows is not None
             frame["output_schema"] = output_schema(self._shapes.get(op.key), many)

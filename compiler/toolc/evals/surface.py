@@ -155,7 +155,9 @@ def _own_tools(catalog: Catalog) -> list[Definition]:
 def _from_mcp(tool: Mapping[str, Any]) -> Definition:
     """MCP's dialect keeps every constraint, so the others can be projected from it."""
     hints = tool["annotations"]
-    write = "destructive" if hints["destructiveHint"] else "write"
+    # `destructiveHint` is also true of a write that may overwrite.
+    asks_why = "reason" in tool["inputSchema"].get("required", ())
+    write = "destructive" if asks_why else "write"
     return {
         "name": tool["name"],
         "description": tool["description"],
