@@ -1,5 +1,6 @@
 """toolc as it is installed. .ci/installs does the same with real installs."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,16 @@ def test_every_package_in_the_tree_is_listed():
     source = ROOT / "compiler"
     found = {".".join(p.parent.relative_to(source).parts) for p in source.rglob("*.py")}
     assert set(listed["packages"]) == found | {"toolc.templates"}
+
+
+def test_a_packages_requirements_name_all_that_its_runtime_imports():
+    sources = (ROOT / "compiler/toolc/runtime").rglob("*.py")
+    text = "\n".join(source.read_text() for source in sources)
+    imported = re.findall(r"(?m)^ *(?:import (\w+)[\w.]*$|from (\w+)\S* import )", text)
+    outside = {a or b for a, b in imported} - sys.stdlib_module_names
+    listed = (ROOT / "templates/requirements.txt.jinja").read_text().replace("-", "_")
+    assert "httpx2" in outside
+    assert outside <= set(re.findall(r"(?m)\w+(?=>=|$)", listed))
 
 
 def test_the_wheel_builds_what_the_checkout_does(depot, monkeypatch):

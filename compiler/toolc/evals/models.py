@@ -3,17 +3,16 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, ClassVar
-
-import httpx2
 
 from toolc.diagnostics import InputError, Place, refuse
 from toolc.evals.cases import Case
 from toolc.openapi.sources import public
 from toolc.runtime.errors import clip
+from toolc.runtime.http.servers import origin
 from toolc.runtime.providers.messages import Call, read_calls
 from toolc.runtime.secrets import Secrets, mask
 
@@ -131,7 +130,7 @@ async def connect(
     if not (key.isascii() and key.isprintable()):
         message = "It holds a character that no key has."
         raise refuse("key-invalid", Place(variable), message, "Copy the key again.")
-    if base_url and not _is_url(base_url):
+    if base_url and not origin(base_url):
         message = "The base URL is not an http:// or https:// URL."
         next_step = "Give --base-url one like http://127.0.0.1:8080/v1."
         raise refuse("base-url-invalid", Place(name), message, next_step)
@@ -147,14 +146,6 @@ async def connect(
         api_key=key or "no-key-given", base_url=base_url, timeout=timeout
     ) as client:
         yield kind(name, sdk, client)
-
-
-def _is_url(text: str) -> bool:
-    with suppress(httpx2.InvalidURL):
-        url = httpx2.URL(text)
-        usable = url.host and (url.port or 0) < 2**16
-        return bool(usable) and url.scheme in ("http", "https")
-    return False
 
 
 def _count(usage: Any, name: str) -> int:

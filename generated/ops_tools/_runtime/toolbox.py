@@ -3,12 +3,15 @@
 import asyncio
 import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Coroutine, Iterable, Mapping
+from concurrent.futures import Future
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from threading import Lock, Thread
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+
+from anyio.from_thread import BlockingPortal
 
 from . import journal
-from .blocking import Blocking
 from .calls import Approver, Image, Invocation, Policy, Result
 from .context import Context
 from .endpoint import Api
@@ -33,6 +36,7 @@ from .writes.ledger import Ledger
 if TYPE_CHECKING:
     import httpx2
 
+T = TypeVar("T")
 _logger = logging.getLogger("toolc.tools")
 _logger.addHandler(logging.NullHandler())
 _FORM_OPTIONS = ("response_format", "fields", "search", "context_lines")
@@ -61,7 +65,8 @@ class Toolbox:
         self._approve, self._timeout, self._max_tokens = approve, timeout, max_tokens
         self._tools = Toolset(api, read_only)
         self._directory = Directory()
-        self._blocking = Blocking()
+        self._portal: Future[BlockingPortal] | None = None
+        self._portal_lock = Lock()
         recording = Path(record) if record else None
         if recording:
             os.close(journal.open_private(recording))
@@ -129,12 +134,12 @@ class Toolbox:
         arguments: Mapping[str, Any] | str | None = None,
         **as_call: Any,
     ) -> Result:
-        return self._blocking.run(self.call(name, arguments, **as_call))
+        return self._wait_for(self.call(name, arguments, **as_call))
 
     def respond_sync(
         self, target: str, calls: Iterable[Any] | None, **as_call: Any
     ) -> list[dict[str, Any]]:
-        return self._blocking.run(self.respond(target, calls, **as_call))
+        return self._wait_for(self.respond(target, calls, **as_call))
 
     async def aclose(self) -> None:
         """Closes what the toolbox opened. A client that was passed in stays open."""
@@ -142,7 +147,11 @@ class Toolbox:
         await asyncio.to_thread(self.close)
 
     def close(self) -> None:
-        self._blocking.stop(self._transport.aclose)
+        with self._portal_lock:
+            opened, self._portal = self._portal, None
+        if portal := opened and opened.result():
+            portal.call(self._transport.aclose)
+            portal.call(portal.stop)
         self._ledger.close()
 
     async def __aenter__(self) -> Self:
@@ -156,6 +165,21 @@ class Toolbox:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _wait_for(self, work: Coroutine[Any, Any, T]) -> T:
+        """One loop serves all synchronous calls, so that connections outlast each."""
+        with self._portal_lock:
+            if self._portal is None:
+                self._portal = Future()
+                Thread(
+                    target=asyncio.run, args=[_hold(self._portal)], daemon=True
+                ).start()
+            portal = self._portal.result()
+            future: Future[T] = portal.start_task_soon(_cancelled_once, work)
+        try:
+            return future.result()
+        finally:
+            future.cancel()
 
     async def _dispatch(self, tool: Tool, given: Any, call: Invocation) -> Result:
         arguments = read_object(given)
@@ -225,6 +249,22 @@ class Toolbox:
         return (
             fitted | {"truncated": True, "next_step": advice} if cutter.cuts else fitted
         )
+
+
+async def _hold(opened: Future[BlockingPortal]) -> None:
+    # `start_blocking_portal` would hang the exit of a program that never closes it.
+    async with BlockingPortal() as portal:
+        opened.set_result(portal)
+        await portal.sleep_until_stopped()
+
+
+async def _cancelled_once(work: Coroutine[Any, Any, T]) -> T:
+    """anyio cancels at every await, which would keep a write from its clean-up."""
+    task = asyncio.create_task(work)
+    try:
+        return await asyncio.shield(task)
+    finally:
+        task.cancel()
 
 
 def _result(data: dict[str, Any], pictures: Iterable[Image] = ()) -> Result:

@@ -135,7 +135,7 @@ def _mcp(tool: Definition) -> Wire:
         "outputSchema": tool.get("output_schema", {"type": "object"}),
         "annotations": {
             "readOnlyHint": reads,
-            "destructiveHint": tool["effect"] == "destructive",
+            "destructiveHint": not (reads or tool.get("additive")),
             "idempotentHint": reads or tool.get("idempotent", False),
             "openWorldHint": True,
         },
