@@ -17,13 +17,15 @@ from toolc.config.model import MinedConfig
 from toolc.design.arguments.folding import Json
 from toolc.design.guards import slipped_exclusions, slipped_injections
 from toolc.design.model import Toolset
-from toolc.design.names.locked import earlier_names
+from toolc.design.names.locked import read_locked
+from toolc.design.names.shifted_ids import shifted_ids
 from toolc.design.names.tools import api_name
 from toolc.design.operations import NamedOperations
 from toolc.design.toolset import design
 from toolc.diagnostics import LOST_GUARD, Diagnostic, InputError, Place, refuse
 from toolc.emit.package import emit
 from toolc.emit.read import MANIFEST, read_manifest
+from toolc.emit.stamp import written_digests
 from toolc.emit.summary import Summary, summarise
 from toolc.emit.write import Changes, compare, recover, write
 from toolc.facts.decide import decide
@@ -88,7 +90,9 @@ def build(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
     earlier = _earlier_manifest(package, inputs)
     kept = {} if inputs.fresh else earlier
     arazzo, skipped = _arazzo_workflows([*settings.arazzo, *inputs.arazzo], api)
-    locked = earlier_names(kept.get("tools", []), api)
+    locked = read_locked(kept, api)
+    if shifted := list(shifted_ids(locked, api, settings, arazzo)):
+        raise InputError(*shifted)
     names = [*settings.config.workflows, *(workflow.name for workflow in arazzo)]
     named = NamedOperations(api, name, settings, locked, names)
     api = with_overrides(api, named.entries)
@@ -128,8 +132,8 @@ def build(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
     if lost := [warning for warning in warnings if warning.code == LOST_GUARD]:
         raise InputError(*lost)
     summary = summarise(toolset)
-    files = emit(toolset, summary, warnings)
-    changes = compare(package, files, earlier.get("files", {}))
+    files = emit(toolset, locked, summary, warnings)
+    changes = compare(package, files, written_digests(package, earlier))
     if not inputs.check:
         progress("Writing")
         write(package, files, changes, force=inputs.force)

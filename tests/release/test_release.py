@@ -167,6 +167,24 @@ def test_its_examples_keep_their_names(release, tmp_path, name, example, traces)
     assert_same_names(old, new)
 
 
+def test_imports_survive_a_path_that_is_renamed_in_the_first_rebuild(
+    release, shop, tmp_path
+):
+    project = shutil.copytree(release.folder / "shop", tmp_path / "shop")
+    spec, package = project / "openapi.yaml", project / "generated/shop_tools"
+    spec.write_text(spec.read_text().replace("  /orders", "  /purchases"))
+    config = project / "toolc.yaml"
+    config.write_text(config.read_text().replace("POST /orders", "createOrder"))
+    with (package / "custom.py").open("a") as custom:
+        custom.write("from .tools.orders import SHIP_ORDER  # It has no tool.\n")
+    ran = run("build", spec, "--out", package.parent, "--drop-traces")
+    assert ran.code == 0, ran.err
+    shop.on("GET /purchases/12", ORDER)
+    with toolbox(package, shop) as box:
+        total = box.call_sync("shop_get_order_total", {"order_number": 12})
+    assert total.data == {"amount": 9.5}
+
+
 def test_the_settings_of_the_whole_package_hold(package, shop):
     decided = manifest(package)
     assert decided["server"] == "https://eu.shop.example/v1"
@@ -340,11 +358,13 @@ def test_serve_runs_it(release, shop, state_home):
     assert asyncio.run(session()).structured_content["subject"] == "Rye"
 
 
-def test_diff_check_and_explain_read_it(package):
+def test_diff_check_and_explain_read_it(release, package):
     ran = run("diff", package, package, "--json")
     assert (ran.code, json.loads(ran.out)["changes"]) == (0, [])
     findings = json.loads(run("check", package, "--json").out)["findings"]
-    assert "risks-meet" in {finding["code"] for finding in findings}
+    codes = {finding["code"] for finding in findings}
+    assert "risks-meet" in codes and "runtime-edited" not in codes
+    assert ("runtime-outdated" in codes) == (package == release.package)
     ran = run("explain", package, "shop_get_order_context")
     assert ran.code == 0 and "GET /orders/{number}/notes" in ran.out
     ran = run("explain", package, "getOrder", "listOrderRefunds")

@@ -94,15 +94,18 @@ def explain(
 
 def _audit(package: Path, all: bool, as_json: bool) -> int:
     from toolc.review.audit import audit
+    from toolc.review.runtime_copy import check_runtime
     from toolc.review.snapshot import Snapshot
 
-    findings = audit(Snapshot.of_folder(package), all=all)
+    snapshot = Snapshot.of_folder(package)
+    findings = [*check_runtime(package, snapshot.manifest), *audit(snapshot, all=all)]
     if as_json:
         print(_json({"findings": [asdict(finding) for finding in findings]}))
         return int(bool(findings))
     for finding in findings:
         print(f"{finding.tool}: {finding.message} [{finding.code}]")
-        print(f"  In toolc.yaml: {finding.mend}")
+        if finding.mend:
+            print(f"  In toolc.yaml: {finding.mend}")
     print(f"Findings: {len(findings)}.")
     return int(bool(findings))
 

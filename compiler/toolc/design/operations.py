@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from toolc.config.load import Settings, ToolEntry
 from toolc.design.builtins import builtin_names
 from toolc.design.entries import Entries, joined
-from toolc.design.names.locked import Earlier
+from toolc.design.names.locked import Locked
 from toolc.design.names.tools import fit, name_operations
 from toolc.facts.model import Api
 
@@ -20,7 +20,7 @@ class NamedOperations:
         api: Api,
         prefix: str,
         settings: Settings,
-        locked: Earlier,
+        locked: Locked,
         declared_names: Iterable[str],
     ) -> None:
         self.prefix, self.locked = prefix, locked
@@ -33,12 +33,12 @@ class NamedOperations:
             if names.tool not in reserved
         }
         reserved.update(names.tool for names in locked.workflows.values())
-        known = (*locked.operations.values(), *locked.workflows.values())
         # A name from the config is left free, as it was for the build that first read it.
         renames = {
             self.full_name(e.config.name) for e in settings.tools if e.config.name
         }
-        self.aliases = {alias for names in known for alias in names.aliases} - renames
+        self.aliases = locked.names - renames
+        """Names that have been in use, retired ones too. No other tool is given one."""
         self.names = name_operations(api, prefix, kept, reserved | self.aliases)
         self.taken = {*reserved, *self.names.values()}
         self.stems = {key: self._stem(name) for key, name in self.names.items()}

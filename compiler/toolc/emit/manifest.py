@@ -10,9 +10,12 @@ from toolc.design.descriptions import prose
 from toolc.design.descriptions.arguments import is_undescribed
 from toolc.design.guards import injected_keys
 from toolc.design.model import Argument, Draft, Tool, Toolset
-from toolc.emit.modules import Address
+from toolc.design.names.locked import Address, Locked
+from toolc.design.names.moves import SIGNS, identity
+from toolc.emit.addresses import Addresses
 from toolc.emit.read import FORMAT, digest
-from toolc.facts.model import Api
+from toolc.emit.stamp import stamp
+from toolc.facts.model import Api, Operation
 from toolc.workflows.declared.expressions import Mistake
 from toolc.workflows.declared.references import walk
 from toolc.workflows.declared.scope import Result
@@ -22,12 +25,13 @@ BUILTIN_MODULE = "_builtin"
 
 
 def manifest(
-    toolset: Toolset, addresses: Mapping[str, Address], files: Mapping[str, str]
+    toolset: Toolset, locked: Locked, addresses: Addresses, files: Mapping[str, str]
 ) -> Json:
     connection, mined = toolset.connection, toolset.mined
     document: Json = {
         "format": FORMAT,
         "name": toolset.name,
+        "runtime": stamp(),
         "server": connection.server,
         "schemes": {
             s.name: _present(
@@ -38,11 +42,23 @@ def manifest(
         "security": connection.security,
         **_present(allow_origins=connection.allow_origins or None),
         "tools": [
-            *(_tool(tool, toolset, addresses[tool.name]) for tool in toolset.tools),
+            *(
+                _tool(tool, toolset, addresses.tools[tool.name])
+                for tool in toolset.tools
+            ),
             *map(_builtin, toolset.builtins),
         ],
         "excluded": [_present(**asdict(entry)) for entry in toolset.excluded],
+        "operations": {
+            key: _operation(op, addresses.endpoints[key])
+            for key, op in sorted(toolset.api.operations.items())
+        },
     }
+    retired = locked.retired(
+        {n for t in toolset.tools for n in (t.name, *t.draft.aliases)}
+    )
+    if any(retired.values()):
+        document["retired"] = retired
     if mined.episodes:
         document["traces"] = {
             "episodes": mined.episodes,
@@ -50,6 +66,11 @@ def manifest(
             "edges": mined.edges,
         }
     return document | {"files": {path: digest(files[path]) for path in sorted(files)}}
+
+
+def _operation(op: Operation, address: Address) -> Json:
+    signs = {sign: getattr(identity(op), sign) or None for sign in SIGNS}
+    return _present(module=address.module, constant=address.name, **signs)
 
 
 def _tool(tool: Tool, toolset: Toolset, address: Address) -> Json:
@@ -72,7 +93,7 @@ def _tool(tool: Tool, toolset: Toolset, address: Address) -> Json:
         ),
         "arguments": {name: own.get(name, {"in": "tool"}) for name in properties},
         "module": address.module,
-        "function": address.function,
+        "function": address.name,
     }
     return entry | _present(
         operation_id=draft.anchor.operation_id or None,

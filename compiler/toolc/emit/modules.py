@@ -3,36 +3,25 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-from toolc.design.arguments.signatures import HELPER_NAMES, MODULE_NAMES
 from toolc.design.model import Tool, Toolset
-from toolc.design.names.tools import module_name
+from toolc.emit.addresses import Addresses
 from toolc.emit.functions import Function, Scope, write_function
 from toolc.emit.python import Code, Namespace, Source
 from toolc.emit.templates import render
 from toolc.workflows.model import Listing
 
-_IMPORTED = ("ANY", "tool", "str", "int", "float", "bool", "list", "dict")
 _USES_ANY = re.compile(r"^\w+: [^=]*\bAny\b")
 
 
-@dataclass(frozen=True)
-class Address:
-    """Where a tool's function is."""
-
-    module: str
-    function: str
-
-
 class Modules:
-    def __init__(self, toolset: Toolset) -> None:
-        self._toolset = toolset
-        self.addresses: dict[str, Address] = {}
+    def __init__(self, toolset: Toolset, addresses: Addresses) -> None:
+        self._toolset, self._addresses = toolset, addresses
         self.by_module: dict[str, list[Tool]] = defaultdict(list)
         for tool in toolset.tools:
-            self.by_module[module_name(tool.draft.anchor)].append(tool)
+            self.by_module[addresses.tools[tool.name].module].append(tool)
         constants = Namespace()
         self._lookups = {
             listing: constants.claim(*self._lookup_names(listing))
@@ -44,8 +33,11 @@ class Modules:
 
     def files(self) -> Iterator[tuple[str, str]]:
         name = self._toolset.name
-        for module, tools in sorted(self.by_module.items()):
-            yield f"tools/{module}.py", self._tools_module(module, tools)
+        homed: dict[str, list[str]] = {module: [] for module in self.by_module}
+        for key, address in self._addresses.endpoints.items():
+            homed.setdefault(address.module, []).append(key)
+        for module, keys in sorted(homed.items()):
+            yield f"tools/{module}.py", self._tools_module(module, keys)
         yield "tools/__init__.py", '"""The tools, a module a resource."""\n'
         yield "__init__.py", render("init.py", name=name)
         yield "__main__.py", render("main.py", name=name)
@@ -55,16 +47,14 @@ class Modules:
         if self._shapes_used:
             yield "shapes.py", self._shapes_module()
 
-    def _tools_module(self, module: str, tools: Sequence[Tool]) -> str:
+    def _tools_module(self, module: str, operations: Sequence[str]) -> str:
         toolset, source = self._toolset, Source()
-        names = Namespace([*_IMPORTED, *MODULE_NAMES, *HELPER_NAMES])
+        tools = self.by_module.get(module, ())
         endpoints: dict[str, Code] = {}
         siblings: set[str] = set()
 
         def endpoint(key: str) -> Code:
-            if key not in endpoints:
-                endpoints[key] = names.claim(toolset.stems[key].upper())
-            return endpoints[key]
+            return endpoints.setdefault(key, Code(self._addresses.endpoints[key].name))
 
         def lookup(listing: Listing) -> Code:
             siblings.add("lookups")
@@ -81,8 +71,7 @@ class Modules:
         sections: list[tuple[dict[Code, Code], Function]] = []
         for tool in sorted(tools, key=lambda tool: tool.draft.origin != "operation"):
             known = len(endpoints)
-            stem = tool.name.removeprefix(f"{toolset.name}_")
-            name = names.claim(stem, f"{stem}_tool")
+            name = Code(self._addresses.tools[tool.name].name)
             function = write_function(
                 name, tool, toolset, Scope(source, endpoint, lookup, shape)
             )
@@ -90,8 +79,11 @@ class Modules:
             sections.append(
                 ({c: source.literal(toolset.endpoints[k]) for k, c in new}, function)
             )
-            self.addresses[tool.name] = Address(module, str(name))
-        source.imports |= {"Context", "Reply"}
+            source.imports |= {"Context", "Reply"}
+        uncalled = {
+            endpoint(key): source.literal(toolset.endpoints[key])
+            for key in sorted({*operations} - endpoints.keys())
+        }
         parameters = (p for _, function in sections for p in function.parameters)
         return render(
             "tools.py",
@@ -100,6 +92,7 @@ class Modules:
             siblings=sorted(siblings),
             imports=source.import_list(),
             sections=sections,
+            uncalled=uncalled,
         )
 
     def _api_module(self) -> str:

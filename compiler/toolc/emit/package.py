@@ -1,40 +1,34 @@
 """A Toolset as the files of its package, in memory."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from importlib.resources import files
-from importlib.resources.abc import Traversable
 
 from toolc.design.model import Tool, Toolset
+from toolc.design.names.locked import Locked
 from toolc.diagnostics import Diagnostic
 from toolc.emit import manifest
+from toolc.emit.addresses import assign_addresses
 from toolc.emit.formatting import format_json, format_python
 from toolc.emit.modules import Modules
 from toolc.emit.read import MANIFEST
 from toolc.emit.report import report
+from toolc.emit.stamp import runtime_files
 from toolc.emit.summary import Summary
 from toolc.emit.templates import render
 from toolc.runtime.providers.dialects import TARGETS, project
 
 
 def emit(
-    toolset: Toolset, summary: Summary, warnings: Sequence[Diagnostic]
+    toolset: Toolset, locked: Locked, summary: Summary, warnings: Sequence[Diagnostic]
 ) -> dict[str, str]:
-    modules = Modules(toolset)
+    addresses = assign_addresses(toolset, locked)
+    modules = Modules(toolset, addresses)
     package = format_python(dict(modules.files()))
-    package.update(_sources(files("toolc.runtime"), "_runtime"))
     package.update(_schemas(toolset, modules.by_module))
     package["requirements.txt"] = render("requirements.txt", name=toolset.name)
+    package[".gitattributes"] = render("gitattributes")
     package["REPORT.md"] = report(toolset, summary, warnings)
-    decided = manifest.manifest(toolset, modules.addresses, package)
-    return package | {MANIFEST: format_json(decided)}
-
-
-def _sources(folder: Traversable, path: str) -> Iterator[tuple[str, str]]:
-    for entry in folder.iterdir():
-        if entry.is_dir():
-            yield from _sources(entry, f"{path}/{entry.name}")
-        elif entry.name.endswith(".py"):
-            yield f"{path}/{entry.name}", entry.read_text("utf-8")
+    decided = manifest.manifest(toolset, locked, addresses, package)
+    return {**package, **runtime_files(), MANIFEST: format_json(decided)}
 
 
 def _schemas(

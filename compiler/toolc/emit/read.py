@@ -1,9 +1,10 @@
 """The manifest of a package on disk, which may be old, merged badly or not ours."""
 
 import json
+import re
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
+from typing import Annotated, Any, NotRequired, TypedDict
 
 import msgspec
 
@@ -12,6 +13,10 @@ from toolc.diagnostics import Place, refuse
 FORMAT = 1
 MANIFEST = "manifest.json"
 
+_ENDPOINT = re.compile(r'^(\w+) = Endpoint\(\s*"(\w+)",\s*"([^"\\]*)"', re.MULTILINE)
+
+# These become the names of files and variables.
+_Identifier = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*\Z")]
 _Argument = TypedDict("_Argument", {"in": str, "name": NotRequired[str | None]})
 
 
@@ -29,7 +34,7 @@ class _Tool(TypedDict):
     steps: list[str]
     lookups: list[str]
     arguments: dict[str, _Argument]
-    module: str
+    module: _Identifier
     aliases: NotRequired[list[str]]
     renamed_from: NotRequired[str]
     plan: NotRequired[list[_Step]]
@@ -38,6 +43,32 @@ class _Tool(TypedDict):
 class _Excluded(TypedDict):
     operation: str
     reason: str
+
+
+class _Operation(TypedDict, total=False):
+    operation_id: str
+    summary: str
+    schema: str
+    module: _Identifier
+    constant: _Identifier
+
+
+class _RetiredTool(TypedDict):
+    name: str
+    origin: str
+    operation: str
+    module: _Identifier
+    aliases: NotRequired[list[str]]
+
+
+class _Retired(TypedDict):
+    tools: list[_RetiredTool]
+    operations: dict[str, _Operation]
+
+
+class _Stamp(TypedDict):
+    version: str
+    digest: str
 
 
 class _Manifest(TypedDict):
@@ -50,12 +81,19 @@ class _Manifest(TypedDict):
     security: list[list[str]]
     tools: list[_Tool]
     excluded: list[_Excluded]
+    operations: NotRequired[dict[str, _Operation]]
+    retired: NotRequired[_Retired]
+    runtime: NotRequired[_Stamp]
     files: dict[str, str]
 
 
 def digest(text: str) -> str:
     """Blind to line endings, which git may change on the way to another machine."""
     return sha256(text.replace("\r\n", "\n").encode(errors="replace")).hexdigest()[:16]
+
+
+def digest_of_file(path: Path) -> str:
+    return digest(_text(path))
 
 
 def read_manifest(package: Path) -> dict[str, Any] | None:
@@ -69,6 +107,8 @@ def read_manifest(package: Path) -> dict[str, Any] | None:
             message = f"It has format {version}, and this toolc reads up to {FORMAT}."
             raise refuse("newer-manifest", Place(str(path)), message, "Upgrade toolc.")
         msgspec.convert(document, _Manifest)
+        if "operations" not in document:
+            document["operations"] = _operations_of_first_release(package, document)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
@@ -87,3 +127,26 @@ def require_manifest(package: Path) -> dict[str, Any]:
             "Give the folder that `toolc build` wrote, such as generated/NAME_tools.",
         )
     return document
+
+
+def _operations_of_first_release(
+    package: Path, document: dict[str, Any]
+) -> dict[str, dict[str, str]]:
+    """Its manifest has no `operations`, and only its code says where each one stands."""
+    tools = [tool for tool in document["tools"] if tool["operation"]]
+    calls = (it for tool in tools for it in (tool, *tool.get("plan", ())))
+    found = {
+        it["operation"]: {key: it[key] for key in it.keys() & {"operation_id"}}
+        for it in calls
+    }
+    own = {t["operation"]: t["module"] for t in tools if t["origin"] == "operation"}
+    for path in sorted((package / "tools").glob("*.py")):
+        for constant, *parts in _ENDPOINT.findall(_text(path)):
+            about = found.setdefault(key := " ".join(parts), {})
+            if "module" not in about and own.get(key, path.stem) == path.stem:
+                about.update(module=path.stem, constant=constant)
+    return found
+
+
+def _text(path: Path) -> str:
+    return path.read_text("utf-8-sig", errors="replace")

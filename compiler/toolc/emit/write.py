@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from toolc.diagnostics import Diagnostic, InputError, Place, refuse
-from toolc.emit.read import MANIFEST, digest
+from toolc.emit.read import MANIFEST, digest, digest_of_file
 
 _SHOWN = 10
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
@@ -30,14 +30,14 @@ class Changes:
 def compare(
     package: Path, files: Mapping[str, str], written: Mapping[str, str]
 ) -> Changes:
-    """`written` is the earlier manifest's digest of each file."""
+    """`written` is the digest of each file as the earlier build wrote it."""
     on_disk = {
         path.relative_to(package).as_posix(): path
         for path in package.rglob("*")
         if path.is_file()
     }
     found = {
-        name: digest(path.read_text("utf-8-sig", errors="replace"))
+        name: digest_of_file(path)
         for name, path in sorted(on_disk.items())
         if name in files or name in written
     }

@@ -33,11 +33,11 @@ def select(api: Api, include: Sequence[Selector], exclude: Sequence[Selector]) -
     warnings = [_unmatched(api, each, guards=each in exclude) for each in unmatched]
     left_out: dict[str, Excluded] = {}
     for key, op in api.operations.items():
+        known_as = op.operation_id or None
         if by := next((each for each in exclude if key in matches[each]), None):
-            known_as = op.operation_id or None
             left_out[key] = Excluded(key, by.place.portable, by.text, known_as)
         elif include and not any(key in matches[each] for each in include):
-            left_out[key] = Excluded(key, include[0].place.portable)
+            left_out[key] = Excluded(key, include[0].place.portable, None, known_as)
     if len(left_out) == len(api.operations):
         raise refuse(
             "no-operations",

@@ -30,8 +30,8 @@ class Finding:
     code: str
     tool: str
     message: str
-    mend: str
-    """What to put in toolc.yaml."""
+    mend: str = ""
+    """What to put in toolc.yaml, if that is where the cure lies."""
 
 
 def audit(package: Snapshot, *, all: bool = False) -> list[Finding]:
@@ -54,7 +54,7 @@ def _risks(tools: Sequence[Json]) -> Iterator[Finding]:
             having[risk] += [] if needs_approval(entry) else [entry]
     if all(having.values()):
         untrusted, private, outbound = (
-            _some([entry["name"] for entry in entries]) for entries in having.values()
+            some([entry["name"] for entry in entries]) for entries in having.values()
         )
         yield Finding(
             "risks-meet",
@@ -78,7 +78,7 @@ def _invisible(entry: Json) -> Iterator[Finding]:
         yield Finding(
             "invisible-characters",
             entry["name"],
-            f"The spec's text holds {_some(sorted(set(found)))}, which a reviewer cannot"
+            f"The spec's text holds {some(sorted(set(found)))}, which a reviewer cannot"
             " see. toolc took them out; read what is left, and put it in your own words.",
             _config({_key(entry): mend}),
         )
@@ -169,7 +169,7 @@ def _words(name: str) -> tuple[str, ...]:
     return tuple(map(singular, split(name)))
 
 
-def _some(names: Sequence[str]) -> str:
+def some(names: Sequence[str]) -> str:
     return prose.series([*names[:2], f"{len(names) - 2} more"] if names[3:] else names)
 
 

@@ -1,11 +1,12 @@
 """What changed between two packages, as an agent would meet it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from toolc.design.arguments.folding import Json
 from toolc.design.definitions import tokens
 from toolc.design.descriptions import prose
+from toolc.design.names.moves import Identity, follow
 from toolc.review.schema_changes import Finding, SchemaChanges
 from toolc.review.snapshot import Snapshot, needs_approval
 
@@ -51,6 +52,7 @@ def _findings(old: Snapshot, new: Snapshot) -> Iterator[tuple[str | None, Findin
     successors = {
         a: n for n, e in new.entries.items() for a in (*e.get("aliases", ()), n)
     }
+    moves = follow(*(Identity.in_manifest(it.manifest) for it in (old, new)))
     same_shared = old.shared == new.shared
     for name, was in old.entries.items():
         if (successor := successors.get(name)) is None:
@@ -60,7 +62,7 @@ def _findings(old: Snapshot, new: Snapshot) -> Iterator[tuple[str | None, Findin
             continue
         now = new.entries[successor]
         before, after = old.definitions[name], new.definitions[successor]
-        found = list(_entry(was, now))
+        found = [*_entry(was, now), *_operations(was, now, moves)]
         if "security" in was or "security" in now:
             found += _security(old.security(was), new.security(now))
         if before["description"] != after["description"]:
@@ -69,6 +71,11 @@ def _findings(old: Snapshot, new: Snapshot) -> Iterator[tuple[str | None, Findin
             schemas = SchemaChanges(old.shared, new.shared)
             found += schemas.between(before["input_schema"], after["input_schema"])
         yield from ((successor, finding) for finding in found)
+    for name, was in old.entries.items():
+        for alias in was.get("aliases", ()):
+            if (heir := successors.get(alias)) and heir != successors.get(name):
+                found = list(_operations(was, new.entries[heir], moves))
+                yield from ((alias, finding) for finding in found if finding.breaking)
     for name in sorted(new.entries.keys() - set(map(successors.get, old.entries))):
         yield name, Finding("tool-added", False, f"added{_calls(new.entries[name])}")
 
@@ -124,14 +131,28 @@ def _entry(old: Json, new: Json) -> Iterator[Finding]:
     if old["visible"] != new["visible"]:
         text = "is now listed" if new["visible"] else "is now found only by search"
         yield Finding("visibility-changed", False, text)
-    if old["operation"] != new["operation"]:
-        yield Finding("operation-moved", False, f"now calls `{new['operation']}`")
     yield from _server(old.get("server"), new.get("server"))
     yield from _fields(old, new)
     yield from _steps(old, new)
     for name, was in old["arguments"].items():
         if "lookup" in was and "lookup" not in new["arguments"].get(name, was):
             yield Finding("lookup-lost", True, f"`{name}` no longer takes a name")
+
+
+def _operations(old: Json, new: Json, moves: Mapping[str, str]) -> Iterator[Finding]:
+    """Whether the tool, and each of its steps, still calls what it did."""
+    was, now = old["operation"], new["operation"]
+    if was != now and moves.get(was, was) in new["steps"]:
+        yield Finding("operation-moved", False, f"now calls `{now}`")
+    elif was != now:
+        yield Finding("tool-retargeted", True, f"calls `{now}` in place of `{was}`")
+    steps = {step["name"]: step["operation"] for step in new.get("plan", ())}
+    for step in old.get("plan", ()):
+        name, was = step["name"], step["operation"]
+        now = steps.get(name, was)
+        if was != old["operation"] and now not in (was, moves.get(was)):
+            text = f"the step `{name}` calls `{now}` in place of `{was}`"
+            yield Finding("step-retargeted", True, text)
 
 
 def _fields(old: Json, new: Json) -> Iterator[Finding]:

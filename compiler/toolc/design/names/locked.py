@@ -1,14 +1,23 @@
 """The names that an earlier build gave, which a rebuild keeps."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import NamedTuple
 
+from toolc.design.arguments.folding import Json
+from toolc.design.names.moves import PLACEHOLDER, Identity, follow, identity
 from toolc.facts.model import Api, Operation
 from toolc.words import snake
 
-_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+_REMEMBERED = (
+    "name",
+    "aliases",
+    "renamed_from",
+    "origin",
+    "declared_as",
+    "effect",
+    "module",
+)
 
 ArgumentKey = tuple[str, str | None, str]
 """Location, wire name, and the step's operation unless that is the anchor."""
@@ -20,57 +29,95 @@ class Names:
     """The one that toolc gave. A name from the config is read from there each time."""
     aliases: tuple[str, ...] = ()
     arguments: Mapping[ArgumentKey, str] = field(default_factory=dict)
+    module: str = ""
+
+
+class Address(NamedTuple):
+    """Where something is in a package's code: `tools/<module>.py`, under this name."""
+
+    module: str
+    name: str
 
 
 @dataclass(frozen=True)
-class Earlier:
+class Locked:
     operations: Mapping[str, Names] = field(default_factory=dict)
     """By the key that each operation has today."""
     workflows: Mapping[str, Names] = field(default_factory=dict)
     """By the declared name, or else by the anchor's key."""
     visible: frozenset[str] = frozenset()
+    moves: Mapping[str, str] = field(default_factory=dict)
+    """The present key of each earlier operation that is still there."""
+    records: Mapping[str, Json] = field(default_factory=dict)
+    """The manifest's entry for each earlier operation, by its earlier key."""
+    tools: Sequence[Json] = ()
+    """The manifest's entry for each earlier tool, the retired ones last."""
+
+    @property
+    def names(self) -> set[str]:
+        """Every name that has meant something, and so may mean nothing else."""
+        return {name for tool in self.tools for name in _every_name(tool)}
+
+    def retired(self, names: Container[str]) -> Json:
+        """What the next manifest must remember, given the names that still call a tool."""
+        tools = [
+            {key: tool[key] for key in _REMEMBERED if key in tool}
+            | {"operation": self.moves.get(tool["operation"], tool["operation"])}
+            for tool in self.tools
+            if any(name not in names for name in _every_name(tool))
+        ]
+        gone = {k: about for k, about in self.records.items() if k not in self.moves}
+        tools.sort(key=lambda tool: tool["name"])
+        return {"tools": tools, "operations": dict(sorted(gone.items()))}
 
 
-def earlier_names(tools: Iterable[Mapping[str, Any]], api: Api) -> Earlier:
-    """From a manifest's tools. An operation is followed through a change of its path."""
-    entries = [tool for tool in tools if tool["origin"] != "builtin"]
-    known = {tool["operation"] for tool in entries}
-    new = [op for key, op in api.operations.items() if key not in known]
-    moved = {_blanked(op.key): op.key for op in new}
-    by_id = {op.operation_id: op.key for op in new if op.operation_id}
+def read_locked(manifest: Json, api: Api) -> Locked:
+    """From the earlier manifest, or from none. An operation is followed if it moves."""
+    if not manifest:
+        return Locked()
+    retired = manifest.get("retired", {"tools": [], "operations": {}})
+    entries = [tool for tool in manifest["tools"] if tool["origin"] != "builtin"]
+    visible = frozenset(tool["name"] for tool in entries if tool["visible"])
+    entries += retired["tools"]
+    records = retired["operations"] | manifest["operations"]
+    before = Identity.in_manifest(manifest | {"tools": entries, "operations": records})
+    # One that is only left out of this build has not moved.
+    left_out = {entry.operation for entry in api.excluded}
+    before = [it for it in before if it.key not in left_out]
+    moves = follow(before, map(identity, api.operations.values()))
     operations: dict[str, Names] = {}
     workflows: dict[str, Names] = {}
     for tool in entries:
-        key = tool["operation"]
-        if key not in api.operations:
-            key = moved.get(_blanked(key)) or by_id.get(tool.get("operation_id", ""))
+        key = moves.get(tool["operation"])
         if key is None:
             continue
         arguments = dict(_arguments(tool, api.operations[key]))
         given = tool.get("renamed_from", tool["name"])
-        aliases = {tool["name"], *tool.get("aliases", ())} - {given}
-        names = Names(given, tuple(sorted(aliases)), arguments)
+        aliases = tuple(sorted({*_every_name(tool)} - {given}))
+        names = Names(given, aliases, arguments, tool["module"])
         if tool["origin"] == "operation":
             operations.setdefault(key, names)
         else:
             workflows.setdefault(tool.get("declared_as", key), names)
-    visible = frozenset(tool["name"] for tool in entries if tool["visible"])
-    return Earlier(operations, workflows, visible)
+    return Locked(operations, workflows, visible, moves, records, entries)
 
 
-def _arguments(
-    tool: Mapping[str, Any], op: Operation
-) -> Iterator[tuple[ArgumentKey, str]]:
+def _every_name(tool: Json) -> tuple[str, ...]:
+    return tool["name"], *tool.get("aliases", ())
+
+
+def _arguments(tool: Json, op: Operation) -> Iterator[tuple[ArgumentKey, str]]:
     """A path parameter's name is never sent, so one that was renamed is known by its place."""
-    before, after = (_PLACEHOLDER.findall(it) for it in (tool["operation"], op.key))
+    before, after = (PLACEHOLDER.findall(it) for it in (tool["operation"], op.key))
     gone, new = (
         [n for n in before if n not in after],
         [n for n in after if n not in before],
     )
     renamed = dict(zip(gone, new, strict=True)) if len(gone) == len(new) else {}
-    had = {(about["in"], about.get("name")) for about in tool["arguments"].values()}
+    arguments = tool.get("arguments", {})
+    had = {(about["in"], about.get("name")) for about in arguments.values()}
     arrivals = {snake(s.name): s for s in op.inputs if s.name and s not in had}
-    for name, about in tool["arguments"].items():
+    for name, about in arguments.items():
         location, wire_name = about["in"], about.get("name")
         step = about.get("step", "")
         if location == "path" and not step:
@@ -80,7 +127,3 @@ def _arguments(
             # It may only have moved, or be spelled another way.
             location, wire_name = arrivals.pop(snake(wire_name), (location, wire_name))
         yield (location, wire_name, step), name
-
-
-def _blanked(key: str) -> str:
-    return _PLACEHOLDER.sub("{}", key)
