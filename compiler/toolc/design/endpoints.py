@@ -11,6 +11,7 @@ from toolc.design.descriptions import prose
 from toolc.facts.model import Api, Operation
 from toolc.facts.optional_bodies import can_omit_body
 from toolc.facts.paging import paging_slots
+from toolc.facts.reply_headers import ReplyHeaders
 from toolc.facts.slashes import spans_segments, uses_resource_names
 from toolc.openapi import media
 from toolc.openapi.model import Parameter, Slot
@@ -47,6 +48,7 @@ class Wirer:
         self.credentials = Credentials(api)
         self._api, self._mined = api, mined
         self._resource_names = uses_resource_names(api)
+        self._reply_headers = ReplyHeaders(api)
         self._inject = {name.lower(): key for name, key in inject.items()}
 
     def wire(self, op: Operation, config: ToolConfig, check_with: str | None) -> Wiring:
@@ -71,6 +73,8 @@ class Wirer:
             security=None if access.security == self._api.security else access.security,
             credential_slots=access.filled,
             inject={str(slot): name for slot, name in injected.items()},
+            shows=self._reply_headers.shown(op),
+            gives_file=_gives_file(op),
             rows=op.rows,
             paging=op.paging,
             idempotency_slot=str(keys[0]) if keys else None,
@@ -159,6 +163,12 @@ def _as_header(op: Operation, name: str, media_type: str) -> str:
             if alike and media_type == media.JSON and media.is_sendable(stated):
                 return stated
     return media_type
+
+
+def _gives_file(op: Operation) -> bool:
+    answer, schema = op.success.media_type or "*/*", op.success.schema
+    is_data = schema is not None and schema.types != ("string",)
+    return media.kind(answer) in ("text", "binary") and not (is_data or "*/*" in answer)
 
 
 def _styles(op: Operation) -> Iterator[tuple[str, Style]]:

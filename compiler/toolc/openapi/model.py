@@ -98,7 +98,7 @@ class Success:
     schema: Schema | None = None
     example: Any = None
     headers: tuple[str, ...] = ()
-    """Declared header names, in lower case."""
+    """The headers that any of them, a 303 or a 304 declares, in lower case."""
     links: tuple[Link, ...] = ()
 
 

@@ -45,10 +45,12 @@ class Responses:
             return Success()
         main = next((r for r in good if r.get("content") or r.get("schema")), good[0])
         content = self._content(main) or self._swagger_content(main, operation)
+        answers = [*good, *(responses[s] for s in ("303", "304") if s in responses)]
+        headers = {it.lower() for r in answers for it in as_mapping(r.get("headers"))}
         return Success(
             statuses,
             *content,
-            headers=tuple(sorted(map(str.lower, as_mapping(main.get("headers"))))),
+            headers=tuple(sorted(headers)),
             links=self._links(main) if main.get("links") else (),
         )
 

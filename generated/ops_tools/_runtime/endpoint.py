@@ -106,6 +106,10 @@ class Endpoint:
     credential_slots: Mapping[str, str] = field(default_factory=dict)
     inject: Mapping[str, str] = field(default_factory=dict)
     """Slots, each with the key of the call's context that fills it."""
+    shows: tuple[str, ...] = ()
+    """The reply's headers that are part of the answer, in lower case."""
+    gives_file: bool = False
+    """Whether the reply is a text or a file, even one that happens to hold JSON."""
     rows: str | None = None
     """Where a list's rows are in the reply. Empty for a bare array."""
     paging: Paging | None = None

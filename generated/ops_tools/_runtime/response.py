@@ -45,6 +45,8 @@ class Response:
     """Whether the limit that it passed is that of time."""
     broken: bool = False
     """Whether it began as the JSON that it claimed to be, and is none."""
+    shows: tuple[str, ...] = ()
+    """The headers that are part of the answer."""
     items: list[Any] | None = None
     total: int | None = None
     more: bool = False
@@ -77,7 +79,7 @@ class Response:
         kept = [row.data for row in self.rows() if keep(row)]
         total = None if self.more else len(kept)
         return replace(
-            self, data=kept, items=kept, total=total, cursor_after=_no_cursor
+            self, data=kept, items=kept, total=total, cursor_after=_no_cursor, shows=()
         )
 
     def pick(self, latest: str | None = None) -> "Response":
@@ -94,7 +96,9 @@ class Response:
                 step=self.step,
             )
         row = max(rows, key=lambda row: _rank(row.at(latest))) if latest else rows[0]
-        return replace(self, data=row.data, items=None, total=None, more=False)
+        return replace(
+            self, data=row.data, items=None, total=None, more=False, shows=()
+        )
 
     def search(self, *terms: Any, context_lines: int = 2) -> "Response":
         """Asks that only the lines that hold one of these literal terms be shown."""

@@ -13,7 +13,9 @@ from .._runtime import (
     tool,
 )
 
-GET_RUN_LOG = Endpoint("GET", "/runs/{run_id}/log", accept="text/plain, */*;q=0.8")
+GET_RUN_LOG = Endpoint(
+    "GET", "/runs/{run_id}/log", accept="text/plain, */*;q=0.8", gives_file=True
+)
 
 
 @tool(effect="read")

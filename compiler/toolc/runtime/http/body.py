@@ -2,11 +2,11 @@
 
 import asyncio
 import json
-from contextlib import suppress
 from dataclasses import replace
 
 import httpx2
 
+from ..endpoint import Endpoint
 from ..response import Response
 from ..values import parse_json
 from .markup import xml_charset
@@ -15,12 +15,24 @@ MOST_BYTES = 16 * 1024 * 1024
 _TEXT_TYPES = ("text/", "json", "xml", "yaml", "javascript")
 
 
-async def receive(reply: httpx2.Response, step: str, seconds: float) -> Response:
+async def receive(
+    reply: httpx2.Response, endpoint: Endpoint, step: str, seconds: float
+) -> Response:
     body, stalled = await _read(reply, seconds)
     headers = dict(reply.headers.items())
     kind = headers.get("content-type", "").partition(";")[0].strip().lower()
     url, cut = str(reply.url), stalled or len(body) > MOST_BYTES
-    response = Response(None, reply.status_code, kind, headers, url, step, cut)
+    response = Response(
+        None,
+        reply.status_code,
+        kind,
+        headers,
+        url,
+        step,
+        cut,
+        stalled,
+        shows=endpoint.shows,
+    )
     if not body:
         return response
     if kind.endswith("xml") and not reply.charset_encoding:
@@ -28,21 +40,27 @@ async def receive(reply: httpx2.Response, step: str, seconds: float) -> Response
             f"{kind}; charset={xml_charset(body) or 'utf-8'}"
         )
     text = body[:MOST_BYTES].decode(reply.encoding or "utf-8", "replace")
-    labelled, document = kind.endswith(("/json", "+json")), text.removeprefix("\ufeff")
-    with suppress(ValueError, RecursionError):
-        value = parse_json(document)
-        if isinstance(value, dict | list):
-            # It has closed, so it is whole, even if the connection stays open.
-            return replace(response, data=value, cut=False)
-        if labelled and not cut:
-            return replace(response, data=value)
+    is_json = kind.endswith(("/json", "+json"))
     is_text = any(it in kind for it in _TEXT_TYPES) or "\ufffd" not in text
-    return replace(
-        response,
-        data=text if is_text and "\0" not in text else body[:MOST_BYTES],
-        stalled=stalled,
-        broken=labelled and _breaks_off(document.lstrip()),
-    )
+    if not is_text or "\0" in text:
+        return replace(response, data=body[:MOST_BYTES], broken=is_json)
+    # Specs often promise text where JSON comes, but a download may be of any type.
+    is_file = endpoint.gives_file and (not is_json or "octet-stream" in endpoint.accept)
+    if is_file and reply.is_success:
+        return replace(response, data=text)
+    return _parsed(replace(response, data=text), is_json)
+
+
+def _parsed(response: Response, is_json: bool) -> Response:
+    text = response.data.removeprefix("\ufeff")
+    try:
+        value = parse_json(text)
+    except (ValueError, RecursionError):
+        return replace(response, broken=is_json and _breaks_off(text.lstrip()))
+    # What has closed is whole, even if the connection stays open.
+    if isinstance(value, dict | list) or (is_json and not response.cut):
+        return replace(response, data=value, cut=False, stalled=False)
+    return response
 
 
 async def _read(reply: httpx2.Response, seconds: float) -> tuple[bytes, bool]:

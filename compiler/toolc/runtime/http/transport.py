@@ -9,7 +9,7 @@ import httpx2
 
 from .. import journal
 from ..calls import Invocation
-from ..endpoint import Api
+from ..endpoint import Api, Endpoint
 from ..errors import ToolError
 from ..response import Response
 from .auth import Auth, Credentials
@@ -96,11 +96,16 @@ class Transport:
         encoded = [(name.encode(), text.encode()) for name, text in headers.items()]
         # Not built by the client, whose jar would carry cookies between callers.
         sent = httpx2.Request(endpoint.method, url, headers=encoded, content=content)
-        exchange = partial(self._exchange, call, step)
+        exchange = partial(self._exchange, endpoint, call, step)
         return await follow(sent, endpoint, self.servers, exchange)
 
     async def _exchange(
-        self, call: Invocation, step: str, sent: httpx2.Request, at_home: bool
+        self,
+        endpoint: Endpoint,
+        call: Invocation,
+        step: str,
+        sent: httpx2.Request,
+        at_home: bool,
     ) -> Response:
         left, client = call.seconds_left, self._client()
         if left <= 0:
@@ -114,7 +119,7 @@ class Transport:
                     follow_redirects=False,
                     auth=client.auth if at_home else None,
                 )
-            return await receive(reply, step, call.seconds_left / 2)
+            return await receive(reply, endpoint, step, call.seconds_left / 2)
         except (httpx2.HTTPError, TimeoutError) as problem:
             reached = not isinstance(problem, _NOTHING_SENT)
             raise _no_reply(step, problem, may_have_run=reached) from problem

@@ -33,6 +33,8 @@ async def render(
     reader = Reader(form, names, Picker(form.fields or ()))
     contents = await _read(reply, reader)
     notes = {**mask(dict(notes), form.secrets), **reader.picker.notes()}
+    if reader.headers:
+        notes["response_headers"] = reader.headers
     cap = form.max_tokens
     if not form.detailed:
         cap = min(cap, max(_CONCISE_TOKENS, int(cap * _CONCISE_SHARE)))
@@ -118,8 +120,9 @@ class _Page:
 
     def _part(self, key: str, content: Content, room: int | None) -> Any:
         if content.response.cut:
+            why = "came too slowly" if content.response.stalled else "was too large"
             self.advice.append(
-                f"The {key or 'reply'} was too large to read to its end, so this is about"
+                f"The {key or 'reply'} {why} to read to its end, so this is about"
                 " its start only. Ask the API for less."
             )
         if content.rows is None:

@@ -1,6 +1,5 @@
 """Takes from a response what the caller asked to see, without secrets."""
 
-import re
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,6 +11,7 @@ from ..secrets import Secrets, hide, mask, reveal
 from ..values import at, leaves, put, to_text
 from .concise import condense, skim
 from .fields import Level, is_long_text, is_uuid, without_id
+from .headers import NOT_MODIFIED, answering_headers, without_body
 from .payload import (
     clean,
     simplified,
@@ -67,6 +67,8 @@ class Reader:
     form: Form
     names: Names
     picker: Picker
+    headers: dict[str, str] = field(default_factory=dict)
+    """Those of replies that have a body too, each after its part's name."""
 
     async def read(self, view: View, part: str, level: Level = Level.ITEM) -> Content:
         response, data = view.response, view.response.data
@@ -74,6 +76,14 @@ class Reader:
         if response.parts is not None:
             each = await self._each(view, part)
             return Content({}, [value for value in each if value is not None], response)
+        headers = mask(answering_headers(response), self.form.secrets, links=True)
+        is_empty = data in (None, "", b"", {}) and not (
+            view.many and response.items is not None
+        )
+        if is_empty or response.status == NOT_MODIFIED:
+            return Content(without_body(response, headers))
+        if level is Level.ITEM:
+            self.headers |= {_under(part, name): it for name, it in headers.items()}
         if isinstance(data, bytes) and data:
             about = {"binary": True, "media_type": response.media_type}
             return Content({**about, "bytes": len(data)}, None, response)
@@ -95,11 +105,6 @@ class Reader:
             always = [view.shape.rename.get(it, it) for it in view.shape.always]
             shown, left_out = skim(shown, always)
             return Content(facts, shown, response, left_out)
-        if data in (None, "", b"", {}):
-            # It may be all that tells the id of what was made. Its query may be signed.
-            made = re.split("[?#]", response.header("location") or "")[0]
-            where = {"location": mask(made, self.form.secrets)} if made else {}
-            return Content({"ok": True, "status": response.status, **where})
         item, envelope = unwrap(with_included(data), view.shape.within)
         [value] = await self._show(view, [item], part, level)
         if envelope and isinstance(value, dict):
@@ -193,6 +198,10 @@ class Reader:
     def _context_lines(self, declared: int | None) -> int:
         given = (self.form.context_lines, declared, 2)
         return next(count for count in given if count is not None)
+
+
+def _under(part: str, path: str) -> str:
+    return f"{part}.{path}" if part else path
 
 
 def _readable(shape: Shape, raw: list[Any]) -> list[Any]:
