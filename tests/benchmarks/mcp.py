@@ -9,8 +9,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
+from functools import partial
+from urllib.parse import urlsplit
 
+import httpx2
 from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
 
 from tests.support.data import CACHE
 from tests.support.pets import build_pets, serving, stock
@@ -26,6 +31,27 @@ SCENARIOS = (
     "http-header-validation",
 )
 CALLS = 200
+
+
+async def relay(config, reader, writer):
+    """Passes a connection on with the token, since the suite can send no header."""
+
+    async def copy(source, sink, added=b""):
+        with suppress(ConnectionError):
+            while data := await source.read(1 << 16):
+                sink.write(data.replace(b" HTTP/1.1\r\n", b" HTTP/1.1\r\n" + added))
+        sink.close()
+
+    url = urlsplit(config["url"])
+    replies, server = await asyncio.open_connection(url.hostname, url.port)
+    header = f"Authorization: {config['headers']['Authorization']}\r\n".encode()
+    await asyncio.gather(copy(reader, server, header), copy(replies, writer))
+
+
+async def relayed_conformance(config, scratch):
+    async with await asyncio.start_server(partial(relay, config), "127.0.0.1") as front:
+        url = f"http://127.0.0.1:{front.sockets[0].getsockname()[1]}/mcp"
+        return await asyncio.to_thread(list, conformance(url, scratch))
 
 
 def conformance(url, scratch):
@@ -59,6 +85,12 @@ async def concurrent_calls(server, mode):
     return right == CALLS, f"{right}/{CALLS} right in {seconds:.1f} s"
 
 
+async def concurrent_over_http(config, mode):
+    async with httpx2.AsyncClient(headers=config["headers"], timeout=60) as client:
+        transport = streamable_http_client(config["url"], http_client=client)
+        return await concurrent_calls(transport, mode)
+
+
 def measure(scratch, api):
     package = build_pets(scratch)
     stdio = StdioServerParameters(
@@ -67,11 +99,11 @@ def measure(scratch, api):
         cwd=package.path.parent,
     )
     with serving(package, "--base-url", api.url) as config:
-        yield from conformance(config["url"], scratch)
-        for transport, server in {"HTTP": config["url"], "stdio": stdio}.items():
-            for mode in ("auto", "legacy"):
-                outcome = asyncio.run(concurrent_calls(server, mode))
-                yield f"at once, {transport}, {mode}", *outcome
+        yield from asyncio.run(relayed_conformance(config, scratch))
+        for mode in ("auto", "legacy"):
+            over_http = asyncio.run(concurrent_over_http(config, mode))
+            yield f"at once, HTTP, {mode}", *over_http
+            yield f"at once, stdio, {mode}", *asyncio.run(concurrent_calls(stdio, mode))
 
 
 def main():

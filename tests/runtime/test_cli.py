@@ -90,7 +90,6 @@ def test_deferred_loading_replaces_the_built_ins(run):
         (["serve", "--allow-host", "a.test:8443"], "no scheme or port"),
         (["serve", "--host", "127.0.0.1"], "need --http"),
         (["serve", "--http", "0", "--host", "127.0.0.2"], "--allow-host"),
-        (["serve", "--http", "0", "--allow-host", "a.test"], "TOOLC_SHOP_MCP_TOKEN"),
     ],
     ids=lambda value: str(value)[:60],
 )
@@ -135,6 +134,13 @@ def test_the_printed_config_holds_all_that_the_server_needs(tmp_path, monkeypatc
         "TOOLC_SHOP_AUDIT_LOG": str(tmp_path / "audit.jsonl"),
         "TOOLC_SHOP_TOKEN": "",
     }
+
+
+def test_a_short_token_is_refused(run, monkeypatch):
+    monkeypatch.setenv("TOOLC_SHOP_MCP_TOKEN", "short")
+    code, _, err = run("serve", "--http", "0")
+    assert code == 2
+    assert "TOOLC_SHOP_MCP_TOKEN to a secret of at least 16" in err
 
 
 def test_a_port_in_use_is_bad_input(run):

@@ -52,7 +52,8 @@ class Approval:
     """The rows that names led to, by argument, and what was read, by operation."""
 
 
-Approver = Callable[[Approval], bool | Awaitable[bool]]
+Approver = Callable[[Approval], bool | Awaitable[bool | None] | None]
+"""Only True approves. False refuses, and anything else leaves the question open."""
 Policy = Callable[[Approval], bool | None]
 """True demands approval, False waives it, and None leaves it to the tool."""
 

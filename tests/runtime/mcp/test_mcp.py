@@ -16,7 +16,8 @@ from tests.support.server import Answer, Server
 
 MODES = {"auto": "2026-07-28", "legacy": "2025-11-25"}
 TOKEN = "an-invented-token-for-tests"
-ACCEPTED = {"approval": types.ElicitResult(action="accept")}
+YES = {"approve": True}
+ACCEPTED = {"approval": types.ElicitResult(action="accept", content=YES)}
 DECLINED = {"approval": types.ElicitResult(action="decline")}
 CUSTOM = '''
 from ._runtime import Endpoint, tool
@@ -89,12 +90,15 @@ def in_process(package, server, tmp_path):
 
 
 class User:
-    def __init__(self, *actions):
-        self.actions, self.questions = list(actions), []
+    def __init__(self, *actions, content=YES):
+        self.actions, self.content, self.questions = list(actions), content, []
 
     async def __call__(self, _, form):
         self.questions.append(form.message)
-        return types.ElicitResult(action=self.actions.pop(0))
+        [(name, field)] = form.requested_schema["properties"].items()
+        assert form.requested_schema["required"] == [name]
+        assert field["type"] == "boolean" and "default" not in field
+        return types.ElicitResult(action=self.actions.pop(0), content=self.content)
 
 
 def deletion(pet_id):
@@ -175,6 +179,46 @@ def test_http_needs_the_token_and_an_allowed_host(http, headers, status):
     body = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}
     reply = httpx2.post(http["url"], json=body, headers=usual | headers, timeout=30)
     assert reply.status_code == status
+
+
+def test_with_no_token_set_the_server_makes_one_and_needs_it(package, api):
+    with serving(package, "--base-url", api.url, TOOLC_SHOP_MCP_TOKEN=" ") as config:
+        for headers in ({}, {"Authorization": "Bearer"}):
+            assert httpx2.post(config["url"], headers=headers).status_code == 401
+
+        async def session():
+            async with httpx2.AsyncClient(headers=config["headers"]) as client:
+                transport = streamable_http_client(config["url"], http_client=client)
+                await whole_session(transport, "auto", api, 6)
+
+        asyncio.run(session())
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize(
+    ("action", "content", "error"),
+    [
+        ("accept", None, "approval_dismissed"),
+        ("accept", {"approve": "true"}, "approval_dismissed"),
+        ("accept", {"approve": 1}, "approval_dismissed"),
+        ("cancel", YES, "approval_dismissed"),
+        ("accept", {"approve": False}, "approval_denied"),
+        ("decline", YES, "approval_denied"),
+    ],
+)
+def test_only_a_true_approves_and_a_dismissal_is_no_refusal(
+    in_process, server, mode, action, content, error
+):
+    user = User(action, "accept", content=content)
+
+    async def scenario(client):
+        stopped = await client.call_tool("shop_delete_pet", deletion(1))
+        assert stopped.structured_content["error"] == error
+        assert server.seen("DELETE *") == []
+        user.content = YES
+        assert not (await client.call_tool("shop_delete_pet", deletion(1))).is_error
+
+    in_process(scenario, mode=mode, elicitation_callback=user)
 
 
 def test_an_approval_is_good_once_and_only_for_what_was_shown(in_process, server):

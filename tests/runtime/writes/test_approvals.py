@@ -40,6 +40,17 @@ def test_with_no_approver_a_destructive_tool_refuses(shop, server):
     assert not server.requests
 
 
+@pytest.mark.parametrize("answer", ["no", "yes", 1, {"approve": False}, None])
+def test_only_true_approves(open_shop, server, answer):
+    assert delete(open_shop(approve=lambda _: answer))["error"] == "approval_dismissed"
+    assert server.seen("DELETE *") == []
+
+
+@pytest.mark.parametrize("verdict", ["", 0, []])
+def test_only_false_from_a_policy_waives_approval(open_shop, verdict):
+    assert delete(open_shop(policy=lambda _: verdict))["error"] == "approval_required"
+
+
 def test_an_approval_is_good_once(open_shop, server):
     server.on("DELETE /orders/1", Answer(status=204))
     asked, answers = [], [False, True, False]

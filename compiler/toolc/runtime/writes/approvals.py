@@ -50,7 +50,7 @@ def propose(
         looked_up=sender.looked_up,
     )
     verdict = policy(proposal) if policy else None
-    if verdict is None:
+    if not verdict and verdict is not False:
         return proposal
     why = proposal.why or "The host's policy asks for it."
     return replace(proposal, why=why if verdict else "")
@@ -71,13 +71,24 @@ async def obtain(proposal: Approval, sender: Sender) -> None:
     except Exception as problem:
         raise ApproverFailed(problem) from problem
     call.start_clock()
-    if not granted:
-        raise ToolError(
+    if granted is not True:
+        raise not_approved(granted, would_do=proposal.would_do)
+
+
+def not_approved(answer: object, **details: Any) -> ToolError:
+    if answer is False:
+        return ToolError(
             "approval_denied",
             "Approval was refused, so this was not sent. Do not try it again, or in"
             " another way; ask the user what they want instead.",
-            would_do=proposal.would_do,
+            **details,
         )
+    return ToolError(
+        "approval_dismissed",
+        "The question was dismissed with no yes or no, so this was not sent. Ask the"
+        " user whether they want it, and if so call again.",
+        **details,
+    )
 
 
 def _in_words(

@@ -11,17 +11,22 @@ from mcp.server.caching import CacheHint
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from ..calls import Approval, Result
-from ..errors import ToolError
 from ..providers.messages import encodable_data, encoded_images
 from ..toolbox import Toolbox
 from ..values import to_json
+from ..writes.approvals import not_approved
 
 _Request = ServerRequestContext[Any, Any]
 _Form = types.ElicitRequestFormParams
 _QUESTION = "approval"
 _QUESTION_SECONDS = 600
 _MOST_OPEN_QUESTIONS = 1_000
-_DECLINED = "Approval was refused. Do not try again; ask the user what they want."
+# With no field, or with a default, a client may accept the form without asking anyone.
+_FORM = {
+    "type": "object",
+    "properties": {"approve": {"type": "boolean", "title": "Approve this call"}},
+    "required": ["approve"],
+}
 
 
 def build_server(
@@ -39,10 +44,10 @@ def build_server(
         answer = (params.input_responses or {}).get(_QUESTION)
         if call := waiting.take(params):
             if answer:
-                call.answer(_accepts(answer))
-        elif answer and not _accepts(answer):
+                call.answer(_verdict(answer))
+        elif answer and not _verdict(answer):
             # Run afresh, the call might need no approval, and go ahead against a no.
-            data = ToolError("approval_denied", _DECLINED).as_data()
+            data = not_approved(_verdict(answer)).as_data()
             return _to_mcp(Result(to_json(data), data, is_error=True))
         else:
             call = _Call(box, params, context, can_ask=_can_ask(request))
@@ -87,7 +92,7 @@ class _Call:
     ) -> None:
         self.subject = (params.name, params.arguments)
         self._asked: asyncio.Future[Approval] = asyncio.Future()
-        self._answers: asyncio.Queue[bool] = asyncio.Queue()
+        self._answers: asyncio.Queue[bool | None] = asyncio.Queue()
         approve = self._approve if can_ask else None
         self.task = asyncio.create_task(
             box.call(*self.subject, context=context, approve=approve)
@@ -99,11 +104,11 @@ class _Call:
         await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         return None if self.task.done() else _form(self._asked.result())
 
-    def answer(self, accepted: bool) -> None:
+    def answer(self, verdict: bool | None) -> None:
         self._asked = asyncio.Future()
-        self._answers.put_nowait(accepted)
+        self._answers.put_nowait(verdict)
 
-    async def _approve(self, approval: Approval) -> bool:
+    async def _approve(self, approval: Approval) -> bool | None:
         self._asked.set_result(approval)
         return await self._answers.get()
 
@@ -135,15 +140,15 @@ class _Waiting:
             call.task.cancel()
 
 
-async def _elicit(request: _Request, form: _Form) -> bool:
+async def _elicit(request: _Request, form: _Form) -> bool | None:
     """Older revisions have the server ask, while the client's request stays open."""
     try:
         answer = await request.session.elicit_form(
             form.message, form.requested_schema, request.request_id
         )
     except MCPError:
-        return False
-    return _accepts(answer)
+        return None
+    return _verdict(answer)
 
 
 def _can_ask(request: _Request) -> bool:
@@ -158,13 +163,15 @@ def _form(approval: Approval) -> _Form:
     if approval.reason:
         # Quoted, so that the model's words cannot pass for a line of ours.
         lines.append(f"The agent's reason: {to_json(approval.reason)}")
-    return _Form(
-        message="\n".join(lines), requested_schema={"type": "object", "properties": {}}
-    )
+    return _Form(message="\n".join(lines), requested_schema=_FORM)
 
 
-def _accepts(answer: object) -> bool:
-    return isinstance(answer, types.ElicitResult) and answer.action == "accept"
+def _verdict(answer: object) -> bool | None:
+    """None where the user said neither yes nor no."""
+    if not isinstance(answer, types.ElicitResult) or answer.action == "cancel":
+        return None
+    said = answer.action == "accept" and (answer.content or {}).get("approve")
+    return said if isinstance(said, bool) else None
 
 
 def _to_mcp(result: Result) -> types.CallToolResult:

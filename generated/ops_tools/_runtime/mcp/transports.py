@@ -8,6 +8,7 @@ import sys
 from argparse import Namespace
 from hmac import compare_digest
 from pathlib import Path
+from secrets import token_urlsafe
 from typing import Any
 
 import uvicorn
@@ -26,6 +27,10 @@ from .server import build_server
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _SHORTEST_TOKEN = 16
+_MADE_TOKEN = (
+    " Clients must send the token below, which lasts until the server stops. To keep"
+    " one, set {}."
+)
 
 
 async def serve(box: Toolbox, options: Namespace) -> None:
@@ -48,27 +53,33 @@ async def _over_stdio(server: Server[Any], api: Api, options: Namespace) -> None
 async def _over_http(server: Server[Any], api: Api, options: Namespace) -> None:
     address, names = options.host or _LOOPBACK[0], options.allow_host or []
     variable = api.variable("MCP_TOKEN")
-    token = os.environ.get(variable, "").strip()
+    chosen = os.environ.get(variable, "").strip()
+    # Even on loopback, where any process could else act with the owner's credentials.
+    token = chosen or token_urlsafe()
     if address not in _LOOPBACK and not names:
         raise ValueError(
             f"--host {address} is open to other machines. Give each name that clients "
-            f"will use with --allow-host, and a bearer token in {variable}."
+            "will use with --allow-host."
         )
-    if (names or token) and len(token) < _SHORTEST_TOKEN:
+    if len(token) < _SHORTEST_TOKEN:
         raise ValueError(
             f"Set {variable} to a secret of at least {_SHORTEST_TOKEN} characters. "
             "Clients send it as a bearer token."
         )
-    app: ASGIApp = server.streamable_http_app(transport_security=_allowing(names))
+    app = server.streamable_http_app(transport_security=_allowing(names))
     with _listen(address, options.http) as listener:
         host = _url_host(names[0] if names else address)
         port = listener.getsockname()[1]
-        entry: dict[str, Any] = {"type": "http", "url": f"http://{host}:{port}/mcp"}
-        if token:
-            app = _requiring(token, app)
-            entry["headers"] = {"Authorization": f"Bearer ${{{variable}}}"}
-        _print_config(api, entry)
-        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5)
+        shown = f"${{{variable}}}" if chosen else token
+        entry = {
+            "type": "http",
+            "url": f"http://{host}:{port}/mcp",
+            "headers": {"Authorization": f"Bearer {shown}"},
+        }
+        _print_config(api, entry, "" if chosen else _MADE_TOKEN.format(variable))
+        config = uvicorn.Config(
+            _requiring(token, app), log_level="warning", timeout_graceful_shutdown=5
+        )
         await uvicorn.Server(config).serve([listener])
 
 
@@ -97,7 +108,7 @@ def _allowing(names: list[str]) -> TransportSecuritySettings:
 
 def _requiring(token: str, app: ASGIApp) -> ASGIApp:
     refusal = PlainTextResponse(
-        "Send the server's token as a bearer token.",
+        "Send the server's token as a bearer token. Whoever started the server has it.",
         401,
         {"WWW-Authenticate": "Bearer"},
     )
@@ -144,6 +155,7 @@ def _launcher(api: Api, options: Namespace) -> dict[str, Any]:
     return {"command": sys.executable, "args": arguments, "env": environment}
 
 
-def _print_config(api: Api, entry: dict[str, Any]) -> None:
+def _print_config(api: Api, entry: dict[str, Any], note: str = "") -> None:
     config = json.dumps({"mcpServers": {api.name: entry}}, indent=2)
-    print(f"Serving {api.name}. For an MCP client's config:\n{config}", file=sys.stderr)
+    heading = f"Serving {api.name}.{note} For an MCP client's config:"
+    print(f"{heading}\n{config}", file=sys.stderr)
