@@ -272,7 +272,7 @@ def test_two_levels_of_an_envelope_may_use_one_name(api):
 
 def test_an_endless_total_or_a_deep_row_still_gives_json(api):
     endless = api.given(Answer(b'{"items": [{"id": 1}], "total": 1e999}'))
-    assert endless["result"] == {"total": "inf"}
+    assert endless["result"] == {"total": "1e999"}
     assert "items" in api.given(Answer(b"[" * 700 + b"]" * 700))
 
 
