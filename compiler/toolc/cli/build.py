@@ -128,6 +128,7 @@ def _print_summary(built: "Build") -> None:
         "removed": _some(built.gone),
         "tokens": f"about {summary.tokens_after:,} for the visible tools,"
         f" against {summary.tokens_before:,} for a tool an operation",
+        "unsure": summary.unsure,
         "warnings": f"{len(built.warnings):,}",
     }
     if not (mined.calls or mined.unmatched):

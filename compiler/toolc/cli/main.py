@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from toolc.cli import build, evaluate, packages, review
+from toolc.cli import build, evaluate, explain, packages, review
 from toolc.diagnostics import InputError
 
 app = typer.Typer(
@@ -19,7 +19,7 @@ for name, command in packages.COMMANDS.items():
     app.command(name, context_settings=packages.PASS_ON, add_help_option=False)(command)
 app.command("diff")(review.diff)
 app.command("check")(review.check)
-app.command("explain")(review.explain)
+app.command("explain")(explain.explain)
 app.command("eval")(evaluate.evaluate)
 app.command("config-schema")(build.config_schema)
 

@@ -1,4 +1,4 @@
-"""`toolc diff`, `toolc check` and `toolc explain`."""
+"""`toolc diff` and `toolc check`."""
 
 import json
 from collections.abc import Sequence
@@ -68,28 +68,6 @@ def check(
         _print_grouped([*findings, *skipped])
         print(f"Findings: {len(findings)}. Not judged: {len(skipped)}.")
     raise typer.Exit(int(bool(findings)))
-
-
-def explain(
-    package: Annotated[Path, Argument(metavar="PKG")],
-    subject: Annotated[
-        str, Argument(help="A tool, an operation id, or 'METHOD /path'.")
-    ],
-    other: Annotated[
-        str | None, Argument(help="A second one: why are they apart?")
-    ] = None,
-) -> None:
-    """Say why a tool has its steps, or why two operations were not merged."""
-    from toolc.emit.read import require_manifest
-    from toolc.review.explain import explain_pair, explain_tool
-
-    manifest = require_manifest(package)
-    lines = (
-        explain_pair(manifest, subject, other)
-        if other
-        else explain_tool(manifest, subject)
-    )
-    print("\n".join(lines))
 
 
 def _audit(package: Path, all: bool, as_json: bool) -> int:

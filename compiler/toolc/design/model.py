@@ -10,7 +10,7 @@ from toolc.config.model import ToolConfig
 from toolc.design.arguments.folding import Json
 from toolc.design.shapes.entities import ShapeDesign
 from toolc.diagnostics import Diagnostic
-from toolc.facts.model import Api, Operation
+from toolc.facts.model import Api, Fact, Operation
 from toolc.openapi.model import Excluded, Parameter, Slot
 from toolc.runtime import endpoint as runtime
 from toolc.runtime.endpoint import Effect
@@ -26,6 +26,7 @@ from toolc.workflows.model import (
 )
 
 ToolOrigin = Literal["operation", "traces", "declared", "spec"]
+_UNPLACED = Fact(False, "guess", "The surface is not chosen yet.", False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +74,15 @@ class Draft:
         return next(s for s in self.workflow.steps if s.operation == self.anchor.key)
 
     @property
+    def operations(self) -> list[str]:
+        """The keys of all that it may call, its lookups included."""
+        steps = self.workflow.steps
+        keys = [step.operation for step in steps]
+        keys += (step.wait.operation for step in steps if step.wait)
+        keys += (a.lookup.listing.operation for a in self.arguments if a.lookup)
+        return list(dict.fromkeys(keys))
+
+    @property
     def wraps(self) -> bool:
         """Whether it is a workflow that does its anchor's job, and more."""
         step = self.anchor_step
@@ -91,11 +101,15 @@ class Tool:
     draft: Draft
     definition: Json
     """What the model is told, with the full schema that every call is held to."""
-    visible: bool = False
+    visibility: Fact[bool] = _UNPLACED
 
     @property
     def name(self) -> str:
         return self.draft.name
+
+    @property
+    def visible(self) -> bool:
+        return self.visibility.value
 
 
 @dataclass(frozen=True)

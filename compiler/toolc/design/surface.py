@@ -7,6 +7,8 @@ from functools import cache
 from toolc.design.builtins import builtin_definitions
 from toolc.design.definitions import tokens
 from toolc.design.model import Draft, Tool
+from toolc.facts.model import Fact
+from toolc.facts.overrides import stated
 from toolc.workflows.mined.findings import Mined
 
 MOST_TOOLS = 20
@@ -15,6 +17,7 @@ MOST_TOKENS = 5800
 _LEAST_TOOLS = 12
 _SMALL_TOOL = 300
 _LEEWAY = sorted(range(-120, 121, 5), key=abs)
+_FITS = Fact(True, "spec", "There is room for every tool.", True)
 
 
 def choose_surface(
@@ -30,15 +33,16 @@ def choose_surface(
     The `earlier` visible tools stay if a budget close to the usual one would choose them,
     so that a few more tokens in one tool do not swap another in or out.
     """
-    ranked = sorted(
-        _candidates(tools, mined), key=lambda t: _claim(t.draft, mined, centrality)
-    )
+    settled = dict(_settled(tools, mined))
+    candidates = (t for t in tools if t.name not in settled or settled[t.name].value)
+    ranked = sorted(candidates, key=lambda t: _claim(t.draft, mined, centrality))
     builtins = list(builtin_definitions(prefix, [tool.draft for tool in tools]))
     places, budget = MOST_TOOLS - len(builtins), MOST_TOKENS - tokens(builtins)
     if len(ranked) == len(tools) <= MOST_TOOLS:
         whole = _first_that_fits(ranked, brief, MOST_TOKENS)
         if whole is not None:
-            return _marked(tools, whole)
+            whole = sorted(whole, key=lambda tool: tool.name)
+            return [replace(t, visibility=settled.get(t.name, _FITS)) for t in whole]
     by_name = {tool.name: tool for tool in ranked}
 
     @cache
@@ -52,36 +56,65 @@ def choose_surface(
         chosen = next((it for it in nearby if _names(it) == earlier), chosen)
     names = _names(chosen)
     full = [tool for tool in ranked if tool.name in names]
-    return _marked(tools, full if _cost(full) <= budget else chosen)
+    shown = {tool.name: tool for tool in (full if _cost(full) <= budget else chosen)}
+    crowded = len(shown) < len(ranked)
+    return [
+        replace(
+            shown.get(tool.name, tool),
+            visibility=settled.get(tool.name)
+            or (_ranked(tool.draft, tool.name in shown, mined) if crowded else _FITS),
+        )
+        for tool in tools
+    ]
 
 
-def _candidates(tools: Sequence[Tool], mined: Mined) -> Iterator[Tool]:
-    """Leaves out what is deprecated, polled for, or done better by a workflow."""
+def _settled(tools: Sequence[Tool], mined: Mined) -> Iterator[tuple[str, Fact[bool]]]:
+    """The tools whose place does not depend on the competition."""
     wrappers = (tool.draft for tool in tools if tool.draft.wraps)
-    wrapped = {d.anchor.key for d in wrappers if d.config.visible is not False}
-    for tool in tools:
-        draft, key = tool.draft, tool.draft.anchor.key
-        if draft.anchor.deprecated or draft.config.visible is False:
-            continue
-        spare = draft.origin == "operation" and (key in wrapped or key in mined.polls)
-        if draft.config.visible or not spare:
-            yield tool
+    wrapped = {d.anchor.key: d.name for d in wrappers if d.config.visible is not False}
+    for draft in (tool.draft for tool in tools):
+        key, said = draft.anchor.key, draft.config.visible
+        if draft.anchor.deprecated and said is not False:
+            yield draft.name, Fact(False, "spec", "It is deprecated.", True)
+        elif said is not None:
+            yield draft.name, stated(said, draft.entries, "visible")
+        elif draft.origin == "operation" and key in wrapped:
+            reason = f"{wrapped[key]} does its job, and more."
+            yield draft.name, Fact(False, "spec", reason, True)
+        elif draft.origin == "operation" and key in mined.polls:
+            reason = "Clients poll it, whatever their task is."
+            yield draft.name, Fact(False, "traces", reason, True)
 
 
-def _claim(
-    draft: Draft, mined: Mined, centrality: Mapping[str, float]
-) -> tuple[bool, bool, int, float, str]:
+def _ranked(draft: Draft, visible: bool, mined: Mined) -> Fact[bool]:
+    if visible and draft.workflow.name:
+        return Fact(True, "spec", "Declared workflows come first.", True)
+    if _use(draft, mined):
+        reason = "It is among the most used." if visible else "Others took the room."
+        return Fact(visible, "traces", reason, True)
+    reason = "Its path and words suggest that it is central."
+    return Fact(
+        visible, "guess", reason if visible else "Others seem more central.", False
+    )
+
+
+def _use(draft: Draft, mined: Mined) -> int:
     key = draft.anchor.key
     use = mined.usage.get(key, 0)
     if draft.origin != "operation":
         # It also serves those who wanted only its anchor, whose own tool it hides.
         use += max(mined.workflow_usage.get(key, 0), mined.tool_use.get(key, 0))
-    asked_for = draft.config.visible is True
+    return use
+
+
+def _claim(
+    draft: Draft, mined: Mined, centrality: Mapping[str, float]
+) -> tuple[bool, bool, int, float, str]:
     return (
-        not asked_for,
+        draft.config.visible is not True,
         not draft.workflow.name,
-        -use,
-        -centrality.get(key, 0),
+        -_use(draft, mined),
+        -centrality.get(draft.anchor.key, 0),
         draft.name,
     )
 
@@ -119,8 +152,3 @@ def _names(tools: Sequence[Tool]) -> set[str]:
 
 def _cost(tools: Sequence[Tool]) -> int:
     return tokens([tool.definition for tool in tools])
-
-
-def _marked(tools: Sequence[Tool], chosen: Sequence[Tool]) -> list[Tool]:
-    visible = {tool.name: replace(tool, visible=True) for tool in chosen}
-    return [visible.get(tool.name, tool) for tool in tools]

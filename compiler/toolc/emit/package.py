@@ -7,6 +7,7 @@ from toolc.design.names.locked import Locked
 from toolc.diagnostics import Diagnostic
 from toolc.emit import manifest
 from toolc.emit.addresses import assign_addresses
+from toolc.emit.facts import FACTS, format_facts
 from toolc.emit.formatting import format_json, format_python
 from toolc.emit.modules import Modules
 from toolc.emit.read import MANIFEST
@@ -26,6 +27,7 @@ def emit(
     package.update(_schemas(toolset, modules.by_module))
     package["requirements.txt"] = render("requirements.txt", name=toolset.name)
     package[".gitattributes"] = render("gitattributes")
+    package[FACTS] = format_facts(summary.facts)
     package["REPORT.md"] = report(toolset, summary, warnings)
     decided = manifest.manifest(toolset, locked, addresses, package)
     return {**package, **runtime_files(), MANIFEST: format_json(decided)}

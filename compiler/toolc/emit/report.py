@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from toolc.design.definitions import tokens
 from toolc.design.model import Draft, Toolset
 from toolc.design.schedule import steps_read_by
+from toolc.design.tool_facts import ToolFact
 from toolc.diagnostics import Diagnostic, by_code
 from toolc.emit.markdown import code, text
 from toolc.emit.summary import Summary
@@ -20,6 +21,7 @@ from toolc.workflows.mined.findings import Edge
 from toolc.workflows.model import Field, Lookup, Row, Step
 
 _MOST_ROWS = 25
+_MOST_TO_CHECK = 10
 _MOST_SAMPLES = 3
 _MOST_NEIGHBOURS = 5
 _LEAST_TOGETHER = 3
@@ -57,9 +59,8 @@ def report(toolset: Toolset, summary: Summary, warnings: Sequence[Diagnostic]) -
         samples=_MOST_SAMPLES,
         near_misses=[(edge, to_json(str(edge))) for edge in mined.near_misses],
         inferred=sum(draft.origin == "spec" for draft in workflows),
-        surprising=[
-            d for d in drafts if d.effect == "read" and d.anchor.method == "POST"
-        ],
+        to_check=_to_check(toolset, summary),
+        most_to_check=_MOST_TO_CHECK,
         unmatched=unmatched,
         excluded=toolset.excluded,
         surface=list(_surface(toolset)),
@@ -68,6 +69,17 @@ def report(toolset: Toolset, summary: Summary, warnings: Sequence[Diagnostic]) -
         shapes=sorted({s.constant: s for s in toolset.shapes.values() if s}.items()),
         connection=toolset.connection,
     )
+
+
+def _to_check(toolset: Toolset, summary: Summary) -> list[ToolFact]:
+    """Each risky guess once, the worst first, and a visible tool's before another's."""
+    visible = {tool.name for tool in toolset.tools if tool.visible}
+    risky = [fact for fact in summary.facts if fact.is_risky]
+    risky.sort(key=lambda fact: (fact.danger, fact.tool not in visible))
+    distinct: dict[tuple[str, str], ToolFact] = {}
+    for fact in risky:
+        distinct.setdefault((fact.name, fact.keys[-1]), fact)
+    return list(distinct.values())
 
 
 def _surface(toolset: Toolset) -> Iterator[tuple[str, ...]]:

@@ -1,11 +1,14 @@
 """The figures of a build, for its last lines and for the head of its report."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from toolc.design.definitions import tokens
 from toolc.design.model import Toolset
+from toolc.design.tool_facts import ToolFact, tool_facts
+from toolc.words import counted
 
 _SAMPLE = 150
 
@@ -24,6 +27,14 @@ class Summary:
     tokens_before: int
     """About what a tool for every operation would cost."""
     tokens_after: int
+    facts: Sequence[ToolFact]
+
+    @property
+    def unsure(self) -> str:
+        """Such as `12 facts (effect 2, visible 10)`."""
+        kinds = Counter(fact.name for fact in self.facts if not fact.sure)
+        each = ", ".join(f"{name} {count:,}" for name, count in sorted(kinds.items()))
+        return counted(kinds.total(), "fact") + (f" ({each})" if each else "")
 
 
 def summarise(toolset: Toolset) -> Summary:
@@ -47,6 +58,7 @@ def summarise(toolset: Toolset) -> Summary:
         * len(toolset.api.operations)
         // max(len(sample), 1),
         tokens_after=tokens(toolset.surface),
+        facts=tool_facts(toolset),
     )
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from toolc.config.load import ToolEntry, overreach
 from toolc.diagnostics import Diagnostic, Place
 from toolc.facts.decide import decide_one
 from toolc.facts.model import Api, Fact, Operation, strictness
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -30,20 +32,27 @@ def with_overrides(api: Api, entries: Mapping[str, Sequence[ToolEntry]]) -> Api:
             for entry in (it for it in about if getattr(it.config, name) is not None):
                 place = entry.place(name)
                 value = setting.read(op, getattr(entry.config, name), place)
-                if not entry.from_spec:
-                    known[name] = Fact(value, "config", "toolc.yaml says so.", True)
-                elif _is_milder(setting, value, getattr(op.facts, name)):
+                if entry.from_spec and _is_milder(
+                    setting, value, getattr(op.facts, name)
+                ):
                     ignored.append(overreach(name, place))
                     continue
-                else:
-                    known[name] = Fact(value, "spec", "Its x-toolc says so.", True)
+                known[name] = stated(value, [entry], name)
                 op = operations[key] = decide_one(api, op, known)
     return replace(api, operations=operations, warnings=(*api.warnings, *ignored))
 
 
+def stated(value: _T, entries: Sequence[ToolEntry], name: str) -> Fact[_T]:
+    """The fact that the last entry to set `name` states."""
+    *_, last = (entry for entry in entries if getattr(entry.config, name) is not None)
+    if last.from_spec:
+        return Fact(value, "spec", "Its x-toolc says so.", True)
+    return Fact(value, "config", "toolc.yaml says so.", True)
+
+
 def as_config(name: str, value: Any) -> Any:
     """What a tool's entry in toolc.yaml holds under `name`, to set that value."""
-    return _SETTINGS[name].spell(value)
+    return _SETTINGS.get(name, _Setting()).spell(value)
 
 
 def _is_milder(setting: _Setting, value: Any, found: Fact[Any]) -> bool:

@@ -45,6 +45,14 @@ def explain_tool(manifest: Json, reference: str) -> Iterator[str]:
         yield f"  {edge['target']}\n    {edge['why']}"
 
 
+def tool_name(manifest: Json, reference: str, *, required: bool) -> str | None:
+    operation, entry = _find(manifest, reference)
+    if entry is None and required:
+        message = f"{operation} has no tool of its own, and so no facts."
+        raise refuse("no-tool", _place(manifest), message, "Name a tool that calls it.")
+    return str(entry["name"]) if entry else None
+
+
 def explain_pair(manifest: Json, one: str, other: str) -> Iterator[str]:
     pair = [_find(manifest, reference).operation for reference in (one, other)]
     if pair[0] == pair[1] or "" in pair:
@@ -79,9 +87,7 @@ def explain_pair(manifest: Json, one: str, other: str) -> Iterator[str]:
 
 
 def _steps(entry: Json) -> Iterator[str]:
-    listed = "listed from the start" if entry["visible"] else "found by search"
     yield f"{entry['name']} {_ORIGINS[entry['origin']]}."
-    yield f"Its effect is {entry['effect']}, and it is {listed}."
     for step in entry.get("plan") or [{"operation": key} for key in entry["steps"]]:
         yield f"\n  {step['operation']}"
         yield from (f"    {fact}" for fact in _facts(step, entry["operation"]))

@@ -1,0 +1,116 @@
+"""Every fact of a tool, each with the entries of toolc.yaml that would set it."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from typing import Any
+
+from toolc.design.model import Draft, Tool, Toolset
+from toolc.facts.model import Api, Fact, Facts, Source
+from toolc.facts.overrides import as_config, stated
+
+_ALWAYS_FOR_A_LIST = ("rows", "paging")
+# What could go wrong, the worst first. A value counts where only that one is a risk.
+_RISKS = (("effect", "read"), ("write", "sets"), ("paging",), ("rows",))
+_SAFE_EITHER_WAY = ("effect", "write", "identifiers", "visible")
+
+
+@dataclass(frozen=True, slots=True)
+class ToolFact:
+    tool: str
+    name: str
+    value: Any
+    """As toolc.yaml spells it."""
+    source: Source
+    reason: str
+    sure: bool
+    keys: tuple[str, ...]
+    """Of the entries of `tools` that set it. None can, for a built-in."""
+
+    @property
+    def override(self) -> dict[str, Any]:
+        return {"tools": {key: {self.name: self.value} for key in self.keys}}
+
+    @property
+    def override_line(self) -> str:
+        setting = f"{{{self.name}: {json.dumps(self.value, ensure_ascii=False)}}}"
+        entries = (
+            f"{json.dumps(key, ensure_ascii=False)}: {setting}" for key in self.keys
+        )
+        return f"tools: {{{', '.join(entries)}}}"
+
+    @property
+    def danger(self) -> int:
+        """Lowest where a wrong guess would do the most harm."""
+        for rank, (name, *value) in enumerate(_RISKS):
+            if self.name == name and value in ([], [self.value]):
+                return rank
+        return len(_RISKS) + _SAFE_EITHER_WAY.index(self.name)
+
+    @property
+    def is_risky(self) -> bool:
+        """Whether a wrong guess could change data, or give a wrong answer."""
+        # Where nothing was guessed, the runtime looks at the reply, and says its doubts.
+        is_guess = not self.sure and self.value not in (None, False)
+        return is_guess and self.danger < len(_RISKS)
+
+
+def tool_facts(toolset: Toolset) -> list[ToolFact]:
+    found = [fact for tool in toolset.tools for fact in _of_tool(toolset.api, tool)]
+    reason = "It is built in, to reach the tools that are not listed."
+    for it in toolset.builtins:
+        values = {"name": it["name"], "effect": it["effect"], "visible": True}
+        found += (
+            ToolFact(it["name"], name, value, "spec", reason, True, ())
+            for name, value in values.items()
+        )
+    return found
+
+
+def _of_tool(api: Api, tool: Tool) -> Iterator[ToolFact]:
+    draft, op = tool.draft, tool.draft.anchor
+    plain = draft.origin == "operation"
+    own = (op.key if plain else draft.renamed_from or draft.name,)
+
+    def of(name: str, fact: Fact[Any], value: Any, keys: tuple[str, ...]) -> ToolFact:
+        return ToolFact(
+            tool.name, name, value, fact.source, fact.reason, fact.sure, keys
+        )
+
+    yield of("name", _name(draft), draft.name, own)
+    yield of("visible", tool.visibility, tool.visible, own)
+    if not plain:
+        effect, steps = _workflow_effect(api, draft)
+        yield of("effect", effect, effect.value, (*own, *steps))
+    may_list = op.rows is not None or (op.effect == "read" and not op.facts.rows.sure)
+    for name in (field.name for field in fields(Facts)):
+        fact: Fact[Any] = getattr(op.facts, name)
+        said = fact.source == "config" or (may_list and name in _ALWAYS_FOR_A_LIST)
+        if (fact.value or said) and (plain or name != "effect"):
+            yield of(name, fact, as_config(name, fact.value), (op.key,))
+
+
+def _name(draft: Draft) -> Fact[str]:
+    if draft.config.name:
+        return stated(draft.name, draft.entries, "name")
+    reason = (
+        "It is the workflow's declared name."
+        if draft.workflow.name
+        else "It was made from the spec's words, and a rebuild keeps it."
+    )
+    return Fact(draft.name, "spec", reason, True)
+
+
+def _workflow_effect(api: Api, draft: Draft) -> tuple[Fact[str], list[str]]:
+    """Also the operations whose own effect must be settled for it to be sure."""
+    calls = [api.operations[key] for key in draft.operations]
+    deciding = [op for op in calls if op.effect == draft.effect]
+    unsure = [op for op in deciding if not op.facts.effect.sure]
+    # One step that surely writes makes a write; only every step makes a read.
+    if not unsure or (draft.effect != "read" and unsure != deciding):
+        if draft.config.effect == draft.effect:
+            return stated(draft.effect, draft.entries, "effect"), []
+        reason = f"Its strongest step is a {draft.effect}."
+        return Fact(draft.effect, "spec", reason, True), []
+    reason = f"It calls {unsure[0].key}. {unsure[0].facts.effect.reason}"
+    return Fact(draft.effect, "guess", reason, False), [op.key for op in unsure]

@@ -1,0 +1,87 @@
+"""`toolc explain`: every fact has a source, and a line of config that sets it."""
+
+import json
+
+import pytest
+
+from tests.support.depot import Depot, run
+from tests.support.sketch import NAMED, NUMBER, TEXT, call, document, many
+
+MORE = {
+    "POST /coupons/check": call(body={"code": TEXT}, summary="Check a coupon"),
+    "GET /crates": call(many(NAMED), query={"page": NUMBER, "limit": NUMBER}),
+    "GET /old": call(NAMED, deprecated=True),
+}
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    depot = Depot(tmp_path_factory.mktemp("facts"))
+    depot.spec["paths"] |= document(MORE)["paths"]
+    depot.config = json.dumps(
+        {
+            "workflows": {
+                "check_order": {
+                    "steps": {
+                        "order": {"call": "getOrder", "args": {"id": "$inputs.id"}},
+                        "coupon": {"call": "POST /coupons/check"},
+                    }
+                }
+            }
+        }
+    )
+    depot.said = depot.run_build("--traces", depot.traces()).out
+    return depot
+
+
+def facts(depot, *arguments):
+    ran = run("explain", depot.package, *arguments, "--json")
+    assert ran.code == 0, ran.err
+    return json.loads(ran.out)["facts"]
+
+
+def tools(depot):
+    return json.loads((depot.package / "manifest.json").read_text())["tools"]
+
+
+def test_every_tool_has_its_facts(shop):
+    for tool in tools(shop):
+        found = {fact["name"]: fact for fact in facts(shop, tool["name"])}
+        for name in ("name", "effect", "visible"):
+            assert found[name]["value"] == tool[name]
+        for fact in found.values():
+            assert list(fact) == [
+                "name",
+                "value",
+                "source",
+                "reason",
+                "sure",
+                "override",
+            ]
+            assert fact["reason"].endswith(".")
+            assert not (fact["source"] == "guess" and fact["sure"])
+    assert {"rows", "paging"} <= {it["name"] for it in facts(shop, "listOrders")}
+    assert "rows" not in {it["name"] for it in facts(shop, "getOrder")}
+
+
+def test_doubts_come_worst_first_and_are_counted_and_reported(shop):
+    doubts = facts(shop, "--unsure")
+    assert [(it["tool"], it["name"], it["value"]) for it in doubts[:2]] == [
+        ("depot_check_coupon", "effect", "read"),
+        ("depot_check_order", "effect", "read"),
+    ]
+    assert not any(fact["sure"] for fact in doubts)
+    assert f"unsure     {len(doubts)} facts" in shop.said
+    report = (shop.package / "REPORT.md").read_text().split("\n## ")[1]
+    line = 'tools: {"POST /coupons/check": {effect: "read"}}'
+    assert report.startswith("Check these first")
+    assert report.count("{effect:") == 1 and line in report
+    assert line in run("explain", shop.package, "--unsure").out
+    assert line in run("explain", shop.package, "check_coupon").out
+
+
+@pytest.mark.parametrize(
+    "arguments", [[], ["getOrder", "getCarrier", "--json"], ["nothing", "--json"]]
+)
+def test_a_question_with_no_answer_is_refused(shop, arguments):
+    assert run("explain", shop.package, *arguments).code == 2
