@@ -6,10 +6,31 @@ async with Toolbox(base_url=..., credentials={...}) as box:
 """
 
 from . import _runtime
-from ._runtime import Approval, Context, Reply, Result, ToolError, tool
+from ._runtime import (
+    Approval,
+    Context,
+    Endpoint,
+    Reply,
+    Response,
+    Result,
+    Row,
+    ToolError,
+    tool,
+)
 from .api import API
 
-__all__ = ["Approval", "Context", "Reply", "Result", "ToolError", "Toolbox", "tool"]
+__all__ = [
+    "Approval",
+    "Context",
+    "Endpoint",
+    "Reply",
+    "Response",
+    "Result",
+    "Row",
+    "ToolError",
+    "Toolbox",
+    "tool",
+]
 
 
 class Toolbox(_runtime.Toolbox):
