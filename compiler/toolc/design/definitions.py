@@ -23,7 +23,8 @@ from toolc.design.model import Argument, Draft, Tool
 from toolc.design.related_tools import Neighbours
 from toolc.design.shapes.entities import ShapeDesign, output_schema
 from toolc.facts.creation import only_creates
-from toolc.facts.model import Api
+from toolc.facts.model import Api, Operation
+from toolc.openapi.schema import Schema
 from toolc.runtime.providers.dialects import project
 from toolc.runtime.providers.rules import OPENAI
 from toolc.runtime.providers.schemas import translate
@@ -174,6 +175,10 @@ class Definer:
         about = argument_texts.about(argument, source, detail.text, encoded=encoded)
         written = self.writer.write(schema, argument.name, about, detail, detail.depth)
         extra: Json = {"x-source": source.tool} if source else {}
+        if argument_texts.goes_with_body(argument):
+            extra["x-with-body"] = True
+        if argument.location == "body" and _is_patch(argument.operation, schema):
+            extra["x-patch"] = True
         default = schema.default if argument.default is None else argument.default
         if _can_show(default, written.schema, detail) and keeps_rules(schema, default):
             extra["default"] = default
@@ -187,6 +192,12 @@ def _can_show(default: Any, shown: Json, detail: Detail) -> bool:
     kind = shown.get("type", "")
     fits = type_of(default, kind) == kind and len(str(default)) <= detail.enum
     return fits and "contentSchema" not in shown
+
+
+def _is_patch(op: Operation, schema: Schema) -> bool:
+    """Whether a null inside the value removes a member."""
+    merges = op.method == "PATCH" or (op.body and "merge-patch" in op.body.media_type)
+    return bool(merges) and "object" in schema.types
 
 
 def _is_untyped_text(argument: Argument) -> bool:

@@ -16,7 +16,13 @@ from toolc.emit.requests import Requests
 from toolc.openapi.model import Slot
 from toolc.workflows.model import Field, Listing, Step, Value
 
-_TYPES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
+_TYPES = {
+    "string": "str",
+    "integer": "int",
+    "number": "float",
+    "boolean": "bool",
+    "null": "None",
+}
 
 
 @dataclass(frozen=True)

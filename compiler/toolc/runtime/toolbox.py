@@ -211,6 +211,7 @@ class Toolbox:
         options = {k: v for k, v in arguments.items() if k not in tool.parameters}
         own = {k: v for k, v in arguments.items() if k in tool.parameters}
         options["clear_fields"] = tool.cleared(options.get("clear_fields", ()), own)
+        options["null fields"] = tool.nulls(own)
         pictures: list[Image] = []
 
         async def run(sender: Sender) -> dict[str, Any]:

@@ -253,7 +253,10 @@ class Context:
         if (fields := values.get("body")) is not None:
             # Some servers refuse a request that lacks its body, even an empty one.
             expected = endpoint.method in ("POST", "PUT", "PATCH")
-            body = compact(fields) or ({} if expected else None)
+            meant = endpoint.key == self._sender.call.anchor
+            nulls = self._options.get("null fields", ()) if meant else ()
+            body = {k: v for k, v in fields.items() if v is not None or k in nulls}
+            body = body or ({} if expected and not endpoint.optional_body else None)
         request = Request(
             endpoint,
             _given(values.get("path")),

@@ -4,30 +4,47 @@ from tests.support.shop import call
 
 DEEP = '{"a":' * 300 + "1" + "}" * 300
 WRITE = {"dry_run": False}
-# The tool, the wrong arguments, what the error must say, and the corrected arguments.
+# The tool, the wrong arguments, what the error must say, and the corrected arguments:
+# None where no correction is sure to mean the same.
 WRONG_CALLS = [
     ("get_order", {}, "required. shop_list_orders gives", {"order_number": 1}),
     ("get_order", {"order_number": None}, "is required", {"order_number": 1}),
     ("get_order", {"order_number": "12"}, "type integer", {"order_number": 12}),
     ("get_order", {"order_number": "#12"}, "type integer", {"order_number": 12}),
     ("get_order", {"order_number": [12]}, "type integer", {"order_number": 12}),
-    ("get_order", {"order_number": True}, "type integer", {"order_number": 1}),
-    ("get_order", {"order_number": 0}, "at least 1", {"order_number": 1}),
-    ("get_order", {"order_number": "Rye"}, "looks like a name", {"order_number": 1}),
+    ("get_order", {"order_number": True}, "type integer", None),
+    ("get_order", {"order_number": 0}, "at least 1", None),
+    ("get_order", {"order_number": "Rye"}, "looks like a name", None),
     ("get_order", {"index": 12}, "mean `order_number`", {"order_number": 12}),
     ("get_order", {"orderNumber": 12}, "mean `order_number`", {"order_number": 12}),
     ("get_order", {"number": 12}, "mean `order_number`", {"order_number": 12}),
-    ("list_orders", {"colour": "red"}, "there are labels, user", {}),
-    ("list_orders", {"state": "opened"}, 'mean "open"', {"state": "open"}),
-    ("list_orders", {"state": "merged"}, "one of open, closed", {}),
-    ("list_orders", {"max_results": 0}, "at least 1", {"max_results": 1}),
+    ("list_orders", {"colour": "red"}, "there are labels, user", None),
+    ("list_orders", {"state": "opened"}, 'mean "open"', None),
+    ("list_orders", {"state": "un-closed"}, 'not "un-closed". Nothing', None),
+    ("list_orders", {"state": " open"}, "one of open", {"state": "open"}),
+    ("list_orders", {"not": {"state": "open"}}, "nothing around them", None),
+    ("list_orders", {"query": {"state": "open"}}, "around them", {"state": "open"}),
+    ("list_orders", {"exclude_labels": ["a"]}, "mean `labels`", None),
+    ("get_order", {"order_number": 1.2345678901234568e18}, "digits as text", None),
+    ("find_parcels", {"sizes": [1, None, 2]}, "`sizes[1]` cannot be null", None),
+    ("find_parcels", {"sizes": [1, "x", 2]}, "`sizes[1]` must", None),
+    ("find_parcels", {"sizes": "1, 2"}, "type array", {"sizes": [1, 2]}),
+    ("find_parcels", {"sent_on": "2024-02-03T23:00:00Z"}, "format date", None),
+    (
+        "find_parcels",
+        {"since": "2024-02-03 08:00"},
+        "format date-time",
+        {"since": "2024-02-03T08:00:00"},
+    ),
+    ("list_orders", {"state": "merged"}, "one of open, closed", None),
+    ("list_orders", {"max_results": 0}, "at least 1", None),
     ("list_orders", {"limit": 5}, "mean `max_results`", {"max_results": 5}),
     ("create_order", {"title": "a"}, "`dry_run` is", {"title": "a", "dry_run": True}),
     (
         "edit_order",
         {"order_number": 2, "colour": "red", **WRITE},
-        "leaves out",
-        {"order_number": 2, "dry_run": True},
+        "`colour` is not an argument",
+        None,
     ),
     ("create_order", WRITE, "`title` is", {"title": "<title>", "dry_run": True}),
     (
@@ -40,7 +57,7 @@ WRONG_CALLS = [
         "create_order",
         {"title": "a", "labels": "bug, docs", **WRITE},
         "type array",
-        {"title": "a", "labels": ["bug", "docs"], **WRITE},
+        None,
     ),
     (
         "delete_order",
@@ -48,27 +65,27 @@ WRONG_CALLS = [
         "`reason` is required",
         {"order_number": 2, "dry_run": True, "reason": "<reason>"},
     ),
-    ("find_parcels", {"carrier": "Herron"}, 'mean "Heron"', {"carrier": "Heron"}),
-    ("find_parcels", {"sent_on": "yesterday"}, "like 2024-05-31", {}),
+    ("find_parcels", {"carrier": "Herron"}, 'mean "Heron"', None),
+    ("find_parcels", {"sent_on": "yesterday"}, "like 2024-05-31", None),
     (
         "find_parcels",
         {"since": "2024-02-03"},
         "format date-time",
-        {"since": "2024-02-03T00:00:00Z"},
+        None,
     ),
-    ("find_parcels", {"run_id": "nightly"}, "shop_list_runs gives", {}),
-    ("find_parcels", {"grams": 900}, "at most 500", {"grams": 500}),
+    ("find_parcels", {"run_id": "nightly"}, "shop_list_runs gives", None),
+    ("find_parcels", {"grams": 900}, "at most 500", None),
     ("find_parcels", {"fragile": "yes"}, "type boolean", {"fragile": True}),
-    ("find_parcels", {"note": "too long"}, "at most 5 characters", {}),
+    ("find_parcels", {"note": "too long"}, "at most 5 characters", None),
     ("find_parcels", {"note": 5}, "type string", {"note": "5"}),
     ("find_parcels", {"sizes": [1, 1]}, "no item twice", {"sizes": [1]}),
     ("find_parcels", {"sizes": [1, "2"]}, "`sizes[1]` must", {"sizes": [1, 2]}),
-    ("find_parcels", {"code": {}}, "string or integer", {}),
-    ("find_parcels", {"to": {"twon": "Ely"}}, "`to.town`", {"to": {"town": "Ely"}}),
-    ("find_parcels", {"to": '{"twon":"Ely"}'}, "`to.town`", {"to": {"town": "Ely"}}),
-    ("find_parcels", {"to": "Ely"}, "type object", {}),
-    ("find_parcels", {"stock": '{}, "x": 1'}, "does not parse", {}),
-    ("list_orders", {"page": 2}, "pass the `cursor`", {}),
+    ("find_parcels", {"code": {}}, "string or integer", None),
+    ("find_parcels", {"to": {"twon": "Ely"}}, "`to.town`", None),
+    ("find_parcels", {"to": '{"Town":"Ely"}'}, "`to.town`", {"to": {"town": "Ely"}}),
+    ("find_parcels", {"to": "Ely"}, "type object", None),
+    ("find_parcels", {"stock": '{}, "x": 1'}, "does not parse", None),
+    ("list_orders", {"page": 2}, "pass the `cursor`", None),
     ("list_orders", {"perPage": 2}, "mean `max_results`", {"max_results": 2}),
     ("create_order", {"title": 5, **WRITE}, "type string", {"title": "5", **WRITE}),
     (
@@ -77,8 +94,8 @@ WRONG_CALLS = [
         "`reason` is required",
         {"order_number": 2, "dry_run": True, "reason": "<reason>"},
     ),
-    ("find_parcels", {"stock": "{salt: 1}"}, "does not parse", {}),
-    ("find_parcels", {"stock": '{"salt": "x"}'}, "`stock.salt`", {}),
+    ("find_parcels", {"stock": "{salt: 1}"}, "does not parse", None),
+    ("find_parcels", {"stock": '{"salt": "x"}'}, "`stock.salt`", None),
 ]
 
 
@@ -89,15 +106,21 @@ def test_a_wrong_call_teaches_a_right_one(
     error = call(shop, tool, **arguments)
     assert (error["error"], error["retryable"]) == ("invalid_arguments", False)
     assert said in error["message"]
-    assert error["corrected_call"] == {"tool": f"shop_{tool}", "arguments": corrected}
     assert not server.requests
+    if corrected is None:
+        assert "corrected_call" not in error
+        return
+    assert error["corrected_call"] == {"tool": f"shop_{tool}", "arguments": corrected}
     assert call(shop, tool, **corrected).get("error") != "invalid_arguments"
 
 
 def test_every_fault_is_reported_at_once(shop):
-    error = call(shop, "find_parcels", grams=0, fragile=3, sise=[1], stock={"a": 1})
-    assert all(f"`{name}`" in error["message"] for name in ("grams", "fragile", "sise"))
-    corrected = {"grams": 1, "sizes": [1], "stock": '{"a":1}'}
+    given = {"grams": "7", "fragile": "no", "Sizes": [1], "stock": {"a": 1}}
+    error = call(shop, "find_parcels", **given)
+    assert all(
+        f"`{name}`" in error["message"] for name in ("grams", "fragile", "Sizes")
+    )
+    corrected = {"grams": 7, "fragile": False, "sizes": [1], "stock": '{"a":1}'}
     assert error["corrected_call"]["arguments"] == corrected
 
 
@@ -124,7 +147,7 @@ def test_what_has_one_meaning_is_accepted(shop, server):
         shop,
         "find_parcels",
         carrier="HERON",
-        sizes=[2.0, None],
+        sizes=[2.0],
         note=None,
         code=5,
         to={"town": "Ely", "gate": None},

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from toolc.design.descriptions import prose
-from toolc.openapi.schema import Schema
+from toolc.openapi.schema import ANY, Schema
 from toolc.words import snake
 
 Json = dict[str, Any]
@@ -18,6 +18,7 @@ _INLINE_NODES = 400
 # An outline is written past its limit, which shows whether all of it would fit.
 _OVERRUN = 60
 _MOST_BRANCHES = 6
+_JSON_PATCH = frozenset({"op", "path", "value"})
 
 
 class Definitions:
@@ -92,12 +93,20 @@ class Definitions:
 
 def _is_any(schema: Schema) -> bool:
     """An empty, nullable object is what generators write for a type that they lack."""
-    bare = schema.types == ("object",) and not (schema.properties or schema.additional)
-    return bare and schema.nullable and not schema.variants
+    return schema.nullable and _is_bare_object(schema)
+
+
+def _is_bare_object(schema: Schema) -> bool:
+    described = schema.properties or schema.additional or schema.variants
+    return schema.types == ("object",) and not described
 
 
 def writable(schema: Schema) -> dict[str, Schema]:
-    return {k: child for k, child in schema.properties.items() if not child.read_only}
+    fields = {k: child for k, child in schema.properties.items() if not child.read_only}
+    # Specs call the value of a JSON Patch an object, though it is whatever is set.
+    if fields.keys() >= _JSON_PATCH and _is_bare_object(fields["value"]):
+        fields["value"] = ANY
+    return fields
 
 
 def folded(exact: Json, description: str) -> Json:

@@ -92,6 +92,8 @@ class SchemaWriter:
                 detail = replace(detail, clears=False)
             if flat or depth:
                 inner = self._structure(schema.items, name, detail, depth - (not flat))
+            if inner and schema.items.nullable:
+                inner = _or_null(inner)
             return inner and Written(
                 {"type": "array", "items": inner.schema, **_constraints(schema)},
                 inner.size + _OVERHEAD,
@@ -115,15 +117,22 @@ class SchemaWriter:
                 note = OR_CLEAR
             elif key in schema.required:
                 required.append(key)
-            field = self._field(schema, key, note, detail, depth - 1)
+            field = self._field(schema, key, child, note, detail, depth - 1)
+            if key in required and child.nullable:
+                field = _or_null(field)
             properties[key] = field.schema
             size += field.size + len(key)
         return Written(record(properties, required), size)
 
     def _field(
-        self, parent: Schema, key: str, note: str, detail: Detail, depth: int
+        self,
+        parent: Schema,
+        key: str,
+        schema: Schema,
+        note: str,
+        detail: Detail,
+        depth: int,
     ) -> Written:
-        schema = parent.properties[key]
         depth = 0 if parent in (schema, schema.items) else depth
         encoded = is_base64(key, schema, parent)
         memo = (schema, key, depth, detail, encoded, note)
@@ -261,6 +270,16 @@ def _either(branches: list[Written]) -> Written | None:
     size = sum(branch.size for branch in branches)
     schemas = list(by_type.values())
     return Written(schemas[0] if len(schemas) == 1 else {"anyOf": schemas}, size)
+
+
+def _or_null(written: Written) -> Written:
+    """For a place that cannot be left out, where null therefore means null."""
+    if "contentSchema" in written.schema:
+        return written
+    inner = dict(written.schema)
+    about = {"description": inner.pop("description")} if "description" in inner else {}
+    branches = [*inner.get("anyOf", [inner]), {"type": "null"}]
+    return Written({**about, "anyOf": branches}, written.size + _OVERHEAD * 2)
 
 
 def _types_of_sample(schema: Schema) -> tuple[str, ...]:

@@ -25,6 +25,7 @@ _SENTENCES = {
     "uniqueItems": "No duplicates.",
     "default": "Default: {}.",
 }
+_NULL = {"type": "null"}
 _VACUOUS = (("minLength", 0), ("minItems", 0), ("uniqueItems", False))
 _COMPOSITES = frozenset(
     {"$ref", "allOf", "oneOf", "not", "const", "prefixItems", "contains"}
@@ -53,6 +54,10 @@ def is_closed(full: Any) -> bool:
 
 def translate(full: Mapping[str, Any], dialect: Dialect) -> Schema:
     """Builds on what is known only, so `x-` and `content` keywords never get out."""
+    if not dialect.has_null and _NULL in full.get("anyOf", ()):
+        others = [branch for branch in full["anyOf"] if branch != _NULL]
+        about = _describe(full.get("description", ""), ["May be null."])
+        full = ({"anyOf": others} if others[1:] else others[0]) | {"description": about}
     schema = {"type": full["type"]} if "type" in full else {}
     kept, sentences = _constraints(full, dialect)
     if description := _describe(full.get("description", ""), sentences):

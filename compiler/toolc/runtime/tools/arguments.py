@@ -1,66 +1,48 @@
 """Checks a call's arguments. One walk finds every fault, and mends each as it can."""
 
-import json
 import re
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from functools import partial
-from itertools import chain
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
-
-import jsonschema_rs
 
 from ..errors import ToolError, clip, nearest
 from ..secrets import mask
 from ..values import to_json
-from .repairs import Schema, choices_of, mend, missing, rule, sample
+from .readings import (
+    Schema,
+    branch_for,
+    lenient,
+    may_be_rounded,
+    parsed,
+    read_json,
+    sound,
+)
+from .repairs import mend, missing, respelling, rule, sample
+from .validators import Validator
 
 _MOST_PROBLEMS = 30
-_MOST_DEPTH = 100
-# Specs are too often wrong about the other formats for a call to be refused over them.
-_FORMATS = ("date", "date-time", "email", "uuid", "ipv4", "ipv6")
 _WALKED = ("properties", "required", "additionalProperties", "items")
 _PAGE_SIZE = re.compile(r"(?i)limit|per_?page|page_?size")
 _PAGE_START = re.compile(r"(?i)page(_?number)?|offset|skip")
-_KINDS = {"string": str, "boolean": bool, "array": list, "object": dict}
+_WRAPPER = re.compile(r"(?i)arg.*|.*body|data|input|json|param.*|path|payload|query")
+_OPENS_JSON = re.compile(r'\s*(?:\{\s*"|\[\s*[\[{"])')
+_PATCH_SETS = ("add", "replace", "test")
+"""The operations of a JSON Patch that must have a value."""
 
 
 def read_object(arguments: Any) -> dict[str, Any]:
     """Arguments from an object or its JSON text, as a copy that holds only JSON."""
     try:
         if isinstance(arguments, str):
-            arguments = json.loads(arguments.strip() or "{}")
+            arguments = read_json(arguments.strip() or "{}")
         if arguments is not None and not isinstance(arguments, Mapping):
             raise TypeError(f"they are {to_json(arguments)}")
-        return dict(_sound(dict(arguments or {})))
+        return dict(sound(dict(arguments or {})))
     except (ValueError, TypeError, RecursionError) as problem:
         raise ToolError(
             "invalid_arguments",
             f"The arguments must be one JSON object, but: {clip(str(problem), 120)}."
             ' Call again with one like {"name": "value"}.',
         ) from problem
-
-
-def _sound(value: Any) -> Any:
-    """A copy. Raises for what cannot be sent: NaN, half a character, deep nesting."""
-    copy = json.loads(json.dumps(value, ensure_ascii=False, allow_nan=False).encode())
-    if _depth(copy) > _MOST_DEPTH:
-        raise ValueError(f"they nest more than {_MOST_DEPTH} deep")
-    return copy
-
-
-def _parsed(value: Any) -> list[Any]:
-    """What the value holds if it is JSON text, and otherwise nothing."""
-    with suppress(ValueError, TypeError, RecursionError):
-        return [_sound(json.loads(value))]
-    return []
-
-
-def _depth(value: Any) -> int:
-    if not isinstance(value, dict | list):
-        return 0
-    children = value.values() if isinstance(value, dict) else value
-    return 1 + max(map(_depth, children), default=0)
 
 
 class Checker:
@@ -72,15 +54,15 @@ class Checker:
     ) -> None:
         """`entry` is what the manifest says of the tool."""
         self.definition = definition
-        slots = entry.get("arguments", {})
+        self.slots = slots = entry.get("arguments", {})
         self.spellings = {s["name"]: k for k, s in slots.items() if s.get("name")}
         """The argument for each name that the API's own docs use."""
         self.with_lookup = {name for name, slot in slots.items() if "lookup" in slot}
         self._shared_schemas = shared_schemas
-        self._validators: dict[int, jsonschema_rs.Validator] = {}
+        self._validators: dict[tuple[int, bool], Validator] = {}
 
     def check(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        """The arguments without nulls, with enums spelled right and folds parsed."""
+        """With enums spelled right and folds parsed. A null that is left is meant."""
         walk = _Walk(self)
         mended = walk.root(arguments)
         if not walk.problems:
@@ -88,77 +70,95 @@ class Checker:
         problems = walk.problems[:_MOST_PROBLEMS]
         if unsaid := walk.problems[_MOST_PROBLEMS:]:
             problems.append(f"There are {len(unsaid)} more.")
-        move, details = self._correction(mended, walk)
+        details = {} if walk.lossy else self._correction(mended, walk.samples)
+        move = "Correct these and call again."
+        if details.get("fill_in"):
+            move = "In `corrected_call`, give real values for those in `fill_in`."
+        elif details:
+            move = "Use `corrected_call` if it is what you mean."
         message = " ".join([*problems, "Nothing was sent.", move])
         raise ToolError("invalid_arguments", message, **details)
 
-    def _correction(
-        self, mended: dict[str, Any], walk: "_Walk"
-    ) -> tuple[str, dict[str, Any]]:
+    def _correction(self, mended: dict[str, Any], samples: list[str]) -> dict[str, Any]:
         shown = mask(mended)
-        to_fill = [*walk.samples, *(k for k in shown if shown[k] != mended[k])]
-        # With a sample in it, or a value out of it, a write is not the one meant.
-        if (to_fill or walk.lossy) and "dry_run" in shown:
+        to_fill = [*samples, *(k for k in shown if shown[k] != mended[k])]
+        # With a sample in it, a write is not the one meant.
+        if to_fill and "dry_run" in shown:
             shown["dry_run"] = True
-        again = _Walk(self, folds_as_text=True)
+        again = _Walk(self, rewrites=True)
         corrected = {"tool": self.definition["name"], "arguments": again.root(shown)}
-        if again.problems:
-            return "Correct these and call again.", {}
-        move = "Use `corrected_call` if it is what you mean."
-        if to_fill:
-            move = "In `corrected_call`, give real values for those in `fill_in`."
-        elif walk.lossy:
-            move = "`corrected_call` leaves out what could not be mended."
-        return move, {"corrected_call": corrected, "fill_in": to_fill}
+        return (
+            {} if again.problems else {"corrected_call": corrected, "fill_in": to_fill}
+        )
 
-    def validator(self, schema: Schema, *, whole: bool) -> jsonschema_rs.Validator:
+    def due_with_body(self, given: Mapping[str, Any]) -> Iterator[str]:
+        """The required fields of an optional body that the call puts something in."""
+        slots = {name: s for name, s in self.slots.items() if s["in"] == "body"}
+        sent = {slots[name].get("step") for name in slots.keys() & given}
+        sent |= {None} if given.get("clear_fields") else set()
+        properties = self.definition["input_schema"]["properties"]
+        for name, slot in slots.items():
+            if "x-with-body" in properties.get(name, ()) and slot.get("step") in sent:
+                yield name
+
+    def validator(self, schema: Schema, *, whole: bool) -> Validator:
         """For a whole schema, or for those of its rules that the walk does not apply."""
-        if id(schema) not in self._validators:
+        if (key := (id(schema), whole)) not in self._validators:
             rules = {k: v for k, v in schema.items() if whole or k not in _WALKED}
             if "x-enum" in rules:
                 rules["enum"] = rules["x-enum"]
             if whole and '"$ref"' in to_json(rules):
                 own = self.definition["input_schema"].get("$defs")
                 rules["$defs"] = own or self._shared_schemas()
-            self._validators[id(schema)] = _compile(rules)
-        return self._validators[id(schema)]
+            self._validators[key] = Validator(rules)
+        return self._validators[key]
 
-
-def _compile(rules: dict[str, Any]) -> jsonschema_rs.Validator:
-    formats = rules.get("format") in _FORMATS
-    build = partial(jsonschema_rs.validator_for, validate_formats=formats, offline=True)
-    try:
-        return build(rules)
-    except ValueError:
-        # A pattern in some other dialect is left for the API to enforce.
-        return build(json.loads(to_json(rules), object_hook=_without_pattern))
-
-
-def _without_pattern(schema: Schema) -> Schema:
-    return {k: v for k, v in schema.items() if k != "pattern" or isinstance(v, dict)}
+    def takes_null(self, schema: Schema) -> bool:
+        exact = schema.get("contentSchema", schema)
+        return self.validator(exact, whole=True).accepts(None)
 
 
 class _Walk:
-    """Each method returns the value mended, or None if it had to be left out."""
+    """Each method returns the value, mended if it needs that and can be."""
 
-    def __init__(self, checker: Checker, *, folds_as_text: bool = False) -> None:
-        self._checker, self._folds_as_text = checker, folds_as_text
+    def __init__(self, checker: Checker, *, rewrites: bool = False) -> None:
+        """`rewrites` takes mended arguments, and gives them as a model writes them."""
+        self._checker, self._rewrites = checker, rewrites
+        self._in_patch = False
         self.problems: list[str] = []
         self.lossy = False
-        """Whether a value that was given had to be left out."""
+        """Whether something that was given has no mended form with the same meaning."""
         self.samples: list[str] = []
-        """Where the mended arguments hold a sample in place of the caller's value."""
+        """Where the mended arguments hold a sample, since the caller gave no value."""
 
     def root(self, arguments: dict[str, Any]) -> dict[str, Any]:
         definition = self._checker.definition
+        schema = definition["input_schema"]
         example = {**definition.get("example", {}), "dry_run": True}
         if not str(arguments.get("reason")).strip():
             arguments = arguments | {"reason": None}
-        return self._record(definition["input_schema"], arguments, "", example)
+        record = self._record(schema, arguments, "", example)
+        for name in self._checker.due_with_body(record):
+            wanted = schema["properties"][name]
+            if "default" in wanted:
+                record.setdefault(name, wanted["default"])
+            elif name not in record and "or_null" not in self._checker.slots[name]:
+                record[name] = self._missing(wanted, name, None)
+        return record
+
+    def _refuse(self, problem: str) -> None:
+        self.problems.append(problem)
+        self.lossy = True
 
     def _value(self, schema: Schema, value: Any, path: str, example: Any) -> Any:
+        if self._rewrites and "contentSchema" in schema:
+            value = to_json(value)
+        if value is None:
+            if not (self._rewrites or self._checker.takes_null(schema)):
+                self._refuse(f"`{path}` cannot be null. Give a value, or take it out.")
+            return None
         if "anyOf" in schema:
-            schema = _branch(schema, value)
+            schema = branch_for(schema, value)
         if "contentSchema" in schema:
             return self._folded(schema["contentSchema"], value, path)
         # An argument that takes a name or an id is a string, and an id may be a number.
@@ -168,26 +168,30 @@ class _Walk:
             value = str(value)
         closed = schema.get("additionalProperties") is False
         walked = closed or isinstance(schema.get("items"), dict)
-        value = self._own_rules(schema, _lenient(schema, value), path, not walked)
+        value = self._own_rules(schema, lenient(schema, value), path, not walked)
         if walked and isinstance(value, dict):
             return self._record(schema, value, f"{path}.", example)
         if walked and isinstance(value, list):
             first = example[0] if isinstance(example, list) and example else None
-            items = (
+            return [
                 self._value(schema["items"], item, f"{path}[{index}]", first)
                 for index, item in enumerate(value)
-                if item is not None
-            )
-            return [item for item in items if item is not None]
+            ]
         return value
 
     def _own_rules(self, schema: Schema, value: Any, path: str, whole: bool) -> Any:
+        if may_be_rounded(value) and schema.get("type") in ("integer", "string"):
+            self._refuse(
+                f"`{path}` came as {value}, and may have lost digits on the way. Give"
+                " its digits as text."
+            )
+            return None
         validator = self._checker.validator(schema, whole=whole)
-        if validator.is_valid(value):
+        if validator.accepts(value):
             return value
         self.problems.append(f"`{path}` {rule(schema, value, validator)}")
-        mended = _lenient(schema, mend(schema, value))
-        if mended is not None and validator.is_valid(mended):
+        mended = lenient(schema, mend(schema, value))
+        if mended is not None and validator.accepts(mended):
             return mended
         self.lossy = True
         return None
@@ -195,101 +199,102 @@ class _Walk:
     def _record(
         self, schema: Schema, given: dict[str, Any], prefix: str, example: Any
     ) -> dict[str, Any]:
-        properties = schema.get("properties", {})
+        properties, required = schema.get("properties", {}), schema.get("required", ())
         examples = example if isinstance(example, dict) else {}
-        given = self._known(properties, given, prefix)
         record = {}
-        for name, value in given.items():
-            path = prefix + name
-            checked = self._value(properties[name], value, path, examples.get(name))
-            if checked is not None:
-                record[name] = checked
-        for name in schema.get("required", ()):
+        for name, value in self._known(schema, given, prefix).items():
+            wanted = properties[name]
+            if not prefix:
+                self._in_patch = "x-patch" in wanted
+            # A strict model writes null for what it leaves out, and cannot leave these.
+            if value is not None or self._rewrites:
+                path = prefix + name
+                record[name] = self._value(wanted, value, path, examples.get(name))
+            elif prefix and (
+                (name == "value" and "path" in given and given.get("op") in _PATCH_SETS)
+                or (name in required and self._checker.takes_null(wanted))
+            ):
+                record[name] = None
+        for name in required:
             if name not in record:
-                wanted, path = properties.get(name, {}), prefix + name
-                if name not in given:
-                    self.problems.append(f"`{path}` {missing(wanted)}")
-                if path != "dry_run":
-                    self.samples.append(path)
-                record[name] = (
-                    examples[name] if name in examples else sample(wanted, path)
-                )
+                wanted = properties.get(name, {})
+                record[name] = self._missing(wanted, prefix + name, examples.get(name))
         return record
 
+    def _missing(self, schema: Schema, path: str, example: Any) -> Any:
+        self.problems.append(f"`{path}` {missing(schema)}")
+        if path != "dry_run":
+            self.samples.append(path)
+        return sample(schema, path) if example is None else example
+
     def _known(
-        self, properties: Schema, given: dict[str, Any], prefix: str
+        self, schema: Schema, given: dict[str, Any], prefix: str
     ) -> dict[str, Any]:
-        """Drops nulls, and moves each unknown name to the one that was likely meant."""
-        present = {name: value for name, value in given.items() if value is not None}
-        known = {name: value for name, value in present.items() if name in properties}
-        for name in [name for name in present if name not in properties]:
-            free = [other for other in properties if other not in known]
-            value = present[name]
+        """Moves each value from an unknown name to the one that was surely meant."""
+        properties = schema.get("properties", {})
+        known = {name: value for name, value in given.items() if name in properties}
+        for name, value in given.items():
+            if name in properties or value is None:
+                continue
+            free = [other for other in properties if known.get(other) is None]
+            moved = {}
             if not prefix and "cursor" in properties and _PAGE_START.fullmatch(name):
-                self.lossy = True
                 hint = "for later rows, pass the `cursor` of a cut result"
             elif isinstance(value, dict) and value and {*value} <= {*free}:
-                known |= value
+                # Under a name such as `exclude`, the same fields mean something else.
+                moved = value if _WRAPPER.fullmatch(name) else {}
                 hint = "give its fields as they are, with nothing around them"
-            elif meant := self._meant(name, free, prefix):
-                known[meant] = value
-                hint = f"you may mean `{prefix}{meant}`"
+            elif meant := self._meant(name, free, schema.get("required", ()), prefix):
+                moved = {meant[0]: value} if meant[1] else {}
+                hint = f"you may mean `{prefix}{meant[0]}`"
             else:
-                self.lossy = True
                 hint = f"there are {clip(', '.join(properties), 400) or 'none'}"
+            known |= moved
+            self.lossy |= not moved
             path = prefix + clip(name, 60)
             self.problems.append(f"`{path}` is not an argument; {hint}.")
         return known
 
-    def _meant(self, name: str, free: list[str], prefix: str) -> str | None:
+    def _meant(
+        self, name: str, free: list[str], required: list[str], prefix: str
+    ) -> tuple[str, bool] | None:
+        """The likeliest argument, and whether it is sure: `min_age` is near `max_age`."""
         if len(self.problems) >= _MOST_PROBLEMS:
             return None
         if "max_results" in free and _PAGE_SIZE.fullmatch(name):
-            return "max_results"
+            return "max_results", True
         spellings = {} if prefix else self._checker.spellings
         names = {w: n for w, n in spellings.items() if n in free} | {n: n for n in free}
-        return next((names[close] for close in nearest(name, names)), None)
+        if same := respelling(name, names):
+            return names[same], True
+        lacking = [n for n in free if n in required and n.endswith(f"_{name}")]
+        if len(lacking) == 1:
+            return lacking[0], True
+        return next(((names[close], False) for close in nearest(name, names)), None)
 
     def _folded(self, schema: Schema, value: Any, path: str) -> Any:
         validator = self._checker.validator(schema, whole=True)
-        readings = [*_parsed(value), value]
+        readings = parsed(value)
+        unparsed = isinstance(value, str) and not readings
+        # Where text is allowed too, broken JSON would otherwise be sent as text.
+        if not (unparsed and _OPENS_JSON.match(value)):
+            readings.append(value)
         for reading in readings:
-            if validator.is_valid(reading):
-                return to_json(reading) if self._folds_as_text else reading
-        self.lossy = True
-        if isinstance(value, str) and len(readings) == 1:
-            self.problems.append(f"`{path}` must be JSON text, and does not parse.")
+            kept = _without_removals(reading) if self._in_patch else reading
+            if validator.accepts(reading) or validator.accepts(kept):
+                return to_json(reading) if self._rewrites else reading
+        if unparsed:
+            self._refuse(f"`{path}` must be JSON text, and does not parse.")
             return None
-        for error in validator.iter_errors(readings[0]):
+        first = _without_removals(readings[0]) if self._in_patch else readings[0]
+        for error in validator.errors(first):
             place = ".".join(map(str, [path, *error.instance_path]))
-            self.problems.append(f"`{place}`: {clip(error.message, 200)}.")
+            self._refuse(f"`{place}`: {clip(error.message, 200)}.")
         return None
 
 
-def _is_of(kind: Any, value: Any) -> bool:
-    if kind in ("integer", "number"):
-        return type(value) is int or (kind == "number" and type(value) is float)
-    return isinstance(value, _KINDS.get(kind, ()))
-
-
-def _branch(schema: Schema, value: Any) -> Schema:
-    """The alternative of the value's type, or else one that may hold it in other form."""
-    branches: list[Schema] = schema["anyOf"]
-    fitting = (b for b in branches if _is_of(b.get("type"), _lenient(b, value)))
-    exact = (b for b in branches if _is_of(b.get("type"), value))
-    folded = (b for b in branches if "contentSchema" in b)
-    return next(chain(exact, fitting, folded), schema)
-
-
-def _lenient(schema: Schema, value: Any) -> Any:
-    """Mends, with no complaint, what can have only one meaning."""
-    kind = schema.get("type")
-    if kind == "integer" and isinstance(value, float) and value.is_integer():
-        return int(value)
-    if kind in ("object", "array"):
-        return next((held for held in _parsed(value) if _is_of(kind, held)), value)
-    choices = choices_of(schema)
-    if isinstance(value, str) and value not in choices:
-        alike = [c for c in choices if str(c).casefold() == value.casefold()]
-        return alike[0] if len(alike) == 1 else value
-    return value
+def _without_removals(patch: Any) -> Any:
+    """In a merge patch, null removes a member whatever its type. A list goes whole."""
+    if not isinstance(patch, dict):
+        return patch
+    return {k: _without_removals(v) for k, v in patch.items() if v is not None}

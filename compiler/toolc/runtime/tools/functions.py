@@ -106,7 +106,10 @@ def _schema(hint: Any, place: str) -> Schema:
     if kind is Literal:
         return _schema(type(parts[0]), place) | {"enum": list(parts)}
     if kind is list and parts:
-        return {"type": "array", "items": _schema(parts[0], place)}
+        items = _schema(parts[0], place)
+        if NoneType in get_args(parts[0]):
+            items = {"anyOf": [*items.get("anyOf", [items]), {"type": "null"}]}
+        return {"type": "array", "items": items}
     if kind is dict:
         return {
             "type": "string",

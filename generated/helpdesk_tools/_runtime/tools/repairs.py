@@ -1,17 +1,13 @@
-"""For one wrong value: the rule that it breaks, in words, and what was likely meant."""
+"""For one wrong value: the rule that it breaks, in words, and its right spelling."""
 
-import json
 import re
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable
 from typing import Any
-
-from jsonschema_rs import Validator
 
 from ..errors import clip, first_sentence, nearest
 from ..values import shift, to_json, to_text
-
-Schema = Mapping[str, Any]
+from .readings import Schema, choices_of, parsed
+from .validators import Validator
 
 _RULES = {
     "type": "be of type {}",
@@ -37,10 +33,10 @@ _SAMPLES = {
 
 
 def rule(schema: Schema, value: Any, validator: Validator) -> str:
-    errors = {error.kind.name: error for error in validator.iter_errors(value)}
+    errors = {error.kind.name: error for error in validator.errors(value)}
     given = clip(to_json(value), 60)
     if choices := choices_of(schema):
-        meant = _meant(choices, value)
+        meant = _likeliest(choices, value)
         hint = "" if meant is None else f" You may mean {to_json(meant)}."
         options = clip(", ".join(map(to_text, choices)), 400)
         return f"must be one of {options}, not {given}.{hint}"
@@ -62,11 +58,8 @@ def rule(schema: Schema, value: Any, validator: Validator) -> str:
 
 def missing(schema: Schema) -> str:
     about = clip(first_sentence(schema.get("description", "")), 160)
-    return (f"is required ({about})." if about else "is required.") + _source(schema)
-
-
-def choices_of(schema: Schema) -> list[Any]:
-    return list(schema.get("enum") or schema.get("x-enum") or ())
+    when = " when the body has any other field" if "x-with-body" in schema else ""
+    return f"is required{when}{about and f' ({about})'}.{_source(schema)}"
 
 
 def _source(schema: Schema) -> str:
@@ -85,7 +78,8 @@ def sample(schema: Schema, name: str) -> Any:
             text = text[: schema.get("maxLength")]
             return _SAMPLES.get(schema.get("format", ""), text)
         case "integer" | "number":
-            return _bounded(schema, schema.get("exclusiveMinimum", 0) + 1)
+            least = max(schema.get("exclusiveMinimum", 0) + 1, schema.get("minimum", 1))
+            return min(least, schema.get("maximum", least))
         case "boolean":
             return False
         case "array":
@@ -96,43 +90,57 @@ def sample(schema: Schema, name: str) -> Any:
 
 
 def mend(schema: Schema, value: Any) -> Any:
-    """A guess, which the caller still has to validate."""
+    """Another spelling of the same value, never a near one. It may still be invalid."""
     kind = str(schema.get("type"))
-    if choices := choices_of(schema):
-        return _meant(choices, value)
     if isinstance(value, list) and kind != "array" and len(value) == 1:
         value = value[0]
+    if choices := choices_of(schema):
+        spelled = {to_text(choice): choice for choice in choices}
+        return spelled.get(respelling(to_text(value), spelled) or "")
     if isinstance(value, str) and kind != "string":
-        value = _unquoted(value, kind)
-    if kind == "array":
+        value = _unquoted(schema, value)
+    if kind == "array" and value is not None:
         items = value if isinstance(value, list) else [value]
         unique = {to_json(item): item for item in items}.values()
         return list(unique) if schema.get("uniqueItems") else items
-    if kind == "string" and not isinstance(value, dict | list):
-        moment = shift(value, 0) if isinstance(value, str) else None
-        if moment and schema.get("format") in ("date", "date-time"):
-            return moment[:10] if schema["format"] == "date" else moment
-        return to_text(value).strip()
-    # The nearest id in range is some other thing's id.
-    return value if "x-source" in schema else _bounded(schema, value)
+    if kind != "string" or isinstance(value, dict | list | None):
+        return value
+    text = to_text(value).strip()
+    # A day has no time, and to give it one would choose a time and a zone.
+    if ":" in text and (moment := shift(text, 0)):
+        forms = {"date-time": moment, "date": moment.removesuffix("T00:00:00")}
+        return forms.get(schema.get("format", ""), text)
+    return text
 
 
-def _meant(choices: list[Any], value: Any) -> Any:
-    spelled = {to_text(choice): choice for choice in choices}
-    return next((spelled[text] for text in nearest(to_text(value), spelled)), None)
+def respelling(word: str, choices: Iterable[str]) -> str | None:
+    """The one choice that differs only in letter case and in what parts its words."""
+
+    def letters(text: str) -> str:
+        return re.sub(r"(?<=[^\W\d_])[ _-](?=[^\W_])", "", text.strip()).casefold()
+
+    alike = [choice for choice in choices if letters(choice) == letters(word)]
+    return alike[0] if len(alike) == 1 else None
 
 
-def _unquoted(text: str, kind: str) -> Any:
-    if kind == "boolean":
+def _likeliest(choices: list[Any], value: Any) -> Any:
+    """For a hint. Where one ends the other, as `paid` does `unpaid`, it may be its opposite."""
+    spelled, given = {to_text(choice): choice for choice in choices}, to_text(value)
+    for text in nearest(given, spelled, 1):
+        short, long = sorted((given.casefold(), text.casefold()), key=len)
+        if not long.endswith(short):
+            return spelled[text]
+    return None
+
+
+def _unquoted(schema: Schema, text: str) -> Any:
+    if schema.get("type") == "boolean":
         words = {"true": True, "yes": True, "false": False, "no": False}
         return words.get(text.lower(), text)
-    with suppress(ValueError, RecursionError):
-        return json.loads(text.removeprefix("#"), parse_constant=str)
-    return [part.strip() for part in text.split(",")] if kind == "array" else text
-
-
-def _bounded(schema: Schema, value: Any) -> Any:
-    if type(value) not in (int, float):
-        return value
-    raised = max(value, schema.get("minimum", value))
-    return min(raised, schema.get("maximum", raised))
+    if schema.get("type") != "array":
+        return next(iter(parsed(text.removeprefix("#"))), text)
+    items = schema.get("items", {})
+    # In free text, a comma may part two values or belong to one.
+    if "," in text and items.get("type") == "string" and not choices_of(items):
+        return None
+    return [part.strip() for part in text.split(",")]

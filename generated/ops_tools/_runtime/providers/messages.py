@@ -1,14 +1,18 @@
 """A provider's tool calls, and the messages that answer them."""
 
 import json
+import re
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..calls import Result
+from ..decimals import is_rounded
+from ..values import parse_json, with_decimals
 
 Message = dict[str, Any]
+_MANY_DIGITS = re.compile(r"[:,\[]-?[0-9][0-9.]{15}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,12 +59,14 @@ def encoded_images(result: Result) -> list[tuple[str, str]]:
 
 
 def encodable_data(result: Result) -> Any:
-    """With `?` for half a character, which an API may send and UTF-8 cannot hold."""
+    """With `?` for half a character, and with text for a decimal that no float holds."""
+    data = result.data
+    if _MANY_DIGITS.search(result.text):
+        exact = parse_json(result.text)
+        data = with_decimals(exact, lambda n: n.digits if is_rounded(n) else float(n))
     if "\\ud" not in result.text:
-        return result.data
-    return json.loads(
-        json.dumps(result.data, ensure_ascii=False).encode(errors="replace")
-    )
+        return data
+    return json.loads(json.dumps(data, ensure_ascii=False).encode(errors="replace"))
 
 
 def _data_urls(result: Result) -> list[str]:
@@ -149,7 +155,9 @@ def _write_gemini(answers: Answers) -> list[Message]:
             for kind, data in encoded_images(result)
         ]
         # Gemini takes a `$ref` key for the name of an image, and refuses the request.
-        shown = result.text if '"$ref":' in result.text else encodable_data(result)
+        # It also holds every number as a float.
+        as_text = '"$ref":' in result.text or _MANY_DIGITS.search(result.text)
+        shown = result.text if as_text else encodable_data(result)
         response = {"error" if result.is_error else "output": shown}
         whole = {
             "id": call.id,

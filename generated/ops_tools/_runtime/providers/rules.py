@@ -16,6 +16,8 @@ class Dialect:
     """Every property is required, and an optional one takes null."""
     null_in_type: bool = False
     """Whether an enum may stand beside a type array that holds "null"."""
+    has_null: bool = True
+    """Whether null is a type. If not, a sentence says where it is allowed."""
 
 
 def _other_than(choices: str) -> re.Pattern[str]:
@@ -72,4 +74,5 @@ GEMINI = Dialect(
         "enum": re.compile(r"[\[,](true|false)[,\]]"),
         "format": _other_than("date-time"),
     },
+    has_null=False,
 )

@@ -64,10 +64,23 @@ class Tool:
         found = ((name, self.arguments[name].get("x-source")) for name in arguments)
         return {name: source for name, source in found if source}
 
+    def nulls(self, given: Mapping[str, Any]) -> list[str]:
+        """The body's own fields that JSON text sets to null, by wire name."""
+        found = []
+        for name, slot in self.entry.get("arguments", {}).items():
+            if slot["in"] == "body" and name in given and "step" not in slot:
+                value = given[name]
+                fields = {slot["name"]: value} if slot["name"] else value
+                if isinstance(fields, dict):
+                    found += [key for key, held in fields.items() if held is None]
+        return found
+
     def cleared(self, paths: Sequence[str], given: Mapping[str, Any]) -> list[str]:
         """`clear_fields` by wire name, whether it used those or the arguments' names."""
         slots = self.entry.get("arguments", {}).items()
         needed = [n for n, slot in slots if "or_null" in slot and n not in given]
+        if needed and "x-with-body" in self.arguments.get(needed[0], ()):
+            needed = [n for n in self.checker.due_with_body(given) if n in needed]
         if not (paths or needed):
             return []
         wire = {name: slot["name"] for name, slot in slots if slot["in"] == "body"}
