@@ -15,4 +15,4 @@ for name in names:
     command = [sys.executable, "-m", f"tests.benchmarks.{name}"]
     if subprocess.run(command, check=False).returncode:
         failed.append(name)
-sys.exit(f"Did not finish: {', '.join(failed)}" if failed else 0)
+sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)

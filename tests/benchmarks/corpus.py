@@ -14,6 +14,7 @@ from compileall import compile_dir
 from pathlib import Path
 from py_compile import PycInvalidationMode
 
+from tests.benchmarks.checks import expect, finish
 from tests.support.data import npm
 from tests.support.packages import build_package
 from tests.support.strict import problems
@@ -23,6 +24,8 @@ from toolc.runtime.values import to_json
 
 TARGETS = ("openai", "anthropic", "gemini")
 TOOL_LIMIT = 2000
+METHODS = {"get", "put", "post", "delete", "patch", "head", "options", "trace"}
+FAULTS = ("refused", "crashed", "excluded", "invalid", "over")
 BYTECODE = {}
 
 
@@ -36,13 +39,18 @@ def check(path):
         try:
             return path, *measure(build_package(path, scratch))
         except InputError as error:
-            return (
-                path,
-                Counter(refused=1),
-                [f"refused: {error.diagnostics[0].message}"],
-            )
+            # Only a spec with no operation at all may be refused.
+            codes = [diagnostic.code for diagnostic in error.diagnostics]
+            empty = "no-operations" in codes and not has_operations(path)
+            said = f"refused: {error.diagnostics[0].message}"
+            return path, Counter(["empty" if empty else "refused"]), [said]
         except Exception:  # noqa: BLE001 - a crash is what this run is looking for
             return path, Counter(crashed=1), [traceback.format_exc(limit=-3)]
+
+
+def has_operations(path):
+    items = (json.loads(path.read_bytes()).get("paths") or {}).values()
+    return any(METHODS & item.keys() for item in items if isinstance(item, dict))
 
 
 def share_bytecode(runtime):
@@ -110,6 +118,8 @@ def main(arguments):
             for fault in faults[:3]:
                 print(f"{Path(path).relative_to(specs())}: {fault}", flush=True)
     print(f"{len(paths)} specs:", json.dumps(total, indent=2))
+    for name, count in total.items():
+        expect(not (count and name.startswith(FAULTS)), f"none {name}, not {count}")
     print(
         f"Operations that became tools: {1 - total['excluded'] / total['operations']:.3%}"
     )
@@ -118,3 +128,4 @@ def main(arguments):
 
 if __name__ == "__main__":
     main(sys.argv[1:])
+    finish()

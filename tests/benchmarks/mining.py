@@ -8,8 +8,10 @@ import re
 import sys
 import tempfile
 from pathlib import Path
+from urllib.parse import urlsplit
 
-from tests.benchmarks import mining_scale, mining_tau
+from tests.benchmarks import mining_scale, mining_tau, mining_traps
+from tests.benchmarks.checks import expect, finish
 from tests.support.data import archive, npm, shared
 from tests.support.sketch import decided
 from toolc.config.model import Config
@@ -44,24 +46,6 @@ def is_found(api, mined, truth):
     return any(all(choices & tool for choices in required) for tool in tools)
 
 
-def merged_traps(api, mined, truth):
-    """Workflows that hold the poll, or steps that no one true workflow has together."""
-    allowed = [
-        {api.find(step["op"]).key for step in workflow["steps"]}
-        for workflow in truth["workflows"].values()
-        if workflow.get("merge", True) is True
-    ]
-    wrong = [
-        w.anchor
-        for w in mined.workflows
-        if not any(operations_of(w) <= it for it in allowed)
-    ]
-    search = api.find("issueListIssues").key
-    return wrong + [
-        it.operation for it in mined.lookups if it.listing.operation == search
-    ]
-
-
 def gitea():
     api = decided(str(shared("gitea/swagger.json")))
     truth = json.loads(shared("gitea/truth.json").read_text())
@@ -76,8 +60,13 @@ def gitea():
     print(
         f"Gitea: {len(scored) - len(missed)} of {len(scored)} workflows; missed {missed}"
     )
-    print(f"  traps merged: {merged_traps(api, mined, truth)}")
+    traps = mining_traps.sprung(api, mined, truth)
+    sprung = [trap for trap in traps if traps[trap]]
+    print(f"  {len(sprung)} of {len(traps)} traps sprung: {sprung}")
     print(f"  the same from interleaved.har: {same}")
+    expect(not missed, "every workflow is found")
+    expect(not sprung, "no trap is sprung")
+    expect(same, "one interleaved file gives the same")
 
 
 def report(name, api, mined):
@@ -93,18 +82,30 @@ def report(name, api, mined):
     )
     for workflow in mined.workflows:
         print(f"  {' + '.join(step.operation for step in workflow.steps)}")
+    expect(mined.calls, f"{name}'s calls match its spec")
+    expect(not (destructive or parents or chains), f"{name}'s fixtures are not merged")
 
 
-def undo_flows(api, mined, undo):
-    """Of the vendor's id flows in three or more episodes: those with an edge's flow."""
-    edges = {(edge.source, edge.target): edge for edge in mined.edges}
+def undo_flows(api, mined, undo, folder):
+    """Of the vendor's id flows in three or more cassettes: those with an edge's flow."""
+    edges = {(edge.source, edge.target) for edge in mined.edges if edge.flows}
+    cassettes = [requests_in(file) for file in folder.rglob("*.har")]
     frequent = []
     for name, entry in undo.items():
-        made, undone = api.find(name), api.find(entry["undo"].get("operationId", ""))
-        edge = made and undone and edges.get((made.key, undone.key))
-        if edge and edge.together >= 3:
-            frequent.append(edge)
-    return sum(bool(edge.flows) for edge in frequent), len(frequent)
+        pair = api.find(name), api.find(entry["undo"].get("operationId", ""))
+        if all(pair):
+            # Counted without toolc, or a pair that mining missed would not be missed.
+            keys = [re.sub(r"{\w+}", r"[^/\\n]+", op.key) for op in pair]
+            both = re.compile("^{}$.*^{}$".format(*keys), re.DOTALL | re.MULTILINE)
+            if sum(bool(both.search(text)) for text in cassettes) >= 3:
+                frequent.append((pair[0].key, pair[1].key))
+    return sum(pair in edges for pair in frequent), len(frequent)
+
+
+def requests_in(file):
+    entries = json.loads(file.read_bytes())["log"]["entries"]
+    done = (it["request"] for it in entries if it["response"]["status"] < 300)
+    return "\n".join(f"{it['method']} {urlsplit(it['url']).path}" for it in done)
 
 
 def cassettes():
@@ -114,11 +115,9 @@ def cassettes():
     mined = mine(api, [traces / "datadog-v1"], Config())
     report("Datadog v1", api, mined)
     undo = json.loads((specs / "v1.undo.json").read_text())
-    print(
-        "  undo.json pairs that are edges with a flow: {} of {}".format(
-            *undo_flows(api, mined, undo)
-        )
-    )
+    found, frequent = undo_flows(api, mined, undo, traces / "datadog-v1")
+    print(f"  undo.json pairs that are edges with a flow: {found} of {frequent}")
+    expect(found == frequent > 0, "every frequent pair of undo.json is an edge")
     spec = npm("@octokit/openapi@23.0.2", fetch=True) / "generated/api.github.com.json"
     api = decided(str(spec))
     report("GitHub", api, mine(api, [traces / "github"], Config()))
@@ -146,6 +145,8 @@ def secrets():
     print(
         f"Planted values: {text.count('planted')} in the traces, {found.count('planted')} in the findings"
     )
+    expect(mined.workflows and "planted" in text, "the planted traces are mined")
+    expect("planted" not in found, "no planted value is handed on")
 
 
 def field_names(schema):
@@ -165,3 +166,4 @@ PARTS = {
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:
         PARTS[part]()
+    finish()

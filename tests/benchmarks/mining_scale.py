@@ -8,6 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests.benchmarks.checks import expect
 from tests.support.scripted import line, shop
 from toolc.config.model import Config
 from toolc.workflows.mined.mine import mine
@@ -50,3 +51,4 @@ def main():
             with multiprocessing.get_context("spawn").Pool(1) as pool:
                 figures = pool.apply(measure, (Path(scratch), file))
         print("{:>9,} calls: {:6.1f} s of CPU, {:4.0f} MB".format(*figures), flush=True)
+        expect(figures[0] == calls, "every call is mined")

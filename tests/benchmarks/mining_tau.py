@@ -4,6 +4,7 @@ import json
 import tempfile
 from pathlib import Path
 
+from tests.benchmarks.checks import expect
 from tests.support.data import archive
 from tests.support.scripted import write_lines
 from tests.support.sketch import TEXT, call, many, record, sketch
@@ -110,3 +111,4 @@ def report(mined, held_out):
     for workflow in mined.workflows:
         print(f"  {' + '.join(step.operation for step in workflow.steps)}")
     print(f"  it saves {fewer} of {calls} held-out calls ({fewer / calls:.1%})")
+    expect(found, "the user comes with each reservation")

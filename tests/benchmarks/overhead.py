@@ -11,6 +11,7 @@ from statistics import median
 
 import httpx2
 
+from tests.benchmarks.checks import expect, finish
 from tests.benchmarks.notes_api import build_notes
 from tests.support.server import Server
 
@@ -66,11 +67,15 @@ async def measure(package, url):
             f"CPU ms a read: httpx2 {bare:.2f}, toolbox {ours:.2f}, over {ours - bare:.2f}"
         )
         print("calls  allocated blocks")
+        blocks = []
         for number in range(MEMORY_CALLS + 1):
             await tool(number)
             if number % (MEMORY_CALLS // 4) == 0:
                 gc.collect()
-                print(f"{number:>5}  {sys.getallocatedblocks():,}")
+                blocks.append(sys.getallocatedblocks())
+                print(f"{number:>5}  {blocks[-1]:,}")
+        # A leak keeps at least one block for each call.
+        expect(blocks[-1] - blocks[1] < MEMORY_CALLS // 2, "memory stays flat")
 
 
 def main():
@@ -86,3 +91,4 @@ def main():
 
 if __name__ == "__main__":
     main()
+    finish()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import yaml
 
+from tests.benchmarks.checks import expect, finish
 from tests.support.data import archive, npm
 from toolc.build import Inputs, build
 from toolc.review.diff import diff
@@ -72,6 +73,10 @@ def across(api, specs, out):
             f"{len(before - after):>9}{tools:>15}{len(renamed) - tools:>19}"
             f"{'yes' if listed == (after - before, before - after) else 'NO':>12}"
         )
+        expect(not renamed, f"{api} {second} keeps every name")
+        expect(
+            listed == (after - before, before - after), f"{api} {second}: exact diff"
+        )
 
 
 def changed_lines(before, after):
@@ -122,3 +127,4 @@ def main(scratch):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         main(Path(folder))
+    finish()

@@ -10,6 +10,7 @@ import tempfile
 from collections import Counter
 from statistics import median
 
+from tests.benchmarks.checks import expect, finish
 from tests.support.data import archive, npm
 from tests.support.packages import build_package
 from tests.support.reading import rows
@@ -50,6 +51,7 @@ def report_sizes(name, toolset, bodies):
         f"{name:8}{len(bodies):7}{median(ratios.values()):9.3f}"
         f"{len(large):13}{median(large):9.3f}{emptied:9}"
     )
+    expect(not emptied, f"no body of {name} shrinks to nothing")
     return results
 
 
@@ -133,3 +135,4 @@ def main():
 
 if __name__ == "__main__":
     main()
+    finish()

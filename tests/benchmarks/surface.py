@@ -3,6 +3,7 @@
 import re
 import tempfile
 
+from tests.benchmarks.checks import expect, finish
 from tests.benchmarks.corpus import specs
 from tests.benchmarks.speed import SPECS
 from tests.support.data import archive, shared
@@ -51,8 +52,11 @@ def main():
             summary = package.built.summary
             folded = f"{summary.folded / summary.arguments:.1%}"
             size = real_tokens(to_json(surface))
-            print(row(name, len(surface) - 3, size, folded, *faults(package)))
+            lengths, unknown, handles = faults(package)
+            print(row(name, len(surface) - 3, size, folded, lengths, unknown, handles))
+            expect(not unknown, f"{name}'s descriptions name only tools that exist")
 
 
 if __name__ == "__main__":
     main()
+    finish()

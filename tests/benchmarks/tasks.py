@@ -2,6 +2,7 @@
 
 import sys
 
+from tests.benchmarks.checks import expect, finish
 from tests.live.gitea import running
 from tests.live.tasks import recorded, solve
 from tests.support.texts import real_tokens
@@ -43,7 +44,11 @@ def main():
     for name, row in table.items():
         print(f"{name:20}" + "".join(f"{cell:>12}" for cell in row.values()))
     print("A deferred tool must first be found: `searches` and `+tokens` count that.")
+    total = table["total"]
+    expect(total["calls"] <= 24 and total["tokens"] <= 12_500, "few calls and tokens")
+    expect(total["facts"] >= 13 and total["visible"] >= 12, "the tasks are solved")
 
 
 if __name__ == "__main__":
     main()
+    finish()

@@ -72,20 +72,21 @@ def test_pull_requests_among_issues_can_be_told_apart(agent):
 )
 def test_an_unknown_name_in_a_filter_is_an_error(agent, name, wrong, meant):
     result = agent.attempt("GET issues", **{name: wrong})
-    assert result.is_error
-    assert re.search(rf"\b{meant}\b", result.text)
+    assert result.data["error"] == "unknown_name"
+    assert meant in result.data["did_you_mean"]
 
 
 def test_a_label_id_that_the_server_would_drop_does_not_pass_unnoticed(agent):
     result = agent.attempt("POST issues", title="Bad label", labels=["9999"], **CONSOLE)
-    assert result.is_error or "labels" in str(result.data["ignored"])
+    assert "9999" in result.data["ignored"]["labels"], result.text
 
 
 def test_a_review_that_stays_pending_does_not_pass_for_an_approval(agent):
     result = agent.attempt(
         "POST pulls/{index}/reviews", index=15, event="APPROVE", body="Fine.", **CONSOLE
     )
-    assert result.is_error or result.data["state"] == "PENDING"
+    assert result.data["state"] == "PENDING", result.text
+    assert "still pending" in result.data["ignored"]["event"]
 
 
 def test_a_404_says_what_it_may_mean(agent):
