@@ -147,6 +147,9 @@ class Definer:
         writes = [step for step in steps if step.effect != "read"]
         if draft.effect == "write" and writes and all(map(only_creates, writes)):
             frame["additive"] = True
+        called = (self._api.operations[key] for key in draft.operations)
+        if unsure := [call.key for call in called if call.is_unsure_read]:
+            frame["unsure"] = unsure
         if len(draft.workflow.steps) == 1:
             many = op.rows is not None
             frame["output_schema"] = output_schema(self._shapes.get(op.key), many)

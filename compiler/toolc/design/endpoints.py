@@ -62,6 +62,7 @@ class Wirer:
             effect=None
             if op.effect == _IMPLIED_EFFECT.get(op.method, "write")
             else op.effect,
+            unsure=op.is_unsure_read,
             action=_action(op) if writes else "",
             styles=dict(_styles(op)),
             slashes=tuple(self._slashes(op, config)),

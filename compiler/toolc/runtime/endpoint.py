@@ -86,6 +86,8 @@ class Endpoint:
     _: KW_ONLY
     effect: Effect | None = None
     """By default, what the method implies."""
+    unsure: bool = False
+    """Only its words say that it reads, so it may write."""
     action: str = ""
     """What it does, in words, for dry runs and approvals."""
     media_type: str = "application/json"

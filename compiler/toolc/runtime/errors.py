@@ -1,5 +1,6 @@
 """The one error that tools raise. It travels in the result, for the model to read."""
 
+import json
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
@@ -50,3 +51,14 @@ def _letters(word: str) -> str:
 def _nest(one: str, other: str) -> bool:
     short, long = sorted((one, other), key=len)
     return long.startswith(short) or long.endswith(short)
+
+
+def unsure_read(operations: Iterable[str]) -> ToolError:
+    keys = list(operations)
+    entries = ", ".join(f"{json.dumps(key)}: {{effect: read}}" for key in keys)
+    return ToolError(
+        "read_only",
+        f"These tools are read-only, and only the wording of {' and '.join(keys)} says"
+        " that it changes nothing, so it was not sent. If the user knows that it only"
+        f" reads, they can add `tools: {{{entries}}}` to toolc.yaml and build again.",
+    )

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .calls import Invocation
-from .errors import ToolError
+from .errors import ToolError, unsure_read
 from .http.transport import Transport
 from .http.wire import Request
 from .response import Response
@@ -58,6 +58,8 @@ class Sender:
         return request.filled(values)
 
     async def read(self, request: Request, *, lookup: bool = False) -> Response:
+        if request.endpoint.unsure and self.call.read_only:
+            raise unsure_read([request.endpoint.key])
         return await self.transport.send(request, self.call, lookup=lookup)
 
     async def write(self, request: Request) -> Response:

@@ -66,6 +66,7 @@ class Invocation:
     turn_id: str | None = None
     context: Mapping[str, Any] = field(default_factory=dict)
     approve: Approver | None = None
+    read_only: bool = False
     anchor: str | None = None
     """The key of the tool's main operation."""
     anchor_role: str | None = None

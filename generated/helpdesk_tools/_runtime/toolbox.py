@@ -103,6 +103,7 @@ class Toolbox:
         """Every failure comes back as a result, but for an approver's own exception."""
         approve = approve or self._approve
         call = Invocation(name, self._timeout, caller, turn_id, context or {}, approve)
+        call.read_only = self._tools.read_only
         call.secrets.notice(dict(call.context))
         with call.secrets.in_use():
             return await self._answer(arguments, call)

@@ -9,11 +9,11 @@ from traceback import extract_tb
 from typing import Any
 
 from ..endpoint import Api
-from ..errors import ToolError, clip, first_sentence, nearest
+from ..errors import ToolError, clip, first_sentence, nearest, unsure_read
 from ..providers.dialects import project
 from ..tokens import estimate
 from ..values import to_json
-from .catalog import Catalog, Definition
+from .catalog import Catalog, Definition, only_reads
 from .functions import ToolFunction
 from .search import Index
 from .tool import Tool
@@ -24,7 +24,7 @@ _SEARCH_TOKENS = 500
 
 class Toolset:
     def __init__(self, api: Api, read_only: bool) -> None:
-        self._api, self._read_only = api, read_only
+        self._api, self.read_only = api, read_only
         folder = Path(inspect.getfile(import_module(str(api.package)))).parent
         self._catalog = Catalog(folder)
         self._loaded: dict[str, Tool] = {}
@@ -43,6 +43,8 @@ class Toolset:
             self._loaded[name] = self._load(entry)
         tool = self._loaded[name]
         if not self._offers(tool.definition):
+            if tool.effect == "read":
+                raise unsure_read(tool.definition["unsure"])
             raise ToolError(
                 "read_only",
                 f"{tool.name} changes data, and these tools are read-only. Nothing was"
@@ -73,7 +75,7 @@ class Toolset:
         if found[1:] and estimate(to_json(hits)) > _SEARCH_TOKENS:
             hits[1] = _in_brief(found[1])
         prefix = self._api.name
-        others = "" if self._read_only else f", others with {prefix}_call_write_tool"
+        others = "" if self.read_only else f", others with {prefix}_call_write_tool"
         step = (
             f"Run a read with {prefix}_call_read_tool{others}. Search for a tool's name"
             " to get all its arguments."
@@ -94,7 +96,7 @@ class Toolset:
         return Index(self._callable.values())
 
     def _offers(self, definition: Mapping[str, Any]) -> bool:
-        return not self._read_only or definition["effect"] == "read"
+        return not self.read_only or only_reads(definition)
 
     def _load(self, entry: Mapping[str, Any]) -> Tool:
         definition, code = self._catalog.definition(entry["name"]), None

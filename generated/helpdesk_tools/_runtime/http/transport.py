@@ -43,10 +43,11 @@ class Transport:
     async def send(
         self, request: Request, call: Invocation, *, lookup: bool = False
     ) -> Response:
-        """A successful reply, or a ToolError. Only reads are tried again."""
+        """A successful reply, or a ToolError. Only sure reads are tried again."""
         role = "lookup" if lookup else role_of(request, call)
         attempt = partial(self._attempt, request, call, role)
-        return await (attempt() if request.endpoint.writes else retried(attempt, call))
+        may_write = request.endpoint.writes or request.endpoint.unsure
+        return await (attempt() if may_write else retried(attempt, call))
 
     def url(self, request: Request) -> str:
         server = self.servers.locate(request.endpoint.server)

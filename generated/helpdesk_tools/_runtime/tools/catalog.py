@@ -9,6 +9,10 @@ from typing import Any
 Definition = Mapping[str, Any]
 
 
+def only_reads(definition: Definition) -> bool:
+    return definition["effect"] == "read" and not definition.get("unsure")
+
+
 class Catalog:
     def __init__(self, folder: Path | str) -> None:
         self.folder = Path(folder)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from math import ceil
 from typing import Any
 
-from ..tools.catalog import Definition
+from ..tools.catalog import Definition, only_reads
 from .rules import ANTHROPIC, FULL, GEMINI, OPENAI, Dialect
 from .schemas import Schema, is_closed, measure, translate
 
@@ -130,7 +130,7 @@ def _anthropic(tool: Definition, strict_schema: Schema | None) -> Wire:
 
 
 def _mcp(tool: Definition) -> Wire:
-    reads = tool["effect"] == "read"
+    reads = only_reads(tool)
     return _declare(tool, "inputSchema", FULL) | {
         "outputSchema": tool.get("output_schema", {"type": "object"}),
         "annotations": {
