@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.designed import designed
+from tests.support.server import Answer
 from tests.support.sketch import NAMED, NUMBER, TEXT, call, many
 
 NEXT = "POST /jobs/next"
@@ -48,7 +49,7 @@ def test_read_only_refuses_it_by_any_route_and_names_the_override(package, serve
 
 
 def test_it_is_sent_once_and_not_hinted_as_read_only(package, server):
-    server.on("POST /jobs/*", {"message": "Busy"}, status=503)
+    server.on("POST /jobs/*", Answer(status=503))
     name = package.entry(NEXT)["name"]
     with package.toolbox(server.url) as box:
         assert box.call_sync(name, {}).is_error
