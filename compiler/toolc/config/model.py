@@ -40,6 +40,8 @@ class ToolConfig(_Section):
     drop: bool | None = None
     """Emit no tool of its own for this operation. Workflows may still call it."""
     effect: Literal["read", "write", "destructive"] | None = None
+    write: Literal["sets", "adds"] | None = None
+    """A write that sets is harmless twice. A repeat of one that adds is held back."""
     approval: bool | None = None
     """Whether a call needs approval. By default, destructive tools do."""
     reason: bool | None = None

@@ -21,6 +21,7 @@ from toolc.design.descriptions.tools import Descriptions
 from toolc.design.endpoints import Wiring
 from toolc.design.model import Argument, Draft, Tool
 from toolc.design.related_tools import Neighbours
+from toolc.design.repeats import write_of
 from toolc.design.shapes.entities import ShapeDesign, output_schema
 from toolc.facts.creation import only_creates
 from toolc.facts.model import Api, Operation
@@ -153,8 +154,8 @@ class Definer:
         if len(draft.workflow.steps) == 1:
             many = op.rows is not None
             frame["output_schema"] = output_schema(self._shapes.get(op.key), many)
-            if op.method in ("PUT", "DELETE"):
-                frame["idempotent"] = True
+        if write_of(self._api, draft).value == "sets":
+            frame["idempotent"] = True
         return frame
 
     def _argument(self, draft: Draft, argument: Argument, detail: Detail) -> Written:

@@ -86,14 +86,9 @@ class Drafter:
         effects = [*(op.effect for op in calls), config.effect or "read"]
         effect = max(effects, key=strictness)
         if config.effect not in (None, effect):
-            self._warnings.append(
-                Diagnostic(
-                    "config-unfit",
-                    _place_of("effect", entries),
-                    f"{name} stays {effect}, since one of its steps is.",
-                    "Set the effect of that step's operation, in toolc.yaml.",
-                )
-            )
+            self._warnings.append(_unfit(name, "effect", f"stays {effect}", entries))
+        if config.write == "sets" and any(op.write == "adds" for op in calls):
+            self._warnings.append(_unfit(name, "write", "still adds", entries))
         anchor = self._api.operations[workflow.anchor]
         draft = Draft(name, workflow.origin, anchor, workflow, effect, config)
         return self._named(draft, entries, before)
@@ -173,6 +168,17 @@ class Drafter:
                     "Give one of them another name.",
                 )
             seen[draft.name] = f"the tool for {draft.anchor.key}"
+
+
+def _unfit(
+    name: str, setting: str, remains: str, entries: Sequence[ToolEntry]
+) -> Diagnostic:
+    return Diagnostic(
+        "config-unfit",
+        _place_of(setting, entries),
+        f"{name} {remains}, as one of its steps does.",
+        f"Set the {setting} of that step's operation, in toolc.yaml.",
+    )
 
 
 def _place_of(setting: str, entries: Sequence[ToolEntry]) -> Place:

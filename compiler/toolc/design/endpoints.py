@@ -13,6 +13,7 @@ from toolc.facts.optional_bodies import can_omit_body
 from toolc.facts.paging import paging_slots
 from toolc.facts.reply_headers import ReplyHeaders
 from toolc.facts.slashes import spans_segments, uses_resource_names
+from toolc.facts.write import thing_made, thing_removed
 from toolc.openapi import media
 from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema
@@ -78,6 +79,8 @@ class Wirer:
             gives_file=_gives_file(op),
             rows=op.rows,
             paging=op.paging,
+            makes=thing_made(op),
+            removes=thing_removed(op),
             idempotency_slot=str(keys[0]) if keys else None,
             check_with=check_with if writes else None,
             **_media_types(op),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from toolc.design.model import Draft, Tool, Toolset
+from toolc.design.repeats import write_of
 from toolc.facts.model import Api, Fact, Facts, Source
 from toolc.facts.overrides import as_config, stated
 
@@ -82,11 +83,13 @@ def _of_tool(api: Api, tool: Tool) -> Iterator[ToolFact]:
     if not plain:
         effect, steps = _workflow_effect(api, draft)
         yield of("effect", effect, effect.value, (*own, *steps))
+        if (write := write_of(api, draft)).value:
+            yield of("write", write, write.value, own)
     may_list = op.rows is not None or (op.effect == "read" and not op.facts.rows.sure)
     for name in (field.name for field in fields(Facts)):
         fact: Fact[Any] = getattr(op.facts, name)
         said = fact.source == "config" or (may_list and name in _ALWAYS_FOR_A_LIST)
-        if (fact.value or said) and (plain or name != "effect"):
+        if (fact.value or said) and (plain or name not in ("effect", "write")):
             yield of(name, fact, as_config(name, fact.value), (op.key,))
 
 

@@ -8,6 +8,7 @@ from toolc.design.arguments.folding import Json
 from toolc.design.arguments.signatures import HELPER_NAMES, MODULE_NAMES
 from toolc.design.model import Argument, Tool, Toolset
 from toolc.design.needs import Need, of_filters, of_request
+from toolc.design.repeats import write_of
 from toolc.design.schedule import Run, schedule, steps_read_by
 from toolc.emit.expressions import Expressions
 from toolc.emit.python import Code, Namespace, Source, docstring
@@ -49,7 +50,9 @@ class Scope:
 def write_function(name: str, tool: Tool, toolset: Toolset, scope: Scope) -> Function:
     draft, source = tool.draft, scope.source
     approval = draft.config.approval
-    options = {} if approval is None else {"approval": approval}
+    options: dict[str, Any] = {} if approval is None else {"approval": approval}
+    if kind := write_of(toolset.api, draft).value:
+        options = {"write": kind, **options}
     properties = tool.definition["input_schema"]["properties"]
     return Function(
         name,

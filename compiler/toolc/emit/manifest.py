@@ -16,6 +16,7 @@ from toolc.emit.addresses import Addresses
 from toolc.emit.read import FORMAT, digest
 from toolc.emit.stamp import stamp
 from toolc.facts.model import Api, Operation
+from toolc.facts.write import creates
 from toolc.workflows.declared.expressions import Mistake
 from toolc.workflows.declared.references import walk
 from toolc.workflows.declared.scope import Result
@@ -102,6 +103,7 @@ def _tool(tool: Tool, toolset: Toolset, address: Address) -> Json:
         aliases=draft.aliases or None,
         approval=draft.config.approval,
         risks=draft.config.risks,
+        creates=(clears and creates(draft.anchor)) or None,
         injected=sorted(injected_keys(draft, toolset)) or None,
         server=endpoint.server,
         security=endpoint.security,

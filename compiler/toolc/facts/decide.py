@@ -9,6 +9,7 @@ from toolc.facts.model import Api, Fact, Facts, Operation
 from toolc.facts.paging import find_paging, of_write
 from toolc.facts.post_reads import Structure
 from toolc.facts.rows import find_rows
+from toolc.facts.write import find_write
 from toolc.openapi import model as parsed
 
 Known = Mapping[str, Fact[Any]]
@@ -31,6 +32,8 @@ def decide_one(
     paging = known.get("paging") or find_paging(op, rows.value)
     structure = Structure(api, op, rows.value, paging.value)
     effect = known.get("effect") or find_effect(op, structure)
+    write: Fact[Any] = Fact(None, effect.source, "It only reads.", True)
     if effect.value != "read":
         paging = of_write(paging)
-    return Operation.of(op, Facts(rows, paging, effect))
+        write = known.get("write") or find_write(api, op)
+    return Operation.of(op, Facts(rows, paging, effect, write))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Generic, Literal, Self, TypeVar, get_args
 
 from toolc.openapi import model as parsed
-from toolc.runtime.endpoint import Effect, Paging
+from toolc.runtime.endpoint import Effect, Paging, WriteKind
 
 Source = Literal["config", "probe", "traces", "spec", "advice", "guess"]
 """Strongest first. `spec` is stated or implied by structure, and `guess` is words alone."""
@@ -30,6 +30,7 @@ class Facts:
     rows: Fact[str | None]
     paging: Fact[Paging | None]
     effect: Fact[Effect]
+    write: Fact[WriteKind | None]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -47,6 +48,10 @@ class Operation(parsed.Operation):
     @property
     def effect(self) -> Effect:
         return self.facts.effect.value
+
+    @property
+    def write(self) -> WriteKind | None:
+        return self.facts.write.value
 
     @property
     def is_unsure_read(self) -> bool:

@@ -20,7 +20,10 @@ class _Setting:
     """Ranks values by how safe they are to be wrong about. A vendor cannot lower it."""
 
 
-_SETTINGS = {"effect": _Setting(caution=strictness)}
+_SETTINGS = {
+    "effect": _Setting(caution=strictness),
+    "write": _Setting(caution=lambda kind: kind != "sets"),
+}
 
 
 def with_overrides(api: Api, entries: Mapping[str, Sequence[ToolEntry]]) -> Api:

@@ -6,6 +6,8 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 Effect = Literal["read", "write", "destructive"]
+WriteKind = Literal["sets", "adds"]
+"""A write that sets is harmless twice. Any other adds."""
 Security = tuple[tuple[str, ...], ...]
 """Alternatives, each of the names of schemes that go together."""
 
@@ -115,6 +117,9 @@ class Endpoint:
     rows: str | None = None
     """Where a list's rows are in the reply. Empty for a bare array."""
     paging: Paging | None = None
+    makes: str | None = None
+    """The kind of thing that it adds. Once that is removed, a repeat is no duplicate."""
+    removes: str | None = None
     idempotency_slot: str | None = None
     check_with: str | None = None
     """The tool that would show whether this write happened."""

@@ -43,11 +43,12 @@ CREATE_CALENDAR_EVENT = Endpoint(
     "POST",
     "/events",
     action="Create a calendar event",
+    makes="event",
     check_with="helpdesk_list_events",
 )
 
 
-@tool(effect="write")
+@tool(effect="write", write="adds")
 async def schedule_event(
     ctx: Context,
     *,

@@ -36,7 +36,7 @@ SET_LOCATION_STATUS = Endpoint(
 )
 
 
-@tool(effect="write")
+@tool(effect="write", write="sets")
 async def mark_location(
     ctx: Context,
     *,

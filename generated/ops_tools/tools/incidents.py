@@ -7,11 +7,12 @@ OPEN_INCIDENT = Endpoint(
     "POST",
     "/incidents",
     action="Open an incident",
+    makes="incident",
     idempotency_slot="header.Idempotency-Key",
 )
 
 
-@tool(effect="write")
+@tool(effect="write", write="adds")
 async def open_incident(
     ctx: Context,
     *,

@@ -106,7 +106,7 @@ async def get_job_failure_context(ctx: Context, *, job_name: str) -> Reply:
 RETRY_RUN = Endpoint("POST", "/runs/{run_id}/retry", action="Retry a run")
 
 
-@tool(effect="write")
+@tool(effect="write", write="adds")
 async def retry_job(ctx: Context, *, run_id: str) -> Reply:
     """Run a failed job again, and wait to see whether the new run succeeds.
 

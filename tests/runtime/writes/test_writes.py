@@ -1,13 +1,10 @@
 import asyncio
 import json
-import re
 import sqlite3
 import threading
 
 import pytest
 
-from tests.support import sketch
-from tests.support.designed import designed
 from tests.support.server import RESET, Answer
 from tests.support.shop import write
 from tests.support.valkey import valkey
@@ -84,111 +81,6 @@ def test_with_no_turn_a_window_applies(shop, server, monkeypatch):
     assert len(set(keys(server))) == len(server.requests) == 3
 
 
-def step(name, value):
-    arguments = {"create": "title", "edit": "title", "start": "oven", "stop": "oven"}
-    if name == "delete":
-        return "delete_order", DELETE | {"order_number": int(value)}
-    tool = f"{name}_{'oven' if arguments[name] == 'oven' else 'order'}"
-    return tool, {arguments[name]: value} | (
-        {"order_number": 1} if name == "edit" else {}
-    )
-
-
-@pytest.mark.parametrize(
-    ("calls", "sent"),
-    [
-        ("start:a stop:a start:a", 3),
-        ("start:a stop:a start:a start:a stop:a", 4),
-        ("start:a start:b start:a", 2),
-        ("edit:x edit:y edit:x", 3),
-        ("create:x create:y create:x create:y", 2),
-        ("create:x edit:y create:x edit:y", 2),
-        ("create:x delete:1 create:x", 3),
-        ("delete:1 delete:2 delete:1", 2),
-    ],
-)
-def test_a_write_is_made_again_only_if_another_may_have_undone_it(
-    open_shop, server, calls, sent
-):
-    box = open_shop(approve=lambda _: True)
-    for text in calls.split():
-        tool, arguments = step(*text.split(":"))
-        assert "error" not in write(box, tool, TURN, **arguments)
-    assert len(server.requests) == sent
-    assert len(set(keys(server))) == len(keys(server))
-
-
-def test_a_free_text_switch_or_a_replacement_undoes_an_addition(tmp_path, server):
-    operations = {
-        "POST /vms/{vm}/actions": sketch.call(body={"type": sketch.TEXT}),
-        "POST /vms/{vm}/tags": sketch.call(body={"tag": sketch.TEXT}),
-        "PUT /vms/{vm}/tags": sketch.call(body={"tag": sketch.TEXT}),
-    }
-    act, add, replace = operations
-    package = designed(tmp_path, operations)
-    calls = [(act, {"type": word}) for word in ("start", "stop", "start")]
-    calls += [(key, {"tag": "a"}) for key in (add, replace, add)]
-    with package.toolbox(server.url) as box:
-        for key, body in calls:
-            arguments = {"vm": "v", "dry_run": False, **body}
-            box.call_sync(package.entry(key)["name"], arguments, **TURN)
-    assert len(server.requests) == len(calls)
-
-
-@pytest.fixture(scope="module")
-def office(tmp_path_factory):
-    paths = """/accounts/{id}/pay /emails /notes /locks /locks/{id}/release /vms.start
-        /vms.stop /reactions.add /reactions.remove /on /off /cache/clear
-        /rooms/{id}/book /orders/{id}/invoice /orders/{id}/hold"""
-    keys = [*(f"POST {path}" for path in paths.split()), "DELETE /notes/{id}"]
-    keys.append("DELETE /bookings/{id}")
-    operations = {key: sketch.call(body={"value": sketch.TEXT}) for key in keys}
-    return designed(tmp_path_factory.mktemp("office"), operations)
-
-
-@pytest.mark.parametrize(
-    ("first", "between", "again"),
-    [
-        ("/accounts/1/pay a", "/accounts/1/pay b", False),
-        ("/accounts/1/pay a", "/notes b", False),
-        ("/emails a", "/notes/7 b", False),
-        ("/emails a", "/cache/clear b", False),
-        ("/notes a", "/notes/8 b", False),
-        ("/notes a", "/notes/7 b", True),
-        ("/locks a", "/locks/7/release b", True),
-        ("/vms.start a", "/emails b", False),
-        ("/vms.start a", "/vms.stop a", True),
-        ("/reactions.add a", "/reactions.remove b", False),
-        ("/reactions.add a", "/reactions.remove a", True),
-        ("/reactions.remove a", "/reactions.add a", True),
-        ("/on", "/off", True),
-        ("/rooms/1/book a", "/bookings/7 b", True),
-        ("/rooms/1/book a", "/bookings/8 b", False),
-        ("/orders/1/invoice", "/orders/1/hold b", False),
-    ],
-)
-def test_an_unrelated_write_between_does_not_make_a_duplicate(
-    office, server, first, between, again
-):
-    server.on("* *", {"id": 7})
-    server.on("POST */invoice", Answer({"id": 7}, 201))
-    with office.toolbox(server.url, approve=lambda _: True) as box:
-        for text in (first, between, first):
-            path, _, value = text.partition(" ")
-            method = "DELETE" if path[-1].isdigit() else "POST"
-            entry = office.entry(f"{method} {re.sub('[0-9]', '{id}', path)}")
-            given = {"id": re.sub(r"\D", "", path), "value": value, "reason": "Asked."}
-            arguments = {
-                name: given.get(about.get("name") or name) or None
-                for name, about in entry["arguments"].items()
-            }
-            result = box.call_sync(
-                entry["name"], arguments | {"dry_run": False}, **TURN
-            )
-            assert not result.is_error, result.text
-    assert len(server.requests) == 2 + again
-
-
 @pytest.mark.parametrize(
     "shown",
     [
@@ -244,28 +136,11 @@ def test_a_server_error_stated_under_200_is_not_sent_again(shop, server):
     assert len(server.requests) == 1
 
 
-def test_removing_one_of_a_closed_set_undoes_its_addition(tmp_path, server):
-    role = {"type": "string", "enum": ["admin", "guest"]}
-    add, remove = "POST /roles", "DELETE /roles/{role}"
-    operations = {add: sketch.call(body={"role": role}), remove: sketch.call()}
-    package = designed(tmp_path, operations)
-    server.on("* *", {"id": 7})
-    with package.toolbox(server.url, approve=lambda _: True) as box:
-        for entry in map(package.entry, (add, remove, add)):
-            own = {"role": "admin", "dry_run": False, "reason": "Asked."}
-            given = {
-                k: own[v.get("name") or k]
-                for k, v in entry["arguments"].items()
-                if (v.get("name") or k) in own
-            }
-            assert not box.call_sync(entry["name"], given, **TURN).is_error
-    assert len(server.requests) == 3
-
-
 @pytest.mark.parametrize("rest", ["?sig=abc", "#access_token=abc"])
 def test_an_empty_reply_says_where_the_new_thing_is(shop, server, rest):
     server.on("POST /orders", Answer(None, 201, {"Location": f"/orders/12{rest}"}))
-    assert create(shop) == {"ok": True, "status": 201, "location": "/orders/12"}
+    location = f"/orders/12{rest.replace('abc', '[masked]')}"
+    assert create(shop) == {"ok": True, "status": 201, "location": location}
 
 
 def test_a_write_that_was_refused_may_be_tried_again(shop, server):

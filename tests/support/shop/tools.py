@@ -29,11 +29,14 @@ CREATE_ORDER = Endpoint(
     "POST",
     "/orders",
     action="Create an order",
+    makes="order",
     idempotency_slot="header.Idempotency-Key",
     check_with="shop_list_orders",
 )
 EDIT_ORDER = Endpoint("PATCH", "/orders/{index}", action="Edit an order")
-DELETE_ORDER = Endpoint("DELETE", "/orders/{index}", action="Delete an order")
+DELETE_ORDER = Endpoint(
+    "DELETE", "/orders/{index}", action="Delete an order", removes="order"
+)
 PAY_ORDER = Endpoint("POST", "/orders/{index}/pay", action="Pay for an order")
 RETRY_ORDER = Endpoint("POST", "/orders/{index}/retry", action="Retry an order")
 START = Endpoint("POST", "/ovens/{oven}/start")
@@ -176,14 +179,14 @@ async def create_order(
     return ctx.reply(ANY.one(await ctx.send(CREATE_ORDER, body=body)))
 
 
-@tool(effect="write")
+@tool(effect="write", write="sets")
 async def edit_order(ctx, *, order_number: Number, title: str | None = None):
     """Edit an order."""
     at, body = {"index": order_number}, {"title": title}
     return ctx.reply(ANY.one(await ctx.send(EDIT_ORDER, path=at, body=body)))
 
 
-@tool(effect="destructive")
+@tool(effect="destructive", write="sets")
 async def delete_order(ctx, *, order_number: Number):
     """Delete an order."""
     at = {"index": order_number}
@@ -214,13 +217,13 @@ async def retry_order(ctx, *, order_number: Number):
     return ctx.reply(ANY.one(outcome))
 
 
-@tool(effect="write")
+@tool(effect="write", write="sets")
 async def start_oven(ctx, *, oven: str):
     """Start an oven."""
     return ctx.reply(ANY.one(await ctx.send(START, path={"oven": oven})))
 
 
-@tool(effect="write")
+@tool(effect="write", write="sets")
 async def stop_oven(ctx, *, oven: str):
     """Stop an oven."""
     return ctx.reply(ANY.one(await ctx.send(STOP, path={"oven": oven})))

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Mapping
 
 from toolc.design.arguments.folding import Json
 from toolc.design.model import Draft
+from toolc.design.repeats import write_of
 from toolc.design.shapes.entities import ShapeDesign
 from toolc.facts.model import Api, Operation
 from toolc.openapi import media
 from toolc.openapi.model import Parameter, per_operation
 from toolc.openapi.schema import Schema
+from toolc.runtime.tools.functions import SEND_AGAIN, again_argument
 
 _STRINGS = {"type": "array", "items": {"type": "string"}}
 _CONTROLS: Mapping[str, Json] = {
@@ -45,14 +47,17 @@ REQUIRED = ("dry_run", "reason")
 
 
 def controls(draft: Draft, api: Api, shapes: Mapping[str, ShapeDesign | None]) -> Json:
-    added = {}
+    added: Json = {}
     if optional := [step.name for step in draft.workflow.steps if step.optional]:
         added["include"] = {
             "type": "array",
             "items": {"type": "string", "enum": optional},
             "description": "Further parts to fetch.",
         }
-    return added | {name: _CONTROLS[name] for name in _wanted(draft, api, shapes)}
+    added |= {name: _CONTROLS[name] for name in _wanted(draft, api, shapes)}
+    if write_of(api, draft).value == "adds":
+        added[again_argument([a.name for a in draft.arguments])] = SEND_AGAIN
+    return added
 
 
 def may_list(op: Operation) -> bool:

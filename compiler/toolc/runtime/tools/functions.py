@@ -2,12 +2,12 @@
 
 import inspect
 import re
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from ..endpoint import Effect
+from ..endpoint import Effect, WriteKind
 
 Function = Callable[..., Awaitable[Any]]
 Schema = dict[str, Any]
@@ -19,6 +19,7 @@ _REASON = {
     "minLength": 1,
     "description": "Why this is needed, for the person who approves it.",
 }
+SEND_AGAIN = {"type": "boolean", "description": "Only if a result says to."}
 _ADDED: Mapping[Effect, Schema] = {
     "read": {},
     "write": {"dry_run": _DRY_RUN},
@@ -33,11 +34,13 @@ class ToolFunction:
     approval: bool | None
     schema: Mapping[str, Any] | None
     rehearse: bool
+    write: WriteKind
 
     def parameters(self, arguments: Iterable[str]) -> set[str]:
         declared = list(inspect.signature(self.function).parameters.values())[1:]
         if any(parameter.kind is parameter.VAR_KEYWORD for parameter in declared):
-            return set(arguments) - _ADDED["destructive"].keys()
+            own = self.schema.get("properties", {}) if self.schema else ()
+            return set(arguments) - {*_ADDED["destructive"], again_argument(own)}
         return {parameter.name for parameter in declared}
 
     def definition(self, name: str) -> dict[str, Any]:
@@ -48,9 +51,12 @@ class ToolFunction:
             raise ValueError(f"{name} must be an `async def` with a docstring.")
         schema = dict(self.schema or _signature_schema(self.function, about))
         added = _ADDED[self.effect]
+        properties = {**schema.get("properties", {}), **added}
+        if self.effect != "read" and self.write == "adds":
+            properties[again_argument(properties)] = SEND_AGAIN
         schema |= {
             "type": "object",
-            "properties": {**schema.get("properties", {}), **added},
+            "properties": properties,
             "required": list(dict.fromkeys([*schema.get("required", ()), *added])),
             "additionalProperties": False,
         }
@@ -65,6 +71,7 @@ class ToolFunction:
 def tool(
     *,
     effect: Effect,
+    write: WriteKind = "adds",
     approval: bool | None = None,
     schema: Mapping[str, Any] | None = None,
     rehearse: bool = False,
@@ -73,10 +80,21 @@ def tool(
 
     A tool of your own does not run on a dry run or before approval, unless `rehearse`
     promises that it has no effect but through `ctx`. Generated tools all rehearse.
+    `write="sets"` promises that it is harmless twice.
     """
     if effect not in get_args(Effect):
         raise ValueError(f"`effect` is read, write or destructive, not {effect!r}.")
-    return lambda function: ToolFunction(function, effect, approval, schema, rehearse)
+    if write not in get_args(WriteKind):
+        raise ValueError(f"`write` is sets or adds, not {write!r}.")
+    return lambda run: ToolFunction(run, effect, approval, schema, rehearse, write)
+
+
+def again_argument(taken: Container[str]) -> str:
+    """An API's own argument keeps its name, and ours makes way."""
+    name = "send_again"
+    while name in taken:
+        name = f"toolc_{name}"
+    return name
 
 
 def _signature_schema(function: Function, about: str) -> Schema:

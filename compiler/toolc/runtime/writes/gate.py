@@ -2,8 +2,8 @@
 
 import logging
 import re
+import time
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,22 +19,15 @@ from ..sender import PENDING, Sender
 from ..tools.tool import Tool
 from ..values import compact, to_json
 from .approvals import obtain, propose
-from .attempts import Attempt, unknown_outcome
-from .footprints import Footprint
+from .attempts import Attempt
 from .identity import Identities
 from .ledger import Ledger
+from .repeats import as_repeat, held_back, unknown_outcome
 from .runs import Performance, Rehearsal
 
 Run = Callable[[Sender], Awaitable[dict[str, Any]]]
 """Runs the tool's function once, and gives the result."""
 
-_REPEAT = (
-    "This is a repeat of an earlier call, whose result follows. Nothing was sent again."
-)
-_WITHHELD = (
-    "The same call was made earlier, so nothing was sent. That may have been under"
-    " another user's credentials, so its result is not shown: check with a read."
-)
 # What a result shows in place of a secret, or of the part of a value that was cut.
 _MARK = re.compile(
     rf"{re.escape(MASK)}|\[cut(: |\]\W+)\d+ more[ a-z]*\]?"
@@ -69,7 +62,7 @@ class Write:
         self._gate, self._tool, self._arguments = gate, tool, arguments
         self._call, self._run, self._subject = call, run, tool.subject(arguments)
         identity = gate.identities.of(tool, self._subject, call)
-        self._attempt = Attempt(gate.ledger, identity, call)
+        self._attempt = Attempt(gate.ledger, identity, call, tool.write)
         self._approved = False
         self._concerns: set[str] = set()
 
@@ -92,17 +85,14 @@ class Write:
         return result
 
     async def _once(self) -> dict[str, Any]:
-        attempt = self._attempt
+        attempt, tool = self._attempt, self._tool
         while True:
-            await attempt.look()
-            made = attempt.entry.steps or attempt.entry.result is not None
-            if made and not attempt.is_ours:
-                return {"repeat": _WITHHELD}
-            if attempt.entry.result is not None:
-                return {"repeat": _REPEAT, **attempt.entry.result}
+            again = await attempt.look(again=bool(self._arguments.get(tool.again)))
+            if answer := held_back(attempt, tool, again=again):
+                return answer
             try:
                 performance = await self._prepare()
-                if await attempt.claim():
+                if await attempt.claim(again=again):
                     return await self._perform(performance)
             except ToolError as error:
                 if done := [step["action"] for step in attempt.entry.steps]:
@@ -123,7 +113,11 @@ class Write:
         rehearsal = await self._rehearse()
         self._concerns = set(rehearsal.concerns)
         performance = Performance(
-            self._gate.transport, self._call, self._attempt, self._before_write
+            self._gate.transport,
+            self._call,
+            self._attempt,
+            self._tool,
+            self._before_write,
         )
         nothing_left = self._attempt.entry.steps and not rehearsal.writes
         if not self._tool.rehearses:
@@ -160,29 +154,22 @@ class Write:
             )
 
     async def _perform(self, performance: Performance) -> dict[str, Any]:
-        attempt, ending = self._attempt, {}
-        before = attempt.entry
+        attempt, before = self._attempt, self._attempt.entry
+        ending: dict[str, Any] = {}
         try:
+            await attempt.announce()
             result = await self._run(performance)
             if performance.doubt:
-                raise unknown_outcome("This call", performance.doubt)
-            ending["footprint"] = list(self._footprint(performance.first))
+                raise unknown_outcome("This call", performance.doubt, self._tool)
+            if not before.completed_at:
+                ending = {"completed_at": time.time(), "made": performance.made}
             # A repeat of pending work runs again, with its writes replayed, to look.
             if result.get("outcome") != PENDING:
                 ending |= {"steps": [], "result": mask(result, self._call.secrets)}
             replayed = before.steps and not performance.writes
-            return {"repeat": _REPEAT, **result} if replayed else result
+            return as_repeat(result, self._tool) if replayed else result
         finally:
-            with suppress(ToolError):
-                if performance.writes or (ending and not before.footprint):
-                    await attempt.announce(self._footprint(performance.first))
-            await attempt.record(busy_until=0, **ending)
-
-    def _footprint(self, first: Request | None) -> Footprint:
-        stem = self._tool.name.removeprefix(f"{self._gate.api_name}_")
-        replies = [step["reply"] for step in self._attempt.entry.steps]
-        key, subject = self._attempt.key, self._subject
-        return Footprint.of(key, self._tool, stem, subject, first, replies)
+            await attempt.finish(**ending)
 
     def _audit(self, outcome: str, request: str | None = None) -> str:
         """Adds a line to the audit log, or gives the reason why it could not."""

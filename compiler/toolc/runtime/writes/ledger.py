@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
 
@@ -43,6 +44,9 @@ class Ledger:
     async def swap(self, key: str, old: str, new: str, seconds: float) -> bool:
         """Atomically replaces `old`, or returns False if the key holds something else."""
         return await self._use(lambda store: store.swap(key, old, new, seconds))
+
+    async def put(self, key: str, new: str, seconds: float) -> None:
+        await self._use(lambda store: store.swap(key, None, new, seconds))
 
     def close(self) -> None:
         with self._lock:
@@ -97,10 +101,10 @@ class _Sqlite:
         row = self._db.execute(query, (key, time.time())).fetchone()
         return str(row[0]) if row else ""
 
-    def swap(self, key: str, old: str, new: str, seconds: float) -> bool:
+    def swap(self, key: str, old: str | None, new: str, seconds: float) -> bool:
         with self._db:
             self._db.execute("BEGIN IMMEDIATE")
-            if self.get(key) != old:
+            if old is not None and self.get(key) != old:
                 return False
             self._db.execute("DELETE FROM ledger WHERE expires < ?", (time.time(),))
             row = (key, new, time.time() + seconds)
@@ -113,9 +117,8 @@ class _Sqlite:
 
 class _Redis:
     def __init__(self, url: str) -> None:
-        from redis import Redis
-
-        self._redis = Redis.from_url(
+        # By name, as it is not among a package's requirements.
+        self._redis = import_module("redis").Redis.from_url(
             url.replace("valkey", "redis", 1) if url.startswith("valkey") else url,
             decode_responses=True,
             socket_timeout=5,
@@ -128,8 +131,11 @@ class _Redis:
     def get(self, key: str) -> str:
         return str(self._redis.get(f"toolc:{key}") or "")
 
-    def swap(self, key: str, old: str, new: str, seconds: float) -> bool:
-        return bool(self._swap([f"toolc:{key}"], [old, new, int(seconds * 1000)]))
+    def swap(self, key: str, old: str | None, new: str, seconds: float) -> bool:
+        key, lasts = f"toolc:{key}", int(seconds * 1000)
+        if old is None:
+            return bool(self._redis.set(key, new, px=lasts))
+        return bool(self._swap([key], [old, new, lasts]))
 
     def close(self) -> None:
         self._redis.close()

@@ -10,9 +10,12 @@ from ..http.wire import Request
 from ..response import EACH_ROW, Response
 from ..secrets import MASK, is_secret, mask
 from ..sender import Sender
+from ..tools.tool import Tool
 from ..values import Pending, digest, pending_in, to_json
-from .attempts import Attempt, unknown_outcome
+from .attempts import Attempt
 from .ignored import ignored_values
+from .removals import Mark, marks_of_add, marks_of_removal
+from .repeats import unknown_outcome
 
 
 class _Writer(Sender):
@@ -24,7 +27,7 @@ class _Writer(Sender):
         super().__init__(transport, call)
         self.writes: list[Request] = []
         """Those of this run, the replayed ones aside."""
-        self.first: Request | None = None
+        self._has_written = False
         self.reads: dict[str, Response] = {}
         self.inherited: dict[str, Response] = {}
         self._earlier = list(attempt.entry.steps)
@@ -37,7 +40,7 @@ class _Writer(Sender):
 
     async def read(self, request: Request, *, lookup: bool = False) -> Response:
         # What the rehearsal read stands once, and only until something is written.
-        fresh = lookup or self.first is None
+        fresh = lookup or not self._has_written
         kept = self.inherited.pop(digest(request.values), None) if fresh else None
         response = kept or await super().read(request, lookup=lookup)
         self.reads[digest(request.values)] = response
@@ -46,7 +49,7 @@ class _Writer(Sender):
         return response
 
     def _replayed(self, request: Request) -> Response | None:
-        self.first = self.first or request
+        self._has_written = True
         if not self._earlier:
             # The ledger keeps no secrets, so a chain that passes one on cannot resume.
             if self._resumed and MASK in to_json(request.values):
@@ -84,16 +87,19 @@ class Performance(_Writer):
         transport: Transport,
         call: Invocation,
         attempt: Attempt,
+        tool: Tool,
         before_write: Callable[[Sender, Request], Awaitable[None]],
     ) -> None:
         super().__init__(transport, call, attempt)
-        self._attempt, self._before_write = attempt, before_write
+        self._attempt, self._tool, self._before_write = attempt, tool, before_write
         self.approved: list[Request] | None = None
         """What the writes are held to, if somebody approved them."""
         self.doubt: dict[str, Any] | None = None
+        self.made: list[list[Mark]] = []
 
     async def write(self, request: Request) -> Response:
         response = self._replayed(request) or await self._send(request)
+        self.made.append(marks_of_add(request, self.transport.url(request), response))
         if response.status == 202:
             self.pending()
         for name, text in ignored_values(request, response).items():
@@ -103,7 +109,7 @@ class Performance(_Writer):
     async def _send(self, request: Request) -> Response:
         attempt, endpoint = self._attempt, request.endpoint
         if self.doubt:
-            raise unknown_outcome("This call", self.doubt)
+            raise unknown_outcome("This call", self.doubt, self._tool)
         self._hold_to_plan(request)
         # Servers repeat what they were sent, and not always under its name.
         fields = request.body.items() if isinstance(request.body, dict) else ()
@@ -114,20 +120,20 @@ class Performance(_Writer):
         await self.transport.vet(request, self.call)
         sent = request
         if slot := endpoint.idempotency_slot:
-            key = attempt.idempotency_key(len(attempt.entry.steps))
-            sent = request.filled({slot: key})
+            sent = request.filled({slot: attempt.idempotency_key()})
         doubt = {"step": endpoint.key, "check_with": endpoint.check_with}
+        before = attempt.entry
         await attempt.save(doubt={**doubt, "cause": "it is still waiting, or crashed"})
         try:
             response = await self.transport.send(sent, self.call)
         except ToolError as error:
             if not error.doubt:
-                await attempt.record(doubt=None)
+                await attempt.record(doubt=before.doubt)
                 raise
             self.writes.append(request)
             self.doubt = {**doubt, "cause": mask(error.doubt, self.call.secrets)}
-            await attempt.record(doubt=self.doubt)
-            raise unknown_outcome("This call", self.doubt) from error
+            await attempt.record(doubt=self.doubt, again=False)
+            raise unknown_outcome("This call", self.doubt, self._tool) from error
         self.writes.append(request)
         step = {
             "request": digest(request.values),
@@ -135,6 +141,9 @@ class Performance(_Writer):
             "reply": _storable(response, self.call),
         }
         await attempt.record(doubt=None, steps=[*attempt.entry.steps, step])
+        if endpoint.removes or endpoint.method == "DELETE":
+            url = self.transport.url(request)
+            await attempt.note_removed(marks_of_removal(request, url))
         return response
 
     def _hold_to_plan(self, request: Request) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ..context import Context
-from ..endpoint import Effect
+from ..endpoint import Effect, WriteKind
 from ..errors import ToolError, clip
 from ..gaps import empty_filter
 from ..response import Response
@@ -12,10 +12,7 @@ from ..results.shapes import ANY, Reply
 from ..values import to_json
 from .arguments import Checker
 from .catalog import Definition
-from .functions import ToolFunction
-
-CHANGING = ("update", "edit", "set", "replace")
-"""The verbs of tools that change what exists, whatever their method."""
+from .functions import SEND_AGAIN, ToolFunction, again_argument
 
 
 class Tool:
@@ -31,10 +28,19 @@ class Tool:
         self.name: str = definition["name"]
         self.effect: Effect = definition["effect"]
         self.arguments: Mapping[str, Any] = definition["input_schema"]["properties"]
-        self.checker = Checker(definition, entry, shared_schemas)
         self.rehearses = bool(entry or (code and code.rehearse))
         self.parameters = code.parameters(self.arguments) if code else set()
         """The arguments that its function takes. The rest are the runtime's."""
+        self.write: WriteKind = code.write if code else "adds"
+        self.again = again_argument(self.parameters)
+        if code and self.effect != "read":
+            # A write that sets needs it only after an unknown outcome, which names it.
+            taken = {"properties": {**self.arguments, self.again: SEND_AGAIN}}
+            definition = {
+                **definition,
+                "input_schema": definition["input_schema"] | taken,
+            }
+        self.checker = Checker(definition, entry, shared_schemas)
 
     async def run(self, context: Context, arguments: Mapping[str, Any]) -> Reply:
         assert self.code is not None
@@ -70,7 +76,7 @@ class Tool:
         for name, slot in self.entry.get("arguments", {}).items():
             if slot["in"] == "body" and name in given and "step" not in slot:
                 value = given[name]
-                fields = {slot["name"]: value} if slot["name"] else value
+                fields = {slot["name"]: value} if slot.get("name") else value
                 if isinstance(fields, dict):
                     found += [key for key, held in fields.items() if held is None]
         return found
@@ -99,13 +105,11 @@ class Tool:
                 )
             found.append(name + dot + rest)
         unsaid = [name for name in needed if wire[name] not in found]
-        method, path = self.entry["operation"].split(" ", 1)
-        changes = path.endswith("}") or any(f"_{it}_" in self.name for it in CHANGING)
-        if method == "POST" and not changes:
+        if self.entry.get("creates"):
             # A new thing has no value that a null would wipe.
             return found + [wire[name] for name in unsaid]
         # Specs often mark a PATCH's fields required only because the entity's are.
-        if unsaid and method != "PATCH":
+        if unsaid and not self.entry["operation"].startswith("PATCH "):
             raise ToolError(
                 "invalid_arguments",
                 f"The API needs {', '.join(f'`{name}`' for name in unsaid)}. Give each"

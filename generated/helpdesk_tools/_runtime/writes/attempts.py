@@ -2,16 +2,19 @@
 
 import asyncio
 import time
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import UUID
 
 from ..calls import Invocation
+from ..endpoint import WriteKind
 from ..errors import ToolError
 from ..values import digest, parse_json, to_json
-from .footprints import Footprint
 from .identity import Identity
 from .ledger import Ledger
+from .removals import Mark
 
 TURN_SECONDS = 24 * 3600
 WINDOW_SECONDS = 120
@@ -20,7 +23,6 @@ DOUBT_SECONDS = 15 * 60
 """The same, for one that did not end cleanly."""
 PATIENCE_SECONDS = 5
 """How long a repeat waits for a first call that is under way."""
-_MOST_RECENT = 50
 
 
 @dataclass(frozen=True)
@@ -33,29 +35,25 @@ class Entry:
     busy_until: float = 0
     doubt: dict[str, Any] | None = None
     """A write that may have been sent, and whose outcome is not recorded."""
-    footprint: list[Any] | None = None
-    """Set once every write has been made."""
     result: dict[str, Any] | None = None
     holder: str = ""
-
-
-def unknown_outcome(who: str, doubt: dict[str, Any]) -> ToolError:
-    return ToolError(
-        "outcome_unknown",
-        f"{who} sent {doubt['step']}, and whether that took effect is unknown"
-        f" ({doubt['cause']}). Repeating the call will not send it again. Check with"
-        f" {doubt['check_with'] or 'a tool that reads it'}, and confirm with the user"
-        " before any new attempt.",
-        step=doubt["step"],
-        check_with=doubt["check_with"],
-    )
+    again: bool = False
+    """Whether its call said `send_again`. Cleared once a result has told of a doubt."""
+    answers: int = 0
+    """How often the API answered with a failure, which it may replay for the same key."""
+    completed_at: float = 0
+    """Set once every write has been made."""
+    made: list[list[Any]] = field(default_factory=list)
+    """The marks of each thing that it added."""
 
 
 class Attempt:
-    def __init__(self, ledger: Ledger, identity: Identity, call: Invocation) -> None:
+    def __init__(
+        self, ledger: Ledger, identity: Identity, call: Invocation, kind: WriteKind
+    ) -> None:
         self._ledger, self._identity, self._call = ledger, identity, call
-        self._scope, self.key = digest(identity.user, call.turn_id), identity.call
-        self._stored = ""
+        self.key, self._kind, self._began = identity.call, kind, time.time()
+        self._stored, self._joined = "", False
         self.entry = Entry(0)
 
     @property
@@ -63,39 +61,39 @@ class Attempt:
         """Whether what the entry holds is surely this user's."""
         return self.entry.holder == self._identity.holder
 
-    async def look(self) -> None:
-        """Reads the entry once it is at rest. Raises if it forbids going on."""
-        while True:
-            self._stored = await self._ledger.get(self.key)
-            found = Entry(**parse_json(self._stored)) if self._stored else None
-            if not (found := found or await self._old_entry()):
-                # With no turn, the API must not take a later call for this one.
-                self.entry = Entry(0 if self._call.turn_id else time.time_ns())
-                return
-            entry = self.entry = found
-            patience = min(PATIENCE_SECONDS, self._call.timeout)
-            if time.time() >= min(entry.busy_until, entry.claimed_at + patience):
-                break
-            await asyncio.sleep(0.02)
-        if entry.doubt:
-            raise unknown_outcome("An earlier, identical call", entry.doubt)
+    async def look(self, *, again: bool) -> bool:
+        """Reads the entry once it is at rest, or starts a new one if it no longer counts.
+
+        Gives whether `again` stands, so that a write in doubt may be sent.
+        """
+        entry, old_key = await self._at_rest()
+        self.entry = entry
         if time.time() < entry.busy_until:
+            if entry.doubt and not again:
+                return False
             raise ToolError(
                 "in_progress",
                 "An identical call is still under way, so nothing was sent. Make the"
                 " same call again shortly to learn how it ended.",
                 retryable=True,
             )
-        if entry.footprint and await self._is_undone(Footprint(*entry.footprint)):
-            self.entry = Entry(entry.generation + 1)
+        # A `send_again` whose twin has not been answered is a retry of that twin.
+        again &= not self._joined
+        if entry.again and entry.doubt:
+            await self.record(again=False)
+            again = False
+        began = entry.steps or entry.doubt or entry.completed_at
+        restarts = again and (entry.completed_at or not self.is_ours)
+        if began and (restarts or await self._is_outdated(entry, old_key)):
+            self.entry = Entry(entry.generation + 1, holder=self._identity.holder)
+        return again
 
-    async def claim(self) -> bool:
+    async def claim(self, *, again: bool) -> bool:
         """False if another call has changed the entry since it was read."""
-        now = time.time()
+        now, holder = time.time(), self._identity.holder
+        until = now + self._call.timeout + 1
         return await self._swap(
-            claimed_at=now,
-            busy_until=now + self._call.timeout + 1,
-            holder=self._identity.holder,
+            claimed_at=now, busy_until=until, holder=holder, again=again
         )
 
     async def save(self, **changes: Any) -> None:
@@ -120,38 +118,76 @@ class Attempt:
             if error.code == "ledger_unavailable" and not self.entry.busy_until:
                 self._ledger.owed[self.key] = self.record
 
-    async def announce(self, footprint: Footprint) -> None:
-        """Lets the caller's earlier writes see that this one came after them."""
-        footprint = footprint._replace(got=[])  # Only its own entry needs these.
-        while True:
-            stored = await self._ledger.get(self._scope)
-            others = [row for row in parse_json(stored or "[]") if row[0] != self.key]
-            recent = to_json([*others, footprint][-_MOST_RECENT:])
-            if await self._ledger.swap(self._scope, stored, recent, TURN_SECONDS):
-                return
+    async def announce(self) -> None:
+        """Lets earlier writes see that another has come since, from whatever caller."""
+        await self._ledger.put(self._identity.api, self.key, TURN_SECONDS)
 
-    def idempotency_key(self, step: int) -> str:
-        hashed = digest(self.key, self.entry.generation, step)
+    async def finish(self, **changes: Any) -> None:
+        await self.record(busy_until=0, **changes)
+        with suppress(ToolError):
+            # Of two writes that overlapped, neither is known to be the last.
+            if await self._ledger.get(self._identity.api) != self.key:
+                await self._ledger.put(self._identity.api, "several", TURN_SECONDS)
+
+    async def note_removed(self, marks: Iterable[Mark]) -> None:
+        # If this fails, a repeat of the add is held back, which is safe.
+        with suppress(ToolError):
+            for mark in marks:
+                key = digest(self._identity.user, mark.key)
+                await self._ledger.put(key, to_json([time.time(), mark]), TURN_SECONDS)
+
+    def idempotency_key(self) -> str:
+        entry = self.entry
+        hashed = digest(self.key, entry.generation, len(entry.steps), entry.answers)
         return str(UUID(hashed[:32], version=4))
 
-    async def _old_entry(self) -> Entry | None:
+    async def _at_rest(self) -> tuple[Entry, str]:
+        """The entry, and its key if toolc 0.1 stored it."""
+        while True:
+            self._stored = await self._ledger.get(self.key)
+            if self._stored:
+                entry, old_key = Entry(**parse_json(self._stored)), ""
+            else:
+                entry, old_key = await self._old_entry()
+            now, patience = time.time(), min(PATIENCE_SECONDS, self._call.timeout)
+            overlaps = now < entry.busy_until or self._began < entry.claimed_at
+            self._joined |= entry.again and overlaps
+            if now >= min(entry.busy_until, entry.claimed_at + patience):
+                return entry, old_key
+            await asyncio.sleep(0.02)
+
+    async def _old_entry(self) -> tuple[Entry, str]:
         for key in self._identity.old_calls:
             if stored := await self._ledger.get(key):
-                return Entry(**parse_json(stored), holder=self._identity.old_holder)
-        return None
+                fields = parse_json(stored) | {"holder": self._identity.old_holder}
+                completed_at = fields["claimed_at"] if fields.pop("footprint") else 0
+                return Entry(**fields, completed_at=completed_at), key
+        # With no turn, the API must not take a later call for this one.
+        return Entry(0 if self._call.turn_id else time.time_ns()), ""
 
-    async def _is_undone(self, earlier: Footprint) -> bool:
-        for row in reversed(parse_json(await self._ledger.get(self._scope) or "[]")):
-            if (later := Footprint(*row)).key == self.key:
-                break
-            if later.may_undo(earlier):
-                return True
+    async def _is_outdated(self, entry: Entry, old_key: str) -> bool:
+        if self._kind == "adds":
+            return bool(entry.made) and all(
+                [await self._is_removed(marks) for marks in entry.made]
+            )
+        last = await self._ledger.get(self._identity.api)
+        if not old_key:
+            return last != self.key
+        writes = parse_json(await self._ledger.get(self._identity.old_turn) or "[]")
+        return bool(last or (writes and writes[-1][0] != old_key))
+
+    async def _is_removed(self, marks: list[Any]) -> bool:
+        for mark in map(Mark._make, marks):
+            if stored := await self._ledger.get(digest(self._identity.user, mark.key)):
+                when, removal = parse_json(stored)
+                if when > self.entry.completed_at and Mark(*removal).removes(mark):
+                    return True
         return False
 
     async def _swap(self, **changes: Any) -> bool:
         entry = replace(self.entry, **changes)
-        text = to_json(asdict(entry))
-        window = WINDOW_SECONDS if entry.footprint else DOUBT_SECONDS
+        text = to_json(vars(entry))
+        window = WINDOW_SECONDS if entry.completed_at else DOUBT_SECONDS
         seconds = TURN_SECONDS if self._call.turn_id else window
         swapped = await self._ledger.swap(self.key, self._stored, text, seconds)
         if swapped:
