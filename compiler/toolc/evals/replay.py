@@ -8,7 +8,7 @@ from pathlib import Path
 from toolc.config.model import TracesConfig
 from toolc.diagnostics import Diagnostic, InputError
 from toolc.evals.cover import Cover, Request, ToolCall, count_redundant
-from toolc.evals.outline import outline_api
+from toolc.evals.manifest_api import manifest_api
 from toolc.runtime.response import Response
 from toolc.runtime.results.render import Form, render
 from toolc.runtime.results.shapes import ANY, Reply
@@ -51,7 +51,7 @@ async def replay(
     progress: Callable[[str], None],
 ) -> tuple[Replay, list[Diagnostic]]:
     total, tally = Replay(str(catalog.folder)), Tally()
-    api = outline_api(catalog)
+    api = manifest_api(catalog)
     cover, saved = Cover(catalog.tools.values(), api), Counter[str]()
     for episode in read_episodes(paths, api, settings, tally):
         calls = cover.of(episode)

@@ -11,7 +11,7 @@ from typing import Any
 from toolc.diagnostics import Place, refuse
 from toolc.emit.read import require_manifest
 from toolc.evals.cover import Entry
-from toolc.evals.outline import outline_api
+from toolc.evals.manifest_api import manifest_api
 from toolc.runtime.errors import ToolError, clip
 from toolc.runtime.providers.dialects import project
 from toolc.runtime.providers.messages import Call
@@ -110,7 +110,7 @@ class Surface:
 
 def _names(catalog: Catalog) -> dict[str, frozenset[str]]:
     """For each tool: its names, and the operations that stand for it."""
-    entries, operations = catalog.tools.values(), outline_api(catalog).operations
+    entries, operations = catalog.tools.values(), manifest_api(catalog).operations
     plain = {e["operation"]: e for e in entries if e["origin"] == "operation"}
 
     def stands_for(step: str, entry: Entry) -> bool:

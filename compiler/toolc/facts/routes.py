@@ -7,6 +7,7 @@ from functools import lru_cache
 from toolc.facts.verbs import ALSO_NOUNS, leading_verb
 from toolc.words import is_plural, split
 
+PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 _TOKEN = re.compile(r"\{([^{}]*)\}|([^/:.{}#?&()]+)")
 _FORMAT = re.compile(
     r"\.(?:json|xml|php|aspx?|do|\{_?format\})(?=$|[#?])", re.IGNORECASE
@@ -45,6 +46,11 @@ class Route:
     @property
     def is_collection(self) -> bool:
         return bool(self.things) and self.things[-1].is_collection
+
+
+def blanked(path: str) -> str:
+    """Without the names of its parameters, which are never sent."""
+    return PLACEHOLDER.sub("{}", path)
 
 
 @lru_cache(maxsize=1 << 15)

@@ -12,10 +12,10 @@ from urllib.parse import unquote, urlsplit
 from toolc import words
 from toolc.facts.decide import decide_one
 from toolc.facts.model import Api, Operation
+from toolc.facts.routes import PLACEHOLDER
 from toolc.openapi import model as parsed
 from toolc.openapi.model import Parameter, Slot
 
-_PARAMETER = re.compile(r"\{([^{}]*)\}")
 _PLAIN_WORD = re.compile(r"[a-z]{2,16}([-_][a-z]{2,16}){0,2}|v\d")
 _PATH_WORDS = frozenset(
     {"basehead", "branch", "directory", "file", "filename", "filepath", "folder"}
@@ -29,7 +29,7 @@ _MAX_BASE = 6
 _MAX_SEGMENTS = 64
 
 
-class Route(NamedTuple):
+class Match(NamedTuple):
     operation: Operation
     values: dict[str, str]
     slashed: str | None
@@ -72,7 +72,7 @@ class Router:
     def _add(self, operation: Operation) -> None:
         node = self._root
         for segment in _segments(re.split("[?#]", operation.path)[0]):
-            around = tuple(_PARAMETER.split(segment)[::2])
+            around = tuple(PLACEHOLDER.split(segment)[::2])
             if len(around) == 1:
                 self._known.add(segment)
                 node = node.literals.setdefault(segment, _Node())
@@ -80,15 +80,15 @@ class Router:
                 node = node.patterns.setdefault(around, _Node())
         node.operations.setdefault(operation.method, []).append(operation)
 
-    def match(self, method: str, path: str) -> Route | None:
+    def match(self, method: str, path: str) -> Match | None:
         segments = _segments(path)
         if len(segments) > _MAX_SEGMENTS:
             return None
         for start in self._starts(segments):
             for slashes in (False, True):
                 walks = _walks(_Walk(self._root), segments[start:], slashes)
-                if route := _best(method, walks):
-                    return route
+                if found := _best(method, walks):
+                    return found
         return None
 
     def _starts(self, segments: tuple[str, ...]) -> list[int]:
@@ -170,7 +170,7 @@ def _between(around: Sequence[str], text: str) -> list[str] | None:
     return [text, *values] if text and all(values) else None
 
 
-def _best(method: str, walks: Iterator[_Walk]) -> Route | None:
+def _best(method: str, walks: Iterator[_Walk]) -> Match | None:
     """Values that fit their parameters come first, and then literal segments."""
     best, best_rank = None, None
     for walk in walks:
@@ -186,14 +186,14 @@ def _best(method: str, walks: Iterator[_Walk]) -> Route | None:
             rank = (min(fits, default=0) >= 0, walk.fixed, sum(fits))
             if best_rank is None or rank > best_rank:
                 values = {parameter.name: value for parameter, value in pairs}
-                best = Route(operation, values, slashed.name if slashed else None)
+                best = Match(operation, values, slashed.name if slashed else None)
                 best_rank = rank
     return best
 
 
 @cache
 def _path_parameters(operation: Operation) -> tuple[Parameter, ...]:
-    slots = (Slot("path", name) for name in _PARAMETER.findall(operation.path))
+    slots = (Slot("path", name) for name in PLACEHOLDER.findall(operation.path))
     return tuple(operation.inputs[slot] for slot in slots if slot in operation.inputs)
 
 

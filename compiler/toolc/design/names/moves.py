@@ -4,7 +4,6 @@ An operation id alone proves nothing, since generators number their ids in order
 new resource then gets the id of an old one. So a move needs a second sign that agrees.
 """
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -15,12 +14,11 @@ from typing import Any
 from toolc.design.names.phrases import FILLER, LINKS
 from toolc.facts.model import Operation
 from toolc.facts.resources import IDENTIFIER_WORDS, in_full
-from toolc.facts.routes import route
+from toolc.facts.routes import PLACEHOLDER, blanked, route
 from toolc.facts.verbs import VERBS
 from toolc.openapi.model import per_operation
 from toolc.words import singular, split
 
-PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 SIGNS = ("operation_id", "summary", "schema")
 """The fields of an Identity that a manifest holds."""
 _NO_SUBJECT = VERBS | LINKS | FILLER | IDENTIFIER_WORDS
@@ -68,7 +66,7 @@ class Identity:
 
     @cached_property
     def shape(self) -> str:
-        return PLACEHOLDER.sub("{}", self.path)
+        return blanked(self.path)
 
     @cached_property
     def things(self) -> tuple[tuple[str, ...], ...]:

@@ -23,7 +23,7 @@ from toolc.workflows.inferred.listings import listing_of, needs, row_schema
 from toolc.workflows.model import Listing
 
 
-class Directory:
+class Collections:
     def __init__(self, api: Api) -> None:
         self._api = api
         self._tree = tree(api)

@@ -1,6 +1,5 @@
 """Lookups from the spec alone: an id whose resource can be listed and has a name."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal
@@ -10,17 +9,16 @@ from toolc.facts.id_slots import filter_noun, holds_id, id_nouns, is_own_id, val
 from toolc.facts.kinds import CATEGORIES, MACHINERY, is_a
 from toolc.facts.model import Api, Operation
 from toolc.facts.resources import OPAQUE, parameter_noun
-from toolc.facts.routes import route
+from toolc.facts.routes import PLACEHOLDER, blanked, route
 from toolc.openapi.model import Parameter, Slot
 from toolc.words import singular, snake, split
-from toolc.workflows.inferred.collections import Directory, links
+from toolc.workflows.inferred.collections import Collections, links
 from toolc.workflows.inferred.listings import listing_of, needs, row_schema
 from toolc.workflows.model import Listing, Lookup, Origin
 
 __all__ = ["infer_lookups", "listing_for", "listing_of", "lookup_through"]
 
-_KEY = re.compile(r"\{([^{}]*)\}")
-_directory = lru_cache(maxsize=1)(Directory)
+_collections = lru_cache(maxsize=1)(Collections)
 
 
 def infer_lookups(api: Api) -> tuple[Lookup, ...]:
@@ -35,7 +33,7 @@ def infer_lookups(api: Api) -> tuple[Lookup, ...]:
 
 def listing_for(api: Api, noun: str) -> Listing | None:
     """A listing of all such things that needs no arguments."""
-    for listing in _directory(api).listings((Level(noun, 0),)):
+    for listing in _collections(api).listings((Level(noun, 0),)):
         if not needs(api.operations[listing.operation]):
             return listing
     return None
@@ -62,8 +60,8 @@ def _holder(op: Operation, slot: Slot, source: Operation, needed: Slot) -> Slot 
     """The slot of the operation, other than the one looked up, with a needed value."""
     if needed.location == "path":
         start = source.path.partition(f"{{{needed.name}}}")[0]
-        if _KEY.sub("{}", op.path).startswith(_KEY.sub("{}", start) + "{}"):
-            same = Slot("path", _KEY.findall(op.path)[start.count("{")])
+        if blanked(op.path).startswith(blanked(start) + "{}"):
+            same = Slot("path", PLACEHOLDER.findall(op.path)[start.count("{")])
             return None if same == slot else same
     thing = parameter_noun(source, needed)
     for other in op.inputs:
@@ -74,9 +72,9 @@ def _holder(op: Operation, slot: Slot, source: Operation, needed: Slot) -> Slot 
 
 
 def _lookup(api: Api, op: Operation, parameter: Parameter) -> Lookup | None:
-    directory, slot = _directory(api), parameter.slot
+    collections, slot = _collections(api), parameter.slot
     if thing := filter_noun(op, parameter):
-        for listing in directory.listings(directory.nearest(address(op), thing)):
+        for listing in collections.listings(collections.nearest(address(op), thing)):
             lookup = lookup_through(api, op, slot, listing, "spec", "name")
             if _is_bound(lookup):
                 return lookup
@@ -91,23 +89,23 @@ def _lookup(api: Api, op: Operation, parameter: Parameter) -> Lookup | None:
 
 def _id_lookups(api: Api, op: Operation, slot: Slot, thing: str) -> Iterator[Lookup]:
     """The lookups that could serve a slot, best first."""
-    directory, item = _directory(api), _item_named_by(op, slot)
+    collections, item = _collections(api), _item_named_by(op, slot)
     may_ask = False
     # A key may go by a word that names no collection: `/load_balancers/{lb_id}`.
-    is_own = item and (item[-1].noun == thing or thing not in directory.nouns)
+    is_own = item and (item[-1].noun == thing or thing not in collections.nouns)
     if is_own and not (item == address(op) and links(op)):
         # The path says which collection is meant, so no other of that noun will do,
         # unless the item stands alone at the root.
         place = collection(item)
-        if len(place) == 1 and not directory.nearest((), place[0].noun):
-            place, may_ask = directory.elsewhere.get(thing, ()), True
+        if len(place) == 1 and not collections.nearest((), place[0].noun):
+            place, may_ask = collections.elsewhere.get(thing, ()), True
     elif is_a(thing, MACHINERY - CATEGORIES):
         # An API has many kinds of key or token, so the noun does not tell which.
         return
     else:
-        place = directory.nearest(item[:-1] if item else address(op), thing)
-        place = place or directory.elsewhere.get(thing, ())
-    for listing in directory.listings(place):
+        place = collections.nearest(item[:-1] if item else address(op), thing)
+        place = place or collections.elsewhere.get(thing, ())
+    for listing in collections.listings(place):
         lookup = lookup_through(api, op, slot, listing, "spec")
         if _is_bound(lookup, may_ask):
             yield lookup

@@ -1,19 +1,19 @@
 """As much of an Api as a manifest holds, which is enough to match recorded calls."""
 
-import re
 from dataclasses import replace
 
 from toolc.diagnostics import Place
 from toolc.evals.cover import Entry
 from toolc.facts.decide import decide_one
 from toolc.facts.model import Api, Fact, Operation
+from toolc.facts.routes import PLACEHOLDER
 from toolc.openapi import model as parsed
 from toolc.openapi.model import Body, Parameter, Slot
 from toolc.openapi.schema import Schema
 from toolc.runtime.tools.catalog import Catalog
 
 
-def outline_api(catalog: Catalog) -> Api:
+def manifest_api(catalog: Catalog) -> Api:
     entries = [entry for entry in catalog.tools.values() if entry["steps"]]
     keys = {key for entry in entries for key in (*entry["steps"], *entry["lookups"])}
     # The calls of these cost what they did, and must not pass for those of a similar one.
@@ -37,7 +37,7 @@ def outline_api(catalog: Catalog) -> Api:
 
 def _operation(api: Api, key: str, entry: Entry, slots: set[Slot]) -> Operation:
     method, _, path = key.partition(" ")
-    slots = slots | {Slot("path", name) for name in re.findall(r"\{([^{}]*)\}", path)}
+    slots = slots | {Slot("path", name) for name in PLACEHOLDER.findall(path)}
     parameters = [
         Parameter(str(slot.name), slot.location, Schema.of({}))
         for slot in sorted(slots)
