@@ -25,12 +25,17 @@ def unlisted_origins(
             uses.append((endpoint.server, place, f"The server of {key}", "credential"))
     settled = {"", *map(origin, connection.allow_origins)}
     for url, place, subject, secret in uses:
-        if url and origin(url) not in settled and not stays(url, api.server):
+        if (
+            url
+            and "{" not in url
+            and origin(url) not in settled
+            and not stays(url, api.server)
+        ):
             settled.add(origin(url))
             yield Diagnostic(
                 "origin-not-allowed",
                 place,
-                f"{subject} is at {origin(url)}, which is not the API's origin, so no"
-                f" {secret} will be sent there.",
+                f"{subject} is at {origin(url)}, and the API's server is not. No"
+                f" {secret} goes there unless that origin is allowed.",
                 f"If you trust it, put `allow_origins: [{origin(url)}]` in toolc.yaml.",
             )

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from urllib.parse import urljoin
 
 from toolc.diagnostics import suggest
 from toolc.openapi.model import Scheme
@@ -90,12 +89,11 @@ class Security:
             flow = node
         description = node.text("description")
         if token_url := flow.text("tokenUrl"):
-            server = self._servers.main.partition("?")[0]
             with suppress(ValueError):
                 return Scheme(
                     name,
                     "oauth2",
-                    token_url=self._servers.beside(urljoin(f"{server}/", token_url)),
+                    token_url=self._servers.token_url(token_url),
                     scopes=tuple(sorted(flow.at("scopes").mapping)),
                     description=description,
                 )

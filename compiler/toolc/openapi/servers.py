@@ -33,10 +33,17 @@ class Servers:
         own = next(filter(None, map(self._listed, (operation, *path_items))), [])
         if not own and operation.get("schemes"):
             own = [self._from_host(operation)]
-        urls = [self.beside(self._secure(url, own)) for url in own]
+        urls = [self._beside(self._secure(url, own)) for url in own]
         return urls[0] if urls and self.main not in urls else None
 
-    def beside(self, url: str) -> str:
+    def token_url(self, url: str) -> str:
+        """It may be relative to the document's server, and use that server's variables."""
+        for server in self._reading.root.at("servers").elements()[:1]:
+            if set(VARIABLE.findall(url)) <= server.at("variables").mapping.keys():
+                url = self._filled(url, server, self._variables)
+        return self._beside(urljoin(f"{self.main.partition('?')[0]}/", url))
+
+    def _beside(self, url: str) -> str:
         """Another URL of the API. On the default host, it moves with the variables."""
         url, default = self._secure(url), self._secure(self._default)
         left_behind = origin(url) == origin(default) != origin(self.main)
@@ -73,8 +80,10 @@ class Servers:
 
     def _url(self, server: Node, values: Mapping[str, str]) -> str:
         template = server.value if isinstance(server.value, str) else server.text("url")
-        url = VARIABLE.sub(lambda found: self._value(server, found, values), template)
-        return self._absolute(url, server)
+        return self._absolute(self._filled(template, server, values), server)
+
+    def _filled(self, url: str, server: Node, values: Mapping[str, str]) -> str:
+        return VARIABLE.sub(lambda found: self._value(server, found, values), url)
 
     def _value(
         self, server: Node, found: re.Match[str], values: Mapping[str, str]

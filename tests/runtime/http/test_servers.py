@@ -103,10 +103,12 @@ def test_the_build_names_the_line_that_makes_it_work(package, tmp_path, home, aw
 def test_another_host_is_reached_with_no_credential_of_any_kind(package, away):
     client = httpx2.AsyncClient(headers={"X-Own": "secret"}, auth=("ann", "secret"))
     away.on("GET /files/status", Answer(status=307, headers={"Location": "/moved"}))
-    assert get(package, "/status", credentials={"key": "k"}, client=client)["id"] == 1
+    status = get(package, "/status", credentials={"key": "k"}, client=client)
+    assert status["id"] == 1 and "stranger" in status["anonymous"]["GET /status"]
     assert len(away.requests) == 2
     for request in away.requests:
         assert request.headers.keys().isdisjoint({"x-own", "x-key", "authorization"})
+    assert "anonymous" not in get(package, "/status")
     away.on("GET /files/status", Answer(status=401))
     assert "`allow_origins`" in get(package, "/status")["message"]
 
@@ -118,7 +120,7 @@ def test_a_servers_query_arrives_whole_and_an_argument_outranks_it(package, home
     assert [request.target for request in home.requests] == [
         "/v1/me?edition=2&lang=en&flag&to=a%20b/",
         "/v1/me?edition=2&flag&to=a%20b/&lang=cy",
-        "/v2/me?to=a@b",
+        "/v2/me?edition=2&lang=en&flag&to=a@b",
     ]
 
 
@@ -126,7 +128,7 @@ def test_a_key_in_the_base_url_is_not_shown(package, home):
     key = "an-invented-key-of-a-gateway"
     home.on("GET /v1/me", Answer({"message": f"{key} is unknown"}, 400))
     assert key not in str(get(package, "/me", f"{home.url}/v1?code={key}"))
-    assert home.requests[0].query == {"code": key}
+    assert home.requests[0].query["code"] == key
 
 
 def test_links_and_redirects_stay_under_a_gateways_prefix(package, home):
@@ -138,7 +140,10 @@ def test_links_and_redirects_stay_under_a_gateways_prefix(package, home):
     base, key = f"{home.url}/staging/v1?edition=2", {"key": "k"}
     home.on("GET /staging/v1/pets", pets)
     assert get(package, "/pets", base, credentials=key)["total"] == 2
-    assert home.requests[-1].target == "/staging/v1/pets?edition=2&after=1"
+    assert (
+        home.requests[-1].target
+        == "/staging/v1/pets?lang=en&flag&to=a%20b/&edition=2&after=1"
+    )
     for location, error in [("/v1/you", None), ("/prod/v1/me", "origin_refused")]:
         moving = Answer(status=307, headers={"Location": location})
         home.on("GET /staging/v1/me", moving)
@@ -171,6 +176,14 @@ def test_servers_move_with_the_base_url(base, own, expected):
 def test_a_base_url_shuts_out_other_servers(own):
     with pytest.raises(ToolError, match="allow_origins"):
         Servers(API, GATEWAY).locate(own)
+
+
+def test_where_the_spec_has_no_path_the_resource_shows_a_lost_prefix():
+    servers = Servers(Api("shop", None), "http://local:1/staging")
+    asked = "http://local:1/staging/pets"
+    assert servers.follow("http://local:1/pets/", asked) == f"{asked}/"
+    with pytest.raises(ToolError, match="out of the base URL's /staging"):
+        servers.follow("http://local:1/prod/pets", asked)
 
 
 def test_a_redirect_may_gain_https_and_never_lose_it():
@@ -253,3 +266,5 @@ def test_urls_on_the_default_host_move_with_the_variables(tmp_path):
         "https://mine.test/app/v2",
         "https://mine.test/app/token",
     )
+    token_url = read(tmp_path, servers, (), "https://id.{host}/t", host="mine.test")[2]
+    assert token_url == "https://id.mine.test/t"
