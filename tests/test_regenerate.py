@@ -151,8 +151,13 @@ def test_a_users_own_tools_survive_and_are_guarded(depot):
     assert "tools/bays.py" not in depot.files()
     with package.toolbox("http://127.0.0.1:9") as box:
         given, yes = {"times": 2, "dry_run": False}, lambda _: True
-        assert box.call_sync("depot_ring", given).is_error
-        assert box.call_sync("depot_ring", given | {"times": "x"}, approve=yes).is_error
+        assert box.call_sync("depot_ring", given).data["error"] == "approval_required"
+        assert (
+            box.call_sync("depot_ring", given | {"times": "x"}, approve=yes).data[
+                "error"
+            ]
+            == "invalid_arguments"
+        )
         assert box.call_sync("depot_ring", given, approve=yes).data == {"rang": 2}
 
 

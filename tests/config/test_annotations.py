@@ -64,7 +64,10 @@ def test_its_workflow_is_no_way_around_approval_or_inject(depot, server):
     server.on("POST /orders", {"id": 1})
     call = ("depot_peek", {"dry_run": False})
     with depot.build().toolbox(server.url) as box:
-        assert box.call_sync(*call, context={"account": "ours"}).is_error
+        assert (
+            box.call_sync(*call, context={"account": "ours"}).data["error"]
+            == "approval_required"
+        )
         assert not server.requests
         box.call_sync(*call, context={"account": "ours"}, approve=lambda _: True)
     assert [request.pairs for request in server.requests] == [[("tenant", "ours")]]

@@ -70,7 +70,10 @@ def test_inject_fills_another_spelling_of_its_parameter(depot, server):
     with depot.build().toolbox(server.url) as box:
         given, context = {"order_id": 1}, {"account": "acme"}
         chosen = given | {"tenant_id": "globex"}
-        assert box.call_sync("depot_get_order", chosen, context=context).is_error
+        assert (
+            box.call_sync("depot_get_order", chosen, context=context).data["error"]
+            == "invalid_arguments"
+        )
         box.call_sync("depot_get_order", given, context=context)
     assert [request.query for request in server.requests] == [{"tenantId": "acme"}]
 

@@ -87,13 +87,19 @@ def test_every_setting_holds_and_a_rebuild_changes_nothing(depot, server):
     }
     with package.toolbox(server.url) as box:
         context = {"account": "acme"}
-        assert box.call_sync("depot_place_order", given, context=context).is_error
+        assert (
+            box.call_sync("depot_place_order", given, context=context).data["error"]
+            == "approval_required"
+        )
         assert not server.seen("POST /orders")
         result = box.call_sync(
             "depot_create_order", given, context=context, approve=lambda _: True
         )
         assert result.data == {"id": 1, "label": "T", "via": "Ship", "icon_url": "i"}
-        assert box.call_sync("depot_list_orders", {"state": "lost"}).is_error
+        assert (
+            box.call_sync("depot_list_orders", {"state": "lost"}).data["error"]
+            == "invalid_arguments"
+        )
         box.call_sync("depot_list_orders", {})
         box.call_sync("depot_get_manual", {"doc_key": "a/b.md"})
         box.call_sync(

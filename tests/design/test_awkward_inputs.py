@@ -91,8 +91,11 @@ def test_every_definition_is_strict_and_small(package, server, target):
 
 def test_rules_too_long_to_show_are_still_enforced(send):
     assert not send("/codes", pattern="q7z", choice="q1499z").is_error
-    assert send("/codes", pattern="other").is_error
-    assert send("/codes", pattern="q7z", choice="other").is_error
+    assert send("/codes", pattern="other").data["error"] == "invalid_arguments"
+    assert (
+        send("/codes", pattern="q7z", choice="other").data["error"]
+        == "invalid_arguments"
+    )
 
 
 def test_a_large_bound_is_kept_unless_it_is_a_machine_limit(package):
@@ -104,7 +107,7 @@ def test_a_default_or_example_that_breaks_its_rules_is_not_used(package, send, s
     shown = arguments(package, "POST /rules")
     assert "default" not in shown["size"] | shown["unit"]
     assert "Example" not in shown["size"]["description"]
-    assert send("/rules").is_error
+    assert send("/rules").data["error"] == "invalid_arguments"
     send("/rules", size=1)
     assert server.requests[-1].query == {"size": "1", "step": "2"}
 

@@ -44,7 +44,7 @@ def test_a_huge_subtree_is_folded_and_still_checked(tmp_path, server):
     wrong = send(
         package, server, "POST /maps", title="t", tree='{"branch_9": {"leaf_9": "x"}}'
     )
-    assert wrong.is_error
+    assert wrong.data["error"] == "invalid_arguments"
     assert "tree.branch_9" in wrong.text
     assert server.requests == []
 
@@ -87,7 +87,10 @@ def test_a_long_enum_is_enforced_without_being_listed(tmp_path, server):
 
     assert_fits_every_target(package)
     assert "600 values" in arguments(package, "POST /clocks")["zone"]["description"]
-    assert send(package, server, "POST /clocks", zone="Nowhere").is_error
+    assert (
+        send(package, server, "POST /clocks", zone="Nowhere").data["error"]
+        == "invalid_arguments"
+    )
     assert not send(package, server, "POST /clocks", zone="Region/Town_599").is_error
 
 

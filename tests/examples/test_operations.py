@@ -111,8 +111,11 @@ def test_a_retry_is_followed_to_its_real_outcome(box, scheduler, job, status):
 
 def test_a_retry_in_production_needs_approval(box, scheduler):
     run_id, asked = latest(scheduler, "invoice-mailer"), []
-    assert retry(box, run_id).is_error
-    assert retry(box, run_id, approve=lambda approval: False).is_error
+    assert retry(box, run_id).data["error"] == "approval_required"
+    assert (
+        retry(box, run_id, approve=lambda approval: False).data["error"]
+        == "approval_denied"
+    )
     assert "would_do" in retry(box, run_id, dry_run=True).data
     assert not writes(scheduler)
     result = retry(box, run_id, approve=lambda it: asked.append(it.why) or True)

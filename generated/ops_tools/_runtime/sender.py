@@ -60,7 +60,10 @@ class Sender:
     async def read(self, request: Request, *, lookup: bool = False) -> Response:
         if request.endpoint.unsure and self.call.read_only:
             raise unsure_read([request.endpoint.key])
-        return await self.transport.send(request, self.call, lookup=lookup)
+        response = await self.transport.send(request, self.call, lookup=lookup)
+        if caveat := await self.transport.auth.withheld(request.endpoint, self.call):
+            self.note("anonymous", request.endpoint.key, caveat)
+        return response
 
     async def write(self, request: Request) -> Response:
         raise ToolError(

@@ -30,6 +30,7 @@ Credentials = Secrets | Callable[[str | None], Secrets | Awaitable[Secrets]]
 
 _Send = Callable[[Request, Invocation], Awaitable[Response]]
 _MOST_TOKENS = 1_000
+_WITHHELD = "No credential went to this other server, so it answered as to a stranger."
 _TOKEN_URL = "The token URL, which takes the client's secret,"
 _KEY_IN_QUERY = re.compile(r"[?&][^=&]*=([^&]{20,})")
 """In a base URL, a value too long for a version or a name."""
@@ -75,6 +76,14 @@ class Auth:
             slots[f"{scheme.location}.{scheme.parameter}"] = value
         return slots
 
+    async def withheld(self, endpoint: Endpoint, call: Invocation) -> str:
+        """What to tell the model, if a configured credential may not go with this."""
+        server = endpoint.server and self._servers.locate(endpoint.server)
+        if not server or self._servers.trusts(server):
+            return ""
+        chosen, _ = await self._choose(endpoint, call)
+        return f"{_WITHHELD} {allowing(server)}" if chosen else ""
+
     def fixed(self) -> dict[str, str]:
         """By scheme, the credentials that no function gives. They tell users apart."""
         if callable(self._credentials):
@@ -100,7 +109,7 @@ class Auth:
         options = self._options(endpoint) or [(name,) for name in self._schemes]
         server = self._servers.locate(endpoint.server)
         if options and status in (401, 403, 404) and not self._servers.trusts(server):
-            return f" No credential goes to this operation's server. {allowing(server)}"
+            return f" {_WITHHELD} {allowing(server)}"
         if not options or status != 401:
             return ""
         variables = ", or ".join(" and ".join(map(self._variable, o)) for o in options)

@@ -65,7 +65,7 @@ class Servers:
             )
         self._declared, self._replaced = api.server, bool(given)
         self._allowed = {origin(url) for url in api.allow_origins} - {""}
-        address, mark, self._query = (given or api.server).partition("?")
+        address, mark, self._query = (given or api.server.split("?")[0]).partition("?")
         self.base = address.rstrip("/") + mark + self._query
         self._origin = "" if "{" in address else origin(address)
         # A gateway may serve other deployments, production among them, beside this one.
@@ -80,21 +80,22 @@ class Servers:
                 f" set {self._variable}, or to pass a base URL.",
             )
         if own is None:
-            return self.base
+            return with_query(self.base, self._declared.partition("?")[2])
         if origin(own) and not self._replaced:
             return own
         if origin(own) not in ("", origin(self._declared)):
             return self.admit(own, subject)
-        query = self._query if self._replaced else ""
-        return with_query(moved(own, self._declared, self.base), query)
+        return with_query(moved(own, self._declared, self.base), self._query)
 
     def follow(self, url: str, source: str) -> str:
         """Where a redirect or a next link leads, from a reply of the server `source`."""
         if not stays(source, self._origin):
             return url if stays(url, source) else self.admit(url)
-        # A server behind a gateway writes links without the gateway's prefix.
-        lost_prefix = stays(url, source) and not self.trusts(url)
-        if lost_prefix and _within(_path(url), _path(self._declared)):
+        if (
+            stays(url, source)
+            and not self.trusts(url)
+            and self._lost_prefix(url, source)
+        ):
             url = moved(url, self._declared, origin(url) + _path(self.base))
         return self.admit(url)
 
@@ -112,6 +113,13 @@ class Servers:
             "origin_refused",
             f"{subject} leads {self._outside(url)}, so nothing was sent there."
             f" {allowing(url)}".rstrip(),
+        )
+
+    def _lost_prefix(self, url: str, source: str) -> bool:
+        """A server behind a gateway writes links by its own path, or else its resource."""
+        asked = _path(source).removeprefix(_path(self.base))
+        return _within(
+            _path(url), _path(self._declared) or "/".join(asked.split("/")[:2])
         )
 
     def _outside(self, url: str) -> str:
