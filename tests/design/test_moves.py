@@ -29,6 +29,7 @@ MOVES = {
         op("GET /teams/{owner}"),
         op("GET /teams/{org}"),
     ),
+    "a noun made plural": (op("POST /draft"), op("POST /drafts")),
     "a new owner": (DELETE_DRAFT, op("DELETE /desks/{d}/drafts/{id}")),
     "the same id and summary": (
         DELETE_DRAFT,
@@ -97,6 +98,15 @@ OTHERS = {
     "another owner": (
         NOTE,
         op("DELETE /users/{u}/notes/{id}", "deleteNote", "Delete a user's note"),
+    ),
+    "the caller's, and anyone's": (op("GET /user/keys"), op("GET /users/{name}/keys")),
+    "the caller, and everyone": (
+        op("GET /user", "", "Get the signed-in user"),
+        op("GET /users", "", "List users"),
+    ),
+    "the same fields, of another owner": (
+        GET_DRAFT,
+        op("GET /teams/{team}/templates/{id}", "get_1", "Get a template", DRAFT),
     ),
     "a part of it": (
         DELETE_DRAFT,

@@ -13,8 +13,8 @@ from typing import Any
 
 from toolc.design.names.phrases import FILLER, LINKS
 from toolc.facts.model import Operation
-from toolc.facts.resources import IDENTIFIER_WORDS, in_full
-from toolc.facts.routes import PLACEHOLDER, blanked, route
+from toolc.facts.resources import IDENTIFIER_WORDS, in_full, noun_of
+from toolc.facts.routes import PLACEHOLDER, Segment, blanked, route
 from toolc.facts.verbs import VERBS
 from toolc.openapi.model import per_operation
 from toolc.words import singular, split
@@ -69,16 +69,19 @@ class Identity:
         return blanked(self.path)
 
     @cached_property
-    def things(self) -> tuple[tuple[str, ...], ...]:
-        """The path's words, segment by segment, less its version."""
+    def segments(self) -> tuple[tuple[str, bool], ...]:
+        """The path's nouns and its deed, each with whether a placeholder follows it."""
         way = route(self.method, self.path)
-        segments = (*(thing.words for thing in way.things), way.deed)
-        return tuple(tuple(map(singular, in_full(it))) for it in segments if it)
+        parts = (*way.things, Segment(way.deed))
+        return tuple((noun_of(it.words), bool(it.keys)) for it in parts if it.words)
 
     @cached_property
-    def target(self) -> tuple[tuple[tuple[str, ...], ...], bool]:
-        """The last thing of the path, and whether it is one row of it."""
-        return self.things[-1:], route(self.method, self.path).is_item
+    def nouns(self) -> list[str]:
+        return [noun for noun, _ in self.segments]
+
+    @cached_property
+    def is_collection(self) -> bool:
+        return route(self.method, self.path).is_collection
 
     @cached_property
     def holder(self) -> set[str]:
@@ -106,7 +109,7 @@ def follow(before: Iterable[Identity], after: Iterable[Identity]) -> dict[str, s
     def take(was: Identity, now: Identity) -> None:
         if was.key not in found and now.key in free:
             found[was.key] = free.pop(now.key).key
-            if was.things[-1:] != now.things[-1:]:
+            if was.nouns[-1:] != now.nouns[-1:]:
                 renamed.add(_renaming(was, now))
 
     for was, now in sorted(proven, key=lambda pair: -signs.agreeing(*pair)):
@@ -135,36 +138,32 @@ class _Signs:
         place = (
             was.method == now.method,
             was.shape == now.shape,
-            was.things == now.things,
+            was.segments == now.segments,
         )
         return sum((*place, *self._same(was, now), _same_id(was, now)))
 
     def prove(self, was: Identity, now: Identity) -> bool:
         own_id, same_summary, same_schema = self._same(was, now)
-        same_id = _same_id(was, now)
+        same_id, same_place = _same_id(was, now), was.segments == now.segments
         reworded = bool(was.summary and now.summary) and was.summary != now.summary
-        same_place = was.things == now.things and was.target == now.target
         if was.method != now.method:
             if same_place and {was.method, now.method} == _UPDATES:
                 return True
-            if was.effect != now.effect and not (same_summary and not was.effect):
+            if was.effect not in ("", now.effect):
                 return False
-            if same_place:
-                return same_summary or (same_id and not reworded) or own_id
-            return same_id and (same_summary or (own_id and not reworded))
+            said = own_id and not reworded and bool(was.effect)
+            return said or (same_summary and (same_place or same_id))
         if same_id + same_summary + same_schema > 1:
             return True
-        if was.things == now.things and not same_place:
+        if was.nouns == now.nouns and was.segments[-1:] != now.segments[-1:]:
             return False  # One row has become all of them, or the reverse.
         if own_id and _vouches(was, now, reworded=reworded):
             return True
-        if was.holder and now.holder and was.holder.isdisjoint(now.holder):
-            # Only the placeholder may say what the path is about, as in `/{draft_id}`.
-            return same_place and bool(was.things) and not reworded
-        if same_place and (was.things or was.shape == now.shape):
-            return True
-        nested = was.target == now.target and _is_nested(was.things, now.things)
-        return nested and not reworded
+        # A placeholder's name, or a plural, may be all that tells two resources apart.
+        same_holder = not (was.holder and now.holder) or was.holder & now.holder
+        if same_place and same_holder and was.is_collection == now.is_collection:
+            return bool(was.segments) or was.shape == now.shape
+        return _is_nested(was, now) and not reworded
 
     def _same(self, was: Identity, now: Identity) -> tuple[bool, bool, bool]:
         """Whether they share an id that is not one of a series, a summary and a schema."""
@@ -177,10 +176,11 @@ class _Signs:
 
 
 def _unique_signs(it: Identity) -> set[tuple[str, str]]:
+    keyed = sum(has_key for _, has_key in it.segments)
     signs = {
         "series": it.operation_id.rstrip("0123456789_-"),
         "summary": it.summary,
-        "schema": it.schema and f"{it.method} {it.target[1]} {it.schema}",
+        "schema": it.schema and f"{it.method} {keyed} {it.is_collection} {it.schema}",
     }
     return {sign for sign in signs.items() if sign[1]}
 
@@ -195,18 +195,17 @@ def _vouches(was: Identity, now: Identity, *, reworded: bool) -> bool:
     Against a new summary it must name the very word that changed, since `deleteNote`
     does not say that an order's note is a customer's.
     """
-    before, after = (
-        {word for words in it.things for word in words} for it in (was, now)
-    )
+    before, after = (_subject(" ".join(it.nouns)) for it in (was, now))
     named = _subject(was.operation_id)
     return bool(named & (before ^ after if reworded else before | after))
 
 
-def _is_nested(one: tuple[Any, ...], other: tuple[Any, ...]) -> bool:
-    """Whether one path only has more owners than the other."""
-    shorter, longer = sorted((one, other), key=len)
+def _is_nested(was: Identity, now: Identity) -> bool:
+    """Whether the paths end alike, and one only has more owners than the other."""
+    shorter, longer = sorted((was.segments, now.segments), key=len)
     rest = iter(longer)
-    return bool(shorter) and all(thing in rest for thing in shorter)
+    same_end = bool(shorter) and shorter[-1] == longer[-1]
+    return same_end and all(step in rest for step in shorter)
 
 
 def _candidates(
@@ -215,7 +214,7 @@ def _candidates(
     """The pairs that share anything, which spares comparing all with all."""
 
     def handles(it: Identity) -> list[object]:
-        return [*filter(None, (it.operation_id, it.summary)), it.target]
+        return [*filter(None, (it.operation_id, it.summary)), it.segments[-1:]]
 
     index: dict[object, list[Identity]] = defaultdict(list)
     for now in new:
