@@ -62,6 +62,7 @@ class Call:
     role: Role | None = None
     locations: Mapping[str, str] = field(default_factory=dict)
     """The reply's headers that are among LOCATIONS."""
+    host: str = ""
 
     @cached_property
     def data(self) -> Any:
@@ -84,10 +85,12 @@ Episode = tuple[Call, ...]
 
 @dataclass
 class Tally:
-    """What reading met. It holds no value from a trace."""
+    """What reading met. Its words and hosts are for the terminal, and for no package."""
 
     calls: int = 0
     unmatched: Counter[str] = field(default_factory=Counter)
+    hosts: Counter[str] = field(default_factory=Counter)
+    """Of the calls that matched."""
     slashes: set[tuple[str, str]] = field(default_factory=set)
     warnings: list[Diagnostic] = field(default_factory=list)
 

@@ -137,7 +137,7 @@ def _fill(
 def _pack(call: Call) -> bytes:
     arguments = [(*slot, value) for slot, value in call.arguments.items()]
     reply = call.status, call.response_body, call.role, dict(call.locations)
-    return marshal.dumps((call.operation.key, arguments, *reply))
+    return marshal.dumps((call.operation.key, arguments, *reply, call.host))
 
 
 def _unpack(packed: bytes, api: Api) -> Call:

@@ -12,6 +12,7 @@ from toolc.traces.calls import LOCATIONS, Call, Exchange, Tally, parse_json
 from toolc.traces.routes import Router, is_plain_word
 
 _URL = re.compile(r"(?:[^/?#]*//[^/?#]*)?([^?#]*)\??([^#]*)")
+_HOST = re.compile(r"(?:[^/?#]*//(?:[^/?#]*@)?([^/?#]*))?")
 _KEY = re.compile(r"[^\[\]]+")
 _ASSET = re.compile(r"\.(?:css|gif|ico|jpe?g|m?js|map|png|svg|ttf|webp|woff2?)$")
 _MAX_NESTING = 8
@@ -35,6 +36,8 @@ class Matcher:
         if found is None:
             return None
         self._tally.calls += 1
+        host = _HOST.findall(exchange.url)[0].lower()
+        self._tally.hosts[host] += 1
         operation, arguments = found
         arguments |= _header_arguments(operation, exchange.request_headers)
         arguments |= _body_arguments(operation, exchange.request_body)
@@ -46,6 +49,7 @@ class Matcher:
             exchange.response_body,
             exchange.role,
             {n: url for n in LOCATIONS if (url := headers.get(n.lower()))},
+            host,
         )
 
     def _by_url(self, exchange: Exchange) -> tuple[Operation, dict[Slot, Any]] | None:

@@ -429,7 +429,7 @@ def test_preflights_and_static_files_are_counted_as_one(mine):
     noise = [line("OPTIONS /other/1"), line("GET /assets/app.js"), line("GET /new")]
     assert mine({}, [noise]).unmatched == {
         "(preflights and static files)": 2,
-        "GET /new": 1,
+        "GET /*": 1,
     }
 
 

@@ -39,7 +39,7 @@ class Mined:
     calls: int = 0
     """Calls that matched an operation."""
     unmatched: Mapping[str, int] = field(default_factory=dict)
-    """The others, by method and path with its values blanked."""
+    """The others, by method and path with every word blanked that the spec lacks."""
     workflows: tuple[Workflow, ...] = ()
     """At most one for an anchor."""
     lookups: tuple[Lookup, ...] = ()

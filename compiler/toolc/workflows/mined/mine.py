@@ -15,6 +15,7 @@ from toolc.workflows.mined.decisions import Decisions, Locate
 from toolc.workflows.mined.edges import edge_of, near_misses
 from toolc.workflows.mined.findings import Mined
 from toolc.workflows.mined.graph import CallGraph
+from toolc.workflows.mined.privacy import in_spec_words, own_hosts
 from toolc.workflows.mined.profile.counts import Profile
 from toolc.workflows.mined.rules.lookups import lookups_of
 from toolc.workflows.mined.steps import workflow_of
@@ -31,6 +32,9 @@ def mine(
     tally, profile = Tally(), Profile()
     for episode in read_episodes(paths, api, config.traces, tally, progress):
         profile.add(episode)
+    hosts = own_hosts(tally.hosts, api)
+    for usage_of_one in profile.usage.values():
+        usage_of_one.choose_body(hosts)
     graph = CallGraph(profile)
     proposed = Consolidation.of(api, graph)
     decisions = Decisions(api, config.mined, place or Settings().place)
@@ -43,7 +47,7 @@ def mine(
     return Mined(
         episodes=profile.episodes,
         calls=tally.calls,
-        unmatched=dict(sorted(tally.unmatched.items(), key=lambda it: (-it[1], it[0]))),
+        unmatched=in_spec_words(tally.unmatched, api),
         workflows=tuple(
             workflow_of(plan, final.outcomes, config.inject) for plan in final.plans
         ),

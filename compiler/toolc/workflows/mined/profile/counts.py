@@ -9,6 +9,7 @@ from toolc.facts.model import Operation
 from toolc.facts.resources import parameter_noun
 from toolc.openapi.model import Slot
 from toolc.traces.calls import Episode
+from toolc.words import singular, split
 from toolc.workflows.mined.profile.background import tenancies
 from toolc.workflows.mined.profile.cooccurrences import Sighting, sight
 from toolc.workflows.mined.profile.flows import Target
@@ -59,6 +60,8 @@ class Usage:
     slots: Counter[Slot] = field(default_factory=Counter)
     varied: set[Target] = field(default_factory=set)
     body: Structure = field(default_factory=Structure)
+    """Of its replies, once `choose_body` has said whose are this API's."""
+    _bodies: dict[str, Structure] = field(default_factory=dict)
     _first_values: dict[Target, str] = field(default_factory=dict)
 
     def add(self, uses: Sequence[Use], known: Collection[str], watching: bool) -> None:
@@ -77,8 +80,17 @@ class Usage:
         for target, text in use.targets:
             if self._first_values.setdefault(target, text) != text:
                 self.varied.add(target)
-        if use.call.data is not None and self.body.seen < _SAMPLED_BODIES:
-            self.body.add(use.call.data, use.operation.success.schema, known)
+        if use.call.data is not None:
+            if use.call.host not in self._bodies:
+                words = split(f"{use.operation.path} {use.operation.operation_id}")
+                self._bodies[use.call.host] = Structure(frozenset(map(singular, words)))
+            body = self._bodies[use.call.host]
+            if body.seen < _SAMPLED_BODIES:
+                body.add(use.call.data, use.operation.success.schema, known)
+
+    def choose_body(self, hosts: Sequence[str]) -> None:
+        own = (self._bodies[host] for host in hosts if host in self._bodies)
+        self.body = next(own, self.body)
 
 
 @dataclass

@@ -10,6 +10,8 @@ from functools import lru_cache
 from typing import Any
 
 from toolc.openapi.schema import Schema
+from toolc.runtime.results.fields import Role, is_person, role
+from toolc.words import singular, split
 
 _NAME = re.compile(r"[_$@]?[A-Za-z][A-Za-z_-]{0,47}(\d{1,3}([_-][A-Za-z_-]{1,24})?)?")
 _FORMATS = {
@@ -27,6 +29,7 @@ _TYPES = {
 }
 _RELATIONS = ("relationships", "_links", "_embedded")
 """In JSON:API and HAL, the keys under these are names of fields."""
+_WRAPPERS = ("data", "items", "records", "result", "results", "rows", "value")
 _MAX_DEPTH = 6
 _MAX_FIELDS = 300
 _SAMPLED_ROWS = 5
@@ -63,10 +66,39 @@ def fields_of(
     return {} if is_uniform or len(fields) * 2 <= len(value) else fields
 
 
+def _map_keys(value: Mapping[str, Any], vocabulary: frozenset[str]) -> set[str]:
+    """Keys that may be people's or things' names: `{"ann": 12, "bob": 5}`.
+
+    Their values are alike, and few of them read as fields. To miss a real field costs
+    little, since the runtime judges whatever a shape does not name.
+    """
+    alike: dict[Any, list[str]] = {}
+    for key, child in value.items():
+        form = frozenset(child) if isinstance(child, dict) else type(child)
+        alike.setdefault(int if form is float else form, []).append(key)
+    found = set()
+    for form, keys in alike.items():
+        are_records = len(keys) > 1 and isinstance(form, frozenset)
+        if are_records or len(keys) * 4 >= len(value) * 3:
+            strange = [key for key in keys if not _reads_as_field(key, vocabulary)]
+            is_record = "id" in keys or "name" in keys or len(strange) * 2 <= len(keys)
+            found.update([] if is_record else strange)
+    return found
+
+
+@lru_cache(maxsize=1 << 14)
+def _reads_as_field(key: str, vocabulary: frozenset[str]) -> bool:
+    if key in _WRAPPERS or vocabulary.issuperset(map(singular, split(key))):
+        return True
+    return role(key, "plain") is not Role.OTHER or is_person(key)
+
+
 @dataclass
 class Structure:
     """What the values seen at one place in a body had in common."""
 
+    vocabulary: frozenset[str] = frozenset()
+    """The words of the operation's path and id."""
     types: Counter[str] = field(default_factory=Counter)
     formats: set[str] = field(default_factory=set)
     fields: dict[str, Structure] = field(default_factory=dict)
@@ -86,7 +118,7 @@ class Structure:
             found = (name for name, form in _FORMATS.items() if form.fullmatch(value))
             self.formats.add(next(found, ""))
         elif isinstance(value, list) and depth < _MAX_DEPTH:
-            self.items = self.items or Structure()
+            self.items = self.items or Structure(self.vocabulary)
             for row in value[:_SAMPLED_ROWS]:
                 self.items.add(row, schema and schema.items, known, depth + 1)
         elif isinstance(value, dict) and depth < _MAX_DEPTH:
@@ -101,11 +133,13 @@ class Structure:
     ) -> None:
         declared = schema.properties if schema else {}
         is_map = schema is not None and schema.additional and not declared
-        names = () if is_map else fields_of(value, known)
+        names = set(() if is_map else fields_of(value, known))
+        if names - declared.keys():
+            names -= _map_keys(value, self.vocabulary)
         for name, child in value.items():
             has_room = name in self.fields or len(self.fields) < _MAX_FIELDS
             if name in declared or (name in names and has_room):
-                inner = self.fields.setdefault(name, Structure())
+                inner = self.fields.setdefault(name, Structure(self.vocabulary))
                 inner.add(child, declared.get(name), known, depth + 1)
 
     def as_schema(self) -> dict[str, Any]:
