@@ -2,9 +2,10 @@ from tests.support.showing import shown
 from tests.support.sketch import NUMBER, TEXT, call, many, record, sketch
 from toolc.config.model import ShapeConfig
 from toolc.design.shapes.entities import Shapes, output_schema
+from toolc.facts.secrets import secret_places
 from toolc.openapi.schema import Schema
 from toolc.runtime.results.shapes import Shape
-from toolc.runtime.secrets import MASK
+from toolc.runtime.secrets import hide
 from toolc.workflows.model import Listing
 
 UUID = {"type": "string", "format": "uuid"}
@@ -24,7 +25,8 @@ KEY = "GET /tickets/{key}"
 def designer(folder, operations, *, config=None, bodies=None, handles=None):
     api = sketch(folder, operations)
     listing_for = {"user": USERS}.get
-    return api, Shapes(api, config or {}, bodies or {}, handles or {}, listing_for)
+    given = (config or {}, bodies or {}, handles or {})
+    return api, Shapes(api, *given, listing_for, secret_places(api))
 
 
 def design(folder, schema, key=KEY, **options):
@@ -109,12 +111,10 @@ def test_a_name_in_metadata_counts_as_the_records_own(tmp_path):
     assert design(tmp_path, schema).row == ("name", "kind", "metadata")
 
 
-def test_a_map_keeps_every_key_and_a_secrets_map_no_value(tmp_path):
+def test_a_map_keeps_every_key(tmp_path):
     schema = record(name=TEXT, data={"type": "object", "additionalProperties": TEXT})
     body = {"name": "a", "data": {"icon": "star", "size": "2"}}
     assert shown(body, Shape(**design(tmp_path, schema).arguments)) == body
-    secret = Shape(**design(tmp_path, schema, "GET /secrets/{id}").arguments)
-    assert shown(body, secret)["data"] == {"icon": MASK, "size": MASK}
 
 
 def test_envelopes_and_json_api_attributes_are_seen_through(tmp_path):
@@ -142,8 +142,8 @@ def test_only_the_operation_that_makes_a_secret_reveals_it(tmp_path):
     read = design(tmp_path, token, "GET /tokens/{id}")
     login = design(tmp_path, None, "POST /login")
     user = design(tmp_path, record(name=TEXT, password=TEXT), "POST /users")
-    assert shown(body, Shape(**made.arguments)) == body
-    assert shown(body, Shape(**read.arguments))["value"] == MASK
+    assert shown(body | {"value": hide("abc")}, Shape(**made.arguments)) == body
+    assert "reveal" not in read.arguments
     assert shown({"token": "abc"}, Shape(**login.arguments)) == {"token": "abc"}
     assert "reveal" not in user.arguments
 

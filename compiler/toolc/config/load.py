@@ -15,7 +15,14 @@ from toolc.runtime.secrets import is_secret
 
 _FILE_NAMES = ("toolc.yaml", "toolc.yml")
 # These choose what is read or sent, or where, so a vendor's text may not set them.
-_OWNER_ONLY = ("inject", "allow_origins", "server_variables", "arazzo")
+_OWNER_ONLY = (
+    "inject",
+    "allow_origins",
+    "server_variables",
+    "arazzo",
+    "mask",
+    "unmask",
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -145,6 +145,10 @@ class Config(_Section):
     """Origins besides the base URL's that requests and credentials may go to."""
     inject: dict[str, str] = field(default_factory=dict)
     """A parameter's name, and the key of the call's context that fills it."""
+    mask: tuple[str, ...] = ()
+    """Fields and parameters that are secrets too: `community`, or `radio.psk`."""
+    unmask: tuple[str, ...] = ()
+    """Those that are none, whatever their name, their look or the spec says."""
     anthropic_strict: bool = True
     tools: dict[str, ToolConfig] = field(default_factory=dict)
     """By tool name, operation id, or method and path."""

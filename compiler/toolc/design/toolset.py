@@ -18,6 +18,7 @@ from toolc.design.shapes.entities import ShapeDesign, Shapes
 from toolc.design.stale import stale_config
 from toolc.design.surface import choose_surface
 from toolc.facts.model import Api
+from toolc.facts.secrets import ordinary_names, secret_places
 from toolc.openapi.model import Slot
 from toolc.runtime import endpoint as runtime
 from toolc.workflows.inferred.lookups import listing_for
@@ -45,8 +46,9 @@ def design(
     drafts = [signatures.sign(draft, drafter.argument_names(draft)) for draft in drafts]
 
     handles = required_handles(drafts)
+    secrets = secret_places(api)
     shaper = Shapes(
-        api, config.shapes, mined.bodies, handles, partial(listing_for, api)
+        api, config.shapes, mined.bodies, handles, partial(listing_for, api), secrets
     )
     shapes = {key: shaper.of(op) for key, op in api.operations.items()}
 
@@ -65,6 +67,10 @@ def design(
         security,
         config.allow_origins,
         config.anthropic_strict,
+        secrets,
+        ordinary_names(api),
+        config.mask,
+        config.unmask,
     )
     return Toolset(
         name=prefix,

@@ -55,7 +55,7 @@ class Sender:
             slot: inject(slot.partition(".")[2], key, context[key])
             for slot, key in wanted.items()
         }
-        return request.filled(values)
+        return self.call.secrets.in_request(request).filled(values)
 
     async def read(self, request: Request, *, lookup: bool = False) -> Response:
         if request.endpoint.unsure and self.call.read_only:

@@ -44,6 +44,12 @@ class Api:
     security: Security = ()
     allow_origins: tuple[str, ...] = ()
     anthropic_strict: bool = True
+    secrets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By operation, those that their names do not give away: `psk`, or `radio.psk`."""
+    not_secrets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By operation, the names that only sound secret."""
+    mask: tuple[str, ...] = ()
+    unmask: tuple[str, ...] = ()
 
     def variable(self, setting: str) -> str:
         """The environment variable that holds a setting or a scheme's credential."""

@@ -22,7 +22,7 @@ from .lists.listings import Directory, Listings
 from .providers import dialects, messages
 from .results.layout import Cutter, size
 from .results.render import Form, images, render
-from .secrets import mask
+from .secrets import Secrets, mask
 from .secrets.logs import guard_logs
 from .sender import Sender
 from .tools.arguments import read_object
@@ -104,7 +104,8 @@ class Toolbox:
         approve = approve or self._approve
         call = Invocation(name, self._timeout, caller, turn_id, context or {}, approve)
         call.read_only = self._tools.read_only
-        call.secrets.notice(dict(call.context))
+        call.secrets = Secrets(self.api)
+        call.secrets.notice(call.context)
         with call.secrets.in_use():
             return await self._answer(arguments, call)
 
@@ -183,9 +184,7 @@ class Toolbox:
             future.cancel()
 
     async def _dispatch(self, tool: Tool, given: Any, call: Invocation) -> Result:
-        arguments = read_object(given)
-        call.secrets.notice(arguments)
-        arguments = tool.checker.check(arguments)
+        arguments = tool.checked(read_object(given), call.secrets)
         if tool.code is not None:
             try:
                 return await self._execute(tool, arguments, call)

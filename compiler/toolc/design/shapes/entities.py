@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 from toolc.config.model import ShapeConfig
 from toolc.design.shapes.fields import FieldRules, Usage, fields_of
-from toolc.design.shapes.secrets import makes_secret, secret_fields
+from toolc.design.shapes.secrets import kept_secrets, made_secrets
 from toolc.diagnostics import suggest
 from toolc.facts.addresses import is_search
 from toolc.facts.model import Api, Operation
 from toolc.facts.resources import noun, noun_of
 from toolc.facts.rows import entity_schema, item_path
+from toolc.facts.secrets import makes_secret
 from toolc.openapi.schema import Schema
 from toolc.runtime.results.fields import Level
-from toolc.runtime.secrets import names_code
 from toolc.words import snake, split
 from toolc.workflows.model import Listing
 
@@ -66,8 +66,9 @@ class Shapes:
         bodies: Mapping[str, Schema],
         handles: Mapping[str, AbstractSet[str]],
         listing_for: Callable[[str], Listing | None],
+        secrets: Mapping[str, tuple[str, ...]],
     ) -> None:
-        self._config = config
+        self._config, self._secrets = config, secrets
         self._designs: dict[_Entity, ShapeDesign] = {}
         self._entities: dict[str, _Entity] = {}
         self._operations: dict[_Entity, list[Operation]] = {}
@@ -127,9 +128,9 @@ class Shapes:
         placed = not nouns.isdisjoint(self._resources)
         usage = Usage(nouns, frozenset(written), read, placed, any(map(is_search, ops)))
         chosen = self._rules.choose(fields, usage)
-        secrets = secret_fields(fields, ops, made=entity.reveals)
-        reveal = [*(secrets.all if entity.reveals else ()), *secrets.among(config.keep)]
-        reveal += [it for it in config.keep if names_code(it) and it not in reveal]
+        places = {it for op in ops for it in self._secrets.get(op.key, ())}
+        reveal = made_secrets(fields, places) if entity.reveals else []
+        reveal += kept_secrets(config.keep, places)
         row = _without([*chosen.paths[Level.ROW], *config.keep, *reveal], config.drop)
         item = _without([*chosen.paths[Level.ITEM], *row], config.drop)
         shown = _heads(item)
@@ -143,7 +144,6 @@ class Shapes:
             "namesakes": chosen.namesakes,
             "rename": dict(sorted(config.rename.items())),
             "base64": tuple(sorted({*chosen.base64, *config.base64})),
-            "hide": tuple(name for name in secrets.unmarked if name not in reveal),
             "reveal": tuple(sorted(set(reveal))),
         }
         return ShapeDesign(
@@ -207,7 +207,7 @@ def _without(paths: list[str], dropped: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(
         path
         for path in dict.fromkeys(paths)
-        if not any(f"{path}.".startswith(f"{other}.") for other in dropped)
+        if path and not any(f"{path}.".startswith(f"{other}.") for other in dropped)
     )
 
 

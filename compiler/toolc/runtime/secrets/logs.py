@@ -4,9 +4,9 @@ import logging
 import re
 from traceback import format_exception
 
-from .known import running
 from .masking import mask
 from .names import MASK
+from .scope import running
 
 # A filter does not reach a logger's children, so each one that writes is named.
 _LOGGERS = (
@@ -31,12 +31,14 @@ def guard_logs() -> None:
 
 def _masked(record: logging.LogRecord) -> bool:
     """The host's own requests are logged as they always were."""
-    if running.get() is None:
+    if (secrets := running.get()) is None:
         return True
     if record.name.startswith("hpack"):
         return False  # It logs each header of HTTP/2 in several encodings.
     # A reply's headers are logged before it is read, when its secrets are not yet known.
     message = _HEADER.sub(_header, record.getMessage())
+    for url, shown in secrets.shown_urls.items():
+        message = message.replace(url, shown)
     record.msg, record.args = mask(message, echoes=True), None
     if record.exc_info and (problem := record.exc_info[1]):
         # A handler would print the exception itself, or send its frames' values away.

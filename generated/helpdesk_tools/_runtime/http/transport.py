@@ -1,9 +1,11 @@
 """The one path that every request takes: credentials, redirects, retries, limits."""
 
 import asyncio
+import re
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import quote
 
 import httpx2
 
@@ -12,6 +14,7 @@ from ..calls import Invocation
 from ..endpoint import Api, Endpoint
 from ..errors import ToolError
 from ..response import Response
+from ..secrets import MASK, hide, mask
 from .auth import Auth, Credentials
 from .body import receive
 from .failures import failure
@@ -22,6 +25,7 @@ from .servers import Servers, with_query
 from .wire import Request
 
 _NOTHING_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
+_PATH = re.compile(r"(?:[^/]*//[^/?]*)?([^?]*)")
 _trust = cache(httpx2.create_ssl_context)
 
 
@@ -55,6 +59,14 @@ class Transport:
         url = request.url(address.rstrip("/") if request.endpoint.path else address)
         return with_query(self.servers.follow(url, address), query)
 
+    def shown_url(self, request: Request) -> str:
+        """Without secrets, which are masked before they are encoded."""
+        # In a path, `token` names a row more often than it grants anything.
+        path = {name: mask(value) for name, value in request.path.items()}
+        url = self.url(replace(request, path=path, query=mask(dict(request.query))))
+        shown: str = mask(url.replace(quote(MASK), MASK), echoes=bool(request.link))
+        return shown
+
     async def vet(self, request: Request, call: Invocation) -> None:
         """Raises whatever would stop the request before it is sent."""
         self.url(request)
@@ -69,15 +81,21 @@ class Transport:
     ) -> Response:
         endpoint, started = request.endpoint, journal.now() if self._record else ""
         slots = await self.auth.slots(endpoint, call)
-        response = await self._follow(request.filled(slots), call)
+        response = await self._follow(request.filled(hide(slots)), call)
         if response.status == 401 and (
             others := await self.auth.after_refusal(endpoint, call, slots)
         ):
             slots = others
-            response = await self._follow(request.filled(slots), call)
+            response = await self._follow(request.filled(hide(slots)), call)
+        if response.status < 300:
+            data = call.secrets.in_reply(endpoint.key, response.data)
+            response = replace(response, data=data)
         if self._record:
             entry = {"episode": call.turn_id, "time": started, "tool": call.tool}
-            exchange = {"role": role, **traced(request, self.url(request), response)}
+            exchange = {
+                "role": role,
+                **traced(request, self.shown_url(request), response),
+            }
             journal.append(self._record, entry | exchange, call.secrets)
         error = failure(response, of_write=endpoint.writes)
         if error is None:
@@ -87,7 +105,8 @@ class Transport:
 
     async def _follow(self, request: Request, call: Invocation) -> Response:
         endpoint, url = request.endpoint, self.url(request)
-        step = f"{endpoint.method} {urlsplit(url).path}"
+        shown = self.shown_url(request)
+        step = f"{endpoint.method} {_PATH.findall(shown)[0]}"
         headers, content = request.encode()
         # Any header of the user's own client may be a credential.
         usual = dict(self._client().headers.items())
@@ -97,6 +116,8 @@ class Transport:
         encoded = [(name.encode(), text.encode()) for name, text in headers.items()]
         # Not built by the client, whose jar would carry cookies between callers.
         sent = httpx2.Request(endpoint.method, url, headers=encoded, content=content)
+        if shown != url:
+            call.secrets.shown_urls[str(sent.url)] = shown
         exchange = partial(self._exchange, endpoint, call, step)
         return await follow(sent, endpoint, self.servers, exchange)
 
@@ -120,6 +141,8 @@ class Transport:
                     follow_redirects=False,
                     auth=client.auth if at_home else None,
                 )
+            # The user's own client may have added a credential.
+            call.secrets.notice(dict(sent.headers) if self._given_client else None)
             return await receive(reply, endpoint, step, call.seconds_left / 2)
         except (httpx2.HTTPError, TimeoutError) as problem:
             reached = not isinstance(problem, _NOTHING_SENT)

@@ -4,10 +4,10 @@
 the spec (`marks`), by its value (`known`), by its name (`names`) or by its look (`text`).
 """
 
-from .known import Secrets
 from .marks import hide, is_hidden, reveal
 from .masking import mask
 from .names import MASK, is_secret, names_code
+from .scope import Secrets
 from .urls import without_password
 
 __all__ = [

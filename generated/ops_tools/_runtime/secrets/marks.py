@@ -46,7 +46,7 @@ def hide(value: Any) -> Any:
 
 
 def reveal(value: Any) -> Any:
-    """Lets a value into a result, unless it is one of the caller's own credentials."""
+    """Lets a value into a result, unless it is a credential or the call itself sent it."""
     return _marked(value, Revealed)
 
 

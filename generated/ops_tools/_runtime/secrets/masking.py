@@ -6,9 +6,10 @@ from functools import lru_cache
 from typing import Any
 
 from ..results.fields import spelled
-from .known import Kind, Known, Secrets, running, stem
+from .known import Kind, Known
 from .marks import Hidden, Revealed, is_among
 from .names import MASK, Suspicion, describes, holds_secret, names_code, suspicion
+from .scope import Secrets, running, stem
 from .text import Scanner
 
 _NONE, _IF_OPAQUE, _SURE = Suspicion
@@ -50,9 +51,10 @@ class _Masker:
         self._secrets, self._links, self._echoes = secrets, links, echoes
         self._known = known = secrets.known
         self._credentials = [it for it in known if it.kind is Kind.CREDENTIAL]
+        self._given = [it for it in known if it.kind in (Kind.CREDENTIAL, Kind.SENT)]
         self._in_ids = [it for it in known if it.kind is not Kind.INJECTED]
         self._numbers = {it.text for it in self._in_ids if it.is_rare}
-        self._configured = bool(secrets.places or secrets.unmasked or secrets.injected)
+        self._configured = bool(secrets.masked or secrets.unmasked or secrets.injected)
         self._scanner = Scanner(secrets, lambda it: self.value(it, "", _NONE, 0))
         self._keys: dict[str, str] = {}
 
@@ -78,7 +80,7 @@ class _Masker:
     def _string(self, text: str, key: str, level: Suspicion) -> str:
         if type(text) is not str:
             if isinstance(text, Revealed) and self._links:
-                shown = self._without(str(text), self._credentials)
+                shown = self._without(str(text), self._given)
                 # Still marked, so that what stores the result masks it.
                 return text if shown == text else shown
             if isinstance(text, Hidden | Revealed):
@@ -144,7 +146,7 @@ class _Masker:
     def _said(self, parent: str, key: str, value: Any) -> tuple[Any] | None:
         """The value as the user's config has it shown, if that speaks of it."""
         secrets = self._secrets
-        if is_among(secrets.places, parent, key):
+        if is_among(secrets.masked, parent, key):
             return (_each_leaf(value, lambda it: it if it in (None, "") else MASK),)
         if is_among(secrets.unmasked, parent, key):
             return (_each_leaf(value, self._unmasked),)

@@ -8,8 +8,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .known import Secrets
 from .names import MASK, Suspicion, suspicion
+from .scope import Secrets
 from .settings import Span, assigned
 from .tables import secret_cells
 

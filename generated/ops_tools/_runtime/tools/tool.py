@@ -1,6 +1,7 @@
 """One tool, ready to be called: its definition, its checker and its function."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from ..context import Context
@@ -9,6 +10,7 @@ from ..errors import ToolError, clip
 from ..gaps import empty_filter
 from ..response import Response
 from ..results.shapes import ANY, Reply
+from ..secrets import Secrets
 from ..values import to_json
 from .arguments import Checker
 from .catalog import Definition
@@ -41,6 +43,17 @@ class Tool:
                 "input_schema": definition["input_schema"] | taken,
             }
         self.checker = Checker(definition, entry, shared_schemas)
+
+    def checked(self, given: dict[str, Any], secrets: Secrets) -> dict[str, Any]:
+        """The arguments as the checker mends them, with their secrets hidden."""
+        hidden = partial(secrets.in_arguments, self.entry, self.arguments)
+        hidden(given)  # A refusal may quote them.
+        try:
+            return hidden(self.checker.check(given))
+        except ToolError as error:
+            if corrected := error.details.get("corrected_call"):
+                corrected["arguments"] = hidden(corrected["arguments"])
+            raise
 
     async def run(self, context: Context, arguments: Mapping[str, Any]) -> Reply:
         assert self.code is not None

@@ -1,0 +1,180 @@
+"""The secrets that one call has met, so that they are found wherever they are echoed."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
+
+from ..endpoint import Api
+from ..results.fields import spelled
+from ..values import leaves
+from .known import Kind, Known
+from .marks import at_places, hide, is_among
+from .names import MASK, holds_secret, suspicion
+
+if TYPE_CHECKING:
+    from ..http.wire import Request
+
+_MOST_LEARNED = 200
+"""Of each kind. Each is searched for in every text; the rest are hidden where they stand."""
+_SCHEME = re.compile(r"(?i)(basic|bearer|token) ")
+_LOCATIONS = ("path", "query", "header", "cookie", "body")
+_NO_API = Api("", None)
+
+running: ContextVar["Secrets | None"] = ContextVar("secrets", default=None)
+
+
+class Secrets:
+    def __init__(self, api: Api = _NO_API) -> None:
+        self._api = api
+        self.masked, self.unmasked = _places(api.mask), _places(api.unmask)
+        """The user's own places, from toolc.yaml."""
+        self.ordinary: set[str] = set()
+        """Names that sound secret, and that the spec shows to be none."""
+        self.names_in_text = set(map(_name, self.masked))
+        self.injected: dict[str, str] = {}
+        """By the stem of the parameter's name."""
+        self.shown_urls: dict[str, str] = {}
+        """For the logs, each URL that was sent with a secret in it."""
+        self._known: dict[Kind, dict[str, Known]] = {kind: {} for kind in Kind}
+
+    @property
+    def known(self) -> list[Known]:
+        """The longest first, since one may hold another."""
+        every = (it for found in self._known.values() for it in found.values())
+        return sorted(every, key=lambda it: -len(it.text))
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Makes these the ones for a `mask` that is given none, and for the logs."""
+        mark = running.set(self)
+        try:
+            yield
+        finally:
+            running.reset(mark)
+
+    def add(self, credential: str) -> None:
+        known = self._known[Kind.CREDENTIAL]
+        if credential and credential not in known:
+            known[credential] = Known(str(credential), Kind.CREDENTIAL)
+        if scheme := _SCHEME.match(credential):
+            self.add(credential[scheme.end() :])
+
+    def update(self, credentials: Iterable[str]) -> None:
+        for credential in credentials:
+            self.add(credential)
+
+    def __ior__(self, credentials: Iterable[str]) -> Self:
+        self.update(credentials)
+        return self
+
+    def inject(self, name: str, key: str, value: Any) -> Any:
+        """The value of the context's `key`, hidden, for the parameter `name`."""
+        if name in self.unmasked:
+            return value
+        for text in _texts(value):
+            grants = holds_secret(max(suspicion(name), suspicion(key)), text)
+            self._learn(text, Kind.SENT if grants else Kind.INJECTED)
+            self.injected[stem(name)] = text
+        return hide(value)
+
+    def in_arguments(
+        self,
+        entry: Mapping[str, Any],
+        schemas: Mapping[str, Any],
+        given: dict[str, Any],
+    ) -> dict[str, Any]:
+        """A tool's arguments with their secrets hidden. `entry` is from the manifest."""
+        operations = entry.get("steps", ())
+        wire = {place for key in operations for place in self._enter(key)}
+        places = {it for it in wire if it.partition(".")[0] not in _LOCATIONS}
+        places |= {f"arguments.{n}" for n, it in schemas.items() if _is_marked(it)}
+        for name, slot in entry.get("arguments", {}).items():
+            where, own = slot["in"], slot.get("name")
+            if is_among(wire, where, own) if own else where in wire:
+                places.add(f"arguments.{name}")
+            # An argument may hold a field under another name, or several fields.
+            parent = f"{own or where}."
+            places |= {f"{name}.{_name(it)}" for it in wire if it.startswith(parent)}
+        self.notice(given)
+        hidden: dict[str, Any] = self._marked(given, places, "arguments", Kind.SENT)
+        return hidden
+
+    def in_request(self, request: "Request") -> "Request":
+        places = self._enter(request.endpoint.key)
+        self.notice([request.query, request.header, request.cookie, request.body])
+        if not places:
+            return request
+        hidden = {
+            where: self._marked(getattr(request, where), places, where, Kind.SENT)
+            for where in _LOCATIONS
+        }
+        return replace(request, **hidden)
+
+    def in_reply(self, operation: str, data: Any) -> Any:
+        places = self._enter(operation)
+        if isinstance(data, str):
+            # In XML, or in JSON that was cut off, only the name tells.
+            self.names_in_text |= {_name(it) for it in places} - {"body", "reply"}
+        return self._marked(data, places, "reply", Kind.RECEIVED)
+
+    def notice(self, sent: Any, key: str = "") -> None:
+        """Servers repeat what they were sent, and not always under its name."""
+        if isinstance(sent, Mapping):
+            for name, child in sent.items():
+                self.notice(child, str(name))
+        elif isinstance(sent, list):
+            for child in sent:
+                self.notice(child, key)
+        elif isinstance(sent, str) and holds_secret(suspicion(key), sent):
+            spared = key in self.ordinary or key in map(_name, self.unmasked)
+            if not spared:
+                self._learn(sent, Kind.SENT)
+
+    def _enter(self, operation: str) -> set[str]:
+        """The places of an operation that this call uses."""
+        self.ordinary.update(self._api.not_secrets.get(operation, ()))
+        marked = self._api.secrets.get(operation, ())
+        kept = (it for it in marked if self.unmasked.isdisjoint((it, _name(it))))
+        return {*kept, *self.masked}
+
+    def _marked(self, value: Any, places: Collection[str], key: str, kind: Kind) -> Any:
+        return at_places(value, places, key, partial(self._hidden, kind))
+
+    def _hidden(self, kind: Kind, value: Any) -> Any:
+        for text in _texts(value):
+            self._learn(text, kind)
+        return hide(value)
+
+    def _learn(self, text: str, kind: Kind) -> None:
+        known = self._known[kind]
+        is_new = len(known) < _MOST_LEARNED and text not in known
+        if is_new and text.strip("*") and MASK not in text:
+            known[str(text)] = Known(str(text), kind)
+
+
+def stem(name: str) -> str:
+    """The same for `X-Tenant-Id`, `tenantId` and `tenant`."""
+    return spelled(name).removeprefix("x_").removesuffix("_id")
+
+
+def _places(paths: Iterable[str]) -> frozenset[str]:
+    """A field's own name may hold dots, so a longer path stands for itself too."""
+    return frozenset(it for p in paths for it in (p, ".".join(p.split(".")[-2:])))
+
+
+def _name(place: str) -> str:
+    return place.rpartition(".")[2]
+
+
+def _is_marked(schema: Any) -> bool:
+    """For a tool of the user's own, whose only spec is its schema."""
+    return isinstance(schema, dict) and schema.get("format") == "password"
+
+
+def _texts(value: Any) -> list[str]:
+    kept = (it for it in leaves(value) if isinstance(it, str | int))
+    return [str(it) for it in kept if not isinstance(it, bool)]
