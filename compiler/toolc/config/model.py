@@ -42,6 +42,8 @@ class ToolConfig(_Section):
     effect: Literal["read", "write", "destructive"] | None = None
     write: Literal["sets", "adds"] | None = None
     """A write that sets is harmless twice. A repeat of one that adds is held back."""
+    identifiers: dict[str, str] | None = None
+    """The parameters that hold an id, each with the noun of whose: `{owner: user}`."""
     approval: bool | None = None
     """Whether a call needs approval. By default, destructive tools do."""
     reason: bool | None = None

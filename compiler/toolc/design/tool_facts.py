@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
+import msgspec
+
 from toolc.design.model import Draft, Tool, Toolset
 from toolc.design.repeats import write_of
 from toolc.facts.model import Api, Fact, Facts, Source
@@ -34,7 +36,7 @@ class ToolFact:
 
     @property
     def override_line(self) -> str:
-        setting = f"{{{self.name}: {json.dumps(self.value, ensure_ascii=False)}}}"
+        setting = f"{{{self.name}: {msgspec.json.format(msgspec.json.encode(self.value), indent=0).decode()}}}"
         entries = (
             f"{json.dumps(key, ensure_ascii=False)}: {setting}" for key in self.keys
         )

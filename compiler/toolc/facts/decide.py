@@ -5,6 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from toolc.facts.effect import find_effect
+from toolc.facts.identifiers import find_identifiers
 from toolc.facts.model import Api, Fact, Facts, Operation
 from toolc.facts.paging import find_paging, of_write
 from toolc.facts.post_reads import Structure
@@ -36,4 +37,5 @@ def decide_one(
     if effect.value != "read":
         paging = of_write(paging)
         write = known.get("write") or find_write(api, op)
-    return Operation.of(op, Facts(rows, paging, effect, write))
+    identifiers = known.get("identifiers") or find_identifiers(api, op)
+    return Operation.of(op, Facts(rows, paging, effect, identifiers, write))

@@ -1,28 +1,31 @@
-"""Whether a parameter with a bare name, such as `customer`, holds an id."""
+"""The fact `identifiers`: which parameters hold an opaque id, and whose."""
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from toolc.facts.model import Api, Operation
-from toolc.facts.resources import IDENTIFIER_WORDS, noun_of, parameter_noun
-from toolc.openapi.model import Parameter
-from toolc.words import singular, split, word_set
+from toolc.diagnostics import Place, refuse, suggest
+from toolc.facts.model import Fact
+from toolc.facts.resources import IDENTIFIER_WORDS, OPAQUE, noun_of, parameter_noun
+from toolc.facts.routes import route
+from toolc.openapi.model import Api, Operation, Parameter
+from toolc.words import is_plural, singular, split, word_set
 
 _OPENING = 100
-_ID = r"(?:ids?|identifiers?|uuids?)\b"
+_WHOLE = 300
+_ID = rf"(?:{'|'.join(sorted(OPAQUE))}|identifier)s?\b"
 _OPENS_WITH_ID = re.compile(
     r"\W*(?:(?:the|an?|unique|list|array|of|comma|separated)\W+)*" + _ID
 )
+_MENTIONS_ID = re.compile(rf"\b{_ID}")
 _NAMED_ID = re.compile(rf"(\w+)`? {_ID}")
-_ID_OF = re.compile(r"\bids? of (\w+(?: \w+){0,2})")
-_OTHER_KEY = re.compile(
-    r"\b(?:(?:user)?names?|slugs?|keys?|handles?|login|emails?|urls?)\b"
-)
+_OTHER_KEY = re.compile(r"\b(?:(?:user)?name|slug|key|handle|login|email|url)s?\b")
+_OR_NAME = re.compile(r"\bid,? or (?:an? |its |the )?name\b")
 _FUSED_ID = re.compile(r"(?<=\w{3})ids?$")
-_OR_NAME = re.compile(r"\b(?:ID|id),? or (?:an? |its |the )?name\b")
-_NO_NOUNS = word_set("after before by from sha since to until with")
+_NO_NOUNS = word_set("after before by from or sha since to until with")
+_ID_TYPES = (("string",), ("integer",))
 _ENOUGH_TO_GENERALISE = 3
 
 _Kind = tuple[str, tuple[str, ...]]
@@ -36,34 +39,45 @@ class _Habits(NamedTuple):
     """Whether `/things/{thing}` is its way to write an id."""
 
 
-def is_bare_id(api: Api, op: Operation, parameter: Parameter) -> bool:
-    """By its own account or else by the API's habit, so that every tool agrees."""
-    if not _is_bare(parameter):
-        return False
-    own = _says_id(parameter)
-    if own is not None:
-        return own
-    habits = _habits(api)
-    likely = habits.paths_take_ids or "integer" in parameter.schema.types
-    if likely and parameter.location == "path" and _names_its_segment(op, parameter):
-        return True
-    return _kind(parameter) in habits.id_kinds
+def find_identifiers(api: Api, op: Operation) -> Fact[Mapping[str, str]]:
+    """The noun of each, by the parameter's name."""
+    found: dict[str, str] = {}
+    for slot, parameter in op.inputs.items():
+        if slot.name and _holds_id(api, op, parameter):
+            whose = parameter_noun(op, slot) or noun_of(split(slot.name))
+            found.setdefault(slot.name, whose)
+    if bare := [f"`{name}`" for name in found if is_bare_name(name)]:
+        reason = f"The spec's wording or habits suggest that {bare[0]} holds an id."
+        return Fact(found, "guess", reason, False)
+    return Fact(found, "spec", "Their names say that they are ids.", True)
 
 
-def _kind(parameter: Parameter) -> _Kind:
+def stated_identifiers(
+    op: Operation, said: Mapping[str, str], place: Place
+) -> Mapping[str, str]:
+    names = [slot.name for slot in op.inputs if slot.name]
+    for name in sorted(said.keys() - names):
+        advice = suggest(name, names, "Use the parameter's name in the spec.")
+        raise refuse(
+            "config-unfit", place, f"{op.key} has no parameter {name!r}.", advice
+        )
+    return {name: noun_of(split(whose)) for name, whose in said.items()}
+
+
+def value_types(parameter: Parameter) -> tuple[str, ...]:
+    """Of the value, or of each item of a list. Empty for a closed set."""
     value = parameter.schema.items or parameter.schema
-    return noun_of(split(parameter.name)), value.types
+    return () if value.enum else value.types
 
 
-def _is_bare(parameter: Parameter) -> bool:
-    if not _is_bare_name(parameter.name):
-        return False
-    value = parameter.schema.items or parameter.schema
-    return not value.enum and value.types in (("string",), ("integer",))
+def description(parameter: Parameter) -> str:
+    """As much as says what its value is."""
+    return (parameter.description or parameter.schema.description)[:_WHOLE].lower()
 
 
 @lru_cache(maxsize=1 << 14)
-def _is_bare_name(name: str) -> bool:
+def is_bare_name(name: str) -> bool:
+    """A noun such as `customer`, which does not say what kind of key it holds."""
     words = split(name)
     if not words or not _NO_NOUNS.isdisjoint(words):
         return False
@@ -71,25 +85,61 @@ def _is_bare_name(name: str) -> bool:
     return not is_fused and IDENTIFIER_WORDS.isdisjoint(map(singular, words))
 
 
-def _says_id(parameter: Parameter) -> bool | None:
-    """None where the parameter does not say."""
-    if (parameter.schema.items or parameter.schema).format == "uuid":
-        return True
-    return _reads_as_id(parameter.name, parameter.description)
-
-
-@lru_cache(maxsize=1 << 14)
-def _reads_as_id(name: str, description: str) -> bool | None:
-    if _OR_NAME.search(description):
+def _holds_id(api: Api, op: Operation, parameter: Parameter) -> bool:
+    types = value_types(parameter)
+    # Some specs call every number a `number`, so the name of an id is believed.
+    if types not in _ID_TYPES and (
+        types != ("number",) or is_bare_name(parameter.name)
+    ):
         return False
-    opening = description[:_OPENING].partition(". ")[0].lower()
-    last = singular(split(name)[-1])
-    said = "id" in opening and bool(
-        _OPENS_WITH_ID.match(opening)
-        or last in map(singular, _NAMED_ID.findall(opening))
-        or any(last in map(singular, m.split()) for m in _ID_OF.findall(opening))
-    )
+    said = _says_id(api, parameter)
+    if said is not None:
+        return said
+    habits, kind = _habits(api), _kind(parameter)
+    if parameter.location == "path" and _names_its_segment(op, parameter):
+        is_likely = habits.paths_take_ids or kind[1] == ("integer",)
+    else:
+        # Whole numbers that are called after one of the API's collections.
+        is_numbers = bool(parameter.schema.items) and kind[1] == ("integer",)
+        is_likely = is_numbers and kind[0] in _nouns(api)
+    return is_likely or kind in habits.id_kinds
+
+
+def _says_id(api: Api, parameter: Parameter) -> bool | None:
+    """None where a bare name's description does not say."""
+    form = (parameter.schema.items or parameter.schema).format
+    if form in ("binary", "byte", "uuid"):
+        return form == "uuid"
+    text, words = description(parameter).replace("_", " "), split(parameter.name)
+    if not is_bare_name(parameter.name):
+        return bool(_MENTIONS_ID.search(f"{' '.join(words)} {text}"))
+    if _OR_NAME.search(text):
+        return False
+    opening = text[:_OPENING].partition(". ")[0]
+    said = "id" in opening and _opens_as_id(api, words, opening)
     return None if said == bool(_OTHER_KEY.search(opening)) else said
+
+
+def _opens_as_id(api: Api, words: tuple[str, ...], opening: str) -> bool:
+    last = singular(words[-1])
+    if _OPENS_WITH_ID.match(opening) or last in map(
+        singular, _NAMED_ID.findall(opening)
+    ):
+        return True
+    # Looser wording counts only for a thing that the API has: `Filter by id` is no id.
+    is_about_it = last in "".join(split(opening)) and noun_of(words) in _nouns(api)
+    return is_about_it and bool(_MENTIONS_ID.search(opening))
+
+
+@lru_cache(maxsize=1)
+def _nouns(api: Api) -> frozenset[str]:
+    routes = (route(op.method, op.path) for op in api.operations.values())
+    things = {thing.words for way in routes for thing in way.things}
+    return frozenset(noun_of(words) for words in things if is_plural(words[-1]))
+
+
+def _kind(parameter: Parameter) -> _Kind:
+    return noun_of(split(parameter.name)), value_types(parameter)
 
 
 def _names_its_segment(op: Operation, parameter: Parameter) -> bool:
@@ -99,14 +149,19 @@ def _names_its_segment(op: Operation, parameter: Parameter) -> bool:
 
 @lru_cache(maxsize=1)
 def _habits(api: Api) -> _Habits:
+    """A parameter that says nothing goes by its namesakes, so that every tool agrees."""
     votes: dict[bool | None, Counter[_Kind]] = {
         k: Counter() for k in (True, False, None)
     }
     in_paths, items = set(), set()
     for op in api.operations.values():
-        for parameter in filter(_is_bare, op.inputs.values()):
+        for parameter in op.inputs.values():
+            if not (
+                is_bare_name(parameter.name) and value_types(parameter) in _ID_TYPES
+            ):
+                continue
             name = _kind(parameter)
-            votes[_says_id(parameter)][name] += 1
+            votes[_says_id(api, parameter)][name] += 1
             if parameter.location == "path":
                 in_paths.add(name)
                 if _names_its_segment(op, parameter):

@@ -30,6 +30,7 @@ class Facts:
     rows: Fact[str | None]
     paging: Fact[Paging | None]
     effect: Fact[Effect]
+    identifiers: Fact[Mapping[str, str]]
     write: Fact[WriteKind | None]
 
 
@@ -56,6 +57,11 @@ class Operation(parsed.Operation):
     @property
     def is_unsure_read(self) -> bool:
         return self.effect == "read" and not self.facts.effect.sure
+
+    @property
+    def identifiers(self) -> Mapping[str, str]:
+        """The parameters that hold an opaque id, each with the noun of whose it is."""
+        return self.facts.identifiers.value
 
     @property
     def rows(self) -> str | None:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from toolc.config.load import ToolEntry, overreach
 from toolc.diagnostics import Diagnostic, Place
 from toolc.facts.decide import decide_one
+from toolc.facts.identifiers import stated_identifiers
 from toolc.facts.model import Api, Fact, Operation, strictness
 
 _T = TypeVar("_T")
@@ -22,6 +23,7 @@ class _Setting:
 
 _SETTINGS = {
     "effect": _Setting(caution=strictness),
+    "identifiers": _Setting(read=stated_identifiers),
     "write": _Setting(caution=lambda kind: kind != "sets"),
 }
 

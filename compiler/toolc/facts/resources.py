@@ -5,6 +5,7 @@ from functools import lru_cache
 from toolc.facts.model import Operation
 from toolc.facts.routes import route
 from toolc.facts.verbs import MANNER, VERBS, identifier_words, sentence
+from toolc.openapi import model as parsed
 from toolc.openapi.model import Slot, per_operation
 from toolc.words import is_plural, plural, singular, split, word_set
 
@@ -36,7 +37,7 @@ def in_full(words: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(full for word in words for full in _IN_FULL.get(word, (word,)))
 
 
-def spelled(words: tuple[str, ...], op: Operation) -> tuple[str, ...]:
+def spelled(words: tuple[str, ...], op: parsed.Operation) -> tuple[str, ...]:
     """`configmaps` as `config maps`, where the operation's own text has it so."""
     if len(words) != 1 or len(words[0]) < _SHORTEST_COMPOUND:
         return in_full(words)
@@ -60,7 +61,7 @@ def noun_of(words: tuple[str, ...]) -> str:
 
 
 @per_operation
-def noun(op: Operation) -> str:
+def noun(op: parsed.Operation) -> str:
     """The singular noun of what the operation returns or acts on: `pull_request`."""
     way = route(op.method, op.path)
     target = _object_of(way.deed)
@@ -80,7 +81,7 @@ def _object_of(deed: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(words[: words.index("by")] if "by" in words else words)
 
 
-def parameter_noun(op: Operation, slot: Slot) -> str | None:
+def parameter_noun(op: parsed.Operation, slot: Slot) -> str | None:
     """Whose identifier a slot holds: `team` for the `id` of `/teams/{id}`."""
     parameter = op.inputs.get(slot)
     if parameter is None or slot.name is None:

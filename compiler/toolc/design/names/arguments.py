@@ -5,7 +5,7 @@ import re
 from collections.abc import Container
 from functools import lru_cache
 
-from toolc.facts.identifiers import is_bare_id
+from toolc.facts.identifiers import is_bare_name
 from toolc.facts.model import Api, Operation
 from toolc.facts.resources import (
     IDENTIFIER_WORDS,
@@ -106,7 +106,7 @@ def _meaning(api: Api, op: Operation, parameter: Parameter) -> str:
     name = _wire_name(parameter.slot)
     own, _, kind = name.rpartition("_")
     in_path = parameter.location == "path"
-    if is_bare_id(api, op, parameter):
+    if parameter.name in op.identifiers and is_bare_name(parameter.name):
         whose = _whose(op, parameter) if in_path else ""
         many = is_plural(name) or parameter.schema.items is not None
         thing = whose if whose.endswith(f"_{name}") else singular(name)

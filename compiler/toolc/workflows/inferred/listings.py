@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 
 from toolc.facts.addresses import Level, address, item_read
-from toolc.facts.id_slots import holds_id
 from toolc.facts.kinds import CATEGORIES, PEOPLE, is_a
 from toolc.facts.model import Api, Operation
 from toolc.facts.paging import paging_slots
@@ -137,7 +136,7 @@ def _by_id(api: Api, op: Operation, thing: str) -> str | None:
     known = {parameter.slot for parameter in needs(op)}
     if key.location != "path" or not known.issuperset(p.slot for p in scope):
         return None
-    return read.key if holds_id(api, read, key) else None
+    return read.key if key.name in read.identifiers else None
 
 
 def _lifted_filters(op: Operation) -> tuple[tuple[str, str], ...]:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Literal
 
 from toolc.facts.addresses import Address, Level, address, collection
-from toolc.facts.id_slots import filter_noun, holds_id, id_nouns, is_own_id, value_types
+from toolc.facts.identifiers import value_types
 from toolc.facts.kinds import CATEGORIES, MACHINERY, is_a
 from toolc.facts.model import Api, Operation
 from toolc.facts.resources import OPAQUE, parameter_noun
@@ -14,6 +14,7 @@ from toolc.openapi.model import Parameter, Slot
 from toolc.words import singular, snake, split
 from toolc.workflows.inferred.collections import Collections, links
 from toolc.workflows.inferred.listings import listing_of, needs, row_schema
+from toolc.workflows.inferred.parameters import filter_noun, id_nouns
 from toolc.workflows.model import Listing, Lookup, Origin
 
 __all__ = ["infer_lookups", "listing_for", "listing_of", "lookup_through"]
@@ -78,8 +79,6 @@ def _lookup(api: Api, op: Operation, parameter: Parameter) -> Lookup | None:
             lookup = lookup_through(api, op, slot, listing, "spec", "name")
             if _is_bound(lookup):
                 return lookup
-    if not holds_id(api, op, parameter) or is_own_id(op, parameter):
-        return None
     for thing in id_nouns(op, parameter):
         for lookup in _id_lookups(api, op, slot, thing):
             if _fits(api, parameter, lookup):
