@@ -196,7 +196,7 @@ def test_an_optional_body_is_left_out_or_whole(call, sent):
     pause = "POST /kilns/{id}/pause"
     request = sent(pause, kiln_id=1, minutes=None)
     assert (request.body, request.headers.get("content-type")) == (b"", None)
-    assert sent(pause, kiln_id=1, minutes=5).json == {
+    assert sent(pause, kiln_id=1, minutes=5, clear_fields=["by"]).json == {
         "minutes": 5,
         "by": None,
         "mode": "soft",

@@ -205,4 +205,4 @@ def _base64(op: Operation, config: ToolConfig) -> tuple[str, ...]:
 
 def _parts(op: Operation) -> tuple[str, ...]:
     parts = op.body.parts if op.body else ()
-    return () if list(parts) == sorted(parts) else parts
+    return parts if len(parts) > 1 else ()

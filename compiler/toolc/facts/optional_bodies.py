@@ -12,7 +12,7 @@ def can_omit_body(op: Operation) -> bool:
         return False
     if op.method == "PATCH" or (op.method == "PUT" and op.path.endswith("}")):
         return False
-    return body.optional or op.method == "DELETE" or _acts_on_item(op)
+    return body.optional or _acts_on_item(op)
 
 
 def _acts_on_item(op: Operation) -> bool:

@@ -108,7 +108,7 @@ class Endpoint:
     files: tuple[str, ...] = ()
     """Fields that are uploads. A body that holds one is sent as multipart."""
     parts: tuple[str, ...] = ()
-    """The order of a multipart body's fields, if it is not the alphabet's."""
+    """The order of a multipart body's fields. By default, that in which they come."""
     optional_body: bool = False
     """Whether no body is sent, and not an empty one, when no field has a value."""
     server: str | None = None

@@ -180,9 +180,7 @@ def test_forms_nest_in_brackets():
 
 def test_multipart_has_files_fields_and_json_parts():
     body = {"sheet": "é\r\n--x", "filename": 'a".csv', "n": [1, 2], "meta": {"a": 1}}
-    kind, content = sent(
-        body, media_type="multipart/form-data", files=("sheet",), parts=tuple(body)
-    )
+    kind, content = sent(body, media_type="multipart/form-data", files=("sheet",))
     message = message_from_bytes(f"Content-Type: {kind}\r\n\r\n".encode() + content)
     parts = [
         (part.get_filename(), part.get_content_type(), part.get_payload(decode=True))

@@ -130,7 +130,7 @@ def _has_file(body: Mapping[str, Any], name: str) -> bool:
 def _multipart(
     endpoint: Endpoint, body: Mapping[str, Any], media_type: str
 ) -> tuple[str, bytes]:
-    order = {name: place for place, name in enumerate(endpoint.parts or sorted(body))}
+    order = {name: place for place, name in enumerate(endpoint.parts)}
     names = dict.fromkeys(name.removesuffix(FILE_NAME) for name in body)
     # A server that streams a file reads no field after it, so unlisted ones go first.
     ordered = sorted(names, key=lambda name: order.get(name, -1))

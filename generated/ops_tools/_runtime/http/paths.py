@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote
 
 from ..endpoint import Endpoint
 from ..errors import ToolError, clip
-from ..values import leaves, to_json, to_text
+from ..values import leaves, pending_in, to_json, to_text
 from .styles import SIMPLE, joined, pairs, refusal
 
 _LITERAL = re.compile(r"'[^']*'")
@@ -41,7 +41,7 @@ def filling(endpoint: Endpoint, placeholder: re.Match[str], value: Any) -> str:
             " the real value."
         )
     in_key = not quoted and before.count("(") > before.count(")")
-    if in_key and isinstance(value, str) and _ends_key(value):
+    if in_key and isinstance(value, str) and not pending_in(value) and _ends_key(value):
         raise refusal(
             f"{cannot}: it would be read as more than one key. Put text between"
             " apostrophes and double those in it, as in 'O''Dell'."
