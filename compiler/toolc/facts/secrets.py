@@ -47,7 +47,7 @@ def makes_secret(op: Operation) -> bool:
     return op.method == "POST" and (about_one or _has_one_shown_once(op))
 
 
-def _is_marked(name: str, schema: Schema) -> bool:
+def is_marked(name: str, schema: Schema) -> bool:
     """Whether the spec itself says that this field is a secret."""
     value = schema.items or schema.additional or schema
     if any(it.format == "password" for it in (schema, value, *value.variants)):
@@ -95,7 +95,7 @@ def ordinary_names(api: Api) -> dict[str, tuple[str, ...]]:
             name
             for name, schema in fields.items()
             if suspicion(name)
-            and not _is_marked(name, schema)
+            and not is_marked(name, schema)
             and (
                 schema.enum
                 or schema.format in _NOT_TEXT
@@ -131,7 +131,7 @@ def _roots(op: Operation) -> Iterator[tuple[str, Schema]]:
     for parameter in op.parameters:
         yield str(parameter.slot), parameter.schema
     if op.body:
-        yield "body", op.body.schema
+        yield "body", op.body.structure or op.body.schema
     if op.success.schema:
         yield "reply", op.success.schema
 
@@ -200,7 +200,7 @@ class _Graph:
 
     def places(self, root: str, schema: Schema) -> Iterator[str]:
         name = root.rpartition(".")[2]
-        if _is_marked(name, schema):
+        if is_marked(name, schema):
             yield root
         for place in self._reached.get(schema, ()):
             yield f"{name}{place}" if place.startswith(".") else place
@@ -218,7 +218,7 @@ class _Graph:
         if schema.additional:
             children = {**children, "*": schema.additional}
         for name, child in children.items():
-            if name != "*" and _is_marked(name, child):
+            if name != "*" and is_marked(name, child):
                 if suspicion(name) is not Suspicion.SURE or child.types != ("string",):
                     self._marked[schema].append(name)
                 continue

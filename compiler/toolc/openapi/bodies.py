@@ -135,10 +135,12 @@ def _body(reading: Reading, node: Node, media_type: str, schema: Schema) -> Body
         media_type = _concrete(media_type, schema)
     kind = media.kind(media_type)
     description = node.text("description") or schema.description
+    structure = None
     if kind in ("form", "multipart") and not schema.types:
         schema = _FIELDS
     elif kind in ("text", "binary") and schema.types != ("string",):
         if structured:
+            structure = schema
             reading.warn(
                 "body-as-text",
                 node,
@@ -149,7 +151,14 @@ def _body(reading: Reading, node: Node, media_type: str, schema: Schema) -> Body
         schema = _TEXT if structured or kind == "text" else _BYTES
     required = reading.flag(node, "required")
     optional = not required and (node.get("required") is not None or schema.nullable)
-    return Body(media_type, schema, required, description, optional=optional)
+    return Body(
+        media_type,
+        schema,
+        required,
+        description,
+        optional=optional,
+        structure=structure,
+    )
 
 
 def _concrete(media_range: str, schema: Schema) -> str:

@@ -74,6 +74,8 @@ class Body:
     """The fields that are uploads, where multipart is offered."""
     parts: tuple[str, ...] = ()
     """The fields in the spec's order, where multipart is offered."""
+    structure: Schema | None = None
+    """What the spec says of the fields of a body that tools take as text."""
 
 
 @dataclass(frozen=True, slots=True)

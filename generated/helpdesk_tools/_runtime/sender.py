@@ -7,6 +7,7 @@ from .errors import ToolError, unsure_read
 from .http.transport import Transport
 from .http.wire import Request
 from .response import Response
+from .secrets import MASK
 
 PENDING = (
     "pending: the API accepted this, but it has not finished and may still fail. Check"
@@ -44,7 +45,7 @@ class Sender:
     def injected(self, request: Request) -> Request:
         wanted = request.endpoint.inject
         for key in wanted.values():
-            if self.call.context.get(key) is None:
+            if self.call.context.get(key) in (None, MASK):
                 raise ToolError(
                     "not_configured",
                     f"The program that hosts this tool gave no `{key}` in the call's"

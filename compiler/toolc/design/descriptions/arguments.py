@@ -12,6 +12,7 @@ from toolc.design.related_tools import Source
 from toolc.facts.optional_bodies import can_omit_body
 from toolc.facts.resources import noun, spelled
 from toolc.facts.rows import entity_schema
+from toolc.facts.secrets import is_marked
 from toolc.openapi import media
 from toolc.runtime.secrets import is_secret, mask
 from toolc.words import plural, snake, split
@@ -89,7 +90,8 @@ def sample_of(argument: Argument) -> Any:
         return None
     text = str(sample)
     plain = text.isprintable() and 0 < len(text) <= _LONGEST_SAMPLE
-    secret = is_secret(parameter.name) or mask(text) != text
+    named = is_secret(parameter.name) or is_marked(parameter.name, schema)
+    secret = named or mask(text) != text
     return sample if plain and not secret and keeps_rules(schema, sample) else None
 
 

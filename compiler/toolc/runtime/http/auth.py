@@ -8,7 +8,6 @@ from base64 import b64encode
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote_plus
 
 from ..calls import Invocation, settled
 from ..endpoint import Api, Endpoint, Scheme, Security
@@ -72,7 +71,7 @@ class Auth:
             self._servers.admit(server, "This call, which needs a credential,")
         for scheme in (self._schemes[name] for name in chosen if found[name]):
             value = await self._present(scheme, found[scheme.name], call)
-            call.secrets.update((value, value.rpartition(" ")[2], quote_plus(value)))
+            call.secrets.update((value, value.rpartition(" ")[2]))
             slots[f"{scheme.location}.{scheme.parameter}"] = value
         return slots
 
@@ -171,7 +170,8 @@ class Auth:
             if name in secrets:
                 secret: Any = secrets[name]
                 text = _text(await settled(secret()) if callable(secret) else secret)
-            elif self._in_client(name) is not None:
+            elif (own := self._in_client(name)) is not None:
+                call.secrets.add(own)
                 found[name] = text = ""
                 given.add(name)
             else:
@@ -179,7 +179,7 @@ class Auth:
                 text = "" if callable(source) else self._in_env(name)
             if text:
                 found[name] = text
-                call.secrets.update((text, text.split(":", 1)[-1]))
+                call.secrets.add(text)
         return found, given
 
     def _in_env(self, name: str) -> str:

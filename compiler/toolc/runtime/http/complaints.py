@@ -36,13 +36,14 @@ _LONGEST_PAGE = 600
 def words_of(response: Response, longest: int = 2000) -> str:
     data, kind = response.data, response.media_type
     if isinstance(data, str):
-        data = text = data[:_LONGEST_BODY].removeprefix("\ufeff").strip()
+        # Masked before its markup and its spaces are taken out.
+        data = text = mask(data[:_LONGEST_BODY]).removeprefix("\ufeff").strip()
         is_xml = text.startswith("<?xml") or "xml" in kind
         if is_xml and "html" not in kind and (value := xml_value(text)):
             data = value
         elif "html" in kind or text.startswith("<"):
             data, longest = page_text(text), min(longest, _LONGEST_PAGE)
-    data = mask(_labelled(data))
+    data = mask(_labelled(data), echoes=True)
     said = _said(data) or _said(at(data, "error.type")) or _said(data, labels=True)
     said = _said([_STACK_FRAME.sub("", said).strip(), *mask(_in_headers(response))])
     text = " ".join(said.split())

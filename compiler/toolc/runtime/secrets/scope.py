@@ -6,14 +6,15 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 from ..endpoint import Api
 from ..results.fields import spelled
 from ..values import leaves
 from .known import Kind, Known
 from .marks import at_places, hide, is_among
-from .names import MASK, holds_secret, suspicion
+from .names import MASK, Suspicion, holds_secret, is_opaque, suspicion
+from .settings import assigned
 
 if TYPE_CHECKING:
     from ..http.wire import Request
@@ -34,7 +35,8 @@ class Secrets:
         """The user's own places, from toolc.yaml."""
         self.ordinary: set[str] = set()
         """Names that sound secret, and that the spec shows to be none."""
-        self.names_in_text = set(map(_name, self.masked))
+        self._names_in_text = set(map(_name, self.masked))
+        self._unmasked_names = set(map(_name, self.unmasked))
         self.injected: dict[str, str] = {}
         """By the stem of the parameter's name."""
         self.shown_urls: dict[str, str] = {}
@@ -62,14 +64,18 @@ class Secrets:
             known[credential] = Known(str(credential), Kind.CREDENTIAL)
         if scheme := _SCHEME.match(credential):
             self.add(credential[scheme.end() :])
+        user, colon, password = credential.partition(":")
+        # A password that is the user's name, as in `admin:admin`, is all over the data.
+        if colon and password != user:
+            self.add(password)
+            # Some APIs take their key as the user, with any word for a password.
+            is_key = len(user) >= 16 and is_opaque(user) and not is_opaque(password)
+            if len(password) <= 1 or (is_key and "@" not in user):
+                self.add(user)
 
     def update(self, credentials: Iterable[str]) -> None:
         for credential in credentials:
             self.add(credential)
-
-    def __ior__(self, credentials: Iterable[str]) -> Self:
-        self.update(credentials)
-        return self
 
     def inject(self, name: str, key: str, value: Any) -> Any:
         """The value of the context's `key`, hidden, for the parameter `name`."""
@@ -92,13 +98,16 @@ class Secrets:
         wire = {place for key in operations for place in self._enter(key)}
         places = {it for it in wire if it.partition(".")[0] not in _LOCATIONS}
         places |= {f"arguments.{n}" for n, it in schemas.items() if _is_marked(it)}
-        for name, slot in entry.get("arguments", {}).items():
+        slots = entry.get("arguments", {})
+        for name, slot in slots.items():
             where, own = slot["in"], slot.get("name")
             if is_among(wire, where, own) if own else where in wire:
                 places.add(f"arguments.{name}")
             # An argument may hold a field under another name, or several fields.
             parent = f"{own or where}."
             places |= {f"{name}.{_name(it)}" for it in wire if it.startswith(parent)}
+        if isinstance(given.get("body"), str):
+            self._read_text_for(wire)
         self.notice(given)
         hidden: dict[str, Any] = self._marked(given, places, "arguments", Kind.SENT)
         return hidden
@@ -114,12 +123,27 @@ class Secrets:
         }
         return replace(request, **hidden)
 
-    def in_reply(self, operation: str, data: Any) -> Any:
+    def in_reply(self, operation: str, data: Any, status: int) -> Any:
         places = self._enter(operation)
         if isinstance(data, str):
-            # In XML, or in JSON that was cut off, only the name tells.
-            self.names_in_text |= {_name(it) for it in places} - {"body", "reply"}
-        return self._marked(data, places, "reply", Kind.RECEIVED)
+            self._read_text_for(places)
+        if status < 400:
+            return self._marked(data, places, "reply", Kind.RECEIVED)
+
+        # A conflict may give the row. A sentence under the same name is a complaint.
+        def unless_prose(value: Any) -> Any:
+            may_complain = isinstance(value, list) or status in (400, 422)
+            is_prose = may_complain and any(" " in text for text in _texts(value))
+            return value if is_prose else self._hidden(Kind.RECEIVED, value)
+
+        return at_places(data, places - {"reply"}, "", unless_prose)
+
+    def level(self, name: str) -> Suspicion:
+        """How far a name in a text says that its value is a secret."""
+        if name in self._names_in_text:
+            return Suspicion.SURE
+        spared = name in self._unmasked_names or name in self.ordinary
+        return Suspicion.NONE if spared else suspicion(name)
 
     def notice(self, sent: Any, key: str = "") -> None:
         """Servers repeat what they were sent, and not always under its name."""
@@ -129,10 +153,17 @@ class Secrets:
         elif isinstance(sent, list):
             for child in sent:
                 self.notice(child, key)
-        elif isinstance(sent, str) and holds_secret(suspicion(key), sent):
-            spared = key in self.ordinary or key in map(_name, self.unmasked)
-            if not spared:
+        elif isinstance(sent, str):
+            if suspicion(key) and holds_secret(self.level(key), sent):
                 self._learn(sent, Kind.SENT)
+            elif sent.startswith(("<", "{")):
+                for start, end, shown in assigned(sent, self.level, lambda it: it):
+                    if shown == MASK:
+                        self._learn(sent[start:end], Kind.SENT)
+
+    def _read_text_for(self, places: Iterable[str]) -> None:
+        """In XML, or in JSON that was cut off, only the name tells."""
+        self._names_in_text |= set(map(_name, places)) - {"body", "reply"}
 
     def _enter(self, operation: str) -> set[str]:
         """The places of an operation that this call uses."""

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .names import MASK, Suspicion, suspicion
+from .names import MASK, Suspicion
 from .scope import Secrets
 from .settings import Span, assigned
 from .tables import secret_cells
@@ -49,7 +49,7 @@ class Scanner:
     """`inside` masks a JSON value that a text holds under a secret's name."""
 
     def __init__(self, secrets: Secrets, inside: Callable[[Any], Any]) -> None:
-        self._secrets, self._inside = secrets, inside
+        self._level, self._inside = secrets.level, inside
 
     def scan(self, text: str, *, links: bool = False) -> str:
         if not _MAY_HOLD_SECRET.search(text) or _MOMENT.fullmatch(text):
@@ -66,13 +66,6 @@ class Scanner:
         return (
             _replaced(text, secret_cells(text, self._level)) if "\n" in text else text
         )
-
-    def _level(self, name: str) -> Suspicion:
-        secrets = self._secrets
-        if name in secrets.names_in_text:
-            return Suspicion.SURE
-        spared = name in secrets.unmasked or name in secrets.ordinary
-        return Suspicion.NONE if spared else suspicion(name)
 
     def _in_query(self, pair: re.Match[str]) -> str:
         named = pair[0].removesuffix(pair["value"])

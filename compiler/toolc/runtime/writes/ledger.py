@@ -13,6 +13,8 @@ from typing import TypeVar
 
 from ..errors import ToolError
 from ..journal import open_private
+from ..secrets import Secrets, mask
+from ..secrets.urls import password_parts, with_password_escaped
 
 T = TypeVar("T")
 FORMAT = 1
@@ -65,9 +67,12 @@ class Ledger:
         try:
             return await asyncio.to_thread(run)
         except Exception as problem:
+            secrets = Secrets()
+            secrets.update(password_parts(self._place))
+            cause = mask(str(problem), secrets, echoes=True)
             raise ToolError(
                 "ledger_unavailable",
-                f"The ledger that makes writes safe to repeat failed ({problem}), so"
+                f"The ledger that makes writes safe to repeat failed ({cause}), so"
                 f" this write was not sent. Ask the user to check {self._variable}.",
                 retryable=True,
             ) from problem
@@ -117,6 +122,7 @@ class _Sqlite:
 
 class _Redis:
     def __init__(self, url: str) -> None:
+        url = with_password_escaped(url)
         # By name, as it is not among a package's requirements.
         self._redis = import_module("redis").Redis.from_url(
             url.replace("valkey", "redis", 1) if url.startswith("valkey") else url,

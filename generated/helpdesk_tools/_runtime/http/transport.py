@@ -87,9 +87,8 @@ class Transport:
         ):
             slots = others
             response = await self._follow(request.filled(hide(slots)), call)
-        if response.status < 300:
-            data = call.secrets.in_reply(endpoint.key, response.data)
-            response = replace(response, data=data)
+        data = call.secrets.in_reply(endpoint.key, response.data, response.status)
+        response = replace(response, data=data)
         if self._record:
             entry = {"episode": call.turn_id, "time": started, "tool": call.tool}
             exchange = {

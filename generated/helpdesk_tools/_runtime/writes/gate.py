@@ -71,7 +71,7 @@ class Write:
         if self._arguments.get("dry_run"):
             rehearsal = await self._rehearse()
             plan = self._propose(rehearsal, rehearsal.writes)
-            facts = {"needs_approval": plan.why or None, **rehearsal.notes}
+            facts = {"needs_approval": plan.why or None, **mask(rehearsal.notes)}
             shown = {"dry_run": True, "would_do": plan.would_do}
             return {**shown, "requests": list(plan.requests), **(compact(facts) or {})}
         try:

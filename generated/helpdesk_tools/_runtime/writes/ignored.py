@@ -6,7 +6,7 @@ from typing import Any
 from ..errors import clip
 from ..http.wire import Request
 from ..response import Response
-from ..secrets import is_secret
+from ..secrets import mask
 from ..values import leaves, to_json, to_text
 
 _WORD = re.compile(r"[A-Za-z_-]{1,30}")
@@ -25,14 +25,16 @@ def ignored_values(request: Request, response: Response) -> dict[str, str]:
     record = _echo(sent, response.data)
     found = {}
     for name, value in sent.items():
-        if value in (None, "", [], {}) or is_secret(name) or name in endpoint.base64:
+        if value in (None, "", [], {}) or name in endpoint.base64:
             continue
         key = name if name in record else _ID_SUFFIX.sub("", name)
         if key in record:
             lost = _lost(value, record[key])
         else:
             lost = _still_pending(name, value, record)
-        if lost:
+        compared = [{name: value}, {key: record.get(key)}]
+        # An API seldom gives a secret back, and the note would quote it.
+        if lost and mask(compared) == compared:
             found[name] = clip(lost, 200)
     return found
 

@@ -8,7 +8,7 @@ from ..errors import ToolError
 from ..http.transport import Transport
 from ..http.wire import Request
 from ..response import EACH_ROW, Response
-from ..secrets import MASK, is_secret, mask
+from ..secrets import MASK, mask
 from ..sender import Sender
 from ..tools.tool import Tool
 from ..values import Pending, digest, pending_in, to_json
@@ -111,11 +111,6 @@ class Performance(_Writer):
         if self.doubt:
             raise unknown_outcome("This call", self.doubt, self._tool)
         self._hold_to_plan(request)
-        # Servers repeat what they were sent, and not always under its name.
-        fields = request.body.items() if isinstance(request.body, dict) else ()
-        self.call.secrets |= {
-            v for k, v in fields if is_secret(k) and isinstance(v, str)
-        }
         await self._before_write(self, request)
         await self.transport.vet(request, self.call)
         sent = request
@@ -131,7 +126,7 @@ class Performance(_Writer):
                 await attempt.record(doubt=before.doubt)
                 raise
             self.writes.append(request)
-            self.doubt = {**doubt, "cause": mask(error.doubt, self.call.secrets)}
+            self.doubt = {**doubt, "cause": mask(error.doubt, echoes=True)}
             await attempt.record(doubt=self.doubt, again=False)
             raise unknown_outcome("This call", self.doubt, self._tool) from error
         self.writes.append(request)

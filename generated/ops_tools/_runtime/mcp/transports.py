@@ -21,7 +21,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..endpoint import Api
 from ..http.servers import origin
-from ..secrets import mask
+from ..secrets import MASK, mask, without_password
+from ..secrets.names import is_opaque
 from ..toolbox import Toolbox
 from .server import build_server
 
@@ -137,7 +138,7 @@ def _launcher(api: Api, options: Namespace) -> dict[str, Any]:
         "--all": options.all,
         "--read-only": options.read_only,
         "--record": options.record and os.path.abspath(options.record),
-        "--context": options.context and json.dumps(mask(options.context)),
+        "--context": options.context and json.dumps(_shown(options.context)),
     }.items():
         if value:
             arguments += [flag] if value is True else [flag, value]
@@ -145,14 +146,23 @@ def _launcher(api: Api, options: Namespace) -> dict[str, Any]:
     variable = api.variable("BASE_URL")
     base_url = options.base_url or os.environ.get(variable, "")
     if base_url or not origin(api.server) or "{" in api.server:
-        environment[variable] = mask(base_url)
+        # A base URL's query is there to carry a key, whatever it is called.
+        address, mark, _ = base_url.partition("?")
+        environment[variable] = mask(address) + (mark and f"?{MASK}")
     # A client passes on no environment, and with another ledger a repeat is sent again.
     for variable in map(api.variable, ("LEDGER", "AUDIT_LOG")):
         if place := os.environ.get(variable):
             path = os.path.abspath(os.path.expanduser(place))
-            environment[variable] = mask(place) if "://" in place else path
+            environment[variable] = (
+                mask(without_password(place)) if "://" in place else path
+            )
     environment |= {api.variable(scheme.name): "" for scheme in api.schemes}
     return {"command": sys.executable, "args": arguments, "env": environment}
+
+
+def _shown(context: dict[str, Any]) -> Any:
+    """Clients log what a server prints. A tenant's plain name stays, to be copied."""
+    return mask({k: MASK if is_opaque(str(v)) else v for k, v in context.items()})
 
 
 def _print_config(api: Api, entry: dict[str, Any], note: str = "") -> None:

@@ -72,7 +72,8 @@ class Known:
             return ()
         raw = self.text.encode(errors="replace")
         coded = (b64encode(raw), urlsafe_b64encode(raw))
-        forms = [*(it.decode().rstrip("=") for it in coded), raw.hex()]
+        forms = [it.decode().rstrip(end) for end in ("", "=") for it in coded]
+        forms.append(raw.hex())
         if len(self.text) > _LONGEST_PATTERN:
             escaped = json.dumps(self.text)[1:-1]
             forms += [self.text, escaped, quote(raw), quote(raw, ""), quote_plus(raw)]

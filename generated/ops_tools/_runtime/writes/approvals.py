@@ -40,14 +40,14 @@ def propose(
     proposal = Approval(
         tool=tool.name,
         effect=tool.effect,
-        arguments=arguments,
-        reason=arguments.get("reason"),
+        arguments=mask(dict(arguments)),
+        reason=mask(arguments.get("reason")),
         would_do=mask(_in_words(tool, subject | sender.named, requests), call.secrets),
         requests=tuple(mask(_shown(r, sender), call.secrets) for r in requests),
-        why=" ".join(reasons),
+        why=mask(" ".join(reasons)),
         digest=digest(tool.name, [r.values for r in requests] or subject),
         caller=call.caller,
-        looked_up=sender.looked_up,
+        looked_up=mask(sender.looked_up),
     )
     verdict = policy(proposal) if policy else None
     if not verdict and verdict is not False:
@@ -110,7 +110,7 @@ def _quoted(value: Any) -> str:
 
 
 def _shown(request: Request, sender: Sender) -> dict[str, Any]:
-    url = sender.transport.url(request)
+    url = sender.transport.shown_url(request)
     for value in pending_in(request.values):
         url = url.replace(quote(value, ""), value)
     shown = {"headers": compact(request.header), "body": request.body}

@@ -1,0 +1,246 @@
+"""Secrets that are planted everywhere, and looked for in every output and store."""
+
+import json
+import logging
+import random
+import string
+from base64 import b64encode
+from urllib.parse import quote
+
+import pytest
+
+from tests.support.designed import designed, json_body
+from tests.support.server import RESET, Answer
+from tests.support.sketch import NUMBER, TEXT, call, many, record
+from toolc.runtime.secrets import MASK
+
+PASSWORD = {**TEXT, "format": "password"}
+RADIO = {"$ref": "#/components/schemas/Radio"}
+ROUTER = record(id=NUMBER, name=TEXT, code=TEXT, wpa=PASSWORD, radios=many(RADIO))
+SETTINGS = {"name": TEXT, "community": {**TEXT, "writeOnly": True}, "radio": RADIO}
+ORDER = record(id=TEXT, account=TEXT, count=NUMBER, note=TEXT)
+FORMS = {
+    "form": "application/x-www-form-urlencoded",
+    "parts": "multipart/form-data",
+    "xml": "application/xml",
+}
+OPERATIONS = {
+    "GET /routers": call(many(ROUTER), query={"phrase": PASSWORD}),
+    "GET /routers/{id}": call(ROUTER),
+    "POST /routers": call(ROUTER, body=SETTINGS),
+    "GET /unlock/{phrase}": call(ROUTER),
+    "PUT /secrets/{id}": call(body={"value": TEXT}),
+    "GET /secrets/{id}": call(record(name=TEXT, value=TEXT)),
+    "POST /api-keys": call(record(id=NUMBER, key=TEXT), body={"name": TEXT}),
+    "GET /token": call(TEXT),
+    "GET /accounts/{account}/orders": call(many(ORDER)),
+    "POST /accounts/{account}/orders": call(ORDER, body={"note": TEXT}),
+    "GET /cards/{token}": call(record(token=TEXT, cookie={"enum": ["a=1"]})),
+    "GET /notes": call(record(id=NUMBER, ssn=TEXT, lexer_token=TEXT)),
+    **{
+        f"POST /{name}": call(requestBody=json_body(record(answer=PASSWORD), kind))
+        for name, kind in FORMS.items()
+    },
+}
+SCHEMES = {
+    "query": {"type": "apiKey", "in": "query", "name": "k"},
+    "header": {"type": "apiKey", "in": "header", "name": "X-Who"},
+    "cookie": {"type": "apiKey", "in": "cookie", "name": "who"},
+    "basic": {"type": "http", "scheme": "basic"},
+    "bearer": {"type": "http", "scheme": "bearer"},
+}
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    radio = record(code=PASSWORD, band=TEXT, backup=RADIO)
+    spec = {
+        "components": {"schemas": {"Radio": radio}, "securitySchemes": SCHEMES},
+        "security": [{name: []} for name in SCHEMES],
+    }
+    config = {
+        "inject": {"account": "account"},
+        "mask": ["ssn"],
+        "unmask": ["lexer_token"],
+    }
+    example = {**PASSWORD, "example": "plantedExample"}
+    folder = tmp_path_factory.mktemp("secrets")
+    return designed(folder, OPERATIONS, spec=spec, config=config, phrase=example)
+
+
+@pytest.fixture
+def use(package, server, state_home, caplog):
+    """Makes one call. `use.seen()` is all that was shown, asked, logged or stored."""
+    caplog.set_level(logging.DEBUG)
+    shown = []
+
+    def ask(approval):
+        shown.append(repr(approval))
+        return True
+
+    def use(operation, *values, credentials=None, account="acme", **arguments):
+        entry = package.entry(operation)
+        in_path = [
+            name for name, it in entry["arguments"].items() if it["in"] == "path"
+        ]
+        arguments |= dict(zip(in_path, values, strict=True))
+        if "dry_run" in entry["arguments"]:
+            arguments.setdefault("dry_run", False)
+        with package.toolbox(
+            server.url,
+            credentials=credentials,
+            record=state_home / "calls.jsonl",
+            approve=ask,
+            policy=lambda _: True,
+        ) as box:
+            result = box.call_sync(
+                entry["name"], arguments, context={"account": account}
+            )
+        shown.append(result.text)
+        return result.data
+
+    def stored():
+        files = (it for it in state_home.rglob("*") if it.is_file())
+        return caplog.text + "".join(it.read_text("latin-1") for it in files)
+
+    use.stored, use.seen = stored, lambda: "".join(shown) + stored()
+    return use
+
+
+def echo(chance):
+    """A server that repeats the whole request, in one of the ways that servers do."""
+
+    def answer(request):
+        said = f"{request.target} {request.headers} {request.body.decode()}"
+        padded = "x " * chance.randrange(300) + said
+        return chance.choice(
+            [
+                {"id": 1, "name": said},
+                {"id": 1, "name": b64encode(said.encode()).decode()},
+                Answer(said, headers={"x-seen": quote(said)}),
+                Answer({"message": padded}, 422),
+                Answer(f"<p>{padded}</p>", 501, {"content-type": "text/html"}),
+                Answer(None, 201, {"location": request.target}),
+                *([RESET] if request.method != "GET" else []),
+            ]
+        )
+
+    return answer
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_planted_secret_is_found_anywhere(seed, package, server, use):
+    chance, planted = random.Random(seed), []
+
+    def plant():
+        core = "".join(chance.choices(string.ascii_letters, k=6)) + "7Q"
+        planted.append(core)
+        return core + chance.choice(["", "/+=", "&a b", "-" + "z" * 400])
+
+    def router():
+        radio = {"code": plant(), "band": "5", "backup": {"code": plant()}}
+        return {"id": 1, "code": "R1", "wpa": plant(), "radios": [radio]}
+
+    def credentials():
+        scheme = chance.choice(list(SCHEMES))
+        return {scheme: f"ann:{plant()}" if scheme == "basic" else plant()}
+
+    def write(operation, *values, **arguments):
+        for dry_run in (True, False):
+            given = {"credentials": credentials(), "account": plant(), **arguments}
+            result = use(operation, *values, dry_run=dry_run, **given)
+            assert result.get("error") != "invalid_arguments"
+
+    server.on("* *", echo(chance))
+    write("POST /routers", community=plant(), radio={"code": plant()})
+    write("PUT /secrets/{id}", "deploy", value=plant())
+    write("POST /accounts/{account}/orders", note="hello")
+    write("POST /form", answer=plant())
+    write("POST /parts", answer=plant())
+    write("POST /xml", body=f"<quiz><answer>{plant()}</answer></quiz>")
+    use("POST /routers", community=plant(), radio={"code": [plant(), 1]}, nmae="a")
+    use("GET /routers", phrase=plant(), credentials=credentials())
+    use("GET /unlock/{phrase}", plant(), credentials=credentials())
+    assert len(server.requests) >= 8
+
+    cut = json.dumps([router(), router()])[:-20]
+    server.on("GET /routers", [router(), router()], cut)
+    server.on("GET /routers/1", router(), f"<router><wpa>{plant()}</wpa></router>")
+    server.on("GET /secrets/a", {"name": "a", "value": plant()})
+    server.on("GET /routers/2", Answer({"message": "Moved", "row": router()}, 409))
+    use("GET /routers/{id}", "2")
+    forms = [
+        {},
+        {"response_format": "detailed"},
+        {"fields": ["wpa[1:]", "radios.code"]},
+    ]
+    for form in chance.sample(forms, 2):
+        use("GET /routers", **form)
+        use("GET /routers/{id}", "1", **form)
+        use("GET /secrets/{id}", "a", **form)
+
+    seen = use.seen()
+    found = [
+        seen[at - 150 : at + 30] for it in planted if (at := seen.find(it[1:7])) > 0
+    ]
+    assert not found
+    files = (
+        it for it in package.path.rglob("*") if it.suffix in (".py", ".json", ".md")
+    )
+    assert not [it for it in files if "plantedExample" in it.read_text()]
+
+
+def test_the_real_values_are_sent_and_the_rest_is_shown(server, use):
+    router = {"id": 1, "code": "R1", "name": "public", "radios": [{"code": "x"}]}
+    server.on("POST /routers", router)
+    given = {"name": "public", "community": "public"}
+    [request] = use("POST /routers", dry_run=True, **given)["requests"]
+    assert request["body"] == {"name": "public", "community": MASK}
+    result = use("POST /routers", **given)
+    assert (result["code"], result["name"]) == ("R1", "public")
+    assert server.requests[-1].json == given
+
+
+def test_a_secret_that_a_tool_makes_is_shown_and_not_stored(server, use):
+    server.on("POST /api-keys", {"id": 1, "key": "plum"})
+    assert use("POST /api-keys", name="ci")["key"] == "plum"
+    assert use("POST /api-keys", name="ci")["key"] == MASK
+    assert "plum" not in use.stored()
+
+
+@pytest.mark.parametrize("account", [1, "open", "acct7Hq2Lm9x"])
+def test_an_injected_value_is_hidden_and_rows_stay_usable(account, server, use):
+    row = {"id": f"{account}-17", "account": account, "count": 1, "note": "open"}
+    server.on("GET *", [row])
+    server.on("POST *", Answer({"message": "No such sku"}, 422))
+    orders = "/accounts/{account}/orders"
+    result = use(f"GET {orders}", account=account, response_format="detailed")
+    assert result["items"] == [row | {"account": MASK}]
+    [request] = use(f"POST {orders}", account=account, dry_run=True)["requests"]
+    assert request["url"] == f"{server.url}/accounts/{MASK}/orders"
+    assert (
+        use(f"POST {orders}", account=account)["step"]
+        == f"POST /accounts/{MASK}/orders"
+    )
+    assert server.requests[-1].path == f"/accounts/{account}/orders"
+    assert f"/accounts/{account}/" not in use.seen()
+
+
+def test_a_short_key_is_kept_from_the_log_and_garbles_nothing(server, use):
+    server.on("GET *", {"id": 1, "name": "dev"})
+    assert use("GET /routers/{id}", "1", credentials={"query": "dev"})["name"] == "dev"
+    assert f"/routers/1?k={MASK}" in use.stored()
+    assert "k=dev" not in use.stored()
+
+
+def test_what_the_spec_shows_to_be_an_id_or_a_choice_is_no_secret(server, use):
+    card = {"token": "c4rd9x7Q2", "cookie": "a=1"}
+    server.on("GET *", card)
+    assert use("GET /cards/{token}", card["token"], response_format="detailed") == card
+
+
+def test_one_line_of_config_corrects_either_mistake(server, use):
+    server.on("GET *", {"id": 1, "ssn": "078-05-1120", "lexer_token": "SEMI_COLON"})
+    shown = use("GET /notes", response_format="detailed")
+    assert shown == {"id": 1, "ssn": MASK, "lexer_token": "SEMI_COLON"}
+    assert "078-05" not in use.seen()
