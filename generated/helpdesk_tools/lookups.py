@@ -9,7 +9,12 @@ CUSTOMERS = Lookup(
         "/customers",
         rows="items",
         paging=Paging(
-            "page", parameter="page", size="per_page", max_size=100, total="total"
+            page="page",
+            size="per_page",
+            first=1,
+            max_size=100,
+            total="total",
+            default_size=20,
         ),
     ),
     names=("name", "email"),
@@ -25,7 +30,12 @@ LOCATIONS = Lookup(
         "/locations",
         rows="items",
         paging=Paging(
-            "page", parameter="page", size="per_page", max_size=100, total="total"
+            page="page",
+            size="per_page",
+            first=1,
+            max_size=100,
+            total="total",
+            default_size=20,
         ),
     ),
     search="query",
@@ -39,7 +49,12 @@ USERS = Lookup(
         "/users",
         rows="items",
         paging=Paging(
-            "page", parameter="page", size="per_page", max_size=100, total="total"
+            page="page",
+            size="per_page",
+            first=1,
+            max_size=100,
+            total="total",
+            default_size=20,
         ),
     ),
     names=("name", "email"),

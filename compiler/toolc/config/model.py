@@ -32,6 +32,39 @@ class ArgumentConfig(_Section):
 
 
 @dataclass(frozen=True)
+class PagingConfig(_Section):
+    page: str | None = None
+    """The parameter that takes a page's number."""
+    offset: str | None = None
+    """The parameter that takes how many rows to pass over."""
+    cursor: str | None = None
+    """The parameter that takes the token in `next`."""
+    after: str | None = None
+    """The parameter that takes the last row's `row_key`."""
+    size: str | None = None
+    """The parameter that takes how many rows a page holds."""
+    location: Literal["query", "body", "header"] | None = None
+    """Where those parameters are, if their names leave that open."""
+    within: str | None = None
+    """The object that holds them, if their names leave that open."""
+    by_hand: bool | None = None
+    """Keep them as arguments too."""
+    first: int | None = None
+    """The number of the first page, or the offset of the first row."""
+    max_size: int | None = None
+    next: str | None = None
+    """The next page's link or token: a dotted path in the reply, or `header:NAME`."""
+    more: str | None = None
+    """Likewise, what is true while more rows follow."""
+    last: str | None = None
+    """Likewise, what is true on the last page."""
+    total: str | None = None
+    """Likewise, the number of rows in the whole list."""
+    row_key: str | None = None
+    """The field of a row that `after` takes. By default `id`."""
+
+
+@dataclass(frozen=True)
 class ToolConfig(_Section):
     name: str | None = None
     """Without the API's prefix. The earlier name stays as an alias."""
@@ -44,6 +77,10 @@ class ToolConfig(_Section):
     """A write that sets is harmless twice. A repeat of one that adds is held back."""
     identifiers: dict[str, str] | None = None
     """The parameters that hold an id, each with the noun of whose: `{owner: user}`."""
+    rows: str | Literal[False] | None = None
+    """The dotted path to a list's rows: `.` for the whole answer, false for no list."""
+    paging: PagingConfig | Literal[False] | None = None
+    """How the next page is asked for, or false to leave its parameters as arguments."""
     approval: bool | None = None
     """Whether a call needs approval. By default, destructive tools do."""
     reason: bool | None = None

@@ -27,7 +27,9 @@ def validate(kind: type[_Section], raw: Any, place: Callable[..., Place]) -> _Se
     try:
         section: _Section = _adapter(kind).validate_python(without_blanks(raw, kind))
     except ValidationError as error:
-        faults = (_diagnose(fault, kind, raw, place) for fault in error.errors())
+        # A mapping that stands where `false` may is no attempt at `false`.
+        errors = (it for it in error.errors() if not _is_other_branch(it))
+        faults = (_diagnose(fault, kind, raw, place) for fault in errors)
         # A union reports once for each of its branches, the commonest first.
         by_place: dict[tuple[Place, str], Diagnostic] = {}
         for fault in faults:
@@ -80,14 +82,20 @@ def _diagnose(
     return Diagnostic("config-invalid", place(*path), f"{where}: {problem}.", _MANUAL)
 
 
+def _is_other_branch(fault: Mapping[str, Any]) -> bool:
+    is_paging = fault["loc"][-2:] == ("paging", "literal[False]")
+    return is_paging and isinstance(fault["input"], Mapping)
+
+
 def _existing(location: tuple[str | int, ...], node: Any) -> tuple[str | int, ...]:
     """Pydantic's location, less the parts that are not in the file."""
-    for depth, key in enumerate(location):
+    path: list[str | int] = []
+    for key in location:
         in_list = isinstance(node, list) and isinstance(key, int)
-        if not (in_list or (isinstance(node, Mapping) and key in node)):
-            return location[:depth]
-        node = node[key]
-    return location
+        if in_list or (isinstance(node, Mapping) and key in node):
+            path.append(key)
+            node = node[key]
+    return tuple(path)
 
 
 def _settings(section: Any) -> dict[str, Any]:

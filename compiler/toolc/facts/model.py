@@ -11,6 +11,9 @@ Source = Literal["config", "probe", "traces", "spec", "advice", "guess"]
 """Strongest first. `spec` is stated or implied by structure, and `guess` is words alone."""
 
 strictness = get_args(Effect).index
+ANYWHERE = "*"
+"""As `rows`: the spec does not describe the answer, so each reply is searched."""
+
 _T_co = TypeVar("_T_co", covariant=True)
 
 
@@ -65,8 +68,8 @@ class Operation(parsed.Operation):
 
     @property
     def rows(self) -> str | None:
-        """Where the rows are: empty for a bare array, None if the answer is no list."""
-        return self.facts.rows.value
+        """Where the rows are: empty for a bare array, None if no list is known."""
+        return None if self.facts.rows.value == ANYWHERE else self.facts.rows.value
 
     @property
     def paging(self) -> Paging | None:

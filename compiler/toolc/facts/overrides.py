@@ -8,6 +8,7 @@ from toolc.config.load import ToolEntry, overreach
 from toolc.diagnostics import Diagnostic, Place
 from toolc.facts.decide import decide_one
 from toolc.facts.identifiers import stated_identifiers
+from toolc.facts.list_settings import read_paging, read_rows, spell_paging, spell_rows
 from toolc.facts.model import Api, Fact, Operation, strictness
 
 _T = TypeVar("_T")
@@ -22,6 +23,8 @@ class _Setting:
 
 
 _SETTINGS = {
+    "rows": _Setting(read_rows, spell_rows),
+    "paging": _Setting(read_paging, spell_paging),
     "effect": _Setting(caution=strictness),
     "identifiers": _Setting(read=stated_identifiers),
     "write": _Setting(caution=lambda kind: kind != "sets"),

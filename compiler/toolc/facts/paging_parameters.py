@@ -1,11 +1,28 @@
 """Which of an operation's parameters say where a list starts, and how long a page is."""
 
 import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
 
-from toolc.openapi.model import Operation, Parameter
+from toolc.openapi.model import Operation, Parameter, per_operation
+from toolc.runtime.endpoint import Paging
 from toolc.runtime.lists import names
-from toolc.runtime.lists.names import plain
+from toolc.words import split
 
+Location = Literal["query", "body", "header"]
+
+POSITIONS = frozenset(names.PAGE + names.OFFSET + names.TOKEN + ("pagebefore",)) - {
+    "after"
+}
+"""Any of these, given beside toolc's own cursor, would fight it."""
+BY_ID = frozenset((*names.AFTER, "endingbefore", "beforeid"))
+"""So would these, where it moves by ids. Beside page numbers they are filters."""
+
+_LOCATIONS: tuple[Location, ...] = ("query", "body", "header")
+_KNOWN = (
+    POSITIONS | BY_ID | {*names.SIZE, *names.MAYBE_SIZE, *names.MAYBE_OFFSET, "after"}
+)
 _MOMENT = re.compile(r"\b(?:date|time|timestamp|epoch|\w*seconds)\b")
 _OTHER_VALUE = re.compile(
     r"\b(?:id|name|title|slug|url|path|time ?zone|utc|price|credit|speed)\b"
@@ -13,27 +30,110 @@ _OTHER_VALUE = re.compile(
 _IS_PAGING = re.compile(
     r"cursor|token|pagina|paging|\b(?:index|number|next|previous|per page|skip)\b"
 )
+_SAYS_PAGING = re.compile(
+    r"\b(?:for|in) pagina|pagination (?:cursor|token|key)|next page"
+)
+_LARGEST = re.compile(
+    r"(?:\bmax(?:imum)?(?: value| allowed| page size)?(?: is| of|:)?|between 1 and|up to)"
+    r" `?([1-9]\d{0,5})\b(?![,.]\d)"
+)
+_FIRST = re.compile(
+    r"\b(zero|0|one|1)[- ](?:based|indexed)"
+    r"|(?:start\w* (?:at|from|with)|first page is(?: page)?) `?(zero|0|one|1)\b"
+)
 _BOUNDS = ("after", "ending", "from", "offset", "start")
 _OPENING = 120
 _FIRST_WORDS = 40
+_MOST_SIZES = 20
 
 
+@dataclass(frozen=True)
+class Group:
+    """Parameters that travel together: those of a location, or an object's fields."""
+
+    location: Location
+    within: str | None
+    parameters: Mapping[str, Parameter]
+    """By their own name."""
+
+    def plain(self, name: str) -> str:
+        plain = (names.plain_header if self.location == "header" else names.plain)(name)
+        return plain if plain in _KNOWN else plain.removeprefix("pagination")
+
+    @property
+    def candidates(self) -> dict[str, Parameter]:
+        """By plain name, those that are called as paging is, and may mean it."""
+        return {
+            plain: given
+            for name, given in self.parameters.items()
+            if (plain := self.plain(name)) in _KNOWN
+            and not given.schema.properties
+            and not _is_filter(plain, given)
+        }
+
+
+@per_operation
+def groups(op: Operation) -> tuple[Group, ...]:
+    return tuple(group for place in _LOCATIONS for group in _groups_in(op, place))
+
+
+@per_operation
 def is_paged(op: Operation) -> bool:
     """Whether some parameter says where in the list to start."""
-    given = {*candidates(op, "query"), *candidates(op, "body")}
-    groups = {plain(it.name) for it in op.inputs.values() if it.schema.is_record}
-    return bool(given & (names.POSITIONS | names.BY_ID) or groups & names.GROUPS)
+    return any(
+        not group.candidates.keys().isdisjoint(POSITIONS | BY_ID)
+        or any(map(_may_move, group.parameters.values()))
+        for group in groups(op)
+    )
 
 
-def candidates(op: Operation, location: str) -> dict[str, Parameter]:
-    """By plain name, the parameters that are called as paging is, and may mean it."""
-    return {
-        name: given
-        for given in op.inputs.values()
-        if given.location == location
-        and (name := plain(given.name)) in names.PARAMETERS
-        and not _is_filter(name, given)
-    }
+def opening_of(given: Parameter) -> str:
+    return given.description[:_OPENING].partition(". ")[0].lower()
+
+
+def with_rules(paging: Paging, group: Group) -> Paging:
+    """With what the spec asks of the values that toolc picks."""
+    position = group.parameters.get(paging.position or "")
+    size = group.parameters.get(paging.size or "")
+    cursor = group.parameters.get(paging.cursor or "")
+    in_json = [it for it in (position, size) if it and group.location == "body"]
+    paging = replace(
+        paging,
+        location=group.location,
+        within=group.within,
+        # An object may hold a filter too, and toolc has no first value for a cursor.
+        by_hand=paging.by_hand or bool(group.within or (cursor and cursor.required)),
+        required=bool(position and position.required),
+        as_text=tuple(it.name for it in in_json if it.schema.types == ("string",)),
+    )
+    if position and paging.first is None:
+        paging = replace(paging, first=_first(position))
+    return _with_sizes(paging, size) if size else paging
+
+
+def _groups_in(op: Operation, location: Location) -> Iterator[Group]:
+    given = {it.name: it for it in op.inputs.values() if it.location == location}
+    yield Group(location, None, given)
+    for name, it in given.items():
+        if names.plain(name) in (*names.GROUPS, "options") and it.schema.is_record:
+            fields = {
+                key: Parameter(key, location, field, description=field.description)
+                for key, field in it.schema.properties.items()
+            }
+            yield Group(location, name, fields)
+
+
+def _may_move(given: Parameter) -> bool:
+    """By a name or a description that shows paging, but not of which kind."""
+    if given.schema.is_record:
+        return names.plain(given.name) in names.GROUPS
+    words = split(given.name)
+    is_named = names.PAGING_WORDS.issuperset(words) and "id" not in words
+    moves = is_named and not names.MOVING_WORDS.isdisjoint(words)
+    is_new = (
+        names.plain(given.name) not in _KNOWN and "boolean" not in given.schema.types
+    )
+    return is_new and (moves or bool(_SAYS_PAGING.search(opening_of(given))))
 
 
 def _is_filter(name: str, given: Parameter) -> bool:
@@ -45,9 +145,40 @@ def _is_filter(name: str, given: Parameter) -> bool:
         return False
     if name.startswith(_BOUNDS) and _MOMENT.search(opening):
         return True
-    is_count = name not in names.BY_ID and name not in names.TOKEN
+    is_count = name not in BY_ID and name not in names.TOKEN
     return is_count and bool(_OTHER_VALUE.search(opening, 0, _FIRST_WORDS))
 
 
-def opening_of(given: Parameter) -> str:
-    return given.description[:_OPENING].partition(". ")[0].lower()
+def _first(position: Parameter) -> int | None:
+    if stated := _FIRST.search(position.description.lower()):
+        return int((stated[1] or stated[2]) in ("one", "1"))
+    # A minimum of 0 proves nothing, as many servers take page 0 for page 1.
+    default, least = str(position.schema.default), _bound(position, "minimum", 1)
+    return int(default) if default in ("0", "1") else 1 if least == 1 else None
+
+
+def _with_sizes(paging: Paging, size: Parameter) -> Paging:
+    stated = _LARGEST.search(size.description.lower())
+    most = paging.max_size or _bound(size, "maximum", -1) or (stated and int(stated[1]))
+    least = max(_bound(size, "minimum", 1) or 1, 1)
+    sizes = sorted(int(it) for it in size.schema.enum or () if str(it).isdecimal())
+    if not sizes and (step := int(size.schema.constraints.get("multipleOf", 1))) > 1:
+        start = -(-least // step) * step
+        sizes = list(
+            range(start, (most or start * _MOST_SIZES) + 1, step)[:_MOST_SIZES]
+        )
+    default = str(size.schema.default)
+    return replace(
+        paging,
+        max_size=most if most and most > 0 else max(sizes, default=0) or None,
+        min_size=least,
+        sizes=tuple(it for it in sizes if 0 < it <= (most or it)),
+        default_size=int(default) or None if default.isdecimal() else None,
+    )
+
+
+def _bound(given: Parameter, keyword: str, inward: int) -> int | None:
+    rules = given.schema.constraints
+    if (exclusive := rules.get(f"exclusive{keyword.title()}")) is not None:
+        return int(exclusive) + inward
+    return int(rules[keyword]) if keyword in rules else None

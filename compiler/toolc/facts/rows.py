@@ -1,30 +1,28 @@
 """The fact `rows`: whether an answer is a list, and where in it the rows are."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 
 from toolc.facts.answers import answer_of, schema_at
-from toolc.facts.model import Fact, Operation
+from toolc.facts.model import ANYWHERE, Fact, Operation
 from toolc.facts.paging_parameters import is_paged
 from toolc.facts.routes import route
+from toolc.openapi import media
 from toolc.openapi import model as parsed
 from toolc.openapi.model import per_operation
 from toolc.openapi.schema import Schema
 from toolc.runtime.lists import names
 from toolc.words import is_plural, plural, singular, split, word_set
 
-_ROWS = word_set("""collection content data docs documents edges elements entities entries hits items list
-    matches nodes objects records resources response result results rows value
-    values""")
 _ONLY_ROWS = word_set("data hits results")
-"""Of those, the names that an entity's own array seldom has."""
-_WRAPPERS = word_set("d data embedded item payload response result")
-_PAGE_WORDS = word_set("""continuation cursor iterator limit more next offset page pages pagination paging
-    total""")
-_ENVELOPE_WORDS = _PAGE_WORDS | word_set("""aggregations api at code context count current done elements end error errors etag
-    expand facets first found has href included incomplete is items kind last link links max
-    message meta metadata msg num number object odata of ok out per prev previous query records
-    request response results schemas self shards size skip start status success time
-    timed timestamp token took truncated type uri url version warning warnings""")
+"""Of the usual names for rows, those that an entity's own array seldom has."""
+_PAGE_WORDS = names.MOVING_WORDS | {"limit", "total"}
+_ENVELOPE_WORDS = (names.PAGING_WORDS - {"id", "info", "index"}).union(
+    names.STATUS_FIELDS,
+    word_set("""aggregations api context done error etag facets found incomplete message
+    metadata object odata out query response self time timed timestamp truncated type version
+    warning warnings"""),
+) - {"messages"}
 _ENVELOPE_PHRASES = (
     ("error", "messages"),
     ("max", "score"),
@@ -33,8 +31,14 @@ _ENVELOPE_PHRASES = (
 )
 _IDENTITY = frozenset({"id", "uuid", "sid", "name"})
 _ONLY_IN_PAGES = frozenset(
-    {*names.PAGE, *names.OFFSET, *names.NEXT_CURSOR, *names.NEXT_URL, *names.MORE}
-) - {"after", "marker", "next", "offset", "skip", "startat"}
+    names.PAGE + names.NEXT_TOKEN + names.NEXT_LINK + names.MORE + names.MAYBE_TOKEN
+).union(("nextpage", "startindex", "islast")) - {
+    "after",
+    "marker",
+    "offset",
+    "truncated",
+}
+_COUNTS = frozenset({"boolean", "integer", "number"})
 _DEEPEST_ENVELOPE = 2
 _LARGEST_ENVELOPE = 8
 
@@ -42,14 +46,97 @@ _LARGEST_ENVELOPE = 8
 def find_rows(op: parsed.Operation) -> Fact[str | None]:
     """Where the rows are: empty for a bare array, None if the answer is no list."""
     schema = answer_of(op)
-    if schema is None:
-        return Fact(None, "guess", "The spec does not describe its answer.", False)
-    rows = rows_in(schema, subject_of(op))
-    if rows == "":
-        return Fact(rows, "spec", "Its answer is an array.", True)
-    if rows is None:
-        return Fact(None, "spec", "No array is all that its answer is about.", True)
-    return Fact(rows, "spec", f"Its answer is an envelope around `{rows}`.", True)
+    if schema is None or _is_vague(op, schema):
+        return _undescribed(op)
+    if _is_array(schema):
+        return Fact("", "spec", "Its answer is an array.", True)
+    subject, arrays = subject_of(op), _arrays(schema)
+    rows = _rows_in(schema, subject) or _paged_array(op, schema, arrays)
+    if rows is not None:
+        return _enveloped(op, schema, rows)
+    if not arrays:
+        return Fact(None, "spec", "Its answer holds no array of its own.", True)
+    beside = f"`{next(iter(arrays))}`"
+    is_one = route(op.method, op.path).is_item or not _IDENTITY.isdisjoint(
+        schema.properties
+    )
+    if is_one and not is_paged(op):
+        return Fact(
+            None, "spec", f"Its answer is one item, and {beside} a part of it.", True
+        )
+    return Fact(
+        None, "guess", f"Its answer seems to be about more than {beside}.", False
+    )
+
+
+def _is_vague(op: parsed.Operation, schema: Schema) -> bool:
+    if not (schema.types or schema.variants):
+        return True
+    is_bare = schema.types == ("object",) and not (
+        schema.properties or schema.additional
+    )
+    return is_bare and op.method == "GET" and is_paged(op)
+
+
+def _undescribed(op: parsed.Operation) -> Fact[str | None]:
+    answer = op.success.media_type
+    if answer and media.kind(answer) != "json":
+        return Fact(None, "spec", "Its answer is not JSON.", True)
+    if is_paged(op) or (op.method == "GET" and not op.path.endswith("}")):
+        reason = (
+            "The spec does not describe its answer, so each reply is searched for rows."
+        )
+        return Fact(ANYWHERE, "guess", reason, False)
+    reason = "The spec describes no answer, and it takes no paging values."
+    return Fact(None, "spec", reason, True)
+
+
+def _enveloped(op: parsed.Operation, schema: Schema, rows: str) -> Fact[str | None]:
+    holder = schema_at(
+        schema, "" if rows in schema.properties else rows.rpartition(".")[0]
+    )
+    if is_paged(op):
+        reason = f"It takes paging values, and its answer holds the array `{rows}`."
+    elif _goes_on(holder):
+        reason = f"Its answer holds paging values beside the array `{rows}`."
+    elif len(_content(holder)) <= 1:
+        reason = (
+            f"Its answer holds only the array `{rows}` and an envelope's usual fields."
+        )
+    else:
+        reason = f"Of its answer's fields, `{rows}` is named as a list's rows are."
+        return Fact(rows, "guess", reason, False)
+    return Fact(
+        rows, "spec", reason, len(_content(holder).keys() & _arrays(holder)) <= 1
+    )
+
+
+def _paged_array(
+    op: parsed.Operation, schema: Schema, arrays: Mapping[str, Schema]
+) -> str | None:
+    """Under any name and in any language, the one array of records that can be paged."""
+    found = [path for path, it in arrays.items() if it.items and it.items.is_record]
+    if len(found) != 1 or not _IDENTITY.isdisjoint(schema.properties):
+        return None
+    counted = not set(names.TOTAL).isdisjoint(map(names.plain, schema.properties))
+    others = [it for it in _content(schema).values() if _COUNTS.isdisjoint(it.types)]
+    is_page = (is_paged(op) and len(others) <= 3) or (counted and len(others) == 1)
+    return found[0] if is_page else None
+
+
+def _arrays(schema: Schema) -> dict[str, Schema]:
+    """By path, those in it and in its only object, less an envelope's own."""
+    content = _content(schema)
+    found = {name: it for name, it in content.items() if _is_array(it)}
+    objects = [name for name, it in content.items() if it.is_record]
+    if (
+        not found
+        and len(objects) == 1
+        and _IDENTITY.isdisjoint(content[objects[0]].properties)
+    ):
+        inner = _content(content[objects[0]])
+        return {f"{objects[0]}.{k}": it for k, it in inner.items() if _is_array(it)}
+    return found
 
 
 @per_operation
@@ -58,7 +145,7 @@ def item_path(op: Operation) -> str:
     schema = answer_of(op)
     if schema is None or op.rows is not None:
         return ""
-    return item_in(schema, subject_of(op))
+    return _item_in(schema, subject_of(op))
 
 
 @per_operation
@@ -88,19 +175,17 @@ def subject_of(op: parsed.Operation) -> str:
     return plural(last) if way.deed in (("list",), ("search",)) else last
 
 
-def rows_in(schema: Schema, subject: str, depth: int = 0) -> str | None:
+def _rows_in(schema: Schema, subject: str, depth: int = 0) -> str | None:
     """The path to the rows, if they are all that the answer is about.
 
     The subject is the last word of what was asked for, plural for a collection.
     """
-    if _is_array(schema):
-        return ""
     if _is_entity(schema, subject):
         return None
     content = _content(schema)
     arrays = [name for name, child in schema.properties.items() if _is_array(child)]
     own = [n for n in arrays if is_plural(subject) and _last_word(n) == subject]
-    usual = [name for name in arrays if name.lower() in _ROWS]
+    usual = [name for name in arrays if name.lower() in names.ROWS]
     plurals = [n for n in arrays if n in content and _is_many(_last_word(n))]
     is_envelope = _goes_on(schema) or (is_plural(subject) and "ok" in schema.properties)
     lone = plurals if len(plurals) == 1 and is_envelope else []
@@ -112,17 +197,17 @@ def rows_in(schema: Schema, subject: str, depth: int = 0) -> str | None:
         return None
     ((name, child),) = content.items()
     last = _last_word(name)
-    holds_many = _is_many(last) or last in _ROWS or is_plural(subject)
+    holds_many = _is_many(last) or last in names.ROWS or is_plural(subject)
     if _is_array(child):
         return name if holds_many else None
-    wraps = holds_many or last in _WRAPPERS or _goes_on(child)
+    wraps = holds_many or last in names.WRAPPERS or _goes_on(child)
     if wraps and child.is_record and depth < _DEEPEST_ENVELOPE and "." not in name:
-        inner = rows_in(child, subject, depth + 1)
+        inner = _rows_in(child, subject, depth + 1)
         return inner and f"{name}.{inner}"
     return None
 
 
-def item_in(schema: Schema, subject: str) -> str:
+def _item_in(schema: Schema, subject: str) -> str:
     """The field that wraps a single item, such as `data`; empty if none does."""
     if not _IDENTITY.isdisjoint(schema.properties):
         return ""
@@ -131,7 +216,7 @@ def item_in(schema: Schema, subject: str) -> str:
         return ""
     ((name, child),) = content.items()
     words = split(name)
-    named = "".join(words) in _WRAPPERS or words[-1:] == (singular(subject),)
+    named = "".join(words) in names.WRAPPERS or words[-1:] == (singular(subject),)
     return name if child.is_record and (named or "ok" in schema.properties) else ""
 
 
@@ -180,7 +265,7 @@ def _content(schema: Schema) -> dict[str, Schema]:
     return {
         name: child
         for name, child in schema.properties.items()
-        if name.lower() in _ROWS or not _is_envelope_field(name, _is_array(child))
+        if name.lower() in names.ROWS or not _is_envelope_field(name, _is_array(child))
     }
 
 

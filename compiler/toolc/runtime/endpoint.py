@@ -66,23 +66,52 @@ class Style:
     media_type: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Paging:
-    kind: Literal["page", "offset", "cursor", "after_id", "link"]
-    parameter: str | None = None
+    """How a list is paged. What this leaves unsaid of the reply is looked for by name."""
+
+    # The parameters that move through the list, and the one that sizes a page
+    page: str | None = None
+    offset: str | None = None
+    cursor: str | None = None
+    after: str | None = None
     size: str | None = None
-    location: Literal["query", "body"] = "query"
+    location: Literal["query", "body", "header"] = "query"
+    within: str | None = None
+    """The object that holds those parameters."""
+    by_hand: bool = False
+    """Whether they stay the model's arguments too, since toolc may not find the way."""
+    first: int | None = None
+    """The number of the first page, or the offset of the first row."""
     max_size: int | None = None
-    first: int = 1
-    """The number of the first page."""
+
+    # Paths in the reply
     next: str | None = None
-    """Where the reply holds the next cursor or link; for `after_id`, a row's field."""
     more: str | None = None
+    last: str | None = None
     total: str | None = None
+    row_key: str | None = None
+    """The field of a row that `after` takes."""
 
+    # The parameters' own rules
+    min_size: int = 1
+    sizes: tuple[int, ...] = ()
+    """The only sizes that are allowed, in order."""
+    default_size: int | None = None
+    required: bool = False
+    """Whether even the first page must be asked for by its page or offset."""
+    as_text: tuple[str, ...] = ()
+    """The parameters whose numbers are written as strings."""
 
-BY_HAND = Paging("link")
-"""Paged by parameters that are left to the model, as toolc cannot be sure of them."""
+    @property
+    def position(self) -> str | None:
+        """The parameter that counts pages or rows."""
+        return self.page or self.offset
+
+    @property
+    def parameter(self) -> str | None:
+        """One that moves through the list, if any does."""
+        return self.position or self.cursor or self.after
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,12 @@ LIST_CUSTOMERS = Endpoint(
     "/customers",
     rows="items",
     paging=Paging(
-        "page", parameter="page", size="per_page", max_size=100, total="total"
+        page="page",
+        size="per_page",
+        first=1,
+        max_size=100,
+        total="total",
+        default_size=20,
     ),
 )
 
@@ -35,7 +40,12 @@ LIST_CUSTOMER_TRANSACTIONS = Endpoint(
     "/customers/{customer_id}/transactions",
     rows="items",
     paging=Paging(
-        "page", parameter="page", size="per_page", max_size=100, total="total"
+        page="page",
+        size="per_page",
+        first=1,
+        max_size=100,
+        total="total",
+        default_size=20,
     ),
 )
 LIST_CUSTOMER_NOTES = Endpoint(
@@ -43,7 +53,12 @@ LIST_CUSTOMER_NOTES = Endpoint(
     "/customers/{customer_id}/notes",
     rows="items",
     paging=Paging(
-        "page", parameter="page", size="per_page", max_size=100, total="total"
+        page="page",
+        size="per_page",
+        first=1,
+        max_size=100,
+        total="total",
+        default_size=20,
     ),
 )
 

@@ -8,7 +8,12 @@ LIST_CUSTOMER_TRANSACTIONS = Endpoint(
     "/customers/{customer_id}/transactions",
     rows="items",
     paging=Paging(
-        "page", parameter="page", size="per_page", max_size=100, total="total"
+        page="page",
+        size="per_page",
+        first=1,
+        max_size=100,
+        total="total",
+        default_size=20,
     ),
 )
 

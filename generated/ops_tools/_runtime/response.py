@@ -50,8 +50,13 @@ class Response:
     items: list[Any] | None = None
     total: int | None = None
     more: bool = False
+    """False only on proof that no other rows follow `items`."""
+    doubt: str = ""
+    """Why rows may be missing that no cursor leads to, as a sentence."""
+    unread: Mapping[str, str] = field(default_factory=dict)
+    """The headers that speak of paging, of a list that could not be read on."""
     by_hand: bool = False
-    """Whether rows may follow that only the API's own paging arguments reach."""
+    """Whether the API's own paging arguments reach rows that a cursor does not."""
     cursor_after: Callable[[int], str | None] = _no_cursor
     """The cursor that continues after so many of `items`, if there is one."""
     rest_tool: str | None = None
@@ -77,7 +82,7 @@ class Response:
         if self.absent or isinstance(self.data, Pending):
             return self
         kept = [row.data for row in self.rows() if keep(row)]
-        total = None if self.more else len(kept)
+        total = None if self.more or self.by_hand else len(kept)
         return replace(
             self, data=kept, items=kept, total=total, cursor_after=_no_cursor, shows=()
         )

@@ -35,7 +35,12 @@ LIST_JOB_RUNS = Endpoint(
     "/jobs/{job_name}/runs",
     rows="items",
     paging=Paging(
-        "page", parameter="page", size="per_page", max_size=100, total="total"
+        page="page",
+        size="per_page",
+        first=1,
+        max_size=100,
+        total="total",
+        default_size=20,
     ),
 )
 GET_RUN = Endpoint("GET", "/runs/{run_id}")
@@ -44,7 +49,12 @@ LIST_SERVICE_DEPLOYS = Endpoint(
     "/services/{service}/deploys",
     rows="items",
     paging=Paging(
-        "page", parameter="page", size="per_page", max_size=100, total="total"
+        page="page",
+        size="per_page",
+        first=1,
+        max_size=100,
+        total="total",
+        default_size=20,
     ),
 )
 CHECK_DEPENDENCY_HEALTH = Endpoint("GET", "/dependencies/{name}/health")

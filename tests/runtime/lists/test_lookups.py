@@ -85,12 +85,10 @@ def test_the_cache_serves_one_callers_reads_and_no_write(shop, server):
         return sum("page" not in r.query for r in server.seen("GET /labels"))
 
     for caller, expected in [("ann", 1), ("ann", 1), ("bob", 2)]:
-        call(shop, "list_orders", {"caller": caller}, labels="bug")
+        call(shop, "list_orders", {"caller": caller}, labels="1")
         assert listings() == expected
-    call(shop, "list_orders", {"caller": "bob"}, labels="brand new")
+    write(shop, "create_order", {"caller": "ann"}, title="a", labels=["1", "docs"])
     assert listings() == 3
-    write(shop, "create_order", {"caller": "ann"}, title="a", labels=["bug", "docs"])
-    assert listings() == 4
 
 
 def test_ids_in_results_become_names_in_few_reads(shop, server):

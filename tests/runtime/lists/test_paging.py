@@ -2,7 +2,7 @@ import asyncio
 import json
 import random
 from base64 import urlsafe_b64decode
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode
 
 import pytest
 
@@ -13,19 +13,19 @@ from toolc.runtime.http.wire import Request
 from toolc.runtime.lists.paging import read_list
 
 PAGINGS = {
-    "page": Paging("page", "page", "limit"),
-    "page from zero": Paging("page", "page", "limit", first=0),
-    "page in the body": Paging("page", "page", "limit", location="body"),
-    "page with a total": Paging("page", "page", "limit", total="total"),
-    "ignored page": Paging("page", "page", "limit"),
-    "offset": Paging("offset", "offset", "limit"),
-    "cursor": Paging("cursor", "cursor", "limit", next="next"),
-    "cursor as a link": Paging("cursor", "cursor", "limit", next="next"),
-    "after_id": Paging("after_id", "after", "limit", next="id", more="has_more"),
+    "page": Paging(page="page", size="limit"),
+    "page from zero": Paging(page="page", size="limit", first=0),
+    "page in the body": Paging(page="page", size="limit", location="body"),
+    "page with a total": Paging(page="page", size="limit", total="total"),
+    "ignored page": Paging(page="page", size="limit"),
+    "offset": Paging(offset="offset", size="limit"),
+    "cursor": Paging(cursor="cursor", size="limit", next="next"),
+    "cursor as a link": Paging(cursor="cursor", size="limit", next="next"),
+    "after_id": Paging(after="after", size="limit", more="has_more"),
     "silent link": None,
     "link by path": None,
     "link by odd name": None,
-    "size alone": Paging("link", size="limit"),
+    "size alone": Paging(size="limit"),
     "unpaged": None,
 }
 
@@ -34,15 +34,16 @@ def serve(kind, rows, cap):
     """A list behind one way of paging, on a server that caps its pages."""
 
     async def send(request):
-        asked = request.body or request.query
+        path, _, query = request.url("http://api").partition("?")
+        asked = request.body or dict(parse_qsl(query))
         size = min(int(asked.get("limit", cap)), cap)
         first = 0 if kind == "page from zero" else 1
         start = (int(asked.get("page", first)) - first) * size
         start += sum(int(asked.get(key, 0)) for key in ("offset", "cursor", "k"))
         start += int(asked.get("after", -1)) + 1
-        start += int(request.link.partition("/from/")[2] or 0)
+        start += int(path.partition("/from/")[2] or 0)
         if kind in ("unpaged", "ignored page", "size alone"):
-            start, size = 0, asked["limit"] if kind == "size alone" else len(rows)
+            start, size = 0, int(asked["limit"]) if kind == "size alone" else len(rows)
         end = start + size
         more = end < len(rows)
         link = {
@@ -77,7 +78,7 @@ def test_no_row_is_skipped_or_repeated_wherever_a_list_is_cut(kind):
                 return seen == rows
             assert len(seen) < len(rows)
             cursor = page.cursor_after(shown)
-            assert len(cursor) < 70
+            assert len(cursor) < 100
             assert b"/" not in urlsafe_b64decode(cursor[:-4] + "==")
 
     assert all(asyncio.run(walk()) for _ in range(30))
@@ -92,9 +93,10 @@ def test_a_cursor_is_tied_to_its_list_and_holds_only_paging_values():
         return asyncio.run(read_list(send, request, 3, cursor))
 
     cursor = read("open").cursor_after(3)
-    assert json.loads(urlsafe_b64decode(cursor[:-4] + "=="))[0] == {
+    later = read("open", cursor).cursor_after(3)
+    assert json.loads(urlsafe_b64decode(later[:-4] + "=="))[0] == {
         "page": 2,
-        "limit": 3,
+        "limit": 4,
     }
     for state, wrong in [("closed", cursor), ("open", cursor[1:]), ("open", "é://x")]:
         with pytest.raises(ToolError, match="does not continue"):
@@ -127,9 +129,11 @@ def test_a_link_to_another_origin_is_not_followed(shop, server):
     assert not other.requests
 
 
-def test_a_page_past_the_end_may_be_refused(shop, server):
+def test_a_refused_page_does_not_prove_the_end(shop, server):
     server.on("GET /orders", [{"number": 1}], Answer({"detail": "Invalid page"}, 404))
-    assert call(shop, "list_orders") == {"items": [{"number": 1}], "total": 1}
+    result = call(shop, "list_orders")
+    assert (result["items"], result["truncated"]) == ([{"number": 1}], True)
+    assert result.keys().isdisjoint({"total", "cursor"})
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from toolc.runtime import ANY, Endpoint, Lookup, Paging, Shape, tool
 
-PAGES = Paging("page", parameter="page", size="limit")
+PAGES = Paging(page="page", size="limit", first=1)
 LABEL = Lookup(
     "label", Endpoint("GET", "/labels", rows="", paging=PAGES), tool="shop_list_labels"
 )

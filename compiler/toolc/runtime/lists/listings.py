@@ -18,6 +18,8 @@ MANY_ROWS = 1_000
 _FRESH_SECONDS = 60
 _MOST_CACHED_ROWS = 50_000
 _MOST_SINGLE_READS = 10
+_ONE_PAGE = 100
+"""So many rows are read again as quickly as one of them."""
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,11 @@ class Listing:
     depth: int = EVERY_ROW
     """How many rows were asked for."""
     failure: ToolError | None = None
+    doubt: str = ""
+    """Why it is not complete, if not for its length."""
 
     def reaches(self, depth: int) -> bool:
         return self.complete or self.depth >= depth
-
-    def has(self, text: str) -> bool:
-        return bool(self.with_id(text) or self.named(text))
 
     def with_id(self, text: str) -> Entry | None:
         return next((e for e in self.entries if to_text(e.id) == text), None)
@@ -107,11 +108,12 @@ class Listings:
     async def get(
         self, lookup: Lookup, scope: Request, depth: int, expected: str = ""
     ) -> Listing:
-        """From the cache only for a read, and only if that holds what is expected."""
+        """From the cache only for a read, and only if what is expected still holds."""
         call = self._sender.call
         key = digest(call.caller, call.context, scope.values, lookup.id, lookup.names)
         cached = None if self._sender.may_write else self._directory.recall(key)
-        if cached and cached.reaches(depth) and (not expected or cached.has(expected)):
+        is_usable = cached and cached.reaches(depth) and key not in self._fresh
+        if cached and is_usable and await self._holds(lookup, scope, cached, expected):
             return cached
         if key not in self._fresh or not self._fresh[key].reaches(depth):
             try:
@@ -121,6 +123,25 @@ class Listings:
             else:
                 self._directory.keep(key, self._fresh[key])
         return self._fresh[key]
+
+    async def _holds(
+        self, lookup: Lookup, scope: Request, cached: Listing, text: str
+    ) -> bool:
+        """A name may have passed to another row since, so its row is asked."""
+        named = cached.named(text) if text else []
+        if not named or [to_text(it.id) for it in named] == [text]:
+            return not text or cached.with_id(text) is not None
+        if lookup.by_id is None or named[1:] or len(cached.entries) <= _ONE_PAGE:
+            return False
+        slot = PLACEHOLDER.findall(lookup.by_id.path)[-1]
+        request = Request(lookup.by_id, {**scope.path, slot: named[0].id})
+        try:
+            now = await self._read(lookup, request, 1)
+        except ToolError:
+            return False
+        return [(it.id, it.names) for it in now.entries] == [
+            (named[0].id, named[0].names)
+        ]
 
     async def _read(self, lookup: Lookup, scope: Request, depth: int) -> Listing:
         for name, value in {**scope.path, **scope.query}.items():
@@ -135,8 +156,8 @@ class Listings:
             for row in rows
             if (id := at(row, lookup.id)) is not None
         }
-        complete = reply.items is not None and not reply.more
-        return Listing(tuple(entries.values()), complete, depth)
+        complete = reply.items is not None and not (reply.more or reply.cut)
+        return Listing(tuple(entries.values()), complete, depth, doubt=reply.doubt)
 
 
 def _alone(data: Any, lookup: Lookup) -> list[Any]:

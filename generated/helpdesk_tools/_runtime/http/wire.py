@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from ..endpoint import Endpoint
 from .content import encoded
@@ -24,7 +24,7 @@ class Request:
     cookie: Mapping[str, Any] = field(default_factory=dict)
     body: Any = None
     link: str = ""
-    """Where the server said that the next page is, without the query."""
+    """Where the server said that the next page is. `query` adds to its own."""
 
     @property
     def values(self) -> list[Any]:
@@ -45,8 +45,9 @@ class Request:
             lambda found: filling(self.endpoint, found, self.path.get(found[1])),
             template,
         )
-        path, _, fixed = target.partition("?")
-        members = [p for p in fixed.split("&") if p.partition("=")[0] not in self.query]
+        path, _, fixed = (self.link or target).partition("?")
+        written = fixed.split("&")
+        members = [p for p in written if unquote(p.partition("=")[0]) not in self.query]
         for name, value in self.query.items():
             style = self.endpoint.styles.get(f"query.{name}", FORM)
             safe = ":/?@!$'()*,;=[]" if style.allow_reserved else ""
@@ -55,7 +56,7 @@ class Request:
                 for key, text in pairs(name, value, style, safe)
             ]
         query = "&".join(filter(None, members))
-        return (self.link or server + path) + (f"?{query}" if query else "")
+        return (path if self.link else server + path) + (f"?{query}" if query else "")
 
     def encode(self) -> tuple[dict[str, str], bytes | None]:
         """The headers, by lower-case name, and the content."""

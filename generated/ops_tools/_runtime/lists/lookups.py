@@ -1,6 +1,7 @@
 """Turns an argument that may be a name into an id, and never guesses."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -61,6 +62,8 @@ class _Given:
 class Resolver:
     def __init__(self, listings: Listings, sender: Sender) -> None:
         self._listings, self._sender = listings, sender
+        self._wildcards: set[str] = set()
+        """Those that this call was given."""
 
     async def resolve(
         self,
@@ -69,8 +72,17 @@ class Resolver:
         argument: str,
         scope: Request,
         sends: str,
+        wildcards: Collection[str] = (),
     ) -> list[Any]:
-        entries = [await self._entry(lookup, v, argument, scope, sends) for v in given]
+        # Under a wildcard there is no one list to look in.
+        is_wide = not self._wildcards.isdisjoint(map(to_text, scope.path.values()))
+        self._wildcards.update(it for it in wildcards if it in given)
+        entries = [
+            Entry(value.removeprefix("id:") if isinstance(value, str) else value, ())
+            if is_wide or value in wildcards
+            else await self._entry(lookup, value, argument, scope, sends)
+            for value in given
+        ]
         names = [(*entry.names, entry.id)[0] for entry in entries]
         self._sender.named[argument] = names
         rows = [entry.row for entry in entries]
@@ -95,6 +107,8 @@ class Resolver:
         owner = listing.with_id(given.as_id)
         owner = owner or await self._unlisted(lookup, scope, given, listing)
         if entry := _match(lookup, argument, given, listing, owner):
+            if not (listing.complete or owner or sends == "name"):
+                self._doubt_unique(lookup, argument, given.text, entry, listing)
             return entry
         # With no whole list to judge by, the API is left to judge what may be right.
         plausible = sends == "name" or _CODE.fullmatch(given.text)
@@ -106,6 +120,17 @@ class Resolver:
             doubt = f"No listed {_noun(lookup)} is {given.text}; the API may ignore it."
             sender.note("unverified", argument, doubt)
         return Entry(_typed(given.as_id, listing) if given.maybe_id else value, ())
+
+    def _doubt_unique(
+        self, lookup: Lookup, argument: str, text: str, entry: Entry, listing: Listing
+    ) -> None:
+        """A row that was not read may have the same name."""
+        if self._sender.may_write:
+            raise _ambiguous(lookup, argument, text, [entry], listing.doubt)
+        doubt = (
+            f"Not every {_noun(lookup)} could be read, so another may have this name."
+        )
+        self._sender.note("unverified", argument, doubt)
 
     async def _unlisted(
         self, lookup: Lookup, scope: Request, given: _Given, listing: Listing
@@ -148,7 +173,7 @@ def _match(
         alike = (n for n in named[0].names if n.casefold() == given.text.casefold())
         return replace(named[0], names=tuple(alike))
     rivals = list({to_text(e.id): e for e in [*named, owner] if e}.values())
-    if rivals[1:] or (rivals and not (listing.complete or owner)):
+    if rivals[1:]:
         raise _ambiguous(lookup, argument, given.text, rivals)
     return rivals[0] if rivals else None
 
@@ -164,11 +189,12 @@ def _noun(lookup: Lookup) -> str:
 
 
 def _ambiguous(
-    lookup: Lookup, argument: str, text: str, rivals: list[Entry]
+    lookup: Lookup, argument: str, text: str, rivals: list[Entry], doubt: str = ""
 ) -> ToolError:
     why = f"fits {len(rivals)} of them"
     if len(rivals) == 1:
-        why = "fits one, but the list was too long to rule out another"
+        cause = "may not be whole, which does not" if doubt else "was too long to"
+        why = f"fits one, but the list {cause} rule out another"
     return ToolError(
         "ambiguous_name",
         f"`{argument}` must name one {_noun(lookup)}, and {clip(to_json(text))} {why}."

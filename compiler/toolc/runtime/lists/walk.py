@@ -1,0 +1,167 @@
+"""Reads a list's pages in order, and notes what stops it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import Any
+
+from ..endpoint import Paging
+from ..errors import ToolError, clip
+from ..http.wire import Request
+from ..response import Response
+from ..results.payload import find_rows, with_included
+from .cursors import Cursor
+from .moves import Move, Mover
+from .names import plain
+from .page import Page
+from .proof import Proof
+from .rows import Rows
+
+Send = Callable[[Request], Awaitable[Response]]
+
+REFUSALS = (400, 404, 416, 422)
+"""The statuses with which asking for the same page again is of no use."""
+CHANGED = "The list changed while it was read, so rows may be missing or repeated."
+_MOST_PAGES = 100
+_MOST_EMPTY_PAGES = 20
+
+
+class Walk:
+    """From the page that a cursor names, or else from the top."""
+
+    def __init__(self, send: Send, request: Request, start: Cursor) -> None:
+        self._send, self._request, self._start = send, request, start
+        self._paging = request.endpoint.paging or Paging()
+        self._mover = Mover(request)
+        self.rows_path = request.endpoint.rows
+        self.is_moved = self._mover.is_moved
+        self.rows = Rows(start.follows)
+        self.proof = Proof(request.endpoint.paging, start, self.is_moved)
+        self.pages: list[Page] = []
+        self.marks: list[tuple[int, Move]] = []
+        """Each page that a cursor can name, after the index of its first row."""
+        self.next: Move | None = None
+        self.gap = ""
+        """Why rows may be missing among those that were read, as a sentence."""
+        self.obstacle = ""
+        """Why the next page gave no rows, likewise."""
+        self.failure: ToolError | None = None
+
+    @property
+    def seen(self) -> int:
+        return self._start.before + len(self.rows.items)
+
+    def lasting(self, move: Move) -> dict[str, Any]:
+        """The values that a cursor must hold. Each call picks its own size if it can."""
+        is_bound = move.by_link or self._paging.page
+        return {
+            k: v for k, v in move.values.items() if is_bound or k != self._paging.size
+        }
+
+    async def begin(self, rows: int) -> Page:
+        """Reads the first page, which may turn out not to be one."""
+        start, mover, paging = self._start, self._mover, self._paging
+        # One row more shows whether the list goes on, and anchors the cursor.
+        rows += not (paging.cursor or paging.after) or bool(paging.position)
+        move = mover.start(rows)
+        if start.values:
+            move = mover.resume(start.values, start.by_link, rows)
+        elif paging.by_hand and self.rows_path is None:
+            move = Move(self._request, {})
+        try:
+            page = await self._page(move)
+        except ToolError as error:
+            if paging.size in start.values or not _refuses_size(error, move, paging):
+                raise
+            move = mover.unsized(move)
+            page = await self._page(move)
+        is_guess = (
+            paging.page in move.values and paging.first is None and not start.values
+        )
+        if is_guess and page.rows is not None and (page.total or -1) != len(page.rows):
+            move, page = await self._from_zero(move, page, rows)
+        if page.rows is not None:
+            self._take(move, page)
+        return page
+
+    async def read(self, rows: int) -> None:
+        """Until it holds so many rows, and knows whether others follow if it can."""
+        while self.next and not self.obstacle and len(self.pages) < _MOST_PAGES:
+            if len(self.rows.items) >= rows + (not self.proof.goes_on):
+                return
+            try:
+                self._read(self.next, await self._page(self.next))
+            except ToolError as error:
+                self.obstacle = f"The next page failed: {clip(error.message)}"
+                if error.details.get("status") in REFUSALS:
+                    self.next = None
+                else:
+                    self.failure = error
+
+    def _read(self, move: Move, page: Page) -> None:
+        is_hollow = page.response.data is None and page.response.status == 200
+        if page.rows is None or is_hollow:
+            self.obstacle = "The next page was not a page of this list."
+        elif page.rows and any(page.rows == it.rows for it in self.pages):
+            self.next = None if self.pages[1:] else self._mover.one_further(move)
+            self.pages.append(page)
+            if self.next is None:
+                self.obstacle = "Asked for more, the API gave the same rows again."
+        else:
+            self._take(move, page)
+            recent = self.pages[-_MOST_EMPTY_PAGES:]
+            if self.next and sum(not it.rows for it in recent) == _MOST_EMPTY_PAGES:
+                self.obstacle = (
+                    f"The API gave {_MOST_EMPTY_PAGES} empty pages in a row."
+                )
+
+    async def _page(self, move: Move) -> Page:
+        reply = await self._send(move.request)
+        reply = replace(reply, data=with_included(reply.data))
+        if self.rows_path is None:
+            self.rows_path = find_rows(reply.data, bool(self._request.endpoint.paging))
+        return Page(reply, self.rows_path, self._paging)
+
+    async def _from_zero(self, move: Move, page: Page, rows: int) -> tuple[Move, Page]:
+        """Page 1 had to be named, though it may be the second."""
+        earlier = self._mover.start(rows, page=0)
+        try:
+            zero = await self._page(earlier)
+            rows_before = zero.rows
+        except ToolError as error:
+            rows_before = [] if error.details.get("status") in REFUSALS else None
+        if rows_before is None:
+            self.gap = "Page 0 could not be read, so any rows on it are missing."
+        return (
+            (earlier, zero)
+            if rows_before and rows_before != page.rows
+            else (move, page)
+        )
+
+    def _take(self, move: Move, page: Page) -> None:
+        rows, held, proof = page.rows or [], len(self.rows.items), self.proof
+        total = proof.total if self.pages else None
+        overlap = self.rows.add(rows, move.overlap)
+        if move.repeatable:
+            self.marks.append((held - overlap, move))
+        self.pages.append(page)
+        proof.take(move, page, self._mover.asked(move), self.seen)
+        shrank = total and proof.total is not None and proof.total < total
+        if self.rows.reordered or shrank or (rows and overlap < move.overlap):
+            self.gap = CHANGED
+        elif page.is_partial:
+            self.gap = "The API says that it did not find every row."
+        self.next = None
+        if proof.goes_on is not False and (len(self.rows.items) > held or not rows):
+            # With no total, only a row that is read twice shows that none slipped by.
+            following = self._mover.following(
+                move, page, self.seen, proof.total is None
+            )
+            if following and following.request != move.request:
+                self.next = following
+
+
+def _refuses_size(error: ToolError, move: Move, paging: Paging) -> bool:
+    """The server has a largest size that the spec does not give."""
+    is_ours = paging.size in move.values and error.details.get("status") in (400, 422)
+    said = plain(error.message + str(error.details))
+    return is_ours and plain(paging.size or "") in said

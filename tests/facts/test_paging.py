@@ -1,0 +1,233 @@
+import json
+
+import pytest
+
+from tests.support.packages import build_package
+from tests.support.paging_styles import STYLES
+from tests.support.sketch import (
+    NAMED,
+    NUMBER,
+    TEXT,
+    call,
+    described,
+    document,
+    many,
+    record,
+    sketch,
+)
+from toolc.diagnostics import InputError
+from toolc.facts.overrides import as_config
+from toolc.facts.paging import is_read_whole, paging_slots
+from toolc.runtime import Paging
+
+FLAG, ROWS = {"type": "boolean"}, many(NAMED)
+BY_HAND = Paging(by_hand=True)
+
+
+@pytest.fixture
+def operation(tmp_path):
+    return lambda key, *answer, **rest: sketch(
+        tmp_path, {key: call(*answer, **rest)}
+    ).operations[key]
+
+
+def number(description="", **rules):
+    return {**NUMBER, "description": description, **rules}
+
+
+# fmt: off
+PAGINGS = [
+    ({}, {}, None, True),
+    ({"page": NUMBER, "per_page": number("Rows a page (max 100).")}, {"total_count": NUMBER}, Paging(page="page", size="per_page", max_size=100, total="total_count"), True),
+    ({"page": NUMBER, "offset": NUMBER}, {"last": FLAG, "total": NUMBER}, Paging(page="page", last="last", total="total"), True),
+    ({"page": NUMBER}, {"last": TEXT, "has_more": NUMBER, "total": TEXT}, Paging(page="page"), True),
+    ({"page": NUMBER}, {"meta": record(total=NUMBER)}, Paging(page="page", total="meta.total"), True),
+    ({"page": NUMBER}, {"price": record(total=NUMBER)}, Paging(page="page"), True),
+    ({"page": NUMBER}, {"pages": record(total=NUMBER)}, Paging(page="page"), True),
+    # Where the count starts.
+    ({"page": number(default=0)}, {}, Paging(page="page", first=0), True),
+    ({"page": number(default=1, minimum=0)}, {}, Paging(page="page", first=1), True),
+    ({"page": number(minimum=0)}, {}, Paging(page="page"), True),
+    ({"page": number(minimum=1)}, {}, Paging(page="page", first=1), True),
+    ({"page": number(exclusiveMinimum=0)}, {}, Paging(page="page", first=1), True),
+    ({"page": number("Zero-based.", default=1)}, {}, Paging(page="page", first=0), True),
+    ({"startIndex": number("Starts at 1.")}, {}, Paging(offset="startIndex", first=1), True),
+    # The size's own rules.
+    ({"skip": NUMBER, "limit": number(maximum=50, minimum=5, default=20)}, {}, Paging(offset="skip", size="limit", max_size=50, min_size=5, default_size=20), True),
+    ({"skip": NUMBER, "limit": number(exclusiveMaximum=50)}, {}, Paging(offset="skip", size="limit", max_size=49), True),
+    ({"skip": NUMBER, "limit": number(enum=[50, 0, 10])}, {}, Paging(offset="skip", size="limit", max_size=50, sizes=(10, 50)), True),
+    ({"skip": NUMBER, "limit": number(multipleOf=10, minimum=15, maximum=40)}, {}, Paging(offset="skip", size="limit", max_size=40, min_size=15, sizes=(20, 30, 40)), True),
+    ({"skip": NUMBER, "limit": {**TEXT, "enum": ["all"]}}, {}, Paging(offset="skip"), True),
+    ({"skip": NUMBER, "count": NUMBER}, {}, Paging(offset="skip", size="count"), True),
+    # Offsets under doubtful names.
+    ({"from": NUMBER, "size": NUMBER}, {}, Paging(offset="from", size="size"), True),
+    ({"first": NUMBER, "max": NUMBER}, {}, Paging(offset="first", size="max"), True),
+    ({"start": number("Index of the first row.")}, {}, Paging(offset="start"), True),
+    ({"from": NUMBER, "to": NUMBER, "size": NUMBER}, {}, None, True),
+    ({"first": NUMBER}, {}, None, True),
+    ({"start": number("Results since this Unix time.")}, {}, None, True),
+    ({"size": number("Shoe size."), "count": FLAG}, {}, None, True),
+    ({"page": described(TEXT, "Title of the wiki page.")}, {}, None, True),
+    # Tokens and links.
+    ({"cursor": TEXT}, {"meta": record(next_cursor=TEXT)}, Paging(cursor="cursor", next="meta.next_cursor"), True),
+    ({"cursor": TEXT, "offset": NUMBER}, {"next_cursor": TEXT}, Paging(cursor="cursor", offset="offset", next="next_cursor"), True),
+    ({"cursor": TEXT, "offset": NUMBER}, {}, Paging(offset="offset"), True),
+    ({"offset": described(TEXT, "An offset token.")}, {"next_page": record(offset=TEXT)}, Paging(cursor="offset", next="next_page.offset"), True),
+    ({"offset": TEXT}, {"offset": TEXT}, Paging(cursor="offset", offset="offset", next="offset"), True),
+    ({"batch": TEXT}, {"next_batch": TEXT}, Paging(cursor="batch", next="next_batch"), True),
+    ({"due": {**TEXT, "format": "date"}}, {"next_due": TEXT}, None, True),
+    ({"after": {**TEXT, "format": "date-time"}}, {"next_cursor": TEXT}, None, True),
+    ({"after": TEXT}, {}, None, True),
+    ({"starting_after": TEXT}, {"has_more": FLAG}, Paging(after="starting_after", row_key="id", more="has_more"), True),
+    ({"search_after": TEXT}, {}, Paging(after="search_after", row_key="sort"), True),
+    ({"$top": NUMBER, "$skip": NUMBER}, {"@odata.nextLink": TEXT}, Paging(offset="$skip", size="$top", next="@odata.nextLink"), True),
+    ({}, {"links": record(next=record(href=TEXT))}, Paging(next="links.next.href"), True),
+    ({"pageable": record(page=NUMBER)}, {}, Paging(page="page", within="pageable", by_hand=True), True),
+    ({"page": record(number=NUMBER, size=NUMBER)}, {}, Paging(page="number", size="size", within="page", by_hand=True), True),
+    # The way on is not known.
+    ({"limit": NUMBER}, {}, Paging(size="limit"), False),
+    ({"cursor": TEXT, "limit": NUMBER}, {}, Paging(cursor="cursor", size="limit", by_hand=True), False),
+    ({"offset": described(TEXT, "An opaque token.")}, {}, Paging(cursor="offset", by_hand=True), False),
+    ({"paging": record(a=TEXT)}, {}, BY_HAND, False),
+    ({"page_start": TEXT}, {}, BY_HAND, False),
+    ({"k": described(TEXT, "Leads to the next page.")}, {}, BY_HAND, False),
+    ({"page_id": TEXT, "pagination": FLAG}, {}, None, True),
+]
+# fmt: on
+
+
+@pytest.mark.parametrize(("query", "envelope", "expected", "sure"), PAGINGS)
+def test_paging(operation, query, envelope, expected, sure):
+    fact = operation(
+        "GET /boats", record(data=ROWS, **envelope), query=query
+    ).facts.paging
+    assert (fact.value, fact.sure) == (expected, sure)
+    assert fact.source == ("spec" if sure else "guess")
+    if expected and expected.parameter and sure:
+        assert f"`{expected.parameter}`" in fact.reason
+
+
+def test_values_in_a_body_keep_their_type(operation):
+    op = operation("POST /search", ROWS, body={"page": TEXT, "pageSize": NUMBER})
+    assert op.paging == Paging(
+        page="page", size="pageSize", location="body", as_text=("page",)
+    )
+
+
+def test_a_required_position_is_sent_and_a_required_cursor_is_asked_for(operation):
+    def paging(name, schema):
+        answer = record(data=ROWS, next=TEXT)
+        return operation(
+            "GET /boats", answer, query={name: schema}, required=[name]
+        ).facts.paging
+
+    assert paging("page", NUMBER).value.required
+    assert paging("cursor", TEXT).value.by_hand
+    assert not paging("cursor", TEXT).sure
+
+
+def test_a_write_and_an_item_are_never_paged(operation):
+    assert operation("DELETE /boats", ROWS, query={"page": NUMBER}).paging is None
+    assert operation("GET /boats/{id}", NAMED, query={"page": NUMBER}).paging is None
+
+
+@pytest.mark.parametrize(
+    ("answer", "query", "hidden", "whole"),
+    [
+        (
+            ROWS,
+            "starting_after ending_before harbour",
+            "starting_after ending_before",
+            True,
+        ),
+        (ROWS, "page offset limit harbour", "page offset limit", True),
+        (ROWS, "page after_id", "page", True),
+        (ROWS, "limit", "limit", True),
+        (ROWS, "cursor limit", "", False),
+        (None, "page limit", "", True),
+    ],
+)
+def test_what_toolc_drives_is_hidden(operation, answer, query, hidden, whole):
+    op = operation("GET /boats", answer, query=dict.fromkeys(query.split(), TEXT))
+    assert {slot.name for slot in paging_slots(op)} == set(hidden.split())
+    assert is_read_whole(op) == whole
+
+
+@pytest.mark.parametrize(
+    ("name", "schema"),
+    [
+        ("start_at", described(TEXT, "Only those that leave after this time.")),
+        ("start_at", {**TEXT, "format": "date"}),
+        ("offset", described(NUMBER, "Hours from UTC.")),
+        ("size", described(NUMBER, "Hull size.")),
+        ("limit", described(NUMBER, "The credit limit.")),
+    ],
+)
+def test_a_filter_that_is_called_as_paging_is_stays(operation, name, schema):
+    op = operation("GET /boats", ROWS, query={"page": NUMBER, name: schema})
+    assert {slot.name for slot in paging_slots(op)} == {"page"}
+
+
+def test_each_fact_pasted_as_config_gives_the_same_code(tmp_path):
+    operations = {
+        f"{it.method} /kind{n}/boats/search": it.operation()
+        for n, it in enumerate(STYLES.values())
+    }
+    spec = document({**operations, "GET /boats/{id}": call(NAMED)})
+    found = build_package(spec, tmp_path / "found").built
+    tools = {
+        key: {
+            it: as_config(it, getattr(op.facts, it).value) for it in ("rows", "paging")
+        }
+        for key, op in found.toolset.api.operations.items()
+    }
+    config = {"tools": json.loads(json.dumps(tools))}
+    told = build_package(spec, tmp_path / "told", config=config).built
+    for path, text in found.files.items():
+        assert told.files[path] == text or not path.startswith(("tools/", "schemas/"))
+    sources = {op.facts.paging.source for op in told.toolset.api.operations.values()}
+    assert sources == {"config"}
+
+
+def configured(folder, **settings):
+    answer = record(treffer=ROWS, andere=ROWS, gesamt=NUMBER)
+    query = {"seite": NUMBER, "menge": number(maximum=9), "page": NUMBER}
+    spec = document({"GET /boote": call(answer, query=query)})
+    return build_package(spec, folder, config={"tools": {"GET /boote": settings}})
+
+
+def test_config_makes_a_list_of_what_no_word_gives_away(tmp_path):
+    paging = {"page": "seite", "size": "menge", "total": "header:X-Gesamt"}
+    package = configured(tmp_path, rows="treffer", paging=paging)
+    op = package.built.toolset.api.operations["GET /boote"]
+    assert op.paging == Paging(
+        page="seite", size="menge", max_size=9, total="header:x-gesamt"
+    )
+    assert {"seite", "menge"} < {slot.name for slot in paging_slots(op)}
+
+
+@pytest.mark.parametrize(
+    "settings", [{"rows": False}, {"rows": "andere", "paging": False}]
+)
+def test_config_can_leave_the_parameters_to_the_model(tmp_path, settings):
+    op = configured(tmp_path, **settings).built.toolset.api.operations["GET /boote"]
+    assert (op.rows, op.paging) == (settings["rows"] or None, None)
+
+
+@pytest.mark.parametrize(
+    ("rows", "paging", "words"),
+    [
+        ("trefer", False, "Did you mean 'treffer'"),
+        (".", False, "Its arrays are at: andere, treffer"),
+        (False, {"page": "seite"}, "Say where its rows are"),
+        ("treffer", {"page": "seit"}, "no parameter of GET /boote.*\n.*'seite'"),
+        ("treffer", {"page": "seite", "location": "body"}, "It takes none there"),
+        ("treffer", {"page": "seite", "offset": "menge"}, "Keep one"),
+        ("treffer", {"max_size": 0}, "less than 1"),
+        ("treffer", {"total": "gessamt"}, "Did you mean 'gesamt'"),
+        ("treffer", {"pages": "seite"}, "Did you mean 'page'"),
+    ],
+)
+def test_a_mistake_in_config_is_refused_with_its_place(tmp_path, rows, paging, words):
+    with pytest.raises(InputError, match=f"(?s)config.json.*{words}"):
+        configured(tmp_path, rows=rows, paging=paging)

@@ -1,0 +1,109 @@
+import pytest
+
+from tests.support.sketch import NAMED, NUMBER, TEXT, call, many, record, sketch
+from toolc.facts.rows import entity_schema, item_path
+
+FLAG, ROWS = {"type": "boolean"}, many(NAMED)
+PAGED = {"query": {"offset": NUMBER}}
+WIDE = dict.fromkeys("abcdefgh", TEXT)
+
+
+@pytest.fixture
+def operation(tmp_path):
+    return lambda key, *answer, **rest: sketch(
+        tmp_path, {key: call(*answer, **rest)}
+    ).operations[key]
+
+
+# fmt: off
+ANSWERS = [
+    ("GET /boats", ROWS, {}, "", True),
+    ("GET /boats", record(data=ROWS, has_more=FLAG, object=TEXT), {}, "data", True),
+    ("GET /runs", record(total_count=NUMBER, workflow_runs=ROWS), {}, "workflow_runs", True),
+    ("GET /boats", record(result=record(items=ROWS, total=NUMBER)), {}, "result.items", True),
+    ("GET /boats", record(_embedded=record(ships=ROWS)), {}, "_embedded.ships", True),
+    ("GET /boats", record(data=record(data=record(data=record(items=ROWS)))), {}, None, True),
+    ("GET /boats/{id}/reviews", record(id=NUMBER, page=NUMBER, results=ROWS), {}, "results", False),
+    ("GET /chat.history", record(messages=ROWS, has_more=FLAG, pins=NUMBER), {}, "messages", True),
+    ("GET /boats", record(ok=FLAG, members=ROWS, cached=FLAG), {}, "members", False),
+    ("GET /search", record(boats=ROWS, startAt=NUMBER, total=NUMBER, warningMessages=many(TEXT)), {}, "boats", True),
+    ("GET /history", record(history=ROWS, since=TEXT, nextPageToken=TEXT), {}, "history", True),
+    ("GET /fleet", record(boats=ROWS), {}, "boats", True),
+    ("GET /fleet", record(hits=ROWS, scope=TEXT), {}, "hits", False),
+    ("GET /fleet", record(items=ROWS, scope=TEXT), {}, None, False),
+    ("GET /fleet", record(items=ROWS, scope=TEXT, total=NUMBER), {}, "items", False),
+    # Words alone, and a second array that might be the list.
+    ("GET /boats", record(boats=ROWS, a=TEXT, b=TEXT, c=TEXT), {}, "boats", False),
+    ("GET /boats", record(boats=ROWS, a=TEXT, b=TEXT, c=TEXT, d=TEXT), {}, None, False),
+    ("GET /boats", record(boats=ROWS, id=TEXT), {}, "boats", False),
+    ("GET /boats", record(boats=ROWS, id=TEXT, owner=TEXT), {}, None, True),
+    ("GET /boats", record(boats=ROWS, crews=ROWS), PAGED, "boats", False),
+    # Structure, where no word is known.
+    ("GET /boote", record(treffer=ROWS, gesamt=NUMBER), PAGED, "treffer", True),
+    ("GET /boote", record(treffer=ROWS, gesamt=NUMBER), {}, None, False),
+    ("GET /boote", record(treffer=many(TEXT), gesamt=NUMBER), PAGED, None, False),
+    ("GET /boote", record(treffer=ROWS, andere=ROWS), PAGED, None, False),
+    ("GET /boote", record(treffer=ROWS, id=TEXT, art=TEXT), PAGED, None, False),
+    ("GET /boote", record(antwort=record(treffer=ROWS)), PAGED, "antwort.treffer", True),
+    ("GET /fleet", record(afloat=ROWS, numberMatched=NUMBER), {}, "afloat", False),
+    ("GET /status", record(check=ROWS, a=TEXT, b=TEXT), PAGED, "check", True),
+    ("GET /status", record(check=ROWS, a=TEXT, b=TEXT, c=TEXT), PAGED, None, False),
+    # One item.
+    ("GET /boats/{id}", NAMED, {}, None, True),
+    ("GET /boats/{name}", record(kind=TEXT, metadata=NAMED, ports=ROWS), {}, None, True),
+    ("GET /boats", record(metadata=NAMED, items=ROWS), {}, None, False),
+    ("GET /boats/{id}/rigging", record(rigging=record(sails=ROWS)), {}, None, False),
+    ("GET /boats/{id}", record(id=NUMBER, name=TEXT, crew=ROWS), {}, None, True),
+    ("GET /boats/{id}", record(id=NUMBER, data=ROWS, page=NUMBER, **WIDE), {}, None, True),
+    ("GET /orders/{id}", record(id=NUMBER, items=ROWS, total=NUMBER, buyer=TEXT), {}, None, True),
+    ("GET /builds/{id}/status", record(state=TEXT, statuses=ROWS, total=NUMBER), {}, None, False),
+    ("GET /films/{id}/credits", record(id=NUMBER, cast=ROWS, crew=ROWS), {}, None, True),
+    # A POST makes one item of its collection, unless it asks for a page.
+    ("POST /rules", record(id=NUMBER, statusRules=ROWS), {}, None, True),
+    ("POST /rules", record(id=NUMBER, statusRules=ROWS), PAGED, "statusRules", True),
+    ("POST /rule/search", record(id=NUMBER, rules=ROWS), {}, "rules", False),
+    # No schema.
+    ("GET /boats", None, {}, "*", False),
+    ("GET /boats/{id}", None, {}, None, True),
+    ("GET /boats/{id}", None, PAGED, "*", False),
+    ("POST /boats", None, {}, None, True),
+    ("GET /boats", {"type": "object"}, {}, None, True),
+    ("GET /boats", {"type": "object"}, PAGED, "*", False),
+]
+# fmt: on
+
+
+@pytest.mark.parametrize(("key", "answer", "takes", "rows", "sure"), ANSWERS)
+def test_rows(operation, key, answer, takes, rows, sure):
+    fact = operation(key, answer, **takes).facts.rows
+    assert (fact.value, fact.sure) == (rows, sure)
+    assert fact.source == "spec" or not sure
+    assert f"`{rows}`" in fact.reason or rows in (None, "", "*")
+
+
+def test_an_example_stands_in_for_a_schema_and_text_is_no_list(operation):
+    def answering(kind, content):
+        responses = {"200": {"description": "OK", "content": {kind: content}}}
+        return operation("GET /boats", responses=responses)
+
+    op = answering("application/json", {"example": {"data": [{"name": "Ark"}]}})
+    assert (op.rows, list(entity_schema(op).properties)) == ("data", ["name"])
+    assert answering("text/csv", {}).facts.rows.value is None
+
+
+@pytest.mark.parametrize(
+    ("answer", "path"),
+    [
+        (record(data=NAMED, meta=record(took=NUMBER)), "data"),
+        (record(boat=NAMED), "boat"),
+        (record(ok=FLAG, vessel=NAMED), "vessel"),
+        (record(owner=NAMED), ""),
+        (record(boat=NAMED, owner=NAMED), ""),
+        (record(data=TEXT), ""),
+        (record(id=NUMBER, data=NAMED), ""),
+    ],
+)
+def test_a_single_item_is_unwrapped(operation, answer, path):
+    op = operation("GET /boats/{id}", answer)
+    assert item_path(op) == path
+    assert ("name" in entity_schema(op).properties) == bool(path)
