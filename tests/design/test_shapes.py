@@ -158,6 +158,7 @@ def test_config_keeps_drops_and_renames(tmp_path):
         "owner": {"login": "a", "email": "e"},
     }
     expected = {"subject": "t", "owner": {"login": "a", "email": "e"}}
+    expected["left_out"] = ["id", "html_url"]
     assert shown(body, Shape(**shape.arguments)) == expected
     assert shape.item == ("number", "subject", "owner")
 

@@ -309,6 +309,7 @@ def test_included_resources_stand_where_they_are_referred_to():
     ]
     post = {"id": "1", "attributes": {"title": "t"}, "relationships": related}
     result = shown({"data": post, "included": included}, Shape(row=("id",)))
+    assert "author.id" in result.pop("left_out")
     assert result == {
         "id": "1",
         "title": "t",

@@ -37,7 +37,9 @@ def ticket(number=1, **more):
 
 
 def test_an_undescribed_item_keeps_what_a_reader_needs():
-    assert shown(ticket()) == {
+    result = shown(ticket())
+    assert {"user.email", "labels.color"} < set(result.pop("left_out"))
+    assert result == {
         "number": 1,
         "title": "Ticket 1",
         "state": "open",
@@ -60,7 +62,11 @@ def test_a_shape_decides_its_fields_and_the_rules_the_rest():
     shape = Shape(row=("number", "user.email"), item=("node_id",), drop=("title",))
     body = {"number": 1, "node_id": "n", "title": "t", "user": ANN, "receipt": "r-1"}
     row = {"number": 1, "user": {"email": ANN["email"]}, "receipt": "r-1"}
-    assert shown(body, shape) == {**row, "node_id": "n"}
+    assert shown(body, shape) == {
+        **row,
+        "node_id": "n",
+        "left_out": ["title", "user.id", "user.login"],
+    }
     assert rows(shown([body], shape)) == [row]
 
 
@@ -83,7 +89,7 @@ def test_a_long_list_is_a_table_that_says_what_it_left_out():
     result = shown([ticket(number) for number in range(50)])
     assert result["columns"] == ["number", "title"]
     assert result["in_every_row"]["user"] == "ann"
-    assert result["left_out"] == ["body", "created_at"]
+    assert result["left_out"][-2:] == ["body", "created_at"]
     assert result["total"] == 50
     assert "truncated" not in result
 

@@ -10,10 +10,12 @@ from ..response import Response
 from ..secrets import Secrets, hide, mask, reveal
 from ..values import at, leaves, put, to_text
 from .concise import condense, skim
-from .fields import Level, is_long_text, is_uuid, without_id
+from .fields import Level, is_long_text, is_uuid, spelled, without_id
 from .headers import NOT_MODIFIED, answering_headers, without_body
+from .omissions import omitted
 from .payload import (
     clean,
+    envelope_fields,
     simplified,
     unwrap,
     with_included,
@@ -23,6 +25,7 @@ from .payload import (
     without_rows,
 )
 from .picking import Picker, offset
+from .qualifiers import is_warning
 from .shapes import Shape, View
 from .text import from_base64, search
 
@@ -56,8 +59,6 @@ class Content:
     """An item or a text; of a list, what its envelope says."""
     rows: list[Any] | None = None
     response: Response = field(default_factory=Response)
-    left_out: Sequence[str] = ()
-    """Fields that these rows would show, were they fewer."""
 
 
 @dataclass
@@ -69,6 +70,8 @@ class Reader:
     picker: Picker
     headers: dict[str, str] = field(default_factory=dict)
     """Those of replies that have a body too, each after its part's name."""
+    left_out: list[str] = field(default_factory=list)
+    """The paths of fields that have a value and are not shown."""
 
     async def read(self, view: View, part: str, level: Level = Level.ITEM) -> Content:
         response, data = view.response, view.response.data
@@ -96,7 +99,7 @@ class Reader:
             shown = await self._rows(view, rows, part)
             # Where the rows end, the way on is whatever the envelope says.
             paging = response.by_hand and not response.cursor_after(len(rows))
-            facts = self._facts(without_rows(data, rows), paging=paging)
+            facts = self._facts(without_rows(data, rows), part, paging=paging)
             total = at(data, "total") if isinstance(data, dict) else None
             if isinstance(total, int | float) and response.total not in (None, total):
                 facts["total"] = clean(total)  # A sum, as it does not count the rows.
@@ -104,11 +107,12 @@ class Reader:
                 return Content(facts, shown, response)
             always = [view.shape.rename.get(it, it) for it in view.shape.always]
             shown, left_out = skim(shown, always)
-            return Content(facts, shown, response, left_out)
+            self._leave_out(part, left_out)
+            return Content(facts, shown, response)
         item, envelope = unwrap(with_included(data), view.shape.within)
         [value] = await self._show(view, [item], part, level)
         if envelope and isinstance(value, dict):
-            value = value | self._facts(envelope) | value
+            value = _with_envelope(value, item, self._facts(envelope, part))
         return Content(value, None, response)
 
     async def _rows(self, view: View, rows: list[Any], part: str) -> list[Any]:
@@ -120,7 +124,7 @@ class Reader:
             elif part in self.picker.parts:
                 continue
             for index, value in enumerate(values):
-                if value or value == 0:
+                if value is not None:
                     row = shown[index]
                     row = row if isinstance(row, dict) else {"value": row}
                     shown[index] = {**row, key: value}
@@ -157,6 +161,7 @@ class Reader:
                 shown = _told_apart(
                     shown, full, shape.namesakes[:-1], shape.namesakes[-1]
                 )
+            self._leave_out(part, omitted(full, shown, view.response.url))
         if form.fields:
             shown = self.picker.pick(part, full, shown, shape.rename)
         if form.search:
@@ -180,14 +185,23 @@ class Reader:
         return values, tuple(named)
 
     def _facts(
-        self, envelope: dict[str, Any], *, paging: bool = False
+        self, envelope: dict[str, Any], part: str, *, paging: bool = False
     ) -> dict[str, Any]:
         """What an envelope says besides its records and, unless asked, its paging."""
         facts = mask(clean(envelope), self.form.secrets, links=True)
-        if not self.form.detailed:
-            said = facts if paging else without_paging(facts)
-            [facts] = condense([said], Level.ROW, wrapper=False)
-        return dict(facts)
+        if self.form.detailed:
+            return dict(facts)
+        said = facts if paging else without_paging(facts)
+        [shown] = condense([said], Level.ROW, wrapper=False)
+        # A warning is shown whole, even from among the paging.
+        for path, value in envelope_fields(facts).items():
+            if value and is_warning(spelled(path)):
+                shown = put(shown, path, partial(_instead, value), add=True)
+        self._leave_out(part, omitted([said], [shown], ""))
+        return dict(shown)
+
+    def _leave_out(self, part: str, paths: Sequence[str]) -> None:
+        self.left_out += (_under(part, path) for path in paths)
 
     def _text(self, text: str, response: Response, part: str) -> Any:
         text = mask(text, self.form.secrets, links=True)
@@ -202,6 +216,19 @@ class Reader:
 
 def _under(part: str, path: str) -> str:
     return f"{part}.{path}" if part else path
+
+
+def _instead(new: Any, old: Any) -> Any:
+    return new
+
+
+def _with_envelope(
+    shown: dict[str, Any], item: dict[str, Any], facts: dict[str, Any]
+) -> dict[str, Any]:
+    """The `status` of a call must not read as that of the item, nor give way to it."""
+    apart = {k: v for k, v in facts.items() if k in (*item, *shown, "status", "code")}
+    beside = {key: value for key, value in facts.items() if key not in apart}
+    return {**shown, **beside, **({"envelope": apart} if apart else {})}
 
 
 def _readable(shape: Shape, raw: list[Any]) -> list[Any]:
@@ -250,10 +277,15 @@ def _add_name(key: str, names: Mapping[str, str], record: dict[str, Any]) -> Any
             return [name(child) for child in it]
         return names.get(it, it) if isinstance(it, str) else it
 
-    return {**record, without_id(key): name(record[key])} if key in record else record
+    target = without_id(key)
+    if key not in record or (target != key and target in record):
+        return record
+    return {**record, target: name(record[key])}
 
 
 def _renamed(old: str, new: str, record: dict[str, Any]) -> dict[str, Any]:
+    if new in record:
+        return record
     return {new if key == old else key: value for key, value in record.items()}
 
 

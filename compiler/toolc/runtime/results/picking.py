@@ -36,7 +36,8 @@ class Picker:
             plain, start = _sliced(asked.replace("[]", "").strip(". "))
             readings = [plain, *below([plain], part), *below([plain], "items")]
             for path in (own.get(path, path) for path in readings):
-                if path and _has_value([at(full, path), at(usual, path)]):
+                place = path.removesuffix(".*")
+                if path and _has_value([at(full, place), at(usual, place)]):
                     self._found.add(asked)
                     starts[path] = start
                     break
@@ -70,8 +71,8 @@ def offset(asked: Sequence[str] | None, path: str) -> int:
 def _picked(starts: Mapping[str, int], full: Any, usual: Any) -> dict[str, Any]:
     picked = {}
     for path, start in starts.items():
-        # An entity that is usually its name stays so; a path into it gives the rest.
-        short = at(usual, path)
+        # An entity that is usually its name stays so; `user.*` gives the whole of it.
+        short, path = at(usual, path), path.removesuffix(".*")
         named = _has_value(short) and not records_in([short])
         value = short if named else at(full, path)
         picked[path] = value[start:] if isinstance(value, str | list) else value

@@ -9,6 +9,7 @@ from ..secrets import mask
 from .content import Content, Form, Names, Reader
 from .fields import words
 from .layout import Cut, Cutter, fits, most, shares, size, table, tabulate
+from .omissions import abridged
 from .picking import Picker, offset
 from .shapes import Reply, View
 
@@ -35,6 +36,9 @@ async def render(
     notes = {**mask(dict(notes), form.secrets), **reader.picker.notes()}
     if reader.headers:
         notes["response_headers"] = reader.headers
+    # Whoever names fields knows that the others are left out.
+    if reader.left_out and not reader.picker.parts:
+        notes["left_out"] = abridged(reader.left_out)
     cap = form.max_tokens
     if not form.detailed:
         cap = min(cap, max(_CONCISE_TOKENS, int(cap * _CONCISE_SHARE)))
@@ -134,8 +138,6 @@ class _Page:
             count = most(min(len(rows), left), left, lambda n: _listed(rows[:n]))
             rows = rows[:count] or [self._fit(key, row, left) for row in rows[:1]]
         listed = {**_apart(facts, _LIST_KEYS), **_listed(rows)}
-        if content.left_out:
-            listed["left_out"] = list(content.left_out)
         extent = self._extent(key, content, len(rows))
         if key and not extent and list(listed) == ["items"]:
             return rows

@@ -10,10 +10,10 @@ from typing import Any
 
 from . import fields as rules
 from .fields import Kind, Level, Role
+from .qualifiers import qualifier, surprises
 
 _DATA_KEY = re.compile(r"(?=.*\d\d)[\w:.+-]+|\d|[A-Z]{2,5}")
 """An id, a date or a symbol."""
-_NUMBERS = {int, float}
 _PREVIEW = 200
 _MOST_PREVIEWS = 20
 _MOST_FULL_ROWS = 40
@@ -46,7 +46,9 @@ class _Plan:
             key: plan.apply(value[key]) if (plan := self.fields[key]) else value[key]
             for key in keys
         }
-        return {key: child for key, child in shown.items() if child != {}}
+        return {
+            key: child for key, child in shown.items() if child != {} or not value[key]
+        }
 
 
 def condense(
@@ -73,7 +75,7 @@ def skim(rows: list[Any], always: Sequence[str]) -> tuple[list[Any], list[str]]:
         [*filter(rules.is_long_text, prose)] if len(rows) > _MOST_PREVIEWS else []
     )
     if len(rows) > _MOST_FULL_ROWS:
-        left_out += filter(rules.is_bookkeeping, roles)
+        left_out += (key for key in roles if rules.is_bookkeeping(key, kinds[key]))
 
     def start(key: str, value: Any) -> Any:
         long = key in prose and isinstance(value, str) and len(value) > _PREVIEW
@@ -114,22 +116,19 @@ def _plan(
     records: list[dict[str, Any]],
     level: Level,
     keep: Sequence[str],
-    drop: Sequence[str] | None,
+    drop: Sequence[str],
     *,
     outermost: bool = False,
 ) -> _Plan:
-    """A `drop` of None drops all that is not kept."""
     columns = columns_of(records)
     kinds = _kinds(columns)
     keys = _heads(keep, columns)
-    if drop is None:
-        named = keep == [rules.name_field(kinds)]
-        return _Plan({k: _nested(k, columns[k], level, keep, ()) for k in keys}, named)
     undecided = {k: kinds[k] for k in kinds if k not in keys and k not in drop}
     types = {type(columns[key][0]) for key in undecided}
+    are_numbers = types and all(it is int or issubclass(it, float) for it in types)
     is_many = len(undecided) > max(level, Level.ROW)
     if (is_many or all(map(_DATA_KEY.fullmatch, kinds))) and (
-        len(types) == 1 or types == _NUMBERS
+        len(types) == 1 or are_numbers
     ):
         # Values of one type, so many or under such keys, are a map.
         entries = records_in(columns[key] for key in undecided)
@@ -141,15 +140,14 @@ def _plan(
     keys += [key for key in stand_ins if key in undecided and key not in keys]
     opened = outermost and rules.is_wrapper(kinds)
     fields: dict[str, _Plan | None] = {}
+    stamps = {key for key in keys if rules.is_bookkeeping(key, kinds[key])}
     for key in keys:
         cells = columns[key]
-        if not (
-            cells[1:] or isinstance(cells[0], (dict, list)) or rules.is_bookkeeping(key)
-        ):
+        if not (cells[1:] or isinstance(cells[0], (dict, list)) or key in stamps):
             fields[key] = None  # Most fields are one plain value, with nothing to plan.
             continue
         same = (other for other in fields if columns[other] == columns[key])
-        if rules.is_bookkeeping(key) and any(map(rules.is_bookkeeping, same)):
+        if key in stamps and not stamps.isdisjoint(same):
             continue
         first = columns[key][0]
         if isinstance(first, dict) and rules.name_field(first) and any(same):
@@ -160,6 +158,29 @@ def _plan(
                 key, columns[key], level, keep, drop, opened, unshaped
             )
     return _Plan(fields)
+
+
+def _mention(
+    records: list[dict[str, Any]],
+    level: Level,
+    keep: Sequence[str],
+    drop: Sequence[str],
+) -> _Plan:
+    """Only what is kept, and what would make that mislead were it missing."""
+    columns = columns_of(records)
+    kinds, keys = _kinds(columns), _heads(keep, columns)
+    measured = any(rules.role(key, kinds[key]) is Role.STATE for key in keys)
+    blanked = rules.is_blanked(columns)
+    added = [
+        key
+        for key, name in zip(columns, map(rules.spelled, columns), strict=True)
+        if key not in (*keys, *drop)
+        and not (blanked and kinds[key] == "flag")
+        and (surprises(name, columns[key]) or (measured and qualifier(name) == "unit"))
+    ]
+    named = [*keep, *added] == [rules.name_field(kinds)]
+    plans = {key: _nested(key, columns[key], level, keep, ()) for key in keys + added}
+    return _Plan(plans, named)
 
 
 def _nested(
@@ -181,7 +202,7 @@ def _nested(
     in_full = in_item and rules.says_more(key, kinds)
     if _heads(wanted, kinds):
         if key not in keep:
-            return _plan(records, Level.INSIDE_ROW, wanted, None)
+            return _mention(records, Level.INSIDE_ROW, wanted, below(drop, key))
     elif entity and not opened and not in_full:
         # Nothing says here that tools take the name, so a short opaque id stays. With
         # no shape there is no lookup either, so any id does, but for a person's.
@@ -195,7 +216,8 @@ def _nested(
                 or (kinds[name] != "uuid" and isinstance(records[0].get(name), str))
             )
         ]
-        return _plan(records, level, [*rules.telling(kinds, listed), *handle[:1]], None)
+        told = [*rules.telling(kinds, listed), *handle[:1]]
+        return _mention(records, level, told, below(drop, key))
     if level is not Level.ITEM:
         level = Level.ROW if opened else Level.INSIDE_ROW
     elif (listed and rules.has_handle(kinds)) or (entity and (listed or not opened)):

@@ -10,6 +10,8 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import Any, Literal, cast
 
+from .qualifiers import qualifier
+
 Kind = Literal["flag", "plain", "moment", "link", "uuid", "mime", "entity", "part"]
 """Of a value, or of a list's values. An entity's name can stand for it."""
 
@@ -68,13 +70,13 @@ _LINK = _ends("urls? uris? hrefs? links? permalink self homepage website")
 _HASH = _ends("sha sha1 sha256 md5 hash digest checksum commit_id")
 _MOMENT = _ends("at on date time timestamp created updated modified")
 _BOOKKEEPING = re.compile(
-    r"(created|updated|modified|changed|pushed)(_at|_on|_time|_date)?$"
+    r"(created|updated|modified|changed|pushed)(?P<when>_at|_on|_time|_date)?$"
 )
 _LONG_TEXT = _ends("body contents? text patch diff hunk logs? output readme html")
 _TEXT = _ends("description message notes? comment overview bio details?")
 _STATE = _ends(
     """state status(es)? phase conclusion result outcome priority severity level role
-    errors? reason amount ^total price quantity currency balance ^(display_)?value
+    errors? warnings? reason amount ^total price quantity balance ^(display_)?value
     ^type ^kind ^path"""
 )
 _PERSON = _ends("user author owner creator assignees? actor sender committer by")
@@ -110,9 +112,13 @@ def is_long_text(name: str) -> bool:
 
 
 @lru_cache(maxsize=8192)
-def is_bookkeeping(name: str) -> bool:
-    """Whether a field is the time at which the record itself was made or changed."""
-    return _BOOKKEEPING.search(spelled(name)) is not None
+def is_bookkeeping(name: str, kind: Kind) -> bool:
+    """Whether a field is the time at which the record itself was made or changed.
+
+    A bare `updated` that holds no date may count rows.
+    """
+    match = _BOOKKEEPING.search(spelled(name))
+    return match is not None and (kind == "moment" or match["when"] is not None)
 
 
 @lru_cache(maxsize=8192)
@@ -147,6 +153,13 @@ def name_field(keys: Collection[str]) -> str | None:
 def _name_field(keys: tuple[str, ...]) -> str | None:
     by_spelling = {spelled(key): key for key in keys}
     return next((by_spelling[name] for name in _NAMES if name in by_spelling), None)
+
+
+def is_blanked(columns: Mapping[str, list[Any]]) -> bool:
+    """Whether these are accounts whose flags a server withholds by sending false."""
+    flags = [cells for cells in columns.values() if isinstance(cells[0], bool)]
+    is_account = any(spelled(key) in _ACCOUNT_NAMES for key in columns)
+    return is_account and len(flags) > 2 and not any(map(any, flags))
 
 
 def has_title(keys: Collection[str]) -> bool:
@@ -197,14 +210,16 @@ def role(name: str, kind: Kind) -> Role:
         return Role.PERSON if is_person(name) else Role.REFERENCE
     if _NOISE.search(name) or (kind == "part" and _LINK.search(name)):
         return Role.NOISE
-    if _SETTING.search(name):
+    if qualifier(name) == "unit":
+        return Role.STATE
+    if _SETTING.search(name) and not qualifier(name):
         return Role.SETTING
     if kind == "part":
         if is_person(name):
             return Role.PERSON
         telling_part = _STATE.search(name) or name == "metadata"
         return Role.REFERENCE if telling_part else Role.PART
-    if name in ("object", "ok") or (kind == "mime" and "type" in name):
+    if name == "object" or (kind == "mime" and "type" in name):
         return Role.NOISE
     if kind == "flag":
         return Role.OTHER
@@ -241,14 +256,19 @@ def _choose(fields: tuple[tuple[str, Kind], ...], level: Level) -> tuple[str, ..
     links = [n for n in kinds if roles[n] is Role.LINK and _LINK.search(spelled(n))]
     unwanted = set(links) - _worth_opening(links)
     if level is Level.INSIDE_ROW:
-        unwanted.update(filter(is_bookkeeping, kinds))
+        unwanted.update(name for name in kinds if is_bookkeeping(name, kinds[name]))
     limit = _first_left_out(level, roles.values())
     wanted = {name for name in kinds if roles[name] < limit}
     settings = [name for name in kinds if roles[name] is Role.SETTING]
     if level is Level.ROW and len(settings) <= _FEW_SETTINGS:
         # So few are facts about the thing, such as a shirt's colour.
         wanted.update(name for name in settings if kinds[name] in ("flag", "plain"))
-    wanted -= unwanted
+    # A conditional write sends an item's version back.
+    wanted.update(
+        n for n in kinds if level is Level.ITEM and spelled(n).endswith("etag")
+    )
+    qualifiers = {name for name in kinds if qualifier(spelled(name))}
+    wanted = (wanted | qualifiers) - unwanted
     shown = [n for n in kinds if n in wanted and not _has_twin(n, kinds)]
     if level is not Level.ITEM and not shown:
         return _choose(fields, Level.ITEM)
@@ -259,8 +279,9 @@ def _choose(fields: tuple[tuple[str, Kind], ...], level: Level) -> tuple[str, ..
         narrowing = -1 if name == known_by else 3 * spelled(name).count("_")
         return 2 * roles[name] + narrowing, name
 
-    # However wide a record is, it keeps its link.
-    kept = sorted(shown, key=lambda name: (name not in links, rank(name)))[:level]
+    # However wide a record is, it keeps its link and what gives the rest its meaning.
+    sure = qualifiers.union(links)
+    kept = sorted(shown, key=lambda name: (name not in sure, rank(name)))[:level]
     return tuple(sorted(kept, key=rank))
 
 
@@ -277,7 +298,7 @@ def _has_twin(name: str, kinds: Mapping[str, Kind]) -> bool:
     if kinds[name] == "entity":
         return kinds.get(f"{name}s") == "entity"
     if (plain := re.sub(r"^html_(?!url)|_(html|text)$", "", name)) != name:
-        return plain in kinds
+        return plain in kinds and role(plain, kinds[plain]) is Role.TEXT
     return without_id(name) != name and kinds.get(without_id(name)) == "entity"
 
 

@@ -22,13 +22,17 @@ from .fields import (
     value_kind,
     words,
 )
+from .qualifiers import qualifier
 from .text import from_base64
 
 _DEEPEST = 32
 _API_ROOT = re.compile(r"(https?://(api\.[^/]+|[^/]+/(api|rest|v\d+))|/[^/]+)/")
 _ADDRESS = re.compile(r"https?://[^\s?#]{1,256}/(([\w-]+)/(?=[\w-]*\d)([\w-]+))/?")
 _OWN_ADDRESS = words("_links.self.href links.self self resource_uri @id")
-_NEVER = re.compile(r"(0001-01-01|1970-01-01)T00:00:00(\.0+)?(Z|\+00:00)")
+_NEVER = re.compile(r"0001-01-01T00:00:00(\.0+)?(Z|\+00:00)")
+"""How typed languages write a time that is not set."""
+_DATA_KEY = re.compile(r"[A-Z][A-Z\d]*_[A-Z\d_]+|.*/.*")
+"""A variable or a label, which says something by being there."""
 _PAGING_WORDS = frozenset(
     words("""after at before continuation continue count counter current cursor cursors docs
     elements empty end entries expand first from has hits href id index info is items kind
@@ -52,7 +56,7 @@ _ENVELOPE_KEYS = frozenset(
     msg""")
 )
 _SAYS_NOTHING = [
-    *(("code", 0), ("code", 200), ("msg", "ok"), ("success", True)),
+    *(("code", 0), ("code", 200), ("msg", "ok"), ("ok", True), ("success", True)),
     *(("incomplete_results", False), ("timed_out", False)),
 ]
 
@@ -71,7 +75,18 @@ def clean(value: Any, depth: int = 0) -> Any:
     if value.get("encoding") == "base64":
         value = _decoded(value)
     cleaned = ((key, clean(child, depth + 1)) for key, child in value.items())
-    return {key: child for key, child in cleaned if _has_value(child)}
+    return {
+        key: child
+        for key, child in cleaned
+        if _has_value(child) or _is_mark(key, value[key])
+    }
+
+
+def _is_mark(key: str, empty: Any) -> bool:
+    """`deleted: {}` and `example.com/pinned: ""` are no fields that were left blank."""
+    if isinstance(empty, dict):
+        return qualifier(spelled(key)) == "lapsed"
+    return empty == "" and _DATA_KEY.fullmatch(key) is not None
 
 
 def _has_value(value: Any) -> bool:
@@ -87,7 +102,10 @@ def _flat_resource(resource: dict[str, Any]) -> dict[str, Any]:
     related = resource.get("relationships")
     links = related.items() if isinstance(related, dict) else ()
     others = {name: _related(at(link, "data")) for name, link in links}
-    return {**others, **own, **resource["attributes"], "id": resource.get("id")}
+    flat = {**others, **own, **resource["attributes"]}
+    if flat.get("id") != resource.get("id", flat.get("id")):
+        flat |= {"attributes.id": flat["id"], "id": resource["id"]}
+    return flat
 
 
 def _related(data: Any) -> Any:
@@ -227,7 +245,7 @@ def without_api_links(value: Any, url: str, always: Sequence[str] = ()) -> Any:
     kept = {
         key: without_api_links(child, url, below(always, key))
         for key, child in value.items()
-        if key in always or not _is_api_link(key, child, url)
+        if key in always or not is_api_link(key, child, url)
     }
     return kept or value
 
@@ -267,7 +285,7 @@ def _address(link: Any, bases: list[str]) -> re.Match[str] | None:
     return match if is_own else None
 
 
-def _is_api_link(key: str, link: Any, url: str) -> bool:
+def is_api_link(key: str, link: Any, url: str) -> bool:
     if not (isinstance(link, str) and is_inward_link(key)):
         return False
     root = _API_ROOT.match(link)
