@@ -39,7 +39,8 @@ def test_a_side_step_fails_alone(without_depot):
 
 
 def test_a_filter_is_never_silently_widened(without_depot, server):
-    assert without_depot(delays={"call": "GET /delays", **BY_TOWN}).is_error
+    result = without_depot(delays={"call": "GET /delays", **BY_TOWN})
+    assert "has no value" in result.data["missing"]["delays"]
     assert server.seen("GET /delays") == []
 
 

@@ -20,6 +20,7 @@ from toolc.workflows.model import (
     Input,
     Items,
     Record,
+    Row,
     Status,
     Step,
     Template,
@@ -40,6 +41,8 @@ def of_request(
     if draft.origin == "operation":
         return
     optional = {a.name for a in draft.arguments if not a.required and a.default is None}
+    step = next((s for s in draft.workflow.steps if s.bindings is bindings), None)
+    callers_rows = step and step.for_each and isinstance(step.for_each.rows, Input)
     for slot, value in bindings.items():
         selects = _may_select(op, slot)
         required = slot in op.inputs and op.inputs[slot].required
@@ -48,6 +51,14 @@ def of_request(
             wanted = _is_wanted(draft, op, slot, value)
             if wanted and (value.path or value.name in optional):
                 yield Need(value, not selects)
+        elif (
+            callers_rows
+            and slot.location == "body"
+            and not required
+            and isinstance(value, Row)
+            and value.path
+        ):
+            continue  # The caller left it out of that entry.
         elif slot.location == "path" and not isinstance(value, Template):
             continue  # No URL can be made without it.
         elif selects or (

@@ -18,7 +18,7 @@ from .lists.paging import EVERY_ROW, read_list
 from .response import Response, Row
 from .results.shapes import Reply, View
 from .sender import Sender
-from .values import Pending, compact, listed, put, to_text
+from .values import NULL, Pending, compact, listed, put, to_text
 
 DEFAULT_RESULTS = 30
 _SIDE_ROWS = 50
@@ -255,7 +255,7 @@ class Context:
             expected = endpoint.method in ("POST", "PUT", "PATCH")
             meant = endpoint.key == self._sender.call.anchor
             nulls = self._options.get("null fields", ()) if meant else ()
-            body = {k: v for k, v in fields.items() if v is not None or k in nulls}
+            body = compact({k: NULL if k in nulls else v for k, v in fields.items()})
             body = body or ({} if expected and not endpoint.optional_body else None)
         request = Request(
             endpoint,
