@@ -180,6 +180,7 @@ def _allowed(config: ToolConfig) -> ToolConfig:
         approval=config.approval or None,
         reason=config.reason or None,
         risks=None,
+        preview=None,
         arguments=arguments,
     )
 

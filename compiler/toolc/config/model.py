@@ -81,6 +81,11 @@ class ToolConfig(_Section):
     """The dotted path to a list's rows: `.` for the whole answer, false for no list."""
     paging: PagingConfig | Literal[False] | None = None
     """How the next page is asked for, or false to leave its parameters as arguments."""
+    update: Literal[False, "patches", "replaces"] | None = None
+    """What becomes of a row's fields that are not sent. Where the API `replaces` them,
+    the row is read first. False is for an action, which has no row."""
+    preview: bool | None = None
+    """Whether a dry run may send the request with the API's own preview turned on."""
     approval: bool | None = None
     """Whether a call needs approval. By default, destructive tools do."""
     reason: bool | None = None

@@ -15,7 +15,7 @@ from toolc.facts.overrides import as_config, stated
 _ALWAYS_FOR_A_LIST = ("rows", "paging")
 # What could go wrong, the worst first. A value counts where only that one is a risk.
 _RISKS = (("effect", "read"), ("write", "sets"), ("paging",), ("rows",))
-_SAFE_EITHER_WAY = ("effect", "write", "identifiers", "visible")
+_SAFE_EITHER_WAY = ("effect", "write", "update", "identifiers", "visible")
 
 
 @dataclass(frozen=True, slots=True)

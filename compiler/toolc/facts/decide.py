@@ -10,6 +10,7 @@ from toolc.facts.model import Api, Fact, Facts, Operation
 from toolc.facts.paging import find_paging, of_write
 from toolc.facts.post_reads import Structure
 from toolc.facts.rows import find_rows
+from toolc.facts.update import find_update
 from toolc.facts.write import find_write
 from toolc.openapi import model as parsed
 
@@ -38,4 +39,5 @@ def decide_one(
         paging = of_write(paging)
         write = known.get("write") or find_write(api, op)
     identifiers = known.get("identifiers") or find_identifiers(api, op)
-    return Operation.of(op, Facts(rows, paging, effect, identifiers, write))
+    update = known.get("update") or find_update(api, op, effect.value)
+    return Operation.of(op, Facts(rows, paging, effect, update, identifiers, write))

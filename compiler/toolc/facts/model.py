@@ -10,6 +10,9 @@ from toolc.runtime.endpoint import Effect, Paging, WriteKind
 Source = Literal["config", "probe", "traces", "spec", "advice", "guess"]
 """Strongest first. `spec` is stated or implied by structure, and `guess` is words alone."""
 
+Update = Literal[False, "patches", "replaces"]
+"""`patches` leaves the fields that are not sent as they are, and `replaces` clears them."""
+
 strictness = get_args(Effect).index
 ANYWHERE = "*"
 """As `rows`: the spec does not describe the answer, so each reply is searched."""
@@ -33,6 +36,7 @@ class Facts:
     rows: Fact[str | None]
     paging: Fact[Paging | None]
     effect: Fact[Effect]
+    update: Fact[Update]
     identifiers: Fact[Mapping[str, str]]
     write: Fact[WriteKind | None]
 

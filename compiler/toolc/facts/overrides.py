@@ -26,6 +26,7 @@ _SETTINGS = {
     "rows": _Setting(read_rows, spell_rows),
     "paging": _Setting(read_paging, spell_paging),
     "effect": _Setting(caution=strictness),
+    "update": _Setting(caution=(False, "patches", "replaces").index),
     "identifiers": _Setting(read=stated_identifiers),
     "write": _Setting(caution=lambda kind: kind != "sets"),
 }

@@ -134,7 +134,7 @@ class Schema:
                 for name in sorted(names)
             }
         declared = self._declared_properties()
-        if declared and not self._is_closed():
+        if declared and not self.is_closed:
             # A name that is required and not described must still be sendable.
             declared = {name: [True] for name in self._listed_required()} | declared
         return {
@@ -177,7 +177,7 @@ class Schema:
         raws = [
             raw for by in self._mappings("patternProperties") for raw in by.values()
         ]
-        if not self._is_closed():
+        if not self.is_closed:
             stated = (part.get("additionalProperties") for part in self._parts)
             raws += [raw for raw in stated if isinstance(raw, dict) or as_flag(raw)][:1]
             if not raws and self._is_base_type():
@@ -232,7 +232,8 @@ class Schema:
             return False
         return not any("oneOf" in part or "anyOf" in part for part in self._parts)
 
-    def _is_closed(self) -> bool:
+    @property
+    def is_closed(self) -> bool:
         return any(part.get("additionalProperties") is False for part in self._parts)
 
 

@@ -14,6 +14,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .calls import Approval as Approval
     from .calls import Result as Result
+    from .changes import Fields as Fields
+    from .changes import Preview as Preview
+    from .changes import Target as Target
     from .conditions import compare as compare
     from .context import Context as Context
     from .endpoint import Api as Api
@@ -40,6 +43,7 @@ if TYPE_CHECKING:
 else:
     _EXPORTS = {
         "calls": ("Approval", "Result"),
+        "changes": ("Fields", "Preview", "Target"),
         "conditions": ("compare",),
         "context": ("Context",),
         "endpoint": ("Api", "Endpoint", "Lookup", "Paging", "Scheme", "Style"),

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
+from .changes import Fields, Preview, Target
+
 Effect = Literal["read", "write", "destructive"]
 WriteKind = Literal["sets", "adds"]
 """A write that sets is harmless twice. Any other adds."""
@@ -158,6 +160,13 @@ class Endpoint:
     idempotency_slot: str | None = None
     check_with: str | None = None
     """The tool that would show whether this write happened."""
+    target: Target | None = None
+    merge: Fields | None = None
+    """Set where the API clears the fields that are not sent."""
+    if_match: str | None = None
+    deletes: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    """By a field's name, at any depth, the values with which it needs approval."""
+    preview: Preview | None = None
 
     @property
     def key(self) -> str:

@@ -1,0 +1,114 @@
+"""Gives each write's endpoint the read of its row, and what it may do to that row."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Literal
+
+from toolc.config.model import ToolConfig
+from toolc.design.endpoints import Wiring
+from toolc.facts.answers import answer_of
+from toolc.facts.kept_fields import kept_fields
+from toolc.facts.model import Api, Operation
+from toolc.facts.switches import deletions, preview
+from toolc.facts.targets import RowRead, align, row_read
+from toolc.openapi.model import Slot
+from toolc.runtime.changes import Fields, Target
+from toolc.runtime.endpoint import Endpoint
+
+
+def with_changes(
+    api: Api, wirings: Mapping[str, Wiring], configs: Mapping[str, ToolConfig]
+) -> dict[str, Wiring]:
+    wired = dict(wirings)
+    for key, op in api.operations.items():
+        if op.effect == "read":
+            continue
+        read = _usable(row_read(api, op), api, wirings)
+        merge, within = _merge(op, read)
+        switch = preview(op)
+        endpoint = replace(
+            wirings[key].endpoint,
+            target=_target(op, read, within, wirings) if read else None,
+            merge=merge,
+            if_match=_if_match(op) if merge else None,
+            deletes=deletions(api, op),
+            preview=switch and replace(switch, safe=bool(configs[key].preview)),
+        )
+        wired[key] = replace(wirings[key], endpoint=endpoint)
+    return wired
+
+
+def overwrites(op: Operation, slot: Slot) -> bool:
+    """Whether a value in this slot takes the place of a row's, so that none is assumed."""
+    if not op.facts.update.value or slot.location != "body" or slot not in op.inputs:
+        return False
+    return len(op.inputs[slot].schema.enum or ()) != 1
+
+
+def may_be_left_out(op: Operation, endpoint: Endpoint, slot: Slot) -> bool:
+    """Whether a slot needs no value, though the spec may require one."""
+    if endpoint.preview and endpoint.preview.slot == str(slot):
+        return True
+    if slot.location == "body" and not overwrites(op, slot):
+        return False
+    if op.method == "PATCH" and slot.location == "body" and endpoint.merge is None:
+        return op.inputs[slot].schema.default is not None
+    merge, target = endpoint.merge, endpoint.target
+    if not (merge and target and target.role == "updated"):
+        return False
+    if slot.location == "header":
+        return slot.name == endpoint.if_match
+    readable = slot.name in merge.kept or slot.name in merge.found_at
+    is_envelope = merge.found_at.get(slot.name or "") == ""
+    is_key = str(slot) in target.values.values()
+    return slot.location == "body" and readable and not (is_envelope or is_key)
+
+
+def _usable(
+    read: RowRead | None, api: Api, wirings: Mapping[str, Wiring]
+) -> RowRead | None:
+    if read is None:
+        return None
+    op = api.operations[read.operation.key]
+    filled = {*read.values, *read.defaults, *wirings[op.key].hidden}
+    lacks = any(p.required and p.slot not in filled for p in op.parameters)
+    return None if lacks or op.effect != "read" else read
+
+
+def _merge(op: Operation, read: RowRead | None) -> tuple[Fields | None, str]:
+    reply = answer_of(read.operation) if read and not read.is_holder else None
+    if op.body is None or not op.body.schema.is_record:
+        return None, ""
+    if op.facts.update.value == "replaces":
+        return kept_fields(op.body.schema, reply)
+    return None, align(op.body.schema, reply).in_reply
+
+
+def _target(
+    op: Operation, read: RowRead, within: str, wirings: Mapping[str, Wiring]
+) -> Target:
+    role: Literal["updated", "replaced", "acted_on", "holder"] = "acted_on"
+    if read.is_holder:
+        role = "holder"
+    elif (
+        op.facts.update.value == "replaces" and op.body and not op.body.schema.is_record
+    ):
+        role = "replaced"
+    elif op.facts.update.value or (op.method == "PUT" and op.body):
+        role = "updated"
+    return Target(
+        wirings[read.operation.key].endpoint,
+        role,
+        within,
+        {
+            str(theirs): str(ours)
+            for theirs, ours in read.values.items()
+            if theirs != ours or theirs.location != "path"
+        },
+        {str(slot): value for slot, value in read.defaults.items()},
+    )
+
+
+def _if_match(op: Operation) -> str | None:
+    headers = (p.name for p in op.parameters if p.location == "header")
+    return next((name for name in headers if name.lower() == "if-match"), None)

@@ -1,0 +1,146 @@
+"""Values that change what a write does: those that delete, and the API's own preview."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+from toolc.facts.model import Api, Operation
+from toolc.facts.verbs import MANNER
+from toolc.openapi.schema import Schema
+from toolc.runtime.changes import Preview
+from toolc.words import snake, split, word_set
+
+_Place = tuple[str, Any]
+"""A field's name, and a value of it. Under `*`, the keys are a map's."""
+
+_DELETING = word_set(
+    """delete destroy erase expunge purge remove trash truncate wipe
+    deleted deletes deletion destroyed destruction erased erasure purged removal
+    removed trashed wiped"""
+)
+_ONLY_ALONE = word_set("clear del discard drop")
+"""Beside other words these are mostly something else, as in `drop_down`."""
+_DENIALS = word_set("cannot disable dont never no non not prevent without")
+_PREVIEWS = word_set(
+    "check_mode dry_run dryrun preview preview_only simulate validate_only what_if"
+)
+_SURELY_PREVIEWS = word_set("dry_run dryrun validate_only")
+
+
+def deletions(api: Api, op: Operation) -> dict[str, tuple[Any, ...]]:
+    """By a field's name, at any depth of a request, the values that make it delete."""
+    if op.effect != "write":
+        return {}
+    reached = _reached(api)
+    places = {place for name, it in _roots(op) for place in _places(name, it)}
+    places.update(*(reached.get(schema, ()) for _, schema in _roots(op)))
+    found = defaultdict(list)
+    for name, value in sorted(places, key=repr):
+        found[name].append(value)
+    return {name: tuple(values) for name, values in found.items()}
+
+
+def preview(op: Operation) -> Preview | None:
+    if op.effect == "read":
+        return None
+    for slot, parameter in op.inputs.items():
+        schema = parameter.schema
+        if slot.location != "path" and (
+            found := _switch(str(slot), slot.name or "", schema, parameter.required)
+        ):
+            return found
+    for slot, parameter in op.inputs.items():
+        for name, child in parameter.schema.properties.items():
+            is_on = slot.location == "body" and slot.name and child.default is True
+            if is_on and (found := _switch(f"{slot}.{name}", name, child, False)):
+                return found
+    return None
+
+
+def _switch(slot: str, name: str, schema: Schema, required: bool) -> Preview | None:
+    words = snake(name).removeprefix("x_").removeprefix("is_")
+    if words not in _PREVIEWS:
+        return None
+    on_by_default = str(schema.default).lower() in ("true", "1")
+    # `preview: true` may be a field of the row, such as a deployment's.
+    if words not in _SURELY_PREVIEWS and not (on_by_default and words != "preview"):
+        return None
+    on: Any
+    off: Any
+    if schema.types == ("boolean",):
+        on, off = True, False
+    elif schema.types == ("integer",):
+        on, off = 1, 0
+    elif on_by_default or {*map(str, schema.enum or ())} == {"true", "false"}:
+        on, off = "true", "false"
+    else:
+        return None
+    # Some servers take the mere presence of the switch for a yes.
+    unsaid = schema.default == off and not required
+    return Preview(slot, on, None if unsaid else off)
+
+
+def _roots(op: Operation) -> Iterator[tuple[str, Schema]]:
+    yield from ((parameter.name, parameter.schema) for parameter in op.parameters)
+    if op.body:
+        yield "*", op.body.schema
+
+
+@lru_cache(maxsize=1)
+def _reached(api: Api) -> Mapping[Schema, set[_Place]]:
+    """The places inside each schema. They spread from the few that have one, so that
+    a graph which many bodies share is walked once."""
+    holders: defaultdict[Schema, list[Schema]] = defaultdict(list)
+    writes = (op for op in api.operations.values() if op.effect == "write")
+    waiting = list({schema: None for op in writes for _, schema in _roots(op)})
+    seen, found = set(waiting), list[tuple[Schema, _Place]]()
+    while waiting:
+        schema = waiting.pop()
+        for name, child in _children(schema):
+            if name:
+                found += [(schema, place) for place in _places(name, child)]
+            holders[child].append(schema)
+            if child not in seen:
+                seen.add(child)
+                waiting.append(child)
+    reached: defaultdict[Schema, set[_Place]] = defaultdict(set)
+    while found:
+        schema, place = found.pop()
+        if place not in reached[schema]:
+            reached[schema].add(place)
+            found += [(holder, place) for holder in holders[schema]]
+    return reached
+
+
+def _children(schema: Schema) -> Iterable[tuple[str, Schema]]:
+    if schema.variants:
+        return [("", variant) for variant in schema.variants]
+    fields = [(k, it) for k, it in schema.properties.items() if not it.read_only]
+    others = (("", schema.items), ("*", schema.additional))
+    return fields + [(name, it) for name, it in others if it]
+
+
+def _places(name: str, schema: Schema) -> Iterator[_Place]:
+    for one in schema.variants or (schema,):
+        for value in (one.items or one).enum or ():
+            if isinstance(value, str) and _names_deletion(value):
+                yield name, value
+        if one.types == ("boolean",) and _is_deleting_flag(name):
+            yield name, True
+
+
+@lru_cache(maxsize=1 << 14)
+def _names_deletion(value: str) -> bool:
+    words = split(value)
+    if len(words) == 1 and words[0] in _ONLY_ALONE:
+        return True
+    deletes = any(word in _DELETING for word in words)
+    return deletes and _DENIALS.isdisjoint(words)
+
+
+def _is_deleting_flag(name: str) -> bool:
+    """`delete_on_merge` is a setting for later, and `can_delete` is a right."""
+    words = [word for word in split(name) if word not in MANNER and word != "is"]
+    deletes = bool(words) and words[0] in _DELETING
+    return deletes and {"on", "after", "protection"}.isdisjoint(words)

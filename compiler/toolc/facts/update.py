@@ -1,0 +1,65 @@
+"""Whether a write updates a row, and what becomes of the fields that it leaves out."""
+
+from toolc.facts.answers import answer_of
+from toolc.facts.model import Fact, Update
+from toolc.facts.routes import route
+from toolc.facts.targets import align, row_read
+from toolc.facts.verbs import identifier_verb, identifier_words, leading_verb, sentence
+from toolc.openapi.model import Api, Operation
+from toolc.openapi.schema import ANY, Schema
+from toolc.runtime.endpoint import Effect
+from toolc.words import singular, word_set
+
+_UPDATING = word_set(
+    "change configure edit modify overwrite patch put rename replace save set store"
+    " update upsert write"
+)
+_CONTENT = ("content", "contents", "data", "file")
+
+
+def find_update(api: Api, op: Operation, effect: Effect) -> Fact[Update]:
+    if effect == "read" or op.method not in ("POST", "PUT", "PATCH") or not op.body:
+        return Fact(False, "spec", "It sends no fields of a row.", True)
+    if op.method == "PATCH" or "merge-patch" in op.body.media_type:
+        return Fact("patches", "spec", "A patch changes only what it names.", True)
+    said, read, body = _says_update(op), row_read(api, op), op.body.schema
+    reply = None
+    if read and not read.is_holder and "204" not in read.operation.success.statuses:
+        reply = answer_of(read.operation) or ANY
+    shared = align(body, reply).shared
+    if op.method == "POST":
+        if said or (said is None and shared and not route(op.method, op.path).deed):
+            return Fact("patches", "guess", "It is a POST that changes a row.", False)
+        return Fact(False, "spec", "It is a POST that names no change to a row.", True)
+    if _carries_file(body) and 2 * shared < len(body.properties):
+        return Fact(False, "spec", "Its body is a file and options, not a row.", True)
+    if shared and read:
+        reason = f"A PUT replaces the row that {read.operation.key} gives."
+        return Fact("replaces", "spec", reason, True)
+    undescribed = reply is not None and not (reply.properties or reply.items)
+    if said is False and not undescribed:
+        reason = "No read gives its fields, and its words name an action."
+        return Fact(False, "guess", reason, False)
+    return Fact("replaces", "spec", "A PUT replaces what is at its path.", True)
+
+
+def _says_update(op: Operation) -> bool | None:
+    """None if its words have no verb that is known."""
+    said = sentence(op.summary)
+    named = identifier_words(op.method, op.path, op.operation_id)
+    deed = route(op.method, op.path).deed
+    verbs = {leading_verb(said), identifier_verb(named), leading_verb(deed)} - {None}
+    if op.method == "PUT":
+        # In `Create or update a secret`, and in an id that only repeats the method.
+        verbs |= _UPDATING.intersection(map(singular, (*said[:4], *named)))
+        verbs -= {"put"} if len(verbs) > 1 else set()
+    return not _UPDATING.isdisjoint(verbs) if verbs else None
+
+
+def _carries_file(body: Schema) -> bool:
+    return any(
+        child.format in ("binary", "byte", "base64")
+        or "base64" in child.description.lower()
+        for name, child in body.properties.items()
+        if name in _CONTENT and name in body.required
+    )

@@ -1,0 +1,42 @@
+"""Reads the row that a write is about."""
+
+from typing import Any
+
+from ..errors import ToolError
+from ..http.wire import PLACEHOLDER, Request
+from ..response import Response
+from ..sender import Sender
+from ..values import Pending, pending_in
+
+
+async def read_target(
+    request: Request, sender: Sender, *, aside: bool = True
+) -> Response | None:
+    """None if no read gives it. A read `aside` is no step of the tool's own."""
+    target = request.endpoint.target
+    if target is None:
+        return None
+    keys = PLACEHOLDER.findall(target.read.path)
+    sources = {f"path.{key}": f"path.{key}" for key in keys} | dict(target.values)
+    values = {slot: _held(request, source) for slot, source in sources.items()}
+    if pending_in(values):
+        return Response(Pending("<the row>"))
+    if any(values[f"path.{key}"] is None for key in keys):
+        return None
+    given = {slot: value for slot, value in values.items() if value is not None}
+    read = Request(target.read).filled({**target.defaults, **given})
+    return await sender.read(sender.injected(read), lookup=aside)
+
+
+async def peek(request: Request, sender: Sender) -> Response | None:
+    """As `read_target`, where the call can go on without the row."""
+    try:
+        return await read_target(request, sender)
+    except ToolError as error:
+        return Response(absent=True, status=error.details.get("status") or 0)
+
+
+def _held(request: Request, slot: str) -> Any:
+    location, _, name = slot.partition(".")
+    values = getattr(request, location)
+    return values.get(name) if isinstance(values, dict) else None

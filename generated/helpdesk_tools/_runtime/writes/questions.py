@@ -1,0 +1,195 @@
+"""What a write would do, in words that a person can approve.
+
+Every value is shown whole and in quotes, with all that is not visible escaped, so that
+no text can pass for words of ours or hide any.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import first_sentence
+from ..http.wire import Request
+from ..response import Response
+from ..results.concise import condense
+from ..results.fields import Level, has_title, name_field
+from ..results.payload import clean
+from ..results.text import from_base64
+from ..secrets import is_hidden, mask
+from ..tools.tool import Tool
+from ..values import Pending, at, put, to_json, to_text
+from .merging import as_written, recognized
+from .updates import Update
+
+_CHANGED = ("updated", "replaced")
+_Change = tuple[str, Any]
+"""A field's dotted path, and the value that it has now."""
+
+
+@dataclass(frozen=True)
+class Stakes:
+    """What a request's row holds. An approval is good only while that stays so."""
+
+    name: Any = None
+    replaced: tuple[_Change, ...] = ()
+
+    @classmethod
+    def of(cls, request: Request, found: Response | None) -> "Stakes | None":
+        target = request.endpoint.target
+        if not (found and target) or found.absent or isinstance(found.data, Pending):
+            return None
+        row = found.at(target.within)
+        replaced = _replaced(request, row) if target.role in _CHANGED else ()
+        return cls(_name(row) or _name(found.data), tuple(replaced))
+
+
+def in_words(
+    tool: Tool,
+    arguments: Mapping[str, Any],
+    requests: Sequence[Request],
+    rows: Sequence[Response | None],
+) -> str:
+    about = first_sentence(tool.definition["description"])
+    actions = [request.endpoint.action.rstrip(".") or about for request in requests]
+    what = ", then: ".join(dict.fromkeys(actions)) or about
+    spoken = {name.replace("_", " "): it for name, it in mask(dict(arguments)).items()}
+    sentences = [f"{what}, with {_pairs(spoken)}." if spoken else f"{what}."]
+    for number, (request, found) in enumerate(zip(requests, rows, strict=True), 1):
+        values = _sent(request)
+        if len(requests) > 1:
+            told = f", with {_pairs(values)}" if values else ""
+            sentences.append(f"Request {number}: {actions[number - 1]}{told}.")
+        elif others := _untold(values, tool, arguments):
+            sentences.append(f"It also sends {_pairs(others)}.")
+        sentences += _about_row(request, found, arguments)
+    return " ".join(sentences)
+
+
+def quoted(value: Any) -> str:
+    return _visible(to_json(value))
+
+
+def _visible(text: str) -> str:
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def _pairs(values: Mapping[str, Any]) -> str:
+    return "; ".join(f"{_label(name)} {_value(it)}" for name, it in values.items())
+
+
+def _label(name: str) -> str:
+    """The key of a map is the caller's text, or a row's."""
+    plain = all(c.isalnum() or c in "_-." for c in name.replace(" ", "", 3))
+    return name if name and plain and ". " not in name else quoted(name)
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(quoted, value)) or "none"
+    return quoted(value)
+
+
+def _sent(request: Request) -> dict[str, Any]:
+    """By wire name, without what the host injects."""
+    sent: dict[str, Any] = {}
+    for location in ("path", "query", "header", "cookie", "body"):
+        values = getattr(request, location)
+        if not isinstance(values, Mapping):
+            values = {} if values is None else {location: values}
+        for name, value in mask(dict(values)).items():
+            if f"{location}.{name}" not in request.endpoint.inject:
+                sent[f"{location}.{name}" if name in sent else name] = value
+    return sent
+
+
+def _untold(
+    values: Mapping[str, Any], tool: Tool, arguments: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Defaults, constants, and what earlier steps gave."""
+    slots = tool.entry.get("arguments", {})
+    told = {slots[name].get("name") for name in arguments if name in slots}
+    told |= {*arguments, *arguments.get("clear_fields", ())}
+    spread = [it for it in mask(dict(arguments)).values() if isinstance(it, dict)]
+    return {
+        name: value
+        for name, value in values.items()
+        if name not in told
+        and not any(name in it and it[name] == value for it in spread)
+        and (slots.keys() & arguments.keys() or value not in arguments.values())
+    }
+
+
+def _about_row(
+    request: Request, found: Response | None, arguments: Mapping[str, Any]
+) -> Iterator[str]:
+    target, stakes = request.endpoint.target, Stakes.of(request, found)
+    if found is None or target is None or isinstance(found.data, Pending):
+        return
+    if stakes is None:
+        gone = found.status == 404
+        yield "No such row was found." if gone else "Its row could not be read."
+        return
+    name = mask(stakes.name) if stakes.name else _sketch(found.at(target.within))
+    if name and [name] not in arguments.values() and name not in arguments.values():
+        yield f"{'It is within' if target.role == 'holder' else 'The row is'} {quoted(name)}."
+    if stakes.replaced:
+        yield f"It replaces {_pairs(dict(stakes.replaced))}."
+
+
+def _name(row: Any) -> Any:
+    if not isinstance(row, dict):
+        return None
+    row = mask(clean(row))
+    records = [row, *(row[key] for key in ("metadata", "data") if key in row)]
+    for record in (it for it in records if isinstance(it, dict)):
+        plain = [key for key, it in record.items() if not isinstance(it, dict | list)]
+        # Who wrote a comment does not say which one it is.
+        if (key := name_field(plain)) and (has_title(plain) or "body" not in plain):
+            return record[key]
+    return None
+
+
+def _sketch(row: Any) -> Any:
+    """For a row with no name, what a list would show of it."""
+    if not isinstance(row, dict):
+        return None
+    return condense([mask(clean(row))], Level.INSIDE_ROW)[0]
+
+
+def _replaced(request: Request, row: Any) -> Iterator[_Change]:
+    body, merge, target = request.body, request.endpoint.merge, request.endpoint.target
+    if merge and isinstance(known := recognized(merge, row), dict):
+        row = row | known | as_written(merge, known)
+        if isinstance(request, Update) and request.replaces_all:
+            body = dict.fromkeys(as_written(merge, known)) | body
+    for path in request.endpoint.base64:
+        row = put(row, path, from_base64, add=False)
+    if isinstance(body, list) and "json-patch" in request.endpoint.media_type:
+        paths = (to_text(at(it, "path")).strip("/").replace("/", ".") for it in body)
+        yield from ((p, it) for p in paths if (it := at(mask(row), p)) is not None)
+    elif not (isinstance(body, dict) and isinstance(row, dict)):
+        if row not in (None, body) and not isinstance(row, bytes):
+            yield "the content", mask(row)
+    elif merge is None and target and target.role == "replaced":
+        yield from _differences(dict.fromkeys(row) | body, row, mask(row), "")
+    else:
+        [inner, *others] = body.values() or [None]
+        # The body has an envelope that the row lacks.
+        if isinstance(inner, dict) and not others and body.keys().isdisjoint(row):
+            body = inner
+        yield from _differences(body, row, mask(row), "")
+
+
+def _differences(
+    body: dict[str, Any], row: dict[str, Any], shown: Any, place: str
+) -> Iterator[_Change]:
+    """`shown` is the row masked as a whole, since a field may make its neighbour secret."""
+    for name, value in body.items():
+        before = row.get(name)
+        seen = shown.get(name) if isinstance(shown, dict) else shown
+        if isinstance(value, dict) and isinstance(before, dict):
+            yield from _differences(value, before, seen, f"{place}{name}.")
+        elif before not in (None, "", [], value):
+            yield place + name, mask(value) if is_hidden(value) else seen
