@@ -16,13 +16,12 @@ from toolc.facts.resources import noun, noun_of
 from toolc.facts.rows import entity_schema, item_path
 from toolc.facts.secrets import makes_secret
 from toolc.openapi.schema import Schema
-from toolc.runtime.results.fields import Level
+from toolc.runtime.results.fields import Level, is_document
 from toolc.words import snake, split
 from toolc.workflows.model import Listing
 
 _LIST_KEYS = ("items", "columns", "rows", "total", "cursor")
 _RESERVED = frozenset({"ANY"})
-_TEXT_FIELDS = frozenset({"content", "contents", "diff", "log", "logs", "patch"})
 
 
 @dataclass(frozen=True)
@@ -146,13 +145,14 @@ class Shapes:
             "base64": tuple(sorted({*chosen.base64, *config.base64})),
             "reveal": tuple(sorted(set(reveal))),
         }
+        texts = (name for name in fields if fields[name].types == ("string",))
         return ShapeDesign(
             self._constants[entity],
             {key: value for key, value in arguments.items() if value},
             item=tuple(config.rename.get(name, name) for name in shown),
             row=tuple(config.rename.get(name, name) for name in _heads(row)),
             dropped=tuple(name for name in fields if name not in shown),
-            holds_text=bool(arguments["base64"]) or _holds_text(fields),
+            holds_text=bool(arguments["base64"]) or any(map(is_document, texts)),
         )
 
 
@@ -213,13 +213,6 @@ def _without(paths: list[str], dropped: tuple[str, ...]) -> tuple[str, ...]:
 
 def _heads(paths: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(path.partition(".")[0] for path in paths))
-
-
-def _holds_text(fields: Mapping[str, Schema]) -> bool:
-    return any(
-        schema.types == ("string",) and _TEXT_FIELDS.intersection(split(name)[-1:])
-        for name, schema in fields.items()
-    )
 
 
 def _unmatched_fields(

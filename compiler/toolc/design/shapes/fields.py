@@ -15,7 +15,6 @@ from toolc.workflows.model import Listing
 
 _DEEPEST = 3
 _TYPE_FIELDS = ("content_type", "media_type")
-_PICTURES = frozenset({"avatar", "icon", "image", "logo", "photo", "picture"})
 _FORMATS: Mapping[str, Kind] = {
     "date": "moment",
     "date-time": "moment",
@@ -60,33 +59,8 @@ class FieldRules:
 
     def choose(self, fields: Mapping[str, Schema], usage: Usage) -> Chosen:
         chosen = Chosen()
-        needed = self._handles(fields, usage.nouns)
         self._inspect(fields, "", usage.nouns, chosen)
-        if not usage.placed and any(map(_all_opaque, self.handles.values())):
-            # It may be any of the things whose id some tool requires.
-            needed += [n for n in chosen.drop if _is_own_id(n, fields, usage.nouns)]
-            chosen.drop = [name for name in chosen.drop if name not in needed]
-        kinds = kinds_of(fields)
-        opened = rules.is_wrapper(kinds)
-        if "number" in needed and "id" in fields and "id" not in needed:
-            chosen.drop.append("id")  # It would only be mistaken for the number.
-        # Only its value tells whether such a field holds a MIME type or a category.
-        undecided = [name for name in fields if snake(name) in _TYPE_FIELDS]
-        for name in (*chosen.drop, *chosen.names, *undecided):
-            kinds.pop(name, None)
-        named = [rules.without_id(path) for path in chosen.names if path in fields]
-        kinds |= dict.fromkeys(named, "entity")
-        links = [name for name in kinds if rules.role(name, kinds[name]) is Role.LINK]
-        # A search's hits, or rows with no id, have no read that would show their link.
-        is_loose = usage.searched or not rules.has_handle(fields)
-        hits = rules.addresses(kinds) if is_loose and not usage.placed else []
-        addresses = [*hits, *(name for name in links if self._is_address(name, usage))]
-        # A picture is noise, except in an answer about pictures.
-        addresses += [
-            name
-            for name in kinds
-            if split(name)[1:] == ("url",) and split(name)[0] in usage.nouns & _PICTURES
-        ]
+        needed = self._needed(fields, usage, chosen)
         own = [
             name
             for name in needed
@@ -95,11 +69,12 @@ class FieldRules:
         ]
         if not own:
             chosen.namesakes = self._namesakes(usage.nouns, chosen.drop)
+        opened, kinds = rules.is_wrapper(kinds_of(fields)), _undecided(fields, chosen)
+        needed += self._addresses(fields, kinds, usage)
         for level in (Level.ROW, Level.ITEM):
-            names = [*own, *rules.choose(kinds, level), *needed, *addresses]
             chosen.paths[level] = [
                 path
-                for name in dict.fromkeys(names)
+                for name in dict.fromkeys([*own, *rules.choose(kinds, level), *needed])
                 for path in self._paths(name, fields.get(name), opened, level)
             ]
         shown = {path.partition(".")[0] for path in chosen.paths[Level.ITEM]}
@@ -109,13 +84,36 @@ class FieldRules:
             if name not in shown and rules.role(name, kind) is not Role.NOISE
         ]
         if opened and not usage.read:
-            chosen.drop += [
-                f"{name}.{inner}"
-                for name in fields
-                for inner in fields_of(fields[name])
-                if inner == "content"
-            ]
+            chosen.drop += _echoes(fields, usage)
         return chosen
+
+    def _needed(
+        self, fields: Mapping[str, Schema], usage: Usage, chosen: Chosen
+    ) -> list[str]:
+        """The handles to show, which `chosen` then no longer drops."""
+        needed = self._handles(fields, usage.nouns)
+        if not usage.placed and any(map(_all_opaque, self.handles.values())):
+            # It may be any of the things whose id some tool requires.
+            needed += [n for n in chosen.drop if _is_own_id(n, fields, usage.nouns)]
+            chosen.drop = [name for name in chosen.drop if name not in needed]
+        if "number" in needed and "id" in fields and "id" not in needed:
+            chosen.drop.append("id")  # It would only be mistaken for the number.
+        return needed
+
+    def _addresses(
+        self, fields: Mapping[str, Schema], kinds: Mapping[str, Kind], usage: Usage
+    ) -> list[str]:
+        """The links that are facts of a row."""
+        # A search's hits, or rows with no id, have no read that would show their link.
+        is_loose = not usage.placed and (usage.searched or not rules.has_handle(fields))
+        links = [name for name in kinds if rules.role(name, kinds[name]) is Role.LINK]
+        # A picture is noise, except in an answer about pictures.
+        pictures = {f"{it}_url" for it in usage.nouns.intersection(rules.PICTURES)}
+        return [
+            *(rules.addresses(kinds) if is_loose else ()),
+            *(name for name in links if self._is_address(name, usage)),
+            *(name for name in kinds if snake(name) in pictures),
+        ]
 
     def _is_address(self, link: str, usage: Usage) -> bool:
         """Whether a link is a fact of a row: one that callers set, or a reference."""
@@ -139,8 +137,6 @@ class FieldRules:
         """The fields whose values some tool requires."""
         own = self._required_of(nouns)
         endings = {name.rpartition("_")[2] for name in own}
-        if "index" in endings:
-            endings.add("number")
         if not endings.isdisjoint(OPAQUE) and own.isdisjoint(map(snake, fields)):
             endings |= OPAQUE
         return [
@@ -192,9 +188,13 @@ class FieldRules:
         chosen: Chosen,
     ) -> None:
         """Finds UUIDs and base64, here and in the record's own parts."""
+        # The id of a record with no name is worth a listing, which may know one.
+        is_named = any(
+            rules.role(it, "plain") is Role.NAME or it == "label" for it in fields
+        )
         for name, schema in fields.items():
             kind = kind_of(schema)
-            is_own = _is_own_id(name, fields, nouns) and _has_name(fields)
+            is_own = _is_own_id(name, fields, nouns) and is_named
             if kind == "part" and not _is_entity(name, schema):
                 if path.count(".") < _DEEPEST - 1:
                     inner = fields_of(schema)
@@ -251,6 +251,22 @@ def kinds_of(fields: Mapping[str, Schema]) -> dict[str, Kind]:
     return {name: kind_of(schema) for name, schema in fields.items()}
 
 
+def _undecided(fields: Mapping[str, Schema], chosen: Chosen) -> dict[str, Kind]:
+    """The fields that are left to the rules, with a name in place of each UUID."""
+    # Only its value tells whether such a field holds a MIME type or a category.
+    by_value = (name for name in fields if snake(name) in _TYPE_FIELDS)
+    settled = {*chosen.drop, *chosen.names, *by_value}
+    kinds = {name: it for name, it in kinds_of(fields).items() if name not in settled}
+    named = (rules.without_id(path) for path in chosen.names if path in fields)
+    return kinds | dict.fromkeys(named, "entity")
+
+
+def _echoes(fields: Mapping[str, Schema], usage: Usage) -> list[str]:
+    """Long texts in a write's answer that its caller has just sent."""
+    sent = set(filter(rules.is_long_text, usage.written))
+    return [f"{n}.{it}" for n in fields for it in fields_of(fields[n]) if it in sent]
+
+
 def _is_own_id(
     name: str, fields: Mapping[str, Schema], nouns: AbstractSet[str]
 ) -> bool:
@@ -259,13 +275,6 @@ def _is_own_id(
     if last not in OPAQUE or not words:
         return last in OPAQUE
     return noun_of(tuple(words)) in nouns and OPAQUE.isdisjoint(map(snake, fields))
-
-
-def _has_name(fields: Mapping[str, Schema]) -> bool:
-    """If not, its own id is worth a listing, which may know a name for it."""
-    return any(
-        rules.role(name, "plain") is Role.NAME or name == "label" for name in fields
-    )
 
 
 @lru_cache(maxsize=16384)

@@ -54,6 +54,7 @@ def _ends(endings: str, start: str = "(^|_)") -> re.Pattern[str]:
 
 ENCODED_FIELDS = ("content", "contents", "data", "body")
 """What a sibling `encoding` speaks of."""
+PICTURES = words("avatar icon image logo photo picture")
 
 _FEW_SETTINGS = 4
 _RESOURCE_KEYS = frozenset(words("id type attributes relationships links meta"))
@@ -72,8 +73,9 @@ _MOMENT = _ends("at on date time timestamp created updated modified")
 _BOOKKEEPING = re.compile(
     r"(created|updated|modified|changed|pushed)(?P<when>_at|_on|_time|_date)?$"
 )
-_LONG_TEXT = _ends("body contents? text patch diff hunk logs? output readme html")
-_TEXT = _ends("description message notes? comment overview bio details?")
+_DOCUMENT = _ends("contents? diff logs? patch")
+_LONG_TEXT = _ends("body text hunk output readme html")
+_TEXT = _ends("description message notes? comment details?")
 _STATE = _ends(
     """state status(es)? phase conclusion result outcome priority severity level role
     errors? warnings? reason amount ^total price quantity balance ^(display_)?value
@@ -83,7 +85,7 @@ _PERSON = _ends("user author owner creator assignees? actor sender committer by"
 _NOISE = re.compile(
     r"(^|_)(avatars?|gravatar|icons?|thumb(nail)?s?|etag|mime_?type|node_id)(_|$)"
     r"|^(links|self|href|typename)$|^odata_|managed_fields|last_applied"
-    r"|(image|photo|picture|logo|poster|backdrop|profile|still|banner)_(path|urls?|\d+)$"
+    rf"|({'|'.join(PICTURES)})_(path|urls?|\d+)$"
 )
 _SETTING = re.compile(
     r"^(user_)?(has|can|allow|enable|use)_|(^|_)(permissions?|colou?r)$"
@@ -108,7 +110,12 @@ def is_uuid(value: Any) -> bool:
 
 
 def is_long_text(name: str) -> bool:
-    return _LONG_TEXT.search(spelled(name)) is not None
+    return is_document(name) or _LONG_TEXT.search(spelled(name)) is not None
+
+
+def is_document(name: str) -> bool:
+    """Whether a text may be so long that it has to be searched."""
+    return _DOCUMENT.search(spelled(name)) is not None
 
 
 @lru_cache(maxsize=8192)
@@ -229,7 +236,7 @@ def role(name: str, kind: Kind) -> Role:
         return Role.REFERENCE
     if name in _NAMES or name.endswith("_name"):
         return Role.NAME
-    if _LONG_TEXT.search(name) or _TEXT.search(name):
+    if is_long_text(name) or _TEXT.search(name):
         return Role.TEXT
     if kind == "link" or _LINK.search(name):
         return Role.LINK
