@@ -1,10 +1,14 @@
-"""Repeated writes through a proxy that breaks things, and one write from many tasks."""
+"""Repeated writes through a proxy that breaks things, and one write from many tasks.
+
+Fails if any write is made twice, or is swallowed: reported done, and not made.
+"""
 
 import asyncio
 import multiprocessing
 import os
 import random
 import shutil
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -12,22 +16,31 @@ from pathlib import Path
 
 import httpx2
 
-from tests.benchmarks.notes_api import build_notes
-from tests.support.packages import import_package
+from tests.benchmarks.notes_api import SPEC
+from tests.support.packages import build_package, import_package
 from tests.support.server import RESET, Answer, Server
 from tests.support.valkey import valkey
 
 WRITES = 1_000
+TURNS = 100
 TIMEOUT = 1.0
 FAULTS = {
     "none": 60,
     "429 before": 5,
     "503 before": 6,
     "reset before": 6,
+    "sign-in before": 3,
+    "denial before": 3,
+    "broken after": 3,
     "500 after": 8,
     "reset after": 8,
     "timeout after": 4,
     "kill -9 after": 3,
+}
+ODD_REPLIES = {
+    "sign-in": Answer(None, 303, {"Location": "/login"}),
+    "denial": {"id": "request-1", "success": False, "error": "Try later"},
+    "broken": Answer(b'{"title": "'),
 }
 processes = multiprocessing.get_context("spawn")
 
@@ -68,6 +81,8 @@ class FaultProxy:
             self.worker.kill()
         elif what == "none":
             return reply
+        elif what in ODD_REPLIES:
+            return ODD_REPLIES[what]
         return Answer(status=int(what)) if what.isdigit() else RESET
 
 
@@ -101,8 +116,47 @@ def through_faults(package, ledger):
     print(f"  results   {dict(endings.most_common())}")
     print(f"  writes tried               {len({number for number, _ in results})}")
     print(f"  made on the server         {len(made)}")
-    print(f"  duplicates                 {made.total() - len(made)}")
-    print(f"  reported done but not made {len(done - made.keys())}")
+    return tally(made.total() - len(made), len(done - made.keys()))
+
+
+def tally(duplicates, swallowed):
+    print(f"  duplicates {duplicates}, swallowed {swallowed}")
+    return duplicates + swallowed
+
+
+def meant_again(package, ledger):
+    """Writes that are meant twice, among retries: A, B, A, and `send_again`."""
+    chance, duplicates, swallowed = random.Random(2), 0, 0
+    with (
+        Server() as origin,
+        import_package(package).Toolbox(base_url=origin.url, ledger=ledger) as box,
+    ):
+        origin.on("*", lambda request: request.json)
+        for turn in map(str, range(TURNS)):
+            last, added = None, set()
+            for _ in range(10):
+                title, before = chance.choice("AB"), len(origin.requests)
+                if chance.random() < 0.5:
+                    tool, given = "notes_update_note", {"note_id": 1}
+                    meant = last != (tool, title)
+                else:
+                    tool, given = (
+                        "notes_create_note",
+                        {"send_again": chance.random() < 0.3},
+                    )
+                    meant = given["send_again"] or title not in added
+                    added.add(title)
+                given |= {"title": title, "dry_run": False}
+                result = box.call_sync(tool, given, turn_id=turn)
+                assert not result.is_error, result.text
+                sent = len(origin.requests) - before
+                duplicates += sent > meant
+                swallowed += sent < meant
+                last = (tool, title) if sent else last
+    print(
+        f"  {TURNS * 10} calls that set, add or add again: sent {len(origin.requests)}"
+    )
+    return tally(duplicates, swallowed)
 
 
 def drained(receiver):
@@ -139,22 +193,29 @@ def race(package, ledger):
     print(
         f"  {len(errors)} tasks in 2 processes: sent {len(origin.requests)}, errors {sum(errors)}"
     )
+    return tally(max(len(origin.requests) - 1, 0), int(not origin.requests))
+
+
+RUNS = (race, meant_again, through_faults)
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XDG_STATE_HOME"] = folder
-        package = build_notes(folder).path
+        paths = SPEC["paths"]
+        note = paths["/notes/{id}"]
+        update = note["get"] | paths["/notes"]["post"] | {"operationId": "updateNote"}
+        spec = SPEC | {"paths": paths | {"/notes/{id}": note | {"patch": update}}}
+        package = build_package(spec, folder, name="notes").path
         print("SQLite")
-        race(package, Path(folder, "raced.sqlite"))
-        through_faults(package, Path(folder, "faults.sqlite"))
-        if not shutil.which("valkey-server"):
+        faults = sum(run(package, Path(folder, run.__name__)) for run in RUNS)
+        if shutil.which("valkey-server"):
+            with valkey() as url:
+                print("Valkey")
+                faults += sum(run(package, url) for run in RUNS)
+        else:
             print("Valkey: skipped, as valkey-server is not on PATH")
-            return
-        with valkey() as url:
-            print("Valkey")
-            race(package, url)
-            through_faults(package, url)
+    sys.exit(f"{faults} writes were doubled or swallowed." if faults else 0)
 
 
 if __name__ == "__main__":

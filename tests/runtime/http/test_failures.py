@@ -182,14 +182,11 @@ def test_failure_under_http_200(body, fails):
     "response",
     [Response({"status": "error", "message": "No"}), Response({"error": "No"})],
 )
-def test_what_is_data_to_a_read_is_failure_to_a_write(response):
+def test_a_read_may_be_told_of_an_error_as_data(response):
     assert failure(response) is None
-    assert failure(response, of_write=True).code == "api_error"
-    assert failure(Response({"error": None}), of_write=True) is None
 
 
-def test_see_other_is_success_only_to_a_write():
-    assert failure(Response(status=303), of_write=True) is None
+def test_see_other_is_no_answer_to_a_read():
     assert failure(Response(status=303)).code == "redirected"
 
 

@@ -22,9 +22,16 @@ from .recording import role_of, traced
 from .redirects import follow
 from .retries import retried
 from .servers import Servers, with_query
+from .verdicts import verdict
 from .wire import Request
 
-_NOTHING_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
+_NOTHING_SENT = (
+    httpx2.ConnectError,
+    httpx2.ConnectTimeout,
+    httpx2.PoolTimeout,
+    httpx2.ProxyError,
+    httpx2.UnsupportedProtocol,
+)
 _PATH = re.compile(r"(?:[^/]*//[^/?]*)?([^?]*)")
 _trust = cache(httpx2.create_ssl_context)
 
@@ -96,7 +103,7 @@ class Transport:
                 **traced(request, self.shown_url(request), response),
             }
             journal.append(self._record, entry | exchange, call.secrets)
-        error = failure(response, of_write=endpoint.writes)
+        error = verdict(request, response) if endpoint.writes else failure(response)
         if error is None:
             return response
         error.message += self.auth.advice(endpoint, response.status, sent=bool(slots))

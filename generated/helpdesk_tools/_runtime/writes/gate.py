@@ -11,7 +11,7 @@ from typing import Any
 
 from .. import journal
 from ..calls import Approval, Invocation, Policy
-from ..errors import ToolError
+from ..errors import ToolError, clip
 from ..http.transport import Transport
 from ..http.wire import Request
 from ..secrets import MASK, mask
@@ -119,6 +119,7 @@ class Write:
             self._tool,
             self._before_write,
         )
+        performance.planned = list(rehearsal.writes)
         nothing_left = self._attempt.entry.steps and not rehearsal.writes
         if not self._tool.rehearses:
             await self._clear(rehearsal, [])
@@ -158,18 +159,35 @@ class Write:
         ending: dict[str, Any] = {}
         try:
             await attempt.announce()
-            result = await self._run(performance)
+            result = await self._carry_out(performance)
             if performance.doubt:
                 raise unknown_outcome("This call", performance.doubt, self._tool)
             if not before.completed_at:
                 ending = {"completed_at": time.time(), "made": performance.made}
             # A repeat of pending work runs again, with its writes replayed, to look.
-            if result.get("outcome") != PENDING:
+            if result.get("outcome") != PENDING and not performance.unfinished:
                 ending |= {"steps": [], "result": mask(result, self._call.secrets)}
             replayed = before.steps and not performance.writes
             return as_repeat(result, self._tool) if replayed else result
         finally:
             await attempt.finish(**ending)
+
+    async def _carry_out(self, performance: Performance) -> dict[str, Any]:
+        """What fails after the last write, such as a read or the result's layout, is a gap."""
+        try:
+            return await self._run(performance)
+        except Exception as problem:
+            if not (self._tool.entry and performance.has_made_all):
+                raise
+            logging.getLogger("toolc").debug("After the last write", exc_info=True)
+            said = problem.message if isinstance(problem, ToolError) else repr(problem)
+            performance.unfinished = True
+            return {
+                "ok": True,
+                "completed_steps": [s["action"] for s in self._attempt.entry.steps],
+                **performance.notes,
+                "missing": {"result": clip(mask(said, self._call.secrets))},
+            }
 
     def _audit(self, outcome: str, request: str | None = None) -> str:
         """Adds a line to the audit log, or gives the reason why it could not."""

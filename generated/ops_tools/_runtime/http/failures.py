@@ -1,5 +1,6 @@
 """Turns a reply that reports failure into an error with a next move."""
 
+import re
 from math import ceil
 from typing import Any
 
@@ -11,6 +12,10 @@ from .waits import retry_after
 
 _FIX = "If it names a value, correct that before you call again."
 _SAMPLE = 200
+_ABOUT_THE_CALL = re.compile(
+    r"(?i)(status_?)?code|status|msg|message|errors?|details?|path|time(stamp)?"
+    r"|(req(uest)?|trace|log)_?id"
+)
 _CODES = {
     401: "unauthorized",
     402: "forbidden",
@@ -57,35 +62,40 @@ _MOVES_BY_STATUS = {
 }
 
 
-def failure(response: Response, *, of_write: bool = False) -> ToolError | None:
-    status = response.status
-    # A write answers See Other once it is done, and a read Not Modified if it asked.
-    succeeded = status < 300 or status == (303 if of_write else 304)
-    if succeeded and not of_write and (unread := _unreadable(response)):
+def failure(response: Response) -> ToolError | None:
+    """Of a read, which answers Not Modified if it asked. `verdicts` judges a write."""
+    if response.status >= 300 and response.status != 304:
+        return refusal(response)
+    if unread := _unreadable(response):
         return unread
-    if succeeded and not _denies_success(response.data, of_write):
-        return None
-    said, wait = words_of(response), retry_after(response)
+    # A catalogue of codes gives the one that was asked for.
+    denied = denies_success(response.data)
+    is_asked = denied and response.step.endswith(f"/{response.data.get('code')}")
+    return refusal(response) if denied and not is_asked else None
+
+
+def answer_of(response: Response) -> str:
+    said = words_of(response)
+    return f"HTTP {response.status}{_destination(response)}" + (said and f": {said}")
+
+
+def refusal(response: Response) -> ToolError:
+    status, wait = response.status, retry_after(response)
     code = _CODES.get(status) or _CODES_BY_CLASS.get(status // 100, "server_error")
     if status == 403 and wait is not None:
         code = "rate_limited"
     retryable = code in ("rate_limited", "server_error") and status != 501
     if not (retryable or response.header("retry-after")):
         wait = None
-    answer = f"HTTP {status}{_destination(response)}" + (f": {said}" if said else "")
-    error = ToolError(
+    move = _MOVES_BY_STATUS.get(status, _MOVES[code])
+    return ToolError(
         code,
-        f"{response.step} answered {answer}. {_MOVES_BY_STATUS.get(status, _MOVES[code])}",
+        f"{response.step} answered {answer_of(response)}. {move}",
         retryable=retryable,
         status=status,
         step=response.step,
         retry_after_seconds=None if wait is None else ceil(wait),
     )
-    # Servers answer Found both after a write and in place of one.
-    in_doubt = status >= 500 or status == 302
-    in_doubt |= succeeded and _stated_class(response.data) == "5"
-    error.doubt = answer if in_doubt else ""
-    return error
 
 
 def _unreadable(response: Response) -> ToolError | None:
@@ -110,25 +120,34 @@ def _destination(response: Response) -> str:
     return f" (to {clip(mask(where))})" if where and response.status // 100 == 3 else ""
 
 
-def _denies_success(data: Any, of_write: bool) -> bool:
+def denies_success(data: Any) -> bool:
     """A record with an id, or with no explanation, only has such a field."""
-    if not isinstance(data, dict) or "id" in data:
+    if not isinstance(data, dict):
+        return False
+    if "jsonrpc" in data or data.keys() == {"id", "result", "error"}:
+        return bool(data.get("error")) and data.get("result") is None
+    if "id" in data:
         return False
     denied = any(data.get(key) is False for key in ("ok", "success", "Success"))
-    if "data" in data and data["data"] is None:
-        # APIs differ on their code for success, but none starts as HTTP's failures do.
-        failed = _stated_class(data) in ("4", "5") and bool(
-            {"msg", "message"} & {*data}
-        )
-        denied |= failed or bool(data.get("errors"))
-    if of_write:
-        # To a read, this may be the state of the thing that was asked about.
-        denied |= data.get("status") == "error" or list(data) == ["error"]
+    # Serializers differ on whether they write `data: null`.
+    has_null = "data" in data and data["data"] is None
+    if has_null or all(map(_ABOUT_THE_CALL.fullmatch, data)):
+        failed = stated_class(data) in ("4", "5") and bool({"msg", "message"} & {*data})
+        denied |= failed or (has_null and bool(data.get("errors")))
     explained = any(data[key] for key in data if SPEAKS_FOR_ITSELF.fullmatch(key))
     return denied and (explained or data.keys() <= {"ok", "success", "status"})
 
 
-def _stated_class(data: dict[str, Any]) -> str:
-    """The first digit of a `code` that an envelope gives in place of a status."""
-    code = data.get("code")
-    return str(code)[0] if isinstance(code, int) and code >= 300 else ""
+def stated_class(data: dict[str, Any]) -> str:
+    """The first digit of a code that an envelope gives in place of a status.
+
+    APIs differ on their code for success, but none starts as HTTP's failures do.
+    """
+    stated = (
+        str(data.get(key)) for key in ("code", "status", "statusCode", "status_code")
+    )
+    # A longer one, beside nothing but a `message`, may be a voucher's.
+    longest = 9 if {"data", "msg"} & {*data} else 3
+    return next(
+        (it[0] for it in stated if it.isdecimal() and 3 <= len(it) <= longest), ""
+    )

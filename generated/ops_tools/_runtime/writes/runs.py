@@ -17,6 +17,9 @@ from .ignored import ignored_values
 from .removals import Mark, marks_of_add, marks_of_removal
 from .repeats import unknown_outcome
 
+_PASSING = (None, 401, 408, 409, 429, 502, 503, 504)
+"""Around a write in doubt, these statuses are not the API's last word on it."""
+
 
 class _Writer(Sender):
     may_write = True
@@ -96,9 +99,21 @@ class Performance(_Writer):
         """What the writes are held to, if somebody approved them."""
         self.doubt: dict[str, Any] | None = None
         self.made: list[list[Mark]] = []
+        self.planned: list[Request] = []
+        self._has_failed = False
+        self.unfinished = False
+        """Whether every write was made, but the result could not be."""
+
+    @property
+    def has_made_all(self) -> bool:
+        open_ended = any(map(_is_for_each_row, self.planned))
+        done = len(self.writes) == len(self.planned) and not self._earlier
+        return done and self._has_written and not (open_ended or self._has_failed)
 
     async def write(self, request: Request) -> Response:
+        self._has_failed = True
         response = self._replayed(request) or await self._send(request)
+        self._has_failed = False
         self.made.append(marks_of_add(request, self.transport.url(request), response))
         if response.status == 202:
             self.pending()
@@ -116,19 +131,7 @@ class Performance(_Writer):
         sent = request
         if slot := endpoint.idempotency_slot:
             sent = request.filled({slot: attempt.idempotency_key()})
-        doubt = {"step": endpoint.key, "check_with": endpoint.check_with}
-        before = attempt.entry
-        await attempt.save(doubt={**doubt, "cause": "it is still waiting, or crashed"})
-        try:
-            response = await self.transport.send(sent, self.call)
-        except ToolError as error:
-            if not error.doubt:
-                await attempt.record(doubt=before.doubt)
-                raise
-            self.writes.append(request)
-            self.doubt = {**doubt, "cause": mask(error.doubt, echoes=True)}
-            await attempt.record(doubt=self.doubt, again=False)
-            raise unknown_outcome("This call", self.doubt, self._tool) from error
+        response = await self._exchange(sent)
         self.writes.append(request)
         step = {
             "request": digest(request.values),
@@ -141,16 +144,41 @@ class Performance(_Writer):
             await attempt.note_removed(marks_of_removal(request, url))
         return response
 
+    async def _exchange(self, request: Request) -> Response:
+        """The entry is in doubt for as long as the request is out."""
+        attempt, endpoint, before = self._attempt, request.endpoint, self._attempt.entry
+        doubt = {"step": endpoint.key, "check_with": endpoint.check_with}
+        await attempt.save(doubt={**doubt, "cause": "it is still waiting, or crashed"})
+        try:
+            return await self.transport.send(request, self.call)
+        except ToolError as error:
+            # An API that keeps replies by key would give the same one again. Where it
+            # may have the write and has not said so, the same key lets it tell.
+            status = error.details.get("status")
+            unread = error.doubt and not before.doubt and (status or 0) < 400
+            keeps_key = unread or ((error.doubt or before.doubt) and status in _PASSING)
+            answers = before.answers + (not keeps_key)
+            if not error.doubt:
+                await attempt.record(doubt=before.doubt, answers=answers)
+                raise
+            self.doubt = {**doubt, "cause": mask(error.doubt, self.call.secrets)}
+            await attempt.record(doubt=self.doubt, answers=answers, again=False)
+            raise unknown_outcome("This call", self.doubt, self._tool) from error
+
     def _hold_to_plan(self, request: Request) -> None:
         if self.approved is None:
             return
         for planned in self.approved:
             if _fits(planned.values, request.values):
                 # One that was planned for each row of a reply may be made for many.
-                if not any(EACH_ROW in value for value in pending_in(planned.values)):
+                if not _is_for_each_row(planned):
                     self.approved.remove(planned)
                 return
         raise _changed("what was approved")
+
+
+def _is_for_each_row(planned: Request) -> bool:
+    return any(EACH_ROW in value for value in pending_in(planned.values))
 
 
 def _fits(planned: Any, real: Any) -> bool:

@@ -1,0 +1,176 @@
+"""What the reply to a write shows: that it is done, was refused, or may have been made.
+
+A refusal may be sent again, so a reply is one only if it shows no sign of work done.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+from ..errors import ToolError, clip
+from ..response import Response
+from ..secrets import mask
+from ..values import count, leaves, to_json
+from .complaints import SPEAKS_FOR_ITSELF, words_of
+from .failures import answer_of, denies_success, refusal, stated_class
+from .wire import Request
+
+_NOT_TAKEN_UP = (501, 505, 511)
+"""The server errors that say that nothing was tried."""
+_SIGN_IN = re.compile(
+    r"(?i)(?<![a-z])((log|sign)[-_]?[io]n|sso|saml|o?auth(n|orize|enticate)?)(?![a-z])"
+)
+_NAMES_A_THING = re.compile(r"/(\d+|(?=[^/]*\d)[^/]{8,})/?$")
+_PAGE = re.compile(
+    r"(?i)\s*<(!doctype html|!--|(html|head|body|meta|script|form|div|br|h1|p)\b)"
+)
+_PASSWORD_FIELD = re.compile(r"(?i)type=[\"']?password")
+_FLAGS = ("ok", "success", "succeeded")
+_STATES = ("status", "result", "stat")
+_DONE = ("200", "201", "204", "created", "ok", "success", "true")
+_FAILED = {"error", "fail", "failed", "failure", "false"}
+_ENVELOPE = re.compile(
+    r"(?i).*(err|fail|invalid|reject|warn|detail|message|field|violation|trace|request"
+    r"|req_?id|correlation|meta|link).*"
+)
+_WORK_DONE = re.compile(
+    r"(?i)((num|total|rows|items|records)_?)?(applied|created|deleted|imported|inserted"
+    r"|processed|saved|sent|succeeded|success(ful|es)?|updated|written)(_?(count|ids|items))?"
+)
+_ID = re.compile(r"(.*_)?(uu)?id|.*[a-z]I[dD]")
+_MOST_COUNTED = 10**9
+"""A greater number under `created` is a time."""
+_DEEPEST = 3
+
+
+def verdict(request: Request, response: Response) -> ToolError | None:
+    """None if the write is done. Otherwise its `doubt` says why it may have been."""
+    status = response.status
+    if 300 <= status < 400:
+        return _of_redirect(request, response)
+    if status < 300 and (flaw := _flaw(request, response)):
+        return _unknown(response, f"the reply was HTTP {status}, but {flaw}")
+    own = _not_echoed(request, response.data)
+    if status < 300 and not _denies(own, is_echo=count(own) < count(response.data)):
+        return None
+    if _shows_work(own, answered_well=status < 300):
+        shown = clip(to_json(mask(response.data)), 600)
+        return _unknown(response, f"it reports a failure, and also work done: {shown}")
+    broke = status >= 499 and status not in _NOT_TAKEN_UP
+    if broke or status == 201 or (status < 300 and stated_class(own) == "5"):
+        return _unknown(response, answer_of(response))
+    return refusal(response)
+
+
+def _unknown(response: Response, cause: str) -> ToolError:
+    error = refusal(response)
+    error.doubt = cause
+    return error
+
+
+def _of_redirect(request: Request, response: Response) -> ToolError | None:
+    """Servers answer Found and See Other both after a write and in place of one."""
+    if response.status not in (302, 303):
+        # Not Modified: there was nothing to change.
+        return None if response.status == 304 else refusal(response)
+    try:
+        here = urlsplit(response.url)
+        there = urlsplit(urljoin(response.url, response.header("location") or ""))
+    except ValueError:
+        return _unknown(response, answer_of(response))
+    is_near = there.netloc == here.netloc
+    names_thing = bool(_NAMES_A_THING.search(there.path))
+    to_sign_in = _SIGN_IN.search(there.path if is_near else there.netloc + there.path)
+    if to_sign_in and not (names_thing or _SIGN_IN.search(request.endpoint.path)):
+        return refusal(response)
+    # It leads to a thing, or to the list that the write was sent to.
+    related = there.path.startswith(here.path) or here.path.startswith(there.path)
+    leads_on = (related and there.path.strip("/")) or (names_thing and not to_sign_in)
+    if response.status == 303 and is_near and leads_on:
+        return None
+    return _unknown(response, answer_of(response))
+
+
+def _flaw(request: Request, response: Response) -> str:
+    """What keeps a body under a status of success from being the API's answer."""
+    if response.stalled and response.media_type != "text/event-stream":
+        return f"it stalled after: {words_of(response, 200)}"
+    if response.broken and not response.cut:
+        return f"its JSON is broken: {words_of(response, 200)}"
+    # What stands between us and the API says 200. Only the API says Created or Accepted.
+    page = response.data if isinstance(response.data, str) else ""
+    foreign = "html" not in request.endpoint.accept or _PASSWORD_FIELD.search(page)
+    if response.status == 200 and _PAGE.match(page) and foreign:
+        return f"it is a web page, such as one to sign in on: {words_of(response)}"
+    return ""
+
+
+def _not_echoed(request: Request, data: Any) -> Any:
+    """Less what was sent: a test result that is stored as failed was stored all right."""
+    if not isinstance(data, dict) or "jsonrpc" in data:
+        return data
+    body = request.body if isinstance(request.body, Mapping) else {}
+    sent = {**request.path, **request.query, **body}
+    return {k: v for k, v in data.items() if k == "id" or sent.get(k, ...) != v}
+
+
+def _denies(data: Any, *, is_echo: bool) -> bool:
+    if not isinstance(data, dict):
+        return False
+    said = {key.lower(): value for key, value in data.items()}
+    flags = [str(said[key]).lower() for key in _FLAGS if key in said]
+    explained = any(data[key] for key in data if SPEAKS_FOR_ITSELF.fullmatch(key))
+    if is_echo and not explained:
+        return False
+    if denies_success(data) or "true" in flags:
+        return "true" not in flags
+    if "id" in said:
+        # A record's own fields tell of its state, and not of the call.
+        return "false" in flags and explained and not is_echo
+    rest = {
+        k: v
+        for k, v in data.items()
+        if not _is_envelope(k) and k.lower() not in _STATES
+    }
+    states = {str(said.get(key)).lower() for key in _STATES}
+    if "false" in flags or (explained and states & {"error", "false"}):
+        return True
+    if states & _FAILED:
+        # A job may have failed long before this write.
+        return not is_echo and rest.keys() <= {"data"}
+    errors = (said.get(key) for key in ("error", "errors", "errcode", "error_code"))
+    complains = any(any(leaves(it)) and it not in ("0", "none") for it in errors)
+    # Beside a thing that was made, errors are only warnings.
+    return complains and not (is_echo or any(leaves(rest)))
+
+
+def _shows_work(data: Any, *, answered_well: bool) -> bool:
+    for key, value, depth in _fields(data, 0):
+        is_count = isinstance(value, int) and 0 < value < _MOST_COUNTED
+        is_rows = isinstance(value, list) and bool(value)
+        counted = _WORK_DONE.fullmatch(key) and (is_count or is_rows)
+        part_done = depth and key in ("ok", "status") and str(value).lower() in _DONE
+        # The envelope's own `id` is that of the request.
+        is_id = value and _ID.fullmatch(key) and (depth or key != "id")
+        # Under a status of success, whatever looks made may have been.
+        looks_made = answered_well and (is_id or (is_rows and not depth))
+        if counted or part_done or looks_made:
+            return True
+    return False
+
+
+def _fields(data: Any, depth: int) -> Iterator[tuple[str, Any, int]]:
+    """Those that are not about the failure itself."""
+    if isinstance(data, list) and depth < _DEEPEST:
+        for row in data:
+            yield from _fields(row, depth + 1)
+    elif isinstance(data, dict) and depth <= _DEEPEST:
+        for key, value in data.items():
+            if _WORK_DONE.fullmatch(key) or not _is_envelope(key):
+                yield key, value, depth
+                yield from _fields(value, depth + 1)
+
+
+def _is_envelope(key: str) -> bool:
+    return bool(SPEAKS_FOR_ITSELF.fullmatch(key) or _ENVELOPE.fullmatch(key))
