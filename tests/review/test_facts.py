@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import yaml
 
 from tests.support.depot import Depot, run
 from tests.support.sketch import NAMED, NUMBER, TEXT, call, document, many
@@ -62,6 +63,26 @@ def test_every_tool_has_its_facts(shop):
             assert not (fact["source"] == "guess" and fact["sure"])
     assert {"rows", "paging"} <= {it["name"] for it in facts(shop, "listOrders")}
     assert "rows" not in {it["name"] for it in facts(shop, "getOrder")}
+
+
+def test_the_overrides_together_give_the_same_tools_and_leave_no_doubt(shop, tmp_path):
+    before = {tool["name"]: facts(shop, tool["name"]) for tool in tools(shop)}
+    config = json.loads(shop.config) | {"tools": {}}
+    for fact in (fact for found in before.values() for fact in found):
+        for key, entry in yaml.safe_load(fact["override"])["tools"].items():
+            assert entry == {fact["name"]: fact["value"]}
+            config["tools"].setdefault(key, {}).update(entry)
+    again = Depot(tmp_path)
+    again.spec, again.config = shop.spec, json.dumps(config)
+    built = again.build(traces=[again.traces()]).built
+    assert not [it for it in built.warnings if it.code.startswith("config")]
+    assert facts(again, "--unsure") == []
+    for tool in (tool for tool in tools(again) if tool["origin"] != "builtin"):
+        after = facts(again, tool["name"])
+        assert [it["value"] for it in after] == [
+            it["value"] for it in before[tool["name"]]
+        ]
+        assert {it["source"] for it in after} == {"config"}
 
 
 def test_doubts_come_worst_first_and_are_counted_and_reported(shop):

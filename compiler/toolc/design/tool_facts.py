@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
-import msgspec
-
 from toolc.design.model import Draft, Tool, Toolset
 from toolc.design.repeats import write_of
 from toolc.facts.model import Api, Fact, Facts, Source
@@ -36,7 +34,7 @@ class ToolFact:
 
     @property
     def override_line(self) -> str:
-        setting = f"{{{self.name}: {msgspec.json.format(msgspec.json.encode(self.value), indent=0).decode()}}}"
+        setting = f"{{{self.name}: {json.dumps(self.value, ensure_ascii=False)}}}"
         entries = (
             f"{json.dumps(key, ensure_ascii=False)}: {setting}" for key in self.keys
         )
@@ -90,7 +88,7 @@ def _of_tool(api: Api, tool: Tool) -> Iterator[ToolFact]:
     may_list = op.rows is not None or (op.effect == "read" and not op.facts.rows.sure)
     for name in (field.name for field in fields(Facts)):
         fact: Fact[Any] = getattr(op.facts, name)
-        said = fact.source == "config" or (may_list and name in _ALWAYS_FOR_A_LIST)
+        said = name in _ALWAYS_FOR_A_LIST and (may_list or fact.source == "config")
         if (fact.value or said) and (plain or name not in ("effect", "write")):
             yield of(name, fact, as_config(name, fact.value), (op.key,))
 
