@@ -218,17 +218,21 @@ def test_a_cursor_gives_every_row_once_and_no_paging_fields(api, path, wanted):
     assert "truncated" not in result
 
 
-@pytest.mark.parametrize("style", ["spring", "scim", "coded", "last_id", "tokens"])
-def test_a_page_is_not_taken_for_the_whole_list(api, style):
+@pytest.mark.parametrize("style", ["spring", "scim", "coded", "last_id"])
+def test_a_list_with_no_schema_is_read_whole(api, style):
     result = api(f"/bare/{style}")
-    assert (result["shown"], result.get("total", COUNT)) == (CAP, COUNT)
-    assert "own paging arguments" in result["next_step"]
+    assert (len(names_in(result)), result["total"]) == (COUNT, COUNT)
 
 
-def test_the_apis_own_token_stays_where_the_model_must_send_it(api):
-    token = api("/bare/tokens")["nextPageToken"]
+def test_tokens_that_never_run_out_prove_no_end(api):
+    result = api("/bare/tokens")
+    assert (result["shown"], result.get("total")) == (COUNT, None)
+    assert "cursor" not in api("/bare/tokens", cursor=result["cursor"])
+
+
+def test_the_apis_own_token_stays_an_argument_where_toolc_may_miss_it(api):
+    token = tokens("/", {})["nextPageToken"]
     assert names_in(api("/bare/tokens", page_token=token))[0] == f"r{CAP}"
-    assert "nextPageToken" not in api("/bare/tokens", max_results=2)
 
 
 def test_the_callers_own_last_page_is_not_the_total(api):

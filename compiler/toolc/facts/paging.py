@@ -92,6 +92,7 @@ class _Reply:
     """What the spec says that the answer holds beside its rows."""
 
     def __init__(self, op: parsed.Operation, rows: str) -> None:
+        self.is_undescribed = rows == ANYWHERE
         self._types = envelope_of(op)
         self._paths = names.about_list(self._types, rows)
 
@@ -145,7 +146,7 @@ def _cursor(
             following = reply.path((f"next{name}", *usual), *kinds)
             # With no size beside it and nothing to feed it, `after` is a filter.
             is_meant = name != "after" or not inputs.keys().isdisjoint(names.SIZE)
-            if following or (is_meant and not position):
+            if following or ((is_meant or reply.is_undescribed) and not position):
                 return given, following
     # An `offset` that is text, and that the reply gives, may be a count or a token.
     is_text = position and position.schema.types == ("string",)

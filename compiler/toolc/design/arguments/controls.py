@@ -62,10 +62,7 @@ def controls(draft: Draft, api: Api, shapes: Mapping[str, ShapeDesign | None]) -
 
 def may_list(op: Operation) -> bool:
     """A read whose answer the spec does not describe may turn out to be a list."""
-    schema = op.success.schema
-    unknown = schema is None or not (schema.types or schema.variants)
-    undescribed = unknown and op.method == "GET" and not is_text(op)
-    return op.rows is not None or (undescribed and not op.path.endswith("}"))
+    return op.facts.rows.value is not None
 
 
 def clears(draft: Draft, api: Api) -> bool:

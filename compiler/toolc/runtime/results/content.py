@@ -97,9 +97,11 @@ class Reader:
             rows = data
         if rows is not None:
             shown = await self._rows(view, rows, part)
-            # Where the rows end, the way on is whatever the envelope says.
-            paging = response.by_hand and not response.cursor_after(len(rows))
+            # Where toolc can go no further, the way on is whatever the reply says.
+            paging = bool(response.doubt) and not response.cursor_after(len(rows))
             facts = self._facts(without_rows(data, rows), part, paging=paging)
+            if response.unread:
+                facts["headers"] = mask(dict(response.unread), self.form.secrets)
             total = at(data, "total") if isinstance(data, dict) else None
             if isinstance(total, int | float) and response.total not in (None, total):
                 facts["total"] = clean(total)  # A sum, as it does not count the rows.
@@ -191,8 +193,10 @@ class Reader:
         facts = mask(clean(envelope), self.form.secrets, links=True)
         if self.form.detailed:
             return dict(facts)
-        said = facts if paging else without_paging(facts)
+        said = without_paging(facts)
         [shown] = condense([said], Level.ROW, wrapper=False)
+        if paging:
+            shown = shown | {k: it for k, it in facts.items() if said.get(k) != it}
         # A warning is shown whole, even from among the paging.
         for path, value in envelope_fields(facts).items():
             if value and is_warning(spelled(path)):

@@ -58,7 +58,8 @@ class Mover:
         given = [name for name, it in self._given.items() if it not in (None, "")]
         own = paging.page, paging.offset, paging.cursor, paging.after
         moves = names.MOVING_WORDS.union(names.PAGE, names.OFFSET, names.TOKEN)
-        return paging.by_hand and any(
+        is_offered = paging.by_hand or self._request.endpoint.paging is None
+        return is_offered and any(
             name in own or (name != paging.size and names.plain(name) in moves)
             for name in given
         )

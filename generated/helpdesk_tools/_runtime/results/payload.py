@@ -6,6 +6,7 @@ from functools import partial
 from math import isfinite
 from typing import Any
 
+from ..lists.names import PAGING_WORDS, ROWS, STATUS_FIELDS
 from ..values import at, listed, put
 from .concise import below
 from .fields import (
@@ -33,28 +34,13 @@ _NEVER = re.compile(r"0001-01-01T00:00:00(\.0+)?(Z|\+00:00)")
 """How typed languages write a time that is not set."""
 _DATA_KEY = re.compile(r"[A-Z][A-Z\d]*_[A-Z\d_]+|.*/.*")
 """A variable or a label, which says something by being there."""
-_PAGING_WORDS = frozenset(
-    words("""after at before continuation continue count counter current cursor cursors docs
-    elements empty end entries expand first from has hits href id index info is items kind
-    last limit link links max more next num number of offset page pageable pages pagination
-    paging per prev previous record records request result results schemas shards size skip sort
-    start to token took total uri url""")
-)
-"""A field of an envelope that is named in these alone is no part of the answer."""
 _PAGING_IF_NUMBER = words(
     "current docs elements entries from hits items record records results to"
 )
 _ABOUT_ROWS = words("meta metadata response_metadata")
-_USUAL_ROWS = words(
-    "content data docs edges entries entry hits items list records resources result results value"
-)
 _MOST_FACTS = 3
 _LEADS_ON = re.compile("links|next|pag(e|in)|prev|more|cursor|^(meta|ok)$|total_count")
 _BESIDE_ROWS = words("errors included link links warnings")
-_ENVELOPE_KEYS = frozenset(
-    words("""ok success status meta response_metadata links included errors messages code
-    msg""")
-)
 _SAYS_NOTHING = [
     *(("code", 0), ("code", 200), ("msg", "ok"), ("ok", True), ("success", True)),
     *(("incomplete_results", False), ("timed_out", False)),
@@ -157,7 +143,7 @@ def unwrap(data: Any, within: Sequence[str]) -> tuple[Any, dict[str, Any]]:
     """An item, and the rest of its envelope."""
     if not isinstance(data, dict) or "id" in data:
         return data, {}
-    own = [key for key in data if key not in _ENVELOPE_KEYS]
+    own = [key for key in data if key not in STATUS_FIELDS]
     if len(own) == 1 and (own[0] in ("d", "data", "result") or "ok" in data):
         within = (*within, *own)
     for key in within:
@@ -191,7 +177,7 @@ def find_rows(data: Any, paged: bool) -> str:
     rest = without_rows(data, at(data, lists[0]))
     if "id" in rest or name_field(rest):
         return ""
-    is_usual = spelled(lists[0].rpartition(".")[2]) in _USUAL_ROWS
+    is_usual = spelled(lists[0].rpartition(".")[2]).removeprefix("hydra_") in ROWS
     if paged or is_usual or lists[0].startswith("_embedded."):
         return lists[0] if len(without_paging(rest)) <= _MOST_FACTS else ""
     # The `limit` and `count` of a quota with its history are no paging.
@@ -310,5 +296,5 @@ def _is_paging(name: str, value: Any) -> bool:
         return isinstance(value, int)
     is_fact = name in ("id", "info", "result") or value_kind(value) == "moment"
     return not is_fact and (
-        name == "max_score" or _PAGING_WORDS.issuperset(name.split("_"))
+        name == "max_score" or PAGING_WORDS.issuperset(name.split("_"))
     )

@@ -150,7 +150,7 @@ class _Page:
         total = response.total if is_open else max(response.total or 0, held)
         if shown == held and not response.more:
             if response.by_hand:
-                return {"shown": shown}
+                return {"shown": shown, **({"total": total} if total else {})}
             # Fewer than the total is the last part of a list, reached by a cursor.
             return {} if total == held else {"shown": shown, "total": total}
         cursor = response.cursor_after(shown) if "cursor" in self.form.offers else None
@@ -166,7 +166,8 @@ class _Page:
             way = "The rest cannot be paged to: narrow the request with a filter"
         count = f"{shown} of {total}" if total else str(shown)
         others = "" if total else ", and there may be more"
-        self.advice.append(f"Showing {count} {key or 'rows'}{others}. {way}.")
+        showing = f"Showing {count} {key or 'rows'}{others}."
+        self.advice.append(" ".join(filter(None, (showing, response.doubt, f"{way}."))))
         extent = {"shown": shown, "total": total, "cursor": cursor}
         return {name: value for name, value in extent.items() if value is not None}
 

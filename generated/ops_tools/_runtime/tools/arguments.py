@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ..errors import ToolError, clip, nearest
+from ..lists.names import OFFSET, PAGE, SIZE, plain
 from ..secrets import mask
 from ..values import to_json
 from .readings import (
@@ -21,8 +22,6 @@ from .validators import Validator
 
 _MOST_PROBLEMS = 30
 _WALKED = ("properties", "required", "additionalProperties", "items")
-_PAGE_SIZE = re.compile(r"(?i)limit|per_?page|page_?size")
-_PAGE_START = re.compile(r"(?i)page(_?number)?|offset|skip")
 _WRAPPER = re.compile(r"(?i)arg.*|.*body|data|input|json|param.*|path|payload|query")
 _OPENS_JSON = re.compile(r'\s*(?:\{\s*"|\[\s*[\[{"])')
 _PATCH_SETS = ("add", "replace", "test")
@@ -238,7 +237,7 @@ class _Walk:
                 continue
             free = [other for other in properties if known.get(other) is None]
             moved = {}
-            if not prefix and "cursor" in properties and _PAGE_START.fullmatch(name):
+            if not prefix and "cursor" in properties and plain(name) in PAGE + OFFSET:
                 hint = "for later rows, pass the `cursor` of a cut result"
             elif isinstance(value, dict) and value and {*value} <= {*free}:
                 # Under a name such as `exclude`, the same fields mean something else.
@@ -261,7 +260,7 @@ class _Walk:
         """The likeliest argument, and whether it is sure: `min_age` is near `max_age`."""
         if len(self.problems) >= _MOST_PROBLEMS:
             return None
-        if "max_results" in free and _PAGE_SIZE.fullmatch(name):
+        if "max_results" in free and plain(name) in SIZE:
             return "max_results", True
         spellings = {} if prefix else self._checker.spellings
         names = {w: n for w, n in spellings.items() if n in free} | {n: n for n in free}
