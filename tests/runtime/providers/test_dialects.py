@@ -168,7 +168,8 @@ def test_with_strict_off_anthropic_gets_every_constraint():
     ("effect", "more", "hints"),
     [
         ("read", {}, (True, False, True, True)),
-        ("write", {}, (False, False, False, True)),
+        ("write", {}, (False, True, False, True)),
+        ("write", {"additive": True}, (False, False, False, True)),
         ("destructive", {"idempotent": True}, (False, True, True, True)),
     ],
 )
