@@ -20,7 +20,7 @@ from toolc.design.descriptions import arguments as argument_texts
 from toolc.design.descriptions.tools import Descriptions
 from toolc.design.endpoints import Wiring
 from toolc.design.model import Argument, Draft, Tool
-from toolc.design.related_tools import Neighbours
+from toolc.design.related_tools import RelatedTools
 from toolc.design.repeats import write_of
 from toolc.design.shapes.entities import ShapeDesign, output_schema
 from toolc.facts.creation import only_creates
@@ -76,14 +76,14 @@ class Definer:
         self,
         api: Api,
         prefix: str,
-        neighbours: Neighbours,
+        related: RelatedTools,
         wirings: Mapping[str, Wiring],
         shapes: Mapping[str, ShapeDesign | None],
     ) -> None:
         self.writer = SchemaWriter()
-        self._api, self._neighbours = api, neighbours
+        self._api, self._related = api, related
         self._wirings, self._shapes = wirings, shapes
-        self._descriptions = Descriptions(api, prefix, neighbours, shapes)
+        self._descriptions = Descriptions(api, prefix, related, shapes)
 
     def full(self, draft: Draft) -> Tool:
         """Within the limit for any tool."""
@@ -175,7 +175,7 @@ class Definer:
         if takes_name or encoded or _is_untyped_text(argument):
             schema = as_text(schema)
         elif argument.required:
-            source = self._neighbours.source(draft, argument, self._shapes)
+            source = self._related.source(draft, argument, self._shapes)
         about = argument_texts.about(argument, source, detail.text, encoded=encoded)
         written = self.writer.write(schema, argument.name, about, detail, detail.depth)
         extra: Json = {"x-source": source.tool} if source else {}

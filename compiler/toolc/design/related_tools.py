@@ -38,7 +38,7 @@ def _role(op: Operation, verb: str) -> str:
     return role if verb in _VERBS.get(role, ()) else ""
 
 
-class Neighbours:
+class RelatedTools:
     def __init__(self, drafts: Sequence[Draft], stems: Mapping[str, str]) -> None:
         """`stems` are the operations' own names, less the API's prefix."""
         self._stems = stems

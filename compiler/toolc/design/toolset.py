@@ -13,7 +13,7 @@ from toolc.design.endpoints import Wirer, Wiring
 from toolc.design.model import Draft, Toolset
 from toolc.design.operations import NamedOperations
 from toolc.design.origins import unlisted_origins
-from toolc.design.related_tools import Neighbours, required_handles
+from toolc.design.related_tools import RelatedTools, required_handles
 from toolc.design.shapes.entities import ShapeDesign, Shapes
 from toolc.design.stale import stale_config
 from toolc.design.surface import choose_surface
@@ -36,10 +36,10 @@ def design(
 ) -> Toolset:
     config, prefix, drafter = settings.config, named.prefix, Drafter(api, named)
     drafts = drafter.drafts(workflows)
-    neighbours = Neighbours(drafts, named.stems)
+    related = RelatedTools(drafts, named.stems)
     wirer = Wirer(api, config.inject, mined)
     wirings = {
-        key: wirer.wire(op, named.configs[key], neighbours.witness(op))
+        key: wirer.wire(op, named.configs[key], related.witness(op))
         for key, op in api.operations.items()
     }
     signatures = Signatures(api, wirings, lookups, named.configs)
@@ -52,7 +52,7 @@ def design(
     )
     shapes = {key: shaper.of(op) for key, op in api.operations.items()}
 
-    definer = Definer(api, prefix, neighbours, wirings, shapes)
+    definer = Definer(api, prefix, related, wirings, shapes)
     tools = [definer.full(draft) for draft in drafts]
     tools = choose_surface(
         prefix, tools, definer.brief, mined, centrality(api), named.locked.visible
@@ -81,7 +81,7 @@ def design(
         stems=named.stems,
         endpoints=endpoints,
         lookups={
-            listing: _lookup(listing, wirings, neighbours)
+            listing: _lookup(listing, wirings, related)
             for listing in _listings(drafts, shapes)
         },
         shapes=shapes,
@@ -108,9 +108,9 @@ def _listings(
 
 
 def _lookup(
-    listing: Listing, wirings: Mapping[str, Wiring], neighbours: Neighbours
+    listing: Listing, wirings: Mapping[str, Wiring], related: RelatedTools
 ) -> runtime.Lookup:
-    tool = neighbours.plain.get(listing.operation)
+    tool = related.plain.get(listing.operation)
     return runtime.Lookup(
         listing.noun,
         wirings[listing.operation].endpoint,

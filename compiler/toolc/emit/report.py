@@ -17,13 +17,13 @@ from toolc.facts.model import Api
 from toolc.runtime.providers.dialects import strict_grants
 from toolc.runtime.values import to_json
 from toolc.workflows.declared.references import walk
-from toolc.workflows.mined.findings import Edge
+from toolc.workflows.mined.findings import JudgedEdge
 from toolc.workflows.model import Field, Lookup, Row, Step
 
 _MOST_ROWS = 25
 _MOST_TO_CHECK = 10
 _MOST_SAMPLES = 3
-_MOST_NEIGHBOURS = 5
+_MOST_UNMERGED = 5
 _LEAST_TOGETHER = 3
 _ORIGINS = {
     "declared": "Declared",
@@ -97,7 +97,7 @@ def _surface(toolset: Toolset) -> Iterator[tuple[str, ...]]:
         )
 
 
-def _workflow(api: Api, draft: Draft, edges: Sequence[Edge]) -> _Workflow:
+def _workflow(api: Api, draft: Draft, edges: Sequence[JudgedEdge]) -> _Workflow:
     place = draft.workflow.place
     origin = _ORIGINS[draft.origin] + (f" at {code(place.portable)}" if place else "")
     steps = [_step_row(step, draft) for step in draft.workflow.steps]
@@ -123,7 +123,7 @@ def _step_row(step: Step, draft: Draft) -> tuple[str, ...]:
     return code(step.name), code(step.operation), runs, ", ".join(flows), evidence
 
 
-def _diagram(api: Api, draft: Draft, edges: Sequence[Edge]) -> Iterator[str]:
+def _diagram(api: Api, draft: Draft, edges: Sequence[JudgedEdge]) -> Iterator[str]:
     steps = draft.workflow.steps
     nodes = {step.name: f"s{n}" for n, step in enumerate(steps)}
     yield "input([arguments])"
@@ -145,7 +145,7 @@ def _diagram(api: Api, draft: Draft, edges: Sequence[Edge]) -> Iterator[str]:
     ]
     around = [edge for edge in around if edge.together >= _LEAST_TOGETHER]
     around.sort(key=lambda edge: (-edge.together, edge.target))
-    for n, edge in enumerate(around[:_MOST_NEIGHBOURS]):
+    for n, edge in enumerate(around[:_MOST_UNMERGED]):
         label = f"{edge.together}/{edge.episodes}, {edge.verdict}"
         yield f'{inside[edge.source]} -. "{label}" .-x n{n}("{_label(edge.target)}")'
 

@@ -45,6 +45,8 @@ MANNER = frozenset(
 )
 """Words that may stand before the verb."""
 
+_OPPOSITES = word_set("""activate:deactivate archive:restore attach:detach close:open close:reopen disable:enable
+    hide:show join:leave off:on pause:resume resume:suspend start:stop""")
 _SELDOM_NOUNS = word_set("list patch read set update watch")
 _COMPOUND_NOUNS = (("add", "on"), ("add", "ons"), ("send", "as"))
 _PHRASAL = re.compile(
@@ -112,3 +114,10 @@ def identifier_verb(words: tuple[str, ...]) -> str | None:
     if usual and usual[0] == verbs[0] and words[-1] not in sure:
         return usual[0]
     return next(iter(sure or usual or verbs), None)
+
+
+def opposites(verb: str) -> list[str]:
+    """The verbs that would undo it: `stop` for `start`, and `unpin` for `pin`."""
+    pairs = (pair.split(":") for pair in sorted(_OPPOSITES))
+    listed = [it for pair in pairs if verb in pair for it in pair if it != verb]
+    return [*listed, verb[2:] if verb.startswith("un") else f"un{verb}"]

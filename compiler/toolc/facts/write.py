@@ -11,7 +11,13 @@ from toolc.facts.model import Fact, Operation
 from toolc.facts.resources import noun
 from toolc.facts.routes import route
 from toolc.facts.rows import find_rows
-from toolc.facts.verbs import identifier_verb, identifier_words, leading_verb, sentence
+from toolc.facts.verbs import (
+    identifier_verb,
+    identifier_words,
+    leading_verb,
+    opposites,
+    sentence,
+)
 from toolc.openapi import model as parsed
 from toolc.runtime.endpoint import WriteKind
 from toolc.words import singular, split, word_set
@@ -30,8 +36,6 @@ _SETTLING = (_CHANGING | _REMOVING) - {"save"} | word_set(
     "activate archive assign close deactivate disable enable lock mark pause stop suspend"
 )
 _UPSERT = word_set("create update")
-_OPPOSITES = word_set("""activate:deactivate archive:restore attach:detach close:open close:reopen disable:enable
-    hide:show join:leave off:on pause:resume resume:suspend start:stop""")
 _AMOUNTS = word_set("amount count qty quantity")
 _POSITIONS = word_set("first head last latest newest next oldest top")
 
@@ -146,10 +150,7 @@ def _opposite(api: parsed.Api, op: parsed.Operation) -> parsed.Operation | None:
     """`stop` for `start`, or `unpin` for `pin`, if both are told of the same thing."""
     word = "".join(_last_words(op)[-1:])
     head, found, tail = op.path.rpartition(word) if word else ("", "", "")
-    pairs = (pair.split(":") for pair in sorted(_OPPOSITES))
-    others = [it for pair in pairs if word in pair for it in pair if it != word]
-    others.append(word[2:] if word.startswith("un") else f"un{word}")
-    for name in others if found else ():
+    for name in opposites(word) if found else ():
         if other := api.operations.get(f"{op.method} {head}{name}{tail}"):
             # A start that makes a job has no id of it to give, and its stop needs one.
             own, its = op.inputs.keys(), other.inputs.keys()

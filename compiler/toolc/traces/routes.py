@@ -18,7 +18,7 @@ from toolc.openapi.model import Parameter, Slot
 
 _PLAIN_WORD = re.compile(r"[a-z]{2,16}([-_][a-z]{2,16}){0,2}|v\d")
 _PATH_WORDS = frozenset(
-    {"basehead", "branch", "directory", "file", "filename", "filepath", "folder"}
+    {"branch", "directory", "file", "filename", "filepath", "folder"}
     | {"key", "object", "path", "prefix", "ref", "tag"}
 )
 _NO_SLASH = re.compile(r"\[\^[^\[\]]*\]|\(\?<?![^()]*\)|^/|/[a-z]*$")

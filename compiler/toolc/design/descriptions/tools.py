@@ -6,7 +6,7 @@ from itertools import islice
 from toolc.design.arguments.controls import is_text
 from toolc.design.descriptions import prose
 from toolc.design.model import Draft
-from toolc.design.related_tools import Neighbours
+from toolc.design.related_tools import RelatedTools
 from toolc.design.shapes.entities import ShapeDesign
 from toolc.facts.model import Api, Operation
 from toolc.facts.paging import paging_slots
@@ -35,11 +35,11 @@ class Descriptions:
         self,
         api: Api,
         prefix: str,
-        neighbours: Neighbours,
+        related: RelatedTools,
         shapes: Mapping[str, ShapeDesign | None],
     ) -> None:
         self._api, self._prefix = api, prefix
-        self._neighbours, self._shapes = neighbours, shapes
+        self._related, self._shapes = related, shapes
 
     def tool(self, draft: Draft, *, brief: bool) -> str:
         written = draft.config.description or draft.workflow.description
@@ -85,7 +85,7 @@ class Descriptions:
         said = prose.sentences(op.summary) or prose.sentences(op.description)
         if said and (" " in said[0] or not said[0].isascii()):
             return prose.clip(said[0], 180)
-        name = self._neighbours.plain.get(op.key, draft).name
+        name = self._related.plain.get(op.key, draft).name
         return prose.sentence(prose.spoken(name.removeprefix(f"{self._prefix}_")))
 
     def _deed(self, step: Step, draft: Draft) -> str:
@@ -121,14 +121,14 @@ class Descriptions:
     def _alternatives(self, draft: Draft, brief: bool) -> Iterator[str]:
         op = draft.anchor
         if draft.origin != "operation":
-            plain = self._neighbours.plain.get(op.key)
+            plain = self._related.plain.get(op.key)
             if plain and draft.wraps and len(draft.workflow.steps) > 1:
                 alone = f"the {prose.spoken(draft.anchor_step.name)}"
                 if op.effect != "read":
                     alone = self._quoted(op, draft)
                 yield f"For {alone} alone, use {plain.name}."
                 return
-        elif wider := self._neighbours.workflows.get(op.key):
+        elif wider := self._related.workflows.get(op.key):
             extra = [s for s in wider[0].workflow.steps if s.operation != op.key]
             if writes := [o for o in map(self._operation, extra) if o.effect != "read"]:
                 others = prose.series([self._quoted(o, draft) for o in writes[:3]])
@@ -137,11 +137,11 @@ class Descriptions:
             if shown := [s for s in extra if s.shown and not s.optional]:
                 yield f"To get {self._parts(wider[0], shown)} too, use {wider[0].name}."
                 return
-        role = self._neighbours.role(op)
+        role = self._related.role(op)
         for wanted, need in _NEEDS[role] if role or op.effect != "read" else ():
-            if sibling := self._neighbours.sibling(op, wanted):
+            if sibling := self._related.sibling(op, wanted):
                 # The context that wraps a read is the tool that a model has at hand.
-                wider = self._neighbours.workflows.get(sibling.anchor.key, [])
+                wider = self._related.workflows.get(sibling.anchor.key, [])
                 best = wider[0] if wider and wider[0].effect == "read" else sibling
                 yield f"{_about(need, sibling.anchor)}, use {best.name}."
                 if brief:

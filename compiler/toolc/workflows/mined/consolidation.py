@@ -10,17 +10,17 @@ from itertools import permutations
 
 from toolc.facts.model import Api, Operation
 from toolc.workflows.mined.decisions import Decisions
-from toolc.workflows.mined.graph import CallGraph, Link
+from toolc.workflows.mined.graph import CallGraph, Edge
 from toolc.workflows.mined.rules.contexts import find_contexts
 from toolc.workflows.mined.rules.lookups import (
-    Found,
+    MinedLookup,
     episodes_served,
     find_lookups,
     only_finds_ids,
 )
 from toolc.workflows.mined.rules.outcomes import Outcome, find_outcomes
-from toolc.workflows.mined.rules.plans import Member, Plan
 from toolc.workflows.mined.rules.polls import find_polls
+from toolc.workflows.mined.rules.proposals import Member, Proposal
 from toolc.workflows.mined.rules.reads import judge_read
 from toolc.workflows.mined.rules.writes import find_chains, judge_write
 
@@ -30,9 +30,9 @@ class Consolidation:
     graph: CallGraph
     polls: frozenset[Operation]
     outcomes: Mapping[Operation, Outcome]
-    lookups: Sequence[Found]
-    plans: Sequence[Plan] = ()
-    verdicts: Mapping[Link, str] = field(default_factory=dict)
+    lookups: Sequence[MinedLookup]
+    proposals: Sequence[Proposal] = ()
+    verdicts: Mapping[Edge, str] = field(default_factory=dict)
 
     @staticmethod
     def of(api: Api, graph: CallGraph) -> Consolidation:
@@ -42,99 +42,107 @@ class Consolidation:
             find_outcomes(graph),
             list(find_lookups(api, graph)),
         )
-        verdicts = {link: found._judge(link) for link in graph.links}
-        plans = find_contexts(graph, verdicts) + find_chains(graph, verdicts)
-        anchors = {plan.anchor for plan in plans}
-        plans += [
-            Plan(write, write) for write in found.outcomes if write not in anchors
+        verdicts = {edge: found._judge(edge) for edge in graph.edges}
+        proposals = find_contexts(graph, verdicts) + find_chains(graph, verdicts)
+        anchors = {proposal.anchor for proposal in proposals}
+        proposals += [
+            Proposal(write, write) for write in found.outcomes if write not in anchors
         ]
-        return replace(found, plans=plans, verdicts=verdicts)
+        return replace(found, proposals=proposals, verdicts=verdicts)
 
     @cached_property
     def _served(self) -> Counter[Operation]:
         return episodes_served(self.lookups)
 
-    def _judge(self, link: Link) -> str:
-        if link.source in self.polls or link.target in self.polls:
+    def _judge(self, edge: Edge) -> str:
+        if edge.source in self.polls or edge.target in self.polls:
             return "poll"
-        if link.source.effect == link.target.effect == "read":
-            verdict = judge_read(self.graph, link)
+        if edge.source.effect == edge.target.effect == "read":
+            verdict = judge_read(self.graph, edge)
             # Unlinked reads that always meet would be offered as a near miss.
             is_step = verdict in ("usual", "occasional", "unlinked")
             return (
                 "finds-ids"
-                if is_step and only_finds_ids(link, self.lookups, self._served)
+                if is_step and only_finds_ids(edge, self.lookups, self._served)
                 else verdict
             )
-        outcome = self.outcomes.get(link.source)
-        waited_on = [outcome.link.target] if outcome else []
+        outcome = self.outcomes.get(edge.source)
+        waited_on = [outcome.edge.target] if outcome else []
         listings = [
-            way.link.source
+            origin.edge.source
             for found in self.lookups
-            for way in found.ways
-            if way.link.target is link.target
+            for origin in found.sources
+            if origin.edge.target is edge.target
         ]
-        return judge_write(self.graph, link, [*self.polls, *waited_on, *listings])
+        return judge_write(self.graph, edge, [*self.polls, *waited_on, *listings])
 
     def decided(self, decisions: Decisions) -> Consolidation:
         outcomes = {
-            w: it for w, it in self.outcomes.items() if not decisions.rejects(it.link)
+            w: it for w, it in self.outcomes.items() if not decisions.rejects(it.edge)
         }
-        plans = [
-            plan
-            for plan in decisions.apply(self.graph, self.plans)
-            if len(plan.steps) > 1 or plan.anchor in outcomes
+        proposals = [
+            proposal
+            for proposal in decisions.apply(self.graph, self.proposals)
+            if len(proposal.steps) > 1 or proposal.anchor in outcomes
         ]
         kept = replace(
             self,
-            plans=sorted(plans, key=lambda plan: plan.anchor.key),
+            proposals=sorted(proposals, key=lambda proposal: proposal.anchor.key),
             outcomes=outcomes,
             lookups=[
-                it for it in self.lookups if not decisions.rejects(it.ways[0].link)
+                it for it in self.lookups if not decisions.rejects(it.sources[0].edge)
             ],
         )
         rejected = {
-            link: "rejected" for link in self.verdicts if decisions.rejects(link)
+            edge: "rejected" for edge in self.verdicts if decisions.rejects(edge)
         }
         return replace(
             kept, verdicts={**self.verdicts, **dict(kept._merges()), **rejected}
         )
 
-    def _merges(self) -> Iterator[tuple[Link, str]]:
-        """Later verdicts on a link are the more telling ones."""
-        for plan in self.plans:
-            for pair in permutations(plan.steps, 2):
-                if (link := self.graph.link(*pair)) in self.verdicts:
-                    yield link, "same-tool"
+    def _merges(self) -> Iterator[tuple[Edge, str]]:
+        """Later verdicts on an edge are the more telling ones."""
+        for proposal in self.proposals:
+            for pair in permutations(proposal.steps, 2):
+                if (edge := self.graph.edge(*pair)) in self.verdicts:
+                    yield edge, "same-tool"
         for found in self.lookups:
-            yield from ((way.link, "lookup") for way in found.ways)
-        for plan in self.plans:
+            yield from ((origin.edge, "lookup") for origin in found.sources)
+        for proposal in self.proposals:
             yield from (
-                (m.link, _rule(plan, m))
-                for m in plan.members
-                if m.operation in plan.steps
+                (m.edge, _rule(proposal, m))
+                for m in proposal.members
+                if m.operation in proposal.steps
             )
-        yield from ((outcome.link, "outcome") for outcome in self.outcomes.values())
+        yield from ((outcome.edge, "outcome") for outcome in self.outcomes.values())
 
     def pairs(self) -> Iterator[tuple[Operation, Operation]]:
         """All that is merged, in each way that config might name it."""
-        yield from ((link.source, link.target) for link, _ in self._merges())
-        yield from ((plan.anchor, step) for plan in self.plans for step in plan.steps)
+        yield from ((edge.source, edge.target) for edge, _ in self._merges())
+        yield from (
+            (proposal.anchor, step)
+            for proposal in self.proposals
+            for step in proposal.steps
+        )
 
-    def uses(self, plan: Plan) -> int:
+    def uses(self, proposal: Proposal) -> int:
         """The episodes that did, or would have, called this tool."""
-        usage = self.graph.profile.usage[plan.anchor]
-        return max(plan.uses, usage.as_anchor) if plan.members else usage.episodes
+        usage = self.graph.profile.usage[proposal.anchor]
+        return (
+            max(proposal.uses, usage.as_anchor) if proposal.members else usage.episodes
+        )
 
     def usage_left(self) -> Counter[Operation]:
         usage = self.graph.profile.usage
         absorbed: Counter[Operation] = Counter()
-        for plan in self.plans:
-            for step in plan.steps:
-                member = plan.member(step)
-                absorbed[step] += member.link.together if member else self.uses(plan)
+        for proposal in self.proposals:
+            for step in proposal.steps:
+                member = proposal.member(step)
+                absorbed[step] += (
+                    member.edge.together if member else self.uses(proposal)
+                )
         for outcome in self.outcomes.values():
-            absorbed[outcome.link.target] += outcome.link.together
+            absorbed[outcome.edge.target] += outcome.edge.together
         absorbed.update(self._served)
         return +Counter(
             {
@@ -145,9 +153,9 @@ class Consolidation:
         )
 
 
-def _rule(plan: Plan, member: Member) -> str:
-    if plan.anchor.effect != "read":
+def _rule(proposal: Proposal, member: Member) -> str:
+    if proposal.anchor.effect != "read":
         return "write-chain"
-    if member.link.row_flow:
+    if member.edge.row_flow:
         return "for-each"
     return "optional" if member.optional else "context"

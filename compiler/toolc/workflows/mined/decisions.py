@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from toolc.config.model import MinedConfig
 from toolc.diagnostics import Diagnostic, Place, suggest
 from toolc.facts.model import Api, Operation
-from toolc.workflows.mined.graph import CallGraph, Link
-from toolc.workflows.mined.rules.plans import Member, Plan
+from toolc.workflows.mined.graph import CallGraph, Edge
+from toolc.workflows.mined.rules.proposals import Member, Proposal
 from toolc.workflows.mined.rules.writes import chain_anchor
 
 Locate = Callable[..., Place]
@@ -57,27 +57,27 @@ class Decisions:
     def _warn(self, place: Place, message: str, next_step: str) -> None:
         self.warnings.append(Diagnostic("mined-entry", place, message, next_step))
 
-    def rejects(self, link: Link) -> bool:
+    def rejects(self, edge: Edge) -> bool:
         is_whole = (
-            link.source.effect == "write" and (link.source, None) in self._rejected
+            edge.source.effect == "write" and (edge.source, None) in self._rejected
         )
-        return is_whole or (link.source, link.target) in self._rejected
+        return is_whole or (edge.source, edge.target) in self._rejected
 
-    def apply(self, graph: CallGraph, plans: Iterable[Plan]) -> list[Plan]:
-        kept = list(plans)
+    def apply(self, graph: CallGraph, proposals: Iterable[Proposal]) -> list[Proposal]:
+        kept = list(proposals)
         for entry in self._entries:
-            if entry.verdict != "reject" and (link := self._link(graph, entry)):
-                kept = _with(kept, Member(link, entry.verdict == "optional"))
+            if entry.verdict != "reject" and (edge := self._link(graph, entry)):
+                kept = _with(kept, Member(edge, entry.verdict == "optional"))
         trimmed = (
             self._trimmed(p) for p in kept if (p.anchor, None) not in self._rejected
         )
-        return [plan for plan in trimmed if plan.anchor in plan.steps]
+        return [proposal for proposal in trimmed if proposal.anchor in proposal.steps]
 
-    def _link(self, graph: CallGraph, entry: _Entry) -> Link | None:
+    def _link(self, graph: CallGraph, entry: _Entry) -> Edge | None:
         source, target = entry.source, entry.target
         declare = "Declare the tool under `workflows` instead."
         if target is None or not graph.profile.together[source, target]:
-            met = [f"{link.source.key} -> {link.target.key}" for link in graph.links]
+            met = [f"{edge.source.key} -> {edge.target.key}" for edge in graph.edges]
             pair = f"{source.key} -> {target and target.key}"
             self._warn(
                 entry.place, f"No episode holds {pair}.", suggest(pair, met, declare)
@@ -89,18 +89,20 @@ class Decisions:
         elif entry.verdict == "optional" and effects != {"read"}:
             self._warn(entry.place, "Only a context has optional steps.", declare)
         else:
-            return graph.link(source, target)
+            return graph.edge(source, target)
         return None
 
-    def _trimmed(self, plan: Plan) -> Plan:
+    def _trimmed(self, proposal: Proposal) -> Proposal:
         """Without the rejected steps, and those that need their replies."""
-        out = {op for op in plan.operations if (plan.anchor, op) in self._rejected}
-        for member in plan.members:
-            link = member.link
-            needs = {it.source for it in (link, *member.also) if it.reads_reply}
-            if needs & out or (link.source, link.target) in self._rejected:
-                out.add(link.target)
-        return replace(plan, left_out=frozenset(out))
+        out = {
+            op for op in proposal.operations if (proposal.anchor, op) in self._rejected
+        }
+        for member in proposal.members:
+            edge = member.edge
+            needs = {it.source for it in (edge, *member.also) if it.reads_reply}
+            if needs & out or (edge.source, edge.target) in self._rejected:
+                out.add(edge.target)
+        return replace(proposal, left_out=frozenset(out))
 
     def idle_rejections(
         self, proposed: Iterable[tuple[str, str]]
@@ -117,23 +119,23 @@ class Decisions:
                 yield Diagnostic("mined-entry", entry.place, message, advice)
 
 
-def _with(plans: Sequence[Plan], member: Member) -> list[Plan]:
-    """The plans, with this member added to the one that it fits, or in a new one."""
-    link = member.link
-    is_context = link.source.effect == link.target.effect == "read"
-    anchor = link.source if is_context else chain_anchor(link, link.target)
+def _with(proposals: Sequence[Proposal], member: Member) -> list[Proposal]:
+    """The proposals, with this member added to the one that it fits, or in a new one."""
+    edge = member.edge
+    is_context = edge.source.effect == edge.target.effect == "read"
+    anchor = edge.source if is_context else chain_anchor(edge, edge.target)
 
-    def is_host(plan: Plan) -> bool:
+    def is_host(proposal: Proposal) -> bool:
         if is_context:
-            return plan.anchor is link.source
-        return plan.anchor.effect != "read" and link.source in plan.operations
+            return proposal.anchor is edge.source
+        return proposal.anchor.effect != "read" and edge.source in proposal.operations
 
-    host = next(filter(is_host, plans), Plan(link.source, anchor))
-    others = [plan for plan in plans if plan.anchor is not host.anchor]
-    if link.target is host.root:
+    host = next(filter(is_host, proposals), Proposal(edge.source, anchor))
+    others = [proposal for proposal in proposals if proposal.anchor is not host.anchor]
+    if edge.target is host.root:
         return [*others, replace(host, root_optional=member.optional)]
     members = {known.operation: known for known in host.members}
-    members[link.target] = replace(
-        members.get(link.target, member), optional=member.optional
+    members[edge.target] = replace(
+        members.get(edge.target, member), optional=member.optional
     )
     return [*others, replace(host, members=tuple(members.values()))]

@@ -4,13 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from toolc.diagnostics import Diagnostic
-from toolc.openapi.model import Slot
 from toolc.openapi.schema import Schema
 from toolc.workflows.model import Lookup, Workflow
 
 
 @dataclass(frozen=True, slots=True)
-class Edge:
+class JudgedEdge:
     """Two operations that ran together, and what was decided about them."""
 
     source: str
@@ -52,11 +51,9 @@ class Mined:
     polls: frozenset[str] = frozenset()
     slashes: frozenset[tuple[str, str]] = frozenset()
     """Operations, and path parameters of theirs that were seen to hold a path."""
-    slot_usage: Mapping[tuple[str, Slot], int] = field(default_factory=dict)
-    """Episodes that gave an operation's slot a value."""
     bodies: Mapping[str, Schema] = field(default_factory=dict)
     """The structure of each operation's successful replies."""
-    edges: tuple[Edge, ...] = ()
-    near_misses: tuple[Edge, ...] = ()
+    edges: tuple[JudgedEdge, ...] = ()
+    near_misses: tuple[JudgedEdge, ...] = ()
     """Edges that are worth a decision, and that `mined.accept` could merge."""
     warnings: tuple[Diagnostic, ...] = ()

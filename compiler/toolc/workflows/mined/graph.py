@@ -14,10 +14,16 @@ import networkx as nx
 from toolc.facts.model import Operation
 from toolc.openapi.model import Slot
 from toolc.openapi.schema import Schema
-from toolc.workflows.mined.profile.compatibility import fit, role_of
-from toolc.workflows.mined.profile.cooccurrences import Sighting
-from toolc.workflows.mined.profile.counts import Pair, Profile, Seen
-from toolc.workflows.mined.profile.flows import ELEMENT, Flow, Source, Target, carriers
+from toolc.workflows.mined.profile.compatibility import compatibility, role_of
+from toolc.workflows.mined.profile.cooccurrences import Cooccurrence
+from toolc.workflows.mined.profile.counts import Frequency, Pair, Profile
+from toolc.workflows.mined.profile.flows import (
+    ELEMENT,
+    Flow,
+    Source,
+    Target,
+    subject_slots,
+)
 
 MIN_EPISODES = 3
 USUALLY = 0.5
@@ -28,11 +34,11 @@ MOSTLY = 0.8
 """The share of episodes that must agree on how it does."""
 
 _Z = 1.28
-_NEIGHBOURS = 20
+_STRONGEST_EDGES = 20
 _LABELS = ("name", "title", "label", "description")
 """Free text, which often repeats an identifier but need not."""
 
-Sightings = Sequence[tuple[Sighting, Seen]]
+Cooccurrences = Sequence[tuple[Cooccurrence, Frequency]]
 
 
 def confidence(hits: int, trials: int) -> float:
@@ -44,8 +50,10 @@ def confidence(hits: int, trials: int) -> float:
     return (hits + _Z**2 / 2 - spread) / (trials + _Z**2)
 
 
-def _count(sightings: Sightings, holds: Callable[[Sighting], object]) -> int:
-    return sum(seen.episodes for sighting, seen in sightings if holds(sighting))
+def _count(
+    cooccurrences: Cooccurrences, holds: Callable[[Cooccurrence], object]
+) -> int:
+    return sum(frequency.episodes for it, frequency in cooccurrences if holds(it))
 
 
 def _crosses_map(schema: Schema | None, source: Source) -> bool:
@@ -60,21 +68,21 @@ def _crosses_map(schema: Schema | None, source: Source) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Link:
+class Edge:
     """Everything known of running `target` with `source`."""
 
     source: Operation
     target: Operation
     profile: Profile
-    sightings: Sightings
+    cooccurrences: Cooccurrences
 
     @cached_property
     def flows(self) -> Mapping[Flow, int]:
         """For each target, the likeliest origin, and the episodes that agree on it."""
         counts: dict[Target, Counter[Flow]] = defaultdict(Counter)
-        for sighting, seen in self.sightings:
-            for flow in filter(self._is_credible, sighting.flows):
-                counts[flow.target][flow] += seen.episodes
+        for it, frequency in self.cooccurrences:
+            for flow in filter(self._is_credible, it.flows):
+                counts[flow.target][flow] += frequency.episodes
         best = (self._likeliest(counts[t]) for t in sorted(counts, key=str))
         return {
             flow: counts[flow.target][flow]
@@ -87,7 +95,7 @@ class Link:
         if _crosses_map(self.source.success.schema, flow.source):
             return False
         varied = flow.target in self.profile.usage[self.target].varied
-        return varied or bool(fit(self.source, self.target, flow))
+        return varied or bool(compatibility(self.source, self.target, flow))
 
     def _likeliest(self, counts: Counter[Flow]) -> Flow:
         enough = 0.9 * max(counts.values())
@@ -97,7 +105,7 @@ class Link:
                 flow.source.slot is None,
                 flow.source.rows is not None,
                 flow.source.segment != 0,
-                -fit(self.source, self.target, flow),
+                -compatibility(self.source, self.target, flow),
                 -counts[flow],
                 flow.source.path.rpartition(".")[2] in _LABELS,
                 flow.source.path.count("."),
@@ -113,7 +121,7 @@ class Link:
     @cached_property
     def bindings(self) -> Mapping[Target, Source]:
         """The flows that hold often enough for code to rely on."""
-        total = _count(self.sightings, lambda _: True)
+        total = _count(self.cooccurrences, lambda _: True)
         bound = {}
         for (target, source), agreed in self.flows.items():
             given = self.given(target.slot)
@@ -137,24 +145,26 @@ class Link:
         return is_field and is_nested and self.target.effect != "read"
 
     def given(self, slot: Slot) -> int:
-        return _count(self.sightings, lambda sighting: slot in sighting.target_slots)
+        return _count(self.cooccurrences, lambda it: slot in it.target_slots)
 
     @cached_property
-    def agreeing(self) -> Sightings:
-        """The sightings in which the bindings held, those of seldom-set slots aside."""
-        total = _count(self.sightings, lambda _: True)
+    def agreeing(self) -> Cooccurrences:
+        """The cooccurrences in which the bindings held, those of seldom-set slots aside."""
+        total = _count(self.cooccurrences, lambda _: True)
         flows = {Flow(*binding) for binding in self.bindings.items()}
         usual = {
             flow for flow in flows if self.given(flow.target.slot) * 3 >= total * 2
         }
         needed = usual or flows
-        return [pair for pair in self.sightings if needed and needed <= pair[0].flows]
+        return [
+            pair for pair in self.cooccurrences if needed and needed <= pair[0].flows
+        ]
 
-    def count(self, holds: Callable[[Sighting], object]) -> int:
+    def count(self, holds: Callable[[Cooccurrence], object]) -> int:
         """Of the episodes that agree with the bindings and are fresh evidence."""
-        return _count(self.agreeing, lambda seen: not seen.carried and holds(seen))
+        return _count(self.agreeing, lambda it: not it.carried and holds(it))
 
-    def mostly(self, holds: Callable[[Sighting], object]) -> bool:
+    def mostly(self, holds: Callable[[Cooccurrence], object]) -> bool:
         return self.count(holds) >= MOSTLY * self.together
 
     @cached_property
@@ -174,7 +184,7 @@ class Link:
     @cached_property
     def defaults(self) -> Mapping[tuple[str, Slot], Any]:
         """Enum values that every episode chose, by operation key and slot."""
-        choices = [seen.choices for _, seen in self.agreeing]
+        choices = [frequency.choices for _, frequency in self.agreeing]
         if not choices or _count(self.agreeing, lambda _: True) < MIN_EPISODES:
             return {}
         common = sorted(frozenset.intersection(*choices), key=str)
@@ -189,7 +199,7 @@ class Link:
             for slot, parameter in self.target.inputs.items()
             if parameter.required
             and parameter.schema.default is None
-            and slot in carriers(self.target)
+            and slot in subject_slots(self.target)
             and slot not in bound
             and (self.target.key, slot) not in self.defaults
         )
@@ -198,8 +208,8 @@ class Link:
     def roles(self) -> Mapping[str, Flow]:
         """Those of the reply for which the target usually ran, once for each."""
         counts: Counter[Flow] = Counter()
-        for sighting, seen in self.agreeing:
-            counts.update(dict.fromkeys(sighting.roles, seen.episodes))
+        for it, frequency in self.agreeing:
+            counts.update(dict.fromkeys(it.roles, frequency.episodes))
         return {
             role_of(flow.source): flow
             for flow in sorted(filter(self._is_credible, counts), key=str)
@@ -224,10 +234,12 @@ class Link:
 class CallGraph:
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
-        sightings: dict[Pair, list[tuple[Sighting, Seen]]] = defaultdict(list)
-        for (source, target, sighting), seen in profile.sightings.items():
-            sightings[source, target].append((sighting, seen))
-        self._sightings = sightings
+        cooccurrences: dict[Pair, list[tuple[Cooccurrence, Frequency]]] = defaultdict(
+            list
+        )
+        for (source, target, it), frequency in profile.cooccurrences.items():
+            cooccurrences[source, target].append((it, frequency))
+        self._cooccurrences = cooccurrences
         self.operations = sorted(profile.usage, key=lambda operation: operation.key)
         self._graph: nx.DiGraph[Operation] = nx.DiGraph()
         self._graph.add_nodes_from(self.operations)
@@ -248,27 +260,27 @@ class CallGraph:
             ranked = sorted(weight, key=lambda target: (-weight[target], target.key))
             for rank, target in enumerate(ranked):
                 is_much_of_target = weight[target] * 4 >= profile.usage[target].episodes
-                if rank < _NEIGHBOURS or is_much_of_target:
+                if rank < _STRONGEST_EDGES or is_much_of_target:
                     yield source, target
 
-    def link(self, source: Operation, target: Operation) -> Link:
+    def edge(self, source: Operation, target: Operation) -> Edge:
         """Of any two operations, even ones that never met."""
-        edge = self._graph.get_edge_data(source, target, {})
-        if "link" not in edge:
-            sightings = self._sightings.get((source, target), ())
-            edge["link"] = Link(source, target, self.profile, sightings)
-        link: Link = edge["link"]
-        return link
+        data = self._graph.get_edge_data(source, target, {})
+        if "edge" not in data:
+            cooccurrences = self._cooccurrences.get((source, target), ())
+            data["edge"] = Edge(source, target, self.profile, cooccurrences)
+        edge: Edge = data["edge"]
+        return edge
 
-    def links_from(self, source: Operation) -> list[Link]:
+    def edges_from(self, source: Operation) -> list[Edge]:
         """Strongest first."""
-        return [self.link(source, target) for target in self._graph.successors(source)]
+        return [self.edge(source, target) for target in self._graph.successors(source)]
 
-    def links_to(self, target: Operation) -> list[Link]:
+    def edges_to(self, target: Operation) -> list[Edge]:
         return [
-            self.link(source, target) for source in self._graph.predecessors(target)
+            self.edge(source, target) for source in self._graph.predecessors(target)
         ]
 
     @property
-    def links(self) -> list[Link]:
-        return [self.link(*pair) for pair in self._graph.edges]
+    def edges(self) -> list[Edge]:
+        return [self.edge(*pair) for pair in self._graph.edges]

@@ -12,13 +12,13 @@ from toolc.traces.read import Progress, read_episodes
 from toolc.workflows.inferred.contexts import infer_contexts
 from toolc.workflows.mined.consolidation import Consolidation
 from toolc.workflows.mined.decisions import Decisions, Locate
-from toolc.workflows.mined.edges import edge_of, near_misses
 from toolc.workflows.mined.findings import Mined
 from toolc.workflows.mined.graph import CallGraph
 from toolc.workflows.mined.privacy import in_spec_words, own_hosts
 from toolc.workflows.mined.profile.counts import Profile
 from toolc.workflows.mined.rules.lookups import lookups_of
 from toolc.workflows.mined.steps import workflow_of
+from toolc.workflows.mined.verdicts import judged_edge, near_misses
 
 
 def mine(
@@ -41,34 +41,34 @@ def mine(
     final = proposed.decided(decisions)
     idle = decisions.idle_rejections(_rejectable(api, proposed))
     usage = {op.key: profile.usage[op] for op in graph.operations}
-    edges = {
-        link: edge_of(link, v) for link, v in final.verdicts.items() if link.together
+    judged = {
+        edge: judged_edge(edge, v)
+        for edge, v in final.verdicts.items()
+        if edge.together
     }
     return Mined(
         episodes=profile.episodes,
         calls=tally.calls,
         unmatched=in_spec_words(tally.unmatched, api),
         workflows=tuple(
-            workflow_of(plan, final.outcomes, config.inject) for plan in final.plans
+            workflow_of(proposal, final.outcomes, config.inject)
+            for proposal in final.proposals
         ),
         lookups=lookups_of(api, final.lookups),
         usage={op.key: count for op, count in final.usage_left().items()},
-        workflow_usage={plan.anchor.key: final.uses(plan) for plan in final.plans},
+        workflow_usage={
+            proposal.anchor.key: final.uses(proposal) for proposal in final.proposals
+        },
         tool_use={key: it.as_anchor for key, it in usage.items() if it.as_anchor},
         polls=frozenset(poll.key for poll in final.polls),
         slashes=frozenset(tally.slashes),
-        slot_usage={
-            (key, slot): it.slots[slot]
-            for key, it in usage.items()
-            for slot in sorted(it.slots, key=str)
-        },
         bodies={
             k: Schema.of(it.body.as_schema())
             for k, it in usage.items()
             if it.body.types
         },
-        edges=tuple(edges.values()),
-        near_misses=tuple(edges[link] for link in near_misses(final.verdicts)),
+        edges=tuple(judged.values()),
+        near_misses=tuple(judged[edge] for edge in near_misses(final.verdicts)),
         warnings=(*tally.warnings, *decisions.warnings, *idle),
     )
 

@@ -13,7 +13,8 @@ from toolc.openapi.model import Slot
 from toolc.words import singular, split, word_set
 from toolc.workflows.mined.profile.flows import Flow, Source
 
-_NEUTRAL = IDENTIFIER_WORDS | word_set("attribute code data iid item no result value")
+IDENTIFIERS = IDENTIFIER_WORDS | word_set("code iid no")
+_NEUTRAL = IDENTIFIERS | word_set("attribute data item result value")
 _SYNONYMS = {"idx": "number", "iid": "number", "index": "number", "no": "number"}
 _ROLES = word_set(
     """actor approver assignee author buyer by creator lead manager owner parent
@@ -23,7 +24,7 @@ _ROLES = word_set(
 _SOMEONE = re.compile(r"(?:admin|ant|ee|ent|er|ian|identity|ist|or|profile|staff)$")
 
 
-class Fit(IntEnum):
+class Compatibility(IntEnum):
     NONE = 0
     POSSIBLE = 1
     THING = 2
@@ -46,25 +47,33 @@ def collides(text: str) -> bool:
 
 
 @lru_cache(maxsize=1 << 16)
-def fit(earlier: Operation, later: Operation, flow: Flow) -> Fit:
+def compatibility(earlier: Operation, later: Operation, flow: Flow) -> Compatibility:
     target, source = flow
     if source.segment:
-        return Fit.POSSIBLE if target.slot.location == "path" else Fit.NONE
+        return (
+            Compatibility.POSSIBLE
+            if target.slot.location == "path"
+            else Compatibility.NONE
+        )
     ours = _words(f"{target.slot.name or ''} {target.inner}")
     theirs = _words(source.slot.name or "" if source.slot else _leaf(source))
     if ours == theirs and not _NEUTRAL.issuperset(ours):
-        return Fit.EXACT
+        return Compatibility.EXACT
     wanted = _slot_things(later, target.slot) | set(ours) - _NEUTRAL
     offered = _things(earlier, source)
     same_identifier = _identifier(ours) == _identifier(theirs)
     if not (source.slot or _NEUTRAL.intersection(theirs[-1:]) or not source.path):
-        return Fit.POSSIBLE if set(theirs) <= wanted else Fit.NONE
+        return Compatibility.POSSIBLE if set(theirs) <= wanted else Compatibility.NONE
     if wanted & offered:
-        return Fit.EXACT if same_identifier else Fit.THING
+        return Compatibility.EXACT if same_identifier else Compatibility.THING
     # Kinds of thing may share one numbering, but each has ids of its own.
     shares_numbers = same_identifier and _identifier(ours) == "number"
     is_role = source.rows is None and _can_play(wanted, offered & _ROLES)
-    return Fit.POSSIBLE if is_role or (source.slot and shares_numbers) else Fit.NONE
+    return (
+        Compatibility.POSSIBLE
+        if is_role or (source.slot and shares_numbers)
+        else Compatibility.NONE
+    )
 
 
 def _can_play(things: set[str], roles: set[str]) -> bool:

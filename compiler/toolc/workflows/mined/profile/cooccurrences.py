@@ -7,8 +7,14 @@ from toolc.facts.model import Operation
 from toolc.openapi.model import Slot
 from toolc.openapi.schema import ANY, Schema
 from toolc.runtime.values import at
-from toolc.workflows.mined.profile.compatibility import collides, fit, role_of
-from toolc.workflows.mined.profile.flows import ELEMENT, Flow, Target, carriers, text_of
+from toolc.workflows.mined.profile.compatibility import collides, compatibility, role_of
+from toolc.workflows.mined.profile.flows import (
+    ELEMENT,
+    Flow,
+    Target,
+    subject_slots,
+    text_of,
+)
 from toolc.workflows.mined.profile.structure import fields_of
 from toolc.workflows.mined.profile.uses import Choices, Use
 from toolc.workflows.model import Comparison, Constant, Row
@@ -34,7 +40,7 @@ class RowUse(NamedTuple):
     """A read in between gave the value unasked, so nobody had to find it in the list."""
 
 
-class Sighting(NamedTuple):
+class Cooccurrence(NamedTuple):
     flows: frozenset[Flow]
     roles: frozenset[Flow]
     """The reply's roles, such as assignee and reporter, that any call was about."""
@@ -55,9 +61,9 @@ class Sighting(NamedTuple):
     """The target ran as a step inside one of toolc's tools."""
 
 
-def sight(
+def cooccurrence_of(
     sources: Sequence[Use], targets: Sequence[Use], episode: Sequence[Use]
-) -> tuple[Sighting, Choices] | None:
+) -> tuple[Cooccurrence, Choices] | None:
     """The closest tie between calls of two operations, if they share any value."""
     pairs = [
         (source, target, flows)
@@ -70,14 +76,14 @@ def sight(
     source, target, flows = max(pairs, key=_closeness) if pairs[1:] else pairs[0]
     first, last = sorted((source.position, target.position))
     between = episode[first + 1 : last] if target.operation.effect != "read" else ()
-    sighting = Sighting(
+    cooccurrence = Cooccurrence(
         flows,
         frozenset(
             f for it, _, tie in pairs if it is source for f in tie if role_of(f.source)
         ),
         frozenset(_row_uses(source, targets, flows, episode[first + 1 : last], target)),
-        carriers(source.operation).intersection(source.call.arguments),
-        carriers(target.operation).intersection(target.call.arguments),
+        subject_slots(source.operation).intersection(source.call.arguments),
+        subject_slots(target.operation).intersection(target.call.arguments),
         source.position < target.position,
         _write_between(source, target),
         frozenset(u.operation.key for u in between if u.operation.effect == "read"),
@@ -87,7 +93,7 @@ def sight(
         len(target.calls) > 1,
         target.call.role == "step",
     )
-    return sighting, source.choices | target.choices
+    return cooccurrence, source.choices | target.choices
 
 
 def _flows(source: Use, target: Use) -> Iterator[tuple[Flow, int]]:
@@ -105,7 +111,9 @@ def _flows(source: Use, target: Use) -> Iterator[tuple[Flow, int]]:
             if is_partial and origin.rows is None:
                 continue
             flow = Flow(into, origin)
-            if not collides(text) or fit(source.operation, target.operation, flow):
+            if not collides(text) or compatibility(
+                source.operation, target.operation, flow
+            ):
                 yield flow, row
 
 

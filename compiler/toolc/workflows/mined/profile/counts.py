@@ -11,7 +11,7 @@ from toolc.openapi.model import Slot
 from toolc.traces.calls import Episode
 from toolc.words import singular, split
 from toolc.workflows.mined.profile.background import tenancies
-from toolc.workflows.mined.profile.cooccurrences import Sighting, sight
+from toolc.workflows.mined.profile.cooccurrences import Cooccurrence, cooccurrence_of
 from toolc.workflows.mined.profile.flows import Target
 from toolc.workflows.mined.profile.states import State, states
 from toolc.workflows.mined.profile.structure import Structure
@@ -33,7 +33,7 @@ _CHANCE = 0.1
 
 
 @dataclass(slots=True)
-class Seen:
+class Frequency:
     """The episodes in which two operations met in one and the same way."""
 
     episodes: int
@@ -111,10 +111,10 @@ class Profile:
         default_factory=lambda: defaultdict(Counter)
     )
     """What a read reported of the work of the write before it."""
-    sightings: dict[tuple[Operation, Operation, Sighting], Seen] = field(
+    cooccurrences: dict[tuple[Operation, Operation, Cooccurrence], Frequency] = field(
         default_factory=dict
     )
-    _kinds: dict[Sighting, Sighting] = field(default_factory=dict)
+    _interned: dict[Cooccurrence, Cooccurrence] = field(default_factory=dict)
     _survivors: int = 0
     _tenancies: set[str] = field(default_factory=set)
 
@@ -144,7 +144,7 @@ class Profile:
                 self.before_write.update((operation, to) for to in by_operation)
         self._add_states(uses)
         self._add_pairs(by_operation, uses)
-        if len(self.sightings) > max(_ROOM, 2 * self._survivors):
+        if len(self.cooccurrences) > max(_ROOM, 2 * self._survivors):
             self._forget_chance_meetings()
 
     def _add_states(self, uses: Sequence[Use]) -> None:
@@ -167,9 +167,13 @@ class Profile:
             rarer = min(self.usage[source].episodes, self.usage[target].episodes)
             return met >= _CHANCE * rarer
 
-        self.sightings = {k: it for k, it in self.sightings.items() if matters(*k[:2])}
-        self._kinds = {sighting: sighting for _, _, sighting in self.sightings}
-        self._survivors = len(self.sightings)
+        self.cooccurrences = {
+            k: it for k, it in self.cooccurrences.items() if matters(*k[:2])
+        }
+        self._interned = {
+            cooccurrence: cooccurrence for _, _, cooccurrence in self.cooccurrences
+        }
+        self._survivors = len(self.cooccurrences)
 
     def _add_pairs(
         self, by_operation: Mapping[Operation, Sequence[Use]], uses: Sequence[Use]
@@ -181,11 +185,15 @@ class Profile:
         for source, target in permutations(by_operation, 2):
             (self.together if chosen[target] else self.carried)[source, target] += 1
             targets = chosen[target] or by_operation[target]
-            if found := sight(by_operation[source], targets, uses):
-                sighting, choices = found
-                # Equal sightings recur among many pairs, and are kept once.
-                key = source, target, self._kinds.setdefault(sighting, sighting)
-                seen = self.sightings.setdefault(key, Seen(0, choices))
-                seen.episodes += 1
-                if seen.choices != choices:
-                    seen.choices &= choices
+            if found := cooccurrence_of(by_operation[source], targets, uses):
+                cooccurrence, choices = found
+                # Equal cooccurrences recur among many pairs, and are kept once.
+                key = (
+                    source,
+                    target,
+                    self._interned.setdefault(cooccurrence, cooccurrence),
+                )
+                frequency = self.cooccurrences.setdefault(key, Frequency(0, choices))
+                frequency.episodes += 1
+                if frequency.choices != choices:
+                    frequency.choices &= choices

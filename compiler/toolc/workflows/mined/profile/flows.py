@@ -71,7 +71,7 @@ Offers = Mapping[str, list[tuple[Source, int]]]
 
 
 @cache
-def carriers(operation: Operation) -> frozenset[Slot]:
+def subject_slots(operation: Operation) -> frozenset[Slot]:
     """The slots that say what a call is about: no paging, switches or credentials."""
     return frozenset(
         slot
@@ -95,7 +95,7 @@ def text_of(value: Any) -> str:
 def targets(call: Call) -> list[tuple[Target, str]]:
     found: list[tuple[Target, str]] = []
     for slot, value in call.arguments.items():
-        if slot not in carriers(call.operation):
+        if slot not in subject_slots(call.operation):
             continue
         leaves = _leaves(value, call.operation.inputs[slot].schema)
         found += [(Target(slot, inner), text) for inner, text in leaves]

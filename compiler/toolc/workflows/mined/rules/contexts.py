@@ -12,10 +12,10 @@ from toolc.workflows.mined.graph import (
     SOMETIMES,
     USUALLY,
     CallGraph,
-    Link,
+    Edge,
     confidence,
 )
-from toolc.workflows.mined.rules.plans import Member, Plan
+from toolc.workflows.mined.rules.proposals import Member, Proposal
 from toolc.workflows.mined.rules.reads import (
     MAX_STEPS,
     glances,
@@ -25,39 +25,44 @@ from toolc.workflows.mined.rules.reads import (
 
 _MAX_OPTIONAL = 3
 
-Verdicts = Mapping[Link, str]
+Verdicts = Mapping[Edge, str]
 
 
-def find_contexts(graph: CallGraph, verdicts: Verdicts) -> list[Plan]:
+def find_contexts(graph: CallGraph, verdicts: Verdicts) -> list[Proposal]:
     """Every read is tried as root: only a group's rarest member implies the rest."""
     candidates = [
-        plan
+        proposal
         for root in graph.operations
         if root.effect == "read"
         and graph.profile.usage[root].episodes >= MIN_EPISODES
-        and len((plan := _grown(graph, verdicts, root)).core) > 1
+        and len((proposal := _grown(graph, verdicts, root)).core) > 1
     ]
     candidates.sort(
-        key=lambda plan: (-plan.uses * len(plan.core), _remoteness(plan.root))
+        key=lambda proposal: (
+            -proposal.uses * len(proposal.core),
+            _remoteness(proposal.root),
+        )
     )
-    plans: list[Plan] = []
-    for plan in candidates:
-        if not any(_is_covered(graph, plan, by) for by in plans):
-            _add(plans, plan, _anchors(graph, plan))
-    for link in graph.links:
-        if _is_prerequisite(link, verdicts) and not _is_inside(link, plans):
-            plan = Plan(link.source, link.source, (Member(link),))
-            _add(plans, plan, [_prerequisite_anchor(link, plans)])
-    return plans
+    proposals: list[Proposal] = []
+    for proposal in candidates:
+        if not any(_is_covered(graph, proposal, by) for by in proposals):
+            _add(proposals, proposal, _anchors(graph, proposal))
+    for edge in graph.edges:
+        if _is_prerequisite(edge, verdicts) and not _is_inside(edge, proposals):
+            proposal = Proposal(edge.source, edge.source, (Member(edge),))
+            _add(proposals, proposal, [_prerequisite_anchor(edge, proposals)])
+    return proposals
 
 
-def _add(plans: list[Plan], plan: Plan, anchors: Sequence[Operation]) -> None:
-    taken = {other.anchor for other in plans}
+def _add(
+    proposals: list[Proposal], proposal: Proposal, anchors: Sequence[Operation]
+) -> None:
+    taken = {other.anchor for other in proposals}
     if anchor := next((op for op in anchors if op not in taken), None):
-        plans.append(replace(plan, anchor=anchor))
+        proposals.append(replace(proposal, anchor=anchor))
 
 
-def _grown(graph: CallGraph, verdicts: Verdicts, root: Operation) -> Plan:
+def _grown(graph: CallGraph, verdicts: Verdicts, root: Operation) -> Proposal:
     direct = _direct_steps(graph, verdicts, root)
     core = {op: member for op, member in direct.items() if not member.optional}
     optional = {op: member for op, member in direct.items() if member.optional}
@@ -65,7 +70,7 @@ def _grown(graph: CallGraph, verdicts: Verdicts, root: Operation) -> Plan:
     for feeder in feeders:
         for member in _fed_by(graph, verdicts, root, feeder):
             known = core.get(member.operation) or optional.get(member.operation)
-            if known and not known.link.unbound:
+            if known and not known.edge.unbound:
                 continue
             core.setdefault(feeder.operation, feeder)
             optional.pop(member.operation, None)
@@ -74,45 +79,45 @@ def _grown(graph: CallGraph, verdicts: Verdicts, root: Operation) -> Plan:
             else:
                 core[member.operation] = member
                 feeders.append(member)
-    offered = sorted(optional.values(), key=lambda member: -member.link.together)
+    offered = sorted(optional.values(), key=lambda member: -member.edge.together)
     kept = (member for member in offered if member.operation not in core)
-    return Plan(root, root, (*core.values(), *islice(kept, _MAX_OPTIONAL)))
+    return Proposal(root, root, (*core.values(), *islice(kept, _MAX_OPTIONAL)))
 
 
 def _direct_steps(
     graph: CallGraph, verdicts: Verdicts, root: Operation
 ) -> dict[Operation, Member]:
     steps = [
-        it for it in graph.links_from(root) if verdicts[it] in ("usual", "occasional")
+        it for it in graph.edges_from(root) if verdicts[it] in ("usual", "occasional")
     ]
-    links = [it for it in steps if not any(_lists_for(it, other) for other in steps)]
-    usual: list[Link] = []
+    edges = [it for it in steps if not any(_lists_for(it, other) for other in steps)]
+    usual: list[Edge] = []
 
-    def belongs(link: Link) -> bool:
+    def belongs(edge: Edge) -> bool:
         # A list serves one task under one filter, and another under the next.
         return all(
-            _met(graph, other.target, link.target) * 2
-            > min(other.together, link.together)
+            _met(graph, other.target, edge.target) * 2
+            > min(other.together, edge.together)
             for other in usual
             if narrowing_slots(other)
         )
 
-    for link in links:
-        if verdicts[link] == "usual" and belongs(link):
-            usual.append(link)
+    for edge in edges:
+        if verdicts[edge] == "usual" and belongs(edge):
+            usual.append(edge)
     return {
-        link.target: Member(link, optional=link not in usual[: MAX_STEPS - 1])
-        for link in links
-        if link in usual or (verdicts[link] == "occasional" and belongs(link))
+        edge.target: Member(edge, optional=edge not in usual[: MAX_STEPS - 1])
+        for edge in edges
+        if edge in usual or (verdicts[edge] == "occasional" and belongs(edge))
     }
 
 
-def _lists_for(link: Link, other: Link) -> bool:
+def _lists_for(edge: Edge, other: Edge) -> bool:
     """With no replies on record, a list that was read to find another step's item."""
-    listing = link.target
+    listing = edge.target
     return (
         listing.rows is not None
-        and not link.profile.usage[listing].body.types
+        and not edge.profile.usage[listing].body.types
         and other.target.path.startswith(f"{listing.path.rstrip('/')}/{{")
     )
 
@@ -125,33 +130,33 @@ def _carried(
     graph: CallGraph, root: Operation, found: Mapping[Operation, Member]
 ) -> Iterator[Member]:
     """The steps of an earlier build's tool, which are kept if a new step reads them."""
-    for link in graph.links_from(root):
-        carried = graph.profile.carried[root, link.target]
-        is_bound = link.bindings and not link.unbound and link.target.effect == "read"
-        if carried >= MIN_EPISODES and is_bound and link.target not in found:
-            yield Member(link)
+    for edge in graph.edges_from(root):
+        carried = graph.profile.carried[root, edge.target]
+        is_bound = edge.bindings and not edge.unbound and edge.target.effect == "read"
+        if carried >= MIN_EPISODES and is_bound and edge.target not in found:
+            yield Member(edge)
 
 
 def _fed_by(
     graph: CallGraph, verdicts: Verdicts, root: Operation, feeder: Member
 ) -> Iterator[Member]:
     """Steps that need a member's reply. They must go with the root as well."""
-    for link in () if feeder.link.row_flow else graph.links_from(feeder.operation):
-        is_step = verdicts.get(link) in ("usual", "occasional", "rare")
+    for edge in () if feeder.edge.row_flow else graph.edges_from(feeder.operation):
+        is_step = verdicts.get(edge) in ("usual", "occasional", "rare")
         if (
             is_step
-            and link.reads_reply
-            and not link.unbound
-            and link.target is not root
+            and edge.reads_reply
+            and not edge.unbound
+            and edge.target is not root
         ):
-            with_root = min(link.together, _all_three(graph, root, link))
-            direct = graph.link(root, link.target)
+            with_root = min(edge.together, _all_three(graph, root, edge))
+            direct = graph.edge(root, edge.target)
             if confidence(with_root, direct.episodes) >= SOMETIMES:
                 sure = confidence(with_root, direct.episodes - glances(direct))
-                yield Member(link, optional=sure < USUALLY)
+                yield Member(edge, optional=sure < USUALLY)
 
 
-def _all_three(graph: CallGraph, root: Operation, link: Link) -> int:
+def _all_three(graph: CallGraph, root: Operation, edge: Edge) -> int:
     """The fewest episodes that can hold all: each two may meet in a task of their own."""
     usage = graph.profile.usage
     overlap = max(
@@ -159,45 +164,47 @@ def _all_three(graph: CallGraph, root: Operation, link: Link) -> int:
         + _met(graph, one, right)
         - usage[one].episodes
         - usage[one].as_step
-        for one, left, right in permutations((root, link.source, link.target))
+        for one, left, right in permutations((root, edge.source, edge.target))
     )
-    return min(overlap, graph.profile.together[root, link.target])
+    return min(overlap, graph.profile.together[root, edge.target])
 
 
-def _is_covered(graph: CallGraph, plan: Plan, by: Plan) -> bool:
-    """Whether a plan is part of a stronger one, or only a rare extra step of it."""
+def _is_covered(graph: CallGraph, proposal: Proposal, by: Proposal) -> bool:
+    """Whether a proposal is part of a stronger one, or only a rare extra step of it."""
     steps = set(by.operations)
-    if plan.core <= steps:
+    if proposal.core <= steps:
         return True
-    extra = graph.link(by.anchor, plan.root)
+    extra = graph.edge(by.anchor, proposal.root)
     return (
-        plan.core - {plan.root} <= by.core
+        proposal.core - {proposal.root} <= by.core
         and not any(
-            member.link.reads_reply for member in plan.members if not member.optional
+            member.edge.reads_reply
+            for member in proposal.members
+            if not member.optional
         )
         and bool(extra.bindings)
         and not extra.unbound
     )
 
 
-def _anchors(graph: CallGraph, plan: Plan) -> list[Operation]:
+def _anchors(graph: CallGraph, proposal: Proposal) -> list[Operation]:
     """What the tool could be said to be about, best first."""
-    peers = [plan.root]
-    for member in plan.members:
-        back = graph.link(member.operation, plan.root)
-        if not (member.optional or member.link.reads_reply or back.unbound):
+    peers = [proposal.root]
+    for member in proposal.members:
+        back = graph.edge(member.operation, proposal.root)
+        if not (member.optional or member.edge.reads_reply or back.unbound):
             peers.append(member.operation)
     filtered_by = {
         noun_of(split(target.slot.name or ""))
-        for member in plan.members
-        for link in (member.link, graph.link(member.operation, plan.root))
-        for target in link.bindings
+        for member in proposal.members
+        for edge in (member.edge, graph.edge(member.operation, proposal.root))
+        for target in edge.bindings
         if target.slot.location == "query"
     }
     return sorted(
         peers,
         key=lambda op: (
-            -sum(is_under(other, op) for other in plan.core),
+            -sum(is_under(other, op) for other in proposal.core),
             noun(op) not in filtered_by,
             _remoteness(op),
         ),
@@ -208,28 +215,31 @@ def _remoteness(operation: Operation) -> tuple[bool, int, str]:
     return operation.rows is not None, operation.path.count("/"), operation.key
 
 
-def _is_prerequisite(link: Link, verdicts: Verdicts) -> bool:
+def _is_prerequisite(edge: Edge, verdicts: Verdicts) -> bool:
     """Whether the target lives on the reply of a source that other work uses too."""
-    verdict = verdicts.get(link)
-    if verdict not in ("occasional", "rare") or not link.reads_reply or link.unbound:
+    verdict = verdicts.get(edge)
+    if verdict not in ("occasional", "rare") or not edge.reads_reply or edge.unbound:
         return False
-    if link.row_flow:
+    if edge.row_flow:
         return verdict == "occasional"
     return (
-        confidence(link.together, link.profile.usage[link.target].episodes) >= USUALLY
+        confidence(edge.together, edge.profile.usage[edge.target].episodes) >= USUALLY
     )
 
 
-def _is_inside(link: Link, plans: Sequence[Plan]) -> bool:
-    return any({link.source, link.target} <= set(plan.operations) for plan in plans)
+def _is_inside(edge: Edge, proposals: Sequence[Proposal]) -> bool:
+    return any(
+        {edge.source, edge.target} <= set(proposal.operations) for proposal in proposals
+    )
 
 
-def _prerequisite_anchor(link: Link, plans: Sequence[Plan]) -> Operation:
+def _prerequisite_anchor(edge: Edge, proposals: Sequence[Proposal]) -> Operation:
     """The source, unless the caller has a say in the target or another tool has it."""
-    is_template = any(target.separator for target in link.bindings)
+    is_template = any(target.separator for target in edge.bindings)
     is_shared = any(
-        link.source in plan.core and link.source is not plan.anchor for plan in plans
+        edge.source in proposal.core and edge.source is not proposal.anchor
+        for proposal in proposals
     )
     return (
-        link.target if is_template or (is_shared and not link.row_flow) else link.source
+        edge.target if is_template or (is_shared and not edge.row_flow) else edge.source
     )

@@ -2,47 +2,33 @@
 
 from toolc.facts.addresses import address, collection, deed
 from toolc.facts.model import Operation
+from toolc.facts.verbs import opposites
 from toolc.words import word_set
-from toolc.workflows.mined.graph import CallGraph, Link
+from toolc.workflows.mined.graph import CallGraph, Edge
 
 _ENDINGS = word_set(
     "archive cancel close deactivate disable discard expire retire suspend trash void"
 )
-_OPPOSITES = [
-    set(pair.split("/"))
-    for pair in [
-        "archive/restore",
-        "attach/detach",
-        "close/open",
-        "close/reopen",
-        "disable/enable",
-        "join/leave",
-        "pause/resume",
-        "resume/suspend",
-        "start/stop",
-    ]
-]
 
 
-def fixture_objection(graph: CallGraph, link: Link) -> str | None:
-    if _is_undone(graph, link.source) or _are_opposed(link.source, link.target):
+def fixture_objection(graph: CallGraph, edge: Edge) -> str | None:
+    if _is_undone(graph, edge.source) or _are_opposed(edge.source, edge.target):
         return "fixture"
-    return "amends" if _only_amends(link) else None
+    return "amends" if _only_amends(edge) else None
 
 
 def _are_opposed(one: Operation, other: Operation) -> bool:
-    verbs = {"".join(deed(op)[:1]) for op in (one, other)}
-    is_negated = any({f"un{verb}", f"de{verb}"} & verbs for verb in verbs)
-    return is_negated or verbs in _OPPOSITES
+    first, second = ("".join(deed(op)[:1]) for op in (one, other))
+    return second in (*opposites(first), f"de{first}") or first == f"de{second}"
 
 
-def _ends_what_was_made(link: Link) -> bool:
-    return link.reads_reply and not _ENDINGS.isdisjoint(deed(link.target)[:1])
+def _ends_what_was_made(edge: Edge) -> bool:
+    return edge.reads_reply and not _ENDINGS.isdisjoint(deed(edge.target)[:1])
 
 
-def _only_amends(link: Link) -> bool:
+def _only_amends(edge: Edge) -> bool:
     """Whether it updates a new item with nothing that creating it could not say."""
-    source, target = link.source, link.target
+    source, target = edge.source, edge.target
     return (
         target.method in ("PATCH", "PUT")
         and not deed(target)
@@ -50,7 +36,7 @@ def _only_amends(link: Link) -> bool:
         and address(source) == collection(address(target)) != address(target)
         and all(
             slot in source.inputs
-            for slot in link.profile.usage[target].slots
+            for slot in edge.profile.usage[target].slots
             if slot.location == "body"
         )
     )
@@ -59,8 +45,8 @@ def _only_amends(link: Link) -> bool:
 def _is_undone(graph: CallGraph, write: Operation) -> bool:
     """Test suites make a thing in order to try something on it, and then delete it."""
     return any(
-        (link.target.effect == "destructive" or _ends_what_was_made(link))
-        and link.bindings
-        and link.count(lambda seen: seen.source_first) * 2 > link.episodes
-        for link in graph.links_from(write)
+        (edge.target.effect == "destructive" or _ends_what_was_made(edge))
+        and edge.bindings
+        and edge.count(lambda it: it.source_first) * 2 > edge.episodes
+        for edge in graph.edges_from(write)
     )

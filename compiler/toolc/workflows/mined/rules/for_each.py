@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from toolc.workflows.mined.graph import MIN_EPISODES, MOSTLY, Link, confidence
+from toolc.workflows.mined.graph import MIN_EPISODES, MOSTLY, Edge, confidence
 from toolc.workflows.model import Comparison
 
 _SWEEPS = 0.25
@@ -14,22 +14,22 @@ class FanOut(NamedTuple):
     where: Comparison | None
 
 
-def fan_out(link: Link) -> FanOut | None:
+def fan_out(edge: Edge) -> FanOut | None:
     """None where the rows were picked by a judgement that no condition explains."""
-    flow = link.row_flow
-    lists = {source.rows for source in link.bindings.values()} - {None}
-    if flow is None or len(lists) > 1 or link.target.effect != "read":
+    flow = edge.row_flow
+    lists = {source.rows for source in edge.bindings.values()} - {None}
+    if flow is None or len(lists) > 1 or edge.target.effect != "read":
         return None
     extents: Counter[str] = Counter()
     filters: Counter[Comparison] = Counter()
-    for sighting, seen in link.agreeing:
-        for use in sighting.rows:
+    for it, frequency in edge.agreeing:
+        for use in it.rows:
             if use.flow == flow:
-                extents[use.extent] += seen.episodes
-                filters.update(dict.fromkeys(use.filters, seen.episodes))
+                extents[use.extent] += frequency.episodes
+                filters.update(dict.fromkeys(use.filters, frequency.episodes))
     partial = extents["few"] + extents["most"]
     # The same row, picked every time, has many fields that set it apart.
-    if filters and flow.target in link.varies:
+    if filters and flow.target in edge.varies:
         where = min(
             filters, key=lambda condition: (-filters[condition], str(condition))
         )

@@ -8,7 +8,7 @@ from toolc.workflows.mined.graph import (
     MIN_EPISODES,
     USUALLY,
     CallGraph,
-    Link,
+    Edge,
     confidence,
 )
 from toolc.workflows.mined.profile.cooccurrences import schema_at
@@ -24,7 +24,7 @@ from toolc.workflows.model import Comparison, Condition, Constant, Row
 
 
 class Outcome(NamedTuple):
-    link: Link
+    edge: Edge
     until: Condition
     failed: Condition | None
 
@@ -32,44 +32,44 @@ class Outcome(NamedTuple):
 def find_outcomes(graph: CallGraph) -> dict[Operation, Outcome]:
     """By write."""
     outcomes: dict[Operation, Outcome] = {}
-    for link in graph.links:
+    for edge in graph.edges:
         if (
-            link.source not in outcomes
-            and _is_followed(link)
-            and (end := _ending(link))
+            edge.source not in outcomes
+            and _is_followed(edge)
+            and (end := _ending(edge))
         ):
-            outcomes[link.source] = end
+            outcomes[edge.source] = end
     return outcomes
 
 
-def _is_followed(link: Link) -> bool:
-    if (link.source.effect, link.target.effect) != ("write", "read"):
+def _is_followed(edge: Edge) -> bool:
+    if (edge.source.effect, edge.target.effect) != ("write", "read"):
         return False
-    if not link.bindings or link.unbound or link.row_flow:
+    if not edge.bindings or edge.unbound or edge.row_flow:
         return False
-    followed = link.count(lambda seen: seen.source_first and not seen.write_between)
-    waited = link.count(lambda seen: seen.source_first and seen.polled)
-    accepted = link.profile.usage[link.source].accepted
-    return confidence(followed, link.episodes) >= USUALLY and (
-        confidence(max(waited, accepted), link.episodes) >= USUALLY / 2
+    followed = edge.count(lambda it: it.source_first and not it.write_between)
+    waited = edge.count(lambda it: it.source_first and it.polled)
+    accepted = edge.profile.usage[edge.source].accepted
+    return confidence(followed, edge.episodes) >= USUALLY and (
+        confidence(max(waited, accepted), edge.episodes) >= USUALLY / 2
     )
 
 
-def _ending(link: Link) -> Outcome | None:
+def _ending(edge: Edge) -> Outcome | None:
     """By the plainest field whose values tell the last poll from those before it."""
-    seen = link.profile.states.get((link.source, link.target), Counter())
-    paths = {state.path for state in seen}.union(declared_states(link.target))
+    seen = edge.profile.states.get((edge.source, edge.target), Counter())
+    paths = {state.path for state in seen}.union(declared_states(edge.target))
     for path in sorted(paths, key=lambda path: (len(path), path)):
         states = Counter({s: count for s, count in seen.items() if s.path == path})
-        if found := _conditions(link, path, states):
-            return Outcome(link, *found)
+        if found := _conditions(edge, path, states):
+            return Outcome(edge, *found)
     return None
 
 
 def _conditions(
-    link: Link, path: str, states: Counter[State]
+    edge: Edge, path: str, states: Counter[State]
 ) -> tuple[Condition, Condition | None] | None:
-    read = link.target
+    read = edge.target
     early, last, only = (
         Counter({s.value: n for s, n in states.items() if s.moment == moment})
         for moment in ("early", "last", "only")
@@ -85,7 +85,7 @@ def _conditions(
         # An unknown value must not pass for success. Nor must `ready`, where the thing
         # was there before and the write is seen to take it elsewhere.
         ends = (
-            {"failed"} if awaited and not link.reads_reply else {"failed", "succeeded"}
+            {"failed"} if awaited and not edge.reads_reply else {"failed", "succeeded"}
         )
         ended = [
             v for v in values if v not in pending and (meaning(v) in ends or last[v])

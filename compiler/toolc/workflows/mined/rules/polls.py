@@ -3,14 +3,14 @@
 from collections.abc import Collection
 
 from toolc.facts.model import Operation
-from toolc.workflows.mined.graph import MOSTLY, SOMETIMES, CallGraph, Link, confidence
+from toolc.workflows.mined.graph import MOSTLY, SOMETIMES, CallGraph, Edge, confidence
 from toolc.workflows.mined.profile.background import (
     is_about_caller,
     is_clock,
     is_sign_in,
 )
 from toolc.workflows.mined.profile.counts import Profile, Usage
-from toolc.workflows.mined.profile.flows import carriers
+from toolc.workflows.mined.profile.flows import subject_slots
 
 _WIDESPREAD = 0.4
 
@@ -49,7 +49,7 @@ def _is_poll(
         for target in usage.varied
     ):
         return False
-    asks_nothing = carriers(operation).isdisjoint(usage.slots)
+    asks_nothing = subject_slots(operation).isdisjoint(usage.slots)
     is_ping = asks_nothing and operation.rows is None
     is_read = operation.effect == "read"
     # Where bodies were not recorded, every write seems to say the same.
@@ -68,21 +68,21 @@ def _is_poll(
         and usage.episodes >= MOSTLY * graph.profile.episodes
     ):
         return True
-    links = graph.links_from(operation) + graph.links_to(operation)
-    at_work = sum(link.together for link in links if _passes_a_subject(link))
+    edges = graph.edges_from(operation) + graph.edges_to(operation)
+    at_work = sum(edge.together for edge in edges if _passes_a_subject(edge))
     return confidence(at_work, usage.episodes) < SOMETIMES
 
 
-def _passes_a_subject(link: Link) -> bool:
+def _passes_a_subject(edge: Edge) -> bool:
     """A session's reply may name the tenant of every call, and is part of no task."""
     return any(
         source.slot is None
         and (
             source.rows is not None
-            or not link.profile.is_tenancy(link.target, target.slot)
+            or not edge.profile.is_tenancy(edge.target, target.slot)
         )
         and not is_clock(target.slot)
-        for target, source in link.bindings.items()
+        for target, source in edge.bindings.items()
     )
 
 
@@ -94,9 +94,9 @@ def _spans_tasks(
     usage = profile.usage[operation]
     # The calls that open every session always meet, and are no task for that.
     company = [
-        link.together
-        for link in graph.links_from(operation)
-        if link.target not in aimless and not is_sign_in(link.target)
+        edge.together
+        for edge in graph.edges_from(operation)
+        if edge.target not in aimless and not is_sign_in(edge.target)
     ]
     has_own_task = max([usage.alone * 2, *company]) >= MOSTLY * usage.episodes
     # Without its replies, nothing would show that the tasks start from its rows.

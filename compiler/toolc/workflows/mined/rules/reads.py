@@ -4,6 +4,7 @@ import re
 
 from toolc.facts.model import Operation
 from toolc.facts.resources import parameter_noun
+from toolc.facts.routes import blanked
 from toolc.openapi.model import Slot
 from toolc.traces.routes import may_hold_path
 from toolc.workflows.mined.graph import (
@@ -12,7 +13,7 @@ from toolc.workflows.mined.graph import (
     SOMETIMES,
     USUALLY,
     CallGraph,
-    Link,
+    Edge,
     confidence,
 )
 from toolc.workflows.mined.rules.for_each import fan_out
@@ -27,47 +28,47 @@ _FIRST = 0.75
 _NO_TEXT = re.compile(r"audio/|image/|video/|application/(?:g?zip|pdf)")
 
 
-def judge_read(graph: CallGraph, link: Link) -> str:
+def judge_read(graph: CallGraph, edge: Edge) -> str:
     """`usual` or `occasional` for a possible step; anything else is an objection."""
-    if objection := _objection(graph, link):
+    if objection := _objection(graph, edge):
         return objection
-    sure = confidence(_undisturbed(link), link.episodes)
-    if not link.unbound and (sure >= USUALLY or narrowing_slots(link)):
+    sure = confidence(_undisturbed(edge), edge.episodes)
+    if not edge.unbound and (sure >= USUALLY or narrowing_slots(edge)):
         return "usual"
     if sure < SOMETIMES:
         return "rare"
-    is_usual = confidence(_undisturbed(link), link.episodes - glances(link)) >= USUALLY
-    return "usual" if is_usual and not link.unbound else "occasional"
+    is_usual = confidence(_undisturbed(edge), edge.episodes - glances(edge)) >= USUALLY
+    return "usual" if is_usual and not edge.unbound else "occasional"
 
 
-def glances(link: Link) -> int:
+def glances(edge: Edge) -> int:
     """A look before a write is another task, and says little against this one."""
-    with_target = link.profile.before_write[link.source, link.target]
-    return link.profile.usage[link.source].before_write - with_target
+    with_target = edge.profile.before_write[edge.source, edge.target]
+    return edge.profile.usage[edge.source].before_write - with_target
 
 
-def _objection(graph: CallGraph, link: Link) -> str | None:
-    if link.together < MIN_EPISODES:
+def _objection(graph: CallGraph, edge: Edge) -> str | None:
+    if edge.together < MIN_EPISODES:
         return "too-few"
-    if not link.bindings or _shares_only_tenancy(link):
+    if not edge.bindings or _shares_only_tenancy(edge):
         return "unlinked"
-    if any(map(_says_nothing, (link.source, link.target))):
+    if any(map(_says_nothing, (edge.source, edge.target))):
         return "no-text"
-    if _undisturbed(link) < MIN_EPISODES:
+    if _undisturbed(edge) < MIN_EPISODES:
         return "after-write"
-    if link.row_flow and fan_out(link) is None:
+    if edge.row_flow and fan_out(edge) is None:
         return "picked"
-    if not all(_can_be_asked(link.target, slot) for slot in link.unbound):
+    if not all(_can_be_asked(edge.target, slot) for slot in edge.unbound):
         return "unbound"
-    return None if link.reads_reply else _coincidence(graph, link)
+    return None if edge.reads_reply else _coincidence(graph, edge)
 
 
-def _shares_only_tenancy(link: Link) -> bool:
+def _shares_only_tenancy(edge: Edge) -> bool:
     """A read about one item is not tied to all else that its tenant has."""
-    path = (slot for slot in link.source.inputs if slot.location == "path")
-    return not all(link.profile.is_tenancy(link.source, slot) for slot in path) and all(
-        source.slot and link.profile.is_tenancy(link.source, source.slot)
-        for source in link.bindings.values()
+    path = (slot for slot in edge.source.inputs if slot.location == "path")
+    return not all(edge.profile.is_tenancy(edge.source, slot) for slot in path) and all(
+        source.slot and edge.profile.is_tenancy(edge.source, source.slot)
+        for source in edge.bindings.values()
     )
 
 
@@ -76,73 +77,73 @@ def _says_nothing(read: Operation) -> bool:
     return read.method == "HEAD" or bool(_NO_TEXT.match(read.success.media_type or ""))
 
 
-def _coincidence(graph: CallGraph, link: Link) -> str | None:
+def _coincidence(graph: CallGraph, edge: Edge) -> str | None:
     """Why two reads might meet, with only inputs in common, and not be one task."""
     # Some clients load a whole view twice.
-    is_reloaded = is_repeated(link.profile.usage[link.source]) and _shares_identity(
-        link
+    is_reloaded = is_repeated(edge.profile.usage[edge.source]) and _shares_identity(
+        edge
     )
-    polled = link.count(lambda seen: seen.polled)
-    if confidence(polled, link.together) >= SOMETIMES and not is_reloaded:
+    polled = edge.count(lambda it: it.polled)
+    if confidence(polled, edge.together) >= SOMETIMES and not is_reloaded:
         return "poll"
-    back = graph.link(link.target, link.source)
-    if back.reads_reply and back.together * 2 > link.together:
+    back = graph.edge(edge.target, edge.source)
+    if back.reads_reply and back.together * 2 > edge.together:
         return "order"
-    is_parent = is_under(link.source, link.target)
-    target_first = link.count(lambda seen: not seen.source_first)
-    if is_parent and target_first >= _FIRST * link.together:
+    is_parent = is_under(edge.source, edge.target)
+    target_first = edge.count(lambda it: not it.source_first)
+    if is_parent and target_first >= _FIRST * edge.together:
         return "parent"
-    if link.profile.episodes - link.episodes < MIN_EPISODES:
-        return None if _stands_out(graph, link) else "no-contrast"
-    return None if is_parent or _is_lifted(link) else "independent"
+    if edge.profile.episodes - edge.episodes < MIN_EPISODES:
+        return None if _stands_out(graph, edge) else "no-contrast"
+    return None if is_parent or _is_lifted(edge) else "independent"
 
 
-def _stands_out(graph: CallGraph, link: Link) -> bool:
+def _stands_out(graph: CallGraph, edge: Edge) -> bool:
     """With no episodes to compare, only the spec's structure can speak for a step."""
-    if not _shares_identity(link):
+    if not _shares_identity(edge):
         return False
     crowd = [
         other.target
-        for other in graph.links_from(link.source)
+        for other in graph.edges_from(edge.source)
         if other.target.effect == "read"
         and other.bindings
-        and other.together >= MOSTLY * link.episodes
+        and other.together >= MOSTLY * edge.episodes
     ]
     # Everything goes with everything where each episode holds the same many tasks.
-    parts = [read for read in crowd if is_under(read, link.source)]
+    parts = [read for read in crowd if is_under(read, edge.source)]
     return len(crowd) < MAX_STEPS or (
-        link.target in parts and len(parts) * 2 <= len(crowd)
+        edge.target in parts and len(parts) * 2 <= len(crowd)
     )
 
 
-def _undisturbed(link: Link) -> int:
+def _undisturbed(edge: Edge) -> int:
     """A read that follows a write checks that write, and is no context."""
-    return link.count(lambda seen: not seen.write_between)
+    return edge.count(lambda it: not it.write_between)
 
 
-def narrowing_slots(link: Link) -> list[Slot]:
+def narrowing_slots(edge: Edge) -> list[Slot]:
     """Optional slots of the source without which the target does not go with it."""
     slots = [
         source.slot
-        for source in link.bindings.values()
-        if source.slot and not link.source.inputs[source.slot].required
+        for source in edge.bindings.values()
+        if source.slot and not edge.source.inputs[source.slot].required
     ]
-    hits = _undisturbed(link)
+    hits = _undisturbed(edge)
     narrows = (
-        confidence(hits, link.episodes)
+        confidence(hits, edge.episodes)
         < USUALLY
-        <= confidence(hits, _given(link, slots))
+        <= confidence(hits, _given(edge, slots))
     )
-    return slots if narrows and link.target.effect == "read" else []
+    return slots if narrows and edge.target.effect == "read" else []
 
 
-def support(link: Link) -> Support:
-    return Support(link.together, _given(link, narrowing_slots(link)))
+def support(edge: Edge) -> Support:
+    return Support(edge.together, _given(edge, narrowing_slots(edge)))
 
 
-def _given(link: Link, slots: list[Slot]) -> int:
-    episodes = link.profile.usage[link.source].slots
-    return min((episodes[slot] for slot in slots), default=link.episodes)
+def _given(edge: Edge, slots: list[Slot]) -> int:
+    episodes = edge.profile.usage[edge.source].slots
+    return min((episodes[slot] for slot in slots), default=edge.episodes)
 
 
 def _can_be_asked(operation: Operation, slot: Slot) -> bool:
@@ -153,31 +154,31 @@ def _can_be_asked(operation: Operation, slot: Slot) -> bool:
     return parameter_noun(operation, slot) is None
 
 
-def _is_lifted(link: Link) -> bool:
+def _is_lifted(edge: Edge) -> bool:
     """Whether the target is much likelier with the source than without it."""
-    profile = link.profile
-    episodes = max(support(link).episodes - glances(link), link.together)
-    elsewhere = profile.usage[link.target].episodes - link.together
+    profile = edge.profile
+    episodes = max(support(edge).episodes - glances(edge), edge.together)
+    elsewhere = profile.usage[edge.target].episodes - edge.together
     # Smoothed, since a few episodes may all lack a common call by chance.
     without = (elsewhere + 1) / (profile.episodes - episodes + 2)
-    if _shares_identity(link):
-        return link.together / episodes >= _LIFT * without
+    if _shares_identity(edge):
+        return edge.together / episodes >= _LIFT * without
     # Only the counts speak for it, and among many pairs some are lucky.
-    return confidence(link.together, episodes) >= _SCOPE_LIFT * without
+    return confidence(edge.together, episodes) >= _SCOPE_LIFT * without
 
 
-def _shares_identity(link: Link) -> bool:
+def _shares_identity(edge: Edge) -> bool:
     """Whether the target is about the source's own item, and not just its scope."""
-    path = [slot for slot in link.source.inputs if slot.location == "path"]
+    path = [slot for slot in edge.source.inputs if slot.location == "path"]
     scope = {
         *path[:-1],
-        *(slot for slot in path if link.profile.is_tenancy(link.source, slot)),
+        *(slot for slot in path if edge.profile.is_tenancy(edge.source, slot)),
     }
-    if link.source.path.rstrip("/").endswith("}"):
+    if edge.source.path.rstrip("/").endswith("}"):
         scope -= set(path[-1:])
-    return not {link.bindings[target].slot for target in link.varies} <= scope
+    return not {edge.bindings[target].slot for target in edge.varies} <= scope
 
 
 def is_under(child: Operation, parent: Operation) -> bool:
-    inner, outer = (re.sub(r"\{[^{}]*\}", "{}", op.path) for op in (child, parent))
+    inner, outer = blanked(child.path), blanked(parent.path)
     return inner != outer and inner.startswith(outer.rstrip("/") + "/")

@@ -15,7 +15,7 @@ from toolc.workflows.mined.graph import (
     MOSTLY,
     USUALLY,
     CallGraph,
-    Link,
+    Edge,
     confidence,
 )
 from toolc.workflows.mined.rules.entries import (
@@ -25,7 +25,7 @@ from toolc.workflows.mined.rules.entries import (
     varies_in_number,
 )
 from toolc.workflows.mined.rules.fixtures import fixture_objection
-from toolc.workflows.mined.rules.plans import Member, Plan
+from toolc.workflows.mined.rules.proposals import Member, Proposal
 
 _MAX_WRITES = 4
 _ALWAYS = 0.95
@@ -36,84 +36,84 @@ _VERSIONS = word_set(
 )
 
 
-def judge_write(graph: CallGraph, link: Link, routine: Collection[Operation]) -> str:
+def judge_write(graph: CallGraph, edge: Edge, routine: Collection[Operation]) -> str:
     """`chained`, or an objection. `routine` are the reads that decide nothing."""
-    source, target = link.source, link.target
+    source, target = edge.source, edge.target
     if "destructive" in (source.effect, target.effect):
         return "destructive"
-    if link.together < MIN_EPISODES:
+    if edge.together < MIN_EPISODES:
         return "too-few"
-    if _loses_a_value(link):
+    if _loses_a_value(edge):
         return "nested"
-    if not link.bindings:
+    if not edge.bindings:
         return "unlinked"
-    if not link.mostly(lambda seen: seen.source_first):
+    if not edge.mostly(lambda it: it.source_first):
         return "order"
     if target.effect == "read":
         return "after-write"
-    if source.effect == "read" and (objection := _read_objection(link)):
+    if source.effect == "read" and (objection := _read_objection(edge)):
         return objection
     keys = {op.key for op in routine}
-    if objection := _chain_objection(graph, link, keys):
+    if objection := _chain_objection(graph, edge, keys):
         return objection
     # Only a tool that takes all the entries can know when the last one is in.
-    if varies_in_number(link, lambda seen: seen.several_sources) and not any(
-        repeats(lead, [link]) and not _chain_objection(graph, lead, keys)
-        for lead in graph.links_to(source)
+    if varies_in_number(edge, lambda it: it.several_sources) and not any(
+        repeats(lead, [edge]) and not _chain_objection(graph, lead, keys)
+        for lead in graph.edges_to(source)
     ):
         return "several"
     return "chained"
 
 
-def _needs_what_was_made(link: Link) -> bool:
+def _needs_what_was_made(edge: Edge) -> bool:
     """Where replies were not recorded, the new item's id seems to be the caller's."""
-    source, target = link.source, link.target
+    source, target = edge.source, edge.target
     way = route(source.method, source.path)
     creates = source.method == "POST" and not way.is_item
     return creates and any(
         parameter_noun(target, slot) == noun(source)
-        for slot in link.profile.usage[target].slots
-        if slot in link.unbound
+        for slot in edge.profile.usage[target].slots
+        if slot in edge.unbound
     )
 
 
-def _loses_a_value(link: Link) -> bool:
+def _loses_a_value(edge: Edge) -> bool:
     """Whether the reply gives something that code could not put in its place."""
     return any(
-        target.inner and source.slot is None and target not in link.bindings
-        for (target, source), agreed in link.flows.items()
-        if agreed >= MOSTLY * link.together
+        target.inner and source.slot is None and target not in edge.bindings
+        for (target, source), agreed in edge.flows.items()
+        if agreed >= MOSTLY * edge.together
     )
 
 
-def _chain_objection(graph: CallGraph, link: Link, routine: set[str]) -> str | None:
-    if link.row_flow:
+def _chain_objection(graph: CallGraph, edge: Edge, routine: set[str]) -> str | None:
+    if edge.row_flow:
         return "picked"
-    if not link.mostly(lambda s: not s.write_between and s.reads_between <= routine):
+    if not edge.mostly(lambda s: not s.write_between and s.reads_between <= routine):
         return "interrupted"
-    if varies_in_number(link, lambda seen: seen.several) and not takes_entries(link):
+    if varies_in_number(edge, lambda it: it.several) and not takes_entries(edge):
         return "several"
-    if _needs_what_was_made(link):
+    if _needs_what_was_made(edge):
         return "unbound"
-    if objection := fixture_objection(graph, link):
+    if objection := fixture_objection(graph, edge):
         return objection
-    if _acts_on_an_offer(link):
+    if _acts_on_an_offer(edge):
         return "judgement"
-    if not link.reads_reply and all(
-        link.profile.is_tenancy(link.target, t.slot) for t in link.varies
+    if not edge.reads_reply and all(
+        edge.profile.is_tenancy(edge.target, t.slot) for t in edge.varies
     ):
         return "unlinked"
     # The tool will send the second write every time, so that way round asks for more.
-    follows = link.together >= MOSTLY * link.episodes
-    either = max(link.episodes, link.profile.usage[link.target].episodes)
+    follows = edge.together >= MOSTLY * edge.episodes
+    either = max(edge.episodes, edge.profile.usage[edge.target].episodes)
     return (
-        None if follows and confidence(link.together, either) >= USUALLY else "one-way"
+        None if follows and confidence(edge.together, either) >= USUALLY else "one-way"
     )
 
 
-def _acts_on_an_offer(link: Link) -> bool:
+def _acts_on_an_offer(edge: Edge) -> bool:
     """To fill in a quote, or to send it to its reader, is not yet to accept it."""
-    source, target = link.source, link.target
+    source, target = edge.source, edge.target
     if adds_a_part(target) or deed(target) == ("send",):
         return False
     holder = address(source)[-2:-1] if adds_a_part(source) else ()
@@ -121,32 +121,32 @@ def _acts_on_an_offer(link: Link) -> bool:
     return not _OFFERS.isdisjoint((*split(made)[-1:], *deed(source)[:1]))
 
 
-def _read_objection(link: Link) -> str | None:
+def _read_objection(edge: Edge) -> str | None:
     """A read may be hidden only if it serves for nothing but to fill in the write."""
     fetched = [
-        target for target, source in link.bindings.items() if source.slot is None
+        target for target, source in edge.bindings.items() if source.slot is None
     ]
     if any(_VERSIONS.intersection(split(t.slot.name or "")) for t in fetched):
         return "version-token"
-    filled = {t.slot for t in link.bindings if not (t.separator or "." in t.inner)}
-    filled |= {slot for key, slot in link.defaults if key == link.target.key}
+    filled = {t.slot for t in edge.bindings if not (t.separator or "." in t.inner)}
+    filled |= {slot for key, slot in edge.defaults if key == edge.target.key}
     decided = [
         slot
-        for slot in link.profile.usage[link.target].slots
+        for slot in edge.profile.usage[edge.target].slots
         if slot.location != "header" and slot not in filled
     ]
-    always = link.together >= _ALWAYS * link.episodes
+    always = edge.together >= _ALWAYS * edge.episodes
     return None if fetched and always and not decided else "judgement"
 
 
-def find_chains(graph: CallGraph, verdicts: Mapping[Link, str]) -> list[Plan]:
+def find_chains(graph: CallGraph, verdicts: Mapping[Edge, str]) -> list[Proposal]:
     steps: nx.DiGraph[Operation] = nx.DiGraph()
     steps.add_edges_from(
-        (link.source, link.target)
-        for link, verdict in verdicts.items()
+        (edge.source, edge.target)
+        for edge, verdict in verdicts.items()
         if verdict == "chained"
     )
-    plans = []
+    proposals = []
     for group in nx.weakly_connected_components(steps):
         chain = steps.subgraph(group)
         is_line = all(
@@ -157,36 +157,36 @@ def find_chains(graph: CallGraph, verdicts: Mapping[Link, str]) -> list[Plan]:
             and nx.is_directed_acyclic_graph(chain)
             and len(group) <= _MAX_WRITES
         ):
-            plans.append(_chain(graph, list(nx.topological_sort(chain))))
+            proposals.append(_chain(graph, list(nx.topological_sort(chain))))
     return [
-        plan
-        for plan in plans
+        proposal
+        for proposal in proposals
         if not any(
-            varies_in_number(it.link, lambda seen: seen.several) and not it.repeats
-            for it in plan.members
+            varies_in_number(it.edge, lambda it: it.several) and not it.repeats
+            for it in proposal.members
         )
     ]
 
 
-def _chain(graph: CallGraph, order: list[Operation]) -> Plan:
+def _chain(graph: CallGraph, order: list[Operation]) -> Proposal:
     members: list[Member] = []
     for index, operation in enumerate(order[1:], 1):
-        *earlier, last = (graph.link(source, operation) for source in order[:index])
+        *earlier, last = (graph.edge(source, operation) for source in order[:index])
         repeating = {member.operation for member in members if member.repeats}
         also = (it for it in earlier if _holds(it) and it.source not in repeating)
-        onward = [graph.link(operation, later) for later in order[index + 1 :][:1]]
+        onward = [graph.edge(operation, later) for later in order[index + 1 :][:1]]
         members.append(Member(last, also=tuple(also), repeats=repeats(last, onward)))
     is_assembly = any(member.repeats for member in members)
     first_write = next(op for op in order if op.effect != "read")
-    anchor = first_write if is_assembly else chain_anchor(members[0].link, order[-1])
-    return Plan(order[0], anchor, tuple(members))
+    anchor = first_write if is_assembly else chain_anchor(members[0].edge, order[-1])
+    return Proposal(order[0], anchor, tuple(members))
 
 
-def _holds(link: Link) -> bool:
-    return confidence(link.together, link.episodes) >= USUALLY and not link.row_flow
+def _holds(edge: Edge) -> bool:
+    return confidence(edge.together, edge.episodes) >= USUALLY and not edge.row_flow
 
 
-def chain_anchor(first: Link, last: Operation) -> Operation:
+def chain_anchor(first: Edge, last: Operation) -> Operation:
     """The last write, if the first call only prepares a value for its body."""
     prepares = first.reads_reply and all(
         target.slot.location != "path"

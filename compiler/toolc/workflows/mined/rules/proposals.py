@@ -1,28 +1,28 @@
-"""What a rule proposes: operations for one tool, each with the link that brought it."""
+"""What a rule proposes: operations for one tool, each with the edge that brought it."""
 
 from dataclasses import dataclass
 
 from toolc.facts.model import Operation
-from toolc.workflows.mined.graph import Link
+from toolc.workflows.mined.graph import Edge
 
 
 @dataclass(frozen=True)
 class Member:
-    link: Link
+    edge: Edge
     """From a member that comes earlier, or from the root."""
     optional: bool = False
-    also: tuple[Link, ...] = ()
-    """From still earlier members, for the slots that `link` leaves open."""
+    also: tuple[Edge, ...] = ()
+    """From still earlier members, for the slots that `edge` leaves open."""
     repeats: bool = False
     """A write that runs once for each entry of a list that the caller gives."""
 
     @property
     def operation(self) -> Operation:
-        return self.link.target
+        return self.edge.target
 
 
 @dataclass(frozen=True)
-class Plan:
+class Proposal:
     root: Operation
     """The operation from which the others were tested, and which runs first."""
     anchor: Operation
@@ -53,4 +53,4 @@ class Plan:
         """The episodes that would have called this tool."""
         steps = (member for member in self.members if not member.optional)
         first = next(steps, self.members[0])
-        return first.link.together
+        return first.edge.together

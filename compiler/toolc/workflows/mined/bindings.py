@@ -1,4 +1,4 @@
-"""Names a plan's steps and inputs, and turns its links into values for slots."""
+"""Names a proposal's steps and inputs, and turns its edges into values for slots."""
 
 import re
 from collections import Counter
@@ -7,15 +7,16 @@ from itertools import chain, count
 
 from toolc.facts.model import Operation
 from toolc.facts.resources import step_name
+from toolc.facts.routes import blanked
 from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema
 from toolc.traces.calls import LOCATIONS
 from toolc.words import plural, snake, split
-from toolc.workflows.mined.graph import MOSTLY, Link
+from toolc.workflows.mined.graph import MOSTLY, Edge
 from toolc.workflows.mined.profile.compatibility import role_of
 from toolc.workflows.mined.profile.flows import ELEMENT, Source, Target
-from toolc.workflows.mined.repeats import declared_list, entry_fields
-from toolc.workflows.mined.rules.plans import Member, Plan
+from toolc.workflows.mined.rules.entries import declared_list, entry_fields
+from toolc.workflows.mined.rules.proposals import Member, Proposal
 from toolc.workflows.mined.rules.reads import narrowing_slots
 from toolc.workflows.model import (
     Declared,
@@ -31,33 +32,37 @@ from toolc.workflows.model import (
 )
 
 
-class Wiring:
-    def __init__(self, plan: Plan, injected: Collection[str]) -> None:
-        self.names = _step_names(plan)
+class Binder:
+    def __init__(self, proposal: Proposal, injected: Collection[str]) -> None:
+        self.names = _step_names(proposal)
         self.bindings: dict[Operation, dict[Slot, Value]] = {
-            op: {} for op in plan.operations
+            op: {} for op in proposal.operations
         }
         self.declared: dict[str, Declared] = {}
         self.lists: dict[Operation, Input] = {}
         """For a write that repeats: the input with an entry for each call."""
         self._inputs: set[str] = set()
         self._injected = {name.lower() for name in injected}
-        for member in plan.members:
+        for member in proposal.members:
             self._bind(member)
-        for member in plan.members:
+        for member in proposal.members:
             # Only the anchor and writes offer all their optional slots.
-            other = plan.root if member.operation is plan.anchor else member.operation
-            for slot in _habitual_slots(member.link, other):
+            other = (
+                proposal.root
+                if member.operation is proposal.anchor
+                else member.operation
+            )
+            for slot in _habitual_slots(member.edge, other):
                 self._shared(other, slot)
 
     def _bind(self, member: Member) -> None:
         bound = self.bindings[member.operation]
-        for link in (member.link, *member.also):
-            bound.update(self.values(link, skip=bound))
+        for edge in (member.edge, *member.also):
+            bound.update(self.values(edge, skip=bound))
         if member.repeats:
             self._bind_entries(member.operation)
-        for slot in () if member.optional else _relied_on(member.link):
-            shared = self._shared(member.link.source, slot)
+        for slot in () if member.optional else _relied_on(member.edge):
+            shared = self._shared(member.edge.source, slot)
             if isinstance(shared, Input):
                 self.declared[shared.name] = Declared(required=True)
 
@@ -71,15 +76,15 @@ class Wiring:
         self.lists[write] = entries = self._input(self.names[write], write)
         self.declared[entries.name] = declared_list(write, fields)
 
-    def values(self, link: Link, skip: Collection[Slot] = ()) -> dict[Slot, Value]:
-        """For the slots of the link's target."""
+    def values(self, edge: Edge, skip: Collection[Slot] = ()) -> dict[Slot, Value]:
+        """For the slots of the edge's target."""
         parts: dict[Slot, dict[Target, Value]] = {}
-        for target, source in link.bindings.items():
-            is_picked = source.rows is not None and link.target.effect != "read"
+        for target, source in edge.bindings.items():
+            is_picked = source.rows is not None and edge.target.effect != "read"
             if target.slot not in skip and not is_picked:
-                value = self.value(link.source, source)
+                value = self.value(edge.source, source)
                 parts.setdefault(target.slot, {})[target] = value
-        return {slot: self._joined(link.target, found) for slot, found in parts.items()}
+        return {slot: self._joined(edge.target, found) for slot, found in parts.items()}
 
     def value(self, operation: Operation, source: Source) -> Value:
         if source.slot:
@@ -152,29 +157,29 @@ class Wiring:
         return rest
 
 
-def _step_names(plan: Plan) -> dict[Operation, str]:
-    names = {plan.anchor: step_name(plan.anchor, None)}
-    for operation in plan.operations:
+def _step_names(proposal: Proposal) -> dict[Operation, str]:
+    names = {proposal.anchor: step_name(proposal.anchor, None)}
+    for operation in proposal.operations:
         if operation not in names:
-            name = _name(plan, operation)
-            path = re.sub(r"\{[^{}]*\}", "", operation.path)
+            name = _name(proposal, operation)
+            path = blanked(operation.path)
             hints = [word for word in reversed(split(path)) if word not in split(name)]
             if name in names.values():
-                name = _variant(plan.member(operation)) or name
+                name = _variant(proposal.member(operation)) or name
             names[operation] = _free(name, hints, names.values())
     return names
 
 
-def _name(plan: Plan, operation: Operation) -> str:
-    name, member = step_name(operation, plan.anchor), plan.member(operation)
+def _name(proposal: Proposal, operation: Operation) -> str:
+    name, member = step_name(operation, proposal.anchor), proposal.member(operation)
     if member is None or operation.effect != "read":
         return plural(name) if member and member.repeats else name
-    link = member.link
-    if flow := link.row_flow:
-        is_joined = flow.source.rows == link.source.rows
+    edge = member.edge
+    if flow := edge.row_flow:
+        is_joined = flow.source.rows == edge.source.rows
         return name if is_joined else plural(name)
     # Of a ticket's users, the result must say which one this is.
-    role = max(map(role_of, link.bindings.values()), default="")
+    role = max(map(role_of, edge.bindings.values()), default="")
     is_item = operation.path.rstrip("/").endswith("}") or not (
         "{" in operation.path or operation.rows is not None
     )
@@ -183,34 +188,34 @@ def _name(plan: Plan, operation: Operation) -> str:
 
 def _variant(member: Member | None) -> str:
     """The enum value in a path, such as `pdf`, that sets a step apart from its twin."""
-    choices = member.link.defaults.items() if member else ()
+    choices = member.edge.defaults.items() if member else ()
     chosen = (
         snake(str(value)) for (_, slot), value in choices if slot.location == "path"
     )
     return next(filter(str.isidentifier, chosen), "")
 
 
-def _relied_on(link: Link) -> list[Slot]:
+def _relied_on(edge: Edge) -> list[Slot]:
     """Optional slots of the source that the step cannot do without."""
-    return narrowing_slots(link) + [
+    return narrowing_slots(edge) + [
         source.slot
-        for target, source in link.bindings.items()
+        for target, source in edge.bindings.items()
         if source.slot
-        and link.target.inputs[target.slot].required
-        and not link.source.inputs[source.slot].required
+        and edge.target.inputs[target.slot].required
+        and not edge.source.inputs[source.slot].required
     ]
 
 
-def _habitual_slots(link: Link, read: Operation) -> list[Slot]:
+def _habitual_slots(edge: Edge, read: Operation) -> list[Slot]:
     """Optional slots that callers nearly always set, and so must still be able to."""
     given: Counter[Slot] = Counter()
-    for sighting, seen in link.agreeing if read.effect == "read" else ():
-        slots = sighting.target_slots if read is link.target else sighting.source_slots
-        given.update(dict.fromkeys(slots, seen.episodes))
+    for it, frequency in edge.agreeing if read.effect == "read" else ():
+        slots = it.target_slots if read is edge.target else it.source_slots
+        given.update(dict.fromkeys(slots, frequency.episodes))
     return [
         slot
         for slot, parameter in read.inputs.items()
-        if not parameter.required and given[slot] > MOSTLY * link.together
+        if not parameter.required and given[slot] > MOSTLY * edge.together
     ]
 
 

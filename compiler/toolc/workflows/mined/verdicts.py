@@ -1,14 +1,14 @@
-"""Says, for every link of the call graph, what was decided and why."""
+"""Says, for every edge of the call graph, what was decided and why."""
 
 from collections.abc import Iterable, Mapping
 
 from toolc.workflows.inferred.listings import needs
-from toolc.workflows.mined.findings import Edge
+from toolc.workflows.mined.findings import JudgedEdge
 from toolc.workflows.mined.graph import (
     MIN_EPISODES,
     MOSTLY,
     SOMETIMES,
-    Link,
+    Edge,
     confidence,
 )
 from toolc.workflows.mined.rules.reads import narrowing_slots, support
@@ -54,25 +54,25 @@ _CLOSE_CALLS = frozenset(
 _MAX_NEAR_MISSES = 12
 
 
-def edge_of(link: Link, verdict: str) -> Edge:
+def judged_edge(edge: Edge, verdict: str) -> JudgedEdge:
     # Where two tasks share an episode, one's writes come between their reads by chance.
-    is_seldom = confidence(link.together, link.episodes) < SOMETIMES
+    is_seldom = confidence(edge.together, edge.episodes) < SOMETIMES
     verdict = "rare" if verdict == "after-write" and is_seldom else verdict
-    first = " given ".join(["the first", *map(str, narrowing_slots(link)[:1])])
-    profile = link.profile
+    first = " given ".join(["the first", *map(str, narrowing_slots(edge)[:1])])
+    profile = edge.profile
     counts = (
-        f"Together in {link.together} of the {support(link).episodes} episodes with "
-        f"{first} (the second is in {profile.usage[link.target].episodes} of all "
+        f"Together in {edge.together} of the {support(edge).episodes} episodes with "
+        f"{first} (the second is in {profile.usage[edge.target].episodes} of all "
         f"{profile.episodes})"
     )
-    return Edge(
-        link.source.key,
-        link.target.key,
-        link.together,
-        support(link).episodes,
+    return JudgedEdge(
+        edge.source.key,
+        edge.target.key,
+        edge.together,
+        support(edge).episodes,
         tuple(
             f"{flow.target} <- {flow.source}"
-            for flow, agreed in link.flows.items()
+            for flow, agreed in edge.flows.items()
             # In fewer episodes, a field's name might be some recorded value.
             if agreed >= MIN_EPISODES
         ),
@@ -81,36 +81,36 @@ def edge_of(link: Link, verdict: str) -> Edge:
     )
 
 
-def near_misses(verdicts: Mapping[Link, str]) -> Iterable[Link]:
+def near_misses(verdicts: Mapping[Edge, str]) -> Iterable[Edge]:
     """Links that only the counts held back, strongest first, and one way round."""
     close = sorted(
         (
-            link
-            for link, verdict in verdicts.items()
-            if verdict in _CLOSE_CALLS and _could_merge(link, verdict)
+            edge
+            for edge, verdict in verdicts.items()
+            if verdict in _CLOSE_CALLS and _could_merge(edge, verdict)
         ),
-        key=lambda link: -(link.together**2) / link.episodes,
+        key=lambda edge: -(edge.together**2) / edge.episodes,
     )
-    once: dict[frozenset[object], Link] = {}
-    for link in close:
-        once.setdefault(frozenset((link.source, link.target)), link)
+    once: dict[frozenset[object], Edge] = {}
+    for edge in close:
+        once.setdefault(frozenset((edge.source, edge.target)), edge)
     return list(once.values())[:_MAX_NEAR_MISSES]
 
 
-def _could_merge(link: Link, verdict: str) -> bool:
-    if link.source.effect != link.target.effect:
+def _could_merge(edge: Edge, verdict: str) -> bool:
+    if edge.source.effect != edge.target.effect:
         return False
-    if link.source.effect == "read" and (link.unbound or link.row_flow):
+    if edge.source.effect == "read" and (edge.unbound or edge.row_flow):
         return False
-    either = max(link.episodes, link.profile.usage[link.target].episodes)
+    either = max(edge.episodes, edge.profile.usage[edge.target].episodes)
     if verdict == "too-few":
         return (
-            bool(link.bindings) and link.count(lambda s: s.source_first) == either > 1
+            bool(edge.bindings) and edge.count(lambda s: s.source_first) == either > 1
         )
     if verdict == "unlinked":
         # Writes with no tie have no known order, and a read about nothing in
         # particular is no part of one that is about something.
-        pair = link.source, link.target
+        pair = edge.source, edge.target
         is_general = all(op.effect == "read" and not needs(op) for op in pair)
-        return is_general and link.together >= MOSTLY * either
-    return link.together * 3 >= link.episodes
+        return is_general and edge.together >= MOSTLY * either
+    return edge.together * 3 >= edge.episodes
