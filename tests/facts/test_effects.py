@@ -192,6 +192,7 @@ MADE = {
         ("/auftraege/seite", call(many(JOB), query=PAGE), WRITE),
         ("/auftraege/seite", call(many(JOB), body={"limit": NUMBER}), WRITE),
         ("/auftraege/seite", call(many(JOB), body=PAGE | {"query": TEXT}), WRITE),
+        ("/lots/seite", call(many(ref("Lot")), body=PAGE), SURE),
         ("/jobs/claim", call(many(JOB), body=PAGE), WRITE),
     ],
 )

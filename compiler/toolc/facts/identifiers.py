@@ -17,7 +17,9 @@ _OPENING = 100
 _WHOLE = 300
 _ID = rf"(?:{'|'.join(sorted(OPAQUE))}|identifier)s?\b"
 _OPENS_WITH_ID = re.compile(
-    r"\W*(?:(?:the|an?|unique|list|array|of|comma|separated)\W+)*" + _ID
+    r"\W*(?:(?:the|an?|unique|list|array|of|comma|separated)\W+)*"
+    + _ID
+    + "(?! that| which)"
 )
 _MENTIONS_ID = re.compile(rf"\b{_ID}")
 _NAMED_ID = re.compile(rf"(\w+)`? {_ID}")
@@ -86,11 +88,10 @@ def is_bare_name(name: str) -> bool:
 
 
 def _holds_id(api: Api, op: Operation, parameter: Parameter) -> bool:
-    types = value_types(parameter)
-    # Some specs call every number a `number`, so the name of an id is believed.
-    if types not in _ID_TYPES and (
-        types != ("number",) or is_bare_name(parameter.name)
-    ):
+    value, types = parameter.schema.items or parameter.schema, value_types(parameter)
+    # Some specs give no type, or call every number a `number`, so a name is believed.
+    is_loose = types in ((), ("number",)) and not value.enum
+    if types not in _ID_TYPES and (not is_loose or is_bare_name(parameter.name)):
         return False
     said = _says_id(api, parameter)
     if said is not None:
@@ -110,24 +111,33 @@ def _says_id(api: Api, parameter: Parameter) -> bool | None:
     form = (parameter.schema.items or parameter.schema).format
     if form in ("binary", "byte", "uuid"):
         return form == "uuid"
-    text, words = description(parameter).replace("_", " "), split(parameter.name)
-    if not is_bare_name(parameter.name):
-        return bool(_MENTIONS_ID.search(f"{' '.join(words)} {text}"))
+    return _reads_as_id(parameter.name, description(parameter), _nouns(api))
+
+
+@lru_cache(maxsize=1 << 14)
+def _reads_as_id(name: str, text: str, nouns: frozenset[str]) -> bool | None:
+    text, words = text.replace("_", " "), split(name)
+    if not is_bare_name(name):
+        # `dag_id_pattern` is no id, and neither is an `order_by` that may sort by one.
+        ends = " ".join((*words[:1], *words[-1:]))
+        if _FUSED_ID.search(name):
+            ends += f" {text}"
+        return bool(_MENTIONS_ID.search(ends) or _OPENS_WITH_ID.match(text))
     if _OR_NAME.search(text):
         return False
     opening = text[:_OPENING].partition(". ")[0]
-    said = "id" in opening and _opens_as_id(api, words, opening)
+    said = "id" in opening and _opens_as_id(nouns, words, opening)
     return None if said == bool(_OTHER_KEY.search(opening)) else said
 
 
-def _opens_as_id(api: Api, words: tuple[str, ...], opening: str) -> bool:
+def _opens_as_id(nouns: frozenset[str], words: tuple[str, ...], opening: str) -> bool:
     last = singular(words[-1])
     if _OPENS_WITH_ID.match(opening) or last in map(
         singular, _NAMED_ID.findall(opening)
     ):
         return True
     # Looser wording counts only for a thing that the API has: `Filter by id` is no id.
-    is_about_it = last in "".join(split(opening)) and noun_of(words) in _nouns(api)
+    is_about_it = last in "".join(split(opening)) and noun_of(words) in nouns
     return is_about_it and bool(_MENTIONS_ID.search(opening))
 
 

@@ -6,10 +6,12 @@ from functools import lru_cache
 
 from toolc.facts.answers import answer_of, schema_at
 from toolc.facts.paging_parameters import is_paged
+from toolc.facts.resources import noun_of
+from toolc.facts.routes import route
 from toolc.openapi.model import Api, Operation
 from toolc.openapi.schema import Schema
 from toolc.runtime.endpoint import Paging
-from toolc.words import split, word_set
+from toolc.words import snake, split, word_set
 
 _SELECTING = word_set("autocomplete filter find list lookup search suggest")
 """Unlike `fetch` or `get`, these never take their rows off a queue."""
@@ -48,7 +50,11 @@ class Structure:
         if not (answer and paging and paging.parameter and paging.location == "body"):
             return False
         row = _name(schema_at(answer, self.rows or "").items)
-        return row in _kinds(self.api) and self._only_answers(_PROGRAMS | {"query"})
+        things = route(self.op.method, self.op.path).things
+        is_named = any(f"_{noun_of(it.words)}_" in f"_{snake(row)}_" for it in things)
+        return (is_named or row in _kinds(self.api)) and self._only_answers(
+            _PROGRAMS | {"query"}
+        )
 
     def _only_answers(self, programs: frozenset[str]) -> bool:
         """It says nothing of making or starting something, and runs no caller's code."""
