@@ -17,6 +17,7 @@ from .context import Context
 from .endpoint import Api
 from .errors import ToolError, clip
 from .http.auth import Credentials
+from .http.next_tools import at_fault
 from .http.transport import Transport
 from .lists.listings import Directory, Listings
 from .providers import dialects, messages
@@ -189,8 +190,7 @@ class Toolbox:
             try:
                 return await self._execute(tool, arguments, call)
             except ToolError as error:
-                if error.code == "not_found":
-                    error.details["listed_by"] = tool.sources(arguments)
+                error.details["listed_by"] = at_fault(error, tool.sources(arguments))
                 raise
         if "query" in arguments:
             return _result(self._tools.search(arguments["query"]))

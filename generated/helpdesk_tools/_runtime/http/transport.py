@@ -106,6 +106,8 @@ class Transport:
         error = verdict(request, response) if endpoint.writes else failure(response)
         if error is None:
             return response
+        if error.code in ("conflict", "gone"):
+            error.details.setdefault("check_with", endpoint.check_with)
         error.message += self.auth.advice(endpoint, response.status, sent=bool(slots))
         raise error
 
