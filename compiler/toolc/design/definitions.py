@@ -16,6 +16,7 @@ from toolc.design.arguments.schemas import (
     record,
     type_of,
 )
+from toolc.design.changes import overwrites
 from toolc.design.descriptions import arguments as argument_texts
 from toolc.design.descriptions.tools import Descriptions
 from toolc.design.endpoints import Wiring
@@ -169,6 +170,12 @@ class Definer:
         if schema.is_record and argument.location == "body" and argument.wire_name:
             detail = replace(detail, clears=controls.clears(draft, self._api))
         endpoint = self._wirings[argument.operation.key].endpoint
+        if argument.location == "body" and endpoint.merge and endpoint.target:
+            part = endpoint.merge.parts.get(argument.wire_name or "")
+            detail = replace(
+                detail,
+                merges=bool(part and schema.is_record and (part.kept or part.found_at)),
+            )
         encoded = argument.location == "body" and argument.wire_name in endpoint.base64
         source = None
         takes_name = argument.lookup and argument.lookup.sends == "id"
@@ -183,7 +190,13 @@ class Definer:
             extra["x-with-body"] = True
         if argument.location == "body" and _is_patch(argument.operation, schema):
             extra["x-patch"] = True
-        default = schema.default if argument.default is None else argument.default
+        default = argument.default
+        # A model that is shown a default tends to send it.
+        if default is None and not (
+            overwrites(argument.operation, argument.slot)
+            or (endpoint.preview and endpoint.preview.slot == str(argument.slot))
+        ):
+            default = schema.default
         if _can_show(default, written.schema, detail) and keeps_rules(schema, default):
             extra["default"] = default
         size = written.size + 2 * len(argument.name) + 24 * len(extra)

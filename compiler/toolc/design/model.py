@@ -68,6 +68,8 @@ class Draft:
     """Those that `config` was joined from."""
     renamed_from: str | None = None
     """The name that toolc gave it, if config gives another."""
+    writes: tuple[runtime.Endpoint, ...] = ()
+    """Of its steps that write. Known with its arguments."""
 
     @property
     def anchor_step(self) -> Step:

@@ -197,6 +197,7 @@ class _Body:
         needs: Iterable[Need] = (),
     ) -> Code:
         op = self._toolset.api.operations[key]
+        fetch = "update" if self._toolset.endpoints[key].merge else fetch
         request = self._requests.keywords(op, bindings)
         request |= self._requests.guards(
             [*of_request(self._draft, op, bindings), *needs]

@@ -54,7 +54,16 @@ class Modules:
         siblings: set[str] = set()
 
         def endpoint(key: str) -> Code:
+            if target := toolset.endpoints[key].target:
+                endpoint(target.read.key)
             return endpoints.setdefault(key, Code(self._addresses.endpoints[key].name))
+
+        def declared(key: str) -> Code:
+            wired = toolset.endpoints[key]
+            if target := wired.target:
+                read: Any = endpoints[target.read.key]
+                wired = replace(wired, target=replace(target, read=read))
+            return source.literal(wired)
 
         def lookup(listing: Listing) -> Code:
             siblings.add("lookups")
@@ -76,14 +85,12 @@ class Modules:
                 name, tool, toolset, Scope(source, endpoint, lookup, shape)
             )
             new = list(endpoints.items())[known:]
-            sections.append(
-                ({c: source.literal(toolset.endpoints[k]) for k, c in new}, function)
-            )
+            sections.append(({c: declared(k) for k, c in new}, function))
             source.imports |= {"Context", "Reply"}
-        uncalled = {
-            endpoint(key): source.literal(toolset.endpoints[key])
-            for key in sorted({*operations} - endpoints.keys())
-        }
+        known = len(endpoints)
+        for key in sorted(operations):
+            endpoint(key)
+        uncalled = {c: declared(k) for k, c in list(endpoints.items())[known:]}
         parameters = (p for _, function in sections for p in function.parameters)
         return render(
             "tools.py",

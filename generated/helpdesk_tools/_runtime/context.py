@@ -19,6 +19,9 @@ from .response import Response, Row
 from .results.shapes import Reply, View
 from .sender import Sender
 from .values import NULL, Pending, compact, listed, put, to_text
+from .writes.merging import EVERYTHING
+from .writes.switches import for_real
+from .writes.updates import merged
 
 DEFAULT_RESULTS = 30
 _SIDE_ROWS = 50
@@ -64,11 +67,13 @@ class Context:
         request = self._request(endpoint, values)
         if not endpoint.writes:
             return await self._sender.read(request)
-        if endpoint.key == self._sender.call.anchor:
-            for cleared in self._options["clear_fields"]:
-                nulled = put(request.body, cleared, lambda _: None, add=True)
-                request = self._sender.injected(replace(request, body=nulled))
-        return await self._sender.write(request)
+        return await self._sender.write(self._as_write(request))
+
+    async def update(self, endpoint: Endpoint, **values: Unpack[Values]) -> Response:
+        """Reads the endpoint's target, merges these values into it, and sends the whole."""
+        request = self._as_write(self._request(endpoint, values))
+        whole = await merged(request, self._cleared(endpoint), self._sender)
+        return await self._sender.write(whole)
 
     async def collect(
         self, endpoint: Endpoint, *, tool: str | None = None, **values: Unpack[Values]
@@ -246,6 +251,17 @@ class Context:
             some = f"Read for only the first {_MOST_FANNED_OUT} of {len(rows)} rows."
             self._sender.note("incomplete", name, some)
         return await self.together(*map(one, rows[:_MOST_FANNED_OUT]))
+
+    def _cleared(self, endpoint: Endpoint) -> list[str]:
+        is_anchor = endpoint.key == self._sender.call.anchor
+        return self._options["clear_fields"] if is_anchor else []
+
+    def _as_write(self, request: Request) -> Request:
+        for path in self._cleared(request.endpoint):
+            if path != EVERYTHING:
+                nulled = put(request.body, path, lambda _: None, add=True)
+                request = self._sender.injected(replace(request, body=nulled))
+        return for_real(request, self._sender)
 
     def _request(self, endpoint: Endpoint, values: Values) -> Request:
         refuse_missing(endpoint, values.get("filters") or {}, values.get("needs") or {})

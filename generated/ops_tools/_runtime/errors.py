@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
 
+from .marks import CLIPPED
+
 
 class ToolError(Exception):
     doubt = ""
@@ -37,7 +39,7 @@ def nearest(word: str, choices: Iterable[str], limit: int = 3) -> list[str]:
 
 
 def clip(text: str, limit: int = 300) -> str:
-    return text if len(text) <= limit else f"{text[:limit]}…"
+    return text if len(text) <= limit else text[:limit] + CLIPPED
 
 
 def first_sentence(text: str) -> str:

@@ -4,6 +4,7 @@ from typing import Any
 
 from .calls import Invocation
 from .errors import ToolError, unsure_read
+from .gaps import is_blank
 from .http.transport import Transport
 from .http.wire import Request
 from .response import Response
@@ -45,7 +46,7 @@ class Sender:
     def injected(self, request: Request) -> Request:
         wanted = request.endpoint.inject
         for key in wanted.values():
-            if self.call.context.get(key) in (None, MASK):
+            if is_blank(given := self.call.context.get(key)) or given == MASK:
                 raise ToolError(
                     "not_configured",
                     f"The program that hosts this tool gave no `{key}` in the call's"

@@ -43,6 +43,10 @@ _CONTROLS: Mapping[str, Json] = {
         "description": "Default concise.",
     },
 }
+_CLEARS_ON_PURPOSE = {
+    **_STRINGS,
+    "description": "Fields to clear, as dotted paths; * for all not given.",
+}
 REQUIRED = ("dry_run", "reason")
 
 
@@ -55,6 +59,8 @@ def controls(draft: Draft, api: Api, shapes: Mapping[str, ShapeDesign | None]) -
             "description": "Further parts to fetch.",
         }
     added |= {name: _CONTROLS[name] for name in _wanted(draft, api, shapes)}
+    if "clear_fields" in added and draft.writes[0].merge:
+        added["clear_fields"] = _CLEARS_ON_PURPOSE
     if write_of(api, draft).value == "adds":
         added[again_argument([a.name for a in draft.arguments])] = SEND_AGAIN
     return added
@@ -70,7 +76,8 @@ def clears(draft: Draft, api: Api) -> bool:
     steps = draft.workflow.steps
     writes = [s for s in steps if api.operations[s.operation].effect != "read"]
     # With two bodies, a path would not say which is meant.
-    return writes == [draft.anchor_step] and _takes_null(draft.anchor)
+    merges = any(endpoint.merge for endpoint in draft.writes)
+    return writes == [draft.anchor_step] and (merges or _takes_null(draft.anchor))
 
 
 def needs_value_or_null(op: Operation, parameter: Parameter) -> bool:

@@ -45,6 +45,8 @@ class Detail:
     """Characters of an enum or a pattern. A longer one is still enforced."""
     clears: bool = False
     """Whether `clear_fields` reaches these fields, to send a null for a required one."""
+    merges: bool = False
+    """Whether the row supplies the required fields that are left out."""
 
 
 class Written(NamedTuple):
@@ -88,8 +90,8 @@ class SchemaWriter:
         if schema.types == ("array",) and schema.items:
             flat = not (schema.items.items or schema.items.variants)
             inner = None
-            if detail.clears:
-                detail = replace(detail, clears=False)
+            if detail.clears or detail.merges:
+                detail = replace(detail, clears=False, merges=False)
             if flat or depth:
                 inner = self._structure(schema.items, name, detail, depth - (not flat))
             if inner and schema.items.nullable:
@@ -113,9 +115,10 @@ class SchemaWriter:
         properties, required, size = {}, [], _OVERHEAD * 2
         for key, child in fields.items():
             note = variant_note(schema, key) if detail.nested_text else ""
-            if key in schema.required and child.nullable and detail.clears:
+            needed = key in schema.required and not detail.merges
+            if needed and child.nullable and detail.clears:
                 note = OR_CLEAR
-            elif key in schema.required:
+            elif needed:
                 required.append(key)
             field = self._field(schema, key, child, note, detail, depth - 1)
             if key in required and child.nullable:

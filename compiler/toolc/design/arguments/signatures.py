@@ -8,6 +8,7 @@ from toolc.config.model import ArgumentConfig, ToolConfig
 from toolc.design.arguments.controls import needs_value_or_null
 from toolc.design.arguments.overflow import leftovers
 from toolc.design.arguments.schemas import PLAIN_TEXT, keeps_rules
+from toolc.design.changes import may_be_left_out, overwrites
 from toolc.design.endpoints import Wiring, argument_config
 from toolc.design.model import Argument, Draft
 from toolc.design.names.arguments import argument_name, free_name
@@ -79,9 +80,11 @@ class _Signer:
             replace(a, scope=_renamed(a.scope, names)) if a.scope else a
             for a in self._arguments.values()
         ]
+        endpoints = (self._shared.wirings[s.operation].endpoint for s in self._steps)
         return replace(
             self._draft,
             workflow=_renamed(workflow, names),
+            writes=tuple(endpoint for endpoint in endpoints if endpoint.writes),
             arguments=tuple(sorted(arguments, key=lambda a: not a.required)),
         )
 
@@ -90,13 +93,19 @@ class _Signer:
         hidden = self._shared.wirings[step.operation].hidden
         bindings: dict[Slot, Value] = {}
         for slot, parameter in operation.inputs.items():
-            if slot in step.bindings or slot in hidden:
+            if (
+                slot in step.bindings
+                or slot in hidden
+                or self._is_ours(operation, slot)
+            ):
                 continue
             if Slot(slot.location, None) in step.bindings:
                 continue
             if slot in step.defaults and not step.open:
                 bindings[slot] = Constant(step.defaults[slot])
-            elif parameter.required or step.open:
+            elif step.open or (
+                parameter.required and not self._stands(operation, slot)
+            ):
                 bindings[slot] = Input(f"{step.name}:{slot}")
         body = operation.body
         if step.open and body and body.schema.is_record and body.schema.additional:
@@ -112,6 +121,17 @@ class _Signer:
         merged = bindings | {s: v for s, v in step.bindings.items() if s not in filled}
         slots = sorted(merged, key=lambda slot: order.get(slot, len(order)))
         return replace(step, bindings={slot: merged[slot] for slot in slots})
+
+    def _is_ours(self, op: Operation, slot: Slot) -> bool:
+        """The API's own preview follows `dry_run`, unless an earlier build offered it."""
+        preview = self._shared.wirings[op.key].endpoint.preview
+        if preview is None or preview.slot != str(slot):
+            return False
+        step = "" if op is self._draft.anchor else op.key
+        return (slot.location, slot.name, step) not in self._locked
+
+    def _stands(self, op: Operation, slot: Slot) -> bool:
+        return may_be_left_out(op, self._shared.wirings[op.key].endpoint, slot)
 
     def _uses(self) -> dict[str, list[_Use]]:
         uses: dict[str, list[_Use]] = {}
@@ -133,10 +153,20 @@ class _Signer:
         if config.lookup is False:
             found, preferred = None, self._preferred(given, uses[0], takes_name=False)
         parameter = _adjusted(_parameter(op, slot), declared, config)
-        needed = any(_is_needed(use) for use in uses)
+        needed = any(
+            _is_needed(use) and not self._stands(use.operation, use.slot)
+            for use in uses
+        )
+        if self._stands(op, slot):
+            parameter = replace(parameter, required=False)
         default = config.default
         if default is None:
-            default = step.defaults.get(slot, _default(parameter) if needed else None)
+            usual = _default(parameter) if needed else None
+            default = step.defaults.get(slot, usual)
+            # What all episodes chose is what a further step is for, and no default.
+            is_purpose = slot in step.defaults and op is not self._draft.anchor
+            if overwrites(op, slot) and not is_purpose:
+                default = None
         if declared.schema and default is None:
             default = declared.schema.default
         required = needed if declared.required is None else declared.required

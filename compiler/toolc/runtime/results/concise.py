@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ..marks import cut
 from . import fields as rules
 from .fields import Kind, Level, Role
 from .qualifiers import qualifier, surprises
@@ -15,6 +16,7 @@ from .qualifiers import qualifier, surprises
 _DATA_KEY = re.compile(r"(?=.*\d\d)[\w:.+-]+|\d|[A-Z]{2,5}")
 """An id, a date or a symbol."""
 _PREVIEW = 200
+_MARK_LENGTH = 30
 _MOST_PREVIEWS = 20
 _MOST_FULL_ROWS = 40
 
@@ -78,8 +80,16 @@ def skim(rows: list[Any], always: Sequence[str]) -> tuple[list[Any], list[str]]:
         left_out += (key for key in roles if rules.is_bookkeeping(key, kinds[key]))
 
     def start(key: str, value: Any) -> Any:
-        long = key in prose and isinstance(value, str) and len(value) > _PREVIEW
-        return f"{value[:_PREVIEW]}…" if long else value
+        long = (
+            key in prose
+            and isinstance(value, str)
+            and len(value) > _PREVIEW + _MARK_LENGTH
+        )
+        return (
+            value[:_PREVIEW] + cut(len(value) - _PREVIEW, "more characters")
+            if long
+            else value
+        )
 
     return [
         {key: start(key, value) for key, value in row.items() if key not in left_out}

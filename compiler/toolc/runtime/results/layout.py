@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..marks import SKIPPED, cut
 from ..tokens import estimate
 from ..values import to_json
 from .concise import below, columns_of
@@ -118,7 +119,7 @@ class Cutter:
         if len(kept) == len(value):
             return kept
         self.cuts.append(Cut(path, kept))
-        return [*kept, f"[cut: {len(value) - len(kept)} more]"]
+        return [*kept, cut(len(value) - len(kept), "more")]
 
     def _text(self, text: str, room: int, path: str) -> str:
         longest = min(len(text), room * _MOST_CHARACTERS_A_TOKEN)
@@ -127,8 +128,8 @@ class Cutter:
         if len(lines) > len(partial):
             start = f"{lines}\n"
         self.cuts.append(Cut(path, start))
-        rest = len(text) - len(start)
-        return start.removesuffix("\n") + f"\n[cut: {rest} more characters]"
+        rest = len(SKIPPED.sub("", text)) - len(start)
+        return start.removesuffix("\n") + "\n" + cut(rest, "more characters")
 
     def _record(self, record: dict[str, Any], room: int, path: str) -> dict[str, Any]:
         sizes: dict[str, int] = {}

@@ -7,6 +7,7 @@ from math import isfinite
 from typing import Any
 
 from ..lists.names import PAGING_WORDS, ROWS, STATUS_FIELDS
+from ..marks import TOO_DEEP
 from ..values import at, listed, put
 from .concise import below
 from .fields import (
@@ -53,18 +54,21 @@ def clean(value: Any, depth: int = 0) -> Any:
         is_infinite = isinstance(value, float) and not isfinite(value)
         return str(value) if is_infinite else value  # JSON has no such number.
     if depth > _DEEPEST:
-        return "[nested too deeply to show]"
+        return TOO_DEEP
     if isinstance(value, list):
         return [clean(child, depth + 1) for child in value]
     if isinstance(value.get("attributes"), dict) and is_resource(value):
         value = _flat_resource(value)
-    if value.get("encoding") == "base64":
-        value = _decoded(value)
+    # An empty file has a content, which a reader must be able to tell from none.
+    content = ENCODED_FIELDS if value.get("encoding") == "base64" else ()
+    value = _decoded(value) if content else value
     cleaned = ((key, clean(child, depth + 1)) for key, child in value.items())
     return {
         key: child
         for key, child in cleaned
-        if _has_value(child) or _is_mark(key, value[key])
+        if _has_value(child)
+        or _is_mark(key, value[key])
+        or (key in content and isinstance(child, str))
     }
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..values import at, leaves
 from .concise import below, columns_of, records_in
+from .text import from_offset
 
 _FIELDS_TO_LIST = 80
 
@@ -75,7 +76,7 @@ def _picked(starts: Mapping[str, int], full: Any, usual: Any) -> dict[str, Any]:
         short, path = at(usual, path), path.removesuffix(".*")
         named = _has_value(short) and not records_in([short])
         value = short if named else at(full, path)
-        picked[path] = value[start:] if isinstance(value, str | list) else value
+        picked[path] = from_offset(value, start)
     return {path: value for path, value in picked.items() if value is not None}
 
 

@@ -12,6 +12,7 @@ from ..response import Response
 from ..results.shapes import ANY, Reply
 from ..secrets import Secrets
 from ..values import to_json
+from ..writes.merging import EVERYTHING
 from .arguments import Checker
 from .catalog import Definition
 from .functions import SEND_AGAIN, ToolFunction, again_argument
@@ -105,6 +106,11 @@ class Tool:
         wire = {name: slot["name"] for name, slot in slots if slot["in"] == "body"}
         taken = {wire[name] for name in given if name in wire}
         found = []
+        if (
+            EVERYTHING in paths
+            and EVERYTHING in self.arguments["clear_fields"]["description"]
+        ):
+            return [EVERYTHING]
         for path in paths:
             head, dot, rest = path.partition(".")
             name = head if head in wire.values() else wire.get(head) or head

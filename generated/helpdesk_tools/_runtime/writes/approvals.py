@@ -1,17 +1,25 @@
 """Says what a write would do, and decides whether it may."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import quote
 
 from ..calls import Approval, Policy, settled
-from ..errors import ToolError, clip, first_sentence
+from ..errors import ToolError
 from ..http.wire import Request
+from ..response import Response
 from ..secrets import mask
 from ..sender import Sender
 from ..tools.tool import Tool
-from ..values import compact, digest, listed, pending_in, to_json
+from ..values import compact, digest, pending_in
+from .questions import Stakes, in_words, quoted
+from .switches import deleting
+from .targets import peek
+from .updates import WOULD_CLEAR, Update
+
+_AT_ONCE = 5
 
 
 @dataclass
@@ -21,58 +29,108 @@ class ApproverFailed(Exception):
     problem: Exception
 
 
-def propose(
-    tool: Tool,
-    arguments: Mapping[str, Any],
-    sender: Sender,
-    requests: Sequence[Request],
-    policy: Policy | None,
-) -> Approval:
-    """Its `why` is empty if these requests need no approval."""
-    call, code = sender.call, tool.code
-    demanded = code.approval if code else None
-    reasons = list(dict.fromkeys(sender.concerns))
-    if tool.effect == "destructive" and demanded is not False:
-        reasons.append("It may not be possible to undo.")
-    elif demanded:
-        reasons.append("The tool is set to ask.")
-    subject = tool.subject(arguments)
-    proposal = Approval(
-        tool=tool.name,
-        effect=tool.effect,
-        arguments=mask(dict(arguments)),
-        reason=mask(arguments.get("reason")),
-        would_do=mask(_in_words(tool, subject | sender.named, requests), call.secrets),
-        requests=tuple(mask(_shown(r, sender), call.secrets) for r in requests),
-        why=mask(" ".join(reasons)),
-        digest=digest(tool.name, [r.values for r in requests] or subject),
-        caller=call.caller,
-        looked_up=mask(sender.looked_up),
-    )
-    verdict = policy(proposal) if policy else None
-    if not verdict and verdict is not False:
-        return proposal
-    why = proposal.why or "The host's policy asks for it."
-    return replace(proposal, why=why if verdict else "")
+@dataclass
+class Plan:
+    """The requests that a call is about to send."""
 
+    tool: Tool
+    arguments: Mapping[str, Any]
+    sender: Sender
+    requests: Sequence[Request]
+    rows: Sequence[Response | None] = ()
+    """For each request, the row that it is about, where that was read."""
 
-async def obtain(proposal: Approval, sender: Sender) -> None:
-    call = sender.call
-    if call.approve is None:
-        raise ToolError(
-            "approval_required",
-            "This needs a person's approval, and nobody can be asked from here, so it"
-            f" was not sent. {proposal.why} Show the user `would_do`, and ask them to do"
-            " it themselves or to turn approvals on. No other tool or argument helps.",
-            would_do=proposal.would_do,
+    async def propose(self, policy: Policy | None) -> Approval:
+        """Its `why` is empty if these requests need no approval."""
+        self.rows = [r.found if isinstance(r, Update) else None for r in self.requests]
+        proposal = self._proposal(" ".join(self._reasons()))
+        verdict = policy(proposal) if policy else None
+        if verdict is False or not (verdict or proposal.why):
+            return replace(proposal, why="")
+        # Only a question is worth the reads that name its rows.
+        self.rows = await self._read(self.rows)
+        return self._proposal(proposal.why or "The host's policy asks for it.")
+
+    async def obtain(self, proposal: Approval) -> None:
+        call = self.sender.call
+        if call.approve is None:
+            raise _nobody_to_ask(proposal)
+        try:
+            granted = await settled(call.approve(proposal))
+        except Exception as problem:
+            raise ApproverFailed(problem) from problem
+        call.start_clock()
+        if granted is not True:
+            raise not_approved(granted, would_do=proposal.would_do)
+        shown = self._stakes(self.rows)
+        if any(it and (it.name or it.replaced) for it in shown):
+            now = self._stakes(await self._read([None] * len(self.requests)))
+            if any(a and a != b for a, b in zip(shown, now, strict=True)):
+                raise ToolError(
+                    "plan_changed",
+                    "The row is no longer as the approver saw it, so this was not sent."
+                    " Read the present state, and tell the user.",
+                )
+
+    def _reasons(self) -> list[str]:
+        demanded = self.tool.code.approval if self.tool.code else None
+        reasons = list(self.sender.concerns)
+        if self.tool.effect == "destructive" and demanded is not False:
+            reasons.append("It may not be possible to undo.")
+        elif demanded:
+            reasons.append("The tool is set to ask.")
+        if demanded is not False:
+            reasons += self._deletions()
+        return list(dict.fromkeys(reasons))
+
+    def _deletions(self) -> list[str]:
+        return [
+            f"It deletes, as {quoted(name or 'body')} is {quoted(value)}."
+            for request in self.requests
+            for name, value in deleting(request)
+        ]
+
+    def _proposal(self, why: str) -> Approval:
+        tool, sender, requests = self.tool, self.sender, self.requests
+        subject = tool.subject(self.arguments)
+        stakes = [it and (it.name, it.replaced) for it in self._stakes(self.rows)]
+        return Approval(
+            tool=tool.name,
+            effect="destructive" if self._deletions() else tool.effect,
+            arguments=mask(dict(self.arguments)),
+            reason=mask(self.arguments.get("reason")),
+            would_do=in_words(tool, subject | sender.named, requests, self.rows),
+            requests=tuple(_shown(request, sender) for request in requests),
+            why=mask(why),
+            digest=digest(tool.name, [r.values for r in requests] or subject, stakes),
+            caller=sender.call.caller,
+            looked_up=mask(sender.looked_up),
         )
-    try:
-        granted = await settled(call.approve(proposal))
-    except Exception as problem:
-        raise ApproverFailed(problem) from problem
-    call.start_clock()
-    if granted is not True:
-        raise not_approved(granted, would_do=proposal.would_do)
+
+    def _stakes(self, rows: Sequence[Response | None]) -> list[Stakes | None]:
+        return list(map(Stakes.of, self.requests, rows))
+
+    async def _read(self, known: Sequence[Response | None]) -> list[Response | None]:
+        turns = asyncio.Semaphore(_AT_ONCE)
+
+        async def one(request: Request, row: Response | None) -> Response | None:
+            async with turns:
+                return row or await peek(request, self.sender)
+
+        return await asyncio.gather(*map(one, self.requests, known))
+
+
+def _nobody_to_ask(proposal: Approval) -> ToolError:
+    way_out = "No other tool or argument helps."
+    if WOULD_CLEAR in proposal.why:
+        way_out = "To keep those fields, give their values; never guess one."
+    return ToolError(
+        "approval_required",
+        "This needs a person's approval, and nobody can be asked from here, so it was"
+        f" not sent. {proposal.why} Show the user `would_do`, and ask them to do it"
+        f" themselves or to turn approvals on. {way_out}",
+        would_do=proposal.would_do,
+    )
 
 
 def not_approved(answer: object, **details: Any) -> ToolError:
@@ -91,27 +149,11 @@ def not_approved(answer: object, **details: Any) -> ToolError:
     )
 
 
-def _in_words(
-    tool: Tool, arguments: Mapping[str, Any], requests: Sequence[Request]
-) -> str:
-    about = first_sentence(tool.definition["description"])
-    actions = [request.endpoint.action.rstrip(".") or about for request in requests]
-    what = ", then: ".join(dict.fromkeys(actions)) or about
-    details = "; ".join(
-        f"{name.replace('_', ' ')} {_quoted(value)}"
-        for name, value in mask(dict(arguments)).items()
-    )
-    return f"{what}, with {details}." if details else f"{what}."
-
-
-def _quoted(value: Any) -> str:
-    """So that no value can pass for words of ours."""
-    return clip(", ".join(map(to_json, listed(value))), 200) or "none"
-
-
 def _shown(request: Request, sender: Sender) -> dict[str, Any]:
+    request = request.whole if isinstance(request, Update) else request
     url = sender.transport.shown_url(request)
     for value in pending_in(request.values):
         url = url.replace(quote(value, ""), value)
     shown = {"headers": compact(request.header), "body": request.body}
-    return {"method": request.endpoint.method, "url": url, **(compact(shown) or {})}
+    whole = {"method": request.endpoint.method, "url": url, **(compact(shown) or {})}
+    return dict(mask(whole, sender.call.secrets))

@@ -1,7 +1,6 @@
 """The gate that every write passes: dry run, approval, ledger and audit log."""
 
 import logging
-import re
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
@@ -10,29 +9,25 @@ from pathlib import Path
 from typing import Any
 
 from .. import journal
-from ..calls import Approval, Invocation, Policy
+from ..calls import Invocation, Policy
 from ..errors import ToolError, clip
 from ..http.transport import Transport
 from ..http.wire import Request
-from ..secrets import MASK, mask
+from ..secrets import mask
 from ..sender import PENDING, Sender
 from ..tools.tool import Tool
-from ..values import compact, to_json
-from .approvals import obtain, propose
+from ..values import compact
+from .approvals import Plan
 from .attempts import Attempt
 from .identity import Identities
+from .incomplete import refuse_marks
 from .ledger import Ledger
 from .repeats import as_repeat, held_back, unknown_outcome
 from .runs import Performance, Rehearsal
+from .switches import previewed
 
 Run = Callable[[Sender], Awaitable[dict[str, Any]]]
 """Runs the tool's function once, and gives the result."""
-
-# What a result shows in place of a secret, or of the part of a value that was cut.
-_MARK = re.compile(
-    rf"{re.escape(MASK)}|\[cut(: |\]\W+)\d+ more[ a-z]*\]?"
-    r"|\[nested too deeply to show\]|\[\d+ bytes of binary data, not shown\]"
-)
 
 
 @dataclass(frozen=True)
@@ -67,13 +62,8 @@ class Write:
         self._concerns: set[str] = set()
 
     async def result(self) -> dict[str, Any]:
-        _refuse_marks(self._subject)
         if self._arguments.get("dry_run"):
-            rehearsal = await self._rehearse()
-            plan = self._propose(rehearsal, rehearsal.writes)
-            facts = {"needs_approval": plan.why or None, **mask(rehearsal.notes)}
-            shown = {"dry_run": True, "would_do": plan.would_do}
-            return {**shown, "requests": list(plan.requests), **(compact(facts) or {})}
+            return await self._dry_run()
         try:
             result = await self._once()
         except BaseException as error:
@@ -83,6 +73,18 @@ class Write:
         if fault := self._audit("repeat" if "repeat" in result else ending):
             return result | {"audit_log": f"Tell the user that it failed ({fault})."}
         return result
+
+    async def _dry_run(self) -> dict[str, Any]:
+        rehearsal = await self._rehearse()
+        plan = Plan(self._tool, self._arguments, rehearsal, rehearsal.writes)
+        proposal = await plan.propose(self._gate.policy)
+        facts = {
+            "needs_approval": proposal.why or None,
+            "preview": await previewed(rehearsal.writes, rehearsal),
+            **mask(rehearsal.notes),
+        }
+        shown = {"would_do": proposal.would_do, "requests": list(proposal.requests)}
+        return {"dry_run": True, **shown, **(compact(facts) or {})}
 
     async def _once(self) -> dict[str, Any]:
         attempt, tool = self._attempt, self._tool
@@ -107,6 +109,7 @@ class Write:
         rehearsal = Rehearsal(self._gate.transport, self._call, self._attempt)
         if self._tool.rehearses:
             await self._run(rehearsal)
+        await refuse_marks(self._subject, rehearsal.writes, rehearsal)
         return rehearsal
 
     async def _prepare(self) -> Performance:
@@ -130,14 +133,12 @@ class Write:
             performance.inherited = rehearsal.reads
         return performance
 
-    def _propose(self, sender: Sender, requests: list[Request]) -> Approval:
-        return propose(self._tool, self._arguments, sender, requests, self._gate.policy)
-
     async def _clear(self, sender: Sender, requests: list[Request]) -> bool:
         """Raises unless the requests may be sent. True if that took an approval."""
-        proposal = self._propose(sender, requests)
+        plan = Plan(self._tool, self._arguments, sender, requests)
+        proposal = await plan.propose(self._gate.policy)
         if proposal.why:
-            await obtain(proposal, sender)
+            await plan.obtain(proposal)
             self._approved = True
         return bool(proposal.why)
 
@@ -209,17 +210,3 @@ class Write:
             logging.getLogger("toolc").error("The audit log failed: %s", problem)
             return problem.strerror or str(problem)
         return ""
-
-
-def _refuse_marks(arguments: Mapping[str, Any]) -> None:
-    """A value that was read and is written back would lose what the result hid."""
-    for name, value in arguments.items():
-        if mark := _MARK.search(to_json(value)):
-            raise ToolError(
-                "incomplete_value",
-                f"`{name}` holds {mark[0]}, which a result shows in place of a secret or"
-                " of what it left out. Writing it would replace the real content, so"
-                " nothing was sent. Read what was cut first; leave a secret's field"
-                " out, or ask the user to make this change.",
-                argument=name,
-            )

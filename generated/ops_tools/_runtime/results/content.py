@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from ..marks import UNREAD
 from ..response import Response
 from ..secrets import Secrets, hide, mask, reveal
 from ..values import at, leaves, put, to_text
@@ -27,7 +28,7 @@ from .payload import (
 from .picking import Picker, offset
 from .qualifiers import is_warning
 from .shapes import Shape, View
-from .text import from_base64, search
+from .text import from_base64, from_offset, search, writable
 
 if TYPE_CHECKING:
     from ..endpoint import Lookup
@@ -211,7 +212,8 @@ class Reader:
         text = mask(text, self.form.secrets, links=True)
         if terms := (self.form.search,) if self.form.search else response.terms:
             return search(text, terms, self._context_lines(response.context_lines))
-        return text[offset(self.form.fields, part or "text") :]
+        text = f"{text}\n{UNREAD}" if response.cut else text
+        return from_offset(writable(text), offset(self.form.fields, part or "text"))
 
     def _context_lines(self, declared: int | None) -> int:
         given = (self.form.context_lines, declared, 2)

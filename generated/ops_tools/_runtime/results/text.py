@@ -1,19 +1,24 @@
 """Large text: found in base64, searched by line, and described where it is binary."""
 
 import re
-from base64 import b64decode
+from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from typing import Any
 
+from ..marks import CLIPPED, binary, cut
 from ..secrets import is_hidden
+from ..values import DATA_URL
 
 _RANGE = re.compile(r"lines (\d{1,9})-(\d{1,9})")
 _WIDEST_MATCH = 400
-_LONGEST_DIGEST = 128
+_LONGEST_BINARY = 128
 
 
 def from_base64(value: Any) -> Any:
-    """The text inside. Digests, and what is not base64 after all, stay as they are."""
+    """What a write takes to store the same bytes: their text, or else a `data:` URL.
+
+    What is not base64 after all stays as it is.
+    """
     if not isinstance(value, str) or is_hidden(value):
         return value
     try:
@@ -21,10 +26,26 @@ def from_base64(value: Any) -> Any:
     except ValueError:
         return value
     try:
-        return content.decode()
+        return writable(content.decode())
     except UnicodeDecodeError:
-        short = len(content) <= _LONGEST_DIGEST
-        return value if short else f"[{len(content)} bytes of binary data, not shown]"
+        short = len(content) <= _LONGEST_BINARY
+        return _data_url("", content) if short else binary(len(content))
+
+
+def writable(text: str) -> str:
+    """A write takes a `data:` URL for its bytes, so a file that is one goes in another."""
+    return _data_url("text/plain", text.encode()) if DATA_URL.fullmatch(text) else text
+
+
+def _data_url(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{b64encode(content).decode()}"
+
+
+def from_offset(value: Any, start: int) -> Any:
+    """A text or a list without its start."""
+    if start and isinstance(value, str):
+        return value[start:] + cut(start, "earlier characters")
+    return value[start:] if isinstance(value, str | list) else value
 
 
 def search(text: str, terms: Sequence[str], context_lines: int) -> dict[str, Any]:
@@ -50,4 +71,8 @@ def search(text: str, terms: Sequence[str], context_lines: int) -> dict[str, Any
 def _around(line: str, position: int) -> str:
     start = max(min(position - _WIDEST_MATCH // 2, len(line) - _WIDEST_MATCH), 0)
     end = start + _WIDEST_MATCH
-    return ("…" if start else "") + line[start:end] + ("…" if end < len(line) else "")
+    return (
+        (CLIPPED if start else "")
+        + line[start:end]
+        + (CLIPPED if end < len(line) else "")
+    )

@@ -13,6 +13,7 @@ from ..sender import Sender
 from .targets import peek
 
 _MARK = re.compile(f"{re.escape(MASK)}|{MARK.pattern}")
+_NUMBERED = re.compile(r"(\d{1,9})([:-])(?: |$)(.*)")
 _MOST_READS = 5
 
 
@@ -23,14 +24,15 @@ async def refuse_marks(
         (name, text)
         for name, value in arguments.items()
         for text in _texts(value)
-        if _MARK.search(text)
+        if _MARK.search(text) or _numbered(text)
     ]
     if not marked:
         return
     rows = [await peek(request, sender) for request in requests[:_MOST_READS]]
-    stored = _Stored([row.data for row in rows if row])
+    stored = _Stored([row.data for row in rows if row and not row.absent])
     for name, text in marked:
-        if mark := stored.foreign_mark(text):
+        mark = "a search's line numbers" if stored.has_excerpt(text) else None
+        if mark := mark or stored.foreign_mark(text):
             raise ToolError(
                 "incomplete_value",
                 f"`{name}` holds {mark}, which a result shows in place of a secret or"
@@ -48,6 +50,7 @@ class _Stored:
     def __init__(self, rows: list[Any]) -> None:
         texts = [*_texts(rows)]
         texts += [it for text in texts if (it := from_base64(text)) != text]
+        self._texts = texts
         self._lines = {
             line for it in texts if _MARK.search(it) for line in it.splitlines()
         }
@@ -56,10 +59,30 @@ class _Stored:
         if mask(rows) != rows or mask(texts) != texts:
             self._marks.discard(MASK)
 
+    def has_excerpt(self, text: str) -> bool:
+        """Whether the text is lines of one of these, under the numbers that they have."""
+        numbered = _numbered(text)
+        if not self._texts:
+            return {found[2] for found in numbered} == {":", "-"}
+        return any(
+            found[3].strip()
+            and [found[3].strip()] == [*map(str.strip, lines[at - 1 : at])]
+            for lines in (it.split("\n") for it in self._texts if numbered)
+            for found in numbered
+            if (at := int(found[1]))
+        )
+
     def foreign_mark(self, text: str) -> str | None:
         lines = (line for line in text.splitlines() if line not in self._lines)
         marks = (mark for line in lines for mark in _MARK.findall(line))
         return next((mark for mark in marks if mark not in self._marks), None)
+
+
+def _numbered(text: str) -> list[re.Match[str]]:
+    """Its lines, if all are in the form in which `search` shows them."""
+    lines = text.strip("\n").split("\n") if text[:1].isdecimal() else []
+    found = [it for line in lines if (it := _NUMBERED.fullmatch(line))]
+    return found if len(found) == len(lines) else []
 
 
 def _texts(value: Any) -> Iterator[str]:
