@@ -143,6 +143,8 @@ class _Body:
         options: dict[str, Any] = self._requests.keywords(source, argument.scope)
         options |= {"sends": sends} if sends != "id" else {}
         options |= {"joined": True} if argument.joined else {}
+        if argument.lookup.wildcards:
+            options["wildcards"] = argument.lookup.wildcards
         lookup, name = self._scope.lookup(listing), argument.name
         call = self._call("ctx.resolve", lookup, Code(name), argument=name, **options)
         many = argument.joined or argument.parameter.schema.items is not None

@@ -106,7 +106,7 @@ class _Reply:
 
 
 def _paging_in(op: parsed.Operation, group: Group, reply: _Reply) -> Paging:
-    inputs = group.candidates
+    inputs = dict(group.candidates)
     numbered = ("number",) if group.within else ()
     inputs |= {name: it for name, it in group.parameters.items() if name in numbered}
     page = _number(inputs, names.PAGE + numbered)
@@ -155,7 +155,7 @@ def _cursor(
     # Under any name, a parameter that the reply gives the next value of.
     for name, given in group.parameters.items():
         if given is not position and plain(name) not in ("page", "link", "url"):
-            own = (f"next{plain(name)}",)
+            own = (f"next{plain(name).removeprefix('next')}",)
             following = reply.path(own, *given.schema.types)
             if following and not given.schema.format.startswith("date"):
                 return given, following

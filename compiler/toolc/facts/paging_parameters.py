@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from toolc.openapi.model import Operation, Parameter, per_operation
@@ -60,12 +61,15 @@ class Group:
         plain = (names.plain_header if self.location == "header" else names.plain)(name)
         return plain if plain in _KNOWN else plain.removeprefix("pagination")
 
-    @property
-    def candidates(self) -> dict[str, Parameter]:
-        """By plain name, those that are called as paging is, and may mean it."""
+    @cached_property
+    def candidates(self) -> Mapping[str, Parameter]:
+        """By plain name, those that are called as paging is, and may mean it.
+
+        Of two that differ only in spelling, the first is meant.
+        """
         return {
             plain: given
-            for name, given in self.parameters.items()
+            for name, given in reversed(list(self.parameters.items()))
             if (plain := self.plain(name)) in _KNOWN
             and not given.schema.properties
             and not _is_filter(plain, given)
@@ -129,7 +133,8 @@ def _may_move(given: Parameter) -> bool:
         return names.plain(given.name) in names.GROUPS
     words = split(given.name)
     is_named = names.PAGING_WORDS.issuperset(words) and "id" not in words
-    moves = is_named and not names.MOVING_WORDS.isdisjoint(words)
+    # A lone `next` is where a page for people goes on to.
+    moves = is_named and words != ("next",) and not names.MOVING_WORDS.isdisjoint(words)
     is_new = (
         names.plain(given.name) not in _KNOWN and "boolean" not in given.schema.types
     )

@@ -55,7 +55,9 @@ def find_rows(op: parsed.Operation) -> Fact[str | None]:
     if rows is not None:
         return _enveloped(op, schema, rows)
     if not arrays:
-        return Fact(None, "spec", "Its answer holds no array of its own.", True)
+        return Fact(
+            None, "spec", "Its answer has no array that could be its rows.", True
+        )
     beside = f"`{next(iter(arrays))}`"
     is_one = route(op.method, op.path).is_item or not _IDENTITY.isdisjoint(
         schema.properties
@@ -126,17 +128,18 @@ def _paged_array(
 
 def _arrays(schema: Schema) -> dict[str, Schema]:
     """By path, those in it and in its only object, less an envelope's own."""
-    content = _content(schema)
-    found = {name: it for name, it in content.items() if _is_array(it)}
-    objects = [name for name, it in content.items() if it.is_record]
-    if (
-        not found
-        and len(objects) == 1
-        and _IDENTITY.isdisjoint(content[objects[0]].properties)
-    ):
-        inner = _content(content[objects[0]])
-        return {f"{objects[0]}.{k}": it for k, it in inner.items() if _is_array(it)}
-    return found
+    found = {
+        name: it
+        for name, it in schema.properties.items()
+        if _is_array(it) and _is_content(name, it)
+    }
+    if found or not _IDENTITY.isdisjoint(schema.properties):
+        return found
+    objects = [(name, it) for name, it in _content(schema).items() if it.is_record]
+    if len(objects) != 1 or not _IDENTITY.isdisjoint(objects[0][1].properties):
+        return {}
+    name, inner = objects[0]
+    return {f"{name}.{k}": it for k, it in _content(inner).items() if _is_array(it)}
 
 
 @per_operation
@@ -262,11 +265,11 @@ def _is_array(schema: Schema) -> bool:
 
 def _content(schema: Schema) -> dict[str, Schema]:
     """The fields that are not an envelope's own."""
-    return {
-        name: child
-        for name, child in schema.properties.items()
-        if name.lower() in names.ROWS or not _is_envelope_field(name, _is_array(child))
-    }
+    return {k: it for k, it in schema.properties.items() if _is_content(k, it)}
+
+
+def _is_content(name: str, field: Schema) -> bool:
+    return name.lower() in names.ROWS or not _is_envelope_field(name, _is_array(field))
 
 
 @lru_cache(maxsize=1 << 14)

@@ -14,7 +14,7 @@ from .gaps import refuse_empty_lists, refuse_missing
 from .http.wire import Request
 from .lists.listings import Listings
 from .lists.lookups import Resolver
-from .lists.paging import EVERY_ROW, read_list
+from .lists.paging import EVERY_ROW, judged, read_list
 from .response import Response, Row
 from .results.shapes import Reply, View
 from .sender import Sender
@@ -66,7 +66,7 @@ class Context:
     async def send(self, endpoint: Endpoint, **values: Unpack[Values]) -> Response:
         request = self._request(endpoint, values)
         if not endpoint.writes:
-            return await self._sender.read(request)
+            return judged(await self._sender.read(request))
         return await self._sender.write(self._as_write(request))
 
     async def update(self, endpoint: Endpoint, **values: Unpack[Values]) -> Response:
@@ -93,9 +93,11 @@ class Context:
         """Every row of a list, up to a bound."""
         request = self._request(endpoint, values)
         rows = await read_list(self._sender.read, request, EVERY_ROW)
-        if rows.more or rows.cut:
-            seen = f"Only the first {len(rows.rows())} rows could be searched."
-            self._sender.note("incomplete", rows.step, seen)
+        if rows.items is None:
+            rows = replace(rows, more=True, doubt="The reply was no list.")
+        if rows.more:
+            seen = f"Only {len(rows.rows())} rows were searched, and there may be more."
+            self._sender.note("incomplete", rows.step, f"{seen} {rows.doubt}".strip())
         return replace(rows, cursor_after=lambda _: None)
 
     async def resolve(
@@ -108,6 +110,7 @@ class Context:
         query: _Values = None,
         sends: Literal["id", "name"] = "id",
         joined: bool = False,
+        wildcards: tuple[str, ...] = (),
     ) -> Any:
         """The id that a name or an id stands for. `joined` is a list with commas."""
         if value is None:
@@ -115,7 +118,9 @@ class Context:
         split = joined and isinstance(value, str)
         given = [part.strip() for part in value.split(",")] if split else listed(value)
         scope = Request(lookup.endpoint, path or {}, {**lookup.query, **(query or {})})
-        found = await self._resolver.resolve(lookup, given, argument, scope, sends)
+        found = await self._resolver.resolve(
+            lookup, given, argument, scope, sends, wildcards
+        )
         if joined:
             return ",".join(map(to_text, found))
         return found if isinstance(value, list) else found[0]

@@ -255,3 +255,5 @@ class Lookup:
     sends: Literal["id", "name"] = "id"
     """`name` is a filter that already takes names, which are only checked."""
     support: Support | None = None
+    wildcards: tuple[str, ...] = ()
+    """Values that the spec gives a meaning, which are sent as they are."""

@@ -2,10 +2,12 @@ import asyncio
 import json
 import random
 from base64 import urlsafe_b64decode
+from dataclasses import replace
 from urllib.parse import parse_qsl, urlencode
 
 import pytest
 
+from tests.support.paging_parts import verdict
 from tests.support.server import Answer, Server
 from tests.support.shop import call
 from toolc.runtime import Endpoint, Paging, Response, ToolError
@@ -88,19 +90,19 @@ def test_a_cursor_is_tied_to_its_list_and_holds_only_paging_values():
     endpoint = Endpoint("GET", "/rows", rows="data", paging=PAGINGS["page"])
     send = serve("page", [{"id": n} for n in range(9)], 50)
 
-    def read(state, cursor=None):
+    def listed(state, cursor=None):
         request = Request(endpoint, query={"state": state})
         return asyncio.run(read_list(send, request, 3, cursor))
 
-    cursor = read("open").cursor_after(3)
-    later = read("open", cursor).cursor_after(3)
+    cursor = listed("open").cursor_after(3)
+    later = listed("open", cursor).cursor_after(3)
     assert json.loads(urlsafe_b64decode(later[:-4] + "=="))[0] == {
         "page": 2,
         "limit": 4,
     }
     for state, wrong in [("closed", cursor), ("open", cursor[1:]), ("open", "é://x")]:
         with pytest.raises(ToolError, match="does not continue"):
-            read(state, wrong)
+            listed(state, wrong)
 
 
 def test_headers_that_the_spec_omits_give_the_total_and_the_next_page(shop, server):
@@ -168,3 +170,164 @@ def test_a_malformed_link_does_not_lose_the_rows():
 
     page = asyncio.run(read_list(send, Request(Endpoint("GET", "/rows")), 5))
     assert page.items == [{"id": 1}]
+
+
+def test_servers_put_together_at_random_give_nothing_wrong(tmp_path):
+    async def verdicts():
+        return {await verdict(seed, tmp_path) for seed in range(120)}
+
+    assert asyncio.run(verdicts()) == {"whole", "partial"}
+
+
+def numbered(count, start=0):
+    return [{"id": n} for n in range(start, start + count)]
+
+
+def read(paging, *replies, wanted=30):
+    """The list, and the URLs that were asked for. A reply may come with headers."""
+    urls = []
+
+    async def send(request):
+        urls.append(request.url("http://api").removeprefix("http://api/rows"))
+        reply = replies[min(len(urls), len(replies)) - 1]
+        if isinstance(reply, ToolError):
+            raise reply
+        body, headers = reply if isinstance(reply, tuple) else (reply, {})
+        body = {"data": body} if isinstance(body, list) else body
+        return Response(body, headers=headers, url=request.url("http://api"))
+
+    request = Request(Endpoint("GET", "/rows", rows="data", paging=paging))
+    return asyncio.run(read_list(send, request, wanted)), urls
+
+
+PAGES = Paging(page="page", size="limit", first=1)
+THREE, TEN = numbered(3), numbered(10)
+
+# fmt: off
+PROOFS = [
+    (None, THREE, True),
+    (None, {"data": [{"sum": 5}, {"sum": 7}], "total": 12}, True),
+    (None, (THREE, {"x-ratelimit-limit": "60", "link": '<http://a/b>; rel="help"'}), True),
+    (None, {"data": THREE, "count": 9}, False),
+    (None, {"data": THREE, "page": 1}, False),
+    (None, (THREE, {"content-range": "0-2/*"}), False),
+    (None, {"data": THREE, "timed_out": True}, False),
+    (PAGES, [], True),
+    (PAGES, THREE, False),
+    (PAGES, {"data": TEN, "total_count": 10}, True),
+    (PAGES, {"data": TEN, "count": 10}, False),
+    (PAGES, {"data": TEN, "total_pages": 1}, True),
+    (PAGES, {"data": TEN, "total_pages": 2}, False),
+    (PAGES, {"data": TEN, "has_more": False}, True),
+    (PAGES, {"data": TEN, "has_more": False, "total_count": 11}, False),
+    (PAGES, {"data": TEN, "isLast": True}, True),
+    (PAGES, {"data": TEN, "next": None}, True),
+    (PAGES, {"data": THREE, "per_page": 20}, True),
+    (PAGES, (TEN, {"link": '<?page=1>; rel="first"'}), True),
+    (PAGES, (TEN, {"link": '<?page=2>; rel="next"; results="false"'}), True),
+    (PAGES, (TEN, {"link": '<?a;b>; rel="next", <?page=1>; rel="first"'}), False),
+    (replace(PAGES, max_size=100), THREE, True),
+    (replace(PAGES, max_size=100), TEN, False),
+    (replace(PAGES, max_size=100), numbered(16), False),
+    (replace(PAGES, default_size=20), THREE, True),
+    (replace(PAGES, default_size=3), THREE, False),
+    (replace(PAGES, next="header:link"), THREE, True),
+    (Paging(page="page", max_size=100), THREE, False),
+    (Paging(size="limit"), THREE, False),
+    (Paging(cursor="c", next="to"), THREE, True),
+    (Paging(cursor="c", next="to"), {"data": THREE, "onward_token": "a"}, False),
+    (Paging(cursor="c"), THREE, False),
+]
+# fmt: on
+
+
+@pytest.mark.parametrize(("paging", "reply", "is_proof"), PROOFS)
+def test_one_reply_ends_a_list_only_if_it_is_proof(paging, reply, is_proof):
+    listed, urls = read(paging, reply, ToolError("not_found", "No.", status=404))
+    assert listed.more != is_proof
+    assert not is_proof or (len(urls), listed.total) == (1, len(listed.items))
+
+
+@pytest.mark.parametrize(
+    "second",
+    [TEN, "<p>Sign in", None, {"error": "Busy"}, {"data": None, "errors": ["Busy"]}],
+)
+def test_what_is_no_next_page_is_not_the_end(second):
+    listed, _ = read(PAGES, TEN, second)
+    assert (listed.items, listed.more, listed.total) == (TEN, True, None)
+    assert listed.doubt
+
+
+def test_a_page_that_is_shorter_than_the_last_needs_no_look_ahead():
+    listed, urls = read(PAGES, TEN, numbered(5, 10))
+    assert (listed.total, urls) == (15, ["?limit=31", "?page=2&limit=31"])
+
+
+@pytest.mark.parametrize(
+    ("rules", "wanted", "size"),
+    [
+        ({"sizes": (10, 20, 50)}, 30, 50),
+        ({"sizes": (10, 20)}, 30, 20),
+        ({"min_size": 10}, 3, 10),
+        ({"max_size": 25}, 30, 25),
+        ({}, 500, 100),
+    ],
+)
+def test_the_size_obeys_its_rules(rules, wanted, size):
+    assert read(replace(PAGES, **rules), [], wanted=wanted)[1] == [f"?limit={size}"]
+
+
+def test_a_size_that_the_server_refuses_is_left_to_the_server():
+    refusal = ToolError("invalid", "limit must be 20 or less", status=422)
+    assert read(PAGES, refusal, [])[1] == ["?limit=31", ""]
+    with pytest.raises(ToolError):
+        read(PAGES, ToolError("invalid", "No such state", status=422), [])
+
+
+def test_a_link_is_followed_as_it_is_written():
+    link = {"link": '<?tags=a,b&q=a+b%20c&cursor=x>; rel="next"'}
+    assert read(None, (THREE, link), [])[1][1] == "?tags=a,b&q=a+b%20c&cursor=x"
+
+
+@pytest.mark.parametrize(
+    ("second", "ids", "is_changed"),
+    [
+        (numbered(3, 2), 5, False),
+        (numbered(3, 1), 4, False),
+        (numbered(2, 3), 5, True),
+        ([{"id": 2}, {"id": 3}, {"id": 0}], 4, True),
+    ],
+)
+def test_a_list_that_shifts_within_a_call_gives_no_row_twice(second, ids, is_changed):
+    listed, _ = read(Paging(offset="offset"), THREE, second, [])
+    assert (listed.items, "changed" in listed.doubt) == (numbered(ids), is_changed)
+
+
+def test_rows_that_are_alike_are_all_kept():
+    assert read(PAGES, [1, 1, 2], [2, 1])[0].items == [1, 1, 2, 2, 1]
+
+
+@pytest.mark.parametrize("kind", ["page", "page with a total", "offset", "silent link"])
+@pytest.mark.parametrize("change", ["close those shown", "add at the top"])
+def test_a_cursor_keeps_its_place_in_a_list_that_changes(kind, change):
+    rows, seen, cursor, doubts = numbered(17), [], None, ""
+    request = Request(Endpoint("GET", "/rows", rows="data", paging=PAGINGS[kind]))
+    for turn in range(4):
+        page = asyncio.run(read_list(serve(kind, rows, 7), request, 5, cursor))
+        seen, cursor = seen + page.items, page.cursor_after(len(page.items))
+        doubts += page.doubt
+        if change == "add at the top":
+            rows.insert(0, {"id": -1 - turn})
+        else:
+            rows = [row for row in rows if row not in page.items]
+    assert (seen, cursor) == (numbered(17), None)
+    assert not doubts or change == "add at the top"
+
+
+def test_a_cursor_whose_row_has_gone_says_that_the_list_changed():
+    rows = numbered(12)
+    request = Request(Endpoint("GET", "/rows", rows="data", paging=PAGINGS["page"]))
+    cursor = asyncio.run(read_list(serve("page", rows, 50), request, 5)).cursor_after(5)
+    rest = asyncio.run(read_list(serve("page", rows[6:], 50), request, 30, cursor))
+    assert rest.more
+    assert "changed" in rest.doubt

@@ -251,3 +251,86 @@ def test_a_list_that_is_deprecated_still_turns_names_into_ids(tmp_path):
     shops = crud("/shops") | {"GET /shops": call(many(NAMED), deprecated=True)}
     api = sketch(tmp_path, shops)
     assert sources(api, "GET /shops/{id}") == {"path.id": "GET /shops"}
+
+
+def test_a_row_is_not_known_by_the_id_of_its_parent(tmp_path):
+    row = record(team_member_id=NUMBER, team_id=NUMBER, team_name=TEXT, name=TEXT)
+    api = sketch(tmp_path, crud("/team_members", row))
+    (lookup,) = lookups_of(api, "DELETE /team_members/{id}").values()
+    assert (lookup.listing.id_field, lookup.listing.name_fields) == (
+        "team_member_id",
+        ("name",),
+    )
+
+
+def test_an_id_is_looked_up_in_its_own_version_of_a_collection(tmp_path):
+    api = sketch(
+        tmp_path,
+        {
+            **crud("/v1/shops"),
+            **crud("/v2/shops"),
+            **crud("/v1/tags"),
+            "DELETE /v3/shops/{id}": call(),
+            "POST /v2/orders": call(body={"shop_id": NUMBER, "tag_id": NUMBER}),
+        },
+    )
+    assert sources(api, "DELETE /v2/shops/{id}") == {"path.id": "GET /v2/shops"}
+    assert sources(api, "DELETE /v3/shops/{id}") == {}
+    assert sources(api, "POST /v2/orders") == {
+        "body.shop_id": "GET /v2/shops",
+        "body.tag_id": "GET /v1/tags",
+    }
+
+
+def test_a_name_is_not_looked_up_beside_the_owner_that_an_argument_gives(tmp_path):
+    move = call(body={"target_board_id": NUMBER, "lane_id": NUMBER, "tag_id": NUMBER})
+    api = sketch(
+        tmp_path,
+        {
+            **crud("/boards"),
+            **crud("/boards/{board}/lanes"),
+            **crud("/lanes"),
+            **crud("/tags"),
+            "GET /boards/{board}/tags": call(many(NAMED)),
+            "POST /boards/{board}/cards/{card}/move": move,
+            "POST /cards": call(body={"board_id": NUMBER, "lane_id": NUMBER}),
+        },
+    )
+    moved = sources(api, "POST /boards/{board}/cards/{card}/move")
+    assert ("body.lane_id" in moved, moved["body.tag_id"]) == (False, "GET /tags")
+    assert sources(api, "POST /cards") == {"body.board_id": "GET /boards"}
+
+
+@pytest.mark.parametrize(
+    ("part", "body"), [("/billing", {"iban": TEXT}), ("/firms/{firm}", {"name": TEXT})]
+)
+def test_things_that_are_made_in_a_part_of_the_api_are_its_own(tmp_path, part, body):
+    operations = {
+        f"GET {part}/accounts": call(many(NAMED)),
+        f"POST {part}/accounts": call(NAMED, body=body),
+        f"POST {part}/invoices": call(body={"account_id": NUMBER}),
+    }
+    api = sketch(tmp_path, crud("/accounts") | operations)
+    assert sources(api, f"POST {part}/invoices") == {
+        "body.account_id": f"GET {part}/accounts"
+    }
+
+
+@pytest.mark.parametrize(
+    ("own", "operations", "expected"),
+    [
+        ("", "Lists orders. Give `~` as the shop_id, or tag_id, for all.", ("~",)),
+        ("", "Give `~` as the tag_id. The shop_id is exact.", ()),
+        ("", "Give `~` as the shop_id_pattern.", ()),
+        ('The id of a shop, or "-" for every shop.', "", ("-",)),
+        ("The id of a shop. Use ~ to mean each of them.", "", ("~",)),
+        ("The id of a shop, such as `corner`:\n* an id\n - an id", "", ()),
+    ],
+)
+def test_a_wildcard_is_what_the_spec_describes_for_that_id(
+    tmp_path, own, operations, expected
+):
+    query = {"shop_id": described(TEXT, own)}
+    orders = call(many(NAMED), query=query, description=operations)
+    api = sketch(tmp_path, {**crud("/shops"), "GET /orders": orders})
+    assert lookups_of(api, "GET /orders")["query.shop_id"].wildcards == expected

@@ -18,6 +18,8 @@ from toolc.facts.kinds import OCCURRENCES, is_a
 from toolc.facts.model import Api, Operation
 from toolc.facts.paging import is_read_whole
 from toolc.facts.resources import noun_of, parameter_noun
+from toolc.facts.routes import route
+from toolc.openapi.model import Slot
 from toolc.words import split
 from toolc.workflows.inferred.listings import listing_of, needs, row_schema
 from toolc.workflows.model import Listing
@@ -43,6 +45,24 @@ class Collections:
             if place in self._tree and (not depth or self._is_home(place, at)):
                 return place
         return ()
+
+    def are_kept_in(self, owner: str, thing: str) -> bool:
+        """Whether such owners each have a collection of such things of their own."""
+        places = self._by_owner.get((owner, thing), ())
+        return any(self._is_home(place, ()) for place in places)
+
+    def has_version(self, place: Address, version: tuple[str, ...]) -> bool:
+        item = (*place[:-1], Level(place[-1].noun, 1))
+        operations = (*self._tree.get(place, ()), *self._tree.get(item, ()))
+        return any(route(op.method, op.path).version == version for op in operations)
+
+    @cached_property
+    def _by_owner(self) -> Mapping[tuple[str, str], Sequence[Address]]:
+        places = defaultdict(list)
+        for at in self._tree:
+            if at[1:] and at[-2].keys and not at[-1].keys:
+                places[at[-2].noun, at[-1].noun].append(at)
+        return places
 
     @cached_property
     def elsewhere(self) -> Mapping[str, Address]:
@@ -78,9 +98,14 @@ class Collections:
         operations = self._tree.get(item, ())
         if place == asked_from or is_personal(place) or any(map(links, operations)):
             return False
-        return item_read(self._api, item) is not None or any(
-            op.method in ("PATCH", "PUT") for op in operations
+        is_edited = any(op.method in ("PATCH", "PUT") for op in operations)
+        is_made = any(
+            op.method == "POST" and not deed(op) and Slot("body", "name") in op.inputs
+            for op in self._tree[place]
         )
+        # Under no key, it is a part of the API with things of its own: `/billing/accounts`.
+        is_apart = not any(level.keys for level in place) and self._can_create(place)
+        return is_edited or is_made or is_apart or bool(item_read(self._api, item))
 
     def _can_create(self, place: Address) -> bool:
         return any(

@@ -79,9 +79,13 @@ def needs(op: Operation, search: str | None = None) -> list[Parameter]:
 
 def _plain(name: str, thing: str, openings: tuple[str, ...] = ("filter",)) -> str:
     """`teamName`, `filter[name]` and `name` are all `name`, for a team."""
-    words = split(name)
-    while len(words) > 1 and words[0] in (*openings, *thing.split("_")):
+    words, own = split(name), tuple(thing.split("_"))
+    while len(words) > 1 and words[0] in openings:
         words = words[1:]
+    # The `team_id` of a team member is its team's, so the noun must come to its end.
+    for start in range(len(own)):
+        if words[: len(own) - start] == own[start:] and words[len(own) - start :]:
+            return "".join(words[len(own) - start :])
     return "".join(words)
 
 

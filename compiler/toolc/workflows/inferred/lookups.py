@@ -15,6 +15,7 @@ from toolc.words import singular, snake, split
 from toolc.workflows.inferred.collections import Collections, links
 from toolc.workflows.inferred.listings import listing_of, needs, row_schema
 from toolc.workflows.inferred.parameters import filter_noun, id_nouns
+from toolc.workflows.inferred.wildcards import wildcards
 from toolc.workflows.model import Listing, Lookup, Origin
 
 __all__ = ["infer_lookups", "listing_for", "listing_of", "lookup_through"]
@@ -54,7 +55,8 @@ def lookup_through(
         needed.slot: _holder(op, slot, source, needed.slot)
         for needed in needs(source, listing.search)
     }
-    return Lookup(op.key, slot, listing, origin, scope, sends)
+    passed = wildcards(op, op.inputs[slot]) if slot in op.inputs else ()
+    return Lookup(op.key, slot, listing, origin, scope, sends, wildcards=passed)
 
 
 def _holder(op: Operation, slot: Slot, source: Operation, needed: Slot) -> Slot | None:
@@ -104,10 +106,31 @@ def _id_lookups(api: Api, op: Operation, slot: Slot, thing: str) -> Iterator[Loo
     else:
         place = collections.nearest(item[:-1] if item else address(op), thing)
         place = place or collections.elsewhere.get(thing, ())
+    version = route(op.method, op.path).version
     for listing in collections.listings(place):
+        source = api.operations[listing.operation]
+        # Two versions of a collection need not share their ids.
+        is_other = route(source.method, source.path).version != version
+        if source.server != op.server or (
+            is_other and collections.has_version(place, version)
+        ):
+            continue
         lookup = lookup_through(api, op, slot, listing, "spec")
-        if _is_bound(lookup, may_ask):
+        if _is_bound(lookup, may_ask) and (
+            is_own or not _has_other_owner(api, op, lookup)
+        ):
             yield lookup
+
+
+def _has_other_owner(api: Api, op: Operation, lookup: Lookup) -> bool:
+    """Whether another argument may say whose thing is meant, as a move's target does."""
+    return any(
+        _collections(api).are_kept_in(owner, lookup.listing.noun)
+        for slot, other in op.inputs.items()
+        if slot.location != "path" and slot not in (lookup.slot, *lookup.scope.values())
+        for owner in id_nouns(op, other)
+        if owner != lookup.listing.noun
+    )
 
 
 def _is_bound(lookup: Lookup, may_ask: bool = False) -> bool:

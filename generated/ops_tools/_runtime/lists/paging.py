@@ -3,16 +3,19 @@
 from dataclasses import replace
 from functools import partial
 
+from ..endpoint import Paging
 from ..errors import ToolError
 from ..http.wire import Request
 from ..response import Response
 from ..values import put
 from .cursors import Cursor, decode, encode
 from .names import HEADER
+from .page import Page
 from .walk import CHANGED, REFUSALS, Send, Walk
 
 EVERY_ROW = 10_000
 """The most that is read of a list which a tool searches rather than shows."""
+_UNSAID = "The API does not say that the list ends here."
 
 
 async def read_list(
@@ -36,6 +39,16 @@ async def read_list(
     if start.anchor:
         walk, index = await _find_place(send, request, walk, start, wanted)
     return _result(walk, request, index, wanted)
+
+
+def judged(reply: Response) -> Response:
+    """An array that was not read as a list, which is not whole if its headers say so."""
+    if not isinstance(reply.data, list):
+        return reply
+    page = Page(reply, "", Paging())
+    if not (unread := _unread(page)):
+        return reply
+    return replace(reply, items=reply.data, more=True, doubt=_UNSAID, unread=unread)
 
 
 async def _find_place(
@@ -89,13 +102,14 @@ def _result(walk: Walk, request: Request, index: int, wanted: int) -> Response:
         more=is_open or holds_more or bool(walk.gap),
         doubt=f"{walk.gap} {obstacle}".strip(),
         by_hand=walk.is_moved or (is_stuck and _has_own_arguments(request)),
-        unread={
-            path.removeprefix(HEADER): value
-            for path, value in page.hints.items()
-            if is_stuck and not holds_more and path.startswith(HEADER)
-        },
+        unread=_unread(page) if is_stuck and not holds_more else {},
         cursor_after=partial(_cursor_after, walk, request, index),
     )
+
+
+def _unread(page: Page) -> dict[str, str]:
+    headers = (path for path in page.hints if path.startswith(HEADER))
+    return {path.removeprefix(HEADER): page.hints[path] for path in headers}
 
 
 def _has_own_arguments(request: Request) -> bool:
@@ -107,7 +121,7 @@ def _no_way_on(walk: Walk) -> str:
         return "The API says that more follow."
     if (walk.proof.total or 0) > walk.seen:
         return "The API counts more rows than it gave."
-    return "The API does not say that the list ends here."
+    return _UNSAID
 
 
 def _cursor_after(walk: Walk, request: Request, start: int, shown: int) -> str | None:

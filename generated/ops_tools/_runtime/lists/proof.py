@@ -38,8 +38,11 @@ class Proof:
     ) -> int | None:
         total, count = page.total, len(page.rows or ())
         leads_on = page.link or page.token
-        if total is None and (self._is_paged or leads_on or move.by_link):
-            total = page.maybe_total if (page.maybe_total or 0) > count else None
+        is_paged = self._is_paged or leads_on or move.by_link
+        if total is None and (
+            self.total or (is_paged and (page.maybe_total or 0) > count)
+        ):
+            total = page.maybe_total
         if total is None:
             return self.total
         if total == count and (count < seen or leads_on or count == asked):
@@ -74,7 +77,7 @@ class Proof:
         """Whether the reply would name the next page if there were one."""
         paging = self._paging
         # OData's `$top` is a budget: its links end there, though the list does not.
-        if self._budget == 0 and not paging.cursor:
+        if self._budget == 0 and not (paging.cursor or paging.page):
             return False
         if page.omits_link:
             return True
