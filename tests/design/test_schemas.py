@@ -52,10 +52,10 @@ def test_a_huge_subtree_is_folded_and_still_checked(tmp_path, server):
 def test_hundreds_of_fields_lose_no_argument(tmp_path, server):
     fields = {f"setting_number_{n:03}": described(NUMBER, PROSE) for n in range(300)}
     body = {**record(zone=TEXT, **fields), "required": ["zone"]}
-    package = designed(tmp_path, {"PUT /settings": call(requestBody=json_body(body))})
+    package = designed(tmp_path, {"POST /settings": call(requestBody=json_body(body))})
 
     assert_fits_every_target(package)
-    shown = arguments(package, "PUT /settings")
+    shown = arguments(package, "POST /settings")
     rest = shown["more_body_fields"]["contentSchema"]
     rest = package.built.toolset.definitions.get(
         rest.get("$ref", "").split("/")[-1], rest
@@ -65,7 +65,7 @@ def test_hundreds_of_fields_lose_no_argument(tmp_path, server):
     send(
         package,
         server,
-        "PUT /settings",
+        "POST /settings",
         zone="z",
         setting_number_000=1,
         more_body_fields=more,

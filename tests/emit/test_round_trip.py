@@ -145,6 +145,6 @@ def test_a_request_decodes_to_the_arguments(tmp_path, media_type):
             expected[own[name]["in"]][own[name]["name"]] = value
         assert decoded(judge, server.requests[-1]) == expected
 
-    with Server() as server, package.toolbox(server.url) as box:
+    with Server() as server, package.toolbox(server.url, approve=lambda _: True) as box:
         server.on("* *", None)
         check()

@@ -7,6 +7,7 @@ from toolc.config.load import Settings
 from toolc.design.arguments.signatures import Signatures
 from toolc.design.builtins import builtin_definitions
 from toolc.design.centrality import centrality
+from toolc.design.changes import with_changes
 from toolc.design.definitions import Definer
 from toolc.design.drafts import Drafter
 from toolc.design.endpoints import Wirer, Wiring
@@ -42,6 +43,7 @@ def design(
         key: wirer.wire(op, named.configs[key], related.witness(op))
         for key, op in api.operations.items()
     }
+    wirings = with_changes(api, wirings, named.configs)
     signatures = Signatures(api, wirings, lookups, named.configs)
     drafts = [signatures.sign(draft, drafter.argument_names(draft)) for draft in drafts]
 

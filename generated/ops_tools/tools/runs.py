@@ -7,6 +7,7 @@ from .._runtime import (
     Endpoint,
     Paging,
     Reply,
+    Target,
     compare,
     rows_of,
     shift,
@@ -113,7 +114,9 @@ async def get_job_failure_context(ctx: Context, *, job_name: str) -> Reply:
     )
 
 
-RETRY_RUN = Endpoint("POST", "/runs/{run_id}/retry", action="Retry a run")
+RETRY_RUN = Endpoint(
+    "POST", "/runs/{run_id}/retry", action="Retry a run", target=Target(GET_RUN)
+)
 
 
 @tool(effect="write", write="adds")

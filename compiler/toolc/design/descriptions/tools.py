@@ -112,11 +112,16 @@ class Descriptions:
             yield "Waits for the work to end, and reports its outcome."
         elif draft.effect != "read" and draft.anchor.success.statuses == ("202",):
             yield "The API accepts the request and does the work later."
+        for endpoint in [it for it in draft.writes if it.merge][:1]:
+            reads = endpoint.target and endpoint.target.role == "updated"
+            yield "Fields left out are kept." if reads else "Clears fields left out."
         approval = draft.config.approval
         if draft.effect == "destructive" and approval is not False:
             yield "Destructive, so the user must approve it."
         elif approval:
             yield "The user must approve it."
+        elif approval is None and any(endpoint.deletes for endpoint in draft.writes):
+            yield "To delete needs the user's approval."
 
     def _alternatives(self, draft: Draft, brief: bool) -> Iterator[str]:
         op = draft.anchor
