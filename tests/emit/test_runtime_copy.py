@@ -88,11 +88,11 @@ def test_other_line_endings_are_no_edit(depot, package):
     assert findings(package) == {} and not depot.build().built.changes
 
 
-def test_review_tools_fold_the_copy_and_the_schemas_only(built, package):
+def test_review_tools_fold_the_copy_the_schemas_and_the_facts_only(built, package):
     subprocess.run(["git", "init", "--quiet"], cwd=package, check=True)
     command = ["git", "check-attr", "linguist-generated", *built.built.files]
     rows = subprocess.check_output(command, cwd=package, text=True).splitlines()
     folded = {row.partition(":")[0] for row in rows if row.endswith(": set")}
     assert folded == {
-        n for n in built.built.files if n.startswith(("_runtime/", "schemas/"))
+        n for n in built.built.files if n.startswith(("_runtime/", "schemas/", "facts"))
     }
