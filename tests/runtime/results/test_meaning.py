@@ -82,6 +82,12 @@ def test_what_a_name_alone_would_drop_is_named():
     ]
 
 
+def test_a_stored_picture_gives_way_only_to_a_title():
+    picture = {"cover": "/kqjL17yufvn9OVLyXYpvtyrFfak.jpg", "width": 9}
+    assert shown(picture) == picture
+    assert shown({"title": "t", **picture})["left_out"] == ["cover"]
+
+
 def test_an_item_keeps_its_version():
     item = {"name": "a", "@odata.etag": 'W/"1"'}
     assert shown(item) == item

@@ -15,6 +15,8 @@ from .qualifiers import qualifier, surprises
 
 _DATA_KEY = re.compile(r"(?=.*\d\d)[\w:.+-]+|\d|[A-Z]{2,5}")
 """An id, a date or a symbol."""
+_STORED_PICTURE = re.compile(r"/[A-Za-z0-9]{20,}\.(jpe?g|png|svg|webp)")
+"""A generated name with no host, which nobody can open."""
 _PREVIEW = 200
 _MARK_LENGTH = 30
 _MOST_PREVIEWS = 20
@@ -148,6 +150,8 @@ def _plan(
     keys += rules.choose(undecided, level)
     stand_ins = rules.stand_ins(kinds, outermost)
     keys += [key for key in stand_ins if key in undecided and key not in keys]
+    if rules.has_title(kinds):
+        keys = [k for k in keys if f"{k}.*" in keep or not _is_picture(columns[k])]
     opened = outermost and rules.is_wrapper(kinds)
     fields: dict[str, _Plan | None] = {}
     stamps = {key for key in keys if rules.is_bookkeeping(key, kinds[key])}
@@ -233,6 +237,10 @@ def _nested(
     elif (listed and rules.has_handle(kinds)) or (entity and (listed or not opened)):
         level = Level.ROW  # The rest of it can be asked for.
     return _plan(records, level, wanted, below(drop, key))
+
+
+def _is_picture(cells: list[Any]) -> bool:
+    return all(isinstance(it, str) and _STORED_PICTURE.fullmatch(it) for it in cells)
 
 
 def _kinds(columns: Mapping[str, list[Any]]) -> dict[str, Kind]:

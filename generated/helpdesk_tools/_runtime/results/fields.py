@@ -75,7 +75,7 @@ _BOOKKEEPING = re.compile(
 )
 _DOCUMENT = _ends("contents? diff logs? patch")
 _LONG_TEXT = _ends("body text hunk output readme html")
-_TEXT = _ends("description message notes? comment details?")
+_TEXT = _ends("description message notes? comment overview bio details?")
 _STATE = _ends(
     """state status(es)? phase conclusion result outcome priority severity level role
     errors? warnings? reason amount ^total price quantity balance ^(display_)?value
