@@ -11,7 +11,7 @@ from toolc.config.validate import validate, without_blanks
 from toolc.diagnostics import Diagnostic, Place
 from toolc.openapi.documents import Document, load_document, pointer
 from toolc.openapi.model import Api
-from toolc.runtime.secrets import is_secret
+from toolc.runtime.secrets.names import names_code, suspicion
 
 _FILE_NAMES = ("toolc.yaml", "toolc.yml")
 # These choose what is read or sent, or where, so a vendor's text may not set them.
@@ -100,7 +100,7 @@ def with_annotations(settings: Settings, api: Api) -> Settings:
         shapes = dict(theirs.get("shapes", {}))
         for name, shape in shapes.items():
             # Keeping a secret field is what unmasks it.
-            if any(map(is_secret, shape.get("keep") or ())):
+            if any(suspicion(it) or names_code(it) for it in shape.get("keep") or ()):
                 ignored.append(overreach("keep", place("shapes", name, "keep")))
                 shapes[name] = {**shape, "keep": ()}
         merged = _merged({**theirs, "shapes": shapes}, settings.said)

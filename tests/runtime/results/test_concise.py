@@ -8,7 +8,7 @@ from tests.support.reading import rows
 from tests.support.showing import shown
 from toolc.runtime.response import Response
 from toolc.runtime.results.shapes import Shape
-from toolc.runtime.secrets import MASK, Secrets
+from toolc.runtime.secrets import MASK, Secrets, hide
 
 UUID = "0b0e7c0e-1a2b-4c3d-8e4f-5a6b7c8d9e0f"
 ANN = {"id": 3, "login": "ann", "email": "ann@x.example", "avatar_url": "https://x/a"}
@@ -97,7 +97,7 @@ def test_a_long_list_is_a_table_that_says_what_it_left_out():
 def test_a_row_with_a_title_previews_its_text_and_one_without_keeps_it():
     text = "word " * 100
     [titled] = rows(shown([ticket(body=text)]))
-    assert titled["body"] == f"{text[:200]}…"
+    assert titled["body"] == f"{text[:200]}[cut: 300 more characters]"
     messages = [{"username": "ann", "text": f"{n} {text}"} for n in range(30)]
     assert rows(shown(messages)) == messages
     assert rows(shown([ticket(body=text)], Shape(always=("body",))))[0]["body"] == text
@@ -290,10 +290,14 @@ def test_a_renamed_field_goes_by_its_new_name():
     [{}, {"response_format": "detailed"}, {"fields": ["env.value", "sha1", "note"]}],
 )
 def test_secrets_are_masked_in_every_form(form):
-    body = {"env": [{"name": "TOKEN", "value": "s1"}], "sha1": "s2", "note": "s3cret"}
+    body = {
+        "env": [{"name": "TOKEN", "value": "s1"}],
+        "sha1": hide("s2"),
+        "note": "s3cret",
+    }
     secrets = Secrets()
     secrets.add("s3cret")
-    text = str(shown(body, Shape(hide=("sha1",)), secrets=secrets, **form))
+    text = str(shown(body, secrets=secrets, **form))
     assert text.count(MASK) == 3
 
 

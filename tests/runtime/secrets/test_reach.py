@@ -203,6 +203,8 @@ def test_the_real_values_are_sent_and_the_rest_is_shown(server, use):
 
 def test_a_secret_that_a_tool_makes_is_shown_and_not_stored(server, use):
     server.on("POST /api-keys", {"id": 1, "key": "plum"})
+    server.on("GET /token", "orchard")
+    assert use("GET /token") == {"text": "orchard"}
     assert use("POST /api-keys", name="ci")["key"] == "plum"
     assert use("POST /api-keys", name="ci")["key"] == MASK
     assert "plum" not in use.stored()

@@ -34,8 +34,6 @@ class Shape:
     """Names, and last the id that a row shows after all if none of them is its alone."""
     rename: Mapping[str, str] = field(default_factory=dict)
     base64: tuple[str, ...] = ()
-    hide: tuple[str, ...] = ()
-    """Secrets that their names do not give away."""
     reveal: tuple[str, ...] = ()
     """Secrets that the caller asked for."""
 

@@ -10,7 +10,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .names import MASK, Suspicion, holds_secret, is_opaque, names_code, suspicion
+from .names import MASK, Suspicion, holds_secret, names_code
+from .unquoted import unquoted
 
 Span = tuple[int, int, str]
 """Where a secret starts and ends, and what is shown in its place."""
@@ -22,30 +23,22 @@ _NAMED = re.compile(
     r"|(?<=[a-z]) (?=[^\s-])(?P<option>))"
 )
 _QUOTED = re.compile(
-    r"[br]?(?P<quote>\\{1,3}\"|\"\"\"|[\"'])"
+    # A quote before a space or a comma ends a string, such as the prompt "Password: ".
+    r"[br]?(?P<quote>\\{1,3}\"|\"\"\"|[\"'])(?![\s,)])"
     r"(?P<value>(?:(?!(?P=quote))(?:[^\\\n]|\\.))*+)"
 )
-_ELEMENT = re.compile(r"\s*+(?:<!\[CDATA\[(?P<data>.*?)(?:\]\]>|\Z)|[^<]++)", re.DOTALL)
+_ELEMENT = re.compile(
+    r"\s*+(?:<!\[CDATA\[(?P<data>.*?)(?:\]\]>|\Z)|[^<]++(?=</)|[^<\s]++\Z)", re.DOTALL
+)
 _BLOCK = re.compile(r"[|>][+-]?\r?\n([ \t]++)(?P<value>.*(?:\n\1.*)*+)")
 _PART = re.compile(
-    r"\"[^\r\n]*(?:\r\n[^\r\n]++)*+\r\n\r\n(.*?)(?:\r\n--|\Z)", re.DOTALL
+    r"\"[^\r\n]{0,300}+(?:\r\n[^\r\n]{1,300}+){0,4}+\r\n\r\n(.*?)(?:\r\n--|\Z)",
+    re.DOTALL,
 )
-_TO_SPACE = re.compile(r"(?:[^\s\"'\\<]|\\(?![nr\"])|[\"'<](?=\w))*+")
-_TO_SEMICOLON = re.compile(r"[^;\r\n\"]{0,200}+(?=;)")
-_TO_LINE_END = re.compile(r"(?:[^\r\n\\]|\\(?![nr\"])){0,8192}+")
-_LINE_START = re.compile(r"(?:\A|\n|\\n)[ \t<>+*#-]*+(?:export |set |ENV )?\Z")
-_HEADER = re.compile(r"(?i)(?:(?:basic|bearer|token|digest) )(?=\S{8})")
-_COOKIES = re.compile(r"[\w.-]+=[^\r\n\"'\\]*+")
 _PLACEHOLDER = re.compile(
-    r"\$[{(]|\$[A-Z_]+$|\$[a-z_]+$|\{\{|\{\w*\}$|<[\w -]+>$|%\(?\w*\)?s$|[*.x]+$|!\w+$|\[masked"
+    r"\$[{(]|\$[A-Z_]+$|\$[a-z_]+$|\{\{|\{\w*\}$|<[\w -]+>$|(\w+ )?%\(?\w*\)?[sd]\b|[*.x]+$|!\w+$|\[masked"
 )
-_EXPRESSION = re.compile(r"[A-Za-z_][\w.]*+[(\[<]|(?:self|this|os|process|settings)\.")
-_VARIABLE = re.compile(r"[A-Za-z_][\w.]*")
-_ABOUT_SECRET = re.compile(r"(?i)pass|pwd|secret|token|key")
-_KEYWORD = re.compile(
-    r"(?i)str(ing)?|bytes|int|bool(ean)?|any|nil|undefined|required|optional|invalid"
-    r"|missing|expired|incorrect|yes|no|await|new|write|read"
-)
+_NAME = re.compile(r"[A-Za-z_][\w.]*")
 _WORD_OF_A_PAIR = {"name": "name", "key": "name", "value": "value"}
 _NEAR = 200
 _LARGEST_CONTAINER = 20_000
@@ -98,7 +91,7 @@ class _Pair:
         return _value(text, value, level) if level else None
 
     def _level(self, found: re.Match[str]) -> Suspicion:
-        named = _VARIABLE.search(self._text[found.end() :][:80].replace("-", "_"))
+        named = _NAME.search(self._text[found.end() :][:80].replace("-", "_"))
         return self._level_of(named[0]) if named else Suspicion.NONE
 
 
@@ -137,69 +130,10 @@ def _value(text: str, found: re.Match[str], level: Suspicion) -> Span | None:
     elif literal := _QUOTED.match(text, start) or _BLOCK.match(text, start):
         span = literal.span("value")
     else:
-        span = _unquoted(text, found, level)
+        span = unquoted(text, found, level)
     if span is None:
         return None
     value = text[span[0] : span[1]].strip()
     is_code = names_code(name) and len(value) >= 3 and value.isdecimal()
     is_secret = holds_secret(level, value) and not _PLACEHOLDER.match(value)
     return (*span, MASK) if is_code or is_secret else None
-
-
-def _unquoted(
-    text: str, found: re.Match[str], level: Suspicion
-) -> tuple[int, int] | None:
-    """Where the value is, unless it is code or prose."""
-    start, name, sign = found.end(), found["name"], found["sign"] or "="
-    before = text[max(found.start() - 40, 0) : found.start()]
-    if scheme := _HEADER.match(text, start):
-        word = _match(_TO_SPACE, text, scheme.end())
-        prose = word.isalpha() and word.islower() and len(word) < 16
-        return None if prose else (start, scheme.end() + len(word))
-    if name.lower().endswith("cookie") and (crumbs := _COOKIES.match(text, start)):
-        return crumbs.span()
-    word = _match(_TO_SPACE, text, start)
-    bare = word.rstrip(",;)}]")
-    if not bare or _EXPRESSION.match(word) or _KEYWORD.fullmatch(bare):
-        return None
-    begins_line = bool(_LINE_START.search(before))
-    line = _match(_TO_LINE_END, text, start).rstrip() if begins_line else ""
-    if found["quoted"]:
-        # In JSON, what has no quotes is a number.
-        is_code = bare.isdecimal() and names_code(name)
-        return (start, start + len(bare)) if is_code or line == word == bare else None
-    if sign == "=":
-        if before.endswith((";", "; ")) or (
-            begins_line and re.search(r";\s?\w+=", line)
-        ):
-            value = _match(_TO_SEMICOLON, text, start) or word
-            return start, start + len(value)
-        if begins_line and name.isupper() and not line.endswith(","):
-            several = re.search(r"\s(#|\w+=|[./-])", line)
-            return start, start + len(word if several else line)
-        is_argument = before.endswith(("(", ", ")) or word.endswith((",", ")", "):"))
-        if is_argument and _is_variable(bare.rstrip(":)")):
-            return None
-        field = re.split(r"&(?=[\w%.\[\]-]+=)", word)[0]
-        is_named = bare.lower() == name.lower() or (bare.isdecimal() and len(bare) < 3)
-        return None if is_named else (start, start + len(field.rstrip(",")))
-    alone = begins_line and line.partition(" #")[0].rstrip() == word
-    if _is_variable(bare) and _ABOUT_SECRET.search(bare) and not re.search(r"\d", bare):
-        return None
-    if is_opaque(bare) or re.fullmatch(r"[a-z]{4,}\d+|\d{3,}", bare):
-        return start, start + len(word if alone else bare)
-    is_setting = alone and word == bare and level is Suspicion.SURE
-    if is_setting and (sign.strip() == ":" or not re.search(r"[._]", bare)):
-        return (start, start + len(word)) if len(bare) > 5 else None
-    return None
-
-
-def _is_variable(word: str) -> bool:
-    return bool(_VARIABLE.fullmatch(word)) and (
-        bool(suspicion(word)) or not is_opaque(word)
-    )
-
-
-def _match(pattern: re.Pattern[str], text: str, start: int) -> str:
-    found = pattern.match(text, start)
-    return found[0] if found else ""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..marks import UNREAD
 from ..response import Response
-from ..secrets import Secrets, hide, mask, reveal
+from ..secrets import Secrets, mask, reveal
 from ..values import at, leaves, put, to_text
 from .concise import condense, skim
 from .fields import Level, is_long_text, is_uuid, spelled, without_id
@@ -92,6 +92,7 @@ class Reader:
             about = {"binary": True, "media_type": response.media_type}
             return Content({**about, "bytes": len(data)}, None, response)
         if isinstance(data, str) and data:
+            data = reveal(data) if "" in view.shape.reveal else data
             return Content(self._text(data, response, part), None, response)
         rows = response.items if view.many or isinstance(data, list) else None
         if rows is None and isinstance(data, list):
@@ -241,7 +242,6 @@ def _readable(shape: Shape, raw: list[Any]) -> list[Any]:
     values = [clean(value) or value for value in raw]
     changes: list[tuple[Sequence[str], Callable[[Any], Any]]] = [
         (shape.base64, from_base64),
-        (shape.hide, hide),
         (shape.reveal, reveal),
     ]
     for paths, change in changes:

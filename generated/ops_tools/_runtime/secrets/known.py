@@ -37,6 +37,15 @@ class Known:
             self.is_rare = len(text) >= shortest
         """Whether it is unlikely to stand in ordinary data by chance."""
 
+    @cached_property
+    def traces(self) -> tuple[str, ...]:
+        """A text that has none of these does not hold it."""
+        return (
+            self._anchor,
+            self.text[:_SHORTEST_ECHO],
+            *(it[:16] for it in self._forms),
+        )
+
     def masked(self, text: str, *, echoes: bool) -> str:
         if not self.is_rare:
             if text == self.text and not self._is_word and self.kind is Kind.CREDENTIAL:

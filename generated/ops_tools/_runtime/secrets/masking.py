@@ -22,6 +22,7 @@ _SECRET_TYPES = ("secret", "secret_text", "password", "SecureString", "securestr
 # A token may be a currency, known by its symbol or its contract's address, or a word.
 _ASSET_NAME = re.compile(r"((base|quote|from|to|buy|sell|fee|pay|reward)_)?token")
 _ASSET = re.compile(r"[A-Z]{2,5}|0x[0-9a-fA-F]{40}")
+_PREFIXED_ID = re.compile(r"[a-z]*auth[a-z]*_\w+")
 _BESIDE_A_WORD = frozenset({"lemma", "logprob", "pos", "position", "start_offset"})
 _IDENTIFIER = re.compile(r"(^|_)(u?u?id|gid|arn|urn|key|name|slug|path|ref|cursor)s?$")
 _BASE64 = re.compile(r"(?<![\w+/-])[\w+/-]{16,}+(?:(?:\r?\n|\\n)[\w+/-]++)*+={0,2}")
@@ -56,7 +57,10 @@ class _Masker:
         self._numbers = {it.text for it in self._in_ids if it.is_rare}
         self._configured = bool(secrets.masked or secrets.unmasked or secrets.injected)
         self._scanner = Scanner(secrets, lambda it: self.value(it, "", _NONE, 0))
+        self._traces = {trace for it in known for trace in it.traces}
         self._keys: dict[str, str] = {}
+        self._scanned: dict[str, str] = {}
+        """Rows repeat their people, links and dates."""
 
     def value(self, value: Any, key: str, level: Suspicion, depth: int) -> Any:
         """`level` is how far the names above it say that it is a secret."""
@@ -93,10 +97,18 @@ class _Masker:
         text = self._without(text, known)
         if len(text) < 6:
             return text
-        text = self._scanner.scan(text, links=self._links)
-        return _BASE64.sub(self._encoded, text) if len(text) >= 16 else text
+        if text not in self._scanned:
+            scanned = self._scanner.scan(text, links=self._links)
+            self._scanned[text] = _BASE64.sub(self._encoded, scanned)
+        # An equal text that is not this one may lack its type.
+        return text if self._scanned[text] == text else self._scanned[text]
 
     def _without(self, text: str, known: list[Known]) -> str:
+        for trace in self._traces:
+            if trace in text:
+                break
+        else:
+            return text
         for secret in known:
             text = secret.masked(text, echoes=self._echoes)
         return text
@@ -203,4 +215,8 @@ def _level(key: str, value: Any, record: dict[Any, Any], above: Suspicion) -> Su
             return _NONE
         if not _BESIDE_A_WORD.isdisjoint(record):
             return _IF_OPAQUE
-    return suspicion(key) or (_IF_OPAQUE if above and not describes(key) else _NONE)
+    if key == "authorization" and _PREFIXED_ID.fullmatch(str(value)):
+        return _NONE  # A payment's.
+    # The other fields of a row, which has an id, refer to other rows.
+    may_hold = above and not describes(key) and "id" not in record
+    return suspicion(key) or (_IF_OPAQUE if may_hold else _NONE)

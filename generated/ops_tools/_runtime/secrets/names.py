@@ -31,6 +31,7 @@ _ABOUT = re.compile(
     r"|at|on|date|time|timestamp|ttl|expires|expiry|expiration|lifetime|created|updated"
     r"|status|state|enabled|required|count|length|size|limit|policy|scope|version|mode"
     r"|method|format|algorithm|alg|provider|source|owner|prefix|suffix|hint|fingerprint"
+    r"|pattern|regex|field|param|prompt|index|timeout|second|minute|day|cost|price|usage"
     r"|symbol|address|issuer|audience|message|error|visibility|namespace|tag)(e?s)?$"
 )
 _DESCRIBING = re.compile(r"(has|is|requires?|max|min|num|total)_")

@@ -10,7 +10,7 @@ from toolc.facts.model import Operation
 from toolc.facts.paging import paging_slots
 from toolc.openapi.model import Slot
 from toolc.openapi.schema import Schema
-from toolc.runtime.secrets import is_secret
+from toolc.runtime.secrets import MASK, is_secret
 from toolc.traces.calls import Call
 from toolc.workflows.mined.profile.background import shapes_reply
 from toolc.workflows.mined.profile.structure import fields_in
@@ -105,7 +105,12 @@ def targets(call: Call) -> list[tuple[Target, str]]:
             found += [
                 (Target(slot, "", at[0], n), half) for n, half in enumerate(halves)
             ]
-    return [(target, text) for target, text in found if text]
+    # A recording shows every secret alike. In a path it is a tenant, which is one value.
+    return [
+        (target, text)
+        for target, text in found
+        if text and (text != MASK or target.slot.location == "path")
+    ]
 
 
 def _leaves(
@@ -171,7 +176,7 @@ def offers(call: Call, wanted: Collection[str]) -> Offers:
         elif kind is list and rows is None:
             for number, child in enumerate(value):
                 visit(child, schema and schema.items, (), ".".join(path), number)
-        elif text := text_of(value):
+        elif (text := text_of(value)) and text != MASK:
             if text in wanted:
                 found[text].append((Source(None, ".".join(path), rows), row))
             if "/" in text and (end := _link_end(text)) in wanted:

@@ -1,0 +1,103 @@
+"""Tells a value with no quotes from code and from prose, and finds where it ends."""
+
+import re
+
+from .names import Suspicion, is_opaque, names_code, suspicion
+
+_TO_SPACE = re.compile(r"(?![\"'])(?:[^\s\"'\\<]|\\(?![nr\"])|[\"'<](?=\w)){0,8192}+")
+_TO_SEMICOLON = re.compile(r"[^;\r\n\"]{0,200}+(?=;)")
+_TO_LINE_END = re.compile(r"(?:[^\r\n\\]|\\(?![nr\"])){0,8192}+")
+_LINE_START = re.compile(r"(?:\A|\n|\\n)([ \t<>+*#-]*+)(?:export |set |ENV )?\Z")
+_SCHEME = re.compile(r"(?i)(?:basic|bearer|token|digest) (?=\S{8})")
+_COOKIES = re.compile(r"[\w.-]+=[^\r\n\"'\\]*+")
+_EXPRESSION = re.compile(
+    r"[A-Za-z_][\w.]*+[(\[<]|(?:self|this|os|process|settings)\.|[(\[]"
+)
+_VARIABLE = re.compile(r"[A-Za-z_][\w.]*")
+_REFERENCE = re.compile(
+    r"[A-Za-z_]++(\.[A-Za-z_]++)++"
+    r"|[A-Za-z_]{0,40}(Password|Secret|Token|Key|_(?i:password|secret|token|key))[A-Za-z_]{0,40}"
+)
+"""A variable or a type that is named after what it holds."""
+_KEYWORD = re.compile(
+    r"(?i)str(ing)?|bytes|int|bool(ean)?|any|nil|undefined|required|optional|invalid"
+    r"|missing|expired|incorrect|yes|no|await|new|write|read"
+)
+_NEXT_FIELD = re.compile(r"&(?=[\w%.\[\]-]{1,64}=)")
+_NEXT_ON_LINE = re.compile(r"\s(#|\w+=|[./-])")
+
+
+def unquoted(
+    text: str, named: re.Match[str], level: Suspicion
+) -> tuple[int, int] | None:
+    start, name = named.end(), named["name"]
+    word = _match(_TO_SPACE, text, start)
+    if scheme := _SCHEME.match(text, start):
+        word = _match(_TO_SPACE, text, scheme.end())
+        is_prose = word.isalpha() and word.islower() and len(word) < 16
+        value = "" if is_prose else scheme[0] + word
+    elif name.lower().endswith("cookie") and _COOKIES.match(word):
+        value = _match(_COOKIES, text, start)
+    elif not word or _EXPRESSION.match(word) or _KEYWORD.fullmatch(_bare(word)):
+        value = ""
+    else:
+        setting = _Setting(text, named, word)
+        is_tight = (named["sign"] or "=") == "=" and not named["quoted"]
+        value = setting.after_equals() if is_tight else setting.after_colon(level)
+    return (start, start + len(value)) if value else None
+
+
+class _Setting:
+    """Each method gives the secret, or nothing."""
+
+    def __init__(self, text: str, named: re.Match[str], word: str) -> None:
+        self._text, self._named, self._word = text, named, word
+        self._before = text[max(named.start() - 40, 0) : named.start()]
+        begins = _LINE_START.search(self._before)
+        self._indented = bool(begins and begins[1])
+        self._line = _match(_TO_LINE_END, text, named.end()).rstrip() if begins else ""
+        """The rest of the line, if the name begins it."""
+
+    def after_equals(self) -> str:
+        """`name=value`: a connection string, a variable, an argument or a form."""
+        name, word, line = self._named["name"], self._word, self._line
+        if self._before.endswith((";", "; ")) or re.search(r";\s?\w+=", line):
+            return _match(_TO_SEMICOLON, self._text, self._named.end()) or word
+        if line and name.isupper() and not line.endswith(","):
+            return word if _NEXT_ON_LINE.search(line) else line
+        bare = _bare(word)
+        in_call = self._before.endswith(("(", ", ")) or word.endswith((",", ")", "):"))
+        if (in_call or (self._indented and "_" in bare)) and _is_variable(bare):
+            return ""
+        if bare.lower() == name.lower() or re.fullmatch(r"\d\d?", bare):
+            return ""
+        return _NEXT_FIELD.split(word)[0].rstrip(",")
+
+    def after_colon(self, level: Suspicion) -> str:
+        """`name: value` or `name = value`, as code and sentences have them too."""
+        word, bare = self._word, _bare(self._word)
+        alone = self._line.partition(" #")[0].rstrip() == word
+        if bare.isdecimal():
+            return bare if names_code(self._named["name"]) or len(bare) > 11 else ""
+        is_variable = _REFERENCE.fullmatch(bare) or bare in self._named["name"].lower()
+        if is_variable or (self._named["quoted"] and not alone):
+            return ""
+        if is_opaque(bare) or re.fullmatch(r"[a-z]{4,}\d+", bare):
+            return word if alone else bare
+        is_code = ":" not in self._named["sign"] and (self._indented or "_" in bare)
+        is_setting = alone and word == bare and len(word) > 5 and not is_code
+        return word if is_setting and level is Suspicion.SURE else ""
+
+
+def _bare(word: str) -> str:
+    return word.rstrip(",;:)}]")
+
+
+def _is_variable(word: str) -> bool:
+    is_name = suspicion(word) or not is_opaque(word)
+    return bool(_VARIABLE.fullmatch(word) and is_name)
+
+
+def _match(pattern: re.Pattern[str], text: str, start: int) -> str:
+    found = pattern.match(text, start)
+    return found[0] if found else ""
