@@ -233,7 +233,8 @@ def _with_envelope(
     shown: dict[str, Any], item: dict[str, Any], facts: dict[str, Any]
 ) -> dict[str, Any]:
     """The `status` of a call must not read as that of the item, nor give way to it."""
-    apart = {k: v for k, v in facts.items() if k in (*item, *shown, "status", "code")}
+    taken = {*item, *shown, "status", "code"}
+    apart = {key: value for key, value in facts.items() if key in taken}
     beside = {key: value for key, value in facts.items() if key not in apart}
     return {**shown, **beside, **({"envelope": apart} if apart else {})}
 

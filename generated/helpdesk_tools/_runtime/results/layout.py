@@ -8,7 +8,7 @@ from typing import Any
 from ..marks import SKIPPED, cut
 from ..tokens import estimate
 from ..values import to_json
-from .concise import below, columns_of
+from .concise import columns_of
 
 _SHORTEST_TABLE = 4
 _LONGEST_SAMPLE = 400_000
@@ -61,11 +61,12 @@ def _flatten(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Uniform nested records become dotted columns."""
     flat: list[dict[str, Any]] = [{} for _ in rows]
     columns = columns_of(rows)
+    dotted = {key.partition(".")[0] for key in columns if "." in key}
     for key, cells in columns.items():
         holders = [it for it, row in zip(flat, rows, strict=True) if key in row]
         nested = all(isinstance(cell, dict) for cell in cells) and _is_uniform(cells)
         # A column must not be taken for another, whose own key has a dot.
-        nested = nested and all(cells) and not below(columns, key)
+        nested = nested and all(cells) and key not in dotted
         spread = _flatten(cells) if nested else [{"": cell} for cell in cells]
         for holder, cell in zip(holders, spread, strict=True):
             holder.update({f"{key}.{k}" if k else key: v for k, v in cell.items()})

@@ -184,11 +184,11 @@ def _mention(
     columns = columns_of(records)
     kinds, keys = _kinds(columns), _heads(keep, columns)
     measured = any(rules.role(key, kinds[key]) is Role.STATE for key in keys)
-    blanked = rules.is_blanked(columns)
+    settled, blanked = {*keys, *drop}, rules.is_blanked(columns)
     added = [
         key
         for key, name in zip(columns, map(rules.spelled, columns), strict=True)
-        if key not in (*keys, *drop)
+        if key not in settled
         and not (blanked and kinds[key] == "flag")
         and (surprises(name, columns[key]) or (measured and qualifier(name) == "unit"))
     ]

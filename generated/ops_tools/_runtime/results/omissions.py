@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
+from ..values import leaves
 from .concise import columns_of, records_in
 from .fields import Role, role, value_kind, without_id
 from .payload import is_api_link
@@ -18,7 +20,7 @@ _FILE_OR_BLOB = re.compile(r"[^\s/]*/\S*|\S+\.\w{3,4}|[\w=+-]{12,}")
 def omitted(whole: list[Any], shown: list[Any], url: str) -> list[str]:
     """As paths that `fields` takes. Pictures and the API's links to itself go unsaid."""
     gone = dict(_gone(whole, shown, url))
-    links = [path for path in gone if value_kind(gone[path]) == "link"]
+    links = {path for path in gone if value_kind(gone[path]) == "link"}
     if len(links) > _MOST_LINKS:
         return [*(path for path in gone if path not in links), f"{len(links)} links"]
     return list(gone)
@@ -38,11 +40,13 @@ def _gone(whole: list[Any], shown: list[Any], url: str) -> Iterator[tuple[str, A
             if not (_is_packaging(key, cells, url) or without_id(key) in kept):
                 yield key, cells[0]
         elif kept[key] != cells and (records := records_in(cells)):
-            inner = dict(_gone(cells, kept[key], url))
+            paths = _gone(cells, kept[key], url)
+            # Two may turn out to be shown after all, and the rest go by `name.*`.
+            inner = dict(islice(paths, _MOST_OF_A_RECORD + 3))
             if not records_in(kept[key]):
                 # The record has become one of its values, such as its name.
-                names = kept[key][0] if isinstance(kept[key][0], list) else kept[key]
-                told = {k for k, it in records[0].items() if it == names[0]}
+                name = leaves(kept[key][0])[:1]
+                told = {k for k, it in records[0].items() if [it] == name}
                 inner = {k: it for k, it in inner.items() if k not in told}
             if key == "metadata":
                 inner.pop("name", None)  # It stands beside `metadata`.
