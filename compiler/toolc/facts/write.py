@@ -32,12 +32,16 @@ _ADDING = _RELATIVE | word_set("""add book buy capture charge clone copy create 
     restart retry rotate run send submit transfer trigger withdraw""")
 _CHANGING = word_set("change edit modify patch rename replace save set update")
 _REMOVING = word_set("cancel del delete destroy erase purge remove trash")
-_SETTLING = (_CHANGING | _REMOVING) - {"save"} | word_set(
-    "activate archive assign close deactivate disable enable lock mark pause stop suspend"
+_SETTLING = (
+    _CHANGING
+    | _REMOVING
+    | word_set(
+        "activate archive assign close deactivate disable enable lock mark pause stop suspend"
+    )
 )
 _UPSERT = word_set("create update")
 _AMOUNTS = word_set("amount count qty quantity")
-_POSITIONS = word_set("first head last latest newest next oldest top")
+_POSITIONS = word_set("first head last latest newest next oldest pop top")
 
 
 def find_write(api: parsed.Api, op: parsed.Operation) -> Fact[WriteKind]:
@@ -105,8 +109,11 @@ def _doubt_about(api: parsed.Api, op: parsed.Operation) -> str:
     if op.method == "DELETE":
         moves = not _POSITIONS.isdisjoint(last) or _takes_amount(op)
         return "The next time, it may delete something more." if moves else ""
-    if op.method == "PATCH" and _path_gives(api, op) == "rows":
-        return "It patches a list, which may append to it."
+    takes_rows = any(
+        p.location == "body" and p.schema.items for p in op.inputs.values()
+    )
+    if op.method == "PATCH" and takes_rows and _path_gives(api, op) == "rows":
+        return "It patches a list with rows, which it may append."
     # `/accounts/{id}/credit` is a deed, unless a GET shows that it is a thing.
     is_one = _names_one_thing(api, op)
     verbs = set() if is_one else {leading_verb(way.deed), "_".join(last)}
@@ -148,10 +155,12 @@ def _names_one_thing(api: parsed.Api, op: parsed.Operation) -> bool:
 
 def _opposite(api: parsed.Api, op: parsed.Operation) -> parsed.Operation | None:
     """`stop` for `start`, or `unpin` for `pin`, if both are told of the same thing."""
-    word = "".join(_last_words(op)[-1:])
-    head, found, tail = op.path.rpartition(word) if word else ("", "", "")
-    for name in opposites(word) if found else ():
-        if other := api.operations.get(f"{op.method} {head}{name}{tail}"):
+    words = ((word, name) for word in _last_words(op) for name in opposites(word))
+    for word, name in words:
+        at = op.path.lower().rfind(word)
+        name = name.capitalize() if op.path[at : at + 1].isupper() else name
+        path = op.path[:at] + name + op.path[at + len(word) :]
+        if other := api.operations.get(f"{op.method} {path}"):
             # A start that makes a job has no id of it to give, and its stop needs one.
             own, its = op.inputs.keys(), other.inputs.keys()
             needed = {slot for slot, p in other.inputs.items() if p.required}
@@ -163,7 +172,7 @@ def _opposite(api: parsed.Api, op: parsed.Operation) -> parsed.Operation | None:
 def _path_gives(api: parsed.Api, op: parsed.Operation) -> str:
     """What the GET of its path answers: `rows`, `one` thing, or nothing that is known."""
     twin = api.operations.get(f"GET {op.path}")
-    if twin is None or twin is op or answer_of(twin) is None:
+    if twin is None or op.method == "GET" or answer_of(twin) is None:
         return ""
     return "one" if find_rows(twin).value is None else "rows"
 
