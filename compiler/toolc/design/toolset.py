@@ -11,6 +11,7 @@ from toolc.design.changes import with_changes
 from toolc.design.definitions import Definer
 from toolc.design.drafts import Drafter
 from toolc.design.endpoints import Wirer, Wiring
+from toolc.design.masking import Masking
 from toolc.design.model import Draft, Toolset
 from toolc.design.operations import NamedOperations
 from toolc.design.origins import unlisted_origins
@@ -48,7 +49,7 @@ def design(
     drafts = [signatures.sign(draft, drafter.argument_names(draft)) for draft in drafts]
 
     handles = required_handles(drafts)
-    secrets = secret_places(api)
+    secrets, masking = secret_places(api), Masking(api, settings)
     shaper = Shapes(
         api, config.shapes, mined.bodies, handles, partial(listing_for, api), secrets
     )
@@ -71,8 +72,8 @@ def design(
         config.anthropic_strict,
         secrets,
         ordinary_names(api),
-        config.mask,
-        config.unmask,
+        masking.mask,
+        masking.unmask,
     )
     return Toolset(
         name=prefix,
@@ -95,6 +96,7 @@ def design(
         warnings=(
             *drafter.warnings(),
             *unlisted_origins(api, connection, endpoints),
+            *masking.warnings(),
             *stale_config(settings, api, prefix, drafts, shaper),
         ),
     )

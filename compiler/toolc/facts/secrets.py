@@ -6,14 +6,20 @@ The runtime knows names such as `password` by itself, so those are not listed.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 
+from toolc.facts.marked_fields import (
+    NOT_TEXT,
+    MarkedFields,
+    is_marked,
+    is_shown_once,
+    roots_of,
+)
 from toolc.facts.model import Api, Operation
 from toolc.facts.resources import noun
 from toolc.facts.rows import entity_schema, item_path
 from toolc.openapi.schema import Schema
-from toolc.runtime.secrets.names import Suspicion, describes, is_secret, suspicion
+from toolc.runtime.secrets.names import Suspicion, is_secret, suspicion
 from toolc.words import singular, snake, split, word_set
 
 _GRANTS = word_set(
@@ -25,13 +31,6 @@ _SECRET_ITSELF = re.compile(
 )
 """What the secret is called in a record that is about one."""
 _WRAPPERS = word_set("attributes properties spec")
-_GENERIC = word_set("code content data id key name result text type value")
-"""Replies use these for other things, whether or not the spec says so."""
-_SHOWN_ONCE = re.compile(
-    r"(?i)(shown|returned|displayed|revealed) (only once|once only)"
-    r"|only (be )?(shown|returned|displayed|revealed) once"
-)
-_NOT_TEXT = ("date", "date-time", "duration", "email")
 _DEEPEST_IN_STORE = 3
 
 
@@ -47,25 +46,10 @@ def makes_secret(op: Operation) -> bool:
     return op.method == "POST" and (about_one or _has_one_shown_once(op))
 
 
-def is_marked(name: str, schema: Schema) -> bool:
-    """Whether the spec itself says that this field is a secret."""
-    value = schema.items or schema.additional or schema
-    if any(it.format == "password" for it in (schema, value, *value.variants)):
-        return True
-    if schema.write_only:
-        # It also marks ids, switches and links that only a request has.
-        is_text = "string" in value.types and not (
-            value.enum or value.format == "binary"
-        )
-        is_plain = describes(name) or value.format in (*_NOT_TEXT, "uri", "uuid")
-        return (is_text or value.types == ("object",)) and not is_plain
-    return _is_shown_once(schema)
-
-
 def secret_places(api: Api) -> dict[str, tuple[str, ...]]:
     """By operation, for those that have any."""
-    roots = {key: dict(_roots(op)) for key, op in api.operations.items()}
-    graph = _Graph(schema for own in roots.values() for schema in own.values())
+    roots = {key: dict(roots_of(op)) for key, op in api.operations.items()}
+    graph = MarkedFields(schema for own in roots.values() for schema in own.values())
     found = {}
     for key, op in api.operations.items():
         places = {*_in_store(op)}
@@ -97,9 +81,7 @@ def ordinary_names(api: Api) -> dict[str, tuple[str, ...]]:
             if suspicion(name)
             and not is_marked(name, schema)
             and (
-                schema.enum
-                or schema.format in _NOT_TEXT
-                or (is_plain and name in taken)
+                schema.enum or schema.format in NOT_TEXT or (is_plain and name in taken)
             )
         ]
         if names:
@@ -113,27 +95,9 @@ def _may_grant(path: str) -> bool:
     return any(is_secret(w) or w in _GRANTS or re.match(granting, w) for w in words)
 
 
-def _is_shown_once(schema: Schema) -> bool:
-    said = schema.description
-    return (
-        "once" in said
-        and schema.types == ("string",)
-        and bool(_SHOWN_ONCE.search(said))
-    )
-
-
 def _has_one_shown_once(op: Operation) -> bool:
     entity = entity_schema(op)
-    return entity is not None and any(map(_is_shown_once, entity.properties.values()))
-
-
-def _roots(op: Operation) -> Iterator[tuple[str, Schema]]:
-    for parameter in op.parameters:
-        yield str(parameter.slot), parameter.schema
-    if op.body:
-        yield "body", op.body.structure or op.body.schema
-    if op.success.schema:
-        yield "reply", op.success.schema
+    return entity is not None and any(map(is_shown_once, entity.properties.values()))
 
 
 def _in_store(op: Operation) -> Iterator[str]:
@@ -177,66 +141,3 @@ def _values_in(
                 yield f"{parent}.{name}"
         elif depth > 1 and (name in held or name in _WRAPPERS or is_secret(name)):
             yield from _values_in(child, name, is_store, depth - 1)
-
-
-class _Graph:
-    """The marked fields that each schema can reach. Schemas refer to each other in loops,
-    so each is read once, and the marks are carried back to whatever leads to them."""
-
-    def __init__(self, roots: Iterable[Schema]) -> None:
-        self._parents: dict[Schema, list[tuple[Schema, str]]] = defaultdict(list)
-        self._marked: dict[Schema, list[str]] = defaultdict(list)
-        self._unmarked: set[str] = set(_GENERIC)
-        pending = list(dict.fromkeys(roots))
-        seen = set(pending)
-        while pending:
-            for child in self._read(pending.pop()):
-                if child not in seen:
-                    seen.add(child)
-                    pending.append(child)
-        self._reached: dict[Schema, set[str]] = defaultdict(set)
-        for schema, names in self._marked.items():
-            self._carry_back(schema, names)
-
-    def places(self, root: str, schema: Schema) -> Iterator[str]:
-        name = root.rpartition(".")[2]
-        if is_marked(name, schema):
-            yield root
-        for place in self._reached.get(schema, ()):
-            yield f"{name}{place}" if place.startswith(".") else place
-
-    def _read(self, schema: Schema) -> Iterator[Schema]:
-        if schema.items:
-            self._parents[schema.items].append((schema, ""))
-            yield schema.items
-        if schema.variants:
-            for variant in schema.variants:
-                self._parents[variant].append((schema, ""))
-                yield variant
-            return
-        children: Mapping[str, Schema] = schema.properties
-        if schema.additional:
-            children = {**children, "*": schema.additional}
-        for name, child in children.items():
-            if name != "*" and is_marked(name, child):
-                if suspicion(name) is not Suspicion.SURE or child.types != ("string",):
-                    self._marked[schema].append(name)
-                continue
-            self._unmarked.add(name)
-            if "object" in child.types or "array" in child.types or child.variants:
-                self._parents[child].append((schema, name))
-                yield child
-
-    def _carry_back(self, start: Schema, names: list[str]) -> None:
-        """A name that is ordinary elsewhere is `.name` until its parent is known."""
-        pending = [(start, f".{it}" if it in self._unmarked else it) for it in names]
-        while pending:
-            schema, place = pending.pop()
-            if place in self._reached[schema]:
-                continue
-            self._reached[schema].add(place)
-            for parent, key in self._parents.get(schema, ()):
-                if not (key and place.startswith(".")):
-                    pending.append((parent, place))
-                else:
-                    pending.append((parent, place[1:] if key == "*" else key + place))

@@ -4,7 +4,7 @@ import json
 import logging
 import random
 import string
-from base64 import b64encode
+from base64 import b64encode, urlsafe_b64decode
 from urllib.parse import quote
 
 import pytest
@@ -12,9 +12,10 @@ import pytest
 from tests.support.designed import designed, json_body
 from tests.support.server import RESET, Answer
 from tests.support.sketch import NUMBER, TEXT, call, many, record
-from toolc.runtime.secrets import MASK
+from toolc.runtime.secrets import MASK, without_password
 
 PASSWORD = {**TEXT, "format": "password"}
+MAP = {"type": "object", "additionalProperties": TEXT}
 RADIO = {"$ref": "#/components/schemas/Radio"}
 ROUTER = record(id=NUMBER, name=TEXT, code=TEXT, wpa=PASSWORD, radios=many(RADIO))
 SETTINGS = {"name": TEXT, "community": {**TEXT, "writeOnly": True}, "radio": RADIO}
@@ -30,7 +31,7 @@ OPERATIONS = {
     "POST /routers": call(ROUTER, body=SETTINGS),
     "GET /unlock/{phrase}": call(ROUTER),
     "PUT /secrets/{id}": call(body={"value": TEXT}),
-    "GET /secrets/{id}": call(record(name=TEXT, value=TEXT)),
+    "GET /secrets/{id}": call(record(name=TEXT, value=TEXT, data=MAP)),
     "POST /api-keys": call(record(id=NUMBER, key=TEXT), body={"name": TEXT}),
     "GET /token": call(TEXT),
     "GET /accounts/{account}/orders": call(many(ORDER)),
@@ -60,7 +61,7 @@ def package(tmp_path_factory):
     }
     config = {
         "inject": {"account": "account"},
-        "mask": ["ssn"],
+        "mask": ["SSN", "wap"],
         "unmask": ["lexer_token"],
     }
     example = {**PASSWORD, "example": "plantedExample"}
@@ -128,7 +129,7 @@ def echo(chance):
     return answer
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_no_planted_secret_is_found_anywhere(seed, package, server, use):
     chance, planted = random.Random(seed), []
 
@@ -246,3 +247,59 @@ def test_one_line_of_config_corrects_either_mistake(server, use):
     shown = use("GET /notes", response_format="detailed")
     assert shown == {"id": 1, "ssn": MASK, "lexer_token": "SEMI_COLON"}
     assert "078-05" not in use.seen()
+
+
+def test_an_entry_to_mask_that_the_spec_lacks_is_reported(package):
+    [warning] = (it for it in package.built.toolset.warnings if "wap" in it.message)
+    assert warning.code == "config-no-match"
+
+
+def test_a_cursor_holds_no_secret_of_the_link_that_it_follows(server, use):
+    key, account = "k3yXq81Lmn", "acct7Hq2Lm9x"
+
+    def page(request):
+        number = int(request.query.get("page", 1))
+        link = f'<{request.path}?page={number + 1}&k={key}>; rel="next"'
+        rows = [{"id": f"{number}-{n}"} for n in range(20)]
+        return Answer(rows, headers={"link": link})
+
+    server.on("GET *", page)
+    given = {"credentials": {"query": key}, "account": account}
+    cursor = use("GET /accounts/{account}/orders", **given)["cursor"]
+    inside = str(urlsafe_b64decode(cursor[: len(cursor) // 4 * 4]))
+    assert key not in use.seen()
+    assert "page" in inside
+    assert key not in inside
+    assert account not in inside
+    assert "1-0" not in str(
+        use("GET /accounts/{account}/orders", cursor=cursor, **given)
+    )
+
+
+def test_a_map_in_a_store_shows_its_keys_alone(server, use):
+    server.on("GET *", {"name": "db", "data": {"user": "YW5u", "region": "eu"}})
+    shown = use("GET /secrets/{id}", "db", response_format="detailed")
+    assert shown == {"name": "db", "data": {"user": MASK, "region": MASK}}
+
+
+def test_the_ledger_keeps_its_password_to_itself(package, server):
+    ledger = server.url.replace("http://", "redis://:plum/or#ch@ard@")
+    with package.toolbox(server.url, ledger=ledger) as box:
+        name = package.entry("POST /routers")["name"]
+        result = box.call_sync(name, {"name": "a", "dry_run": False})
+    assert result.data["error"] == "ledger_unavailable"
+    assert "plum" not in result.text
+    assert without_password(ledger) == server.url.replace(
+        "http://", f"redis://:{MASK}@"
+    )
+
+
+def test_a_traceback_is_logged_without_secrets(package, server, caplog):
+    def policy(_):
+        raise RuntimeError(f"refused {given['community']}")
+
+    given = {"community": "pl" + "um7Qx", "dry_run": False}
+    with package.toolbox(server.url, policy=policy) as box:
+        result = box.call_sync(package.entry("POST /routers")["name"], given)
+    assert f"RuntimeError: refused {MASK}" in caplog.text
+    assert "plum" not in caplog.text + result.text

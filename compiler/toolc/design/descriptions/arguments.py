@@ -9,10 +9,10 @@ from toolc.design.arguments.unions import variant_note
 from toolc.design.descriptions import prose
 from toolc.design.model import Argument
 from toolc.design.related_tools import Source
+from toolc.facts.marked_fields import is_marked
 from toolc.facts.optional_bodies import can_omit_body
 from toolc.facts.resources import noun, spelled
 from toolc.facts.rows import entity_schema
-from toolc.facts.secrets import is_marked
 from toolc.openapi import media
 from toolc.runtime.secrets import is_secret, mask
 from toolc.words import plural, snake, split

@@ -1,0 +1,41 @@
+"""The `mask` and `unmask` of toolc.yaml, in the API's own spelling."""
+
+from collections.abc import Iterator
+
+from toolc.config.load import Settings
+from toolc.diagnostics import Diagnostic, suggest
+from toolc.facts.marked_fields import MarkedFields, roots_of
+from toolc.facts.model import Api
+from toolc.words import snake
+
+
+class Masking:
+    def __init__(self, api: Api, settings: Settings) -> None:
+        self._settings, config = settings, settings.config
+        ops = api.operations.values() if config.mask or config.unmask else ()
+        names = MarkedFields(schema for op in ops for _, schema in roots_of(op)).names
+        names.update(parameter.name for op in ops for parameter in op.parameters)
+        self._names = sorted(names)
+        self.mask = tuple(it for path in config.mask for it in self._spelled(path))
+        self.unmask = tuple(it for path in config.unmask for it in self._spelled(path))
+
+    def warnings(self) -> Iterator[Diagnostic]:
+        """No errors, since a reply may hold fields that the spec lacks."""
+        for key in ("mask", "unmask"):
+            for index, path in enumerate(getattr(self._settings.config, key)):
+                name = path.rpartition(".")[2]
+                if path not in self._names and not self._alike(name):
+                    yield Diagnostic(
+                        "config-no-match",
+                        self._settings.place(key, index),
+                        f"The spec has no field or parameter {name!r}.",
+                        suggest(name, self._names, "Keep it if the API sends it."),
+                    )
+
+    def _spelled(self, path: str) -> list[str]:
+        """A user may write the argument's `card_number` for the API's `cardNumber`."""
+        parent, dot, name = path.rpartition(".")
+        return sorted({path, *(parent + dot + it for it in self._alike(name))})
+
+    def _alike(self, name: str) -> list[str]:
+        return [it for it in self._names if snake(it) == snake(name)]
