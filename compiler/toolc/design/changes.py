@@ -26,10 +26,11 @@ def with_changes(
         read = _usable(row_read(api, op), api, wirings)
         merge, within = _merge(op, read)
         switch = preview(op)
+        ours = {*map(str, wirings[key].hidden), *([switch.slot] if switch else [])}
         endpoint = replace(
             wirings[key].endpoint,
             target=_target(op, read, within, wirings) if read else None,
-            merge=merge,
+            merge=merge and _without(merge, ours),
             if_match=_if_match(op) if merge else None,
             deletes=deletions(api, op),
             preview=switch and replace(switch, safe=bool(configs[key].preview)),
@@ -84,6 +85,18 @@ def _merge(op: Operation, read: RowRead | None) -> tuple[Fields | None, str]:
     return None, align(op.body.schema, reply).in_reply
 
 
+def _without(fields: Fields, slots: set[str]) -> Fields:
+    """Less the fields that the runtime fills itself, such as an idempotency key."""
+    ours = {name for name in fields.names if f"body.{name}" in slots}
+    return replace(
+        fields,
+        kept=tuple(name for name in fields.kept if name not in ours),
+        unread=tuple(name for name in fields.unread if name not in ours),
+        skipped=tuple(sorted({*fields.skipped, *ours})),
+        required={k: it for k, it in fields.required.items() if k not in ours},
+    )
+
+
 def _target(
     op: Operation, read: RowRead, within: str, wirings: Mapping[str, Wiring]
 ) -> Target:
@@ -106,6 +119,7 @@ def _target(
             if theirs != ours or theirs.location != "path"
         },
         {str(slot): value for slot, value in read.defaults.items()},
+        any(p.required and p.name == _if_match(op) for p in op.parameters),
     )
 
 

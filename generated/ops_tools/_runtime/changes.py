@@ -21,6 +21,8 @@ class Target:
     """Slots of the read, each with the write's slot that fills it. Path values that
     have one name in both need no entry."""
     defaults: Mapping[str, Any] = field(default_factory=dict)
+    needs_etag: bool = False
+    """Whether the write is refused without `If-Match`."""
 
 
 @dataclass(frozen=True)

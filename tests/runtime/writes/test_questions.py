@@ -34,6 +34,9 @@ SPEC = document(
                 "note": TEXT,
             },
         ),
+        "PUT /reports/{id}": call(
+            body={"title": TEXT, "owner": TEXT, "dry_run": FLAG | {"default": True}}
+        ),
         "PATCH /pools": call(body={"op": {"enum": ["add", "remove"]}}),
         "POST /runs": call(body={"dry_run": FLAG | {"default": True}, "dag": TEXT}),
         "POST /jobs": call(query={"dryRun": FLAG | {"default": True}}),
@@ -55,7 +58,11 @@ TELL_OWNER = {
     },
 }
 CONFIG = {
-    "tools": {"POST /jobs": {"preview": True}, "PATCH /pools": {"approval": False}},
+    "tools": {
+        "POST /jobs": {"preview": True},
+        "PUT /reports/{id}": {"preview": True},
+        "PATCH /pools": {"approval": False},
+    },
     "workflows": {"tell_owner": {"steps": TELL_OWNER}},
 }
 
@@ -179,3 +186,10 @@ def test_a_dry_run_shows_that_preview_only_if_the_user_says_it_is_safe(send, ser
     assert "preview" not in send("POST /plans", dry_run=True)
     assert send("POST /jobs", dry_run=True)["preview"] == {"count": 3}
     assert [it.target for it in server.requests] == ["/jobs?dryRun=true"]
+
+
+def test_a_merged_update_is_previewed_whole(send, server):
+    for dry_run in (True, False):
+        send("PUT /reports/{id}", owner="bo", dry_run=dry_run)
+        sent = {"title": "Year-end", "owner": "bo", "dry_run": dry_run}
+        assert server.requests[-1].json == sent

@@ -10,6 +10,7 @@ from ..results.payload import clean
 from ..secrets import mask
 from ..sender import Sender
 from ..values import Pending, at, pending_in, put, to_text
+from .updates import as_sent
 
 PREVIEWED = "previewed: the API's own switch was on, so it changed nothing."
 
@@ -46,7 +47,7 @@ async def previewed(requests: list[Request], sender: Sender) -> Any:
     switch = requests[0].endpoint.preview if requests else None
     if not (switch and switch.safe) or pending_in(requests[0].values):
         return None
-    request = _switched(requests[0], switch.slot, switch.on)
+    request = _switched(as_sent(requests[0]), switch.slot, switch.on)
     try:
         response = await sender.transport.send(request, sender.call, lookup=True)
     except ToolError as error:

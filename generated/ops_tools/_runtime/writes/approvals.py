@@ -17,7 +17,7 @@ from ..values import compact, digest, pending_in
 from .questions import Stakes, in_words, quoted
 from .switches import deleting
 from .targets import peek
-from .updates import WOULD_CLEAR, Update
+from .updates import WOULD_CLEAR, Update, as_sent
 
 _AT_ONCE = 5
 
@@ -150,7 +150,7 @@ def not_approved(answer: object, **details: Any) -> ToolError:
 
 
 def _shown(request: Request, sender: Sender) -> dict[str, Any]:
-    request = request.whole if isinstance(request, Update) else request
+    request = as_sent(request)
     url = sender.transport.shown_url(request)
     for value in pending_in(request.values):
         url = url.replace(quote(value, ""), value)

@@ -45,13 +45,18 @@ class Update(Request):
         return self.whole.encode()
 
 
+def as_sent(request: Request) -> Request:
+    return request.whole if isinstance(request, Update) else request
+
+
 async def merged(request: Request, cleared: Collection[str], sender: Sender) -> Request:
     endpoint, said = request.endpoint, request.body or {}
     fields = endpoint.merge
     if fields is None or not isinstance(said, dict):
         return request
     wants_row = leaves_out(fields, said) or any("." in path for path in cleared)
-    wants_tag = endpoint.if_match and endpoint.if_match not in request.header
+    needs_tag = endpoint.target and endpoint.target.needs_etag
+    wants_tag = needs_tag and endpoint.if_match not in request.header
     wants_row &= EVERYTHING not in cleared
     if not (wants_row or wants_tag or cleared):
         return request
@@ -112,7 +117,9 @@ def _guard(request: Request, found: Response | None) -> dict[str, str]:
     if found is None or any(name.lower() == "if-match" for name in request.header):
         return {}
     tag, declared = found.header("etag"), request.endpoint.if_match
-    if not tag or isinstance(tag, Pending):
+    if declared and isinstance(found.data, dict):
+        tag = tag or found.data.get("etag") or found.data.get("@odata.etag")
+    if not isinstance(tag, str) or isinstance(tag, Pending):
         return {}
     # By the standard a weak tag never matches, nor may one of a compressed reply.
     is_strong = tag.startswith('"') and not found.header("content-encoding")
