@@ -184,6 +184,13 @@ def test_a_result_that_cannot_be_made_is_no_failure_of_the_write(
     assert (again["number"], "repeat" in again, len(server.requests)) == (1, True, 1)
 
 
+def test_a_recording_that_fails_hides_no_write(open_shop, server, tmp_path):
+    box = open_shop(record=(calls := tmp_path / "calls"))
+    calls.unlink(), calls.mkdir()
+    server.on("POST /orders", {"number": 1})
+    assert create(box) == {"number": 1}
+
+
 def test_a_read_is_told_of_a_failure_that_omits_its_null(shop, server):
     server.on("GET /orders/*", {"code": 404, "msg": "No such order"})
     assert call(shop, "get_order", order_number=1)["error"] == "api_error"

@@ -1,6 +1,7 @@
 """The one path that every request takes: credentials, redirects, retries, limits."""
 
 import asyncio
+import logging
 import re
 from dataclasses import replace
 from functools import cache, partial
@@ -102,7 +103,11 @@ class Transport:
                 "role": role,
                 **traced(request, self.shown_url(request), response),
             }
-            journal.append(self._record, entry | exchange, call.secrets)
+            try:
+                journal.append(self._record, entry | exchange, call.secrets)
+            except OSError as problem:
+                # The API has answered, and a write that it made must be reported.
+                logging.getLogger("toolc").error("The recording failed: %s", problem)
         error = verdict(request, response) if endpoint.writes else failure(response)
         if error is None:
             return response
