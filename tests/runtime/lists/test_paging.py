@@ -331,3 +331,13 @@ def test_a_cursor_whose_row_has_gone_says_that_the_list_changed():
     rest = asyncio.run(read_list(serve("page", rows[6:], 50), request, 30, cursor))
     assert rest.more
     assert "changed" in rest.doubt
+
+
+@pytest.mark.parametrize("body", [TEN, {"pages": TEN}, {"result": {"items": TEN}}])
+def test_rows_that_are_not_where_the_spec_says_are_still_one_page(body):
+    async def send(request):
+        return Response(body, headers={"x-total-count": "25"})
+
+    request = Request(Endpoint("GET", "/rows", rows="data", paging=PAGES))
+    listed = asyncio.run(read_list(send, request, 5))
+    assert (listed.items, listed.total, listed.more) == (TEN[:5], 25, True)
