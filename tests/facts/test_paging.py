@@ -80,6 +80,7 @@ PAGINGS = [
     ({"after": TEXT}, {}, None, True),
     ({"after": TEXT, "limit": NUMBER}, {}, Paging(cursor="after", size="limit", by_hand=True), False),
     ({"next": TEXT}, {}, None, True),
+    ({"cursor": described(TEXT, "From the Link header.")}, {}, Paging(cursor="cursor", next="header:link"), True),
     ({"next": TEXT}, {"next": TEXT}, Paging(cursor="next", next="next"), True),
     ({"starting_after": TEXT}, {"has_more": FLAG}, Paging(after="starting_after", row_key="id", more="has_more"), True),
     ({"search_after": TEXT}, {}, Paging(after="search_after", row_key="sort"), True),
@@ -146,7 +147,8 @@ def test_a_write_and_an_item_are_never_paged(operation):
         (ROWS, "page offset limit harbour", "page offset limit", True),
         (ROWS, "page after_id", "page", True),
         (ROWS, "limit", "limit", True),
-        (ROWS, "cursor limit", "", False),
+        (ROWS, "cursor limit", "", True),
+        (record(data=ROWS), "cursor limit", "", False),
         (None, "page limit", "", True),
     ],
 )

@@ -21,7 +21,7 @@ from toolc.openapi.model import Parameter, Slot, per_operation
 from toolc.runtime.endpoint import Paging
 from toolc.runtime.lists import names
 from toolc.runtime.lists.names import HEADER, plain
-from toolc.words import singular
+from toolc.words import singular, split
 
 _OPAQUE = re.compile("cursor|token|opaque|key\\b")
 _COUNTS_ROWS = re.compile(r"\b(?:index|offset|pag(?:e|es|ing|ination)|skip|results?)\b")
@@ -83,9 +83,12 @@ def paging_slots(op: Operation) -> frozenset[Slot]:
 
 
 def is_read_whole(op: Operation) -> bool:
-    """Whether toolc can reach every row: it knows the paging, or sees none."""
+    """Whether toolc should reach every row: it knows the paging, or sees none."""
     way = op.paging
-    return way is None or not way.by_hand or bool(way.position)
+    if way is None or not way.by_hand or way.position:
+        return True
+    # Beside a bare array a cursor comes in a header, which specs seldom declare.
+    return bool(way.cursor) and op.rows == ""
 
 
 class _Reply:
@@ -144,6 +147,8 @@ def _cursor(
         if given is not position and (name in names.TOKEN or _is_token(given)):
             kinds = given.schema.types or ("string",)
             following = reply.path((f"next{name}", *usual), *kinds)
+            if not following and "link" in split(given.description):
+                following = f"{HEADER}link"
             # With no size beside it and nothing to feed it, `after` is a filter.
             is_meant = name != "after" or not inputs.keys().isdisjoint(names.SIZE)
             if following or ((is_meant or reply.is_undescribed) and not position):
