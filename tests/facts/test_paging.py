@@ -58,6 +58,7 @@ PAGINGS = [
     ({"skip": NUMBER, "limit": number(enum=[50, 0, 10])}, {}, Paging(offset="skip", size="limit", max_size=50, sizes=(10, 50)), True),
     ({"skip": NUMBER, "limit": number(multipleOf=10, minimum=15, maximum=40)}, {}, Paging(offset="skip", size="limit", max_size=40, min_size=15, sizes=(20, 30, 40)), True),
     ({"skip": NUMBER, "limit": {**TEXT, "enum": ["all"]}}, {}, Paging(offset="skip"), True),
+    ({"skip": NUMBER, "limit": number(maximum=2**31)}, {}, Paging(offset="skip", size="limit"), True),
     ({"skip": NUMBER, "count": NUMBER}, {}, Paging(offset="skip", size="count"), True),
     # Offsets under doubtful names.
     ({"from": NUMBER, "size": NUMBER}, {}, Paging(offset="from", size="size"), True),

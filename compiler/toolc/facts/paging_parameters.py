@@ -46,6 +46,7 @@ _BOUNDS = ("after", "ending", "from", "offset", "start")
 _OPENING = 120
 _FIRST_WORDS = 40
 _MOST_SIZES = 20
+_NO_REAL_MAX = 100_000
 
 
 @dataclass(frozen=True)
@@ -165,6 +166,8 @@ def _first(position: Parameter) -> int | None:
 def _with_sizes(paging: Paging, size: Parameter) -> Paging:
     stated = _LARGEST.search(size.description.lower())
     most = paging.max_size or _bound(size, "maximum", -1) or (stated and int(stated[1]))
+    # The bound of an integer's type says nothing of what the server gives.
+    most = most if most and 0 < most <= (paging.max_size or _NO_REAL_MAX) else None
     least = max(_bound(size, "minimum", 1) or 1, 1)
     sizes = sorted(int(it) for it in size.schema.enum or () if str(it).isdecimal())
     if not sizes and (step := int(size.schema.constraints.get("multipleOf", 1))) > 1:
@@ -175,7 +178,7 @@ def _with_sizes(paging: Paging, size: Parameter) -> Paging:
     default = str(size.schema.default)
     return replace(
         paging,
-        max_size=most if most and most > 0 else max(sizes, default=0) or None,
+        max_size=most or max(sizes, default=0) or None,
         min_size=least,
         sizes=tuple(it for it in sizes if 0 < it <= (most or it)),
         default_size=int(default) or None if default.isdecimal() else None,

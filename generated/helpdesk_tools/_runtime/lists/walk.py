@@ -9,6 +9,7 @@ from ..errors import ToolError, clip
 from ..http.wire import Request
 from ..response import Response
 from ..results.payload import find_rows, with_included
+from ..values import at
 from .cursors import Cursor
 from .moves import Move, Mover
 from .names import plain
@@ -117,9 +118,13 @@ class Walk:
     async def _page(self, move: Move) -> Page:
         reply = await self._send(move.request)
         reply = replace(reply, data=with_included(reply.data))
-        if self.rows_path is None:
-            self.rows_path = find_rows(reply.data, bool(self._request.endpoint.paging))
-        return Page(reply, self.rows_path, self._paging)
+        declared = self.rows_path
+        if declared is None or not (self.pages or _has_array(reply.data, declared)):
+            # Where the spec is silent or wrong, the first reply shows where the rows are.
+            found = find_rows(reply.data, bool(self._request.endpoint.paging))
+            is_found = declared is None or _has_array(reply.data, found)
+            self.rows_path = found if is_found else declared
+        return Page(reply, self.rows_path or "", self._paging)
 
     async def _from_zero(self, move: Move, page: Page, rows: int) -> tuple[Move, Page]:
         """Page 1 had to be named, though it may be the second."""
@@ -160,8 +165,12 @@ class Walk:
                 self.next = following
 
 
+def _has_array(data: Any, path: str) -> bool:
+    return isinstance(at(data, path), list) and isinstance(data, list) != bool(path)
+
+
 def _refuses_size(error: ToolError, move: Move, paging: Paging) -> bool:
     """The server has a largest size that the spec does not give."""
     is_ours = paging.size in move.values and error.details.get("status") in (400, 422)
     said = plain(error.message + str(error.details))
-    return is_ours and plain(paging.size or "") in said
+    return is_ours and any(it in said for it in (plain(paging.size or ""), "pagesize"))

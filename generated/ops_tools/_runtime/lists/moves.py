@@ -57,8 +57,10 @@ class Mover:
         paging = self._paging
         given = [name for name, it in self._given.items() if it not in (None, "")]
         own = paging.page, paging.offset, paging.cursor, paging.after
-        moves = names.MOVING_WORDS.union(names.PAGE, names.OFFSET, names.TOKEN)
-        is_offered = paging.by_hand or self._request.endpoint.paging is None
+        moves = names.MOVING_WORDS.union(
+            names.PAGE, names.OFFSET, names.TOKEN, ["token"]
+        )
+        is_offered = paging.by_hand or not paging.parameter
         return is_offered and any(
             name in own or (name != paging.size and names.plain(name) in moves)
             for name in given
