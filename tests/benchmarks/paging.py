@@ -1,11 +1,11 @@
 """Reads lists from servers that are put together at random. None may be wrong."""
 
 import asyncio
-import sys
 from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tests.benchmarks.checks import expect, finish
 from tests.support.paging_parts import verdict
 
 RUNS = 2_000
@@ -23,8 +23,10 @@ async def main():
     print(f"  whole              {counts['whole']}")
     print(f"  honestly partial   {counts['partial']}")
     print(f"  wrong              {wrong}")
-    return wrong
+    expect(not wrong, "no list is wrong")
+    expect(counts["whole"] >= RUNS * 0.7, "seven lists in ten are read whole")
 
 
 if __name__ == "__main__":
-    sys.exit(bool(asyncio.run(main())))
+    asyncio.run(main())
+    finish()
