@@ -22,9 +22,15 @@ SPEC = document(
         "POST /reminders": call(
             record(sent=NUMBER),
             query=FILTERS,
-            body={"audience": TEXT, "filter": record(customer=NUMBER, state=TEXT)},
+            body={
+                "order_ids": many(NUMBER),
+                "audience": TEXT,
+                "filter": record(customer=NUMBER, state=TEXT),
+            },
         ),
-        "POST /notes": call(record(id=NUMBER), body={"text": TEXT, "pin": TEXT}),
+        "POST /notes": call(
+            record(id=NUMBER), body={"text": TEXT, "pin": TEXT, "tag_ids": many(NUMBER)}
+        ),
     }
 )
 FULL = {
@@ -180,3 +186,15 @@ def test_a_callers_empty_filter_is_refused(package, server, operation, empty):
         result = box.call_sync(package.entry(operation)["name"], empty | writes)
     assert "leave it out" in result.data["message"]
     assert not server.requests
+
+
+def test_an_empty_list_of_ids_is_refused_only_where_it_could_mean_all(package, server):
+    with package.toolbox(server.url) as box:
+        for operation, name in (
+            ("POST /reminders", "order_ids"),
+            ("POST /notes", "tag_ids"),
+        ):
+            box.call_sync(
+                package.entry(operation)["name"], {name: [], "dry_run": False}
+            )
+    assert [request.json for request in server.requests] == [{"tag_ids": []}]

@@ -147,7 +147,8 @@ class Definer:
             frame["example"] = example
         steps = (self._api.operations[step.operation] for step in draft.workflow.steps)
         writes = [step for step in steps if step.effect != "read"]
-        if draft.effect == "write" and writes and all(map(only_creates, writes)):
+        is_mild = draft.effect == "write" and not any(it.deletes for it in draft.writes)
+        if is_mild and writes and all(map(only_creates, writes)):
             frame["additive"] = True
         called = (self._api.operations[key] for key in draft.operations)
         if unsure := [call.key for call in called if call.is_unsure_read]:

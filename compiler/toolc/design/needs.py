@@ -76,6 +76,16 @@ def of_filters(step: Step) -> Iterator[Need]:
             yield from (Need(side, True) for side in sides if _is_read(side))
 
 
+def selects_by_id(op: Operation, slot: Slot) -> bool:
+    """Whether a slot holds the ids of the rows that a request is to reach."""
+    if slot.location not in ("query", "body") or not _is_identifier(slot):
+        return False
+    if op.effect != "write":
+        return True
+    is_about_one = "{" in op.path or op.method == "PUT" or op.facts.update.value
+    return not (is_about_one or _creates(op))
+
+
 def _parts(value: Value, optional: set[str], *, required: bool) -> Iterator[Value]:
     match value:
         case Record() | Items():
@@ -127,8 +137,12 @@ def _may_select(op: Operation, slot: Slot) -> bool:
         return not op.path.endswith("}")
     made = entity_schema(op)
     fields = made.properties if made else {}
-    creates = "id" in fields or "201" in op.success.statuses
-    return not creates or (_is_identifier(slot) and slot.name not in fields)
+    return not _creates(op) or (_is_identifier(slot) and slot.name not in fields)
+
+
+def _creates(op: Operation) -> bool:
+    made = entity_schema(op)
+    return "201" in op.success.statuses or bool(made and "id" in made.properties)
 
 
 def _is_identifier(slot: Slot) -> bool:

@@ -12,6 +12,7 @@ from toolc.design.guards import injected_keys
 from toolc.design.model import Argument, Draft, Tool, Toolset
 from toolc.design.names.locked import Address, Locked
 from toolc.design.names.moves import SIGNS, identity
+from toolc.design.needs import selects_by_id
 from toolc.emit.addresses import Addresses
 from toolc.emit.read import FORMAT, digest
 from toolc.emit.stamp import stamp
@@ -136,6 +137,7 @@ def _argument(argument: Argument, draft: Draft, *, clears: bool) -> Json:
         step=argument.operation.key if elsewhere else None,
         lookup=argument.lookup.listing.operation if argument.lookup else None,
         or_null=True if clears and _must_be_given_or_null(argument, draft) else None,
+        selects=selects_by_id(argument.operation, argument.slot) or None,
         undescribed=True if is_undescribed(argument) else None,
         invisible=_invisible(parameter.description or parameter.schema.description),
     )

@@ -44,10 +44,30 @@ def refuse_empty_lists(request: Request) -> None:
             # Some styles can say "none", which a write may mean and a filter cannot.
             sayable = sets and (style.style == "deepObject" or not style.explode)
             if _holds_empty_list(value) and not (sayable or _is_json(style)):
-                raise empty_filter(name)
+                raise _empty_filter(name)
 
 
-def empty_filter(name: str) -> ToolError:
+def refuse_blank_arguments(
+    arguments: Mapping[str, Any],
+    definition: Mapping[str, Any],
+    entry: Mapping[str, Any],
+) -> None:
+    """Many servers read `status=` as no status, and `"ids": []` as no limit."""
+    slots = entry.get("arguments", {})
+    for name in (name for name in slots if arguments.get(name) in ("", [])):
+        slot = slots[name]
+        if "selects" in slot:
+            raise _empty_filter(name)
+        if slot["in"] == "query" and arguments[name] == "":
+            method, path = slot.get("step", entry["operation"]).split(" ", 1)
+            sets = method in ("PUT", "PATCH") and path.endswith("}")
+            # A search that must have a text may have no other way to ask for all.
+            required = name in definition["input_schema"].get("required", ())
+            if not (sets or (definition["effect"] == "read" and required)):
+                raise _empty_filter(name)
+
+
+def _empty_filter(name: str) -> ToolError:
     return ToolError(
         "invalid_arguments",
         f"`{name}` is empty, which the API could take for no `{name}` at all, so nothing"

@@ -7,7 +7,7 @@ from typing import Any
 from ..context import Context
 from ..endpoint import Effect, WriteKind
 from ..errors import ToolError, clip
-from ..gaps import empty_filter
+from ..gaps import refuse_blank_arguments
 from ..response import Response
 from ..results.shapes import ANY, Reply
 from ..secrets import Secrets
@@ -58,26 +58,13 @@ class Tool:
 
     async def run(self, context: Context, arguments: Mapping[str, Any]) -> Reply:
         assert self.code is not None
-        self._refuse_blank_filters(arguments)
+        refuse_blank_arguments(arguments, self.definition, self.entry)
         value = await self.code.function(context, **arguments)
         if isinstance(value, Reply):
             return value
         if isinstance(value, Response):
             return Reply(ANY.one(value))
         return Reply(None, value if isinstance(value, dict) else {"result": value})
-
-    def _refuse_blank_filters(self, arguments: Mapping[str, Any]) -> None:
-        """Many servers read `status=` as no status."""
-        for name, slot in self.entry.get("arguments", {}).items():
-            if slot["in"] != "query" or arguments.get(name) != "":
-                continue
-            method, path = slot.get("step", self.entry["operation"]).split(" ", 1)
-            sets = method in ("PUT", "PATCH") and path.endswith("}")
-            # A search that must have a text may have no other way to ask for all.
-            required = name in self.definition["input_schema"].get("required", ())
-            is_id = "lookup" in slot or name.endswith(("_id", "_ids"))
-            if not (sets or (self.effect == "read" and required and not is_id)):
-                raise empty_filter(name)
 
     def sources(self, arguments: Mapping[str, Any]) -> dict[str, str]:
         """The tool that gives each of these arguments, where one is known."""
