@@ -36,6 +36,12 @@ def test_an_entity_in_force_is_its_name_and_the_rest_is_named():
     assert result["left_out"] == ["drug.dose_mg", "drug.active"]
 
 
+@pytest.mark.parametrize("never", [False, 0, "1970-01-01T00:00:00Z"])
+def test_a_zero_does_not_make_an_entity_archived(never):
+    body = [{"title": "t", "drug": {"name": "Warfarin", "archived_at": never}}]
+    assert rows(shown(body, NAMES_ONLY))[0]["drug"] == "Warfarin"
+
+
 def test_an_account_whose_flags_are_all_false_may_only_withhold_them():
     ann = {"id": 1, "login": "ann", "active": False}
     withheld = ann | {"is_admin": False, "restricted": False}

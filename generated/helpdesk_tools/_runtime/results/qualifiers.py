@@ -14,6 +14,8 @@ _NAMES = re.compile(
     r"|deprecated)(?:_at|_on|_date|_time)?"
 )
 _WARNING = re.compile(r"warn|error|fail|truncat|partial|incomplete|deprecat|stale")
+_NEVER = re.compile(r"(?i)(false|0)$|1970-01-01")
+"""A flag that is off, or the zero that stands for no time."""
 _AS_EXPECTED = ("active", "available", "enabled", "ok", "open")
 
 
@@ -36,5 +38,5 @@ def surprises(name: str, values: Sequence[Any]) -> bool:
         case "in_force":
             return any(it in (False, "false") for it in values)
         case "lapsed":
-            return any(it not in (False, "false") for it in values)
+            return not all(_NEVER.match(str(it)) for it in values)
     return False
