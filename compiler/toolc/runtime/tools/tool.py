@@ -38,11 +38,9 @@ class Tool:
         self.again = again_argument(self.parameters)
         if code and self.effect != "read":
             # A write that sets needs it only after an unknown outcome, which names it.
-            taken = {"properties": {**self.arguments, self.again: SEND_AGAIN}}
-            definition = {
-                **definition,
-                "input_schema": definition["input_schema"] | taken,
-            }
+            self.arguments = {**self.arguments, self.again: SEND_AGAIN}
+            schema = definition["input_schema"] | {"properties": self.arguments}
+            definition = {**definition, "input_schema": schema}
         self.checker = Checker(definition, entry, shared_schemas)
 
     def checked(self, given: dict[str, Any], secrets: Secrets) -> dict[str, Any]:
