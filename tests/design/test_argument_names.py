@@ -8,7 +8,7 @@ from toolc.openapi.model import Slot
 def names(api, key, takes_name=False):
     op, found = api.operations[key], []
     for slot in op.inputs:
-        preferred = argument_name(api, op, slot, takes_name=takes_name)
+        preferred = argument_name(op, slot, takes_name=takes_name)
         found.append(free_name(preferred, slot, found))
     return " ".join(found)
 

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from toolc.facts.addresses import address, collection, deed, is_search, tree
 from toolc.facts.kinds import MOVES, REMARKS, SCOPES, WORK, is_a
 from toolc.facts.model import Api, Operation
-from toolc.facts.resources import noun_of
+from toolc.facts.paths import address, collection, noun_of, route
+from toolc.facts.tree import is_search, tree
+from toolc.facts.verbs import CREATING, DELETING, UPDATING
 from toolc.words import split, word_set
 from toolc.workflows.inferred.listings import needs
 from toolc.workflows.inferred.prominence import homes, prominence, searched_noun
@@ -24,9 +25,9 @@ _ROLES = {
 }
 _OTHER_ROLE = 0.6
 _VERBS = {
-    "create": word_set("add create insert post"),
-    "update": word_set("edit modify patch update"),
-    "delete": word_set("delete remove"),
+    "create": CREATING,
+    "update": UPDATING,
+    "delete": DELETING,
     "conclude": word_set("approve cancel close complete merge resolve submit"),
 }
 _DAILY = WORK | REMARKS | MOVES
@@ -140,7 +141,7 @@ def _role(op: Operation) -> str:
         return "search"
     at = address(op)
     is_item = bool(at and at[-1].keys)
-    if words := deed(op):
+    if words := route(op).deed:
         verb, *rest = words
         is_on_other = rest and noun_of(tuple(rest)) not in WORK
         # Sending an invoice that exists does not create one.

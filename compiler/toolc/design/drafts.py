@@ -82,7 +82,7 @@ class Drafter:
         aliases = before.aliases if before else ()
         entries = self._operations.config_entries.about([name], aliases, self._given)
         calls = [self._api.operations[step.operation] for step in workflow.steps]
-        config = self._inherited(joined(entries, self._api, calls, before), calls)
+        config = self._inherited(joined(entries, calls, before), calls)
         effects = [*(op.effect for op in calls), config.effect or "read"]
         effect = max(effects, key=strictness)
         if config.effect not in (None, effect):

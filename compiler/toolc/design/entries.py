@@ -77,14 +77,13 @@ def _guard(config: ToolConfig) -> str | None:
 
 def joined(
     entries: Sequence[ToolEntry],
-    api: Api,
     operations: Iterable[Operation],
     before: Names | None,
 ) -> ToolConfig:
     """Setting by setting, a later entry wins. Arguments come under the API's names."""
     config = ToolConfig()
     said = [pair for entry in entries for pair in entry.config.arguments.items()]
-    wire_names = _wire_names(api, operations, before, said) if said else {}
+    wire_names = _wire_names(operations, before, said) if said else {}
     arguments: dict[str, ArgumentConfig] = {}
     for key, argument in said:
         name = wire_names.get(key, key)
@@ -99,7 +98,6 @@ def _over(under: _Section, over: _Section) -> _Section:
 
 
 def _wire_names(
-    api: Api,
     operations: Iterable[Operation],
     before: Names | None,
     said: Sequence[tuple[str, ArgumentConfig]],
@@ -109,19 +107,17 @@ def _wire_names(
     for op in operations:
         for slot in op.inputs:
             if slot.name is not None:
-                own = {slot.name, *_spellings(api, op, slot, before)}
+                own = {slot.name, *_spellings(op, slot, before)}
                 own |= {it.name for key, it in said if key in own and it.name}
                 spellings[slot.name] = spellings.get(slot.name, own) & own
     found = {one: name for name, all in spellings.items() for one in all}
     return found | {name: name for name in spellings}
 
 
-def _spellings(
-    api: Api, op: Operation, slot: Slot, before: Names | None
-) -> Iterator[str]:
+def _spellings(op: Operation, slot: Slot, before: Names | None) -> Iterator[str]:
     yield snake(slot.name or "")
     for takes_name in (True, False):
-        preferred = argument_name(api, op, slot, takes_name=takes_name)
+        preferred = argument_name(op, slot, takes_name=takes_name)
         yield from (preferred, free_name(preferred, slot, frozenset()))
     for (location, wire_name, _), name in before.arguments.items() if before else ():
         if (location, wire_name) == slot:

@@ -44,7 +44,7 @@ class NamedOperations:
         self.stems = {key: self._stem(name) for key, name in self.names.items()}
         self.entries = {key: self._about(key) for key in api.operations}
         self.configs = {
-            key: joined(self.entries[key], api, [op], locked.operations.get(key))
+            key: joined(self.entries[key], [op], locked.operations.get(key))
             for key, op in api.operations.items()
         }
 

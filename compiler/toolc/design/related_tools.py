@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from toolc.design.model import Argument, Draft
 from toolc.design.shapes.entities import ShapeDesign
-from toolc.facts.addresses import Address, address, collection, deed
 from toolc.facts.model import Operation
+from toolc.facts.paths import Address, address, collection, route
 from toolc.facts.resources import IDENTIFIER_WORDS, noun, parameter_noun
+from toolc.facts.verbs import CREATING, DELETING, UPDATING
 from toolc.words import snake
 
 _VERSION_WORDS = ("sha", "etag", "version", "revision")
@@ -18,9 +19,9 @@ _ROLES = {"POST": "create", "PUT": "update", "PATCH": "update", "DELETE": "delet
 _VERBS = {
     "list": ("list", "search"),
     "get": ("get",),
-    "create": ("create", "add"),
-    "update": ("update", "replace"),
-    "delete": ("delete", "remove"),
+    "create": CREATING,
+    "update": UPDATING,
+    "delete": DELETING,
 }
 
 
@@ -53,7 +54,7 @@ class RelatedTools:
         self._makers: dict[Address, list[Draft]] = defaultdict(list)
         for draft in sorted(self.plain.values(), key=lambda d: len(d.anchor.path)):
             op = draft.anchor
-            if op.method == "POST" and not (deed(op) or op.deprecated):
+            if op.method == "POST" and not (route(op).deed or op.deprecated):
                 self._makers[address(op)].append(draft)
             role = self.role(op)
             if role and not op.deprecated and (role != "list" or _can_find(op)):
@@ -70,7 +71,7 @@ class RelatedTools:
         """The tool with this role on the same resource."""
         found = self._nearest(op, address(op), wanted)
         # A longer deed, as in `getPrefs`, is about some part of the resource.
-        if found is None or deed(found.anchor)[1:]:
+        if found is None or route(found.anchor).deed[1:]:
             return None
         # What acts on a whole collection has no one item to read or change in its stead.
         narrower = found.anchor.path.count("{") > op.path.count("{")
@@ -133,7 +134,7 @@ class RelatedTools:
 
 def _likeness(other: Operation, op: Operation) -> tuple[int, int]:
     alike = map(str.__eq__, other.path.split("/"), op.path.split("/"))
-    return sum(takewhile(bool, alike)), -len(deed(other))
+    return sum(takewhile(bool, alike)), -len(route(other).deed)
 
 
 def _can_find(listing: Operation) -> bool:

@@ -134,9 +134,7 @@ def _argument_keys(api: Api, draft: Draft) -> Iterator[str]:
         op = api.operations[step.operation]
         for slot in op.inputs:
             yield slot.name or "body"
-            yield from (
-                argument_name(api, op, slot, takes_name=t) for t in (True, False)
-            )
+            yield from (argument_name(op, slot, takes_name=t) for t in (True, False))
     for argument in draft.arguments:
         own = (
             argument.operation is draft.anchor and argument.slot in draft.anchor.inputs

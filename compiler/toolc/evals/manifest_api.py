@@ -6,7 +6,7 @@ from toolc.diagnostics import Place
 from toolc.evals.cover import Entry
 from toolc.facts.decide import decide_one
 from toolc.facts.model import Api, Fact, Operation
-from toolc.facts.routes import PLACEHOLDER
+from toolc.facts.paths import PLACEHOLDER
 from toolc.openapi import model as parsed
 from toolc.openapi.model import Body, Parameter, Slot
 from toolc.openapi.schema import Schema

@@ -1,28 +1,25 @@
 """Whether a write only makes new rows. In doubt, it may overwrite."""
 
 from toolc.facts.model import Operation
-from toolc.facts.routes import route
+from toolc.facts.paths import own_verbs, route
 from toolc.facts.verbs import (
-    identifier_verb,
+    CREATING,
     identifier_words,
     leading_verb,
     sentence,
 )
 from toolc.words import split, word_set
 
-_CREATING = word_set("add append create insert post")
 _OVERWRITING = word_set("force override overwrite replace update upsert")
 
 
 def only_creates(op: Operation) -> bool:
-    way = route(op.method, op.path)
+    way = route(op)
     if op.method != "POST" or way.is_item:
         return False
     said = sentence(op.summary or op.description)
-    named = identifier_words(op.method, op.path, op.operation_id)
-    verbs = {leading_verb(way.deed), leading_verb(said), identifier_verb(named)} - {
-        None
-    }
+    named = identifier_words(op)
+    verbs = own_verbs(op) | {*filter(None, [leading_verb(said)])}
     switches = [
         word
         for parameter in op.inputs.values()
@@ -31,4 +28,4 @@ def only_creates(op: Operation) -> bool:
     ]
     if "or" in said + named or not _OVERWRITING.isdisjoint((*said, *named, *switches)):
         return False
-    return verbs <= _CREATING if verbs else way.is_collection
+    return verbs <= CREATING if verbs else way.is_collection

@@ -9,8 +9,8 @@ import re
 from itertools import pairwise
 
 from toolc.facts.model import Fact
+from toolc.facts.paths import Route, Segment, route
 from toolc.facts.post_reads import Structure
-from toolc.facts.routes import Route, Segment, route
 from toolc.facts.verbs import (
     ALSO_NOUNS,
     DESTROYING,
@@ -65,8 +65,8 @@ _NAMESPACE = re.compile(r"^.*\.|^[A-Za-z]+_(?=[A-Z][a-z])")
 def find_effect(op: Operation, structure: Structure) -> Fact[Effect]:
     if op.method == "DELETE":
         return Fact("destructive", "spec", "Its method is DELETE.", True)
-    way, said = route(op.method, op.path), sentence(op.summary)
-    named = identifier_words(op.method, op.path, op.operation_id)
+    way, said = route(op), sentence(op.summary)
+    named = identifier_words(op)
     # Past its first verb, a description strays to other things.
     described = () if said else sentence(op.description.removeprefix("<p>"))[:2]
     if op.method in SAFE_METHODS:

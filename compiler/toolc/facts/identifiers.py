@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from toolc.diagnostics import Place, refuse, suggest
 from toolc.facts.model import Fact
-from toolc.facts.resources import IDENTIFIER_WORDS, OPAQUE, noun_of, parameter_noun
-from toolc.facts.routes import route
+from toolc.facts.paths import noun_of, route
+from toolc.facts.resources import IDENTIFIER_WORDS, OPAQUE, parameter_noun
 from toolc.openapi.model import Api, Operation, Parameter
 from toolc.words import is_plural, singular, split, word_set
 
@@ -143,7 +143,7 @@ def _opens_as_id(nouns: frozenset[str], words: tuple[str, ...], opening: str) ->
 
 @lru_cache(maxsize=1)
 def _nouns(api: Api) -> frozenset[str]:
-    routes = (route(op.method, op.path) for op in api.operations.values())
+    routes = (route(op) for op in api.operations.values())
     things = {thing.words for way in routes for thing in way.things}
     return frozenset(noun_of(words) for words in things if is_plural(words[-1]))
 

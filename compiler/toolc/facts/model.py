@@ -49,8 +49,9 @@ class Operation(parsed.Operation):
     def of(cls, op: parsed.Operation, facts: Facts) -> Self:
         fields = parsed.Operation.__dataclass_fields__
         decided = cls(**{name: getattr(op, name) for name in fields}, facts=facts)
-        # Worked out once, since a body may have thousands of fields.
-        vars(decided)["inputs"] = op.inputs
+        # What was worked out from the spec alone still holds. What leaned on facts may not.
+        known = {"inputs": op.inputs} if isinstance(op, Operation) else vars(op)
+        vars(decided).update(known)
         return decided
 
     @property

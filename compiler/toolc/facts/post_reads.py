@@ -6,8 +6,7 @@ from functools import lru_cache
 
 from toolc.facts.answers import answer_of, schema_at
 from toolc.facts.paging_parameters import is_paged
-from toolc.facts.resources import noun_of
-from toolc.facts.routes import route
+from toolc.facts.paths import noun_of, route
 from toolc.openapi.model import Api, Operation
 from toolc.openapi.schema import Schema
 from toolc.runtime.endpoint import Paging
@@ -50,7 +49,7 @@ class Structure:
         if not (answer and paging and paging.parameter and paging.location == "body"):
             return False
         row = _name(schema_at(answer, self.rows or "").items)
-        things = route(self.op.method, self.op.path).things
+        things = route(self.op).things
         is_named = any(f"_{noun_of(it.words)}_" in f"_{snake(row)}_" for it in things)
         return (is_named or row in _kinds(self.api)) and self._only_answers(
             _PROGRAMS | {"query"}

@@ -1,10 +1,8 @@
 """What an operation is about, and whose identifiers its parameters hold."""
 
-from functools import lru_cache
-
 from toolc.facts.model import Operation
-from toolc.facts.routes import route
-from toolc.facts.verbs import MANNER, VERBS, identifier_words, sentence
+from toolc.facts.paths import Segment, in_full, noun_of, route
+from toolc.facts.verbs import GETTING, MANNER, VERBS, identifier_words, sentence
 from toolc.openapi import model as parsed
 from toolc.openapi.model import Slot, per_operation
 from toolc.words import is_plural, plural, singular, split, word_set
@@ -13,28 +11,13 @@ IDENTIFIER_WORDS = word_set(
     "gid guid id identifier idx index key name number sid slug uid uuid"
 )
 OPAQUE = frozenset({"gid", "guid", "id", "sid", "uid", "uuid"})
-_IN_FULL = {
-    "org": ("organization",),
-    "orgs": ("organizations",),
-    "pulls": ("pull", "requests"),
-    "repo": ("repository",),
-    "repos": ("repositories",),
-}
 _QUALIFIERS = word_set("active current default first last latest next previous")
-_PLAIN_READS = word_set(
-    "describe fetch find get list lookup query read retrieve search show"
-)
+_PLAIN_READS = GETTING | {"describe", "find", "lookup", "query", "search"}
 _SHORTEST_COMPOUND = 7
 _LONGEST_COMPOUND = 5
 _OPENING = 100
 ASPECTS = frozenset({"all", "batch", "bulk", "detail", "details", "info", "me", "self"})
 """Last segments that name a view of the thing before them, not a thing."""
-
-
-@lru_cache(maxsize=1 << 15)
-def in_full(words: tuple[str, ...]) -> tuple[str, ...]:
-    """With common abbreviations written out, so that one thing has one noun."""
-    return tuple(full for word in words for full in _IN_FULL.get(word, (word,)))
 
 
 def spelled(words: tuple[str, ...], op: parsed.Operation) -> tuple[str, ...]:
@@ -55,22 +38,17 @@ def spelled(words: tuple[str, ...], op: parsed.Operation) -> tuple[str, ...]:
     return words
 
 
-@lru_cache(maxsize=1 << 15)
-def noun_of(words: tuple[str, ...]) -> str:
-    return singular("_".join(in_full(words)))
-
-
 @per_operation
 def noun(op: parsed.Operation) -> str:
     """The singular noun of what the operation returns or acts on: `pull_request`."""
-    way = route(op.method, op.path)
+    way = route(op)
     target = _object_of(way.deed)
     if target and not way.is_item:
         return noun_of(target)
     for thing in reversed(way.things):
         if not ASPECTS.issuperset(thing.words):
             return noun_of(thing.words)
-    named = _object_of(identifier_words(op.method, op.path, op.operation_id))
+    named = _object_of(identifier_words(op))
     return noun_of(named or split(op.tags[0] if op.tags else "")) or "result"
 
 
@@ -90,7 +68,7 @@ def parameter_noun(op: parsed.Operation, slot: Slot) -> str | None:
     if not words:
         return None
     if slot.location == "path":
-        return _path_noun(op.method, op.path, slot.name)
+        return _path_noun(route(op).things, slot.name)
     if singular(words[-1]) in OPAQUE:
         return noun_of(words[:-1]) if words[:-1] else noun(op)
     value = parameter.schema.items or parameter.schema
@@ -110,9 +88,8 @@ def _before_identifier(words: tuple[str, ...]) -> tuple[str, ...]:
     return things[:-1] if words[-1] in OPAQUE else things
 
 
-@lru_cache(maxsize=1 << 15)
-def _path_noun(method: str, path: str, name: str) -> str | None:
-    things, words = route(method, path).things, split(name)
+def _path_noun(things: tuple[Segment, ...], name: str) -> str | None:
+    words = split(name)
     holder = next((thing for thing in things if name in thing.keys), None)
     own = tuple(w for w in words if w not in IDENTIFIER_WORDS and w != "or")
     if holder is None:
@@ -131,7 +108,7 @@ def _path_noun(method: str, path: str, name: str) -> str | None:
 
 def step_name(op: Operation, anchor: Operation | None) -> str:
     """The key of this operation's part in a workflow's result: `files`, `reviews`."""
-    name, way = noun(op), route(op.method, op.path)
+    name, way = noun(op), route(op)
     if name == "result" and way.things:
         return "_".join(way.things[-1].words)
     if name in _QUALIFIERS and way.things[1:]:

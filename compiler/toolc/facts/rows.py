@@ -6,7 +6,7 @@ from functools import lru_cache
 from toolc.facts.answers import answer_of, schema_at
 from toolc.facts.model import ANYWHERE, Fact, Operation
 from toolc.facts.paging_parameters import is_paged
-from toolc.facts.routes import route
+from toolc.facts.paths import route
 from toolc.openapi import media
 from toolc.openapi import model as parsed
 from toolc.openapi.model import per_operation
@@ -59,9 +59,7 @@ def find_rows(op: parsed.Operation) -> Fact[str | None]:
             None, "spec", "Its answer has no array that could be its rows.", True
         )
     beside = f"`{next(iter(arrays))}`"
-    is_one = route(op.method, op.path).is_item or not _IDENTITY.isdisjoint(
-        schema.properties
-    )
+    is_one = route(op).is_item or not _IDENTITY.isdisjoint(schema.properties)
     if is_one and not is_paged(op):
         return Fact(
             None, "spec", f"Its answer is one item, and {beside} a part of it.", True
@@ -165,7 +163,7 @@ def entity_schema(op: Operation) -> Schema | None:
 
 
 def subject_of(op: parsed.Operation) -> str:
-    way = route(op.method, op.path)
+    way = route(op)
     if len(way.deed) > 1:
         return way.deed[-1]
     if not way.things:

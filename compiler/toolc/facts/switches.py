@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from toolc.facts.model import Api, Operation
-from toolc.facts.verbs import MANNER
+from toolc.facts.verbs import DELETING, MANNER
 from toolc.openapi.schema import Schema
 from toolc.runtime.changes import Preview
 from toolc.words import snake, split, word_set
@@ -14,10 +14,9 @@ from toolc.words import snake, split, word_set
 _Place = tuple[str, Any]
 """A field's name, and a value of it. Under `*`, the keys are a map's."""
 
-_DELETING = word_set(
-    """delete destroy erase expunge purge remove trash truncate wipe
-    deleted deletes deletion destroyed destruction erased erasure purged removal
-    removed trashed wiped"""
+_DELETING = DELETING - {"del"} | word_set(
+    "deleted deletes deletion destroyed destruction erased erasure purged removal removed"
+    " trashed wiped"
 )
 _ONLY_ALONE = word_set("clear del discard drop")
 """Beside other words these are mostly something else, as in `drop_down`."""

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from toolc.facts.answers import answer_of
-from toolc.facts.routes import route
+from toolc.facts.paths import route
 from toolc.openapi.model import Api, Operation, Slot
 from toolc.openapi.schema import Schema
 from toolc.words import snake, word_set
@@ -47,7 +47,7 @@ def row_read(api: Api, op: Operation) -> RowRead | None:
     if keyed := _keyed_by_body(op, reads.get(f"{path}/{{}}")):
         return keyed
     own = [path]
-    if route(op.method, op.path).deed:
+    if route(op).deed:
         own.append(_LAST_SEGMENT.sub("", path))
     for read in filter(None, map(reads.get, own)):
         is_item = _shape(read.path).endswith("}")
@@ -89,7 +89,7 @@ def _records(reply: Schema | None, envelope: str) -> Iterator[tuple[str, Schema]
 
 def _is_single(read: Operation, op: Operation) -> bool:
     """Whether a path with no key at its end is one thing, as `/settings` is."""
-    if not route(read.method, read.path).is_collection or op.method == "PUT":
+    if not route(read).is_collection or op.method == "PUT":
         return True
     return bool(op.body and align(op.body.schema, answer_of(read)).shared)
 

@@ -2,18 +2,19 @@
 
 from toolc.facts.answers import answer_of
 from toolc.facts.model import Fact, Update
-from toolc.facts.routes import route
+from toolc.facts.paths import own_verbs, route
 from toolc.facts.targets import align, row_read
-from toolc.facts.verbs import identifier_verb, identifier_words, leading_verb, sentence
+from toolc.facts.verbs import (
+    UPDATING,
+    identifier_words,
+    sentence,
+)
 from toolc.openapi.model import Api, Operation
 from toolc.openapi.schema import ANY, Schema
 from toolc.runtime.endpoint import Effect
 from toolc.words import singular, word_set
 
-_UPDATING = word_set(
-    "change configure edit modify overwrite patch put rename replace save set store"
-    " update upsert write"
-)
+_UPDATING = UPDATING | word_set("configure overwrite put store upsert write")
 _CONTENT = ("content", "contents", "data", "file")
 
 
@@ -28,7 +29,7 @@ def find_update(api: Api, op: Operation, effect: Effect) -> Fact[Update]:
         reply = answer_of(read.operation) or ANY
     shared = align(body, reply).shared
     if op.method == "POST":
-        if said or (said is None and shared and not route(op.method, op.path).deed):
+        if said or (said is None and shared and not route(op).deed):
             return Fact("patches", "guess", "It is a POST that changes a row.", False)
         return Fact(False, "spec", "It is a POST that names no change to a row.", True)
     if _carries_file(body) and 2 * shared < len(body.properties):
@@ -46,9 +47,8 @@ def find_update(api: Api, op: Operation, effect: Effect) -> Fact[Update]:
 def _says_update(op: Operation) -> bool | None:
     """None if its words have no verb that is known."""
     said = sentence(op.summary)
-    named = identifier_words(op.method, op.path, op.operation_id)
-    deed = route(op.method, op.path).deed
-    verbs = {leading_verb(said), identifier_verb(named), leading_verb(deed)} - {None}
+    named = identifier_words(op)
+    verbs = set(own_verbs(op))
     if op.method == "PUT":
         # In `Create or update a secret`, and in an id that only repeats the method.
         verbs |= _UPDATING.intersection(map(singular, (*said[:4], *named)))

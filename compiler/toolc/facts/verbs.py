@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from toolc.openapi.model import Operation, per_operation
 from toolc.words import singular, split, word_set
 
 READING = word_set("""autocomplete browse calculate check compare compute count describe download
@@ -29,6 +30,14 @@ WRITING = word_set("""accept acknowledge activate add allocate append apply appr
     unlock unmute unpause unpin unpublish unset unshare unstar unsubscribe unsuspend
     untrash unwatch update upgrade upload upsert verify vote watch write""")
 VERBS = READING | WRITING | DESTROYING
+
+# The four plain jobs, each in the verbs that say no more than that.
+GETTING = word_set(
+    "browse enumerate fetch get list obtain read retrieve return show view"
+)
+CREATING = word_set("add append create insert post")
+UPDATING = word_set("change edit modify patch rename replace save set update")
+DELETING = word_set("del delete destroy erase expunge purge remove trash truncate wipe")
 
 ALSO_NOUNS = word_set("""archive ban block book build capture change charge chargeback check claim clone commit
     complete compute connect copy count deploy dispatch download drop duplicate empty end
@@ -87,9 +96,10 @@ def leading_verb(words: tuple[str, ...]) -> str | None:
     return first if first in VERBS and words[:2] not in _COMPOUND_NOUNS else None
 
 
-@lru_cache(maxsize=1 << 15)
-def identifier_words(method: str, path: str, operation_id: str) -> tuple[str, ...]:
+@per_operation
+def identifier_words(op: Operation) -> tuple[str, ...]:
     """An operation id's words; none if it only spells out the method and the path."""
+    method, path, operation_id = op.method, op.path, op.operation_id
     words, spelled = split(operation_id), method.lower()
     if {spelled, *split(path)}.issuperset(words):
         return ()

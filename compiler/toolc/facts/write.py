@@ -8,10 +8,12 @@ from itertools import pairwise
 
 from toolc.facts.answers import answer_of
 from toolc.facts.model import Fact, Operation
+from toolc.facts.paths import route
 from toolc.facts.resources import noun
-from toolc.facts.routes import route
 from toolc.facts.rows import find_rows
 from toolc.facts.verbs import (
+    DELETING,
+    UPDATING,
     identifier_verb,
     identifier_words,
     leading_verb,
@@ -30,10 +32,9 @@ _RELATIVE = word_set(
 _ADDING = _RELATIVE | word_set("""add book buy capture charge clone copy create credit debit deposit dequeue dispatch
     duplicate execute extend generate insert invite notify pay pop purchase reboot redeem refund renew rerun resend
     restart retry rotate run send submit transfer trigger withdraw""")
-_CHANGING = word_set("change edit modify patch rename replace save set update")
-_REMOVING = word_set("cancel del delete destroy erase purge remove trash")
+_REMOVING = DELETING | {"cancel"}
 _SETTLING = (
-    _CHANGING
+    UPDATING
     | _REMOVING
     | word_set(
         "activate archive assign close deactivate disable enable lock mark pause stop suspend"
@@ -63,36 +64,36 @@ def find_write(api: parsed.Api, op: parsed.Operation) -> Fact[WriteKind]:
 
 def creates(op: Operation) -> bool:
     """Whether it makes a new thing, which has no value that a null could wipe."""
-    way, verbs = route(op.method, op.path), _verbs(op)
+    way, verbs = route(op), _verbs(op)
     to_list = way.is_collection and not way.deed
     is_new = to_list or "201" in op.success.statuses or verbs & _ADDING
-    changes = verbs & _CHANGING or op.path.endswith("}")
+    changes = verbs & UPDATING or op.path.endswith("}")
     return op.method == "POST" and op.write == "adds" and bool(is_new) and not changes
 
 
 def thing_made(op: Operation) -> str | None:
     """None for what is done to a thing that exists: to pay an order makes no order."""
-    way = route(op.method, op.path)
+    way = route(op)
     makes = op.write == "adds" and not (way.is_item or _removes(op))
     return noun(op) if makes else None
 
 
 def thing_removed(op: Operation) -> str | None:
-    way = route(op.method, op.path)
+    way = route(op)
     # `/orders/{id}/removeLine` leaves the order, and a quantity may leave some.
     partly = (way.is_item and len(way.deed) > 1) or _takes_amount(op)
     return noun(op) if op.write and _removes(op) and not partly else None
 
 
 def _removes(op: parsed.Operation) -> bool:
-    deed = route(op.method, op.path).deed
+    deed = route(op).deed
     return op.method == "DELETE" or leading_verb(deed) in _REMOVING
 
 
 def _why_it_sets(api: parsed.Api, op: parsed.Operation) -> str:
     """For a POST, or a GET that writes: a verb, and the structure that bears it out."""
-    way = route(op.method, op.path)
-    if (verbs := _verbs(op) & _CHANGING) and _names_one_thing(api, op):
+    way = route(op)
+    if (verbs := _verbs(op) & UPDATING) and _names_one_thing(api, op):
         return f"Its verb is {min(verbs)}, and its path names one thing."
     if _takes_amount(op):
         return ""
@@ -105,7 +106,7 @@ def _why_it_sets(api: parsed.Api, op: parsed.Operation) -> str:
 
 def _doubt_about(api: parsed.Api, op: parsed.Operation) -> str:
     """Why a write that seems to set may not."""
-    way, last = route(op.method, op.path), _last_words(op)
+    way, last = route(op), _last_words(op)
     if op.method == "DELETE":
         moves = not _POSITIONS.isdisjoint(last) or _takes_amount(op)
         return "The next time, it may delete something more." if moves else ""
@@ -149,7 +150,7 @@ def _relative_value(op: parsed.Operation) -> str:
 
 
 def _names_one_thing(api: parsed.Api, op: parsed.Operation) -> bool:
-    way = route(op.method, op.path)
+    way = route(op)
     return (way.is_item and not way.deed) or _path_gives(api, op) == "one"
 
 
@@ -180,8 +181,8 @@ def _path_gives(api: parsed.Api, op: parsed.Operation) -> str:
 @parsed.per_operation
 def _verbs(op: parsed.Operation) -> frozenset[str]:
     """Those of its path, its id and its summary, with the second of `stop and charge`."""
-    said, way = sentence(op.summary), route(op.method, op.path)
-    named = identifier_words(op.method, op.path, op.operation_id)
+    said, way = sentence(op.summary), route(op)
+    named = identifier_words(op)
     joined = (singular(b) for a, b in pairwise(said) if a in ("and", "or"))
     stated = {*said[:1], leading_verb(way.deed), identifier_verb(named)}
     # In `Update a toggle`, it is the thing's name.
@@ -192,7 +193,7 @@ def _verbs(op: parsed.Operation) -> frozenset[str]:
 
 def _last_words(op: parsed.Operation) -> tuple[str, ...]:
     """Of the path's last segment, unless that is a parameter."""
-    way = route(op.method, op.path)
+    way = route(op)
     return way.deed or (way.things[-1].words if way.things and not way.is_item else ())
 
 

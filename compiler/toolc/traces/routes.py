@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 from toolc import words
 from toolc.facts.decide import decide_one
 from toolc.facts.model import Api, Operation
-from toolc.facts.routes import PLACEHOLDER
+from toolc.facts.paths import PLACEHOLDER
 from toolc.openapi import model as parsed
 from toolc.openapi.model import Parameter, Slot
 

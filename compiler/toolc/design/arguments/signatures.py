@@ -241,7 +241,7 @@ class _Signer:
     def _add_for_lookup(self, source: Operation, slot: Slot) -> Input:
         given = f"lookup:{slot}"
         if given not in self._arguments:
-            preferred = argument_name(self._api, source, slot, takes_name=False)
+            preferred = argument_name(source, slot, takes_name=False)
             config = self._config(source, slot.name, preferred)
             name = self._name(preferred, config, "lookup", source, slot)
             parameter = _adjusted(source.inputs[slot], _UNDECLARED, config)
@@ -259,7 +259,7 @@ class _Signer:
             return "filenames" if many else "filename"
         if use.slot not in use.operation.inputs:
             return snake(use.slot.name or "") or f"more_{use.slot.location}_fields"
-        return argument_name(self._api, use.operation, use.slot, takes_name=takes_name)
+        return argument_name(use.operation, use.slot, takes_name=takes_name)
 
     def _config(self, op: Operation, *names: str | None) -> ArgumentConfig:
         own = self._draft.config

@@ -6,7 +6,8 @@ from collections.abc import Container
 from functools import lru_cache
 
 from toolc.facts.identifiers import is_bare_name
-from toolc.facts.model import Api, Operation
+from toolc.facts.model import Operation
+from toolc.facts.paths import route
 from toolc.facts.resources import (
     IDENTIFIER_WORDS,
     OPAQUE,
@@ -14,7 +15,6 @@ from toolc.facts.resources import (
     parameter_noun,
     spelled,
 )
-from toolc.facts.routes import route
 from toolc.openapi.model import Location, Parameter, Slot
 from toolc.words import fingerprint, is_plural, plural, singular, snake, split, word_set
 
@@ -39,14 +39,14 @@ _OF_AMOUNTS = {
 _OF_MOMENTS = _OF_AMOUNTS | {"<": "before", "<=": "until", ">": "after", ">=": "since"}
 
 
-def argument_name(api: Api, op: Operation, slot: Slot, *, takes_name: bool) -> str:
+def argument_name(op: Operation, slot: Slot, *, takes_name: bool) -> str:
     """The preferred name. An argument that takes a name as well as an id has no `_id`."""
     parameter = op.inputs.get(slot)
     if slot.name is None or parameter is None:
         return _wire_name(slot)
     if _has_snake_twin(op, slot.location, slot.name):
         return slot.name
-    name = _meaning(api, op, parameter).replace("_id_id", "_id")
+    name = _meaning(op, parameter).replace("_id_id", "_id")
     if takes_name:
         name = _without_id(name)
     if name in OWN_ARGUMENTS and slot.location == "body" and op.effect != "read":
@@ -102,7 +102,7 @@ def _wire_name(slot: Slot) -> str:
     return "_".join(words) or f"{slot.location}_{fingerprint(slot.name)}"
 
 
-def _meaning(api: Api, op: Operation, parameter: Parameter) -> str:
+def _meaning(op: Operation, parameter: Parameter) -> str:
     name = _wire_name(parameter.slot)
     own, _, kind = name.rpartition("_")
     in_path = parameter.location == "path"
@@ -131,7 +131,7 @@ def _is_of_subject(op: Operation, parameter: Parameter) -> bool:
     """Whether a bare `id` outside the path can only be that of the operation's noun."""
     if noun(op).replace("_", " ") in parameter.description.lower():
         return True
-    return len(route(op.method, op.path).things) == 1
+    return len(route(op).things) == 1
 
 
 def _without_id(name: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from toolc.design.arguments.folding import Json
 from toolc.design.names.moves import Identity, follow, identity
 from toolc.facts.model import Api, Operation
-from toolc.facts.routes import PLACEHOLDER
+from toolc.facts.paths import PLACEHOLDER
 from toolc.words import snake
 
 _REMEMBERED = (

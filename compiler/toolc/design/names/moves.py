@@ -13,8 +13,8 @@ from typing import Any
 
 from toolc.design.names.phrases import FILLER, LINKS
 from toolc.facts.model import Operation
-from toolc.facts.resources import IDENTIFIER_WORDS, in_full, noun_of
-from toolc.facts.routes import PLACEHOLDER, Segment, blanked, route
+from toolc.facts.paths import PLACEHOLDER, Segment, blanked, in_full, noun_of, route_of
+from toolc.facts.resources import IDENTIFIER_WORDS
 from toolc.facts.verbs import VERBS
 from toolc.openapi.model import per_operation
 from toolc.words import singular, split
@@ -71,7 +71,7 @@ class Identity:
     @cached_property
     def segments(self) -> tuple[tuple[str, bool], ...]:
         """The path's nouns and its deed, each with whether a placeholder follows it."""
-        way = route(self.method, self.path)
+        way = route_of(self.method, self.path)
         parts = (*way.things, Segment(way.deed))
         return tuple((noun_of(it.words), bool(it.keys)) for it in parts if it.words)
 
@@ -81,7 +81,7 @@ class Identity:
 
     @cached_property
     def is_collection(self) -> bool:
-        return route(self.method, self.path).is_collection
+        return route_of(self.method, self.path).is_collection
 
     @cached_property
     def holder(self) -> set[str]:

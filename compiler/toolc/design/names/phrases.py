@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from toolc.facts.model import Operation
-from toolc.facts.outline import Outline
-from toolc.facts.resources import ASPECTS, in_full, spelled
-from toolc.facts.routes import Route, Segment, route
+from toolc.facts.paths import Route, Segment, in_full, route
+from toolc.facts.resources import ASPECTS, spelled
 from toolc.facts.rows import entity_schema
+from toolc.facts.tree import Outline
 from toolc.facts.verbs import (
     ALSO_NOUNS,
+    GETTING,
     READING,
     VERBS,
     identifier_verb,
@@ -33,9 +34,6 @@ FILLER = word_set(
     your authenticated level"""
 )
 _VAGUE = word_set("array collection data detail details info information list object")
-_PLAIN_READS = word_set(
-    "browse enumerate fetch get list obtain read retrieve return show view"
-)
 _KEEPING = word_set("add create edit set update")
 _SAME_AS = {
     "edit": "update",
@@ -77,7 +75,7 @@ def said(op: Operation) -> Words:
 
 @per_operation
 def named(op: Operation) -> Words:
-    return in_full(identifier_words(op.method, op.path, op.operation_id))
+    return in_full(identifier_words(op))
 
 
 def phrase(op: Operation, outline: Outline) -> Phrase:
@@ -105,7 +103,7 @@ def one(words: Words) -> Words:
 
 def _route(op: Operation) -> Route:
     """The summary settles whether a doubtful last segment is a deed or a thing."""
-    way, opening = route(op.method, op.path), said(op)[:2]
+    way, opening = route(op), said(op)[:2]
     if not (op.summary and opening[1:]):
         return way
     if way.deed:
@@ -172,7 +170,7 @@ def _verb(op: Operation, way: Route) -> Words:
         return ("update" if updates else _BY_METHOD.get(op.method, "run"),)
     if op.method == "HEAD":
         return ("check",)
-    if verb not in _PLAIN_READS and (verb in READING or way.deed or verb == "watch"):
+    if verb not in GETTING and (verb in READING or way.deed or verb == "watch"):
         return stated
     if way.things[:1] == (Segment(("search",)),):
         return ("search",)
@@ -303,9 +301,7 @@ def _owner(
                 if known or len(owner + words + thing) > _LONGEST_THING + 1
                 else words + owner
             )
-        calls_method = route(op.method, op.path).deed[1:] and not is_plural(
-            parent.words[-1]
-        )
+        calls_method = route(op).deed[1:] and not is_plural(parent.words[-1])
         if parent is parents[-1] and len(thing) == 1 and not known and not calls_method:
             owner = words
     return owner

@@ -18,9 +18,9 @@ from toolc.design.names.phrases import (
     said,
 )
 from toolc.facts.model import Api, Operation
-from toolc.facts.outline import Outline
-from toolc.facts.resources import in_full, noun, spelled
-from toolc.facts.routes import route
+from toolc.facts.paths import in_full, route
+from toolc.facts.resources import noun, spelled
+from toolc.facts.tree import Outline
 from toolc.facts.verbs import VERBS
 from toolc.openapi.model import per_operation
 from toolc.words import fingerprint, is_plural, singular, split, word_set
@@ -100,7 +100,7 @@ def fit(
 @per_operation
 def module_name(op: Operation) -> str:
     """The file that holds an operation's tool. It depends on nothing else."""
-    things = route(op.method, op.path).things
+    things = route(op).things
     if not things:
         words = split(op.tags[0]) if op.tags else split(noun(op))[:1]
         words = () if words == ("result",) else words
@@ -143,7 +143,7 @@ def _last_resort(
     owners = [d for d in _details(op, outline) if d.part == "owner"]
     owners = [d for d in owners if not _is_spoken(d, wanted)]
     pairs = (_with(_with(wanted, near), far) for near, far in combinations(owners, 2))
-    things = route(op.method, op.path).things[-2:]
+    things = route(op).things[-2:]
     spelling = (*wanted.verb, *(word for thing in things for word in thing.words))
     for words in (*(pair.words for pair in pairs), spelling, split(op.operation_id)):
         if words and (name := _joined(prefix, words)) not in taken:
@@ -169,7 +169,7 @@ def _with(wanted: Phrase, detail: _Detail) -> Phrase:
 
 def _details(op: Operation, outline: Outline) -> Iterator[_Detail]:
     """Most telling first."""
-    way = route(op.method, op.path)
+    way = route(op)
     parents = outline.telling(way)
     own = parents[-1:]
     for thing in reversed((parents if way.deed else parents[:-1])[-_MOST_OWNERS:]):

@@ -10,11 +10,12 @@ from toolc.config.model import ShapeConfig
 from toolc.design.shapes.fields import FieldRules, Usage, fields_of
 from toolc.design.shapes.secrets import kept_secrets, made_secrets
 from toolc.diagnostics import suggest
-from toolc.facts.addresses import is_search
 from toolc.facts.model import Api, Operation
-from toolc.facts.resources import noun, noun_of
+from toolc.facts.paths import noun_of
+from toolc.facts.resources import noun
 from toolc.facts.rows import entity_schema, item_path
 from toolc.facts.secrets import makes_secret
+from toolc.facts.tree import is_search
 from toolc.openapi.schema import Schema
 from toolc.runtime.results.fields import Level, is_document
 from toolc.words import snake, split

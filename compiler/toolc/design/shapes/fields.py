@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from toolc.design.arguments.base64_fields import is_base64
-from toolc.facts.resources import OPAQUE, noun_of
+from toolc.facts.paths import noun_of
+from toolc.facts.resources import OPAQUE
 from toolc.openapi.schema import Schema
 from toolc.runtime.results import fields as rules
 from toolc.runtime.results.fields import Kind, Level, Role

@@ -4,21 +4,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from toolc.facts.addresses import (
-    Address,
-    Level,
-    address,
-    deed,
-    is_personal,
-    is_search,
-    item_read,
-    tree,
-)
 from toolc.facts.kinds import OCCURRENCES, is_a
 from toolc.facts.model import Api, Operation
 from toolc.facts.paging import is_read_whole
-from toolc.facts.resources import noun_of, parameter_noun
-from toolc.facts.routes import route
+from toolc.facts.paths import Address, Level, address, noun_of, route
+from toolc.facts.resources import parameter_noun
+from toolc.facts.tree import is_personal, is_search, item_read, tree
 from toolc.openapi.model import Slot
 from toolc.words import split
 from toolc.workflows.inferred.listings import listing_of, needs, row_schema
@@ -54,7 +45,7 @@ class Collections:
     def has_version(self, place: Address, version: tuple[str, ...]) -> bool:
         item = (*place[:-1], Level(place[-1].noun, 1))
         operations = (*self._tree.get(place, ()), *self._tree.get(item, ()))
-        return any(route(op.method, op.path).version == version for op in operations)
+        return any(route(op).version == version for op in operations)
 
     @cached_property
     def _by_owner(self) -> Mapping[tuple[str, str], Sequence[Address]]:
@@ -100,7 +91,9 @@ class Collections:
             return False
         is_edited = any(op.method in ("PATCH", "PUT") for op in operations)
         is_made = any(
-            op.method == "POST" and not deed(op) and Slot("body", "name") in op.inputs
+            op.method == "POST"
+            and not route(op).deed
+            and Slot("body", "name") in op.inputs
             for op in self._tree[place]
         )
         # Under no key, it is a part of the API with things of its own: `/billing/accounts`.
@@ -109,7 +102,7 @@ class Collections:
 
     def _can_create(self, place: Address) -> bool:
         return any(
-            op.method == "POST" and deed(op) in ((), ("create",))
+            op.method == "POST" and route(op).deed in ((), ("create",))
             for op in self._tree.get(place, ())
         )
 
@@ -119,7 +112,7 @@ class Collections:
         reads = [
             op
             for op in self._tree.get(place, ())
-            if op.method == "GET" and deed(op) in ((), ("list",), ("search",))
+            if op.method == "GET" and route(op).deed in ((), ("list",), ("search",))
         ]
         # A deprecated list still answers, and to drop it would refuse names that work.
         reads = [op for op in reads if not op.deprecated] or reads
@@ -140,7 +133,7 @@ class Collections:
 def links(op: Operation) -> bool:
     """Whether it puts an existing thing in a list: `PUT /teams/{team}/users/{id}`."""
     at = address(op)
-    is_nested_item = len(at) > 1 and at[-1].keys > 0 and not deed(op)
+    is_nested_item = len(at) > 1 and at[-1].keys > 0 and not route(op).deed
     return is_nested_item and op.method in ("PUT", "POST") and op.body is None
 
 

@@ -3,20 +3,12 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from toolc.facts.addresses import (
-    Address,
-    address,
-    collection,
-    deed,
-    is_machinery,
-    is_personal,
-    item_read,
-)
 from toolc.facts.kinds import PARTS, RECORDS, REMARKS, SCOPES, WORK, is_a
 from toolc.facts.model import Api, Operation
+from toolc.facts.paths import Address, address, collection, route
 from toolc.facts.resources import noun, step_name
-from toolc.facts.routes import route
 from toolc.facts.rows import entity_schema
+from toolc.facts.tree import is_machinery, is_personal, item_read
 from toolc.openapi.model import Slot
 from toolc.words import snake
 from toolc.workflows.inferred.listings import needs
@@ -90,9 +82,14 @@ def _choose(
 
 def _can_follow(anchor: Operation, op: Operation) -> bool:
     """Whether it is a light read that adds to the anchor, and needs no more than it."""
-    if op.effect != "read" or op.deprecated or deed(op) or is_machinery(address(op)):
+    if (
+        op.effect != "read"
+        or op.deprecated
+        or route(op).deed
+        or is_machinery(address(op))
+    ):
         return False
-    is_many = op.rows is not None or route(op.method, op.path).is_collection
+    is_many = op.rows is not None or route(op).is_collection
     if not is_many or "json" not in (op.success.media_type or "json"):
         return False
     item = entity_schema(anchor)

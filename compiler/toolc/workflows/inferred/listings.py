@@ -3,12 +3,13 @@
 import re
 from collections.abc import Mapping
 
-from toolc.facts.addresses import Level, address, item_read
 from toolc.facts.kinds import CATEGORIES, PEOPLE, is_a
 from toolc.facts.model import Api, Operation
 from toolc.facts.paging import paging_slots
+from toolc.facts.paths import Level, address
 from toolc.facts.resources import noun
 from toolc.facts.rows import entity_schema
+from toolc.facts.tree import item_read
 from toolc.openapi.model import Parameter
 from toolc.openapi.schema import Schema
 from toolc.runtime.secrets import is_secret

@@ -4,12 +4,19 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal
 
-from toolc.facts.addresses import Address, Level, address, collection
 from toolc.facts.identifiers import value_types
 from toolc.facts.kinds import CATEGORIES, MACHINERY, is_a
 from toolc.facts.model import Api, Operation
+from toolc.facts.paths import (
+    PLACEHOLDER,
+    Address,
+    Level,
+    address,
+    blanked,
+    collection,
+    route,
+)
 from toolc.facts.resources import OPAQUE, parameter_noun
-from toolc.facts.routes import PLACEHOLDER, blanked, route
 from toolc.openapi.model import Parameter, Slot
 from toolc.words import singular, snake, split
 from toolc.workflows.inferred.collections import Collections, links
@@ -106,11 +113,11 @@ def _id_lookups(api: Api, op: Operation, slot: Slot, thing: str) -> Iterator[Loo
     else:
         place = collections.nearest(item[:-1] if item else address(op), thing)
         place = place or collections.elsewhere.get(thing, ())
-    version = route(op.method, op.path).version
+    version = route(op).version
     for listing in collections.listings(place):
         source = api.operations[listing.operation]
         # Two versions of a collection need not share their ids.
-        is_other = route(source.method, source.path).version != version
+        is_other = route(source).version != version
         if source.server != op.server or (
             is_other and collections.has_version(place, version)
         ):
@@ -161,7 +168,7 @@ def _fits(api: Api, parameter: Parameter, lookup: Lookup) -> bool:
 def _item_named_by(op: Operation, slot: Slot) -> Address:
     """The address that ends with this path parameter, if it alone picks an item."""
     if slot.location == "path":
-        for depth, thing in enumerate(route(op.method, op.path).things, 1):
+        for depth, thing in enumerate(route(op).things, 1):
             if thing.keys == (slot.name,):
                 return address(op)[:depth]
     return ()

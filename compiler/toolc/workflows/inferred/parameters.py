@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from toolc.facts.identifiers import description, value_types
 from toolc.facts.kinds import CATEGORIES
 from toolc.facts.model import Operation
-from toolc.facts.resources import OPAQUE, noun, noun_of
-from toolc.facts.routes import route
+from toolc.facts.paths import noun_of, route
+from toolc.facts.resources import OPAQUE, noun
 from toolc.facts.verbs import leading_verb, sentence
 from toolc.openapi.model import Parameter
 from toolc.words import is_plural, singular, snake, split, word_set
@@ -69,7 +69,7 @@ def filter_noun(op: Operation, parameter: Parameter) -> str | None:
 
 def _is_own_id(op: Operation, parameter: Parameter, thing: str) -> bool:
     """Whether the caller chooses this id for something new, or filters its own list."""
-    way = route(op.method, op.path)
+    way = route(op)
     creates = leading_verb(way.deed or sentence(op.summary)) in ("create", "upsert")
     if parameter.location == "path":
         return creates and way.is_item and parameter.name in way.things[-1].keys

@@ -6,20 +6,11 @@ from collections.abc import Mapping
 from functools import lru_cache
 from itertools import chain, pairwise
 
-from toolc.facts.addresses import (
-    Address,
-    address,
-    collection,
-    is_machinery,
-    is_personal,
-    is_search,
-    item_read,
-    tree,
-)
 from toolc.facts.kinds import ASSETS, RECORDS, WORK
 from toolc.facts.model import Api, Operation
-from toolc.facts.resources import noun_of
+from toolc.facts.paths import Address, address, collection, noun_of
 from toolc.facts.rows import entity_schema
+from toolc.facts.tree import is_machinery, is_personal, is_search, item_read, tree
 from toolc.words import split
 
 _OPENING = 160

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import chain, count
 
 from toolc.facts.model import Operation
+from toolc.facts.paths import blanked
 from toolc.facts.resources import step_name
-from toolc.facts.routes import blanked
 from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema
 from toolc.traces.calls import LOCATIONS

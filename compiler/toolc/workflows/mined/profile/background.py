@@ -1,8 +1,8 @@
 """Values and calls that go with any task, and so tell nothing about the one at hand."""
 
 from toolc.facts.model import Operation
+from toolc.facts.paths import route
 from toolc.facts.resources import parameter_noun
-from toolc.facts.routes import route
 from toolc.openapi.model import Parameter, Slot, per_operation
 from toolc.words import is_plural, singular, snake, split, word_set
 
@@ -49,7 +49,7 @@ def shapes_reply(parameter: Parameter) -> bool:
 
 @per_operation
 def is_sign_in(operation: Operation) -> bool:
-    way = route(operation.method, operation.path)
+    way = route(operation)
     names = [*(thing.words for thing in way.things), *filter(None, [way.deed])]
     if names[-1:] == [("refresh",)]:
         names.pop()

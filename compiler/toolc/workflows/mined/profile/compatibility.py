@@ -7,7 +7,8 @@ from itertools import pairwise
 
 from toolc.facts.kinds import PEOPLE, SCOPES, WORK
 from toolc.facts.model import Operation
-from toolc.facts.resources import IDENTIFIER_WORDS, in_full, noun, parameter_noun
+from toolc.facts.paths import in_full
+from toolc.facts.resources import IDENTIFIER_WORDS, noun, parameter_noun
 from toolc.facts.rows import entity_schema
 from toolc.openapi.model import Slot
 from toolc.words import singular, split, word_set

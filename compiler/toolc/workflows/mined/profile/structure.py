@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from toolc.openapi.schema import Schema
+from toolc.runtime.lists.names import ROWS, WRAPPERS
 from toolc.runtime.results.fields import Role, is_person, role
 from toolc.words import singular, split
 
@@ -29,7 +30,7 @@ _TYPES = {
 }
 _RELATIONS = ("relationships", "_links", "_embedded")
 """In JSON:API and HAL, the keys under these are names of fields."""
-_WRAPPERS = ("data", "items", "records", "result", "results", "rows", "value")
+
 _MAX_DEPTH = 6
 _MAX_FIELDS = 300
 _SAMPLED_ROWS = 5
@@ -88,7 +89,11 @@ def _map_keys(value: Mapping[str, Any], vocabulary: frozenset[str]) -> set[str]:
 
 @lru_cache(maxsize=1 << 14)
 def _reads_as_field(key: str, vocabulary: frozenset[str]) -> bool:
-    if key in _WRAPPERS or vocabulary.issuperset(map(singular, split(key))):
+    if (
+        key in ROWS
+        or key in WRAPPERS
+        or vocabulary.issuperset(map(singular, split(key)))
+    ):
         return True
     return role(key, "plain") is not Role.OTHER or is_person(key)
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import islice, permutations
 
 from toolc.facts.model import Operation
-from toolc.facts.resources import noun, noun_of
+from toolc.facts.paths import noun_of
+from toolc.facts.resources import noun
 from toolc.words import split
 from toolc.workflows.mined.graph import (
     MIN_EPISODES,

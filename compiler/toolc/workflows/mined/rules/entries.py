@@ -5,8 +5,8 @@ from copy import copy
 
 from toolc.facts.kinds import PARTS, is_a
 from toolc.facts.model import Operation
+from toolc.facts.paths import route
 from toolc.facts.resources import noun
-from toolc.facts.routes import route
 from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema
 from toolc.runtime.secrets import is_secret
@@ -62,7 +62,7 @@ def _follows_all(lead: Edge, onward: Edge) -> bool:
 
 
 def adds_a_part(write: Operation) -> bool:
-    way = route(write.method, write.path)
+    way = route(write)
     return way.is_collection and not way.deed and is_a(noun(write), PARTS)
 
 

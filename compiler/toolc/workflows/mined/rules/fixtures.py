@@ -1,7 +1,7 @@
 """Writes that follow each other in a test suite, and would make no sense as one tool."""
 
-from toolc.facts.addresses import address, collection, deed
 from toolc.facts.model import Operation
+from toolc.facts.paths import address, collection, route
 from toolc.facts.verbs import opposites
 from toolc.words import word_set
 from toolc.workflows.mined.graph import CallGraph, Edge
@@ -18,12 +18,12 @@ def fixture_objection(graph: CallGraph, edge: Edge) -> str | None:
 
 
 def _are_opposed(one: Operation, other: Operation) -> bool:
-    first, second = ("".join(deed(op)[:1]) for op in (one, other))
+    first, second = ("".join(route(op).deed[:1]) for op in (one, other))
     return second in (*opposites(first), f"de{first}") or first == f"de{second}"
 
 
 def _ends_what_was_made(edge: Edge) -> bool:
-    return edge.reads_reply and not _ENDINGS.isdisjoint(deed(edge.target)[:1])
+    return edge.reads_reply and not _ENDINGS.isdisjoint(route(edge.target).deed[:1])
 
 
 def _only_amends(edge: Edge) -> bool:
@@ -31,7 +31,7 @@ def _only_amends(edge: Edge) -> bool:
     source, target = edge.source, edge.target
     return (
         target.method in ("PATCH", "PUT")
-        and not deed(target)
+        and not route(target).deed
         and source.method == "POST"
         and address(source) == collection(address(target)) != address(target)
         and all(

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from toolc.facts.decide import decide_one
 from toolc.facts.model import Api, Operation
 from toolc.facts.paging import is_read_whole
-from toolc.facts.resources import in_full, noun_of, parameter_noun
-from toolc.facts.routes import route
+from toolc.facts.paths import in_full, noun_of, route
+from toolc.facts.resources import parameter_noun
 from toolc.openapi.model import Slot
 from toolc.openapi.schema import Schema
 from toolc.words import singular, split, word_set
@@ -93,7 +93,7 @@ def _is_own_identifier(edge: Edge, flow: Flow, thing: str) -> bool:
         return True
     if words <= IDENTIFIERS:
         return owner in (thing, None)
-    item = route(edge.target.method, edge.target.path).things
+    item = route(edge.target).things
     return slot.location == "path" and any(
         part.keys == (slot.name,) and noun_of(part.words) == thing for part in item
     )

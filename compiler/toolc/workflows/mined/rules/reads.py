@@ -3,8 +3,8 @@
 import re
 
 from toolc.facts.model import Operation
+from toolc.facts.paths import blanked
 from toolc.facts.resources import parameter_noun
-from toolc.facts.routes import blanked
 from toolc.openapi.model import Slot
 from toolc.traces.routes import may_hold_path
 from toolc.workflows.mined.graph import (

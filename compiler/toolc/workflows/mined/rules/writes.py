@@ -4,11 +4,10 @@ from collections.abc import Collection, Mapping
 
 import networkx as nx
 
-from toolc.facts.addresses import address, deed
 from toolc.facts.kinds import ASSETS, WORK, is_a
 from toolc.facts.model import Operation
+from toolc.facts.paths import address, route
 from toolc.facts.resources import noun, parameter_noun
-from toolc.facts.routes import route
 from toolc.words import split, word_set
 from toolc.workflows.mined.graph import (
     MIN_EPISODES,
@@ -68,7 +67,7 @@ def judge_write(graph: CallGraph, edge: Edge, routine: Collection[Operation]) ->
 def _needs_what_was_made(edge: Edge) -> bool:
     """Where replies were not recorded, the new item's id seems to be the caller's."""
     source, target = edge.source, edge.target
-    way = route(source.method, source.path)
+    way = route(source)
     creates = source.method == "POST" and not way.is_item
     return creates and any(
         parameter_noun(target, slot) == noun(source)
@@ -114,11 +113,11 @@ def _chain_objection(graph: CallGraph, edge: Edge, routine: set[str]) -> str | N
 def _acts_on_an_offer(edge: Edge) -> bool:
     """To fill in a quote, or to send it to its reader, is not yet to accept it."""
     source, target = edge.source, edge.target
-    if adds_a_part(target) or deed(target) == ("send",):
+    if adds_a_part(target) or route(target).deed == ("send",):
         return False
     holder = address(source)[-2:-1] if adds_a_part(source) else ()
     made = holder[0].noun if holder else noun(source)
-    return not _OFFERS.isdisjoint((*split(made)[-1:], *deed(source)[:1]))
+    return not _OFFERS.isdisjoint((*split(made)[-1:], *route(source).deed[:1]))
 
 
 def _read_objection(edge: Edge) -> str | None:

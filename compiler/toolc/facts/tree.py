@@ -1,14 +1,54 @@
-"""How an API's paths are laid out: what holds nearly everything, and what is central."""
+"""How an API's resources are laid out, by the paths of all its operations."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
+from toolc.facts.kinds import MACHINERY
 from toolc.facts.model import Api, Operation
-from toolc.facts.routes import Route, Segment, route
+from toolc.facts.paths import CALLER, Address, Route, Segment, address, route
 from toolc.words import is_plural, plural, split
 
 _SCOPE_SHARE = 0.4
 _SCOPE_CHILDREN = 5
-_CALLER = (("me",), ("my",), ("self",), ("user",))
+
+
+def is_personal(at: Address) -> bool:
+    """Whether it holds only the caller's part of something, as `/me/teams` does."""
+    return any(level.noun in CALLER and not level.keys for level in at[:-1])
+
+
+def is_machinery(at: Address) -> bool:
+    return any(not MACHINERY.isdisjoint(level.noun.split("_")) for level in at)
+
+
+def is_search(op: Operation) -> bool:
+    way = route(op)
+    return op.effect == "read" and (
+        way.deed[:1] in (("search",), ("query",))
+        or any(thing.words == ("search",) for thing in way.things)
+    )
+
+
+@lru_cache(maxsize=1)
+def tree(api: Api) -> Mapping[Address, Sequence[Operation]]:
+    """The operations at each address."""
+    found = defaultdict(list)
+    for op in api.operations.values():
+        found[address(op)].append(op)
+    return dict(found)
+
+
+def item_read(api: Api, item: Address) -> Operation | None:
+    """The plain read of the item at an address."""
+    reads = (
+        op
+        for op in tree(api).get(item, ())
+        if op.method == "GET"
+        and op.effect == "read"
+        and route(op).deed in ((), ("get",))
+    )
+    return min(reads, key=lambda op: (op.deprecated, len(op.path)), default=None)
 
 
 class Outline:
@@ -19,7 +59,7 @@ class Outline:
         children: defaultdict[tuple[str, ...], set[tuple[str, ...]]] = defaultdict(set)
         keyed = set()
         for op in api.operations.values():
-            things = route(op.method, op.path).things
+            things = route(op).things
             self._beneath.update(_shapes(things))
             for depth, thing in enumerate(things, 1):
                 if thing.keys:
@@ -39,7 +79,8 @@ class Outline:
             )
         }
         # Beside `/users/{name}`, `/user` is whoever calls.
-        self._callers = _CALLER if ("users",) in keyed else _CALLER[:-1]
+        callers = CALLER - {"current"} - (set() if ("users",) in keyed else {"user"})
+        self._callers = {(word,) for word in callers}
 
     def is_scope(self, thing: Segment) -> bool:
         """So much lies beneath it that its name would tell nothing."""
@@ -73,7 +114,7 @@ class Outline:
 
     def rank(self, op: Operation) -> tuple[bool, int, int, int, int, str]:
         """Lowest for the operation with the best claim to a short name."""
-        things = route(op.method, op.path).things
+        things = route(op).things
         asides = sum(not t.keys and not self.is_scope(t) for t in things[:-1])
         # What lies beneath the caller's `/user` says nothing for `/user/{id}`.
         stray = any(thing.keys and thing.words in self._callers for thing in things)

@@ -1,11 +1,19 @@
-"""A path template, read as things, their keys, and perhaps a deed done to them."""
+"""An operation's path, read as things, their keys, and perhaps a deed done to them."""
 
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
-from toolc.facts.verbs import ALSO_NOUNS, leading_verb
-from toolc.words import is_plural, split
+from toolc.facts.verbs import (
+    ALSO_NOUNS,
+    identifier_verb,
+    identifier_words,
+    leading_verb,
+    sentence,
+)
+from toolc.openapi.model import Operation, per_operation
+from toolc.words import is_plural, singular, split, word_set
 
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 _TOKEN = re.compile(r"\{([^{}]*)\}|([^/:.{}#?&()]+)")
@@ -19,6 +27,15 @@ _VERSION = re.compile(
     r"v?\d+(?:[-_]\d+)*(?:(?:alpha|beta|p)\d*)*|v\d\w*|alpha|beta", re.IGNORECASE
 )
 _PLUMBING = frozenset({"api", "apis", "rest", "restapi"})
+_IN_FULL = {
+    "org": ("organization",),
+    "orgs": ("organizations",),
+    "pulls": ("pull", "requests"),
+    "repo": ("repository",),
+    "repos": ("repositories",),
+}
+CALLER = word_set("current me mine my myself self user")
+"""With no key after it, a segment that stands for whoever calls."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,13 +65,40 @@ class Route:
         return bool(self.things) and self.things[-1].is_collection
 
 
+class Level(NamedTuple):
+    noun: str
+    keys: int
+    """How many parameters follow it."""
+
+
+Address = tuple[Level, ...]
+"""A route's things alone, so that the operations of one resource share it."""
+_SEARCH = Level("search", 0)
+_WHOLE_ITEM = (Level("info", 0), Level("detail", 0))
+
+
+@lru_cache(maxsize=1 << 15)
+def in_full(words: tuple[str, ...]) -> tuple[str, ...]:
+    """With common abbreviations written out, so that one thing has one noun."""
+    return tuple(full for word in words for full in _IN_FULL.get(word, (word,)))
+
+
+@lru_cache(maxsize=1 << 15)
+def noun_of(words: tuple[str, ...]) -> str:
+    return singular("_".join(in_full(words)))
+
+
 def blanked(path: str) -> str:
     """Without the names of its parameters, which are never sent."""
     return PLACEHOLDER.sub("{}", path)
 
 
-@lru_cache(maxsize=1 << 15)
-def route(method: str, path: str) -> Route:
+@per_operation
+def route(op: Operation) -> Route:
+    return route_of(op.method, op.path)
+
+
+def route_of(method: str, path: str) -> Route:
     segments, version = _segments(path)
     if segments and _is_deed(method, segments[-1], path):
         *things, last = segments
@@ -62,6 +106,27 @@ def route(method: str, path: str) -> Route:
             things[-1] = Segment(things[-1].words, things[-1].keys + last.keys)
         return Route(tuple(things), last.words, version)
     return Route(segments, (), version)
+
+
+@per_operation
+def address(op: Operation) -> Address:
+    """A search has the address of what it searches."""
+    at = tuple(Level(noun_of(it.words), len(it.keys)) for it in route(op).things)
+    if at[1:] and at[-1] in _WHOLE_ITEM and not at[-2].keys:
+        return (*at[:-2], Level(at[-2].noun, 1))
+    return tuple(level for level in at if level != _SEARCH)
+
+
+def collection(at: Address) -> Address:
+    """The collection that holds an item. A collection is its own."""
+    return (*at[:-1], Level(at[-1].noun, 0)) if at and at[-1].keys else at
+
+
+@per_operation
+def own_verbs(op: Operation) -> frozenset[str]:
+    """The first verb of its path's deed, of its summary and of its id."""
+    openings = map(leading_verb, (route(op).deed, sentence(op.summary)))
+    return frozenset(filter(None, (*openings, identifier_verb(identifier_words(op)))))
 
 
 @lru_cache(maxsize=1 << 15)
