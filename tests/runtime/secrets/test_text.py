@@ -49,7 +49,13 @@ FORMATS = [
 
 @pytest.mark.parametrize("text", FORMATS)
 def test_a_named_secret_goes_in_any_format(text):
-    for secret in ("plumorchard", "plum-orchard", "P@ss/w0rd+plum!", "CorrectPlumXYZ"):
+    for secret in (
+        "pl7" + "Plum" * 40,
+        "plumorchard",
+        "plum-orchard",
+        "P@ss/w0rd+plum!",
+        "CorrectPlumXYZ",
+    ):
         shown = mask(text.replace("§", secret))
         assert "plum" not in shown.lower(), shown
         assert MASK in shown
@@ -103,6 +109,7 @@ def test_code_and_prose_stay(text):
         {"prior_authorization": "required", "authorization": "approved"},
         {"cookie": "chocolate chip", "credentials": "MD, PhD"},
         {"token": "quick", "position": 1},
+        {"eos_token": "<|endoftext|>", "trade_secret": "yes"},
         {"password_changed_at": "2024-01-01T00:00:00Z", "password_strength": "weak"},
         {"secret_scanning": {"status": "enabled"}, "secret_name": "DEPLOY_1"},
         {"secrets": [{"name": "A", "visibility": "all", "created_at": "2024-01-01"}]},
@@ -124,6 +131,13 @@ def test_fields_that_only_sound_secret_stay(value):
         {"tokens": ["hush4Xq9z"]},
         {"Authorization": "Bearer hush"},
         {"Cookie": "sid=hush"},
+        {"headers": [["Accept", "*/*"], ["X-Api-Key", "hush"]]},
+        {"columns": ["id", "password"], "rows": [[1, "hush"]]},
+        {"password": {"current": "hush"}},
+        "Uid=sa;Pwd={hush;1};",
+        "DB_PASSWORD: do hush now",
+        "TOKEN=hush(1",
+        "curl -u ann:hush https://example.com",
         {"Name": "/db/main", "Type": "SecureString", "Value": "hush"},
         [{"op": "replace", "path": "/password", "value": "hush"}],
     ],

@@ -4,9 +4,13 @@ import re
 
 from .names import Suspicion, is_opaque, names_code, suspicion
 
-_TO_SPACE = re.compile(r"(?![\"'])(?:[^\s\"'\\<]|\\(?![nr\"])|[\"'<](?=\w)){0,8192}+")
+_IN_WORD = r"(?:[^\s\"'\\<]|\\(?![nr\"])|[\"'<](?=\w))"
+_JUDGED = 128
+"""A value is judged by its start, so that a text with no spaces is read only once."""
+_TO_SPACE = re.compile(rf"(?![\"']){_IN_WORD}{{0,{_JUDGED}}}+")
+_REST = re.compile(f"{_IN_WORD}*+")
 _TO_SEMICOLON = re.compile(r"[^;\r\n\"]{0,200}+(?=;)")
-_TO_LINE_END = re.compile(r"(?:[^\r\n\\]|\\(?![nr\"])){0,8192}+")
+_TO_LINE_END = re.compile(r"(?:[^\r\n\\]|\\(?![nr\"]))*+")
 _LINE_START = re.compile(r"(?:\A|\n|\\n)([ \t<>+*#-]*+)(?:export |set |ENV )?\Z")
 _SCHEME = re.compile(r"(?i)(?:basic|bearer|token|digest) (?=\S{8})")
 _COOKIES = re.compile(r"[\w.-]+=[^\r\n\"'\\]*+")
@@ -38,12 +42,14 @@ def unquoted(
         value = "" if is_prose else scheme[0] + word
     elif name.lower().endswith("cookie") and _COOKIES.match(word):
         value = _match(_COOKIES, text, start)
-    elif not word or _EXPRESSION.match(word) or _KEYWORD.fullmatch(_bare(word)):
+    elif not word or _is_code(word) or _KEYWORD.fullmatch(_bare(word)):
         value = ""
     else:
         setting = _Setting(text, named, word)
         is_tight = (named["sign"] or "=") == "=" and not named["quoted"]
         value = setting.after_equals() if is_tight else setting.after_colon(level)
+    if value.endswith(word) and len(word) == _JUDGED:
+        value += _match(_REST, text, start + len(value))
     return (start, start + len(value)) if value else None
 
 
@@ -82,11 +88,24 @@ class _Setting:
         is_variable = _REFERENCE.fullmatch(bare) or bare in self._named["name"].lower()
         if is_variable or (self._named["quoted"] and not alone):
             return ""
+        name, is_sure = self._named["name"], level is Suspicion.SURE
+        # A variable's passphrase in YAML has spaces and no quotes.
+        in_yaml = name.isupper() and "_" in name and self._named["sign"][0] == ":"
+        if is_sure and in_yaml and self._line and not re.search("[=#]", self._line):
+            return self._line
         if is_opaque(bare) or re.fullmatch(r"[a-z]{4,}\d+", bare):
             return word if alone else bare
         is_code = ":" not in self._named["sign"] and (self._indented or "_" in bare)
         is_setting = alone and word == bare and len(word) > 5 and not is_code
-        return word if is_setting and level is Suspicion.SURE else ""
+        return word if is_setting and is_sure else ""
+
+
+def _is_code(word: str) -> bool:
+    """A random password may hold a bracket, but code closes its own or goes on."""
+    is_left_open = re.search(r"[(\[<][^()\[\]<>,=]++$", word)
+    return bool(_EXPRESSION.match(word)) and not (
+        is_left_open and re.search(r"\d", word)
+    )
 
 
 def _bare(word: str) -> str:

@@ -52,6 +52,8 @@ class Known:
                 return MASK
             if not echoes or len(self.text) < _SHORTEST_ECHO:
                 return text
+        if self.is_rare and not self._is_word:
+            text = text.replace(self.text, MASK)
         if self._anchor in text:
             text = self._pattern.sub(MASK, text) if self._pattern else text
         for form in self._forms:
@@ -85,7 +87,7 @@ class Known:
         forms.append(raw.hex())
         if len(self.text) > _LONGEST_PATTERN:
             escaped = json.dumps(self.text)[1:-1]
-            forms += [self.text, escaped, quote(raw), quote(raw, ""), quote_plus(raw)]
+            forms += [escaped, quote(raw), quote(raw, ""), quote_plus(raw)]
         return tuple(dict.fromkeys(forms))
 
     def _without_start(self, text: str) -> str:
@@ -119,4 +121,6 @@ def _escapes(character: str) -> str:
     ]
     escaped = r"\\{0,3}" if character != "\\" else r"\\?"
     forms = dict.fromkeys(it for it in others if it != re.escape(character))
-    return f"(?:(?i:{'|'.join(forms)})|{escaped}{re.escape(character)})"
+    # Only the escape characters themselves can be read in two ways.
+    group = "?:" if character in "\\%" else "?>"
+    return f"({group}(?i:{'|'.join(forms)})|{escaped}{re.escape(character)})"

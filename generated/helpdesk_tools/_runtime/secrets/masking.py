@@ -2,30 +2,24 @@
 
 import re
 from base64 import b64decode
-from functools import lru_cache
+from collections.abc import Sequence
 from typing import Any
 
-from ..results.fields import spelled
+from .fields import is_code, is_identifier, is_suspect, level_of, secret_columns
 from .known import Kind, Known
 from .marks import Hidden, Revealed, is_among
-from .names import MASK, Suspicion, describes, holds_secret, names_code, suspicion
+from .names import MASK, Suspicion, describes, holds_secret
 from .scope import Secrets, running, stem
 from .text import Scanner
 
-_NONE, _IF_OPAQUE, _SURE = Suspicion
-_CONTENT_KEYS = frozenset({"data", "hash", "key", "value"})
-"""Under a secret's name, these hold it."""
-_PAIR_NAMES = ("name", "Name", "key", "Key", "ParameterKey", "path")
-_PAIR_VALUES = frozenset({"value", "Value", "values", "ParameterValue"})
-_FLAGS = ("is_secret", "isSecret", "masked", "secret", "secure", "secured", "sensitive")
-_SECRET_TYPES = ("secret", "secret_text", "password", "SecureString", "securestring")
-# A token may be a currency, known by its symbol or its contract's address, or a word.
-_ASSET_NAME = re.compile(r"((base|quote|from|to|buy|sell|fee|pay|reward)_)?token")
-_ASSET = re.compile(r"[A-Z]{2,5}|0x[0-9a-fA-F]{40}")
-_PREFIXED_ID = re.compile(r"[a-z]*auth[a-z]*_\w+")
-_BESIDE_A_WORD = frozenset({"lemma", "logprob", "pos", "position", "start_offset"})
-_IDENTIFIER = re.compile(r"(^|_)(u?u?id|gid|arn|urn|key|name|slug|path|ref|cursor)s?$")
+_NONE, _SURE = Suspicion.NONE, Suspicion.SURE
 _BASE64 = re.compile(r"(?<![\w+/-])[\w+/-]{16,}+(?:(?:\r?\n|\\n)[\w+/-]++)*+={0,2}")
+_HARMLESS = re.compile(
+    r"https?://[\w.-]++(?::\d++)?(?:[/{][?]?(?:[\da-f]{32,64}+|[\w.,}+-]{0,19}+))*+"
+    r"|[\d:.TZ +-]++|[\da-f-]++|[\w. ]{0,15}+"
+)
+"""Most of a reply: links with no query and no long part, moments, hashes and words."""
+_TABLE_ROWS = ("data", "rows", "values")
 _DEEPEST = 100
 
 
@@ -71,6 +65,12 @@ class _Masker:
         if isinstance(value, dict):
             return self._record(value, key, level, depth + 1)
         if isinstance(value, list | tuple):
+            if (
+                key.lower() == "headers"
+                and len(value) == 2
+                and isinstance(value[0], str)
+            ):
+                return self._cells(["", value[0]], value, depth + 1)
             return [self.value(child, key, level, depth + 1) for child in value]
         if isinstance(value, bytes):
             text = value.decode(errors="replace")
@@ -92,10 +92,10 @@ class _Masker:
         if level and holds_secret(level, text):
             return MASK
         known = self._known
-        if self._secrets.injected and " " not in text and _is_identifier(key):
+        if self._secrets.injected and " " not in text and is_identifier(key):
             known = self._in_ids  # Later calls must be able to name the row.
         text = self._without(text, known)
-        if len(text) < 6:
+        if _HARMLESS.fullmatch(text):
             return text
         if text not in self._scanned:
             scanned = self._scanner.scan(text, links=self._links)
@@ -115,6 +115,8 @@ class _Masker:
 
     def _encoded(self, run: re.Match[str]) -> str:
         """Masked whole, since a mark inside would not stop it from being written back."""
+        if run[0].islower():
+            return run[0]
         lines = run[0].rstrip("=").replace("\\n", "\n").split()
         # A line that is shorter than the first is the last, and what follows is other text.
         count = next((n for n, it in enumerate(lines, 1) if len(it) < len(lines[0])), 0)
@@ -146,14 +148,24 @@ class _Masker:
                 masked[shown] = child
             elif self._configured and (said := self._said(parent, name, child)):
                 masked[shown] = said[0]
-            elif not (level or _is_suspect(name)) or name in self._secrets.ordinary:
+            elif name in _TABLE_ROWS and (columns := secret_columns(record, child)):
+                masked[shown] = [self._cells(columns, row, depth) for row in child]
+            elif not (level or is_suspect(name)) or name in self._secrets.ordinary:
                 masked[shown] = self.value(child, name, _NONE, depth)
-            elif _is_code(name, child):
+            elif is_code(name, child):
                 masked[shown] = MASK
             else:
-                own = _SURE if is_map else _level(name, child, record, level)
+                own = _SURE if is_map else level_of(name, child, record, level)
                 masked[shown] = self.value(child, name, own, depth)
         return masked
+
+    def _cells(self, names: list[str], row: Sequence[Any], depth: int) -> list[Any]:
+        """Values that are named by their position, as in a table or a header's pair."""
+        cells = zip(names, row, strict=True)
+        return [
+            next(iter(self._record({name: cell}, "", _NONE, depth).values()))
+            for name, cell in cells
+        ]
 
     def _said(self, parent: str, key: str, value: Any) -> tuple[Any] | None:
         """The value as the user's config has it shown, if that speaks of it."""
@@ -178,45 +190,3 @@ def _each_leaf(value: Any, change: Any) -> Any:
     if isinstance(value, list):
         return [_each_leaf(child, change) for child in value]
     return change(value)
-
-
-@lru_cache(maxsize=8192)
-def _is_suspect(key: str) -> bool:
-    """Spares most fields the closer looks."""
-    return key in _PAIR_VALUES or names_code(key) or bool(suspicion(key))
-
-
-@lru_cache(maxsize=8192)
-def _is_identifier(key: str) -> bool:
-    return bool(_IDENTIFIER.search(spelled(key)))
-
-
-def _is_code(key: str, value: Any) -> bool:
-    """Fewer than three digits are a count, or a chip's pin."""
-    is_digits = type(value) in (int, str) and re.fullmatch(r"\d{3,}", str(value))
-    return bool(is_digits) and names_code(key)
-
-
-def _level(key: str, value: Any, record: dict[Any, Any], above: Suspicion) -> Suspicion:
-    if above and (key in _CONTENT_KEYS or key.isupper()):
-        # Beside a value, a key is its name.
-        return _NONE if key == "key" and "value" in record else _SURE
-    if key in _PAIR_VALUES:
-        # A setting written as a pair, such as a header or a variable, is named beside it.
-        flagged = any(record.get(flag) is True for flag in _FLAGS)
-        if flagged or record.get("type", record.get("Type")) in _SECRET_TYPES:
-            return _SURE
-        names = (record.get(it) for it in _PAIR_NAMES)
-        return max(
-            (suspicion(it) for it in names if isinstance(it, str)), default=_NONE
-        )
-    if _ASSET_NAME.fullmatch(spelled(key)) and isinstance(value, str):
-        if _ASSET.fullmatch(value):
-            return _NONE
-        if not _BESIDE_A_WORD.isdisjoint(record):
-            return _IF_OPAQUE
-    if key == "authorization" and _PREFIXED_ID.fullmatch(str(value)):
-        return _NONE  # A payment's.
-    # The other fields of a row, which has an id, refer to other rows.
-    may_hold = above and not describes(key) and "id" not in record
-    return suspicion(key) or (_IF_OPAQUE if may_hold else _NONE)

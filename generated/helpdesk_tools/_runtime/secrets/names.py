@@ -44,7 +44,9 @@ _GRANTING = re.compile(r"access|refresh|auth[_t]|api|bearer|session|proxy|http|s
 _HEADER_VALUE = re.compile(r"(?i:basic|bearer|token) \S+$|[\w.-]+[=:]\S|\S+ \w+=\S")
 _WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,14}+|[A-Z]{2,12}+(?![a-z])|\d{1,4}+|[\W_])++")
 _IRREGULAR = re.compile(r"[a-z][A-Z]{2}|\d[A-Za-z]|[A-Za-z]\d\d|\w[!@#$%^&*]")
-_NO_SECRET = re.compile(r"(?i:true|false|null|none)$|\d{4}-\d\d-\d\d(?:$|[T ]\d\d:)")
+_NO_SECRET = re.compile(
+    r"(?i:true|false|null|none|yes|no)$|<[/|]?[a-z_]+\|?>$|\d{4}-\d\d-\d\d(?:$|[T ]\d\d:)"
+)
 
 
 class Suspicion(IntEnum):

@@ -28,9 +28,10 @@ _QUOTED = re.compile(
     r"(?P<value>(?:(?!(?P=quote))(?:[^\\\n]|\\.))*+)"
 )
 _ELEMENT = re.compile(
-    r"\s*+(?:<!\[CDATA\[(?P<data>.*?)(?:\]\]>|\Z)|[^<]++(?=</)|[^<\s]++\Z)", re.DOTALL
+    r"\s*+(?:<!\[CDATA\[(?P<data>(?:(?!\]\]>|<!\[).)*+)|[^<]++(?=</)|[^<\s]++\Z)",
+    re.DOTALL,
 )
-_BLOCK = re.compile(r"[|>][+-]?\r?\n([ \t]++)(?P<value>.*(?:\n\1.*)*+)")
+_BLOCK = re.compile(r"[|>][+-]?\r?\n([ \t]++)(?P<value>.*(?:\n\1.*){0,200}+)")
 _PART = re.compile(
     r"\"[^\r\n]{0,300}+(?:\r\n[^\r\n]{1,300}+){0,4}+\r\n\r\n(.*?)(?:\r\n--|\Z)",
     re.DOTALL,
@@ -40,6 +41,8 @@ _PLACEHOLDER = re.compile(
 )
 _NAME = re.compile(r"[A-Za-z_][\w.]*")
 _WORD_OF_A_PAIR = {"name": "name", "key": "name", "value": "value"}
+_BRACED = re.compile(r"\{[^{}\n]{1,200}\}(?=;)")
+"""How a connection string quotes a value."""
 _NEAR = 200
 _LARGEST_CONTAINER = 20_000
 _decode = json.JSONDecoder().raw_decode
@@ -111,6 +114,8 @@ def _container(
     except RecursionError:
         return start, start + len(piece), MASK
     except ValueError as problem:
+        if found["sign"] == "=" and (braced := _BRACED.match(piece)):
+            return start, start + braced.end(), MASK
         said = str(problem).startswith("Unterminated")
         is_cut = said or getattr(problem, "pos", 0) >= len(piece)
         return (start, start + len(piece), MASK) if is_cut and '"' in piece else None

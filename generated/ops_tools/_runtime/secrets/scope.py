@@ -19,8 +19,8 @@ from .settings import assigned
 if TYPE_CHECKING:
     from ..http.wire import Request
 
-_MOST_LEARNED = 200
-"""Of each kind. Each is searched for in every text; the rest are hidden where they stand."""
+_MOST_LEARNED = {Kind.SENT: 200, Kind.INJECTED: 200, Kind.RECEIVED: 30}
+"""Each is searched for in every text. The rest are still hidden where they stand."""
 _SCHEME = re.compile(r"(?i)(basic|bearer|token) ")
 _LOCATIONS = ("path", "query", "header", "cookie", "body")
 _NO_API = Api("", None)
@@ -182,7 +182,7 @@ class Secrets:
 
     def _learn(self, text: str, kind: Kind) -> None:
         known = self._known[kind]
-        is_new = len(known) < _MOST_LEARNED and text not in known
+        is_new = len(known) < _MOST_LEARNED[kind] and text not in known
         if is_new and text.strip("*") and MASK not in text:
             known[str(text)] = Known(str(text), kind)
 

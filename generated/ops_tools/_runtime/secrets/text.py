@@ -15,7 +15,6 @@ from .tables import secret_cells
 
 _MAY_HOLD_SECRET = re.compile(r"[=:>\n]|[\w-]{16}|--|Bearer |eyJ")
 """Spares most strings the slower searches."""
-_MOMENT = re.compile(r"[\d:.TZ +-]*")
 _KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[\w+/=\s\\:,]|-(?!-))*+"
     r"(?:-----END [A-Z ]+-----)?"
@@ -31,6 +30,7 @@ _KEY = re.compile(
 _SECRET_AFTER = re.compile(
     # Digits and then a slash are a port. Any other password may hold a slash or an `@`.
     r"(://[^\s/:@\"\[]{0,64}:)(?!\d*[/?#]\S{0,256}@|\d+[\"',])[^\s\"]{1,256}(?=@)"
+    r"|(\bcurl\b[^\n]{0,200}? (?:-u|--user) [\"']?[^\s:]{1,64}:)[^\s\"'$]+"
     r"|(://)\w{16,256}(?=@)"
     r"|(\bBearer )(?=[\w.~+/-]{16})(?=[\w.~+/-]{0,40}\d)[\w.~+/=-]+"
     r"|(//hooks\.slack\.com/services/\w+/\w+/|//discord\.com/api/webhooks/\d+/)[\w-]+"
@@ -52,14 +52,14 @@ class Scanner:
         self._level, self._inside = secrets.level, inside
 
     def scan(self, text: str, *, links: bool = False) -> str:
-        if not _MAY_HOLD_SECRET.search(text) or _MOMENT.fullmatch(text):
+        if not _MAY_HOLD_SECRET.search(text):
             return text
         if links and _EXPIRING_LINK.fullmatch(text):
             parts = re.split("(?=[?&])", text)
             return "".join(p if _SIGNING.match(p) else self.scan(p) for p in parts)
         text = _KEY.sub(MASK, text)
-        if "//" in text or "Bearer " in text:
-            text = _SECRET_AFTER.sub(rf"\1\2\3\4{MASK}", text)
+        if "//" in text or "Bearer " in text or "curl " in text:
+            text = _SECRET_AFTER.sub(rf"\1\2\3\4\5{MASK}", text)
         if "=" in text:
             text = _IN_QUERY.sub(self._in_query, text)
         text = _replaced(text, assigned(text, self._level, self._inside))
