@@ -87,7 +87,13 @@ def _of_redirect(request: Request, response: Response) -> ToolError | None:
     # It leads to a thing, or to the list that the write was sent to.
     related = there.path.startswith(here.path) or here.path.startswith(there.path)
     leads_on = (related and there.path.strip("/")) or (names_thing and not to_sign_in)
-    if response.status == 303 and is_near and leads_on:
+    # The spec may say that the answer is in that header, which a home page is not.
+    declared = "location" in request.endpoint.shows and there.path.strip("/")
+    if (
+        response.status == 303
+        and is_near
+        and (leads_on or (declared and not to_sign_in))
+    ):
         return None
     return _unknown(response, answer_of(response))
 
