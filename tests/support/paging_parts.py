@@ -164,7 +164,7 @@ async def verdict(seed, folder):
             break
     else:
         return f"no end: {served.parts}"
-    if len(seen) > len(set(seen)) and not changed:
+    if len(seen) > len(set(seen)):
         return f"a row twice: {served.parts}"
     if doubted or changed:
         return "partial"

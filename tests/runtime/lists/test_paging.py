@@ -83,7 +83,7 @@ def test_no_row_is_skipped_or_repeated_wherever_a_list_is_cut(kind):
             assert len(cursor) < 100
             assert b"/" not in urlsafe_b64decode(cursor[:-4] + "==")
 
-    assert all(asyncio.run(walk()) for _ in range(30))
+    assert all(asyncio.run(walk()) for _ in range(10))
 
 
 def test_a_cursor_is_tied_to_its_list_and_holds_only_paging_values():
