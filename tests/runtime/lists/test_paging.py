@@ -12,6 +12,7 @@ from tests.support.server import Answer, Server
 from tests.support.shop import call
 from toolc.runtime import Endpoint, Paging, Response, ToolError
 from toolc.runtime.http.wire import Request
+from toolc.runtime.lists.cursors import Cursor, encode
 from toolc.runtime.lists.paging import read_list
 
 PAGINGS = {
@@ -341,3 +342,46 @@ def test_rows_that_are_not_where_the_spec_says_are_still_one_page(body):
     request = Request(Endpoint("GET", "/rows", rows="data", paging=PAGES))
     listed = asyncio.run(read_list(send, request, 5))
     assert (listed.items, listed.total, listed.more) == (TEN[:5], 25, True)
+
+
+@pytest.mark.parametrize(
+    ("link", "second"),
+    [
+        ("?page=2", {"page": "2", "state": "open", "limit": "3"}),
+        ("?page=2&state=open&limit=2", {"page": "2", "state": "open", "limit": "2"}),
+        ("?page_info=x&limit=3", {"page_info": "x", "limit": "3"}),
+        ("https://api/rows?page_info=x", {"page_info": "x"}),
+        ("http://inner:8000/v1/rows?page_info=x", {"page_info": "x"}),
+    ],
+)
+def test_a_link_that_counts_keeps_the_filter_and_a_token_stands_alone(link, second):
+    asked = []
+
+    async def send(request):
+        url = request.url("http://api")
+        assert url.startswith("http://api/rows?")
+        asked.append(query := dict(parse_qsl(url.partition("?")[2])))
+        if query.keys() & {"page", "page_info"}:
+            return Response({"data": numbered(2, 1), "has_more": False}, url=url)
+        return Response({"data": numbered(1), "next": link}, url=url)
+
+    endpoint = Endpoint("GET", "/rows", rows="data", paging=PAGES)
+    request = Request(endpoint, query={"state": "open"})
+    cursor = asyncio.run(read_list(send, request, 2)).cursor_after(2)
+    assert asyncio.run(read_list(send, request, 2, cursor)).items == [{"id": 2}]
+    assert asked[1:] == [second, second]
+
+
+def test_past_the_end_of_its_links_a_budget_is_asked_for_anew():
+    paging = Paging(offset="$skip", size="$top", next="next")
+    first = {"data": THREE, "next": "?$skip=3&$top=2"}
+    _, urls = read(replace(paging, max_size=5), first, numbered(2, 3), [])
+    assert urls[2] == "?$skip=4&$top=5"
+
+
+@pytest.mark.parametrize("values", [{"owner": "bob"}, {"page_owner": "bob"}, [1]])
+def test_a_forged_cursor_sets_no_filter_and_nothing_injected(values):
+    inject = {"query.page_owner": "user"}
+    request = Request(Endpoint("GET", "/rows", rows="data", inject=inject))
+    with pytest.raises(ToolError, match="does not continue"):
+        asyncio.run(read_list(None, request, 3, encode(Cursor(values), request)))
