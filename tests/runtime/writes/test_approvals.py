@@ -100,7 +100,8 @@ def test_a_policy_widens_and_narrows(open_shop, server):
             return False
         return write.looked_up["labels"]["locked"] or None
 
-    server.on("GET /labels", [{"id": n, "name": f"l{n}", "locked": n} for n in (0, 1)])
+    labels = [{"id": n, "name": f"l{n}", "locked": n} for n in (0, 1)]
+    server.on("GET /labels", lambda request: [] if "page" in request.query else labels)
     server.on("* /orders*", {})
     box = open_shop(policy=policy)
     assert "error" not in delete(box)

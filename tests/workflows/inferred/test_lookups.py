@@ -216,7 +216,7 @@ def test_methods_named_with_dots_and_items_called_otherwise(tmp_path):
 
 
 def test_a_list_whose_later_pages_are_out_of_reach_proves_no_name(tmp_path):
-    first_page = {"GET /shops": call(many(NAMED), query={"cursor": TEXT})}
+    first_page = {"GET /shops": call(record(data=many(NAMED)), query={"cursor": TEXT})}
     assert not infer_lookups(sketch(tmp_path, crud("/shops") | first_page))
 
 
