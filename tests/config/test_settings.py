@@ -95,7 +95,8 @@ def test_every_setting_holds_and_a_rebuild_changes_nothing(depot, server):
         result = box.call_sync(
             "depot_create_order", given, context=context, approve=lambda _: True
         )
-        assert result.data == {"id": 1, "label": "T", "via": "Ship", "icon_url": "i"}
+        shown = {"id": 1, "label": "T", "via": "Ship", "icon_url": "i"}
+        assert result.data == shown | {"left_out": ["state"]}
         assert (
             box.call_sync("depot_list_orders", {"state": "lost"}).data["error"]
             == "invalid_arguments"
