@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.benchmarks.checks import expect, finish
 from tests.benchmarks.corpus import specs
 from tests.support.data import CACHE, ROOT
 from tests.support.server import Server
@@ -20,6 +21,7 @@ SPECS = {
     "Stripe": "stripe.com.json",
 }
 RUNS = 3
+MOST_RATIO = 0.35
 LOAD = """
 import asyncio, json, sys
 import httpx2
@@ -86,6 +88,7 @@ def main():
         print(
             f"{name:<12}{ours[name]:9.2f}{memory:6.0f}{theirs[name]:9.2f}{peak:6.0f}{ratio:7.2f}"
         )
+        expect(ratio <= MOST_RATIO, f"{name} takes at most {MOST_RATIO} of the peer")
     seconds, memory = build("microsoft.com/graph.json")
     print(
         f"Graph: {seconds:.1f} s, {seconds / ours['GitHub']:.1f} times GitHub, {memory:.0f} MB"
@@ -98,3 +101,4 @@ def main():
 
 if __name__ == "__main__":
     main()
+    finish()
