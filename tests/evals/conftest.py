@@ -1,6 +1,5 @@
 import pytest
-import typer
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from tests.support.pets import build_pets
 from toolc.cli.evaluate import evaluate
@@ -19,8 +18,6 @@ def run_eval(monkeypatch):
     for provider in ("ANTHROPIC", "OPENAI"):
         monkeypatch.delenv(f"{provider}_API_KEY", raising=False)
         monkeypatch.delenv(f"{provider}_BASE_URL", raising=False)
-    app = typer.Typer()
-    app.command()(evaluate)
     return lambda *arguments: CliRunner().invoke(
-        app, list(map(str, arguments)), catch_exceptions=False
+        evaluate, list(map(str, arguments)), catch_exceptions=False
     )

@@ -8,10 +8,9 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-import typer
-from typer import Argument, Option
+from click import argument, command, option
 
 from toolc.cli.progress import progress
 from toolc.diagnostics import InputError, by_code
@@ -24,78 +23,61 @@ _SELECTOR = "tag:NAME, path:/GLOB, method:NAME or operation:ID"
 _MOST_NAMES = 10
 
 
-def build(
-    spec: Annotated[str, Argument(help="An OpenAPI or Swagger file, or its URL.")],
-    name: Annotated[
-        str | None, Option(help="The tools' prefix. Default: from the title.")
-    ] = None,
-    out: Annotated[Path, Option(help="Where NAME_tools/ goes.")] = Path("generated"),
-    traces: Annotated[
-        list[Path] | None, Option(help="Recorded calls: a file or folder.")
-    ] = None,
-    arazzo: Annotated[
-        list[Path] | None, Option(help="An Arazzo file of workflows.")
-    ] = None,
-    overlay: Annotated[
-        list[Path] | None, Option(help="An Overlay that mends the spec.")
-    ] = None,
-    config: Annotated[
-        Path | None, Option(help="Default: toolc.yaml beside SPEC.")
-    ] = None,
-    include: Annotated[list[str] | None, Option(help=f"Keep only {_SELECTOR}.")] = None,
-    exclude: Annotated[list[str] | None, Option(help=f"Leave out {_SELECTOR}.")] = None,
-    outside_refs: Annotated[
-        bool,
-        Option(
-            "--outside-refs", help="Follow a $ref out of the spec's folder or origin."
-        ),
-    ] = False,
-    check: Annotated[
-        bool,
-        Option("--check", help="Write nothing; exit 1 if the output would change."),
-    ] = False,
-    fresh: Annotated[
-        bool, Option("--fresh", help="Forget the earlier build's names.")
-    ] = False,
-    drop_traces: Annotated[
-        bool, Option("--drop-traces", help="Go on without the earlier build's traces.")
-    ] = False,
-    force: Annotated[
-        bool, Option("--force", help="Overwrite generated files that were edited.")
-    ] = False,
-) -> None:
-    """Compile a spec into a Python package of tools."""
+@command()
+@argument("spec")
+@option("--name", help="The tools' prefix. Default: from the title.")
+@option(
+    "--out",
+    type=Path,
+    default="generated",
+    show_default=True,
+    help="Where NAME_tools/ goes.",
+)
+@option("--traces", type=Path, multiple=True, help="Recorded calls: a file or folder.")
+@option("--arazzo", type=Path, multiple=True, help="An Arazzo file of workflows.")
+@option(
+    "--overlay",
+    "overlays",
+    type=Path,
+    multiple=True,
+    help="An Overlay that mends the spec.",
+)
+@option("--config", type=Path, help="Default: toolc.yaml beside SPEC.")
+@option("--include", multiple=True, help=f"Keep only {_SELECTOR}.")
+@option("--exclude", multiple=True, help=f"Leave out {_SELECTOR}.")
+@option(
+    "--outside-refs",
+    is_flag=True,
+    help="Follow a $ref out of the spec's folder or origin.",
+)
+@option(
+    "--check", is_flag=True, help="Write nothing; exit 1 if the output would change."
+)
+@option("--fresh", is_flag=True, help="Forget the earlier build's names.")
+@option("--drop-traces", is_flag=True, help="Go on without the earlier build's traces.")
+@option("--force", is_flag=True, help="Overwrite generated files that were edited.")
+def build(**options: Any) -> None:
+    """Compile a spec into a Python package of tools.
+
+    SPEC is an OpenAPI or Swagger file, or its URL.
+    """
     # A build makes millions of objects that live to its end; scanning them frees nothing.
     # Traces are the exception: they stream through, and memory must not grow with them.
-    gc.set_threshold(200_000 if traces else 5_000_000, 50, 100)
+    gc.set_threshold(200_000 if options["traces"] else 5_000_000, 50, 100)
     atexit.register(gc.freeze)
     from toolc import build as stages
 
-    inputs = stages.Inputs(
-        spec=spec,
-        name=name,
-        out=out,
-        traces=traces or (),
-        arazzo=arazzo or (),
-        overlays=overlay or (),
-        config=config,
-        include=include or (),
-        exclude=exclude or (),
-        outside_refs=outside_refs,
-        fresh=fresh,
-        drop_traces=drop_traces,
-        force=force,
-        check=check,
-    )
+    inputs = stages.Inputs(**options)
     with progress() as report:
         built = stages.build(inputs, report)
     _print_warnings(built)
-    if check:
+    if inputs.check:
         _print_staleness(built)
-        raise typer.Exit(int(bool(built.changes)))
+        sys.exit(int(bool(built.changes)))
     _print_summary(built)
 
 
+@command("config-schema")
 def config_schema() -> None:
     """Print the JSON Schema of toolc.yaml, for an editor."""
     from toolc.config.validate import json_schema

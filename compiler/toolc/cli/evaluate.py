@@ -4,59 +4,68 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-from typer import Argument, BadParameter, Option
+from click import Choice, FloatRange, IntRange, UsageError, argument, command, option
 
 from toolc.cli.progress import progress
 from toolc.diagnostics import Diagnostic
 
 
-class Provider(StrEnum):
-    anthropic = "anthropic"
-    openai = "openai"
-
-
+@command("eval", context_settings={"show_default": True})
+@argument("package", metavar="PKG", type=Path)
+@option("--cases", type=Path, help="Prompts, each with the first call that is right.")
+@option(
+    "--traces",
+    type=Path,
+    multiple=True,
+    help="Recorded calls to replay, with no model.",
+)
+@option("--compare", type=Path, help="A second package, measured the same way.")
+@option("--model", help="The model that answers --cases.")
+@option(
+    "--provider",
+    type=Choice(["anthropic", "openai"]),
+    help="Default: anthropic for claude-*, else openai.",
+)
+@option("--base-url", help="The model's endpoint, if not the provider's own.")
+@option("--repeats", type=IntRange(1, 100), default=3, help="Runs of each case.")
+@option("--jobs", type=IntRange(1, 64), default=4, help="Requests at a time.")
+@option(
+    "--timeout",
+    type=IntRange(1),
+    default=600,
+    help="Seconds to wait for each reply of the model.",
+)
+@option("--all", is_flag=True, help="Show the model every tool.")
+@option("--reveal", is_flag=True, help="List the held-out cases too.")
+@option(
+    "--threshold", type=FloatRange(0, 1), help="Exit 1 if a pass rate of PKG is lower."
+)
+@option("--config", type=Path, help="A toolc.yaml that says how --traces split.")
+@option("--json", "as_json", is_flag=True, help="Print JSON.")
 def evaluate(
-    package: Annotated[Path, Argument(metavar="PKG", help="A package's folder.")],
-    cases: Annotated[
-        Path | None, Option(help="Prompts, each with the first call that is right.")
-    ] = None,
-    traces: Annotated[
-        list[Path] | None, Option(help="Recorded calls to replay, with no model.")
-    ] = None,
-    compare: Annotated[
-        Path | None, Option(help="A second package, measured the same way.")
-    ] = None,
-    model: Annotated[str | None, Option(help="The model that answers --cases.")] = None,
-    provider: Annotated[
-        Provider | None, Option(help="Default: anthropic for claude-*, else openai.")
-    ] = None,
-    base_url: Annotated[
-        str | None, Option(help="The model's endpoint, if not the provider's own.")
-    ] = None,
-    repeats: Annotated[int, Option(min=1, max=100, help="Runs of each case.")] = 3,
-    jobs: Annotated[int, Option(min=1, max=64, help="Requests at a time.")] = 4,
-    timeout: Annotated[
-        int, Option(min=1, help="Seconds to wait for each reply of the model.")
-    ] = 600,
-    all: Annotated[bool, Option("--all", help="Show the model every tool.")] = False,
-    reveal: Annotated[
-        bool, Option("--reveal", help="List the held-out cases too.")
-    ] = False,
-    threshold: Annotated[
-        float | None,
-        Option(min=0, max=1, help="Exit 1 if a pass rate of PKG is lower."),
-    ] = None,
-    config: Annotated[
-        Path | None, Option(help="A toolc.yaml that says how --traces split.")
-    ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    package: Path,
+    cases: Path | None,
+    traces: Sequence[Path],
+    compare: Path | None,
+    model: str | None,
+    provider: str | None,
+    base_url: str | None,
+    repeats: int,
+    jobs: int,
+    timeout: int,
+    all: bool,
+    reveal: bool,
+    threshold: float | None,
+    config: Path | None,
+    as_json: bool,
 ) -> None:
-    """Measure tool selection with a model, or calls and tokens saved on traces."""
+    """Measure a package with a model, or on traces.
+
+    --cases measures tool selection, and --traces the calls and tokens saved.
+    """
     import asyncio
 
     packages = [package, compare] if compare else [package]
@@ -64,8 +73,8 @@ def evaluate(
         asyncio.run(_replay(packages, traces, config, as_json))
         return
     if traces or config or not (cases and model):
-        raise BadParameter(
-            "give either --cases FILE with --model NAME, or --traces PATH."
+        raise UsageError(
+            "Give either --cases FILE with --model NAME, or --traces PATH."
             " --threshold goes with --cases, and --config with --traces."
         )
     from toolc.evals import models, selection, tables
@@ -78,7 +87,7 @@ def evaluate(
     sdk = provider or ("anthropic" if model.startswith("claude") else "openai")
 
     async def select(surface: Surface) -> selection.Selection:
-        async with models.connect(str(sdk), model, base_url, timeout) as connected:
+        async with models.connect(sdk, model, base_url, timeout) as connected:
             with progress() as report:
                 trials = await selection.run_cases(
                     asked,
@@ -95,7 +104,7 @@ def evaluate(
     lowest = min(score.pass_rate for score in results[0].splits.values())
     if threshold is not None and lowest < threshold:
         print(f"A pass rate of {lowest:.1%} is under {threshold:.1%}.", file=sys.stderr)
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 async def _replay(

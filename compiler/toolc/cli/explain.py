@@ -2,35 +2,33 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
 
-import typer
-from typer import Argument, Option
+from click import UsageError, argument, command, option
 
 
+@command()
+@argument("package", metavar="PKG", type=Path)
+@argument("subject", required=False)
+@argument("other", required=False)
+@option("--unsure", is_flag=True, help="List the guesses, the most dangerous first.")
+@option("--json", "as_json", is_flag=True, help="Print the facts as JSON.")
 def explain(
-    package: Annotated[Path, Argument(metavar="PKG")],
-    subject: Annotated[
-        str | None, Argument(help="A tool, an operation id, or 'METHOD /path'.")
-    ] = None,
-    other: Annotated[
-        str | None, Argument(help="A second one: why are they apart?")
-    ] = None,
-    unsure: Annotated[
-        bool, Option("--unsure", help="List the guesses, the most dangerous first.")
-    ] = False,
-    as_json: Annotated[bool, Option("--json", help="Print the facts as JSON.")] = False,
+    package: Path, subject: str | None, other: str | None, unsure: bool, as_json: bool
 ) -> None:
-    """Say what was decided about a tool, how toolc knows, and how to change it."""
+    """Say what was decided about a tool, and how to change it.
+
+    SUBJECT is a tool, an operation id, or 'METHOD /path'.
+    Add OTHER to ask why the two are apart.
+    """
     from toolc.emit.facts import FACTS, read_facts
     from toolc.emit.read import require_manifest
     from toolc.review import facts as shown
     from toolc.review.explain import explain_pair, explain_tool, tool_name
 
     if not (subject or unsure):
-        raise typer.BadParameter("Name a tool, or give --unsure.")
+        raise UsageError("Name a tool, or give --unsure.")
     if other and (unsure or as_json):
-        raise typer.BadParameter("--unsure and --json go with one tool, not two.")
+        raise UsageError("--unsure and --json go with one tool, not two.")
     manifest = require_manifest(package)
     if subject and other:
         print(*explain_pair(manifest, subject, other), sep="\n")

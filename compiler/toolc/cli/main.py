@@ -2,26 +2,38 @@
 
 import io
 import sys
+from typing import Any
 
-import typer
+import click
 
 from toolc.cli import build, evaluate, explain, packages, review
 from toolc.diagnostics import InputError
 
-app = typer.Typer(
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            # click would exit 1, which here means a finding.
+            sys.exit(130)
+
+
+app = _Commands(
     help="Compile an HTTP API into the small set of tools that an AI agent can use well.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
+    commands=[
+        build.build,
+        *packages.COMMANDS,
+        review.diff,
+        review.check,
+        explain.explain,
+        evaluate.evaluate,
+        build.config_schema,
+    ],
 )
-app.command("build")(build.build)
-for name, command in packages.COMMANDS.items():
-    app.command(name, context_settings=packages.PASS_ON, add_help_option=False)(command)
-app.command("diff")(review.diff)
-app.command("check")(review.check)
-app.command("explain")(explain.explain)
-app.command("eval")(evaluate.evaluate)
-app.command("config-schema")(build.config_schema)
 
 
 def main() -> None:

@@ -3,39 +3,40 @@
 import importlib
 import importlib.util
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import Annotated
 
-import typer
+import click
 
 from toolc.diagnostics import Place, refuse
 
-PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
-Package = Annotated[
-    str, typer.Argument(metavar="PKG", help="A generated package's folder.")
-]
+_HELP = {
+    "call": "Call one tool, and print what a model would read.",
+    "schemas": "Print the tools' definitions for a provider.",
+    "serve": "Serve the tools over MCP.",
+}
 
 
-def call(context: typer.Context, package: Package) -> None:
-    """Call one tool, and print what a model would read."""
-    _run("call", package, context.args)
+def _passing_on(name: str) -> click.Command:
+    @click.command(
+        name,
+        help=_HELP[name],
+        add_help_option=False,
+        context_settings={"ignore_unknown_options": True},
+    )
+    @click.argument("package", metavar="PKG")
+    @click.argument("options", nargs=-1, type=click.UNPROCESSED)
+    def command(package: str, options: Sequence[str]) -> None:
+        _run(name, package, options)
+
+    return command
 
 
-def schemas(context: typer.Context, package: Package) -> None:
-    """Print the tools' definitions for a provider."""
-    _run("schemas", package, context.args)
+COMMANDS = [_passing_on(name) for name in _HELP]
 
 
-def serve(context: typer.Context, package: Package) -> None:
-    """Serve the tools over MCP."""
-    _run("serve", package, context.args)
-
-
-COMMANDS = {"call": call, "schemas": schemas, "serve": serve}
-
-
-def _run(command: str, package: str, options: list[str]) -> None:
+def _run(command: str, package: str, options: Sequence[str]) -> None:
     if package in ("--help", "-h"):
         from toolc.runtime.cli import parser
 
@@ -45,7 +46,7 @@ def _run(command: str, package: str, options: list[str]) -> None:
         parser("python -m NAME_tools").parse_args([command, "--help"])
     module = _imported(package)
     cli = importlib.import_module(f"{module.__name__}._runtime.cli")
-    raise typer.Exit(cli.main(module.Toolbox, [command, *options]))
+    sys.exit(cli.main(module.Toolbox, [command, *options]))
 
 
 def _imported(package: str) -> ModuleType:

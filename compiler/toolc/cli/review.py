@@ -1,26 +1,26 @@
 """`toolc diff` and `toolc check`."""
 
 import json
+import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-from typer import Argument, Option
+from click import UsageError, argument, command, option
 
 from toolc.cli.progress import progress
 from toolc.diagnostics import Diagnostic, by_code
 
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
+_JSON = option("--json", "as_json", is_flag=True, help="Print JSON.")
 _SHOWN_OF_A_KIND = 10
 
 
-def diff(
-    old: Annotated[Path, Argument(metavar="OLD_PKG")],
-    new: Annotated[Path, Argument(metavar="NEW_PKG")],
-    as_json: Json = False,
-) -> None:
+@command()
+@argument("old", metavar="OLD_PKG", type=Path)
+@argument("new", metavar="NEW_PKG", type=Path)
+@_JSON
+def diff(old: Path, new: Path, as_json: bool) -> None:
     """Show what changed for an agent. Exit 1 if a change breaks callers."""
     from toolc.review.comment import comment
     from toolc.review.diff import diff
@@ -28,46 +28,46 @@ def diff(
 
     found = diff(Snapshot.of_folder(old), Snapshot.of_folder(new))
     print(_json(asdict(found)) if as_json else comment(found))
-    raise typer.Exit(int(found.breaking))
+    sys.exit(int(found.breaking))
 
 
+@command()
+@argument("target", metavar="SPEC|PKG")
+@option(
+    "--traces", type=Path, multiple=True, help="Recorded calls to hold the spec to."
+)
+@option("--overlay", type=Path, multiple=True, help="An Overlay to apply first.")
+@option("--outside-refs", is_flag=True, help="As for build.")
+@option("--all", is_flag=True, help="Audit the deferred tools' wording too.")
+@_JSON
 def check(
-    target: Annotated[
-        str, Argument(metavar="SPEC|PKG", help="A spec, or a package's folder.")
-    ],
-    traces: Annotated[
-        list[Path] | None, Option(help="Recorded calls to hold the spec to.")
-    ] = None,
-    overlay: Annotated[
-        list[Path] | None, Option(help="An Overlay to apply first.")
-    ] = None,
-    outside_refs: Annotated[
-        bool, Option("--outside-refs", help="As for build.")
-    ] = False,
-    all: Annotated[
-        bool, Option("--all", help="Audit the deferred tools' wording too.")
-    ] = False,
-    as_json: Json = False,
+    target: str,
+    traces: Sequence[Path],
+    overlay: Sequence[Path],
+    outside_refs: bool,
+    all: bool,
+    as_json: bool,
 ) -> None:
-    """Check a spec against OpenAPI and traces, or audit a package. Exit 1 on a finding."""
+    """Check a spec, or audit a package.
+
+    A spec is held to OpenAPI and to --traces. Exit 1 on a finding.
+    """
     if Path(target).is_dir():
         if traces or overlay:
-            raise typer.BadParameter(
-                "--traces and --overlay go with a spec, not a package."
-            )
-        raise typer.Exit(_audit(Path(target), all, as_json))
+            raise UsageError("--traces and --overlay go with a spec, not a package.")
+        sys.exit(_audit(Path(target), all, as_json))
     from toolc.build import Inputs
     from toolc.review.spec_check import check_spec
 
-    inputs = Inputs(target, overlays=overlay or (), outside_refs=outside_refs)
+    inputs = Inputs(target, overlays=overlay, outside_refs=outside_refs)
     with progress() as report:
-        findings, skipped = check_spec(inputs, traces or (), report)
+        findings, skipped = check_spec(inputs, traces, report)
     if as_json:
         print(_json({"findings": _plain(findings), "skipped": _plain(skipped)}))
     else:
         _print_grouped([*findings, *skipped])
         print(f"Findings: {len(findings)}. Not judged: {len(skipped)}.")
-    raise typer.Exit(int(bool(findings)))
+    sys.exit(int(bool(findings)))
 
 
 def _audit(package: Path, all: bool, as_json: bool) -> int:

@@ -10,8 +10,6 @@ import tempfile
 from contextlib import chdir
 from pathlib import Path
 
-import typer
-
 from tests.support.data import ROOT
 from tests.support.packages import build_package
 from toolc import words
@@ -84,9 +82,7 @@ def main(options):
         )
         write_plain_package(package, Path("plain"))
         cases = ["--cases", str(EXAMPLE / "cases.yaml"), "--reveal"]
-        app = typer.Typer()
-        app.command()(evaluate)
-        app([str(package.path), "--compare", "plain", *cases, *options])
+        evaluate([str(package.path), "--compare", "plain", *cases, *options])
 
 
 if __name__ == "__main__":
