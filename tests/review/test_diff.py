@@ -114,6 +114,12 @@ def test_a_declared_binding_that_the_spec_breaks_stops_the_build(depot):
     assert (found.place.line, found.next_step) == (6, "Did you mean 'vias'?")
 
 
+def test_a_value_that_may_be_anything_still_takes_every_type():
+    old, new = {"description": "Anything."}, {"anyOf": [{}, {"type": "null"}]}
+    found = SchemaChanges({}, {}).between(old, new, "value")
+    assert not any(finding.breaking for finding in found)
+
+
 def test_a_change_inside_a_recursive_folded_argument_is_found():
     node = {"$ref": "#/$defs/Node"}
     tool = record(tree={"type": "string", "contentSchema": node})

@@ -1,13 +1,14 @@
 """How each operation goes on the wire, and which of its slots the model never sees."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from toolc.config.model import ArgumentConfig, ToolConfig
 from toolc.design.arguments.base64_fields import base64_paths
 from toolc.design.arguments.credentials import Credentials
 from toolc.design.descriptions import prose
+from toolc.design.names.locked import Names
 from toolc.facts.model import Api, Operation
 from toolc.facts.optional_bodies import can_omit_body
 from toolc.facts.paging import paging_slots
@@ -17,7 +18,7 @@ from toolc.facts.write import thing_made, thing_removed
 from toolc.openapi import media
 from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema
-from toolc.runtime.endpoint import Endpoint, Style
+from toolc.runtime.endpoint import Endpoint, Paging, Style
 from toolc.words import snake, split
 from toolc.workflows.mined.findings import Mined
 
@@ -52,7 +53,14 @@ class Wirer:
         self._reply_headers = ReplyHeaders(api)
         self._inject = {name.lower(): key for name, key in inject.items()}
 
-    def wire(self, op: Operation, config: ToolConfig, check_with: str | None) -> Wiring:
+    def wire(
+        self,
+        op: Operation,
+        config: ToolConfig,
+        check_with: str | None,
+        before: Names | None,
+    ) -> Wiring:
+        paging, driven = _paging(op, before)
         access = self.credentials.access(op)
         injected = dict(self._injected(op))
         writes = op.effect != "read"
@@ -78,7 +86,7 @@ class Wirer:
             shows=self._reply_headers.shown(op),
             gives_file=_gives_file(op),
             rows=op.rows,
-            paging=op.paging,
+            paging=paging,
             makes=thing_made(op),
             removes=thing_removed(op),
             idempotency_slot=str(keys[0]) if keys else None,
@@ -88,7 +96,7 @@ class Wirer:
         hidden = {
             *access.hidden,
             *injected,
-            *paging_slots(op),
+            *driven,
             *keys,
             *(p.slot for p in op.parameters if _is_managed(p)),
         }
@@ -111,6 +119,16 @@ class Wirer:
                 spans = seen or spans_segments(op, p, self._resource_names)
             if spans:
                 yield p.name
+
+
+def _paging(op: Operation, before: Names | None) -> tuple[Paging | None, set[Slot]]:
+    """Also the slots that toolc alone fills. An argument that callers know stays."""
+    slots = set(paging_slots(op))
+    is_asked_for = "config" in (op.facts.paging.source, op.facts.rows.source)
+    if op.paging is None or before is None or is_asked_for:
+        return op.paging, slots
+    known = {slot for slot in slots if (*slot, "") in before.arguments}
+    return replace(op.paging, by_hand=True) if known else op.paging, slots - known
 
 
 def _is_managed(parameter: Parameter) -> bool:

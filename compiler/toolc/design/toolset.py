@@ -40,8 +40,9 @@ def design(
     drafts = drafter.drafts(workflows)
     related = RelatedTools(drafts, named.stems)
     wirer = Wirer(api, config.inject, mined)
+    before = named.locked.operations
     wirings = {
-        key: wirer.wire(op, named.configs[key], related.witness(op))
+        key: wirer.wire(op, named.configs[key], related.witness(op), before.get(key))
         for key, op in api.operations.items()
     }
     wirings = with_changes(api, wirings, named.configs)

@@ -32,9 +32,7 @@ class SchemaChanges:
             )
         before, after = _branches(old, self._old), _branches(new, self._new)
         for kind, was in before.items():
-            now = after.get(kind) or (
-                after.get("number") if kind == "integer" else None
-            )
+            now = after.get(kind, after.get("number") if kind == "integer" else None)
             if now is None:
                 takes = prose.series(sorted(after) or ["nothing"], "or")
                 yield Finding(
