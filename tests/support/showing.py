@@ -3,7 +3,8 @@
 import asyncio
 
 from toolc.runtime.response import Response
-from toolc.runtime.results.render import Form, render
+from toolc.runtime.results.content import Form
+from toolc.runtime.results.render import render
 from toolc.runtime.results.shapes import ANY, Reply
 
 

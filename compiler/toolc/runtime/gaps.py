@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .endpoint import Endpoint, Style
-from .errors import ToolError
+from .errors import ToolError, invalid_arguments
 from .http.wire import Request
 from .values import leaves
 
@@ -68,10 +68,9 @@ def refuse_blank_arguments(
 
 
 def _empty_filter(name: str) -> ToolError:
-    return ToolError(
-        "invalid_arguments",
+    return invalid_arguments(
         f"`{name}` is empty, which the API could take for no `{name}` at all, so nothing"
-        " was sent. Give it a value, or leave it out if no limit is meant.",
+        " was sent. Give it a value, or leave it out if no limit is meant."
     )
 
 

@@ -17,7 +17,7 @@ PENDING = (
 
 
 class Sender:
-    """For a tool that reads. `rehearsal` has those that write."""
+    """For a tool that reads. `writes/runs.py` has those that write."""
 
     may_write = False
     rehearsing = False

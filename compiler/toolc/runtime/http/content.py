@@ -13,9 +13,9 @@ from urllib.parse import urlencode
 import httpx2
 
 from ..endpoint import FILE_NAME, Endpoint, names_file
-from ..errors import clip
+from ..errors import clip, invalid_arguments
 from ..values import DATA_URL, listed, put, to_json, to_text
-from .styles import BRACKETS, FORM, is_json, pairs, refusal
+from .styles import BRACKETS, FORM, is_json, pairs
 
 _MULTIPART, _BYTES = "multipart/form-data", "application/octet-stream"
 _CHARSET = re.compile(r";\s*charset\s*=\s*\"?([\w.:-]+)", re.IGNORECASE | re.ASCII)
@@ -61,7 +61,7 @@ def _in_charset(text: str, charset: str | None) -> bytes:
         return text.encode()
     except UnicodeEncodeError as problem:
         lacking = to_json(clip(text[problem.start : problem.end], 20))
-        raise refusal(
+        raise invalid_arguments(
             f"The API takes text in {charset or 'UTF-8'}, which has no {lacking}."
             " Write it another way."
         ) from None
@@ -95,7 +95,7 @@ def _upload(value: Any) -> tuple[str | None, str | bytes]:
     try:
         content = b64decode("".join(url["data"].split()), validate=True)
     except ValueError:
-        raise refusal(
+        raise invalid_arguments(
             "The base64 in the `data:` URL is cut off or mistyped. Give all of it."
         ) from None
     charset = _charset(url["parameters"])
@@ -168,7 +168,7 @@ def _named_files(
         given = next((v for k, v in body.items() if names_file(k)), None)
     names = [""] * len(files) if given is None else listed(given)
     if len(names) != len(files):
-        raise refusal(
+        raise invalid_arguments(
             f"`{name}` has {len(files)} files and {len(names)} file names. Give one name"
             " for each file."
         )

@@ -7,9 +7,11 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from ..endpoint import Endpoint
+from ..errors import invalid_arguments
+from ..values import at
 from .content import encoded
 from .paths import filling
-from .styles import FORM, SIMPLE, joined, pairs, refusal
+from .styles import FORM, SIMPLE, joined, pairs
 
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _COOKIE_SAFE = "!#$%&'()*+/:<=>?@[]^`{|},"
@@ -30,6 +32,11 @@ class Request:
     def values(self) -> list[Any]:
         places = (self.path, self.query, self.header, self.cookie)
         return [self.endpoint.key, *map(dict, places), self.body]
+
+    def at(self, slot: str) -> Any:
+        location, _, path = slot.partition(".")
+        values = getattr(self, location)
+        return at(values, path) if isinstance(values, dict) else None
 
     def filled(self, slots: Mapping[str, Any]) -> "Request":
         request = self
@@ -69,7 +76,9 @@ class Request:
             style = endpoint.styles.get(f"header.{name}", SIMPLE)
             text = joined(value, style, ",", None).strip()
             if not text.isprintable():
-                raise refusal(f"The header {name} cannot hold control characters.")
+                raise invalid_arguments(
+                    f"The header {name} cannot hold control characters."
+                )
             headers[name.lower()] = text
         if crumbs := "; ".join(self._crumbs()):
             headers["cookie"] = crumbs

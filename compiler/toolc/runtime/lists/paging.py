@@ -28,9 +28,7 @@ async def read_list(
         first = await walk.begin(index + wanted)
     except ToolError as error:
         # The list may have shrunk, and lost the page.
-        if not (
-            start.anchor and start.before and error.details.get("status") in REFUSALS
-        ):
+        if not (start.anchor and start.before and error.status in REFUSALS):
             raise
     else:
         if first.rows is None:

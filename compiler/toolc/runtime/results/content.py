@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ..marks import UNREAD
 from ..response import Response
 from ..secrets import Secrets, mask, reveal
-from ..values import at, leaves, put, to_text
+from ..values import at, leaves, map_leaves, put, to_text
 from .concise import condense, skim
 from .fields import Level, is_long_text, is_uuid, spelled, without_id
 from .headers import NOT_MODIFIED, answering_headers, without_body
@@ -280,14 +280,12 @@ def _in_records(
 
 def _add_name(key: str, names: Mapping[str, str], record: dict[str, Any]) -> Any:
     def name(it: Any) -> Any:
-        if isinstance(it, list):
-            return [name(child) for child in it]
         return names.get(it, it) if isinstance(it, str) else it
 
     target = without_id(key)
     if key not in record or (target != key and target in record):
         return record
-    return {**record, target: name(record[key])}
+    return {**record, target: map_leaves(record[key], name)}
 
 
 def _renamed(old: str, new: str, record: dict[str, Any]) -> dict[str, Any]:

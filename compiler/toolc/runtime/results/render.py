@@ -13,8 +13,6 @@ from .omissions import abridged
 from .picking import Picker, offset
 from .shapes import Reply, View
 
-__all__ = ["Form", "images", "render"]
-
 _CONCISE_TOKENS = 8_000
 _CONCISE_SHARE = 8 / 25
 _SAFE_SHARE = 0.9

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..endpoint import LOCATIONS
 from ..errors import first_sentence
 from ..http.wire import Request
 from ..response import Response
@@ -94,7 +95,7 @@ def _value(value: Any) -> str:
 def _sent(request: Request) -> dict[str, Any]:
     """By wire name, without what the host injects."""
     sent: dict[str, Any] = {}
-    for location in ("path", "query", "header", "cookie", "body"):
+    for location in LOCATIONS:
         values = getattr(request, location)
         if not isinstance(values, Mapping):
             values = {} if values is None else {location: values}

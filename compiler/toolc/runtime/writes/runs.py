@@ -154,7 +154,7 @@ class Performance(_Writer):
         except ToolError as error:
             # An API that keeps replies by key would give the same one again. Where it
             # may have the write and has not said so, the same key lets it tell.
-            status = error.details.get("status")
+            status = error.status
             unread = error.doubt and not before.doubt and (status or 0) < 400
             keeps_key = unread or ((error.doubt or before.doubt) and status in _PASSING)
             answers = before.answers + (not keeps_key)
