@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlencode
 
 from tests.support.sketch import NAMED, NUMBER, TEXT, call, many, record, sketch
 from toolc.runtime import Endpoint, Response, ToolError
-from toolc.runtime.http.wire import Request
+from toolc.runtime.http.request import Request
 from toolc.runtime.lists.paging import read_list
 
 PARTS = {

@@ -3,7 +3,7 @@
 import asyncio
 
 from toolc.runtime.response import Response
-from toolc.runtime.results.content import Form
+from toolc.runtime.results.reader import Form
 from toolc.runtime.results.render import render
 from toolc.runtime.results.shapes import ANY, Reply
 

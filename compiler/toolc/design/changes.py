@@ -12,8 +12,8 @@ from toolc.facts.model import Api, Operation
 from toolc.facts.switches import deletions, preview
 from toolc.facts.targets import RowRead, align, row_read
 from toolc.openapi.model import Slot
-from toolc.runtime.changes import Fields, Target
 from toolc.runtime.endpoint import Endpoint
+from toolc.runtime.writes.model import Fields, Target
 
 
 def with_changes(

@@ -10,7 +10,7 @@ from toolc.diagnostics import Diagnostic, InputError
 from toolc.evals.cover import Cover, Request, ToolCall, count_redundant
 from toolc.evals.manifest_api import manifest_api
 from toolc.runtime.response import Response
-from toolc.runtime.results.content import Form
+from toolc.runtime.results.reader import Form
 from toolc.runtime.results.render import render
 from toolc.runtime.results.shapes import ANY, Reply
 from toolc.runtime.tokens import estimate

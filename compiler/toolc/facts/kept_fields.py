@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from toolc.facts.targets import align
 from toolc.openapi.schema import Schema
-from toolc.runtime.changes import Fields
+from toolc.runtime.writes.model import Fields
 from toolc.words import plural, snake
 
 _DEEPEST = 5

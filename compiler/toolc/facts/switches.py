@@ -8,7 +8,7 @@ from typing import Any
 from toolc.facts.model import Api, Operation
 from toolc.facts.verbs import DELETING, MANNER
 from toolc.openapi.schema import Schema
-from toolc.runtime.changes import Preview
+from toolc.runtime.writes.model import Preview
 from toolc.words import snake, split, word_set
 
 _Place = tuple[str, Any]

@@ -11,7 +11,7 @@ from toolc.openapi.model import Parameter, Slot
 from toolc.review.conformance import Conformance
 from toolc.review.validity import SKIPPED
 from toolc.runtime.errors import ToolError
-from toolc.runtime.http.wire import Request
+from toolc.runtime.http.request import Request
 from toolc.runtime.tools.arguments import Checker
 
 # The requests are only judged, never sent.

@@ -14,10 +14,6 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .calls import Approval as Approval
     from .calls import Result as Result
-    from .changes import Fields as Fields
-    from .changes import Preview as Preview
-    from .changes import Target as Target
-    from .conditions import compare as compare
     from .context import Context as Context
     from .endpoint import Api as Api
     from .endpoint import Endpoint as Endpoint
@@ -32,6 +28,7 @@ if TYPE_CHECKING:
     from .results.shapes import ANY as ANY
     from .results.shapes import Reply as Reply
     from .results.shapes import Shape as Shape
+    from .steps.conditions import compare as compare
     from .toolbox import Toolbox as Toolbox
     from .tools.functions import tool as tool
     from .values import NULL as NULL
@@ -40,11 +37,14 @@ if TYPE_CHECKING:
     from .values import join as join
     from .values import shift as shift
     from .values import url_segment as url_segment
+    from .writes.model import Fields as Fields
+    from .writes.model import Preview as Preview
+    from .writes.model import Target as Target
 else:
     _EXPORTS = {
         "calls": ("Approval", "Result"),
-        "changes": ("Fields", "Preview", "Target"),
-        "conditions": ("compare",),
+        "writes.model": ("Fields", "Preview", "Target"),
+        "steps.conditions": ("compare",),
         "context": ("Context",),
         "endpoint": ("Api", "Endpoint", "Lookup", "Paging", "Scheme", "Style"),
         "errors": ("ToolError",),

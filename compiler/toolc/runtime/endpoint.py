@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
-from .changes import Fields, Preview, Target
+from .writes.model import Fields, Preview, Target
 
 Effect = Literal["read", "write", "destructive"]
 WriteKind = Literal["sets", "adds"]

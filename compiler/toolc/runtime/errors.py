@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
 
-from .marks import CLIPPED
+from .results.cut_marks import CLIPPED
 
 
 class ToolError(Exception):

@@ -20,12 +20,12 @@ from .http.auth import Credentials
 from .http.transport import Transport
 from .lists.listings import Directory, Listings
 from .providers import dialects, messages
-from .results.content import Form
 from .results.layout import Cutter, size
+from .results.reader import Form
 from .results.render import images, render
 from .secrets import Secrets, mask
 from .secrets.logs import guard_logs
-from .sender import Sender
+from .steps.sender import Sender
 from .tools.arguments import read_object
 from .tools.tool import Tool
 from .tools.toolset import Toolset

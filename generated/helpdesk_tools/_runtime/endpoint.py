@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
-from .changes import Fields, Preview, Target
+from .writes.model import Fields, Preview, Target
 
 Effect = Literal["read", "write", "destructive"]
 WriteKind = Literal["sets", "adds"]
@@ -13,6 +13,7 @@ WriteKind = Literal["sets", "adds"]
 Security = tuple[tuple[str, ...], ...]
 """Alternatives, each of the names of schemes that go together."""
 
+LOCATIONS = ("path", "query", "header", "cookie", "body")
 FILE_NAME = ";filename"
 """After the name of a body's file, the slot of that file's own name."""
 
@@ -114,6 +115,12 @@ class Paging:
     def parameter(self) -> str | None:
         """One that moves through the list, if any does."""
         return self.position or self.cursor or self.after
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """All that it names, the size included."""
+        own = self.page, self.offset, self.cursor, self.after, self.size
+        return tuple(dict.fromkeys(filter(None, own)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
 
-from .marks import CLIPPED
+from .results.cut_marks import CLIPPED
 
 
 class ToolError(Exception):
@@ -21,6 +21,11 @@ class ToolError(Exception):
         self.retryable = retryable
         """Whether the same call, unchanged, may work later."""
         self.details = details
+
+    @property
+    def status(self) -> int | None:
+        """That of the API's reply, if one came."""
+        return self.details.get("status")
 
     def as_data(self) -> dict[str, Any]:
         head = {"error": self.code, "message": self.message}
@@ -53,6 +58,10 @@ def _letters(word: str) -> str:
 def _nest(one: str, other: str) -> bool:
     short, long = sorted((one, other), key=len)
     return long.startswith(short) or long.endswith(short)
+
+
+def invalid_arguments(message: str, **details: Any) -> ToolError:
+    return ToolError("invalid_arguments", message, **details)
 
 
 def unsure_read(operations: Iterable[str]) -> ToolError:

@@ -3,7 +3,7 @@
 import json
 import marshal
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from hashlib import sha256
@@ -78,6 +78,32 @@ def leaves(value: Any) -> list[Any]:
     return [value]
 
 
+def map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy with everything changed that is neither a record nor a list."""
+    if isinstance(value, dict):
+        return {key: map_leaves(child, change) for key, child in value.items()}
+    if isinstance(value, list | tuple):
+        return [map_leaves(child, change) for child in value]
+    return change(value)
+
+
+def named_leaves(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+    """Each with the name of the nearest field that holds it."""
+    if isinstance(value, Mapping):
+        for key, child in value.items():
+            yield from named_leaves(child, str(key))
+    elif isinstance(value, list):
+        for child in value:
+            yield from named_leaves(child, name)
+    else:
+        yield name, value
+
+
+def candidate_records(data: dict[str, Any]) -> list[dict[str, Any]]:
+    """A reply and the records directly in it, since it may be an envelope."""
+    return [data, *(it for it in data.values() if isinstance(it, dict))]
+
+
 def pending_in(value: Any) -> list[Pending]:
     return [leaf for leaf in leaves(value) if isinstance(leaf, Pending)]
 
@@ -118,15 +144,9 @@ def _with_digits(value: Any) -> str:
 
 def with_decimals(value: Any, convert: Callable[[Exact], Any]) -> Any:
     """The value with each Exact converted, for code that knows only plain types."""
-
-    def converted(part: Any) -> Any:
-        if isinstance(part, dict):
-            return dict(zip(part, map(converted, part.values()), strict=True))
-        if isinstance(part, list | tuple):
-            return list(map(converted, part))
-        return convert(part) if isinstance(part, Exact) else part
-
-    return value if _is_builtin(value) else converted(value)
+    if _is_builtin(value):
+        return value
+    return map_leaves(value, lambda it: convert(it) if isinstance(it, Exact) else it)
 
 
 def to_text(value: Any) -> str:

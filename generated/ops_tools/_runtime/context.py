@@ -7,17 +7,17 @@ from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, Literal, TypedDict, Unpack
 
-from .conditions import Verdict, judge, length
 from .endpoint import Endpoint, Lookup
 from .errors import ToolError, clip
-from .gaps import refuse_empty_lists, refuse_missing
-from .http.wire import Request
+from .http.request import Request
 from .lists.listings import Listings
 from .lists.lookups import Resolver
 from .lists.paging import EVERY_ROW, judged, read_list
 from .response import Response, Row
 from .results.shapes import Reply, View
-from .sender import Sender
+from .steps.conditions import Verdict, judge, length
+from .steps.missing_values import refuse_empty_lists, refuse_missing
+from .steps.sender import Sender
 from .values import NULL, Pending, compact, listed, put, to_text
 from .writes.merging import EVERYTHING
 from .writes.switches import for_real

@@ -17,15 +17,15 @@ from .context import Context
 from .endpoint import Api
 from .errors import ToolError, clip
 from .http.auth import Credentials
-from .http.next_tools import at_fault
 from .http.transport import Transport
 from .lists.listings import Directory, Listings
 from .providers import dialects, messages
 from .results.layout import Cutter, size
-from .results.render import Form, images, render
+from .results.reader import Form
+from .results.render import images, render
 from .secrets import Secrets, mask
 from .secrets.logs import guard_logs
-from .sender import Sender
+from .steps.sender import Sender
 from .tools.arguments import read_object
 from .tools.tool import Tool
 from .tools.toolset import Toolset
@@ -190,7 +190,7 @@ class Toolbox:
             try:
                 return await self._execute(tool, arguments, call)
             except ToolError as error:
-                error.details["listed_by"] = at_fault(error, tool.sources(arguments))
+                error.details["listed_by"] = tool.listed_by(error, arguments)
                 raise
         if "query" in arguments:
             return _result(self._tools.search(arguments["query"]))

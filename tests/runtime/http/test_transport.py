@@ -41,7 +41,7 @@ def test_a_silent_server_meets_the_deadline(open_shop, server):
 
 
 def test_an_endless_body_is_cut(shop, server, monkeypatch):
-    monkeypatch.setattr("toolc.runtime.http.body.MOST_BYTES", 100_000)
+    monkeypatch.setattr("toolc.runtime.http.reply_body.MOST_BYTES", 100_000)
     server.on("GET /orders/1", Answer(itertools.repeat(b"a line\n" * 1000)))
     assert get(shop)["truncated"]
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from toolc.runtime import Endpoint, Style, ToolError
-from toolc.runtime.http.wire import Request
+from toolc.runtime.http.request import Request
 
 LIST, RECORD = ["blue", "black"], {"R": 100, "G": 200}
 FORM = "application/x-www-form-urlencoded"

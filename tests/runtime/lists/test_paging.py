@@ -11,7 +11,7 @@ from tests.support.paging_parts import verdict
 from tests.support.server import Answer, Server
 from tests.support.shop import call
 from toolc.runtime import Endpoint, Paging, Response, ToolError
-from toolc.runtime.http.wire import Request
+from toolc.runtime.http.request import Request
 from toolc.runtime.lists.cursors import Cursor, encode
 from toolc.runtime.lists.paging import read_list
 

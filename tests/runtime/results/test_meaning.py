@@ -7,8 +7,8 @@ import pytest
 from tests.support.reading import rows
 from tests.support.showing import rendered, shown
 from toolc.runtime.response import Response
-from toolc.runtime.results.fields import words
 from toolc.runtime.results.shapes import ANY, Reply, Shape
+from toolc.runtime.words import words
 
 NAMES_ONLY = Shape(row=("title", "drug.name"))
 

@@ -1,7 +1,7 @@
 import pytest
 
 from toolc.runtime import Endpoint, Response
-from toolc.runtime.http.wire import Request
+from toolc.runtime.http.request import Request
 from toolc.runtime.writes.ignored import ignored_values
 
 

@@ -8,8 +8,8 @@ import pytest
 from tests.support.server import RESET, Answer
 from tests.support.shop import write
 from tests.support.valkey import valkey
+from toolc.runtime.results.cleaning import clean
 from toolc.runtime.results.layout import Cutter
-from toolc.runtime.results.payload import clean
 from toolc.runtime.results.text import from_base64
 from toolc.runtime.secrets import mask
 from toolc.runtime.values import to_json

@@ -9,6 +9,7 @@ from toolc.design.arguments.base64_fields import is_base64
 from toolc.facts.paths import noun_of
 from toolc.facts.resources import OPAQUE
 from toolc.openapi.schema import Schema
+from toolc.runtime.results import choice
 from toolc.runtime.results import fields as rules
 from toolc.runtime.results.fields import Kind, Level, Role
 from toolc.words import singular, snake, split
@@ -70,12 +71,12 @@ class FieldRules:
         ]
         if not own:
             chosen.namesakes = self._namesakes(usage.nouns, chosen.drop)
-        opened, kinds = rules.is_wrapper(kinds_of(fields)), _undecided(fields, chosen)
+        opened, kinds = choice.is_wrapper(kinds_of(fields)), _undecided(fields, chosen)
         needed += self._addresses(fields, kinds, usage)
         for level in (Level.ROW, Level.ITEM):
             chosen.paths[level] = [
                 path
-                for name in dict.fromkeys([*own, *rules.choose(kinds, level), *needed])
+                for name in dict.fromkeys([*own, *choice.choose(kinds, level), *needed])
                 for path in self._paths(name, fields.get(name), opened, level)
             ]
         shown = {path.partition(".")[0] for path in chosen.paths[Level.ITEM]}
@@ -111,7 +112,7 @@ class FieldRules:
         # A picture is noise, except in an answer about pictures.
         pictures = {f"{it}_url" for it in usage.nouns.intersection(rules.PICTURES)}
         return [
-            *(rules.addresses(kinds) if is_loose else ()),
+            *(choice.addresses(kinds) if is_loose else ()),
             *(name for name in links if self._is_address(name, usage)),
             *(name for name in kinds if snake(name) in pictures),
         ]
@@ -170,9 +171,9 @@ class FieldRules:
         kinds, listed = kinds_of(inner), schema.items is not None
         # What has no read of its own can be seen nowhere else.
         only_here = listed or nouns.isdisjoint(self.resources)
-        if only_here and level is Level.ITEM and rules.says_more(name, kinds):
+        if only_here and level is Level.ITEM and choice.says_more(name, kinds):
             yield name
-        shown = rules.telling(kinds, listed)
+        shown = choice.telling(kinds, listed)
         if _all_opaque(self._required_of(nouns)):
             shown += [
                 it

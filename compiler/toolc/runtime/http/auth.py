@@ -15,8 +15,8 @@ from ..errors import ToolError
 from ..response import Response
 from ..secrets import is_secret
 from ..values import digest
+from .request import Request
 from .servers import Servers, allowing
-from .wire import Request
 
 if TYPE_CHECKING:
     import httpx2

@@ -17,14 +17,14 @@ from ..errors import ToolError
 from ..response import Response
 from ..secrets import MASK, hide, mask
 from .auth import Auth, Credentials
-from .body import receive
 from .failures import failure
 from .recording import role_of, traced
 from .redirects import follow
+from .reply_body import receive
+from .request import Request
 from .retries import retried
 from .servers import Servers, with_query
 from .verdicts import verdict
-from .wire import Request
 
 _NOTHING_SENT = (
     httpx2.ConnectError,

@@ -14,7 +14,7 @@ from ..secrets import mask
 from ..values import count, leaves, to_json
 from .complaints import SPEAKS_FOR_ITSELF, explains, words_of
 from .failures import SUCCESS_FLAGS, answer_of, denies_success, refusal, stated_class
-from .wire import Request
+from .request import Request
 
 _NOT_TAKEN_UP = (501, 505, 511)
 """The server errors that say that nothing was tried."""

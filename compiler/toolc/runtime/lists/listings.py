@@ -9,8 +9,8 @@ from typing import Any
 
 from ..endpoint import Endpoint, Lookup
 from ..errors import ToolError, invalid_arguments
-from ..http.wire import PLACEHOLDER, Request
-from ..sender import Sender
+from ..http.request import PLACEHOLDER, Request
+from ..steps.sender import Sender
 from ..values import at, candidate_records, digest, to_text
 from .paging import EVERY_ROW, read_list
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from ..endpoint import Lookup
 from ..errors import ToolError, clip, nearest
-from ..http.wire import Request
+from ..http.request import Request
 from ..results.fields import is_uuid
-from ..sender import Sender
+from ..steps.sender import Sender
 from ..values import Pending, pending_in, to_json, to_text
 from .listings import MANY_ROWS, Entry, Listing, Listings, read_by_id
 from .paging import EVERY_ROW

@@ -6,8 +6,8 @@ from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from ..endpoint import Paging
+from ..http.request import Request
 from ..http.servers import origin, stays
-from ..http.wire import Request
 from ..values import at, to_text
 from . import names
 from .page import Page

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from ..results.fields import spelled, words
+from ..words import snake, words
 
 HEADER = "header:"
 """Starts the path of something that a reply says in a header."""
@@ -87,7 +87,7 @@ def plain(name: str) -> str:
 @lru_cache(maxsize=1 << 10)
 def plain_header(name: str) -> str:
     """Without a vendor's prefix: `X-WP-Total` and `Pagination-Total` are `total`."""
-    parts = spelled(name).removeprefix("x_").split("_")
+    parts = snake(name).removeprefix("x_").split("_")
     if parts[1:] and parts[0] not in PAGING_WORDS and not _ELSEWHERE.match(parts[0]):
         del parts[0]
     return "".join(parts).removeprefix("pagination").removeprefix("paging") or "paging"

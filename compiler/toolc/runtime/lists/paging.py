@@ -5,7 +5,7 @@ from functools import partial
 
 from ..endpoint import Paging
 from ..errors import ToolError
-from ..http.wire import Request
+from ..http.request import Request
 from ..response import Response
 from ..values import put
 from .cursors import Cursor, decode, encode

@@ -6,9 +6,10 @@ from typing import Any
 
 from ..endpoint import Paging
 from ..errors import ToolError, clip
-from ..http.wire import Request
+from ..http.request import Request
 from ..response import Response
-from ..results.payload import find_rows, with_included
+from ..results.cleaning import with_included
+from ..results.envelopes import find_rows
 from ..values import at
 from .cursors import Cursor
 from .moves import Move, Mover

@@ -8,7 +8,7 @@ from typing import Any
 from ..values import leaves
 from .concise import columns_of, records_in
 from .fields import Role, role, value_kind, without_id
-from .payload import is_api_link
+from .links import is_api_link
 
 _MOST_OF_A_RECORD = 2
 """More fields of one nested record go by `name.*`."""

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Shape:
-    """Fields by dotted path. Any that it does not name are judged by `fields.choose`."""
+    """Fields by dotted path. Any that it does not name are judged by `choice.choose`."""
 
     row: tuple[str, ...] = ()
     """Shown in a list and alone. A record of which only the name is kept becomes it,

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from ..results.fields import spelled
+from ..words import snake
 from .names import Suspicion, describes, names_code, suspicion
 
 _NONE, _IF_OPAQUE, _SURE = Suspicion
@@ -32,7 +32,7 @@ def is_suspect(key: str) -> bool:
 
 @lru_cache(maxsize=8192)
 def is_identifier(key: str) -> bool:
-    return bool(_IDENTIFIER.search(spelled(key)))
+    return bool(_IDENTIFIER.search(snake(key)))
 
 
 def is_code(key: str, value: Any) -> bool:
@@ -56,7 +56,7 @@ def level_of(
         return max(
             (suspicion(it) for it in names if isinstance(it, str)), default=_NONE
         )
-    if _ASSET_NAME.fullmatch(spelled(key)) and isinstance(value, str):
+    if _ASSET_NAME.fullmatch(snake(key)) and isinstance(value, str):
         if _ASSET.fullmatch(value):
             return _NONE
         if not _BESIDE_A_WORD.isdisjoint(record):

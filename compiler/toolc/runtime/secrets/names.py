@@ -4,7 +4,7 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
-from ..results.fields import spelled
+from ..words import snake
 
 MASK = "[masked]"
 
@@ -58,7 +58,7 @@ class Suspicion(IntEnum):
 
 @lru_cache(maxsize=8192)
 def suspicion(name: str) -> Suspicion:
-    words = spelled(name[-100:])
+    words = snake(name[-100:])
     if _DESCRIBING.match(words):
         return Suspicion.NONE
     if found := _by_ending(words):
@@ -91,21 +91,21 @@ def _by_ending(words: str) -> Suspicion:
 def is_secret(name: str) -> bool:
     """Whether a field, parameter or header of this name may be taken for a secret."""
     return suspicion(name) is Suspicion.SURE or bool(
-        suspicion(name) and _by_ending(spelled(name))
+        suspicion(name) and _by_ending(snake(name))
     )
 
 
 @lru_cache(maxsize=8192)
 def names_code(name: str) -> bool:
     """Whether digits under this name would be a password or a PIN."""
-    words = spelled(name)
+    words = snake(name)
     return bool(_CODE.search(words)) and not _DESCRIBING.match(words)
 
 
 @lru_cache(maxsize=8192)
 def describes(name: str) -> bool:
     """Whether a field of this name would tell about a secret, and not hold it."""
-    return bool(_ABOUT.search(spelled(name)))
+    return bool(_ABOUT.search(snake(name)))
 
 
 def holds_secret(level: Suspicion, text: str) -> bool:

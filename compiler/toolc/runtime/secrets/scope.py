@@ -9,15 +9,15 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..endpoint import LOCATIONS, Api
-from ..results.fields import spelled
 from ..values import leaves, named_leaves
+from ..words import snake
 from .known import Kind, Known
 from .marks import at_places, hide, is_among
 from .names import MASK, Suspicion, holds_secret, is_opaque, suspicion
 from .settings import assigned
 
 if TYPE_CHECKING:
-    from ..http.wire import Request
+    from ..http.request import Request
 
 _MOST_LEARNED = {Kind.SENT: 200, Kind.INJECTED: 200, Kind.RECEIVED: 30}
 """Each is searched for in every text. The rest are still hidden where they stand."""
@@ -184,7 +184,7 @@ class Secrets:
 
 def stem(name: str) -> str:
     """The same for `X-Tenant-Id`, `tenantId` and `tenant`."""
-    return spelled(name).removeprefix("x_").removesuffix("_id")
+    return snake(name).removeprefix("x_").removesuffix("_id")
 
 
 def _places(paths: Iterable[str]) -> frozenset[str]:

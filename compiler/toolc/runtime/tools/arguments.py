@@ -8,7 +8,7 @@ from ..errors import clip, invalid_arguments, nearest
 from ..lists.names import OFFSET, PAGE, SIZE, plain
 from ..secrets import mask
 from ..values import to_json
-from .readings import (
+from .coercion import (
     Schema,
     branch_for,
     lenient,

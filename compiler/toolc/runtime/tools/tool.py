@@ -7,12 +7,12 @@ from typing import Any
 from ..context import Context
 from ..endpoint import Effect, WriteKind
 from ..errors import ToolError, clip, invalid_arguments
-from ..gaps import refuse_blank_arguments
 from ..response import Response
-from ..results.fields import spelled
 from ..results.shapes import ANY, Reply
 from ..secrets import Secrets
+from ..steps.missing_values import refuse_blank_arguments
 from ..values import to_json
+from ..words import snake
 from ..writes.merging import EVERYTHING
 from .arguments import Checker
 from .catalog import Definition
@@ -68,7 +68,7 @@ class Tool:
     def listed_by(self, error: ToolError, arguments: Iterable[str]) -> dict[str, str]:
         """For each argument that the API may have refused, the tool that gives it."""
         if error.code in ("api_error", "bad_request", "rejected"):
-            said = spelled(error.message.removeprefix(error.details.get("step", "")))
+            said = snake(error.message.removeprefix(error.details.get("step", "")))
             arguments = (name for name in arguments if f"_{name}_" in f"_{said}_")
         elif error.code != "not_found":
             return {}

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..errors import clip
 from ..http.failures import SUCCESS_FLAGS
-from ..http.wire import Request
+from ..http.request import Request
 from ..response import Response
 from ..results.fields import without_id
 from ..secrets import mask

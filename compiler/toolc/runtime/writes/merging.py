@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..changes import Fields
 from ..secrets import is_hidden, is_secret
 from ..values import at, candidate_records
+from .model import Fields
 
 EVERYTHING = "*"
 """In `clear_fields`: all that is given no value."""

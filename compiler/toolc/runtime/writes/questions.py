@@ -10,11 +10,11 @@ from typing import Any
 
 from ..endpoint import LOCATIONS
 from ..errors import first_sentence
-from ..http.wire import Request
+from ..http.request import Request
 from ..response import Response
+from ..results.cleaning import clean
 from ..results.concise import condense
 from ..results.fields import Level, has_title, name_field
-from ..results.payload import clean
 from ..results.text import from_base64
 from ..secrets import is_hidden, mask
 from ..tools.tool import Tool

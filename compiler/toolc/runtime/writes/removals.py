@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from ..http.wire import Request
+from ..http.request import Request
 from ..response import Response
 from ..values import digest, leaves, listed, to_text
 

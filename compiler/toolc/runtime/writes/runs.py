@@ -5,11 +5,11 @@ from typing import Any
 
 from ..calls import Invocation
 from ..errors import ToolError
+from ..http.request import Request
 from ..http.transport import Transport
-from ..http.wire import Request
 from ..response import EACH_ROW, Response
 from ..secrets import MASK, mask
-from ..sender import Sender
+from ..steps.sender import Sender
 from ..tools.tool import Tool
 from ..values import Pending, digest, pending_in, to_json
 from .attempts import Attempt

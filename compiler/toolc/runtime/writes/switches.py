@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import ToolError
-from ..http.wire import Request
-from ..results.payload import clean
+from ..http.request import Request
+from ..results.cleaning import clean
 from ..secrets import mask
-from ..sender import Sender
+from ..steps.sender import Sender
 from ..values import Pending, named_leaves, pending_in, put, to_text
 from .updates import as_sent
 

@@ -1,9 +1,9 @@
 """Reads the row that a write is about."""
 
 from ..errors import ToolError
-from ..http.wire import PLACEHOLDER, Request
+from ..http.request import PLACEHOLDER, Request
 from ..response import Response
-from ..sender import Sender
+from ..steps.sender import Sender
 from ..values import Pending, pending_in
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..errors import ToolError, invalid_arguments
-from ..http.wire import Request
+from ..http.request import Request
 from ..response import Response
-from ..sender import Sender
+from ..steps.sender import Sender
 from ..values import Pending, at, leaves, to_json, to_text
 from .merging import EVERYTHING, UNKNOWN, Merge, leaves_out, recognized
 from .targets import read_target

@@ -50,6 +50,11 @@ def words_of(response: Response, longest: int = 2000) -> str:
     return clip(text, longest).rstrip(".")
 
 
+def explains(data: dict[str, Any]) -> bool:
+    """Whether a body has a message, a code or an error."""
+    return any(data[key] for key in data if SPEAKS_FOR_ITSELF.fullmatch(key))
+
+
 def _in_headers(response: Response) -> list[str]:
     """Such as OAuth's `error="insufficient_scope"`, which no body need repeat."""
     return [

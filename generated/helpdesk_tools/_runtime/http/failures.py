@@ -7,9 +7,10 @@ from typing import Any
 from ..errors import ToolError, clip
 from ..response import Response
 from ..secrets import mask
-from .complaints import SPEAKS_FOR_ITSELF, words_of
+from .complaints import explains, words_of
 from .waits import retry_after
 
+SUCCESS_FLAGS = ("ok", "success", "succeeded")
 _FIX = "If it names a value, correct that before you call again."
 _SAMPLE = 200
 _ABOUT_THE_CALL = re.compile(
@@ -134,8 +135,7 @@ def denies_success(data: Any) -> bool:
     if has_null or all(map(_ABOUT_THE_CALL.fullmatch, data)):
         failed = stated_class(data) in ("4", "5") and bool({"msg", "message"} & {*data})
         denied |= failed or (has_null and bool(data.get("errors")))
-    explained = any(data[key] for key in data if SPEAKS_FOR_ITSELF.fullmatch(key))
-    return denied and (explained or data.keys() <= {"ok", "success", "status"})
+    return denied and (explains(data) or data.keys() <= {"ok", "success", "status"})
 
 
 def stated_class(data: dict[str, Any]) -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..calls import Invocation
 from ..response import Response
-from .wire import Request
+from .request import Request
 
 
 def role_of(request: Request, call: Invocation) -> str | None:

@@ -12,9 +12,9 @@ from ..errors import ToolError, clip
 from ..response import Response
 from ..secrets import mask
 from ..values import count, leaves, to_json
-from .complaints import SPEAKS_FOR_ITSELF, words_of
-from .failures import answer_of, denies_success, refusal, stated_class
-from .wire import Request
+from .complaints import SPEAKS_FOR_ITSELF, explains, words_of
+from .failures import SUCCESS_FLAGS, answer_of, denies_success, refusal, stated_class
+from .request import Request
 
 _NOT_TAKEN_UP = (501, 505, 511)
 """The server errors that say that nothing was tried."""
@@ -26,7 +26,6 @@ _PAGE = re.compile(
     r"(?i)\s*<(!doctype html|!--|(html|head|body|meta|script|form|div|br|h1|p)\b)"
 )
 _PASSWORD_FIELD = re.compile(r"(?i)type=[\"']?password")
-_FLAGS = ("ok", "success", "succeeded")
 _STATES = ("status", "result", "stat")
 _DONE = ("200", "201", "204", "created", "ok", "success", "true")
 _FAILED = {"error", "fail", "failed", "failure", "false"}
@@ -125,8 +124,8 @@ def _denies(data: Any, *, is_echo: bool) -> bool:
     if not isinstance(data, dict):
         return False
     said = {key.lower(): value for key, value in data.items()}
-    flags = [str(said[key]).lower() for key in _FLAGS if key in said]
-    explained = any(data[key] for key in data if SPEAKS_FOR_ITSELF.fullmatch(key))
+    flags = [str(said[key]).lower() for key in SUCCESS_FLAGS if key in said]
+    explained = explains(data)
     if is_echo and not explained:
         return False
     if denies_success(data) or "true" in flags:

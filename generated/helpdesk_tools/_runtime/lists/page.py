@@ -11,9 +11,9 @@ import httpx2
 
 from ..endpoint import Paging
 from ..response import Response
-from ..results.fields import spelled
-from ..results.payload import envelope_fields, without_paging
+from ..results.envelopes import envelope_fields, without_paging
 from ..values import at
+from ..words import snake
 from . import names
 from .names import HEADER
 
@@ -161,7 +161,7 @@ class Page:
             return "next" in self._links
         if name in names.TOTAL + names.MAYBE_TOTAL:
             return self._is_more_than_here(_number(value))
-        said = spelled(path.rpartition(".")[2]).split("_")
+        said = snake(path.rpartition(".")[2]).split("_")
         if path.startswith(HEADER):
             return name == "range" or not names.MOVING_WORDS.isdisjoint(said)
         is_known = name in names.SIZE + names.OFFSET + names.MAYBE_TOKEN + names.MORE

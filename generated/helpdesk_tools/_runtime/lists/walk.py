@@ -6,9 +6,10 @@ from typing import Any
 
 from ..endpoint import Paging
 from ..errors import ToolError, clip
-from ..http.wire import Request
+from ..http.request import Request
 from ..response import Response
-from ..results.payload import find_rows, with_included
+from ..results.cleaning import with_included
+from ..results.envelopes import find_rows
 from ..values import at
 from .cursors import Cursor
 from .moves import Move, Mover
@@ -93,7 +94,7 @@ class Walk:
                 self._read(self.next, await self._page(self.next))
             except ToolError as error:
                 self.obstacle = f"The next page failed: {clip(error.message)}"
-                if error.details.get("status") in REFUSALS:
+                if error.status in REFUSALS:
                     self.next = None
                 else:
                     self.failure = error
@@ -133,7 +134,7 @@ class Walk:
             zero = await self._page(earlier)
             rows_before = zero.rows
         except ToolError as error:
-            rows_before = [] if error.details.get("status") in REFUSALS else None
+            rows_before = [] if error.status in REFUSALS else None
         if rows_before is None:
             self.gap = "Page 0 could not be read, so any rows on it are missing."
         return (
@@ -171,6 +172,6 @@ def _has_array(data: Any, path: str) -> bool:
 
 def _refuses_size(error: ToolError, move: Move, paging: Paging) -> bool:
     """The server has a largest size that the spec does not give."""
-    is_ours = paging.size in move.values and error.details.get("status") in (400, 422)
+    is_ours = paging.size in move.values and error.status in (400, 422)
     said = plain(error.message + str(error.details))
     return is_ours and any(it in said for it in (plain(paging.size or ""), "pagesize"))

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ..marks import cut
+from ..words import snake
+from . import choice
 from . import fields as rules
+from .cut_marks import cut
 from .fields import Kind, Level, Role
 from .qualifiers import qualifier, surprises
 
@@ -147,12 +149,12 @@ def _plan(
         inner = Level.ROW if level is Level.ITEM and not is_many else Level.INSIDE_ROW
         each = _plan(entries, inner, (), ()) if entries else None
         return _Plan(dict.fromkeys([*keys, *undecided], each))
-    keys += rules.choose(undecided, level)
-    stand_ins = rules.stand_ins(kinds, outermost)
+    keys += choice.choose(undecided, level)
+    stand_ins = choice.stand_ins(kinds, outermost)
     keys += [key for key in stand_ins if key in undecided and key not in keys]
     if rules.has_title(kinds):
         keys = [k for k in keys if f"{k}.*" in keep or not _is_picture(columns[k])]
-    opened = outermost and rules.is_wrapper(kinds)
+    opened = outermost and choice.is_wrapper(kinds)
     fields: dict[str, _Plan | None] = {}
     stamps = {key for key in keys if rules.is_bookkeeping(key, kinds[key])}
     for key in keys:
@@ -187,7 +189,7 @@ def _mention(
     settled, blanked = {*keys, *drop}, rules.is_blanked(columns)
     added = [
         key
-        for key, name in zip(columns, map(rules.spelled, columns), strict=True)
+        for key, name in zip(columns, map(snake, columns), strict=True)
         if key not in settled
         and not (blanked and kinds[key] == "flag")
         and (surprises(name, columns[key]) or (measured and qualifier(name) == "unit"))
@@ -213,7 +215,7 @@ def _nested(
     entity = rules.record_kind(kinds) == "entity" and rules.name_field(plain)
     listed = isinstance(cells[0], list)
     in_item = level is Level.ITEM and (listed or unshaped)
-    in_full = in_item and rules.says_more(key, kinds)
+    in_full = in_item and choice.says_more(key, kinds)
     if _heads(wanted, kinds):
         if key not in keep:
             return _mention(records, Level.INSIDE_ROW, wanted, below(drop, key))
@@ -230,7 +232,7 @@ def _nested(
                 or (kinds[name] != "uuid" and isinstance(records[0].get(name), str))
             )
         ]
-        told = [*rules.telling(kinds, listed), *handle[:1]]
+        told = [*choice.telling(kinds, listed), *handle[:1]]
         return _mention(records, level, told, below(drop, key))
     if level is not Level.ITEM:
         level = Level.ROW if opened else Level.INSIDE_ROW

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..marks import SKIPPED, cut
 from ..tokens import estimate
 from ..values import to_json
 from .concise import columns_of
+from .cut_marks import SKIPPED, cut
 
 _SHORTEST_TABLE = 4
 _LONGEST_SAMPLE = 400_000

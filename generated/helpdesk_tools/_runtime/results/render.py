@@ -6,14 +6,12 @@ from typing import Any
 
 from ..calls import Image
 from ..secrets import mask
-from .content import Content, Form, Names, Reader
-from .fields import words
+from ..words import words
 from .layout import Cut, Cutter, fits, most, shares, size, table, tabulate
 from .omissions import abridged
 from .picking import Picker, offset
+from .reader import Content, Form, Names, Reader
 from .shapes import Reply, View
-
-__all__ = ["Form", "images", "render"]
 
 _CONCISE_TOKENS = 8_000
 _CONCISE_SHARE = 8 / 25

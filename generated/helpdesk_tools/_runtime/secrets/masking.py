@@ -5,6 +5,7 @@ from base64 import b64decode
 from collections.abc import Sequence
 from typing import Any
 
+from ..values import map_leaves
 from .fields import is_code, is_identifier, is_suspect, level_of, secret_columns
 from .known import Kind, Known
 from .marks import Hidden, Revealed, is_among
@@ -171,9 +172,9 @@ class _Masker:
         """The value as the user's config has it shown, if that speaks of it."""
         secrets = self._secrets
         if is_among(secrets.masked, parent, key):
-            return (_each_leaf(value, lambda it: it if it in (None, "") else MASK),)
+            return (map_leaves(value, lambda it: it if it in (None, "") else MASK),)
         if is_among(secrets.unmasked, parent, key):
-            return (_each_leaf(value, self._unmasked),)
+            return (map_leaves(value, self._unmasked),)
         injected = secrets.injected.get(stem(key)) if key != "id" else None
         is_echo = isinstance(value, str | int) and injected == str(value)
         return (MASK,) if is_echo else None
@@ -182,11 +183,3 @@ class _Masker:
         if isinstance(value, str):
             return self._without(str(value), self._credentials)
         return value
-
-
-def _each_leaf(value: Any, change: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _each_leaf(child, change) for key, child in value.items()}
-    if isinstance(value, list):
-        return [_each_leaf(child, change) for child in value]
-    return change(value)

@@ -8,21 +8,20 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ..endpoint import Api
-from ..results.fields import spelled
-from ..values import leaves
+from ..endpoint import LOCATIONS, Api
+from ..values import leaves, named_leaves
+from ..words import snake
 from .known import Kind, Known
 from .marks import at_places, hide, is_among
 from .names import MASK, Suspicion, holds_secret, is_opaque, suspicion
 from .settings import assigned
 
 if TYPE_CHECKING:
-    from ..http.wire import Request
+    from ..http.request import Request
 
 _MOST_LEARNED = {Kind.SENT: 200, Kind.INJECTED: 200, Kind.RECEIVED: 30}
 """Each is searched for in every text. The rest are still hidden where they stand."""
 _SCHEME = re.compile(r"(?i)(basic|bearer|token) ")
-_LOCATIONS = ("path", "query", "header", "cookie", "body")
 _NO_API = Api("", None)
 
 running: ContextVar["Secrets | None"] = ContextVar("secrets", default=None)
@@ -96,7 +95,7 @@ class Secrets:
         """A tool's arguments with their secrets hidden. `entry` is from the manifest."""
         operations = entry.get("steps", ())
         wire = {place for key in operations for place in self._enter(key)}
-        places = {it for it in wire if it.partition(".")[0] not in _LOCATIONS}
+        places = {it for it in wire if it.partition(".")[0] not in LOCATIONS}
         places |= {f"arguments.{n}" for n, it in schemas.items() if _is_marked(it)}
         slots = entry.get("arguments", {})
         for name, slot in slots.items():
@@ -119,7 +118,7 @@ class Secrets:
             return request
         hidden = {
             where: self._marked(getattr(request, where), places, where, Kind.SENT)
-            for where in _LOCATIONS
+            for where in LOCATIONS
         }
         return replace(request, **hidden)
 
@@ -145,21 +144,17 @@ class Secrets:
         spared = name in self._unmasked_names or name in self.ordinary
         return Suspicion.NONE if spared else suspicion(name)
 
-    def notice(self, sent: Any, key: str = "") -> None:
+    def notice(self, sent: Any) -> None:
         """Servers repeat what they were sent, and not always under its name."""
-        if isinstance(sent, Mapping):
-            for name, child in sent.items():
-                self.notice(child, str(name))
-        elif isinstance(sent, list):
-            for child in sent:
-                self.notice(child, key)
-        elif isinstance(sent, str):
-            if suspicion(key) and holds_secret(self.level(key), sent):
-                self._learn(sent, Kind.SENT)
-            elif sent.startswith(("<", "{")):
-                for start, end, shown in assigned(sent, self.level, lambda it: it):
+        for name, text in named_leaves(sent):
+            if not isinstance(text, str):
+                continue
+            if suspicion(name) and holds_secret(self.level(name), text):
+                self._learn(text, Kind.SENT)
+            elif text.startswith(("<", "{")):
+                for start, end, shown in assigned(text, self.level, lambda it: it):
                     if shown == MASK:
-                        self._learn(sent[start:end], Kind.SENT)
+                        self._learn(text[start:end], Kind.SENT)
 
     def _read_text_for(self, places: Iterable[str]) -> None:
         """In XML, or in JSON that was cut off, only the name tells."""
@@ -189,7 +184,7 @@ class Secrets:
 
 def stem(name: str) -> str:
     """The same for `X-Tenant-Id`, `tenantId` and `tenant`."""
-    return spelled(name).removeprefix("x_").removesuffix("_id")
+    return snake(name).removeprefix("x_").removesuffix("_id")
 
 
 def _places(paths: Iterable[str]) -> frozenset[str]:

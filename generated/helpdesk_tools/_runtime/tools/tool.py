@@ -1,17 +1,18 @@
 """One tool, ready to be called: its definition, its checker and its function."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from ..context import Context
 from ..endpoint import Effect, WriteKind
-from ..errors import ToolError, clip
-from ..gaps import refuse_blank_arguments
+from ..errors import ToolError, clip, invalid_arguments
 from ..response import Response
 from ..results.shapes import ANY, Reply
 from ..secrets import Secrets
+from ..steps.missing_values import refuse_blank_arguments
 from ..values import to_json
+from ..words import snake
 from ..writes.merging import EVERYTHING
 from .arguments import Checker
 from .catalog import Definition
@@ -64,8 +65,13 @@ class Tool:
             return Reply(ANY.one(value))
         return Reply(None, value if isinstance(value, dict) else {"result": value})
 
-    def sources(self, arguments: Mapping[str, Any]) -> dict[str, str]:
-        """The tool that gives each of these arguments, where one is known."""
+    def listed_by(self, error: ToolError, arguments: Iterable[str]) -> dict[str, str]:
+        """For each argument that the API may have refused, the tool that gives it."""
+        if error.code in ("api_error", "bad_request", "rejected"):
+            said = snake(error.message.removeprefix(error.details.get("step", "")))
+            arguments = (name for name in arguments if f"_{name}_" in f"_{said}_")
+        elif error.code != "not_found":
+            return {}
         found = ((name, self.arguments[name].get("x-source")) for name in arguments)
         return {name: source for name, source in found if source}
 
@@ -102,10 +108,9 @@ class Tool:
             known = name in wire.values() or None in wire.values()
             if not (name and known) or (name in taken and not dot):
                 free = ", ".join(n for n in wire.values() if n and n not in taken)
-                raise ToolError(
-                    "invalid_arguments",
+                raise invalid_arguments(
                     f"`clear_fields` cannot hold {clip(to_json(path), 60)}: it takes"
-                    f" fields of the body that are given no value ({clip(free)}).",
+                    f" fields of the body that are given no value ({clip(free)})."
                 )
             found.append(name + dot + rest)
         unsaid = [name for name in needed if wire[name] not in found]
@@ -114,11 +119,10 @@ class Tool:
             return found + [wire[name] for name in unsaid]
         # Specs often mark a PATCH's fields required only because the entity's are.
         if unsaid and not self.entry["operation"].startswith("PATCH "):
-            raise ToolError(
-                "invalid_arguments",
+            raise invalid_arguments(
                 f"The API needs {', '.join(f'`{name}`' for name in unsaid)}. Give each"
                 " its value, or name it in `clear_fields` to set it to null. Nothing"
-                " was sent.",
+                " was sent."
             )
         return found
 

@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 from ..calls import Approval, Policy, settled
 from ..errors import ToolError
-from ..http.wire import Request
+from ..http.request import Request
 from ..response import Response
 from ..secrets import mask
-from ..sender import Sender
+from ..steps.sender import Sender
 from ..tools.tool import Tool
 from ..values import compact, digest, pending_in
 from .questions import Stakes, in_words, quoted

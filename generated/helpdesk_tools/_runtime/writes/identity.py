@@ -11,7 +11,7 @@ from ..calls import Invocation
 from ..decimals import decimal_of
 from ..http.transport import Transport
 from ..tools.tool import Tool
-from ..values import digest, to_json
+from ..values import digest, map_leaves, to_json
 
 _ROUNDS = 20_000
 
@@ -86,16 +86,12 @@ def _by_slot(tool: Tool, subject: Mapping[str, Any]) -> list[str]:
             value = sorted(slots.get(path, {}).get("name") or path for path in value)
         # A model that must give every argument gives an empty list for none.
         if value or name != "clear_fields":
-            placed.append(digest(place, _canonical(value)))
+            placed.append(digest(place, map_leaves(value, _canonical)))
     return sorted(placed)
 
 
 def _canonical(value: Any) -> Any:
     """With one spelling for a number: 5, 5.0 and 5.00 are the same amount."""
-    if isinstance(value, dict):
-        return {key: _canonical(child) for key, child in value.items()}
-    if isinstance(value, list):
-        return list(map(_canonical, value))
     if isinstance(value, bool) or not isinstance(value, int | float):
         return value
     sign, digits, exponent = decimal_of(value).as_tuple()

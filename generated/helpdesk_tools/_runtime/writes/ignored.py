@@ -4,15 +4,15 @@ import re
 from typing import Any
 
 from ..errors import clip
-from ..http.wire import Request
+from ..http.failures import SUCCESS_FLAGS
+from ..http.request import Request
 from ..response import Response
+from ..results.fields import without_id
 from ..secrets import mask
-from ..values import leaves, to_json, to_text
+from ..values import candidate_records, leaves, to_json, to_text
 
 _WORD = re.compile(r"[A-Za-z_-]{1,30}")
-_ID_SUFFIX = re.compile(r"(_id|Id)(?=s?$)")
 _ID_KEY = re.compile(r"(?i)(id|number)$")
-_VERDICTS = ("ok", "success", "succeeded", "accepted")
 _STATES = ("state", "status")
 
 
@@ -27,7 +27,7 @@ def ignored_values(request: Request, response: Response) -> dict[str, str]:
     for name, value in sent.items():
         if value in (None, "", [], {}) or name in endpoint.base64:
             continue
-        key = name if name in record else _ID_SUFFIX.sub("", name)
+        key = name if name in record else without_id(name)
         if key in record:
             lost = _lost(value, record[key])
         else:
@@ -46,8 +46,7 @@ def _echo(sent: dict[str, Any], data: Any) -> dict[str, Any]:
         return {name: data} if isinstance(value, list) else {}
     if not isinstance(data, dict):
         return {}
-    inner = () if "id" in data else data.values()
-    records = [data, *(value for value in inner if isinstance(value, dict))]
+    records = [data] if "id" in data else candidate_records(data)
     return max(records, key=lambda record: len(sent.keys() & record.keys()))
 
 
@@ -86,7 +85,11 @@ def _comparable(value: Any, got: Any) -> bool:
         return False
     one, other = (re.sub(r"[_-]", "", word.lower()) for word in (value, got))
     # `close` gives `closed`, and a reply's own `status` may be about the call.
-    return not (one.startswith(other) or other.startswith(one) or other in _VERDICTS)
+    return not (
+        one.startswith(other)
+        or other.startswith(one)
+        or other in (*SUCCESS_FLAGS, "accepted")
+    )
 
 
 def _still_pending(name: str, value: Any, record: dict[str, Any]) -> str:

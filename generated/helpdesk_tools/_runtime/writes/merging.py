@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..changes import Fields
 from ..secrets import is_hidden, is_secret
-from ..values import at
+from ..values import at, candidate_records
+from .model import Fields
 
 EVERYTHING = "*"
 """In `clear_fields`: all that is given no value."""
@@ -112,8 +112,7 @@ def recognized(fields: Fields, data: Any) -> Any:
         return UNKNOWN
     if not data or "id" in data or not data.keys().isdisjoint(fields.kept):
         return data
-    records = [data, *(it for it in data.values() if isinstance(it, dict))]
-    best = max(records, key=lambda record: len(known & record.keys()))
+    best = max(candidate_records(data), key=lambda record: len(known & record.keys()))
     return best if known & best.keys() else UNKNOWN
 
 

@@ -8,12 +8,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..endpoint import LOCATIONS
 from ..errors import first_sentence
-from ..http.wire import Request
+from ..http.request import Request
 from ..response import Response
+from ..results.cleaning import clean
 from ..results.concise import condense
 from ..results.fields import Level, has_title, name_field
-from ..results.payload import clean
 from ..results.text import from_base64
 from ..secrets import is_hidden, mask
 from ..tools.tool import Tool
@@ -94,7 +95,7 @@ def _value(value: Any) -> str:
 def _sent(request: Request) -> dict[str, Any]:
     """By wire name, without what the host injects."""
     sent: dict[str, Any] = {}
-    for location in ("path", "query", "header", "cookie", "body"):
+    for location in LOCATIONS:
         values = getattr(request, location)
         if not isinstance(values, Mapping):
             values = {} if values is None else {location: values}

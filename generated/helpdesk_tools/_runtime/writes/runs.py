@@ -5,11 +5,11 @@ from typing import Any
 
 from ..calls import Invocation
 from ..errors import ToolError
+from ..http.request import Request
 from ..http.transport import Transport
-from ..http.wire import Request
 from ..response import EACH_ROW, Response
 from ..secrets import MASK, mask
-from ..sender import Sender
+from ..steps.sender import Sender
 from ..tools.tool import Tool
 from ..values import Pending, digest, pending_in, to_json
 from .attempts import Attempt
@@ -154,7 +154,7 @@ class Performance(_Writer):
         except ToolError as error:
             # An API that keeps replies by key would give the same one again. Where it
             # may have the write and has not said so, the same key lets it tell.
-            status = error.details.get("status")
+            status = error.status
             unread = error.doubt and not before.doubt and (status or 0) < 400
             keeps_key = unread or ((error.doubt or before.doubt) and status in _PASSING)
             answers = before.answers + (not keeps_key)

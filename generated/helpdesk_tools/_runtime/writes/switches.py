@@ -1,15 +1,15 @@
 """Values that change what a request does: those that delete, and the API's own preview."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from ..errors import ToolError
-from ..http.wire import Request
-from ..results.payload import clean
+from ..http.request import Request
+from ..results.cleaning import clean
 from ..secrets import mask
-from ..sender import Sender
-from ..values import Pending, at, pending_in, put, to_text
+from ..steps.sender import Sender
+from ..values import Pending, named_leaves, pending_in, put, to_text
 from .updates import as_sent
 
 PREVIEWED = "previewed: the API's own switch was on, so it changed nothing."
@@ -18,7 +18,7 @@ PREVIEWED = "previewed: the API's own switch was on, so it changed nothing."
 def deleting(request: Request) -> Iterator[tuple[str, Any]]:
     """The fields whose values make it delete, or may, as they are not known yet."""
     deletes = request.endpoint.deletes
-    for name, value in _fields(request.values[1:]) if deletes else ():
+    for name, value in named_leaves(request.values[1:]) if deletes else ():
         known = (*deletes.get(name, ()), *deletes.get("*", ()))
         spellings = {to_text(it).casefold() for it in known}
         if known and (
@@ -32,7 +32,7 @@ def for_real(request: Request, sender: Sender) -> Request:
     switch = request.endpoint.preview
     if switch is None:
         return request
-    given = _switch(request, switch.slot)
+    given = request.at(switch.slot)
     if given == switch.on and not sender.rehearsing:
         sender.notes["outcome"] = PREVIEWED
     elif sender.notes.get("outcome") == PREVIEWED:
@@ -56,23 +56,7 @@ async def previewed(requests: list[Request], sender: Sender) -> Any:
     return mask(clean(data), sender.call.secrets) or {"status": response.status}
 
 
-def _switch(request: Request, slot: str) -> Any:
-    location, _, path = slot.partition(".")
-    return at(getattr(request, location), path)
-
-
 def _switched(request: Request, slot: str, value: Any) -> Request:
     location, _, path = slot.partition(".")
     held = put(getattr(request, location), path, lambda _: value, add=True)
     return replace(request, **{location: held})
-
-
-def _fields(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
-    if isinstance(value, Mapping):
-        for key, child in value.items():
-            yield from _fields(child, key)
-    elif isinstance(value, list):
-        for child in value:
-            yield from _fields(child, name)
-    else:
-        yield name, value

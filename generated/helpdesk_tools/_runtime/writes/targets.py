@@ -1,11 +1,9 @@
 """Reads the row that a write is about."""
 
-from typing import Any
-
 from ..errors import ToolError
-from ..http.wire import PLACEHOLDER, Request
+from ..http.request import PLACEHOLDER, Request
 from ..response import Response
-from ..sender import Sender
+from ..steps.sender import Sender
 from ..values import Pending, pending_in
 
 
@@ -18,7 +16,7 @@ async def read_target(
         return None
     keys = PLACEHOLDER.findall(target.read.path)
     sources = {f"path.{key}": f"path.{key}" for key in keys} | dict(target.values)
-    values = {slot: _held(request, source) for slot, source in sources.items()}
+    values = {slot: request.at(source) for slot, source in sources.items()}
     if pending_in(values):
         return Response(Pending("<the row>"))
     if any(values[f"path.{key}"] is None for key in keys):
@@ -33,10 +31,4 @@ async def peek(request: Request, sender: Sender) -> Response | None:
     try:
         return await read_target(request, sender)
     except ToolError as error:
-        return Response(absent=True, status=error.details.get("status") or 0)
-
-
-def _held(request: Request, slot: str) -> Any:
-    location, _, name = slot.partition(".")
-    values = getattr(request, location)
-    return values.get(name) if isinstance(values, dict) else None
+        return Response(absent=True, status=error.status or 0)

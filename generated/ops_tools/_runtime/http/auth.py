@@ -15,17 +15,17 @@ from ..errors import ToolError
 from ..response import Response
 from ..secrets import is_secret
 from ..values import digest
+from .request import Request
 from .servers import Servers, allowing
-from .wire import Request
 
 if TYPE_CHECKING:
     import httpx2
 
 Secret = str | tuple[str, str]
 """A key or token; or a user and password, or client id and secret, as a pair or `a:b`."""
-Secrets = Mapping[str, Secret | Callable[[], Secret | Awaitable[Secret]]]
-Credentials = Secrets | Callable[[str | None], Secrets | Awaitable[Secrets]]
-"""By scheme name, or a function that gives them for a caller."""
+ByScheme = Mapping[str, Secret | Callable[[], Secret | Awaitable[Secret]]]
+Credentials = ByScheme | Callable[[str | None], ByScheme | Awaitable[ByScheme]]
+"""Or a function that gives them for a caller."""
 
 _Send = Callable[[Request, Invocation], Awaitable[Response]]
 _MOST_TOKENS = 1_000
@@ -162,7 +162,7 @@ class Auth:
         if not names:
             return {}, set()
         source = self._credentials
-        secrets: Secrets = (
+        secrets: ByScheme = (
             await settled(source(call.caller)) if callable(source) else source
         )
         found, given = {}, names & secrets.keys()

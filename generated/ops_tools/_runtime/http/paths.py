@@ -5,9 +5,9 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from ..endpoint import Endpoint
-from ..errors import ToolError, clip
+from ..errors import ToolError, clip, invalid_arguments
 from ..values import leaves, pending_in, to_json, to_text
-from .styles import SIMPLE, joined, pairs, refusal
+from .styles import SIMPLE, joined, pairs
 
 _LITERAL = re.compile(r"'[^']*'")
 
@@ -36,13 +36,13 @@ def filling(endpoint: Endpoint, placeholder: re.Match[str], value: Any) -> str:
     cannot = f"{clip(to_json(value), 80)} cannot be the `{name}` of a path"
     # Some servers decode a path before they read it, so encoding is not enough.
     if any(_climbs(text, slashes) for text in texts):
-        raise refusal(
+        raise invalid_arguments(
             f"{cannot}: an empty value, `.` or `..` would reach another endpoint. Give"
             " the real value."
         )
     in_key = not quoted and before.count("(") > before.count(")")
     if in_key and isinstance(value, str) and not pending_in(value) and _ends_key(value):
-        raise refusal(
+        raise invalid_arguments(
             f"{cannot}: it would be read as more than one key. Put text between"
             " apostrophes and double those in it, as in 'O''Dell'."
         )

@@ -6,16 +6,11 @@ from typing import Any
 from urllib.parse import quote
 
 from ..endpoint import Style
-from ..errors import ToolError
 from ..values import listed, to_json, to_text
 
 SIMPLE, FORM, BRACKETS = Style("simple", False), Style("form"), Style("deepObject")
 _DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"}
 Pairs = Iterator[tuple[str, str]]
-
-
-def refusal(message: str) -> ToolError:
-    return ToolError("invalid_arguments", message)
 
 
 def is_json(media_type: str | None) -> bool:

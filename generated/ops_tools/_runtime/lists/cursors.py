@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import ToolError
-from ..http.wire import Request
+from ..http.request import Request
 from ..values import digest, parse_json, to_json
 from .moves import may_set
 

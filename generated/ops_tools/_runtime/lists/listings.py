@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from ..endpoint import Lookup
-from ..errors import ToolError
-from ..http.wire import PLACEHOLDER, Request
-from ..sender import Sender
-from ..values import at, digest, to_text
+from ..endpoint import Endpoint, Lookup
+from ..errors import ToolError, invalid_arguments
+from ..http.request import PLACEHOLDER, Request
+from ..steps.sender import Sender
+from ..values import at, candidate_records, digest, to_text
 from .paging import EVERY_ROW, read_list
 
 MANY_ROWS = 1_000
@@ -92,18 +92,10 @@ class Listings:
         listing = await self.get(lookup, scope, MANY_ROWS)
         known = {to_text(entry.id): entry for entry in listing.entries}
         rest = sorted(set(ids) - known.keys())[:_MOST_SINGLE_READS]
-        for found in await asyncio.gather(*(self.by_id(lookup, {}, id) for id in rest)):
-            known |= {to_text(entry.id): entry for entry in found}
+        reads = (read_by_id(lookup.by_id, {}, id) for id in rest if lookup.by_id)
+        for single in await asyncio.gather(*(self.get(lookup, it, 1) for it in reads)):
+            known |= {to_text(entry.id): entry for entry in single.entries}
         return {id: known[id].names[0] for id in ids if id in known and known[id].names}
-
-    async def by_id(
-        self, lookup: Lookup, path: Mapping[str, Any], id: str
-    ) -> tuple[Entry, ...]:
-        if lookup.by_id is None:
-            return ()
-        slot = PLACEHOLDER.findall(lookup.by_id.path)[-1]
-        request = Request(lookup.by_id, {**path, slot: id})
-        return (await self.get(lookup, request, 1)).entries
 
     async def get(
         self, lookup: Lookup, scope: Request, depth: int, expected: str = ""
@@ -133,8 +125,7 @@ class Listings:
             return not text or cached.with_id(text) is not None
         if lookup.by_id is None or named[1:] or len(cached.entries) <= _ONE_PAGE:
             return False
-        slot = PLACEHOLDER.findall(lookup.by_id.path)[-1]
-        request = Request(lookup.by_id, {**scope.path, slot: named[0].id})
+        request = read_by_id(lookup.by_id, scope.path, named[0].id)
         try:
             now = await self._read(lookup, request, 1)
         except ToolError:
@@ -147,7 +138,7 @@ class Listings:
         for name, value in {**scope.path, **scope.query}.items():
             if value is None:
                 needs = f"A name is known only within its `{name}`: give that too."
-                raise ToolError("invalid_arguments", needs)
+                raise invalid_arguments(needs)
         send = partial(self._sender.read, lookup=True)
         reply = await read_list(send, self._sender.injected(scope), depth)
         rows = _alone(reply.data, lookup) if reply.items is None else reply.items
@@ -160,12 +151,15 @@ class Listings:
         return Listing(tuple(entries.values()), complete, depth, doubt=reply.doubt)
 
 
+def read_by_id(by_id: Endpoint, path: Mapping[str, Any], id: Any) -> Request:
+    return Request(by_id, {**path, PLACEHOLDER.findall(by_id.path)[-1]: id})
+
+
 def _alone(data: Any, lookup: Lookup) -> list[Any]:
     """The one row of a read by id, which may come in an envelope."""
     if not isinstance(data, dict):
         return []
-    records = [data, *(value for value in data.values() if isinstance(value, dict))]
-    return [record for record in records if at(record, lookup.id) is not None][:1]
+    return [it for it in candidate_records(data) if at(it, lookup.id) is not None][:1]
 
 
 def _names(row: Any, lookup: Lookup) -> tuple[str, ...]:

@@ -7,11 +7,11 @@ from typing import Any
 
 from ..endpoint import Lookup
 from ..errors import ToolError, clip, nearest
-from ..http.wire import PLACEHOLDER, Request
+from ..http.request import Request
 from ..results.fields import is_uuid
-from ..sender import Sender
+from ..steps.sender import Sender
 from ..values import Pending, pending_in, to_json, to_text
-from .listings import MANY_ROWS, Entry, Listing, Listings
+from .listings import MANY_ROWS, Entry, Listing, Listings, read_by_id
 from .paging import EVERY_ROW
 
 _FEW_ROWS = 100
@@ -145,8 +145,7 @@ class Resolver:
             return None
         single = Listing()
         if lookup.by_id:
-            slot = PLACEHOLDER.findall(lookup.by_id.path)[-1]
-            request = Request(lookup.by_id, {**scope.path, slot: given.as_id})
+            request = read_by_id(lookup.by_id, scope.path, given.as_id)
             single = await self._listings.get(lookup, request, 1, given.as_id)
         for entry in single.entries:
             # A lax server answers anything with some row, which proves nothing.

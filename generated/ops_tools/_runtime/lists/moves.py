@@ -6,8 +6,8 @@ from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from ..endpoint import Paging
+from ..http.request import Request
 from ..http.servers import origin, stays
-from ..http.wire import Request
 from ..values import at, to_text
 from . import names
 from .page import Page
@@ -34,10 +34,9 @@ def may_set(request: Request, name: str, value: Any) -> bool:
     """Whether a cursor may give a parameter this value. None only leaves it out."""
     endpoint = request.endpoint
     paging = endpoint.paging or Paging()
-    own = paging.page, paging.offset, paging.cursor, paging.after, paging.size
     if any(slot.partition(".")[2] == name for slot in endpoint.inject):
         return False
-    return value is None or name in own or names.may_move(name)
+    return value is None or name in paging.parameters or names.may_move(name)
 
 
 class Mover:
@@ -56,13 +55,13 @@ class Mover:
         """Whether the caller's own paging arguments may have passed over rows."""
         paging = self._paging
         given = [name for name, it in self._given.items() if it not in (None, "")]
-        own = paging.page, paging.offset, paging.cursor, paging.after
         moves = names.MOVING_WORDS.union(
             names.PAGE, names.OFFSET, names.TOKEN, ["token"]
         )
         is_offered = paging.by_hand or not paging.parameter
         return is_offered and any(
-            name in own or (name != paging.size and names.plain(name) in moves)
+            name != paging.size
+            and (name in paging.parameters or names.plain(name) in moves)
             for name in given
         )
 

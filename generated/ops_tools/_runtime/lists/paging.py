@@ -5,7 +5,7 @@ from functools import partial
 
 from ..endpoint import Paging
 from ..errors import ToolError
-from ..http.wire import Request
+from ..http.request import Request
 from ..response import Response
 from ..values import put
 from .cursors import Cursor, decode, encode
@@ -28,9 +28,7 @@ async def read_list(
         first = await walk.begin(index + wanted)
     except ToolError as error:
         # The list may have shrunk, and lost the page.
-        if not (
-            start.anchor and start.before and error.details.get("status") in REFUSALS
-        ):
+        if not (start.anchor and start.before and error.status in REFUSALS):
             raise
     else:
         if first.rows is None:

@@ -5,9 +5,9 @@ from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from typing import Any
 
-from ..marks import CLIPPED, binary, cut
 from ..secrets import is_hidden
 from ..values import DATA_URL
+from .cut_marks import CLIPPED, binary, cut
 
 _RANGE = re.compile(r"lines (\d{1,9})-(\d{1,9})")
 _WIDEST_MATCH = 400

@@ -4,7 +4,10 @@ A marked value is the same text or number to everything else, so it can still be
 """
 
 from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
+
+from ..values import map_leaves
 
 
 class Hidden:
@@ -42,23 +45,19 @@ _BASES = {kind: base for (_, base), kind in _KINDS.items()}
 
 def hide(value: Any) -> Any:
     """The keys of a map of secrets are no secret."""
-    return _marked(value, Hidden)
+    return map_leaves(value, partial(_marked, Hidden))
 
 
 def reveal(value: Any) -> Any:
     """Lets a value into a result, unless it is a credential or the call itself sent it."""
-    return _marked(value, Revealed)
+    return map_leaves(value, partial(_marked, Revealed))
 
 
 def is_hidden(value: Any) -> bool:
     return isinstance(value, Hidden)
 
 
-def _marked(value: Any, mark: type) -> Any:
-    if isinstance(value, list):
-        return [_marked(child, mark) for child in value]
-    if isinstance(value, dict):
-        return {key: _marked(child, mark) for key, child in value.items()}
+def _marked(mark: type, value: Any) -> Any:
     kind = _KINDS.get((mark, _BASES.get(type(value), type(value))))
     return kind(value) if kind and value != "" else value
 

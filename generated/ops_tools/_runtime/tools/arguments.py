@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from ..errors import ToolError, clip, nearest
+from ..errors import clip, invalid_arguments, nearest
 from ..lists.names import OFFSET, PAGE, SIZE, plain
 from ..secrets import mask
 from ..values import to_json
-from .readings import (
+from .coercion import (
     Schema,
     branch_for,
     lenient,
@@ -37,10 +37,9 @@ def read_object(arguments: Any) -> dict[str, Any]:
             raise TypeError(f"they are {to_json(arguments)}")
         return dict(sound(dict(arguments or {})))
     except (ValueError, TypeError, RecursionError) as problem:
-        raise ToolError(
-            "invalid_arguments",
+        raise invalid_arguments(
             f"The arguments must be one JSON object, but: {clip(str(problem), 120)}."
-            ' Call again with one like {"name": "value"}.',
+            ' Call again with one like {"name": "value"}.'
         ) from problem
 
 
@@ -76,7 +75,7 @@ class Checker:
         elif details:
             move = "Use `corrected_call` if it is what you mean."
         message = " ".join([*problems, "Nothing was sent.", move])
-        raise ToolError("invalid_arguments", message, **details)
+        raise invalid_arguments(message, **details)
 
     def _correction(self, mended: dict[str, Any], samples: list[str]) -> dict[str, Any]:
         shown = mask(mended)

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import clip, first_sentence, nearest
 from ..values import shift, to_json, to_text
-from .readings import Schema, choices_of, parsed
+from .coercion import Schema, choices_of, parsed
 from .validators import Validator
 
 _RULES = {

@@ -11,10 +11,10 @@ from typing import Any
 from .. import journal
 from ..calls import Invocation, Policy
 from ..errors import ToolError, clip
+from ..http.request import Request
 from ..http.transport import Transport
-from ..http.wire import Request
 from ..secrets import mask
-from ..sender import PENDING, Sender
+from ..steps.sender import PENDING, Sender
 from ..tools.tool import Tool
 from ..values import compact
 from .approvals import Plan

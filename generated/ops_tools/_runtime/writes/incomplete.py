@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..errors import ToolError
-from ..http.wire import Request
-from ..marks import MARK
+from ..http.request import Request
+from ..results.cut_marks import MARK
 from ..results.text import from_base64
 from ..secrets import MASK, mask
-from ..sender import Sender
+from ..steps.sender import Sender
 from .targets import peek
 
 _MARK = re.compile(f"{re.escape(MASK)}|{MARK.pattern}")

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..errors import ToolError
-from ..http.wire import Request
+from ..errors import ToolError, invalid_arguments
+from ..http.request import Request
 from ..response import Response
-from ..sender import Sender
+from ..steps.sender import Sender
 from ..values import Pending, at, leaves, to_json, to_text
 from .merging import EVERYTHING, UNKNOWN, Merge, leaves_out, recognized
 from .targets import read_target
@@ -90,7 +90,7 @@ async def _read(request: Request, sender: Sender) -> Response | None:
         # A rehearsal reads it even after a planned write, to learn what cannot be kept.
         return await read_target(request, sender, aside=sender.rehearsing)
     except ToolError as error:
-        status = error.details.get("status")
+        status = error.status
         if error.retryable or status in (None, 401):
             error.message = (
                 f"{request.endpoint.key} was not sent, since the row must be read first"
@@ -133,10 +133,9 @@ def _lacking(merge: Merge, request: Request) -> ToolError:
         why = "the present value cannot be read"
     else:
         why = "the row would be left with no value there"
-    return ToolError(
-        "invalid_arguments",
+    return invalid_arguments(
         f"{request.endpoint.key} needs {_listed(merge.lacking)}, and {why}. Nothing was"
-        " sent. Give each a value.",
+        " sent. Give each a value."
     )
 
 

@@ -1,0 +1,99 @@
+"""Tells a reply's item or rows from the envelope around them."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from ..lists.names import PAGING_WORDS, ROWS, STATUS_FIELDS
+from ..values import at
+from ..words import snake, words
+from .fields import Role, name_field, role, value_kind
+
+_PAGING_IF_NUMBER = words(
+    "current docs elements entries from hits items record records results to"
+)
+_ABOUT_ROWS = words("meta metadata response_metadata")
+_MOST_FACTS = 3
+_LEADS_ON = re.compile("links|next|pag(e|in)|prev|more|cursor|^(meta|ok)$|total_count")
+_BESIDE_ROWS = words("errors included link links warnings")
+_SAYS_NOTHING = [
+    *(("code", 0), ("code", 200), ("msg", "ok"), ("ok", True), ("success", True)),
+    *(("incomplete_results", False), ("timed_out", False)),
+]
+
+
+def unwrap(data: Any, within: Sequence[str]) -> tuple[Any, dict[str, Any]]:
+    """An item, and the rest of its envelope."""
+    if not isinstance(data, dict) or "id" in data:
+        return data, {}
+    own = [key for key in data if key not in STATUS_FIELDS]
+    if len(own) == 1 and (own[0] in ("d", "data", "result") or "ok" in data):
+        within = (*within, *own)
+    for key in within:
+        if isinstance(data.get(key), dict) and data[key]:
+            return data[key], {k: v for k, v in data.items() if k != key}
+    return data, {}
+
+
+def envelope_fields(data: Any, depth: int = 3) -> dict[str, Any]:
+    """By dotted path, whatever stands in a reply outside its lists."""
+    found: dict[str, Any] = {}
+    for key, value in data.items() if depth and isinstance(data, dict) else ():
+        inner = envelope_fields(value, depth - 1)
+        found |= {f"{key}.{path}": it for path, it in inner.items()} or {key: value}
+    return found
+
+
+def find_rows(data: Any, paged: bool) -> str:
+    """The path to the rows in a reply that no schema describes; empty if none."""
+    lists = [
+        path
+        for path, value in envelope_fields(data).items()
+        if isinstance(value, list)
+        and all(isinstance(row, dict) for row in value)
+        and path not in _BESIDE_ROWS
+        and not path.startswith("aggregations.")
+    ]
+    lists = [path for path in lists if at(data, path)] or lists
+    if len(lists) != 1:
+        return ""
+    rest = without_rows(data, at(data, lists[0]))
+    if "id" in rest or name_field(rest):
+        return ""
+    is_usual = snake(lists[0].rpartition(".")[2]).removeprefix("hydra_") in ROWS
+    if paged or is_usual or lists[0].startswith("_embedded."):
+        return lists[0] if len(without_paging(rest)) <= _MOST_FACTS else ""
+    # The `limit` and `count` of a quota with its history are no paging.
+    return lists[0] if all(map(_LEADS_ON.search, map(snake, rest))) else ""
+
+
+def without_rows(data: Any, rows: list[Any]) -> dict[str, Any]:
+    """What stands beside the rows, at each level on the way to them."""
+    beside: dict[str, Any] = {}
+    for key, it in data.items() if isinstance(data, dict) else ():
+        if any(held is rows for held in envelope_fields(it).values()):
+            inner = without_rows(it, rows)
+            beside |= {f"{key}.{k}" if k in data else k: inner[k] for k in inner}
+        elif it is not rows:
+            beside[key] = it
+    return beside
+
+
+def without_paging(envelope: dict[str, Any]) -> dict[str, Any]:
+    kept = {
+        key: without_paging(it) if key in _ABOUT_ROWS and isinstance(it, dict) else it
+        for key, it in envelope.items()
+        if not (_is_paging(snake(key), it) or (key, it) in _SAYS_NOTHING)
+        and role(key, value_kind(it)) is not Role.NOISE
+    }
+    return {key: value for key, value in kept.items() if value != {}}
+
+
+def _is_paging(name: str, value: Any) -> bool:
+    """`total_due` is a fact, and so is a `start` that is a date."""
+    if name in _PAGING_IF_NUMBER:
+        return isinstance(value, int)
+    is_fact = name in ("id", "info", "result") or value_kind(value) == "moment"
+    return not is_fact and (
+        name == "max_score" or PAGING_WORDS.issuperset(name.split("_"))
+    )

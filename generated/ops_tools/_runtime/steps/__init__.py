@@ -1,0 +1,1 @@
+"""What stands behind `ctx`: how a step is sent, and what stops it."""

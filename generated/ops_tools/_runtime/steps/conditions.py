@@ -1,0 +1,106 @@
+"""Conditions that guard a write. One that lacks a value is neither true nor false."""
+
+import operator
+import re
+from collections.abc import Callable, Iterable, Mapping
+from enum import Enum
+from typing import Any
+
+from ..response import Response
+from ..values import Pending, ordinal, pending_in, to_text
+
+_ORDERS: Mapping[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_OPPOSITES = {"!=": "==", "not in": "in"}
+
+
+class Verdict(Enum):
+    """Combined with `&`, `|` and `~`. Only YES is true."""
+
+    NO = 0
+    LATER = 1
+    """It depends on a write that is only planned, and is judged once that is sent."""
+    UNKNOWN = 2
+    YES = 3
+
+    @classmethod
+    def of(cls, holds: object) -> "Verdict":
+        return holds if isinstance(holds, Verdict) else cls.YES if holds else cls.NO
+
+    def given(self, lists: Iterable[Response]) -> "Verdict":
+        """Rows that were not read could overturn it."""
+        partial = any(it.more or it.cut or it.absent for it in lists)
+        return Verdict.UNKNOWN if partial else self
+
+    def told(self, message: str) -> str:
+        if self is not Verdict.UNKNOWN:
+            return message
+        return f"This could not be checked, as a value is missing or unclear: {message}"
+
+    def __bool__(self) -> bool:
+        return self is Verdict.YES
+
+    def __and__(self, other: "Verdict") -> "Verdict":
+        return Verdict(min(self.value, other.value))
+
+    def __or__(self, other: "Verdict") -> "Verdict":
+        return Verdict(max(self.value, other.value))
+
+    def __invert__(self) -> "Verdict":
+        return Verdict.of(not self) if self in (Verdict.NO, Verdict.YES) else self
+
+
+def judge(left: Any, relation: str, right: Any = None) -> Verdict:
+    """`is null` takes no right side, and is the one relation that a missing value has."""
+    if pending_in([left, right]):
+        return Verdict.LATER
+    if relation == "is null":
+        return Verdict.of(left is None)
+    if relation in _OPPOSITES:
+        return ~judge(left, _OPPOSITES[relation], right)
+    if left is None or right is None:
+        return Verdict.UNKNOWN
+    if relation == "==":
+        return _equal(left, right)
+    if relation == "in" and isinstance(right, list):
+        each = [_equal(left, item) for item in right]
+        return max(each, key=lambda verdict: verdict.value, default=Verdict.NO)
+    try:
+        if relation == "matches":
+            return Verdict.of(re.search(right, to_text(left)))
+        if relation == "in":
+            return Verdict.of(left in right)
+        return Verdict.of(_ORDERS[relation](ordinal(left), ordinal(right)))
+    except (TypeError, re.error):
+        return Verdict.UNKNOWN
+
+
+def compare(left: Any, relation: str, right: Any) -> bool:
+    """Orders numbers and moments by value. Whatever cannot be compared is false."""
+    return bool(judge(left, relation, right))
+
+
+def length(value: Any) -> Any:
+    """As `count`, but a missing list is not an empty one."""
+    if isinstance(value, Pending):
+        return value
+    return len(value) if isinstance(value, list | dict | str) else None
+
+
+def _equal(left: Any, right: Any) -> Verdict:
+    """Values of two kinds may be one thing in two spellings, as "true" and true are."""
+    if _kind(left) is not _kind(right):
+        left, right = ordinal(left), ordinal(right)
+    if left == right:
+        return Verdict.YES
+    return Verdict.NO if _kind(left) is _kind(right) else Verdict.UNKNOWN
+
+
+def _kind(value: Any) -> type | None:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return float
+    return next((it for it in (bool, str, list, dict) if isinstance(value, it)), None)
