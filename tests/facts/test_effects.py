@@ -203,3 +203,31 @@ def test_a_post_is_a_sure_read_only_by_its_structure(
     spec["components"] = {"schemas": {"Job": NAMED, "Lot": NAMED}}
     fact = decide(read(tmp_path, spec)).operations[f"POST {path}"].facts.effect
     assert (fact.value, fact.sure) == verdict
+
+
+BY_NEIGHBOURS = {
+    "POST /rooms/{id}/show": (call(summary="Show a room"), ("write", False)),
+    "POST /rooms/{id}/hide": (call(), WRITE),
+    "POST /halls/{id}/show": (call(summary="Show a hall"), UNSURE),
+    "GET /pumps/{id}/start": (call(), ("write", False)),
+    "GET /pumps/{id}/stop": (call(), ("write", False)),
+    "GET /trips/{id}/start": (call(), SURE),
+    "GET /mail/read": (call(), SURE),
+    "GET /mail/unread": (call(), SURE),
+    "GET /pads/getPad": (call(), SURE),
+    "GET /pads/getText": (call(), SURE),
+    "GET /pads/getAuthor": (call(), SURE),
+    "GET /pads/deletePad": (call(), ("destructive", False)),
+    "GET /pads/movePad": (call(), ("write", False)),
+    "GET /pads/changeLog": (call(many(NAMED)), SURE),
+    "GET /pads/buildInfo": (call(summary="Get the build"), SURE),
+    "GET /site/getTheme": (call(), SURE),
+    "GET /site/buildInfo": (call(), SURE),
+    "PUT /addresses/recognize": (call(summary="Parse an address"), ("write", False)),
+}
+
+
+def test_what_stands_beside_an_operation_shows_its_verb(tmp_path):
+    spec = document({key: it for key, (it, _) in BY_NEIGHBOURS.items()})
+    for key, op in decide(read(tmp_path, spec)).operations.items():
+        assert (op.effect, op.facts.effect.sure) == BY_NEIGHBOURS[key][1], key

@@ -92,6 +92,8 @@ CASES = {
     "GET /e/profile": (call(NAMED), None),
     "POST /e/logo": (said("Change the logo"), DOUBT),
     "GET /e/logo": (call(), None),
+    "POST /e/saveDraft": (call(), DOUBT),
+    "GET /e/saveDraft": (call(NAMED), DOUBT),
     "POST /e/jobs/{id}/cancel": (call(), SURE),
     "GET /e/jobs/{id}/cancel": (said("Cancel a job"), SURE),
     "POST /e/trips/{id}/stop": (said("Stop a trip and charge the rider"), DOUBT),
@@ -178,6 +180,32 @@ def test_the_kind_of_a_write(api, key):
 def test_what_a_write_makes_and_removes(api, key, made, removed, is_new):
     op = api.operations[key]
     assert (thing_made(op), thing_removed(op), creates(op)) == (made, removed, is_new)
+
+
+def test_a_201_that_every_post_declares_says_nothing_of_a_deed(tmp_path):
+    kinds = {
+        "POST /rooms": STRUCTURE,
+        "POST /rooms/{id}/hide": SURE,
+        "POST /rooms/{id}/show": SURE,
+        "POST /rooms/{id}/archive": SURE,
+        "POST /rooms/{id}/invite": DOUBT,
+    }
+    api = sketch(tmp_path, dict.fromkeys(kinds, answering("200", "201")))
+    found = {key: op.facts.write for key, op in api.operations.items()}
+    assert {key: (it.value, it.sure) for key, it in found.items()} == kinds
+
+
+def test_a_put_that_calls_itself_partial_is_not_sure_to_replace(tmp_path):
+    body = {"name": TEXT}
+    operations = {
+        "PUT /notes/{id}": said("Update a note", body=body),
+        "PUT /cards/{id}": said("Partially update a card", body=body),
+    }
+    found = (sketch(tmp_path, operations).operations[key] for key in operations)
+    assert [(op.facts.update.value, op.facts.update.sure) for op in found] == [
+        ("replaces", True),
+        ("replaces", False),
+    ]
 
 
 def flow(*calls, **first):

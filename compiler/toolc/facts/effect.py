@@ -9,7 +9,7 @@ import re
 from itertools import pairwise
 
 from toolc.facts.model import Fact
-from toolc.facts.paths import Route, Segment, route
+from toolc.facts.paths import Route, Segment, last_words, route
 from toolc.facts.post_reads import Structure
 from toolc.facts.verbs import (
     ALSO_NOUNS,
@@ -71,7 +71,7 @@ def find_effect(op: Operation, structure: Structure) -> Fact[Effect]:
     described = () if said else sentence(op.description.removeprefix("<p>"))[:2]
     if op.method in SAFE_METHODS:
         lists = leading_verb(named) == "list"
-        return _of_safe_method(op, way, named, said if lists else said or described)
+        return _of_safe_method(structure, named, said if lists else said or described)
     verbs = {identifier_verb(named), *_joined_verbs(named)}
     # In `compute.disks.expand`, only the last part can say that it reads.
     verbs -= READING.difference(split(_NAMESPACE.sub("", op.operation_id)))
@@ -80,7 +80,7 @@ def find_effect(op: Operation, structure: Structure) -> Fact[Effect]:
     changes = (_stated_verbs(described) & _CHANGING) - _HARMLESS - {"send", "submit"}
     verbs |= changes if verbs.isdisjoint(WRITING) else set()
     if op.method == "POST" and not _may_change(verbs, way, named, said):
-        if _says_read(verbs, way, named, said, described):
+        if _says_read(verbs, way, named, said, described) and not structure.is_switch:
             return _read_by_post(op, verbs, structure)
         if structure.lists_own_kind:
             reason = (
@@ -116,6 +116,9 @@ def _of_write(
         f"{op.summary} {op.description[:_OPENING]}"
     ):
         return Fact("destructive", "spec", "It says that it cannot be undone.", True)
+    elif (stated := verbs - {None}) and stated <= READING - ALSO_NOUNS:
+        reason = f"Its verb reads, but it is a {op.method}, and may change something."
+        return Fact("write", "guess", reason, False)
     else:
         return Fact("write", "spec", f"Its method is {op.method}.", True)
     return Fact("destructive", "guess", reason, False)
@@ -132,9 +135,8 @@ def _joined_verbs(words: _Words) -> set[str]:
     return {verb for verb in joined if verb in VERBS and verb not in ALSO_NOUNS}
 
 
-def _of_safe_method(
-    op: Operation, way: Route, named: _Words, said: _Words
-) -> Fact[Effect]:
+def _of_safe_method(structure: Structure, named: _Words, said: _Words) -> Fact[Effect]:
+    op, way = structure.op, route(structure.op)
     verbs: set[str | None] = {*_stated_verbs(said)}
     if leading_verb(said) not in READING:
         # `Release notes` opens with a noun; `Stop a job` and `jobs.stop` do not.
@@ -146,6 +148,9 @@ def _of_safe_method(
         verbs |= _stated_verbs(way.deed)
         verbs |= {identifier_verb(named)} - ALSO_NOUNS
         verbs |= _SELDOM_NAMES_A_READ.intersection(named[:1])
+        last = leading_verb(last_words(op))
+        if last in _CHANGING and (structure.is_switch or structure.is_among_deeds):
+            verbs.add(last)
     final = DESTROYING.intersection({*verbs, *(way.deed if len(way.deed) == 1 else ())})
     if changing := final or (WRITING - _HARMLESS).intersection(verbs):
         reason = (

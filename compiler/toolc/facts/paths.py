@@ -10,9 +10,10 @@ from toolc.facts.verbs import (
     identifier_verb,
     identifier_words,
     leading_verb,
+    opposites,
     sentence,
 )
-from toolc.openapi.model import Operation, per_operation
+from toolc.openapi.model import Api, Operation, per_operation
 from toolc.words import is_plural, singular, split, word_set
 
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
@@ -127,6 +128,28 @@ def own_verbs(op: Operation) -> frozenset[str]:
     """The first verb of its path's deed, of its summary and of its id."""
     openings = map(leading_verb, (route(op).deed, sentence(op.summary)))
     return frozenset(filter(None, (*openings, identifier_verb(identifier_words(op)))))
+
+
+def last_words(op: Operation) -> tuple[str, ...]:
+    """Of the path's last segment, unless that is a parameter."""
+    way = route(op)
+    return way.deed or (way.things[-1].words if way.things and not way.is_item else ())
+
+
+def opposite_of(api: Api, op: Operation) -> Operation | None:
+    """`stop` for `start`, or `unpin` for `pin`, if both are told of the same thing."""
+    words = ((word, name) for word in last_words(op) for name in opposites(word))
+    for word, name in words:
+        at = op.path.lower().rfind(word)
+        name = name.capitalize() if op.path[at : at + 1].isupper() else name
+        path = op.path[:at] + name + op.path[at + len(word) :]
+        if other := api.operations.get(f"{op.method} {path}"):
+            # A start that makes a job has no id of it to give, and its stop needs one.
+            own, its = op.inputs.keys(), other.inputs.keys()
+            needed = {slot for slot, p in other.inputs.items() if p.required}
+            if needed <= own and (own & its or not its):
+                return other
+    return None
 
 
 @lru_cache(maxsize=1 << 15)

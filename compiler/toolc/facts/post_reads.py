@@ -1,12 +1,14 @@
-"""What the structure of a POST shows about whether it only reads."""
+"""What the structure of an operation shows about whether it only reads."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
 from toolc.facts.answers import answer_of, schema_at
+from toolc.facts.model import ANYWHERE
 from toolc.facts.paging_parameters import is_paged
-from toolc.facts.paths import noun_of, route
+from toolc.facts.paths import Route, noun_of, opposite_of, route
 from toolc.openapi.model import Api, Operation
 from toolc.openapi.schema import Schema
 from toolc.runtime.endpoint import Paging
@@ -15,6 +17,7 @@ from toolc.words import snake, split, word_set
 _SELECTING = word_set("autocomplete filter find list lookup search suggest")
 """Unlike `fetch` or `get`, these never take their rows off a queue."""
 _PROGRAMS = word_set("code command mutation script sql statement")
+_NO_LIST = (None, ANYWHERE)
 _NUMBERS = (("integer",), ("number",))
 
 
@@ -55,6 +58,18 @@ class Structure:
             _PROGRAMS | {"query"}
         )
 
+    @property
+    def is_switch(self) -> bool:
+        """`show` beside `hide`, or `start` beside `stop`."""
+        return self.rows in _NO_LIST and opposite_of(self.api, self.op) is not None
+
+    @property
+    def is_among_deeds(self) -> bool:
+        """Beside `/getPad` and `/deletePad`, the first word of `/copyPad` is a verb."""
+        way = route(self.op)
+        deeds, things = (_endings(self.api)[_parent(way), it] for it in (True, False))
+        return self.rows in _NO_LIST and deeds > things
+
     def _only_answers(self, programs: frozenset[str]) -> bool:
         """It says nothing of making or starting something, and runs no caller's code."""
         texts = (p for p in self.op.inputs.values() if "string" in p.schema.types)
@@ -67,6 +82,17 @@ def _kinds(api: Api) -> frozenset[str]:
     """The names of the schemas that a GET answers with, alone or in an array."""
     answers = (answer_of(op) for op in api.operations.values() if op.method == "GET")
     return frozenset(_name(it.items or it) for it in answers if it) - {""}
+
+
+@lru_cache(maxsize=1)
+def _endings(api: Api) -> Counter[tuple[object, bool]]:
+    """How many of the GETs under each parent end in a deed, and how many in a thing."""
+    ways = (route(op) for op in api.operations.values() if op.method == "GET")
+    return Counter((_parent(way), bool(way.deed)) for way in ways)
+
+
+def _parent(way: Route) -> object:
+    return way.things if way.deed else way.things[:-1]
 
 
 def _is_count(answer: Schema) -> bool:

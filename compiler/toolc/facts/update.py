@@ -15,6 +15,7 @@ from toolc.runtime.endpoint import Effect
 from toolc.words import singular, word_set
 
 _UPDATING = UPDATING | word_set("configure overwrite put store upsert write")
+_PARTLY = word_set("partial partially")
 _CONTENT = ("content", "contents", "data", "file")
 
 
@@ -34,6 +35,11 @@ def find_update(api: Api, op: Operation, effect: Effect) -> Fact[Update]:
         return Fact(False, "spec", "It is a POST that names no change to a row.", True)
     if _carries_file(body) and 2 * shared < len(body.properties):
         return Fact(False, "spec", "Its body is a file and options, not a row.", True)
+    if not _PARTLY.isdisjoint((*sentence(op.summary), *identifier_words(op))):
+        reason = (
+            "Its words say that it changes a part, but a PUT may replace the whole."
+        )
+        return Fact("replaces", "guess", reason, False)
     if shared and read:
         reason = f"A PUT replaces the row that {read.operation.key} gives."
         return Fact("replaces", "spec", reason, True)

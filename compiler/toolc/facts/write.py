@@ -4,20 +4,22 @@ To take an add for a set may pay twice. To take a set for an add only makes the 
 say `send_again`. So words can make a write add, but never alone make it set.
 """
 
+from functools import lru_cache
 from itertools import pairwise
 
 from toolc.facts.answers import answer_of
 from toolc.facts.model import Fact, Operation
-from toolc.facts.paths import route
+from toolc.facts.paths import last_words, opposite_of, route
 from toolc.facts.resources import noun
 from toolc.facts.rows import find_rows
 from toolc.facts.verbs import (
     DELETING,
+    DESTROYING,
     UPDATING,
+    WRITING,
     identifier_verb,
     identifier_words,
     leading_verb,
-    opposites,
     sentence,
 )
 from toolc.openapi import model as parsed
@@ -43,6 +45,7 @@ _SETTLING = (
 _UPSERT = word_set("create update")
 _AMOUNTS = word_set("amount count qty quantity")
 _POSITIONS = word_set("first head last latest newest next oldest pop top")
+_HABIT = 5
 
 
 def find_write(api: parsed.Api, op: parsed.Operation) -> Fact[WriteKind]:
@@ -50,7 +53,7 @@ def find_write(api: parsed.Api, op: parsed.Operation) -> Fact[WriteKind]:
     if by_method:
         if op.success.statuses == ("201",) and not _names_one_thing(api, op):
             return Fact("adds", "spec", "It answers only 201 Created.", True)
-    elif "201" in op.success.statuses:
+    elif "201" in op.success.statuses and not _answers_201_by_habit(api, op):
         return Fact("adds", "spec", "It answers 201 Created.", True)
     elif _path_gives(api, op) == "rows":
         return Fact("adds", "spec", "The GET of its path gives a list.", True)
@@ -85,6 +88,18 @@ def thing_removed(op: Operation) -> str | None:
     return noun(op) if op.write and _removes(op) and not partly else None
 
 
+def _answers_201_by_habit(api: parsed.Api, op: parsed.Operation) -> bool:
+    """Some frameworks declare it for every POST, whatever that does."""
+    way = route(op)
+    return not (way.is_collection and not way.deed) and _all_posts_declare_201(api)
+
+
+@lru_cache(maxsize=1)
+def _all_posts_declare_201(api: parsed.Api) -> bool:
+    posts = [op for op in api.operations.values() if op.method == "POST"]
+    return len(posts) >= _HABIT and all("201" in op.success.statuses for op in posts)
+
+
 def _removes(op: parsed.Operation) -> bool:
     deed = route(op).deed
     return op.method == "DELETE" or leading_verb(deed) in _REMOVING
@@ -97,7 +112,7 @@ def _why_it_sets(api: parsed.Api, op: parsed.Operation) -> str:
         return f"Its verb is {min(verbs)}, and its path names one thing."
     if _takes_amount(op):
         return ""
-    if opposite := _opposite(api, op):
+    if opposite := opposite_of(api, op):
         return f"It switches a state, which {opposite.key} switches back."
     if way.is_item and (verb := leading_verb(way.deed)) in _SETTLING:
         return f"Its verb, {verb}, puts the one thing of its path in a state."
@@ -106,7 +121,7 @@ def _why_it_sets(api: parsed.Api, op: parsed.Operation) -> str:
 
 def _doubt_about(api: parsed.Api, op: parsed.Operation) -> str:
     """Why a write that seems to set may not."""
-    way, last = route(op), _last_words(op)
+    way, last = route(op), last_words(op)
     if op.method == "DELETE":
         moves = not _POSITIONS.isdisjoint(last) or _takes_amount(op)
         return "The next time, it may delete something more." if moves else ""
@@ -154,26 +169,13 @@ def _names_one_thing(api: parsed.Api, op: parsed.Operation) -> bool:
     return (way.is_item and not way.deed) or _path_gives(api, op) == "one"
 
 
-def _opposite(api: parsed.Api, op: parsed.Operation) -> parsed.Operation | None:
-    """`stop` for `start`, or `unpin` for `pin`, if both are told of the same thing."""
-    words = ((word, name) for word in _last_words(op) for name in opposites(word))
-    for word, name in words:
-        at = op.path.lower().rfind(word)
-        name = name.capitalize() if op.path[at : at + 1].isupper() else name
-        path = op.path[:at] + name + op.path[at + len(word) :]
-        if other := api.operations.get(f"{op.method} {path}"):
-            # A start that makes a job has no id of it to give, and its stop needs one.
-            own, its = op.inputs.keys(), other.inputs.keys()
-            needed = {slot for slot, p in other.inputs.items() if p.required}
-            if needed <= own and (own & its or not its):
-                return other
-    return None
-
-
 def _path_gives(api: parsed.Api, op: parsed.Operation) -> str:
     """What the GET of its path answers: `rows`, `one` thing, or nothing that is known."""
     twin = api.operations.get(f"GET {op.path}")
     if twin is None or op.method == "GET" or answer_of(twin) is None:
+        return ""
+    # `GET /saveDraft` is the same deed by another method, and shows no thing.
+    if leading_verb(route(twin).deed) in WRITING | DESTROYING:
         return ""
     return "one" if find_rows(twin).value is None else "rows"
 
@@ -189,12 +191,6 @@ def _verbs(op: parsed.Operation) -> frozenset[str]:
     things = {singular(word) for it in way.things if it.keys for word in it.words}
     relative = _RELATIVE.intersection((*said, *named)) - things
     return frozenset({*filter(None, stated), *joined, *relative})
-
-
-def _last_words(op: parsed.Operation) -> tuple[str, ...]:
-    """Of the path's last segment, unless that is a parameter."""
-    way = route(op)
-    return way.deed or (way.things[-1].words if way.things and not way.is_item else ())
 
 
 def _takes_amount(op: parsed.Operation) -> bool:
