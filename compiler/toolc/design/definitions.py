@@ -1,8 +1,12 @@
 """A tool's full definition, spelled out as far as its budget of tokens allows."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import lru_cache
+from heapq import heapify, heappop, heappush
 from typing import Any
+
+import msgspec
 
 from toolc.design.arguments import controls
 from toolc.design.arguments.folding import Json
@@ -42,6 +46,8 @@ _LADDER = (
     Detail(depth=0, text=40, nested_text=0, sketch=100, enum=140),
     Detail(depth=0, text=0, nested_text=0, sketch=60, enum=60),
 )
+# Under the limit of 2,000 by the most that the estimate may fall short.
+_LIMIT = 1650
 _LEFTOVERS_SKETCH = 1500
 # No text has fewer ASCII characters to a token, so a smaller tool needs no count.
 _SAFE_CHARACTERS = 1.6
@@ -55,9 +61,27 @@ def tokens(definitions: list[Json]) -> int:
 
 
 def _most_tokens(definition: Json) -> int:
-    """In OpenAI's form, which is the wordiest."""
-    schema = translate(definition["input_schema"], OPENAI)
-    return estimate(to_json([definition["name"], definition["description"], schema]))
+    """In OpenAI's form, which is the wordiest. Exact only where it is over the limit."""
+    about, schema = (
+        [definition["name"], definition["description"]],
+        definition["input_schema"],
+    )
+    # Counted apart, the arguments come to more than together, but many tools share them.
+    bound = estimate(to_json([*about, translate(record({}, []), OPENAI)])) + sum(
+        _argument_tokens(name, msgspec.json.encode(one))
+        for name, one in schema["properties"].items()
+    )
+    return (
+        bound
+        if bound <= _LIMIT
+        else estimate(to_json([*about, translate(schema, OPENAI)]))
+    )
+
+
+@lru_cache(maxsize=1 << 14)
+def _argument_tokens(name: str, schema: bytes) -> int:
+    alone = translate(record({name: msgspec.json.decode(schema)}, []), OPENAI)
+    return estimate(to_json([alone["properties"], name]))
 
 
 @dataclass(frozen=True)
@@ -67,8 +91,7 @@ class _Budget:
     rungs: Sequence[Detail]
 
 
-# Under the limit of 2,000 by the most that the estimate may fall short.
-_FULL = _Budget(1650, _most_tokens, _LADDER)
+_FULL = _Budget(_LIMIT, _most_tokens, _LADDER)
 _BRIEF = _Budget(420, lambda definition: tokens([definition]), _LADDER[2:-1])
 
 
@@ -104,21 +127,26 @@ class Definer:
     def _fit(self, draft: Draft, budget: _Budget) -> tuple[Json, bool]:
         """Takes detail from the largest argument, a rung at a time, until the tool fits."""
         frame = self._frame(draft, brief=budget is _BRIEF)
-        first, *lower = budget.rungs
-        written = {a.name: self._argument(draft, a, first) for a in draft.arguments}
-        left = {a.name: (a, list(lower)) for a in draft.arguments}
+        rungs, arguments = budget.rungs, draft.arguments
+        written = {a.name: self._argument(draft, a, rungs[0]) for a in arguments}
+
+        def weight(argument: Argument) -> int:
+            # A required argument counts half, as every call depends on its detail.
+            return -(written[argument.name].size >> argument.required)
+
+        left = [(weight(argument), n, 1) for n, argument in enumerate(arguments)]
+        heapify(left)
         size = sum(one.size for one in written.values())
         room = budget.tokens * _USUAL_CHARACTERS
         while True:
             while size > room and left:
-                # A required argument counts half, as every call depends on its detail.
-                name = max(left, key=lambda n: written[n].size >> left[n][0].required)
-                argument, rungs = left[name]
-                size -= written[name].size
-                written[name] = self._argument(draft, argument, rungs.pop(0))
-                size += written[name].size
-                if not rungs:
-                    del left[name]
+                _, n, rung = heappop(left)
+                argument = arguments[n]
+                size -= written[argument.name].size
+                written[argument.name] = self._argument(draft, argument, rungs[rung])
+                size += written[argument.name].size
+                if rung + 1 < len(rungs):
+                    heappush(left, (weight(argument), n, rung + 1))
             definition = _assemble(frame, draft, written)
             if _surely_fits(definition, size, budget.tokens):
                 return definition, True
@@ -164,17 +192,16 @@ class Definer:
         schema = argument.parameter.schema
         if argument.slot not in argument.operation.inputs and schema.is_record:
             # Its outline is the only place where these fields are named.
-            detail = replace(detail, sketch=_LEFTOVERS_SKETCH)
+            detail = detail._replace(sketch=_LEFTOVERS_SKETCH)
         elif argument.required and argument.location != "path" and detail.text:
             # Every call gives it, and its unit or format is often in a later sentence.
-            detail = replace(detail, text=_LADDER[0].text)
+            detail = detail._replace(text=_LADDER[0].text)
         if schema.is_record and argument.location == "body" and argument.wire_name:
-            detail = replace(detail, clears=controls.clears(draft, self._api))
+            detail = detail._replace(clears=controls.clears(draft, self._api))
         endpoint = self._wirings[argument.operation.key].endpoint
         if argument.location == "body" and endpoint.merge and endpoint.target:
             part = endpoint.merge.parts.get(argument.wire_name or "")
-            detail = replace(
-                detail,
+            detail = detail._replace(
                 merges=bool(part and schema.is_record and (part.kept or part.found_at)),
             )
         encoded = argument.location == "body" and argument.wire_name in endpoint.base64

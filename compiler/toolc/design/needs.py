@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 from toolc.design.model import Draft
@@ -70,7 +71,8 @@ def of_request(
 
 def of_filters(step: Step) -> Iterator[Need]:
     """What other steps give to the conditions that choose its rows."""
-    for part in walk((step.where, step.for_each and step.for_each.where)):
+    conditions = filter(None, (step.where, step.for_each and step.for_each.where))
+    for part in chain.from_iterable(map(walk, conditions)):
         sides = (part.left, part.right) if isinstance(part, Comparison) else ()
         if Constant(None) not in sides:
             yield from (Need(side, True) for side in sides if _is_read(side))

@@ -1,16 +1,16 @@
 """The one layout of generated Python and JSON."""
 
 import subprocess
-import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 # Isolated, so that the output does not depend on the settings of whoever builds it.
-_RUFF_FORMAT = ("-m", "ruff", "format", "--isolated", "--no-cache", "--quiet")
+_RUFF_FORMAT = ("format", "--isolated", "--no-cache", "--quiet")
 
 
 def format_python(files: Mapping[str, str]) -> dict[str, str]:
@@ -19,7 +19,7 @@ def format_python(files: Mapping[str, str]) -> dict[str, str]:
         paths = {name: Path(scratch, f"{n}.py") for n, name in enumerate(files)}
         for name, path in paths.items():
             path.write_bytes(files[name].encode())
-        command = [sys.executable, *_RUFF_FORMAT, "--no-respect-gitignore", "."]
+        command = [find_ruff_bin(), *_RUFF_FORMAT, "--no-respect-gitignore", "."]
         subprocess.run(command, cwd=scratch, check=True)
         return {name: path.read_bytes().decode() for name, path in paths.items()}
 

@@ -29,6 +29,7 @@ class Namespace:
         return Code(name)
 
 
+@cache
 def _identifier(text: str) -> str:
     name = re.sub(r"\W", "_", text, flags=re.ASCII)
     if not name[:1].isalpha():
@@ -49,6 +50,8 @@ class Source:
     def literal(self, value: Any) -> Code:
         if isinstance(value, Code):
             return value
+        if value is None or isinstance(value, (str, int, float)):
+            return Code(repr(value))
         if isinstance(value, Mapping):
             pairs = (f"{self.literal(k)}: {self.literal(v)}" for k, v in value.items())
             return Code(f"{{{', '.join(pairs)}}}")
@@ -59,8 +62,6 @@ class Source:
             return Code(f"({', '.join(map(self.literal, value))}{comma})")
         if is_dataclass(value):
             return self._instance(value)
-        if value is None or isinstance(value, str | int | float):
-            return Code(repr(value))
         raise TypeError(f"No literal for {type(value).__name__}")
 
     def call(self, function: str, /, *args: Any, **keywords: Any) -> Code:

@@ -55,9 +55,9 @@ class Requests:
         if not (shared and set(shared) <= set(_path_inputs(bindings))):
             shared = ()
         for slot, value in bindings.items():
-            code = self._expressions.value(value)
-            if slot.location == "body" and slot.name is not None:
-                code = self._expressions.field(value)
+            is_field = slot.location == "body" and slot.name is not None
+            write = self._expressions.field if is_field else self._expressions.value
+            code = write(value)
             if slot.name is None and (
                 slot in op.inputs or not _is_spread(bindings, slot)
             ):

@@ -93,8 +93,9 @@ def _stage(
         shutil.copytree(package, staging, symlinks=True, ignore=caches)
     for name in (*changes.removed, *changes.changed):
         (staging / name).unlink()
+    for folder in {os.path.dirname(name) for name in changes.added}:
+        (staging / folder).mkdir(parents=True, exist_ok=True)
     for name in (*changes.added, *changes.changed):
-        (staging / name).parent.mkdir(parents=True, exist_ok=True)
         (staging / name).write_bytes(files[name].encode())
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 
 from toolc.facts.model import Operation
 from toolc.openapi.schema import Schema
@@ -18,6 +19,7 @@ _SHOWN_ONCE = re.compile(
 NOT_TEXT = ("date", "date-time", "duration", "email")
 
 
+@lru_cache(maxsize=1 << 16)
 def is_marked(name: str, schema: Schema) -> bool:
     """Whether the spec itself says that this field is a secret."""
     value = schema.items or schema.additional or schema

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from toolc.openapi.model import Operation, Parameter, per_operation
@@ -132,14 +132,18 @@ def _may_move(given: Parameter) -> bool:
     """By a name or a description that shows paging, but not of which kind."""
     if given.schema.is_record:
         return names.plain(given.name) in names.GROUPS
-    words = split(given.name)
+    is_flag = "boolean" in given.schema.types
+    return not is_flag and _sounds_moving(given.name, opening_of(given))
+
+
+@lru_cache(maxsize=1 << 14)
+def _sounds_moving(name: str, opening: str) -> bool:
+    words = split(name)
     is_named = names.PAGING_WORDS.issuperset(words) and "id" not in words
     # A lone `next` is where a page for people goes on to.
     moves = is_named and words != ("next",) and not names.MOVING_WORDS.isdisjoint(words)
-    is_new = (
-        names.plain(given.name) not in _KNOWN and "boolean" not in given.schema.types
-    )
-    return is_new and (moves or bool(_SAYS_PAGING.search(opening_of(given))))
+    is_new = names.plain(name) not in _KNOWN
+    return is_new and (moves or bool(_SAYS_PAGING.search(opening)))
 
 
 def _is_filter(name: str, given: Parameter) -> bool:

@@ -128,10 +128,9 @@ class Schema:
         if "object" not in self.types or (self.variants and len(self.types) > 1):
             return {}
         if self.variants:
-            names = {name for variant in self.variants for name in variant.properties}
             return {
-                name: self._store.either(v.properties.get(name) for v in self.variants)
-                for name in sorted(names)
+                name: self._store.either(it.properties[name] for it in variants)
+                for name, variants in sorted(self.holders.items())
             }
         declared = self._declared_properties()
         if declared and not self.is_closed:
@@ -142,6 +141,15 @@ class Schema:
             for name in sorted(declared)
             if False not in declared[name]
         }
+
+    @cached_property
+    def holders(self) -> Mapping[str, Sequence[Schema]]:
+        """The variants that have each property."""
+        found: dict[str, list[Schema]] = {}
+        for variant in self.variants:
+            for name in variant.properties:
+                found.setdefault(name, []).append(variant)
+        return found
 
     @cached_property
     def required(self) -> frozenset[str]:

@@ -19,6 +19,7 @@ class Servers:
         self._reading = reading
         self._variables = variables
         self._met: set[str] = set()
+        self._chosen: dict[tuple[str, ...], str | None] = {}
         source = public(reading.root.document.source)
         self._home = source if is_url(source) else ""
         root = reading.root
@@ -33,8 +34,10 @@ class Servers:
         own = next(filter(None, map(self._listed, (operation, *path_items))), [])
         if not own and operation.get("schemes"):
             own = [self._from_host(operation)]
-        urls = [self._beside(self._secure(url, own)) for url in own]
-        return urls[0] if urls and self.main not in urls else None
+        if (offer := tuple(own)) not in self._chosen:
+            urls = [self._beside(self._secure(url, own)) for url in own]
+            self._chosen[offer] = urls[0] if urls and self.main not in urls else None
+        return self._chosen[offer]
 
     def token_url(self, url: str) -> str:
         """It may be relative to the document's server, and use that server's variables."""

@@ -3,6 +3,7 @@
 import json
 from collections import deque
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from toolc.design.descriptions import prose
@@ -118,6 +119,7 @@ def folded(exact: Json, description: str) -> Json:
     }
 
 
+@lru_cache(maxsize=4096)
 def sketch(schema: Schema, limit: int) -> str:
     """The deepest outline, in the manner of TypeScript, that fits in `limit` characters."""
     best = ""

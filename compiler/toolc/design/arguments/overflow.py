@@ -1,6 +1,7 @@
 """When a tool has more arguments than any budget holds, its last ones share one."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Container, Mapping
 from dataclasses import replace
 
 from toolc.design.model import Argument, Draft
@@ -14,10 +15,10 @@ _LOCATIONS: tuple[Location, ...] = ("body", "query", "header")
 
 def overflow(draft: Draft) -> Draft | None:
     """The draft with a third of its optional arguments in one JSON object, if any can go."""
-    step = draft.anchor_step
+    step, own = draft.anchor_step, _own_inputs(draft)
     movable = {
         location: [
-            a for a in draft.arguments if a.location == location and _can_go(a, draft)
+            a for a in draft.arguments if a.location == location and _can_go(a, own)
         ]
         for location in _LOCATIONS
     }
@@ -57,10 +58,15 @@ def leftovers(location: Location, fields: Mapping[str, Schema]) -> Parameter:
     return Parameter(location, location, schema, description=about)
 
 
-def _can_go(argument: Argument, draft: Draft) -> bool:
+def _own_inputs(draft: Draft) -> set[Input]:
+    """Those that fill one slot of the anchor, and nothing else."""
+    bound = [step.bindings for step in draft.workflow.steps]
+    bound += [argument.scope for argument in draft.arguments]
+    uses = Counter(v for each in bound for v in each.values() if isinstance(v, Input))
+    given = draft.anchor_step.bindings.values()
+    return {value for value in given if isinstance(value, Input) and uses[value] == 1}
+
+
+def _can_go(argument: Argument, own: Container[Input]) -> bool:
     plain = not (argument.required or argument.lookup) and argument.default is None
-    given = Input(argument.name)
-    uses = [s for s in draft.workflow.steps for v in s.bindings.values() if v == given]
-    scopes = (value for other in draft.arguments for value in other.scope.values())
-    only_here = uses == [draft.anchor_step] and given not in scopes
-    return plain and argument.wire_name is not None and only_here
+    return plain and argument.wire_name is not None and Input(argument.name) in own

@@ -1,7 +1,7 @@
 """A spec's schema in the closed dialect that every provider's strict mode can be given."""
 
 import re
-from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, NamedTuple
 
 from toolc.design.arguments.base64_fields import (
@@ -30,8 +30,7 @@ _LARGEST_BOUND = 2**53 - 1
 _OVERHEAD = 24
 
 
-@dataclass(frozen=True, slots=True)
-class Detail:
+class Detail(NamedTuple):
     """How much of an argument is spelled out."""
 
     depth: int
@@ -59,12 +58,13 @@ class SchemaWriter:
     def __init__(self) -> None:
         self.definitions = Definitions()
         self._nested: dict[tuple[Schema, str, int, Detail, bool, str], Written] = {}
+        self._structure = cache(self._spell_out)
 
     def write(
         self, schema: Schema, name: str, about: str, detail: Detail, depth: int
     ) -> Written:
         """The schema of an argument or a field, with `about` as its description."""
-        written = self._structure(schema, name, detail, depth)
+        written = self._structure(schema, detail, depth)
         if written is None:
             outline = f"JSON text: {sketch(schema, detail.sketch)}".rstrip(": ")
             text = f"{about} {outline}".lstrip()
@@ -76,9 +76,7 @@ class SchemaWriter:
         size = written.size + len(about) + _OVERHEAD
         return Written({**written.schema, "description": text}, size)
 
-    def _structure(
-        self, schema: Schema, name: str, detail: Detail, depth: int
-    ) -> Written | None:
+    def _spell_out(self, schema: Schema, detail: Detail, depth: int) -> Written | None:
         if schema.is_record:
             return self._record(schema, detail, depth)
         # A choice among constants is one enum, however many branches spell it.
@@ -86,14 +84,14 @@ class SchemaWriter:
         if schema.variants and not (
             scalar and (schema.enum or _is_open_choice(schema))
         ):
-            return self._union(schema, name, detail, depth)
+            return self._union(schema, detail, depth)
         if schema.types == ("array",) and schema.items:
             flat = not (schema.items.items or schema.items.variants)
             inner = None
             if detail.clears or detail.merges:
-                detail = replace(detail, clears=False, merges=False)
+                detail = detail._replace(clears=False, merges=False)
             if flat or depth:
-                inner = self._structure(schema.items, name, detail, depth - (not flat))
+                inner = self._structure(schema.items, detail, depth - (not flat))
             if inner and schema.items.nullable:
                 inner = _or_null(inner)
             return inner and Written(
@@ -148,12 +146,10 @@ class SchemaWriter:
             self._nested[memo] = self.write(shown, key, about, detail, depth)
         return self._nested[memo]
 
-    def _union(
-        self, schema: Schema, name: str, detail: Detail, depth: int
-    ) -> Written | None:
+    def _union(self, schema: Schema, detail: Detail, depth: int) -> Written | None:
         branches: list[Written] = []
         for variant in schema.variants:
-            branch = self._structure(variant, name, detail, depth)
+            branch = self._structure(variant, detail, depth)
             if branch is None:
                 return None
             inner = branch.schema.get("anyOf", [branch.schema])

@@ -65,6 +65,8 @@ class _Signer:
         self._taken = set(MODULE_NAMES if self._plain else MODULE_NAMES | HELPER_NAMES)
         if not (self._plain or any(isinstance(p, Count) for p in walk(draft.workflow))):
             self._taken.remove("count")
+        # Names that other arguments had stay theirs, whichever is named first.
+        self._reserved = self._taken | set(locked.values())
         self._arguments: dict[str, Argument] = {}
         """By the name that the workflow has for the input."""
 
@@ -92,14 +94,10 @@ class _Signer:
         operation = self._api.operations[step.operation]
         hidden = self._shared.wirings[step.operation].hidden
         bindings: dict[Slot, Value] = {}
+        whole = {slot.location for slot in step.bindings if slot.name is None}
         for slot, parameter in operation.inputs.items():
-            if (
-                slot in step.bindings
-                or slot in hidden
-                or self._is_ours(operation, slot)
-            ):
-                continue
-            if Slot(slot.location, None) in step.bindings:
+            is_bound = slot in step.bindings or slot.location in whole
+            if is_bound or slot in hidden or self._is_ours(operation, slot):
                 continue
             if slot in step.defaults and not step.open:
                 bindings[slot] = Constant(step.defaults[slot])
@@ -157,7 +155,7 @@ class _Signer:
             _is_needed(use) and not self._stands(use.operation, use.slot)
             for use in uses
         )
-        if self._stands(op, slot):
+        if parameter.required and self._stands(op, slot):
             parameter = replace(parameter, required=False)
         default = config.default
         if default is None:
@@ -276,14 +274,11 @@ class _Signer:
     ) -> str:
         step = "" if op is self._draft.anchor or location == "lookup" else op.key
         locked = self._locked.get((location, slot.name, step))
-        # Names that other arguments had stay theirs, whichever is named first.
-        others = {name for name in self._locked.values() if name != locked}
         chosen = config.name or (None if self._draft.workflow.name else locked)
-        taken = (
-            self._taken if chosen or self._draft.workflow.name else self._taken | others
-        )
+        taken = self._taken if chosen or self._draft.workflow.name else self._reserved
         name = free_name(chosen or preferred, slot, taken)
         self._taken.add(name)
+        self._reserved.add(name)
         return name
 
 
@@ -301,14 +296,14 @@ def _has_body_input(op: Operation) -> bool:
 
 def _is_needed(use: _Use) -> bool:
     parameter = use.operation.inputs.get(use.slot)
-    if parameter is None or use.step.optional:
+    if parameter is None or not parameter.required or use.step.optional:
         return False
     if use.slot.location == "body" and can_omit_body(use.operation):
         # A body that the plan itself puts something in is always sent.
         bound = (v for s, v in use.step.bindings.items() if s.location == "body")
         if use.step.open and all(isinstance(value, Input) for value in bound):
             return False
-    return parameter.required and not needs_value_or_null(use.operation, parameter)
+    return not needs_value_or_null(use.operation, parameter)
 
 
 def _default(parameter: Parameter) -> Any:
@@ -345,7 +340,7 @@ def _adjusted(
 
 def _renamed(node: _T, names: Mapping[str, str]) -> _T:
     """A copy of part of a plan, with each Input under its argument's name."""
-    if not node or isinstance(node, str | int):
+    if not node or isinstance(node, (str, int)):
         return node
     part: Any = node
     if isinstance(part, Input):

@@ -14,7 +14,7 @@ def variant_note(union: Schema, key: str) -> str:
         return ""
     if not (tag := _tag(union)):
         return _choice_note(union, key)
-    having = [variant for variant in union.variants if key in variant.properties]
+    having = union.holders.get(key, [])
     needing = [variant for variant in having if key in variant.required]
     only = len(having) < len(union.variants)
     variants = having if only else needing
@@ -29,7 +29,7 @@ def variant_note(union: Schema, key: str) -> str:
 
 def _choice_note(union: Schema, key: str) -> str:
     """With no tag, what each variant requires is all that tells them apart."""
-    choices = {tuple(sorted(v.required - union.required)) for v in union.variants}
+    choices = _choices(union)
     if (
         () in choices
         or len(choices) > _MOST_KINDS
@@ -38,6 +38,11 @@ def _choice_note(union: Schema, key: str) -> str:
         return ""
     each = [" with ".join(f"`{name}`" for name in choice) for choice in sorted(choices)]
     return prose.plain(f"Give {', or '.join(each)}.", 160)
+
+
+@lru_cache(maxsize=4096)
+def _choices(union: Schema) -> set[tuple[str, ...]]:
+    return {tuple(sorted(v.required - union.required)) for v in union.variants}
 
 
 @lru_cache(maxsize=4096)

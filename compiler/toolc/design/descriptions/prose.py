@@ -12,21 +12,23 @@ INVISIBLE = re.compile(
     "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u00ad\u061c\u180e\u200b-\u200f\u2028-\u202e"
     "\u2060-\u2069\ufeff\U000e0000-\U000e0fff]"
 )
+# Where it can, each branch starts with a plain character, so that a search skips to it.
 _BLOCKS = re.compile(
     r"```.*?(?:```|\Z)|<!--.*?(?:-->|\Z)|^[ \t]*(?:\|[^\n]*|#{1,6} [^\n]*\n|> ?\[!\w+\])",
     re.DOTALL | re.MULTILINE,
 )
-_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
+_LINK = re.compile(r"(?:!\[|\[)([^\[\]]*)\]\([^()\s]*\)")
 _BREAK = re.compile(
     r"</?(?:p|br|li|ul|ol|div|h\d|table|tr)\b[^<>]*>|\n\s*\n", re.IGNORECASE
 )
 _MARKUP = re.compile(
-    r"</?(?:a|b|i|u|em|strong|code|span|pre|td|th|img|sup|tt)\b[^<>]*>|\*\*|^> "
+    r"</?(?:a|b|i|u|em|strong|code|span|pre|td|th|img|sup|tt)\b[^<>]*>|\*\*"
+    r"|>(?<![^\n]>) "
     # Emphasis by underscores, where it cannot be part of a name.
-    r"|(?<!\S)_(?=(?-i:[A-Z][a-z]+):?\s|\*)|(?<=[.!?:])_(?!\S)",
-    re.IGNORECASE | re.MULTILINE,
+    r"|_(?<!\S_)(?=(?-i:[A-Z][a-z]+):?\s|\*)|_(?<=[.!?:]_)(?!\S)",
+    re.IGNORECASE,
 )
-_SPECIAL = re.compile(r"[<>&\[*|#]|```|[.!?:]_")
+_SPECIAL = re.compile(r"<|>|&|\[|\*|\||#|```|_(?<=[.!?:]_)")
 _LEAD_IN = re.compile(r":\s*\n\s*(?:[-*+] +)?")
 _BULLET = re.compile(r"\n[ \t]*[-*+] +")
 _END = re.compile(
@@ -92,6 +94,7 @@ def clip(text: str, limit: int) -> str:
     return f"{(head.rpartition(' ')[0] or head).rstrip(',;: ')}…" if head else ""
 
 
+@lru_cache(maxsize=8192)
 def plain(text: str, limit: int) -> str:
     """A name or a value from a spec, on one short line."""
     return clip(" ".join(INVISIBLE.sub("", text).split()), limit)

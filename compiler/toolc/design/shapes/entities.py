@@ -113,7 +113,8 @@ class Shapes:
 
     def _names(self, entity: _Entity) -> set[str]:
         declared = entity.schema and entity.schema.name
-        return {snake(name) for name in (self._constants[entity], declared) if name}
+        constant = self._constants[entity].rstrip("_")
+        return {snake(name) for name in (constant, declared) if name}
 
     def _design(self, entity: _Entity) -> ShapeDesign:
         ops, fields = self._operations[entity], _fields(entity)
@@ -190,6 +191,7 @@ def _constants(operations: Mapping[_Entity, list[Operation]]) -> dict[_Entity, s
     """Components go by their own names, and the rest by their first operation."""
     constants: dict[_Entity, str] = {}
     taken = set(_RESERVED)
+    latest: dict[str, str] = {}
     for entity in sorted(operations, key=lambda it: not (it.schema and it.schema.name)):
         op = operations[entity][0]
         own = snake(entity.schema.name or "") if entity.schema else ""
@@ -197,9 +199,11 @@ def _constants(operations: Mapping[_Entity, list[Operation]]) -> dict[_Entity, s
         if entity.reveals and own:
             stem = f"revealed_{own}"
         constant = stem.upper() if stem[:1].isalpha() else f"SHAPE_{stem.upper()}"
+        constant = latest.get(stem, constant)
         while constant in taken:
             constant += f"_{op.method}"
         taken.add(constant)
+        latest[stem] = constant
         constants[entity] = constant
     return constants
 
