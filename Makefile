@@ -12,7 +12,9 @@ demo: $(READY)
 	@$(BIN)/toolc build $(OPERATIONS)
 	@PYTHONPATH=generated $(BIN)/python -B -m specs.operations.demo
 
+# Many tests start toolc as a process, which would compile it anew where Python keeps no bytecode.
 test: $(READY)
+	$(BIN)/python -m compileall -qq compiler
 	$(BIN)/pytest -q -n auto --dist loadgroup --no-loadscope-reorder
 
 lint: $(READY)

@@ -10,9 +10,7 @@ import sys
 import tempfile
 import traceback
 from collections import Counter
-from compileall import compile_dir
 from pathlib import Path
-from py_compile import PycInvalidationMode
 
 from tests.benchmarks.checks import expect, finish
 from tests.support.data import npm
@@ -26,7 +24,6 @@ TARGETS = ("openai", "anthropic", "gemini")
 TOOL_LIMIT = 2000
 METHODS = {"get", "put", "post", "delete", "patch", "head", "options", "trace"}
 FAULTS = ("refused", "crashed", "excluded", "invalid", "over")
-BYTECODE = {}
 
 
 def specs():
@@ -53,22 +50,8 @@ def has_operations(path):
     return any(METHODS & item.keys() for item in items if isinstance(item, dict))
 
 
-def share_bytecode(runtime):
-    """Every package has the same runtime, and compiling it anew would be most of the run."""
-    if not BYTECODE:
-        compile_dir(
-            runtime, quiet=1, invalidation_mode=PycInvalidationMode.CHECKED_HASH
-        )
-        compiled = runtime.rglob("*.pyc")
-        BYTECODE.update((p.relative_to(runtime), p.read_bytes()) for p in compiled)
-    for name, code in BYTECODE.items():
-        (runtime / name).parent.mkdir(exist_ok=True)
-        (runtime / name).write_bytes(code)
-
-
 def measure(package):
     summary = package.built.summary
-    share_bytecode(package.path / "_runtime")
     for module in (package.path / "tools").glob("*.py"):
         importlib.import_module(f"{package.module.__name__}.tools.{module.stem}")
     box = package.toolbox("http://127.0.0.1:9")

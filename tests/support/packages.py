@@ -7,11 +7,28 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 
 from toolc.build import Build, Inputs, build
 
 _imports = itertools.count()
+_runtime_code = {}
+_get_code = SourceFileLoader.get_code
+
+
+def _shared_code(loader, name):
+    """Every package has the same runtime, and compiling it anew would be most of a run."""
+    _, is_runtime, module = name.partition("._runtime")
+    if not is_runtime:
+        return _get_code(loader, name)
+    key = module, loader.get_data(loader.path)
+    if key not in _runtime_code:
+        _runtime_code[key] = _get_code(loader, name)
+    return _runtime_code[key]
+
+
+SourceFileLoader.get_code = _shared_code
 
 
 @dataclass
