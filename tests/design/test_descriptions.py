@@ -29,7 +29,7 @@ def package(tmp_path_factory):
 
 def test_each_has_three_to_twelve_sentences_and_names_only_real_tools(package):
     toolset = package.built.toolset
-    definitions = [*(tool.definition for tool in toolset.tools), *toolset.builtins]
+    definitions = [tool.definition for tool in (*toolset.tools, *toolset.builtins)]
     names = {definition["name"] for definition in definitions}
     for definition in definitions:
         assert 3 <= len(prose.sentences(definition["description"])) <= 12

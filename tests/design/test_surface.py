@@ -1,8 +1,11 @@
+import pytest
+
 from tests.support.designed import designed
 from tests.support.sketch import NAMED, NUMBER, TEXT, call, crud, many, record
 from tests.support.texts import real_tokens
 from toolc.design import surface
 from toolc.design.definitions import tokens
+from toolc.diagnostics import InputError
 from toolc.runtime.values import to_json
 
 THINGS = (
@@ -41,7 +44,7 @@ def test_a_large_api_fits_the_budget_and_search_reaches_the_rest(tmp_path, serve
     assert found.data["tools"][0]["name"] == "x_delete_hinge"
 
 
-def test_config_outranks_the_ranking_but_not_deprecation(tmp_path):
+def test_config_outranks_the_ranking_and_deprecation(tmp_path):
     operations = many_things() | {"GET /olds": call(many(NAMED), deprecated=True)}
     tools = {
         "delete_hinge": {"visible": True},
@@ -49,8 +52,35 @@ def test_config_outranks_the_ranking_but_not_deprecation(tmp_path):
         "GET /olds": {"visible": True},
     }
     shown = visible(designed(tmp_path, operations, config={"tools": tools}))
-    assert "x_delete_hinge" in shown
-    assert not {"x_list_anvils", "x_list_olds"} & shown.keys()
+    assert {"x_delete_hinge", "x_list_olds"} <= shown.keys()
+    assert "x_list_anvils" not in shown
+
+
+def test_config_renames_and_hides_built_ins_but_a_spec_does_not(tmp_path):
+    operations = {"DELETE /olds/{id}": call(deprecated=True)}
+    tools = {
+        "call_write_tool": {"name": "change"},
+        "call_read_tool": {"visible": False, "effect": "write"},
+    }
+    spec = {"x-toolc": {"tools": {"search_tools": {"visible": False}}}}
+    package = designed(tmp_path, operations, config={"tools": tools}, spec=spec)
+    shown = [it["name"] for it in package.built.toolset.surface]
+    assert shown == ["x_search_tools", "x_change"]
+    with package.toolbox("http://127.0.0.1:9") as box:
+        found = box.call_sync("x_search_tools", {"query": "delete an old"})
+        both = {"tool": "x_delete_old", "arguments": {}}
+        assert "with x_change" in found.data["next_step"]
+        assert "Call x_change" in box.call_sync("x_call_read_tool", both).text
+
+
+@pytest.mark.parametrize(
+    ("entry", "problem"),
+    [({"approval": True}, "takes only"), ({"name": "list_olds"}, "would name both")],
+)
+def test_a_setting_that_a_built_in_cannot_take_is_refused(tmp_path, entry, problem):
+    operations = {"GET /olds": call(many(NAMED), deprecated=True)}
+    with pytest.raises(InputError, match=problem):
+        designed(tmp_path, operations, config={"tools": {"call_write_tool": entry}})
 
 
 def test_a_context_stands_in_for_its_anchor(tmp_path):

@@ -77,12 +77,36 @@ def test_the_overrides_together_give_the_same_tools_and_leave_no_doubt(shop, tmp
     built = again.build(traces=[again.traces()]).built
     assert not [it for it in built.warnings if it.code.startswith("config")]
     assert facts(again, "--unsure") == []
-    for tool in (tool for tool in tools(again) if tool["origin"] != "builtin"):
+    for tool in tools(again):
         after = facts(again, tool["name"])
         assert [it["value"] for it in after] == [
             it["value"] for it in before[tool["name"]]
         ]
         assert {it["source"] for it in after} == {"config"}
+
+
+def test_a_workflows_override_with_a_milder_value_holds(tmp_path):
+    steps = {"a": {"call": "POST /jobs/cancel"}, "b": {"call": "POST /mails"}}
+    depot = Depot(tmp_path)
+    depot.spec["paths"] = document({it["call"]: call() for it in steps.values()})[
+        "paths"
+    ]
+    depot.spec["x-toolc"] = {
+        "workflows": {"call_off": {"description": "Call it off.", "steps": steps}}
+    }
+    depot.config, milder = "{}", {"effect": "write", "write": "sets"}
+    assert depot.run_build().code == 0
+    settings = {}
+    for fact in (it for it in facts(depot, "call_off") if it["name"] in milder):
+        for key in yaml.safe_load(fact["override"])["tools"]:
+            settings.setdefault(key, {})[fact["name"]] = milder[fact["name"]]
+    depot.config = json.dumps({"tools": settings})
+    depot.run_build()
+    found = {it["name"]: (it["value"], it["source"]) for it in facts(depot, "call_off")}
+    assert (found["effect"], found["write"]) == (
+        ("write", "config"),
+        ("sets", "config"),
+    )
 
 
 def test_doubts_come_worst_first_and_are_counted_and_reported(shop):

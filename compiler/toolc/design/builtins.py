@@ -1,12 +1,14 @@
 """The three tools that reach all the deferred ones."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from toolc.config.load import ToolEntry
 from toolc.design.arguments.folding import Json, folded
 from toolc.design.arguments.schemas import record
 from toolc.design.descriptions import prose
-from toolc.design.model import Draft
+from toolc.design.entries import joined
+from toolc.design.model import Builtin, Draft
 from toolc.design.names.tools import module_name
 
 _TOPICS = 8
@@ -20,10 +22,31 @@ def builtin_names(prefix: str) -> tuple[str, str, str]:
     )
 
 
-def builtin_definitions(prefix: str, deferred: Sequence[Draft]) -> tuple[Json, ...]:
+def builtins(
+    names: Sequence[str],
+    entries: Mapping[str, tuple[ToolEntry, ...]],
+    deferred: Sequence[Draft],
+) -> tuple[Builtin, ...]:
+    """`entries` are by usual name, in the order of `names`."""
+    found = []
+    for usual, definition in zip(
+        entries, builtin_definitions(names, deferred), strict=False
+    ):
+        said = joined(entries[usual], (), None)
+        definition["effect"] = said.effect or definition["effect"]
+        definition["description"] = said.description or definition["description"]
+        found.append(
+            Builtin(usual, definition, said.visible is not False, entries[usual])
+        )
+    return tuple(found)
+
+
+def builtin_definitions(
+    names: Sequence[str], deferred: Sequence[Draft]
+) -> tuple[Json, ...]:
     if not deferred:
         return ()
-    search, read, write = builtin_names(prefix)
+    search, read, write = names
     modules = Counter(module_name(draft.anchor) for draft in deferred)
     largest = sorted(modules, key=lambda module: (-modules[module], module))[:_TOPICS]
     topics = prose.series([prose.spoken(module) for module in sorted(largest)])

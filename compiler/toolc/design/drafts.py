@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from toolc.config.load import ToolEntry
 from toolc.config.model import Risk, ToolConfig
-from toolc.design.builtins import builtin_names
 from toolc.design.entries import joined
 from toolc.design.model import Draft
 from toolc.design.names.locked import ArgumentKey, Names
@@ -17,6 +16,8 @@ from toolc.facts.resources import noun, step_name
 from toolc.openapi.model import Excluded
 from toolc.words import singular
 from toolc.workflows.model import Step, Workflow
+
+_RENAME_ONE = "Give one of them another name."
 
 
 def assumed_risks(effect: str) -> tuple[Risk, ...]:
@@ -154,7 +155,15 @@ class Drafter:
         return fit(self._operations.prefix, stem, taken, [step.name for step in others])
 
     def _refuse_twins(self, drafts: Sequence[Draft]) -> None:
-        seen = dict.fromkeys(builtin_names(self._operations.prefix), "a built-in tool")
+        named = self._operations
+        seen = dict.fromkeys(named.builtin_entries, "a built-in tool")
+        taken = {*seen, *(draft.name for draft in drafts)}
+        for usual, name in zip(list(seen), named.builtin_names, strict=True):
+            if name != usual and name in taken:
+                place = _place_of("name", named.builtin_entries[usual])
+                message = f"{name} would name both {usual} and another tool."
+                raise refuse("duplicate-tool-name", place, message, _RENAME_ONE)
+            taken.add(name)
         # The one that was renamed comes second, and takes the blame.
         for draft in sorted(drafts, key=lambda draft: draft.renamed_from is not None):
             if draft.name in seen:
@@ -165,7 +174,7 @@ class Drafter:
                     else draft.workflow.place or self._api.place,
                     f"{draft.name} would name both {seen[draft.name]}"
                     f" and the tool for {draft.anchor.key}.",
-                    "Give one of them another name.",
+                    _RENAME_ONE,
                 )
             seen[draft.name] = f"the tool for {draft.anchor.key}"
 

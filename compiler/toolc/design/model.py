@@ -115,13 +115,21 @@ class Tool:
 
 
 @dataclass(frozen=True)
+class Builtin:
+    usual_name: str
+    definition: Json
+    visible: bool
+    entries: tuple[ToolEntry, ...]
+
+
+@dataclass(frozen=True)
 class Toolset:
     name: str
     api: Api
     connection: runtime.Api
     tools: tuple[Tool, ...]
     """By name."""
-    builtins: tuple[Json, ...]
+    builtins: tuple[Builtin, ...]
     stems: Mapping[str, str]
     """Each operation's name less the prefix, even if it has no tool of its own."""
     endpoints: Mapping[str, runtime.Endpoint]
@@ -143,4 +151,5 @@ class Toolset:
     @property
     def surface(self) -> list[Json]:
         """The definitions that a model is given at the start."""
-        return [*(t.definition for t in self.tools if t.visible), *self.builtins]
+        listed = [t.definition for t in self.tools if t.visible]
+        return listed + [it.definition for it in self.builtins if it.visible]

@@ -11,7 +11,10 @@ from toolc.design.builtins import builtin_names
 from toolc.design.entries import Entries, joined
 from toolc.design.names.locked import Locked
 from toolc.design.names.tools import fit, name_operations
+from toolc.diagnostics import refuse
 from toolc.facts.model import Api
+
+_OF_A_BUILTIN = ("name", "description", "visible", "effect")
 
 
 class NamedOperations:
@@ -43,6 +46,13 @@ class NamedOperations:
         self.taken = {*reserved, *self.names.values()}
         self.stems = {key: self._stem(name) for key, name in self.names.items()}
         self.entries = {key: self._about(key) for key in api.operations}
+        self.builtin_entries = {
+            usual: self._about_builtin(usual) for usual in builtin_names(prefix)
+        }
+        self.builtin_names = [
+            self.full_name(joined(entries, (), None).name or usual)
+            for usual, entries in self.builtin_entries.items()
+        ]
         self.configs = {
             key: joined(self.entries[key], [op], locked.operations.get(key))
             for key, op in api.operations.items()
@@ -58,6 +68,21 @@ class NamedOperations:
         before = self.locked.operations.get(key)
         aliases = before.aliases if before else ()
         return self.config_entries.about((key, self.names[key]), aliases, self.taken)
+
+    def _about_builtin(self, usual: str) -> tuple[ToolEntry, ...]:
+        """A vendor has no say, and a guard that would not hold stops the build."""
+        entries = self.config_entries.about([usual], (), self.taken)
+        own = tuple(entry for entry in entries if not entry.from_spec)
+        for entry in own:
+            said = {k for k, it in vars(entry.config).items() if it not in (None, {})}
+            if not said.issubset(_OF_A_BUILTIN):
+                raise refuse(
+                    "config-invalid",
+                    entry.place(),
+                    f"{usual} is built in, and takes only {', '.join(_OF_A_BUILTIN)}.",
+                    "Set the rest on the tools that it runs.",
+                )
+        return own
 
     def _contested(self, settings: Settings) -> set[str]:
         """A spec's workflow may not take a name, and so its settings, from an operation."""

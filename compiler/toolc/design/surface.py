@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
-from toolc.design.builtins import builtin_definitions
+from toolc.design.builtins import builtin_definitions, builtin_names
 from toolc.design.definitions import tokens
 from toolc.design.model import Draft, Tool
 from toolc.facts.model import Fact
@@ -36,7 +36,9 @@ def choose_surface(
     settled = dict(_settled(tools, mined))
     candidates = (t for t in tools if t.name not in settled or settled[t.name].value)
     ranked = sorted(candidates, key=lambda t: _claim(t.draft, mined, centrality))
-    builtins = list(builtin_definitions(prefix, [tool.draft for tool in tools]))
+    builtins = list(
+        builtin_definitions(builtin_names(prefix), [t.draft for t in tools])
+    )
     places, budget = MOST_TOOLS - len(builtins), MOST_TOKENS - tokens(builtins)
     if len(ranked) == len(tools) <= MOST_TOOLS:
         whole = _first_that_fits(ranked, brief, MOST_TOKENS)
@@ -74,10 +76,10 @@ def _settled(tools: Sequence[Tool], mined: Mined) -> Iterator[tuple[str, Fact[bo
     wrapped = {d.anchor.key: d.name for d in wrappers if d.config.visible is not False}
     for draft in (tool.draft for tool in tools):
         key, said = draft.anchor.key, draft.config.visible
-        if draft.anchor.deprecated and said is not False:
-            yield draft.name, Fact(False, "spec", "It is deprecated.", True)
-        elif said is not None:
+        if said is not None:
             yield draft.name, stated(said, draft.entries, "visible")
+        elif draft.anchor.deprecated:
+            yield draft.name, Fact(False, "spec", "It is deprecated.", True)
         elif draft.origin == "operation" and key in wrapped:
             reason = f"{wrapped[key]} does its job, and more."
             yield draft.name, Fact(False, "spec", reason, True)

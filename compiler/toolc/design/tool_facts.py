@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
-from toolc.design.model import Draft, Tool, Toolset
+from toolc.design.model import Builtin, Draft, Tool, Toolset
 from toolc.design.repeats import write_of
 from toolc.facts.model import Api, Fact, Facts, Source
 from toolc.facts.overrides import as_config, stated
 
+_BUILT_IN = "It is built in, to reach the tools that are not listed."
 _ALWAYS_FOR_A_LIST = ("rows", "paging")
 # What could go wrong, the worst first. A value counts where only that one is a risk.
 _RISKS = (("effect", "read"), ("write", "sets"), ("paging",), ("rows",))
@@ -26,7 +27,7 @@ class ToolFact:
     reason: str
     sure: bool
     keys: tuple[str, ...]
-    """Of the entries of `tools` that set it. None can, for a built-in."""
+    """Of the entries of `tools` that set it."""
 
     @property
     def override(self) -> dict[str, Any]:
@@ -58,14 +59,21 @@ class ToolFact:
 
 def tool_facts(toolset: Toolset) -> list[ToolFact]:
     found = [fact for tool in toolset.tools for fact in _of_tool(toolset.api, tool)]
-    reason = "It is built in, to reach the tools that are not listed."
-    for it in toolset.builtins:
-        values = {"name": it["name"], "effect": it["effect"], "visible": True}
-        found += (
-            ToolFact(it["name"], name, value, "spec", reason, True, ())
-            for name, value in values.items()
-        )
-    return found
+    return found + [fact for it in toolset.builtins for fact in _of_builtin(it)]
+
+
+def _of_builtin(builtin: Builtin) -> Iterator[ToolFact]:
+    tool, effect = builtin.definition["name"], builtin.definition["effect"]
+    for name, value in {
+        "name": tool,
+        "effect": effect,
+        "visible": builtin.visible,
+    }.items():
+        fact = Fact(value, "spec", _BUILT_IN, True)
+        if any(getattr(it.config, name) is not None for it in builtin.entries):
+            fact = stated(value, builtin.entries, name)
+        keys = (builtin.usual_name,)
+        yield ToolFact(tool, name, value, fact.source, fact.reason, True, keys)
 
 
 def _of_tool(api: Api, tool: Tool) -> Iterator[ToolFact]:
@@ -84,11 +92,14 @@ def _of_tool(api: Api, tool: Tool) -> Iterator[ToolFact]:
         effect, steps = _workflow_effect(api, draft)
         yield of("effect", effect, effect.value, (*own, *steps))
         if (write := write_of(api, draft)).value:
-            yield of("write", write, write.value, own)
+            # A workflow is no milder than its steps, so they are set with it.
+            adding = (k for k in draft.operations if api.operations[k].write == "adds")
+            yield of("write", write, write.value, (*own, *adding))
     may_list = op.rows is not None or (op.effect == "read" and not op.facts.rows.sure)
     for name in (field.name for field in fields(Facts)):
         fact: Fact[Any] = getattr(op.facts, name)
-        said = name in _ALWAYS_FOR_A_LIST and (may_list or fact.source == "config")
+        is_set = fact.source == "config" and name != "write"
+        said = is_set or (name in _ALWAYS_FOR_A_LIST and may_list)
         if (fact.value or said) and (plain or name not in ("effect", "write")):
             yield of(name, fact, as_config(name, fact.value), (op.key,))
 
@@ -105,15 +116,16 @@ def _name(draft: Draft) -> Fact[str]:
 
 
 def _workflow_effect(api: Api, draft: Draft) -> tuple[Fact[str], list[str]]:
-    """Also the operations whose own effect must be settled for it to be sure."""
+    """Also the operations whose own effect must be set with it, to change or settle it."""
     calls = [api.operations[key] for key in draft.operations]
     deciding = [op for op in calls if op.effect == draft.effect]
     unsure = [op for op in deciding if not op.facts.effect.sure]
+    keys = [op.key for op in (unsure if draft.effect == "read" else deciding)]
     # One step that surely writes makes a write; only every step makes a read.
     if not unsure or (draft.effect != "read" and unsure != deciding):
         if draft.config.effect == draft.effect:
-            return stated(draft.effect, draft.entries, "effect"), []
+            return stated(draft.effect, draft.entries, "effect"), keys
         reason = f"Its strongest step is a {draft.effect}."
-        return Fact(draft.effect, "spec", reason, True), []
+        return Fact(draft.effect, "spec", reason, True), keys
     reason = f"It calls {unsure[0].key}. {unsure[0].facts.effect.reason}"
-    return Fact(draft.effect, "guess", reason, False), [op.key for op in unsure]
+    return Fact(draft.effect, "guess", reason, False), keys

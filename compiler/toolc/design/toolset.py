@@ -5,7 +5,7 @@ from functools import partial
 
 from toolc.config.load import Settings
 from toolc.design.arguments.signatures import Signatures
-from toolc.design.builtins import builtin_definitions
+from toolc.design.builtins import builtins
 from toolc.design.centrality import centrality
 from toolc.design.changes import with_changes
 from toolc.design.definitions import Definer
@@ -81,7 +81,11 @@ def design(
         api=api,
         connection=connection,
         tools=tuple(tools),
-        builtins=builtin_definitions(prefix, [t.draft for t in tools if not t.visible]),
+        builtins=builtins(
+            named.builtin_names,
+            named.builtin_entries,
+            [t.draft for t in tools if not t.visible],
+        ),
         stems=named.stems,
         endpoints=endpoints,
         lookups={

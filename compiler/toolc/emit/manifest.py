@@ -9,7 +9,7 @@ from toolc.design.arguments.folding import Json
 from toolc.design.descriptions import prose
 from toolc.design.descriptions.arguments import is_undescribed
 from toolc.design.guards import injected_keys
-from toolc.design.model import Argument, Draft, Tool, Toolset
+from toolc.design.model import Argument, Builtin, Draft, Tool, Toolset
 from toolc.design.names.locked import Address, Locked
 from toolc.design.names.moves import SIGNS, identity
 from toolc.design.needs import selects_by_id
@@ -114,11 +114,13 @@ def _tool(tool: Tool, toolset: Toolset, address: Address) -> Json:
     )
 
 
-def _builtin(definition: Json) -> Json:
+def _builtin(builtin: Builtin) -> Json:
+    definition, usual = builtin.definition, builtin.usual_name
+    renamed = {"renamed_from": usual, "aliases": [usual]}
     return {
         "name": definition["name"],
         "effect": definition["effect"],
-        "visible": True,
+        "visible": builtin.visible,
         "origin": "builtin",
         "operation": None,
         "steps": [],
@@ -127,7 +129,7 @@ def _builtin(definition: Json) -> Json:
             n: {"in": "tool"} for n in definition["input_schema"]["properties"]
         },
         "module": BUILTIN_MODULE,
-    }
+    } | ({} if definition["name"] == usual else renamed)
 
 
 def _argument(argument: Argument, draft: Draft, *, clears: bool) -> Json:

@@ -44,7 +44,9 @@ def _schemas(
         m: {t.name: t.definition for t in tools} for m, tools in by_module.items()
     }
     if toolset.builtins:
-        stores[manifest.BUILTIN_MODULE] = {t["name"]: t for t in toolset.builtins}
+        stores[manifest.BUILTIN_MODULE] = {
+            t.definition["name"]: t.definition for t in toolset.builtins
+        }
     stores["_definitions"] = dict(toolset.definitions)
     for module, store in stores.items():
         yield f"schemas/full/{module}.json", format_json(store)
