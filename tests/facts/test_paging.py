@@ -89,6 +89,8 @@ PAGINGS = [
     ({}, {"links": record(next=record(href=TEXT))}, Paging(next="links.next.href"), True),
     ({"pageable": record(page=NUMBER)}, {}, Paging(page="page", within="pageable", by_hand=True), True),
     ({"page": record(number=NUMBER, size=NUMBER)}, {}, Paging(page="number", size="size", within="page", by_hand=True), True),
+    ({"payload": record(offset=NUMBER, limit=NUMBER)}, {}, Paging(offset="offset", size="limit", within="payload", by_hand=True), True),
+    ({"zone": record(offset=NUMBER, name=TEXT)}, {}, None, True),
     # The way on is not known.
     ({"limit": NUMBER}, {}, Paging(size="limit"), False),
     ({"cursor": TEXT, "limit": NUMBER}, {}, Paging(cursor="cursor", size="limit", by_hand=True), False),

@@ -120,12 +120,20 @@ def _groups_in(op: Operation, location: Location) -> Iterator[Group]:
     given = {it.name: it for it in op.inputs.values() if it.location == location}
     yield Group(location, None, given)
     for name, it in given.items():
-        if names.plain(name) in (*names.GROUPS, "options") and it.schema.is_record:
+        if it.schema.is_record and _holds_paging(name, it):
             fields = {
                 key: Parameter(key, location, field, description=field.description)
                 for key, field in it.schema.properties.items()
             }
             yield Group(location, name, fields)
+
+
+def _holds_paging(name: str, given: Parameter) -> bool:
+    """By its name, or under any name by a position beside a size."""
+    if names.plain(name) in (*names.GROUPS, "options"):
+        return True
+    fields = set(map(names.plain, given.schema.properties))
+    return not (fields.isdisjoint(POSITIONS) or fields.isdisjoint(names.SIZE))
 
 
 def _may_move(given: Parameter) -> bool:

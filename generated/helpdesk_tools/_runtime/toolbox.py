@@ -195,11 +195,14 @@ class Toolbox:
         if "query" in arguments:
             return _result(self._tools.search(arguments["query"]))
         inner = self._tools.get(arguments["tool"])
-        if tool.effect == "read" and inner.effect != "read":
+        for_writes = self._tools.builtin("call_write_tool")
+        if inner.effect != "read" and (
+            tool.name != for_writes or tool.effect == "read"
+        ):
             raise ToolError(
                 "wrong_tool",
                 f"{inner.name} changes data, so {tool.name} will not run it. Call"
-                f" {self.api.name}_call_write_tool with the same arguments.",
+                f" {for_writes} with the same arguments.",
             )
         return await self._dispatch(inner, arguments.get("arguments", {}), call)
 

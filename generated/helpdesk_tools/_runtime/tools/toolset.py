@@ -52,6 +52,11 @@ class Toolset:
             )
         return tool
 
+    def builtin(self, usual: str) -> str | None:
+        """What a built-in is called in this package, if it has them."""
+        entry = self._catalog.find(f"{self._api.name}_{usual}")
+        return entry["name"] if entry else None
+
     def definitions(self, *, all: bool) -> list[Definition]:
         own = [self._loaded[name].definition for name in self._own]
         return list(filter(self._offers, [*self._catalog.definitions(all=all), *own]))
@@ -74,10 +79,10 @@ class Toolset:
         hits = [*map(_in_full, found[:2]), *map(_in_brief, found[2:])]
         if found[1:] and estimate(to_json(hits)) > _SEARCH_TOKENS:
             hits[1] = _in_brief(found[1])
-        prefix = self._api.name
-        others = "" if self.read_only else f", others with {prefix}_call_write_tool"
+        read, write = self.builtin("call_read_tool"), self.builtin("call_write_tool")
+        others = "" if self.read_only else f", others with {write}"
         step = (
-            f"Run a read with {prefix}_call_read_tool{others}. Search for a tool's name"
+            f"Run a read with {read}{others}. Search for a tool's name"
             " to get all its arguments."
         )
         nothing = "No tool matches. Search again with a verb and the API's own noun."
@@ -135,8 +140,8 @@ class Toolset:
         stem = name.removeprefix(prefix)
         close = [stems[s] for s in nearest(stem, stems)] or self._index.search(stem, 3)
         hint = f"You may mean {close[0]}." if close else "Use one of the listed tools."
-        if f"{prefix}search_tools" in entries:
-            hint += f" {prefix}search_tools finds a tool by what it does."
+        if search := self.builtin("search_tools"):
+            hint += f" {search} finds a tool by what it does."
         message = f"No tool is named {clip(to_json(name), 100)}. {hint}"
         return ToolError("unknown_tool", message, did_you_mean=close)
 
