@@ -74,6 +74,7 @@ def call(package, box):
         (f'"ref":{BIG}.0', f'"ref":{BIG}'),
         (f'"lines":[{{"amount":"{LONG}"}}]', f'"lines":[{{"amount":{LONG}}}]'),
         (f'"lines":"[{{\\"amount\\":{LONG}}}]"', f'"lines":[{{"amount":{LONG}}}]'),
+        (f'"rates":{{"eth":"{LONG}"}}', f'"rates":{{"eth":{LONG}}}'),
         (f'"rates":"{{\\"eth\\":{LONG}}}"', f'"rates":{{"eth":{LONG}}}'),
     ],
 )

@@ -57,6 +57,7 @@ OPERATIONS = {
     "PATCH /notes": takes(record(labels=MAP), "application/merge-patch+json"),
     "PATCH /pages": takes(array(STEP), "application/json-patch+json"),
     "POST /kilns/{id}/pause": ID | takes(PAUSE),
+    "DELETE /kilns/{id}": ID | takes(record("heir", heir=WHOLE)),
     "POST /kilns/{id}/firings": ID | takes(record("cone", cone=WHOLE)),
     "POST /glazes": takes(
         record(
@@ -190,6 +191,11 @@ def test_a_corrected_call_sends_the_same_json(call, sent):
 
 def test_broken_json_is_not_sent_as_text(call):
     assert "does not parse" in call("POST /sheets", anything='{"a": 1').text
+
+
+def test_an_item_is_deleted_without_a_body_that_is_not_required(call):
+    planned = call("DELETE /kilns/{id}", kiln_id=1, dry_run=True).data["requests"]
+    assert "body" not in planned[0]
 
 
 def test_an_optional_body_is_left_out_or_whole(call, sent):

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from toolc.runtime import compact, compare, count, join, shift
+from toolc.runtime.steps.conditions import judge
 from toolc.runtime.values import at, digest, parse_json, to_json
 
 DATA = {"a": {"b": [{"c": 1}, {"c": 2}]}, "@odata.next": "x", "0": "zero"}
@@ -46,6 +47,14 @@ def test_paths(path, expected):
 )
 def test_compare(left, relation, right, expected):
     assert compare(left, relation, right) is expected
+
+
+@pytest.mark.parametrize(
+    ("local", "expected"),
+    [("01T09:00:00", "UNKNOWN"), ("01T13:00", "UNKNOWN"), ("02T09:00:00", "YES")],
+)
+def test_a_guard_assumes_no_zone_for_a_local_time(local, expected):
+    assert judge(f"2024-01-{local}", ">", "2024-01-01T12:00:00Z").name == expected
 
 
 def test_helpers_pass_absence_on():

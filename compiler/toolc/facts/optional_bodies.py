@@ -12,7 +12,8 @@ def can_omit_body(op: Operation) -> bool:
         return False
     if op.method == "PATCH" or (op.method == "PUT" and op.path.endswith("}")):
         return False
-    return body.optional or _acts_on_item(op)
+    deletes_item = op.method == "DELETE" and op.path.rstrip("/").endswith("}")
+    return body.optional or deletes_item or _acts_on_item(op)
 
 
 def _acts_on_item(op: Operation) -> bool:

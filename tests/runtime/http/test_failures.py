@@ -45,6 +45,7 @@ from toolc.runtime.http.waits import retry_after
             {"errors": [{"field": "a", "codes": ["x.y"], "defaultMessage": "blank"}]},
             "a: blank",
         ),
+        ({"lines": [{}, {"tax": ["Too high"]}]}, "lines: [1] tax: Too high"),
         ({"error": {"type": "no_quota"}}, "no_quota"),
         ({"title": ["required"], "url": ["invalid"]}, "title: required; url: invalid"),
         ({"status": "Insufficient funds"}, "status: Insufficient funds"),

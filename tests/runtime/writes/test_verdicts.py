@@ -16,7 +16,17 @@ def to(location, status=303):
     return Answer(None, status, {"Location": location})
 
 
+def xml(text):
+    return Answer(text, headers={"Content-Type": "text/xml"})
+
+
 DONE = [
+    xml("<reply><error>false</error><errors/></reply>"),
+    xml("<job><name>nightly</name><status>failed</status></job>"),
+    {"errorCode": "00", "errorMessage": "Fine"},
+    {"success": 0, "skipped": 2},
+    {"meta": {"code": 200, "message": "Fine"}},
+    {"result": {"status": "failed", "message": "2 checks failed"}},
     Answer(None, 204),
     Answer(None, 304),
     Answer(b"OK"),
@@ -48,6 +58,16 @@ DONE = [
     {"order": {"number": 1}, "errors": ["No label was printed"]},
 ]
 REFUSED = [
+    xml("<Error><Code>Booked</Code><RequestId>r1</RequestId></Error>"),
+    xml('<rsp stat="fail"><err msg="Booked"/></rsp>'),
+    xml("<reply><success>false</success></reply>"),
+    xml("<E><Header><To>a</To></Header><Body><Fault><a>No</a></Fault></Body></E>"),
+    Answer(b'{"title": "No"}', headers={"Content-Type": "application/problem+json"}),
+    {"isSuccess": False},
+    {"success": 0, "msg": "Booked"},
+    {"errorCode": 12, "errorMessage": "Booked"},
+    {"response": {"status": "error", "message": "Booked"}},
+    {"meta": {"code": 400, "message": "Booked"}, "data": {}},
     Answer({"message": "No"}, 422),
     Answer({"message": "No", "created": 1_700_000_000, "allowed": ["a"]}, 400),
     Answer({"message": "Exists", "order_id": 4}, 409),
@@ -81,6 +101,8 @@ REFUSED = [
     {"data": {"createOrder": None}, "errors": [{"message": "Booked"}]},
 ]
 UNKNOWN = [
+    xml("<reply><success>false</success><imported>3</imported></reply>"),
+    {"id": 7, "number": 12, "success": False, "message": "Not mailed"},
     RESET,
     Answer(None, 500),
     Answer(None, 503),
@@ -189,6 +211,19 @@ def test_a_recording_that_fails_hides_no_write(open_shop, server, tmp_path):
     calls.unlink(), calls.mkdir()
     server.on("POST /orders", {"number": 1})
     assert create(box) == {"number": 1}
+
+
+def test_a_row_with_a_name_like_sign_in_is_made_once(shop, server):
+    server.on("POST /orders", to("/orders/sso-setup"))
+    assert write(shop, "create_order", TURN, title="SSO setup")["ok"]
+
+
+@pytest.mark.parametrize("page", ["/accounts/login", "/anmelden"])
+def test_a_read_that_is_sent_to_a_web_page_has_no_answer(shop, server, page):
+    server.on("GET /orders/*", to(page, 302))
+    server.on(f"GET {page}", Answer(PAGE, headers=HTML))
+    error = call(shop, "get_order", order_number=1)
+    assert (error["error"], page in error["message"]) == ("redirected", True)
 
 
 def test_a_read_is_told_of_a_failure_that_omits_its_null(shop, server):

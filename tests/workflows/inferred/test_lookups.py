@@ -324,6 +324,7 @@ def test_things_that_are_made_in_a_part_of_the_api_are_its_own(tmp_path, part, b
         ("", "Give `~` as the shop_id_pattern.", ()),
         ('The id of a shop, or "-" for every shop.', "", ("-",)),
         ("The id of a shop. Use ~ to mean each of them.", "", ("~",)),
+        ("The id of a shop, or _all for every shop.", "", ("_all",)),
         ("The id of a shop, such as `corner`:\n* an id\n - an id", "", ()),
     ],
 )

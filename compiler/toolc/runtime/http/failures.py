@@ -10,6 +10,8 @@ from ..secrets import mask
 from .complaints import explains, words_of
 from .waits import retry_after
 
+PROBLEM = "application/problem+"
+"""The media types that only a failure has."""
 SUCCESS_FLAGS = ("ok", "success", "succeeded")
 _FIX = "If it names a value, correct that before you call again."
 _SAMPLE = 200
@@ -35,8 +37,8 @@ _CODES_BY_CLASS = {2: "api_error", 3: "redirected", 4: "bad_request"}
 # A status is all that is known here, so no move claims a cause.
 _MOVES = {
     "api_error": f"Its reply says that the call failed. {_FIX}",
-    "redirected": "This redirect was not followed. Ask the user to check the base URL"
-    " and the credentials.",
+    "redirected": "This redirect does not lead to the answer. Ask the user to check the"
+    " credentials and the base URL.",
     "bad_request": f"The API refused the request. {_FIX}",
     "unauthorized": "The credentials may be missing, wrong or expired.",
     "forbidden": "The request was denied. Do not retry or work around it; tell the user"
@@ -69,6 +71,8 @@ def failure(response: Response) -> ToolError | None:
         return refusal(response)
     if unread := _unreadable(response):
         return unread
+    if response.media_type.startswith(PROBLEM):
+        return refusal(response)
     # A catalogue of codes gives the one that was asked for.
     denied = denies_success(response.data)
     is_asked = denied and response.step.endswith(f"/{response.data.get('code')}")

@@ -15,6 +15,8 @@ _ORDERS: Mapping[str, Callable[[Any, Any], bool]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+_LOCAL_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+")
+_WIDEST_OFFSET = 14 * 3600
 _OPPOSITES = {"!=": "==", "not in": "in"}
 
 
@@ -64,6 +66,8 @@ def judge(left: Any, relation: str, right: Any = None) -> Verdict:
         return ~judge(left, _OPPOSITES[relation], right)
     if left is None or right is None:
         return Verdict.UNKNOWN
+    if _hangs_on_zone(left, right) and relation in ("==", *_ORDERS):
+        return Verdict.UNKNOWN
     if relation == "==":
         return _equal(left, right)
     if relation == "in" and isinstance(right, list):
@@ -81,6 +85,9 @@ def judge(left: Any, relation: str, right: Any = None) -> Verdict:
 
 def compare(left: Any, relation: str, right: Any) -> bool:
     """Orders numbers and moments by value. Whatever cannot be compared is false."""
+    if _hangs_on_zone(left, right) and relation in _ORDERS:
+        # A filter has no third answer, so it takes the local time for UTC.
+        left, right = ordinal(left), ordinal(right)
     return bool(judge(left, relation, right))
 
 
@@ -98,6 +105,19 @@ def _equal(left: Any, right: Any) -> Verdict:
     if left == right:
         return Verdict.YES
     return Verdict.NO if _kind(left) is _kind(right) else Verdict.UNKNOWN
+
+
+def _hangs_on_zone(left: Any, right: Any) -> bool:
+    """Whether one is a local time, and so near the other that its zone would decide."""
+    is_local = [
+        bool(isinstance(it, str) and _LOCAL_TIME.fullmatch(it)) for it in (left, right)
+    ]
+    if is_local[0] == is_local[1]:
+        return False
+    try:
+        return bool(abs(ordinal(left) - ordinal(right)) <= _WIDEST_OFFSET)
+    except TypeError:
+        return False
 
 
 def _kind(value: Any) -> type | None:

@@ -16,6 +16,7 @@ from .coercion import (
     parsed,
     read_json,
     sound,
+    with_numbers,
 )
 from .repairs import mend, missing, respelling, rule, sample
 from .validators import Validator
@@ -277,6 +278,7 @@ class _Walk:
         # Where text is allowed too, broken JSON would otherwise be sent as text.
         if not (unparsed and _OPENS_JSON.match(value)):
             readings.append(value)
+        readings += [with_numbers(it, validator) for it in readings[:1]]
         for reading in readings:
             kept = _without_removals(reading) if self._in_patch else reading
             if validator.accepts(reading) or validator.accepts(kept):

@@ -6,7 +6,7 @@ from toolc.openapi.model import Operation, Parameter, per_operation
 
 _WILDCARD = re.compile(
     r"""[`'"(]([-~*%_@$.]{1,2}|[_@$]?(?:all|any|current|default|me|none|self))[`'")]"""
-    r"|(?<!\S)(?<!\n)(?<!^)([~*])(?![^\s.,])"
+    r"|(?<!\S)(?<!\n)(?<!^)([~*]|[_@$](?:all|any|current|default|me|self))(?![^\s.,])"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z*])|\n\n")
 

@@ -1,6 +1,7 @@
 """The API's own words about a failure, whatever form they came in."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from ..errors import clip
@@ -33,13 +34,22 @@ _LONGEST_BODY = 100_000
 _LONGEST_PAGE = 600
 
 
+def as_data(response: Response) -> Any:
+    """The body, with XML as fields, so that one set of rules reads both forms."""
+    text, kind = response.data, response.media_type
+    if not isinstance(text, str) or "html" in kind or len(text) > _LONGEST_BODY:
+        return text
+    text = text.removeprefix("\ufeff").strip()
+    is_xml = text.startswith("<?xml") or "xml" in kind
+    return (is_xml and xml_value(text)) or response.data
+
+
 def words_of(response: Response, longest: int = 2000) -> str:
     data, kind = response.data, response.media_type
     if isinstance(data, str):
         # Masked before its markup and its spaces are taken out.
         data = text = mask(data[:_LONGEST_BODY]).removeprefix("\ufeff").strip()
-        is_xml = text.startswith("<?xml") or "xml" in kind
-        if is_xml and "html" not in kind and (value := xml_value(text)):
+        if not isinstance(value := as_data(replace(response, data=text)), str):
             data = value
         elif "html" in kind or text.startswith("<"):
             data, longest = page_text(text), min(longest, _LONGEST_PAGE)
@@ -95,6 +105,9 @@ def _said(value: Any, *, labels: bool = False) -> str:
     """The telling parts of an error body. With `labels`, every key is one."""
     if isinstance(value, list):
         parts = [_placed(child) for child in value]
+        if {} in value:
+            # One entry for each row that was sent, so only its place names the row.
+            parts = [it and f"[{index}] {it}" for index, it in enumerate(parts)]
     elif isinstance(value, dict):
         parts = []
         for key in sorted(value, key=lambda key: not SPEAKS_FOR_ITSELF.fullmatch(key)):

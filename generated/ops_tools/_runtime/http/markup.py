@@ -11,6 +11,9 @@ _LONGEST_DECLARATION = 256
 _DEEPEST = 32
 _UNSEEN = re.compile(r"(?is)<(script|style|svg|nav)\b.*?(?:</\1>|$)|<!--.*?(?:-->|$)")
 _TAG = re.compile(r"<!\[CDATA\[|\]\]>|<[!?][^<>]*>|</?([A-Za-z][\w:-]*+)[^<>]*>")
+_PAGE = re.compile(
+    r"(?i)\s*<(!doctype html|!--|(html|head|body|meta|script|form|div|br|h1|p)\b)"
+)
 _NEED_NO_END = frozenset(
     {"body", "br", "head", "hr", "html", "img", "input", "li", "link", "meta", "p"}
 )
@@ -58,6 +61,10 @@ def xml_value(text: str) -> Any:
     return _element(open_elements[0])
 
 
+def is_web_page(body: Any) -> bool:
+    return isinstance(body, str) and bool(_PAGE.match(body))
+
+
 def page_text(html: str) -> str:
     """Less its tags. What never closes, such as `<class 'str'>`, is the server's words."""
     html = _UNSEEN.sub(" ", html)
@@ -85,6 +92,8 @@ def _element(content: dict[str, list[Any]]) -> Any:
     fields = {key: it if it[1:] else it[0] for key, it in content.items()}
     if text or not fields:
         return {"": text, **fields} if fields else text
-    only, *others = fields.values()
-    # An element that only wraps another, as SOAP's do, says nothing.
+    (name, only), *others = fields.items()
+    if name.lower() in ("error", "fault"):
+        return fields
+    # Any other element that only wraps another, as SOAP's do, says nothing.
     return only if isinstance(only, dict) and not others else fields

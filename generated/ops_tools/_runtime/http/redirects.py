@@ -1,14 +1,19 @@
 """Which redirects are followed, and what goes along with them."""
 
+import re
 from collections.abc import Awaitable, Callable
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 import httpx2
 
 from ..endpoint import Endpoint
 from ..response import Response
+from .markup import is_web_page
 from .servers import Servers, stays
 
+SIGN_IN = re.compile(
+    r"(?i)(?<![a-z])((log|sign)[-_]?[io]n|sso|saml|o?auth(n|orize|enticate)?)(?![a-z])"
+)
 _MOST_REDIRECTS = 5
 
 
@@ -22,8 +27,11 @@ async def follow(
     at_home = servers.trusts(str(sent.url))
     # Only these two promise that a write was not carried out.
     followed = (307, 308) if endpoint.writes else (301, 302, 303, 307, 308)
+    redirect = None
     for _ in range(_MOST_REDIRECTS):
         response = await exchange(sent, at_home)
+        if redirect and _turns_away(endpoint, redirect, response):
+            return redirect
         location = response.header("location")
         if response.status not in followed or not location:
             break
@@ -43,4 +51,16 @@ async def follow(
             if method not in ("GET", "HEAD"):
                 break
         sent = httpx2.Request(method, url, headers=headers, content=content)
+        redirect = response
     return response
+
+
+def _turns_away(endpoint: Endpoint, redirect: Response, end: Response) -> bool:
+    """Whether a redirect has led to a web page in place of the answer."""
+    if end.status != 200 or "html" not in end.media_type or not is_web_page(end.data):
+        return False
+    here, there = (urlsplit(it.url).path.rstrip("/") for it in (redirect, end))
+    # A download may be a page, and so may what has only moved.
+    if endpoint.gives_file or "html" in endpoint.accept or there.endswith(here):
+        return bool(SIGN_IN.search(there) and not SIGN_IN.search(here))
+    return True

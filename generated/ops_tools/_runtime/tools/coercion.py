@@ -10,6 +10,7 @@ from typing import Any
 
 from ..decimals import Exact, decimal_of, read_decimal
 from ..values import DATA_URL, parse_json, to_text
+from .validators import Validator
 
 Schema = Mapping[str, Any]
 
@@ -85,6 +86,20 @@ def lenient(schema: Schema, value: Any) -> Any:
         return value
     alike = [c for c in choices if str(c).casefold() == value.casefold()]
     return alike[0] if len(alike) == 1 else value
+
+
+def with_numbers(value: Any, validator: Validator) -> Any:
+    """A copy in which a number that is refused as text is read as a number."""
+    refused = {tuple(error.instance_path) for error in validator.errors(value)}
+
+    def walk(child: Any, path: tuple[str | int, ...]) -> Any:
+        if isinstance(child, dict):
+            return {key: walk(it, (*path, key)) for key, it in child.items()}
+        if isinstance(child, list):
+            return [walk(it, (*path, index)) for index, it in enumerate(child)]
+        return _number(child, whole=False) if path in refused else child
+
+    return walk(value, ()) if refused else value
 
 
 def _number(value: Any, *, whole: bool) -> Any:
