@@ -44,6 +44,7 @@ async def later():
     [
         ({"bearer": "abc"}, "authorization", "Bearer abc"),
         ({"bearer": "Bearer abc\n"}, "authorization", "Bearer abc"),
+        ({"bearer": "Basic YTpi"}, "authorization", "Basic YTpi"),
         ({"bearer": lambda: "abc"}, "authorization", "Bearer abc"),
         ({"bearer": later}, "authorization", "Bearer fresh"),
         ({"oauth": "ready"}, "authorization", "Bearer ready"),

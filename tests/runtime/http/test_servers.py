@@ -186,6 +186,16 @@ def test_where_the_spec_has_no_path_the_resource_shows_a_lost_prefix():
         servers.follow("http://local:1/prod/pets", asked)
 
 
+@pytest.mark.parametrize("prefix", ["", "/staging"])
+@pytest.mark.parametrize("own", ["/api", "/v2", "/api/v1"])
+def test_where_the_spec_has_no_server_the_apis_own_path_is_no_prefix(prefix, own):
+    root = f"http://local:1{prefix}"
+    servers, asked = Servers(Api("shop", None), root + own), f"{root}{own}/pets"
+    assert servers.locate(f"{root}/oauth/token") == f"{root}/oauth/token"
+    assert servers.follow("http://local:1/pets?page=2", asked) == f"{asked}?page=2"
+    assert servers.trusts("http://local:1/prod/token") is not bool(prefix)
+
+
 def test_a_redirect_may_gain_https_and_never_lose_it():
     plain, safe = "http://api.test/v1", "https://api.test/v1"
     assert Servers(API, plain).follow(safe, plain) == safe
