@@ -1,7 +1,8 @@
 """Where each operation's secrets stand, and which operations exist to give one.
 
 A place is a field's name, or that and its parent's: `psk`, `radio.psk`. The parent of a
-request's own values is their location, as in `body.value`, and of a reply's, `reply`.
+request's own values is their location, as in `body.value`, and of a reply's, `reply`
+or `reply_header`.
 The runtime knows names such as `password` by itself, so those are not listed.
 """
 
@@ -50,9 +51,13 @@ def secret_places(api: Api) -> dict[str, tuple[str, ...]]:
     """By operation, for those that have any."""
     roots = {key: dict(roots_of(op)) for key, op in api.operations.items()}
     graph = MarkedFields(schema for own in roots.values() for schema in own.values())
+    keepers = {noun(op) for op in api.operations.values() if _may_reveal(op)}
     found = {}
     for key, op in api.operations.items():
         places = {*_in_store(op)}
+        places.update(f"reply_header.{name}" for name in op.success.secret_headers)
+        if keepers and noun(op) in keepers:
+            places.update(_in_open_fields(op))
         for place, schema in roots[key].items():
             places.update(graph.places(place, schema))
         if places:
@@ -98,6 +103,23 @@ def _may_grant(path: str) -> bool:
 def _has_one_shown_once(op: Operation) -> bool:
     entity = entity_schema(op)
     return entity is not None and any(map(is_shown_once, entity.properties.values()))
+
+
+def _may_reveal(op: Operation) -> bool:
+    """A switch such as `include_secrets` shows that the rows hold some."""
+    switches = (it for it in op.inputs.values() if it.schema.types == ("boolean",))
+    return op.effect == "read" and any(
+        it.name.lower().endswith(("secret", "secrets")) for it in switches
+    )
+
+
+def _in_open_fields(op: Operation) -> Iterator[str]:
+    """Their other keys are judged by their names, but `value` tells nothing."""
+    body = op.body.schema if op.body else None
+    for record in filter(None, (body, entity_schema(op))):
+        for name, field in record.properties.items():
+            if field.types == ("object",) and not field.properties:
+                yield f"{name}.value"
 
 
 def _in_store(op: Operation) -> Iterator[str]:

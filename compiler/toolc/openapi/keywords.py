@@ -53,6 +53,8 @@ _SIZES = {
 _CONSTRAINING = frozenset(
     {*_BOUNDS, *_SIZES["string"], *_SIZES["array"], "pattern", "uniqueItems"}
 )
+_SECRET = frozenset({"x-ms-secret", "x-secret", "x-sensitive"})
+"""Extensions that say what `format: password` does."""
 
 
 def as_text(value: Any) -> str:
@@ -177,6 +179,8 @@ def format_of(raw: Raw) -> str:
         media_type = as_text(raw["contentMediaType"])
         if not media_type.startswith("text/") and not media_type.endswith("json"):
             return "binary"
+    if not _SECRET.isdisjoint(raw) and any(as_flag(raw.get(it)) for it in _SECRET):
+        return "password"
     return as_text(raw.get("format"))
 
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from toolc.openapi import media
-from toolc.openapi.keywords import as_mapping
 from toolc.openapi.model import Link, Success
 from toolc.openapi.nodes import Node
 from toolc.openapi.reading import Reading
@@ -46,13 +45,24 @@ class Responses:
         main = next((r for r in good if r.get("content") or r.get("schema")), good[0])
         content = self._content(main) or self._swagger_content(main, operation)
         answers = [*good, *(responses[s] for s in ("303", "304") if s in responses)]
-        headers = {it.lower() for r in answers for it in as_mapping(r.get("headers"))}
+        headers = {
+            name.lower(): node
+            for answer in answers
+            for name, node in answer.at("headers").entries()
+        }
         return Success(
             statuses,
             *content,
             headers=tuple(sorted(headers)),
+            secret_headers=tuple(it for it in headers if self._is_secret(headers[it])),
             links=self._links(main) if main.get("links") else (),
         )
+
+    def _is_secret(self, node: Node) -> bool:
+        header = self._reading.resolve_or_warn(node)
+        # Swagger 2.0 has a header's keywords on the header itself.
+        raw = header.get("schema") or header.mapping
+        return self._reading.schemas.schema(raw).format == "password"
 
     def _survey(self, response: Node) -> None:
         has_body = response.get("content") or response.get("schema")

@@ -20,6 +20,9 @@ RADIO = {"$ref": "#/components/schemas/Radio"}
 ROUTER = record(id=NUMBER, name=TEXT, code=TEXT, wpa=PASSWORD, radios=many(RADIO))
 SETTINGS = {"name": TEXT, "community": {**TEXT, "writeOnly": True}, "radio": RADIO}
 ORDER = record(id=TEXT, account=TEXT, count=NUMBER, note=TEXT)
+OPEN, SETTING = {"type": "object"}, record(name=TEXT, value=TEXT)
+BLOCK = record(id=NUMBER, data=OPEN, salt={**TEXT, "x-ms-secret": True})
+HEADERS = {"X-Combination": {"schema": PASSWORD}, "X-Floor": {"schema": TEXT}}
 FORMS = {
     "form": "application/x-www-form-urlencoded",
     "parts": "multipart/form-data",
@@ -37,6 +40,10 @@ OPERATIONS = {
     "GET /accounts/{account}/orders": call(many(ORDER)),
     "POST /accounts/{account}/orders": call(ORDER, body={"note": TEXT}),
     "GET /cards/{token}": call(record(token=TEXT, cookie={"enum": ["a=1"]})),
+    "PUT /settings/{id}": call(record(value=TEXT), body={"value": TEXT}),
+    "POST /blocks": call(BLOCK, body={"data": OPEN, "env": many(SETTING)}),
+    "GET /blocks/{id}": call(BLOCK, query={"include_secrets": {"type": "boolean"}}),
+    "GET /door": call(responses={"200": {"description": "OK", "headers": HEADERS}}),
     "GET /notes": call(record(id=NUMBER, ssn=TEXT, lexer_token=TEXT)),
     **{
         f"POST /{name}": call(requestBody=json_body(record(answer=PASSWORD), kind))
@@ -156,6 +163,9 @@ def test_no_planted_secret_is_found_anywhere(seed, package, server, use):
     write("POST /routers", community=plant(), radio={"code": plant()})
     write("PUT /secrets/{id}", "deploy", value=plant())
     write("POST /accounts/{account}/orders", note="hello")
+    write("PUT /settings/{id}", "smtp_password", value=plant())
+    env = [{"name": "API_KEY", "value": plant()}]
+    write("POST /blocks", data={"value": plant()}, env=env)
     write("POST /form", answer=plant())
     write("POST /parts", answer=plant())
     write("POST /xml", body=f"<quiz><answer>{plant()}</answer></quiz>")
@@ -200,6 +210,26 @@ def test_the_real_values_are_sent_and_the_rest_is_shown(server, use):
     result = use("POST /routers", **given)
     assert (result["code"], result["name"]) == ("R1", "public")
     assert server.requests[-1].json == given
+
+
+def test_the_value_of_a_setting_goes_only_if_its_path_names_a_secret(server, use):
+    server.on("PUT *", {"value": "old"})
+    for name, shown in (("DB_PASSWORD", MASK), ("max_tokens", "old")):
+        assert use("PUT /settings/{id}", name, value="new")["value"] == shown
+
+
+def test_a_row_whose_secrets_can_be_asked_for_shows_the_rest(server, use):
+    server.on("GET *", {"id": 1, "salt": "x", "data": {"value": "y", "region": "eu"}})
+    shown = use("GET /blocks/{id}", "1", include_secrets=True)
+    assert shown == {"id": 1, "salt": MASK, "data": {"value": MASK, "region": "eu"}}
+
+
+def test_a_header_that_the_spec_marks_is_masked(server, use):
+    server.on(
+        "GET *", Answer({"id": 1}, headers={"X-Combination": "12", "X-Floor": "3"})
+    )
+    shown = use("GET /door")["response_headers"]
+    assert shown == {"x-combination": MASK, "x-floor": "3"}
 
 
 def test_a_secret_that_a_tool_makes_is_shown_and_not_stored(server, use):

@@ -1,11 +1,12 @@
 """What a field's name, and the record around it, say about its value."""
 
 import re
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
 from ..words import snake
-from .names import Suspicion, describes, names_code, suspicion
+from .names import Suspicion, describes, is_other_token, names_code, suspicion
 
 _NONE, _IF_OPAQUE, _SURE = Suspicion
 _CONTENT_KEYS = frozenset(
@@ -16,9 +17,6 @@ _PAIR_NAMES = ("name", "Name", "key", "Key", "ParameterKey", "path")
 _PAIR_VALUES = frozenset({"value", "Value", "values", "ParameterValue"})
 _FLAGS = ("is_secret", "isSecret", "masked", "secret", "secure", "secured", "sensitive")
 _SECRET_TYPES = ("secret", "secret_text", "password", "SecureString", "securestring")
-# A token may be a currency, known by its symbol or its contract's address, or a word.
-_ASSET_NAME = re.compile(r"((base|quote|from|to|buy|sell|fee|pay|reward)_)?token")
-_ASSET = re.compile(r"[A-Z]{2,5}|0x[0-9a-fA-F]{40}")
 _PREFIXED_ID = re.compile(r"[a-z]*auth[a-z]*_\w+")
 _BESIDE_A_WORD = frozenset({"lemma", "logprob", "pos", "position", "start_offset"})
 _IDENTIFIER = re.compile(r"(^|_)(u?u?id|gid|arn|urn|key|name|slug|path|ref|cursor)s?$")
@@ -48,24 +46,38 @@ def level_of(
         # Beside a value, a key is its name.
         return _NONE if key == "key" and "value" in record else _SURE
     if key in _PAIR_VALUES:
-        # A setting written as a pair, such as a header or a variable, is named beside it.
-        flagged = any(record.get(flag) is True for flag in _FLAGS)
-        if flagged or record.get("type", record.get("Type")) in _SECRET_TYPES:
-            return _SURE
-        names = (record.get(it) for it in _PAIR_NAMES)
-        return max(
-            (suspicion(it) for it in names if isinstance(it, str)), default=_NONE
-        )
-    if _ASSET_NAME.fullmatch(snake(key)) and isinstance(value, str):
-        if _ASSET.fullmatch(value):
-            return _NONE
-        if not _BESIDE_A_WORD.isdisjoint(record):
-            return _IF_OPAQUE
+        return suspicion(_name_of_pair(record))
+    if isinstance(value, str) and is_other_token(key, value):
+        return _NONE
+    if key == "token" and not _BESIDE_A_WORD.isdisjoint(record):
+        return _IF_OPAQUE
     if key == "authorization" and _PREFIXED_ID.fullmatch(str(value)):
         return _NONE  # A payment's.
     # The other fields of a row, which has an id, refer to other rows.
     may_hold = above and not describes(key) and "id" not in record
     return suspicion(key) or (_IF_OPAQUE if may_hold else _NONE)
+
+
+def named_texts(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
+    """Each text, with its field's name or else with that of its pair."""
+    if isinstance(value, Mapping):
+        for key, child in value.items():
+            own = _name_of_pair(value) if key in _PAIR_VALUES else str(key)
+            yield from named_texts(child, own)
+    elif isinstance(value, list):
+        for child in value:
+            yield from named_texts(child, name)
+    elif isinstance(value, str) and not is_other_token(name, value):
+        yield name, value
+
+
+def _name_of_pair(record: Mapping[Any, Any]) -> str:
+    """A setting written as a pair, such as a header or a variable, is named beside it."""
+    flagged = any(record.get(flag) is True for flag in _FLAGS)
+    if flagged or record.get("type", record.get("Type")) in _SECRET_TYPES:
+        return "secret"
+    names = (record.get(it) for it in _PAIR_NAMES)
+    return max((it for it in names if isinstance(it, str)), key=suspicion, default="")
 
 
 def secret_columns(record: dict[Any, Any], rows: Any) -> list[str]:

@@ -9,7 +9,7 @@ from ..values import map_leaves
 from .fields import is_code, is_identifier, is_suspect, level_of, secret_columns
 from .known import Kind, Known
 from .marks import Hidden, Revealed, is_among
-from .names import MASK, Suspicion, describes, holds_secret
+from .names import MASK, Suspicion, describes, holds_secret, suspicion
 from .scope import Secrets, running, stem
 from .text import Scanner
 
@@ -72,6 +72,10 @@ class _Masker:
                 and isinstance(value[0], str)
             ):
                 return self._cells(["", value[0]], value, depth + 1)
+            is_words = not level and value and isinstance(value[0], str)
+            if is_words and any(map(_option, value)):
+                names = [key, *(_option(it) or key for it in value[:-1])]
+                return self._cells(names, value, depth + 1)
             return [self.value(child, key, level, depth + 1) for child in value]
         if isinstance(value, bytes):
             text = value.decode(errors="replace")
@@ -161,7 +165,7 @@ class _Masker:
         return masked
 
     def _cells(self, names: list[str], row: Sequence[Any], depth: int) -> list[Any]:
-        """Values that are named by their position, as in a table or a header's pair."""
+        """Values that are named by their position, as in a table or a command line."""
         cells = zip(names, row, strict=True)
         return [
             next(iter(self._record({name: cell}, "", _NONE, depth).values()))
@@ -183,3 +187,9 @@ class _Masker:
         if isinstance(value, str):
             return self._without(str(value), self._credentials)
         return value
+
+
+def _option(word: Any) -> str:
+    """The name of a command's option, if the next word is a secret."""
+    is_option = isinstance(word, str) and word.startswith("--") and "=" not in word
+    return word[2:] if is_option and suspicion(word[2:]) else ""

@@ -11,7 +11,7 @@ MASK = "[masked]"
 _SECRET = re.compile(
     r"(?:(?P<loose>cookie|credential|authorization)|password|passwd|passphrase|passcode"
     r"|secret|(?P<token>token)|jwt|authheader|connectionstring|recoverycode|backupcode"
-    r"|otpseed|seedphrase|sessid"
+    r"|otpseed|seedphrase|sessid|jsessionid"
     r"|(?:api|access|secret|private|signing|encryption|master|license|app|application"
     r"|auth|account|consumer|session|shared|stream|hmac|subscription)key"
     r")(?P<plural>s)?\d?$"
@@ -32,7 +32,7 @@ _ABOUT = re.compile(
     r"|status|state|enabled|required|count|length|size|limit|policy|scope|version|mode"
     r"|method|format|algorithm|alg|provider|source|owner|prefix|suffix|hint|fingerprint"
     r"|pattern|regex|field|param|prompt|index|timeout|second|minute|day|cost|price|usage"
-    r"|symbol|address|issuer|audience|message|error|visibility|namespace|tag)(e?s)?$"
+    r"|symbol|address|issuer|audience|message|error|visibility|namespace|tag|checksum)(e?s)?$"
 )
 _DESCRIBING = re.compile(r"(has|is|requires?|max|min|num|total)_")
 # Tokens that continue a list or guard a write are handles, and grant nothing.
@@ -45,8 +45,16 @@ _HEADER_VALUE = re.compile(r"(?i:basic|bearer|token) \S+$|[\w.-]+[=:]\S|\S+ \w+=
 _WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,14}+|[A-Z]{2,12}+(?![a-z])|\d{1,4}+|[\W_])++")
 _IRREGULAR = re.compile(r"[a-z][A-Z]{2}|\d[A-Za-z]|[A-Za-z]\d\d|\w[!@#$%^&*]")
 _NO_SECRET = re.compile(
-    r"(?i:true|false|null|none|yes|no)$|<[/|]?[a-z_]+\|?>$|\d{4}-\d\d-\d\d(?:$|[T ]\d\d:)"
+    r"(?i:true|false|null|none|yes|no|read|write|inherit)$|<[/|]?[a-z_]+\|?>$"
+    r"|\d{4}-\d\d-\d\d(?:$|[T ]\d\d:)"
+    # A variable or a file that holds it.
+    r"|\$\{\{?[\w. ]++\}\}?$|(?:/[A-Za-z.][a-z_.-]++\d?)++$"
 )
+_NO_GRANT = re.compile(
+    r" ?[A-Z]?[a-z]{1,6}|[A-Z]{2,5}|\[[A-Z]+\]|0x[0-9a-fA-F]{40}"
+    r"|[a-z]{2,12}+(?:\.[a-z]{2,12}+|\.\d{1,3}+)++"
+)
+"""A short word, a currency's symbol or address, or a dotted name such as `color.ink`."""
 
 
 class Suspicion(IntEnum):
@@ -106,6 +114,12 @@ def names_code(name: str) -> bool:
 def describes(name: str) -> bool:
     """Whether a field of this name would tell about a secret, and not hold it."""
     return bool(_ABOUT.search(snake(name)))
+
+
+def is_other_token(name: str, text: str) -> bool:
+    """Texts, ledgers and style guides have tokens too, which grant nothing."""
+    may_be = name.lower().endswith("token") and not _GRANTING.search(snake(name))
+    return may_be and bool(_NO_GRANT.fullmatch(text))
 
 
 def holds_secret(level: Suspicion, text: str) -> bool:

@@ -10,6 +10,7 @@ from ..errors import ToolError
 _PORTS = {"http": 80, "https": 443}
 _CLIMB = re.compile(r"[/\\]\.\.([/\\;]|$)")
 _VERSION = re.compile(r"v\d[\w.]*", re.IGNORECASE)
+_OWN_ROOT = re.compile(rf"(/api)?(/{_VERSION.pattern})?$", re.IGNORECASE)
 
 
 def origin(url: str) -> str:
@@ -69,7 +70,10 @@ class Servers:
         self.base = address.rstrip("/") + mark + self._query
         self._origin = "" if "{" in address else origin(address)
         # A gateway may serve other deployments, production among them, beside this one.
-        self._prefix = _prefixes(_path(api.server), _path(address))[1]
+        self._prefix = self._mount = _prefixes(_path(api.server), _path(address))[1]
+        if not api.server.strip("/"):
+            # The base URL then supplies the API's own path too, which is no gateway's.
+            self._prefix = _OWN_ROOT.sub("", self._prefix, count=1)
 
     def locate(self, own: str | None, subject: str = "This call") -> str:
         """Where an operation's own server, or a token URL, is under the base URL."""
@@ -91,11 +95,9 @@ class Servers:
         """Where a redirect or a next link leads, from a reply of the server `source`."""
         if not stays(source, self._origin):
             return url if stays(url, source) else self.admit(url)
-        if (
-            stays(url, source)
-            and not self.trusts(url)
-            and self._lost_prefix(url, source)
-        ):
+        is_outside = self._mount and not _under(url, self._mount)
+        may_move = is_outside and origin(url) not in self._allowed
+        if stays(url, source) and may_move and self._lost_prefix(url, source):
             url = moved(url, self._declared, origin(url) + _path(self.base))
         return self.admit(url)
 

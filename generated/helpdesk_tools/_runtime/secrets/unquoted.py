@@ -27,6 +27,11 @@ _KEYWORD = re.compile(
     r"(?i)str(ing)?|bytes|int|bool(ean)?|any|nil|undefined|required|optional|invalid"
     r"|missing|expired|incorrect|yes|no|await|new|write|read"
 )
+_YAML_KEY = re.compile(r"^[ -]*+[\w.-]++:(?: |\r?$)", re.MULTILINE)
+_SENTENCE_OR_CODE = re.compile(
+    r"(?i)\b(?:an?|the|is|be|not|too?|of|for|or|must|your)\b|pass(?:word|phrase)"
+    r"|[=|(){}]|[.,;:]$"
+)
 _NEXT_FIELD = re.compile(r"&(?=[\w%.\[\]-]{1,64}=)")
 _NEXT_ON_LINE = re.compile(r"\s(#|\w+=|[./-])")
 
@@ -86,18 +91,31 @@ class _Setting:
         if bare.isdecimal():
             return bare if names_code(self._named["name"]) or len(bare) > 11 else ""
         is_variable = _REFERENCE.fullmatch(bare) or bare in self._named["name"].lower()
-        if is_variable or (self._named["quoted"] and not alone):
+        is_verdict = self._named["name"] == "PASS"  # Of a test, whose name follows.
+        if is_variable or is_verdict or (self._named["quoted"] and not alone):
             return ""
-        name, is_sure = self._named["name"], level is Suspicion.SURE
-        # A variable's passphrase in YAML has spaces and no quotes.
-        in_yaml = name.isupper() and "_" in name and self._named["sign"][0] == ":"
-        if is_sure and in_yaml and self._line and not re.search("[=#]", self._line):
-            return self._line
+        is_sure = level is Suspicion.SURE
+        if is_sure and (phrase := self._passphrase()):
+            return phrase
         if is_opaque(bare) or re.fullmatch(r"[a-z]{4,}\d+", bare):
             return word if alone else bare
         is_code = ":" not in self._named["sign"] and (self._indented or "_" in bare)
         is_setting = alone and word == bare and len(word) > 5 and not is_code
         return word if is_setting and is_sure else ""
+
+    def _passphrase(self) -> str:
+        """In YAML it has spaces and no quotes, as a message or a docstring has."""
+        name, phrase = self._named["name"], self._line.partition(" #")[0].rstrip()
+        if self._named["sign"][0] != ":":
+            return ""
+        if name.isupper() and "_" in name:
+            return "" if "=" in phrase else phrase
+        if " " not in phrase or _SENTENCE_OR_CODE.search(phrase):
+            return ""
+        after = self._named.end() + len(self._line)
+        around = f"{self._before}\n{self._text[after : after + 80]}"
+        is_setting = name.lower().endswith("phrase") or _YAML_KEY.search(around)
+        return phrase if is_setting else ""
 
 
 def _is_code(word: str) -> bool:

@@ -201,7 +201,9 @@ class Auth:
             return _basic(secret)
         if scheme.token_url and ":" in secret:
             secret = await self._token(scheme, secret, call)
-        return secret if secret.lower().startswith("bearer ") else f"Bearer {secret}"
+        # Where the spec names no scheme, bearer is a guess that the value may correct.
+        is_whole = secret.lower().startswith(("bearer ", "basic ", "token "))
+        return secret if is_whole else f"Bearer {secret}"
 
     async def _token(self, scheme: Scheme, client: str, call: Invocation) -> str:
         key = digest(scheme.name, client)

@@ -95,8 +95,7 @@ class Transport:
         ):
             slots = others
             response = await self._follow(request.filled(hide(slots)), call)
-        data = call.secrets.in_reply(endpoint.key, response.data, response.status)
-        response = replace(response, data=data)
+        response = call.secrets.in_reply(request, response)
         if self._record:
             entry = {"episode": call.turn_id, "time": started, "tool": call.tool}
             exchange = {

@@ -9,8 +9,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..endpoint import LOCATIONS, Api
-from ..values import leaves, named_leaves
+from ..values import leaves
 from ..words import snake
+from .fields import named_texts
 from .known import Kind, Known
 from .marks import at_places, hide, is_among
 from .names import MASK, Suspicion, holds_secret, is_opaque, suspicion
@@ -18,10 +19,12 @@ from .settings import assigned
 
 if TYPE_CHECKING:
     from ..http.request import Request
+    from ..response import Response
 
 _MOST_LEARNED = {Kind.SENT: 200, Kind.INJECTED: 200, Kind.RECEIVED: 30}
 """Each is searched for in every text. The rest are still hidden where they stand."""
 _SCHEME = re.compile(r"(?i)(basic|bearer|token) ")
+_OF_A_SETTING = ("body.value", "reply.value", "data.value")
 _NO_API = Api("", None)
 
 running: ContextVar["Secrets | None"] = ContextVar("secrets", default=None)
@@ -93,11 +96,11 @@ class Secrets:
         given: dict[str, Any],
     ) -> dict[str, Any]:
         """A tool's arguments with their secrets hidden. `entry` is from the manifest."""
-        operations = entry.get("steps", ())
-        wire = {place for key in operations for place in self._enter(key)}
+        slots = entry.get("arguments", {})
+        path = [given.get(name) for name, it in slots.items() if it["in"] == "path"]
+        wire = {it for key in entry.get("steps", ()) for it in self._enter(key, path)}
         places = {it for it in wire if it.partition(".")[0] not in LOCATIONS}
         places |= {f"arguments.{n}" for n, it in schemas.items() if _is_marked(it)}
-        slots = entry.get("arguments", {})
         for name, slot in slots.items():
             where, own = slot["in"], slot.get("name")
             if is_among(wire, where, own) if own else where in wire:
@@ -112,7 +115,7 @@ class Secrets:
         return hidden
 
     def in_request(self, request: "Request") -> "Request":
-        places = self._enter(request.endpoint.key)
+        places = self._enter(request.endpoint.key, request.path.values())
         self.notice([request.query, request.header, request.cookie, request.body])
         if not places:
             return request
@@ -122,8 +125,13 @@ class Secrets:
         }
         return replace(request, **hidden)
 
-    def in_reply(self, operation: str, data: Any, status: int) -> Any:
-        places = self._enter(operation)
+    def in_reply(self, request: "Request", response: "Response") -> "Response":
+        places = self._enter(request.endpoint.key, request.path.values())
+        headers = self._marked(response.headers, places, "reply_header", Kind.RECEIVED)
+        data = self._in_data(response.data, places, response.status)
+        return replace(response, data=data, headers=headers)
+
+    def _in_data(self, data: Any, places: set[str], status: int) -> Any:
         if isinstance(data, str):
             self._read_text_for(places)
         if status < 400:
@@ -146,9 +154,7 @@ class Secrets:
 
     def notice(self, sent: Any) -> None:
         """Servers repeat what they were sent, and not always under its name."""
-        for name, text in named_leaves(sent):
-            if not isinstance(text, str):
-                continue
+        for name, text in named_texts(sent):
             if suspicion(name) and holds_secret(self.level(name), text):
                 self._learn(text, Kind.SENT)
             elif text.startswith(("<", "{")):
@@ -160,10 +166,13 @@ class Secrets:
         """In XML, or in JSON that was cut off, only the name tells."""
         self._names_in_text |= set(map(_name, places)) - {"body", "reply"}
 
-    def _enter(self, operation: str) -> set[str]:
-        """The places of an operation that this call uses."""
+    def _enter(self, operation: str, path: Iterable[Any]) -> set[str]:
+        """The places of an operation that this call uses, with these values in its path."""
         self.ordinary.update(self._api.not_secrets.get(operation, ()))
         marked = self._api.secrets.get(operation, ())
+        # A setting may be named by its path alone, as in `/variables/DB_PASSWORD`.
+        if any(self.level(str(it)) is Suspicion.SURE for it in path):
+            marked = (*marked, *_OF_A_SETTING)
         kept = (it for it in marked if self.unmasked.isdisjoint((it, _name(it))))
         return {*kept, *self.masked}
 

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .names import MASK, Suspicion, holds_secret, names_code
+from .names import MASK, Suspicion, holds_secret, is_other_token, names_code
 from .unquoted import unquoted
 
 Span = tuple[int, int, str]
@@ -25,7 +25,7 @@ _NAMED = re.compile(
 _QUOTED = re.compile(
     # A quote before a space or a comma ends a string, such as the prompt "Password: ".
     r"[br]?(?P<quote>\\{1,3}\"|\"\"\"|[\"'])(?![\s,)])"
-    r"(?P<value>(?:(?!(?P=quote))(?:[^\\\n]|\\.))*+)"
+    r"(?P<value>(?:''(?=\w)|(?!(?P=quote))(?:[^\\\n]|\\.))*+)"
 )
 _ELEMENT = re.compile(
     r"\s*+(?:<!\[CDATA\[(?P<data>(?:(?!\]\]>|<!\[).)*+)|[^<]++(?=</)|[^<\s]++\Z)",
@@ -139,6 +139,8 @@ def _value(text: str, found: re.Match[str], level: Suspicion) -> Span | None:
     if span is None:
         return None
     value = text[span[0] : span[1]].strip()
+    if is_other_token(name, value):
+        return None
     is_code = names_code(name) and len(value) >= 3 and value.isdecimal()
     is_secret = holds_secret(level, value) and not _PLACEHOLDER.match(value)
     return (*span, MASK) if is_code or is_secret else None
