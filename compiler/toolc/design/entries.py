@@ -14,7 +14,7 @@ from toolc.openapi.model import Slot
 from toolc.words import snake
 
 _Section = TypeVar("_Section", ToolConfig, ArgumentConfig)
-_GUARDS = ("approval", "drop", "effect", "reason", "write")
+_GUARDS = ("approval", "drop", "effect", "reason", "update", "write")
 
 
 class Entries:

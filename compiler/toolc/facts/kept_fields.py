@@ -58,6 +58,8 @@ def _fields(record: Schema, row: Schema | None, depth: int) -> Fields:
                 found_at[name] = source
         elif not hidden and (path := _id_path(name, child, row)):
             found_at[name] = path
+        elif not hidden and seen and _is_labelled(child, seen):
+            found_at[name] = f"{source}.value"
         else:
             unread.append(name)
             skipped.update([name] if hidden or name in shown else ())
@@ -67,6 +69,8 @@ def _fields(record: Schema, row: Schema | None, depth: int) -> Fields:
             # A list is given whole or kept whole, so only its exceptions matter.
             if not child.items or part.found_at or part.unread or part.skipped:
                 parts[name] = part
+        elif name in kept and _is_free_form(child):
+            parts[name] = Fields()
     variants = [tuple(k for k in v.properties if k in own) for v in record.variants]
     return Fields(
         tuple(kept),
@@ -80,6 +84,12 @@ def _fields(record: Schema, row: Schema | None, depth: int) -> Fields:
         tuple(variants) if len(set(variants)) > 1 else (),
         next((name for name in own if _is_tag(name, record)), None),
     )
+
+
+def _is_free_form(schema: Schema) -> bool:
+    """A record whose fields are not declared, unlike a map, whose values are of one type."""
+    is_map = schema.additional and schema.additional.types
+    return schema.types == ("object",) and not (schema.properties or is_map)
 
 
 def _fits(written: Schema, read: Schema) -> bool:
@@ -111,6 +121,12 @@ def _id_path(name: str, written: Schema, row: Schema | None) -> str | None:
             if id and _fits(value, id):
                 return f"{key}.id"
     return None
+
+
+def _is_labelled(written: Schema, read: Schema) -> bool:
+    """Whether the read gives a choice as `{"value": "active", "label": "Active"}`."""
+    value = read.properties.get("value")
+    return bool(written.enum and value and _fits(written, value))
 
 
 def _is_tag(name: str, record: Schema) -> bool:

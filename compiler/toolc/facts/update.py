@@ -1,5 +1,7 @@
 """Whether a write updates a row, and what becomes of the fields that it leaves out."""
 
+import re
+
 from toolc.facts.answers import answer_of
 from toolc.facts.model import Fact, Update
 from toolc.facts.paths import own_verbs, route
@@ -16,6 +18,16 @@ from toolc.words import singular, word_set
 
 _UPDATING = UPDATING | word_set("configure overwrite put store upsert write")
 _PARTLY = word_set("partial partially")
+_FIELDS = "(?:attributes|fields|parameters|properties)"
+_GIVEN = "(?:included|passed|provided|specified|supplied)"
+_KEEPS_OTHERS = re.compile(
+    rf"\bonly (?:the |those )?(?:{_GIVEN} {_FIELDS}|{_FIELDS} (?:\w+ ){{0,2}}{_GIVEN})"
+    r"[^.]{0,40} (?:will be|are) (?:changed|modified|updated)"
+    rf"|\b(?:(?:omitted|unspecified) {_FIELDS}|{_FIELDS} not {_GIVEN})"
+    r" (?:will )?(?:remain|be left|are left) unchanged",
+    re.IGNORECASE,
+)
+_OPENING = 600
 _CONTENT = ("content", "contents", "data", "file")
 
 
@@ -29,8 +41,14 @@ def find_update(api: Api, op: Operation, effect: Effect) -> Fact[Update]:
     if read and not read.is_holder and "204" not in read.operation.success.statuses:
         reply = answer_of(read.operation) or ANY
     shared = align(body, reply).shared
+    if _promises_to_keep(op):
+        return Fact("patches", "spec", "It says that other fields are kept.", True)
+    # `POST /cards/{id}/replace` orders a new card.
+    is_on_row = shared and not route(op).deed
+    if op.method == "POST" and is_on_row and "replace" in own_verbs(op):
+        return Fact("replaces", "guess", "It is a POST that replaces a row.", False)
     if op.method == "POST":
-        if said or (said is None and shared and not route(op).deed):
+        if said or (said is None and is_on_row):
             return Fact("patches", "guess", "It is a POST that changes a row.", False)
         return Fact(False, "spec", "It is a POST that names no change to a row.", True)
     if _carries_file(body) and 2 * shared < len(body.properties):
@@ -60,6 +78,13 @@ def _says_update(op: Operation) -> bool | None:
         verbs |= _UPDATING.intersection(map(singular, (*said[:4], *named)))
         verbs -= {"put"} if len(verbs) > 1 else set()
     return not _UPDATING.isdisjoint(verbs) if verbs else None
+
+
+def _promises_to_keep(op: Operation) -> bool:
+    """A text that mentions PATCH may be telling how that differs."""
+    text = f"{op.summary}. {op.description[:_OPENING]}"
+    is_own = op.method == "PUT" and "patch" not in text.lower()
+    return is_own and bool(_KEEPS_OTHERS.search(text))
 
 
 def _carries_file(body: Schema) -> bool:

@@ -47,6 +47,8 @@ PAIR = {"name": TEXT, "size": NUMBER}
 BOX = record(id=NUMBER, **PAIR)
 CARD = record(kind={"enum": ["card"]}, last4=TEXT, label=TEXT)
 BANK = record(kind={"enum": ["bank"]}, iban=TEXT, label=TEXT)
+NOTE = {"data": {"type": "object"}}
+STATUS = TEXT | {"enum": ["live", "planned"]}
 PAYS = {"name": TEXT, "method": {"oneOf": [CARD, BANK]}}
 
 
@@ -71,6 +73,14 @@ SPEC = document(
         "GET /users/{id}": call(BOX),
         "PUT /users/{id}": put(PAIR | {"password": TEXT | {"writeOnly": True}}),
         "PUT /vaults/{id}": put(PAIR, summary="Update a vault"),
+        "PUT /tasks/{id}": put(
+            PAIR, description="Only the fields provided in the body will be updated."
+        ),
+        "PUT /goals/{id}": put(
+            PAIR, description="With PATCH, only the fields provided are updated."
+        ),
+        "POST /bins/{id}": put(PAIR, summary="Update a bin"),
+        "POST /tickets/{id}": put(PAIR, summary="Replace a ticket"),
         "PUT /vaults/{id}/lock": put({"why": TEXT, "days": NUMBER}),
         "GET /kilns/{id}": call(BOX, query={"lang": TEXT, "fields": TEXT}),
         "PUT /kilns/{id}": put(
@@ -87,6 +97,10 @@ SPEC = document(
         "GET /tickets/{id}": call(BOX),
         "PUT /tickets/{id}": put(PAIR),
         "POST /letters": call(body={"to": TEXT}),
+        "GET /notes/{id}": call(record(**NOTE)),
+        "PUT /notes/{id}": put(NOTE),
+        "GET /racks/{id}": call(record(name=TEXT, status=record(value=STATUS))),
+        "PUT /racks/{id}": put({"name": TEXT, "status": STATUS}),
     }
 )
 RENAME = {"call": "PUT /contacts/{id}", "args": {"id": "$inputs.id", "name": "Bo"}}
@@ -195,6 +209,7 @@ def test_a_kept_secret_goes_back_and_is_never_shown(send, server, state_home):
     [
         ("PUT /users/{id}", {"id": 1, "size": 3}, "password"),
         ("PUT /vaults/{id}", None, "size"),
+        ("PUT /goals/{id}", None, "size"),
         ("PUT /bins/{id}", {"id": 1, "name": "Old"}, "size"),
         ("PUT /contacts/{id}", STORED | {"api_key": "k-****35"}, "api_key"),
         ("PUT /contacts/{id}", STORED | {"owner": "ann"}, "owner_id"),
@@ -228,6 +243,8 @@ def test_a_read_that_fails_for_now_stops_the_write(send, server):
         ("PUT /users/{id}", {"name": "Bo", "size": 1, "password": "s3cret-one"}),
         ("PUT /vaults/{id}/lock", {"why": "audit"}),
         ("PUT /tickets/{id}", {"name": "Bo"}),
+        ("PUT /tasks/{id}", {"name": "Bo"}),
+        ("POST /bins/{id}", {"name": "Bo"}),
     ],
 )
 def test_a_whole_body_or_an_action_is_sent_as_it_is(send, server, operation, said):
@@ -249,6 +266,28 @@ def test_envelopes_may_differ(send, server, operation, reply):
     server.on("GET *", reply)
     send(operation, **enveloped({"name": "Bo"}))
     assert written(server) == enveloped({"name": "Bo", "size": 3})
+
+
+def test_a_record_with_no_declared_fields_keeps_them_all(send, server):
+    data = {"name": "Ann", "fax": None, "pets": [{"vet": None}], "old": 1}
+    server.on("GET *", {"data": data})
+    send("PUT /notes/{id}", data={"name": "Bo"})
+    assert written(server) == {"data": data | {"name": "Bo"}}
+    send("PUT /notes/{id}", clear_fields=["data.old"])
+    assert server.requests[-1].json["data"].keys() == {"name", "fax", "pets"}
+    server.on("GET *", Answer(status=403))
+    assert '"data.*"' in send("PUT /notes/{id}", data={"name": "Cy"})["message"]
+
+
+def test_a_choice_that_is_read_with_its_label_is_kept(send, server):
+    server.on("GET *", {"name": "Old", "status": {"value": "live", "label": "Live"}})
+    send("PUT /racks/{id}", name="Bo")
+    assert written(server) == {"name": "Bo", "status": "live"}
+
+
+def test_a_post_that_replaces_keeps_the_other_fields(send, server):
+    send("POST /tickets/{id}", name="Bo")
+    assert server.requests[-1].json == {"name": "Bo", "size": 3}
 
 
 def test_the_row_may_be_named_in_the_body(send, server, package):
