@@ -28,6 +28,11 @@ SPEC = document(
                 "filter": record(customer=NUMBER, state=TEXT),
             },
         ),
+        "POST /mailings": call(
+            record(id=NUMBER),
+            body={"customer_id": NUMBER, "audience": record(tags=many(TEXT))},
+            summary="Send a mailing",
+        ),
         "POST /notes": call(
             record(id=NUMBER), body={"text": TEXT, "pin": TEXT, "tag_ids": many(NUMBER)}
         ),
@@ -83,6 +88,10 @@ WORKFLOWS = {
         f"demand_{name}": guarded("require", f"not ({condition})")
         for name, (condition, _) in CONDITIONS.items()
     },
+    "mail_whole": after_order("POST /mailings", args={"body": BINDINGS["query"][0]}),
+    "mail_nested": after_order(
+        "POST /mailings", args={"audience": BINDINGS["list"][0]}
+    ),
     "ask_if_set": guarded("approval", "state != null and state == 'live'"),
     "filtered": after_order("GET /invoices", args=BINDINGS["query"][0]),
     "narrowed": after_order("GET /invoices", where="owner != $steps.order.customer_id"),
@@ -144,6 +153,13 @@ def test_a_read_whose_filter_has_no_value_is_skipped_and_says_so(
     assert result["order"]["id"] == 1
     assert result["missing"]["then"].startswith(f"`{source}` has no value")
     assert not server.seen("GET /invoices")
+
+
+@pytest.mark.parametrize("tool", ["mail_whole", "mail_nested"])
+def test_a_filter_is_one_though_the_reply_has_an_id(run, server, tool):
+    assert run(tool, customer_id=None, tags=[])["error"] == "missing_value"
+    assert not server.seen("POST *")
+    assert "error" not in run(tool)
 
 
 def test_zero_is_a_value(run, server):

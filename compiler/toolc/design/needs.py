@@ -6,6 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from toolc.design.model import Draft
+from toolc.facts.creation import only_creates
 from toolc.facts.model import Operation
 from toolc.facts.resources import OPAQUE
 from toolc.facts.rows import entity_schema
@@ -45,7 +46,7 @@ def of_request(
     step = next((s for s in draft.workflow.steps if s.bindings is bindings), None)
     callers_rows = step and step.for_each and isinstance(step.for_each.rows, Input)
     for slot, value in bindings.items():
-        selects = _may_select(op, slot)
+        selects = _may_select(op, slot, value)
         required = slot in op.inputs and op.inputs[slot].required
         if isinstance(value, Input):
             # What a caller leaves out of their own filter, they mean to leave out.
@@ -126,12 +127,12 @@ def _is_wanted(draft: Draft, op: Operation, slot: Slot, given: Input) -> bool:
         return False
     of_item = draft.anchor.rows is None and op is not draft.anchor
     shared = of_item and given in draft.anchor_step.bindings.values()
-    ties = shared and _is_identifier(slot) and _may_select(op, slot)
+    ties = shared and _is_identifier(slot) and _may_select(op, slot, given)
     required = slot in op.inputs and op.inputs[slot].required
     return slot.location != "path" and (ties or required)
 
 
-def _may_select(op: Operation, slot: Slot) -> bool:
+def _may_select(op: Operation, slot: Slot, value: Value) -> bool:
     """Whether a slot may choose what a request reaches, and not only hold data."""
     if slot.location != "body" or op.effect != "write":
         return True
@@ -139,7 +140,18 @@ def _may_select(op: Operation, slot: Slot) -> bool:
         return not op.path.endswith("}")
     made = entity_schema(op)
     fields = made.properties if made else {}
-    return not _creates(op) or (_is_identifier(slot) and slot.name not in fields)
+    if not _creates(op):
+        return True
+    if slot.name in fields:
+        return False
+    if not isinstance(value, Record):
+        return _is_identifier(slot)
+    # What `Send reminders` answers with is a job, and a record in its body says for whom.
+    return (slot.name is not None and not only_creates(op)) or any(
+        _may_select(op, Slot("body", name), part)
+        for name, part in value.fields.items()
+        if not isinstance(part, Constant)
+    )
 
 
 def _creates(op: Operation) -> bool:
