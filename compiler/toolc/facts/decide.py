@@ -10,6 +10,7 @@ from toolc.facts.model import Api, Fact, Facts, Operation
 from toolc.facts.paging import find_paging, of_write
 from toolc.facts.post_reads import Structure
 from toolc.facts.rows import find_rows
+from toolc.facts.switches import deleting_read
 from toolc.facts.update import find_update
 from toolc.facts.write import find_write
 from toolc.openapi import model as parsed
@@ -34,6 +35,8 @@ def decide_one(
     paging = known.get("paging") or find_paging(op, rows.value)
     structure = Structure(api, op, rows.value, paging.value)
     effect = known.get("effect") or find_effect(op, structure)
+    if effect.value == "read" and "effect" not in known:
+        effect = deleting_read(op, rows.value) or effect
     write: Fact[Any] = Fact(None, effect.source, "It only reads.", True)
     if effect.value != "read":
         paging = of_write(paging)

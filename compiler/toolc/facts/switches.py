@@ -5,11 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
-from toolc.facts.model import Api, Operation
-from toolc.facts.verbs import DELETING, MANNER
+from toolc.facts.creation import only_creates
+from toolc.facts.model import ANYWHERE, Api, Fact, Operation
+from toolc.facts.paths import own_verbs
+from toolc.facts.verbs import DELETING, MANNER, READING
+from toolc.openapi import model as parsed
 from toolc.openapi.schema import Schema
-from toolc.runtime.writes.model import Preview
-from toolc.words import snake, split, word_set
+from toolc.runtime.endpoint import Effect
+from toolc.runtime.writes.model import ANY_VALUE, LEFT_OUT, Preview
+from toolc.words import singular, snake, split, word_set
 
 _Place = tuple[str, Any]
 """A field's name, and a value of it. Under `*`, the keys are a map's."""
@@ -20,6 +24,10 @@ _DELETING = DELETING - {"del"} | word_set(
 )
 _ONLY_ALONE = word_set("clear del discard drop")
 """Beside other words these are mostly something else, as in `drop_down`."""
+_FINAL = word_set("delete deletes deletions destroy purge")
+"""Unlike `remove`, which mostly takes a label or a member off a row."""
+_NAMING = word_set("event notification on permission privilege scope topic trigger")
+_LISTING = word_set("list select")
 _DENIALS = word_set("cannot disable dont never no non not prevent without")
 _PREVIEWS = word_set(
     "check_mode dry_run dryrun preview preview_only simulate validate_only what_if"
@@ -34,10 +42,35 @@ def deletions(api: Api, op: Operation) -> dict[str, tuple[Any, ...]]:
     reached = _reached(api)
     places = {place for name, it in _roots(op) for place in _places(name, it)}
     places.update(*(reached.get(schema, ()) for _, schema in _roots(op)))
+    if not (op.facts.update.value or only_creates(op)):
+        places.update(
+            (it.name, LEFT_OUT)
+            for it in op.inputs.values()
+            if isinstance(it.schema.default, str | bool)
+            and (it.name, it.schema.default) in places
+        )
     found = defaultdict(list)
     for name, value in sorted(places, key=repr):
         found[name].append(value)
     return {name: tuple(values) for name, values in found.items()}
+
+
+def deleting_read(op: parsed.Operation, rows: str | None) -> Fact[Effect] | None:
+    """For what seems a read, but takes a command, as `GET /api?action=delete` does."""
+    # A header such as `PSU-Http-Method` tells of another request.
+    for it in (it for it in op.inputs.values() if it.location != "header"):
+        schema = it.schema
+        choices = {str(value).lower() for value in schema.enum or ()}
+        if schema.types == ("boolean",):
+            deletes = it.name.lower() in _FINAL & DELETING
+        elif deletes := not choices.isdisjoint(DELETING - {"trash"}):
+            # A log is filtered by `action=delete` too, but seldom by `action=list`.
+            filters = rows not in (None, ANYWHERE) or own_verbs(op) & READING
+            deletes = not (filters and choices.isdisjoint(_LISTING))
+        if deletes and not _is_naming(it.name):
+            reason = f"It seems to read, but its `{it.name}` can make it delete."
+            return Fact("write", "guess", reason, False)
+    return None
 
 
 def preview(op: Operation) -> Preview | None:
@@ -123,10 +156,32 @@ def _children(schema: Schema) -> Iterable[tuple[str, Schema]]:
 def _places(name: str, schema: Schema) -> Iterator[_Place]:
     for one in schema.variants or (schema,):
         for value in (one.items or one).enum or ():
-            if isinstance(value, str) and _names_deletion(value):
+            deletes = isinstance(value, str) and _names_deletion(value)
+            if deletes and not _only_mentions(name, one, value):
                 yield name, value
-        if one.types == ("boolean",) and _is_deleting_flag(name):
+        is_flag = one.types == ("boolean",) or "true" in (one.enum or ())
+        if is_flag and _is_deleting_flag(name):
             yield name, True
+        elif not is_flag and _holds_what_is_deleted(name, one):
+            yield name, ANY_VALUE
+
+
+def _only_mentions(name: str, schema: Schema, value: str) -> bool:
+    """As `events: [FILE.DELETED]` does. One sign is too few: `status: deleted` deletes,
+    and so may `actions: [delete]` and `state_event: delete`."""
+    return _is_naming(name) + bool(schema.items) + value.lower().endswith("ed") >= 2
+
+
+def _is_naming(name: str) -> bool:
+    return not _NAMING.isdisjoint(map(singular, split(name)))
+
+
+def _holds_what_is_deleted(name: str, schema: Schema) -> bool:
+    """As in a batch: `{"update": [...], "delete": [7, 8]}`."""
+    words = split(name)
+    if schema.items and not schema.items.enum:
+        return not _FINAL.isdisjoint((*words[:1], *words[-1:]))
+    return schema.is_record and words in (("delete",), ("delete", "request"))
 
 
 @lru_cache(maxsize=1 << 14)

@@ -32,10 +32,21 @@ SPEC = document(
                 },
                 "_destroy": FLAG,
                 "note": TEXT,
+                "delete": many(NUMBER),
+                "remove_labels": many(TEXT),
+                "events": many({"enum": ["delete", "push"]}),
+                "kinds": many({"enum": ["FILE.DELETED", "purge"]}),
+                "status": {"enum": ["open", "deleted"]},
             },
         ),
         "PUT /reports/{id}": call(
             body={"title": TEXT, "owner": TEXT, "dry_run": FLAG | {"default": True}}
+        ),
+        "POST /pools/sync": call(body={"delete_missing": FLAG | {"default": True}}),
+        "POST /tickets/next": call(REPORT, summary="Fetch the next ticket"),
+        "GET /admin": call(query={"action": {"enum": ["list", "delete"]}}),
+        "GET /events": call(
+            many(REPORT), query={"action": {"enum": ["add", "delete"]}}
         ),
         "PATCH /pools": call(body={"op": {"enum": ["add", "remove"]}}),
         "POST /runs": call(body={"dry_run": FLAG | {"default": True}, "dag": TEXT}),
@@ -57,13 +68,22 @@ TELL_OWNER = {
         "args": {"to": "$steps.report.owner", "text": "Hi"},
     },
 }
+TAKE_NEXT = TELL_OWNER | {
+    "report": {
+        "call": "POST /tickets/next",
+        "require": [{"that": "owner != 'bo'", "message": "It is taken."}],
+    }
+}
 CONFIG = {
     "tools": {
         "POST /jobs": {"preview": True},
         "PUT /reports/{id}": {"preview": True},
         "PATCH /pools": {"approval": False},
     },
-    "workflows": {"tell_owner": {"steps": TELL_OWNER}},
+    "workflows": {
+        "tell_owner": {"steps": TELL_OWNER},
+        "take_next": {"steps": TAKE_NEXT},
+    },
 }
 
 
@@ -107,12 +127,32 @@ def send(package, server):
         ({"tree": {"nodes": '[{"nodes": [{"nodes": [{"op": "remove"}]}]}]'}}, True),
         ({"by_key": {"a": "purge"}}, True),
         ({"destroy": True}, True),
+        ({"delete": [7, 8]}, True),
+        ({"delete": [], "remove_labels": ["bug"]}, False),
+        ({"events": ["delete"], "kinds": ["FILE.DELETED"]}, False),
+        ({"kinds": ["purge"]}, True),
+        ({"status": "deleted"}, True),
         ({"destroy": False, "note": "delete"}, False),
     ],
 )
 def test_a_value_that_deletes_needs_approval(send, arguments, deletes):
     assert "error" not in send("PATCH /variables", **arguments)
     assert [it.effect for it in send.asked] == ["destructive"] * deletes
+
+
+def test_so_does_a_default_that_deletes(send):
+    send("POST /pools/sync", delete_missing=False)
+    send("POST /pools/sync")
+    assert [it.why for it in send.asked] == [
+        'It deletes, as "delete_missing" is left to its default.'
+    ]
+
+
+def test_a_get_may_delete_too_unless_the_value_is_a_filter(send, package):
+    send("GET /admin", action="list")
+    send("GET /admin", action="delete")
+    assert [it.arguments["action"] for it in send.asked] == ["delete"]
+    assert package.entry("GET /events")["effect"] == "read"
 
 
 def test_config_may_waive_that(send):
@@ -169,6 +209,17 @@ def test_values_that_no_argument_gave_are_shown_too(send, package, server):
     with package.toolbox(server.url) as box:
         plan = box.call_sync("t_tell_owner", {"id": "2", "dry_run": True}).data
     assert plan["would_do"].endswith('It also sends text "Hi"; to "ann".')
+
+
+def test_a_dry_run_sends_no_step_that_may_not_only_read(package, server):
+    server.on("POST *", {"id": 2, "owner": "ann"})
+    with package.toolbox(server.url) as box:
+        plan = box.call_sync("t_take_next", {"dry_run": True}).data
+        assert list(plan["skipped"]) == ["POST /tickets/next"]
+        assert len(plan["requests"]) == 1
+        assert not server.requests
+        box.call_sync("t_take_next", {"dry_run": False})
+    assert [it.path for it in server.requests] == ["/tickets/next", "/letters"]
 
 
 def test_the_apis_own_preview_is_off_in_a_real_call(send, server, package):

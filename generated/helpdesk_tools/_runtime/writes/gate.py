@@ -107,6 +107,7 @@ class Write:
 
     async def _rehearse(self) -> Rehearsal:
         rehearsal = Rehearsal(self._gate.transport, self._call, self._attempt)
+        rehearsal.is_dry_run = bool(self._arguments.get("dry_run"))
         if self._tool.rehearses:
             await self._run(rehearsal)
         await refuse_marks(self._subject, rehearsal.writes, rehearsal)

@@ -40,6 +40,8 @@ class Merge:
     ) -> dict[str, Any]:
         """`row` is None where there is nothing yet."""
         whole = {}
+        if row is UNKNOWN and fields is not _UNDECLARED and fields.is_free_form:
+            self.lost.append(place + EVERYTHING)
         names = _names(fields, said, row)
         for name in dict.fromkeys([*names, *said]):
             path, part = place + name, fields.parts.get(name, _UNDECLARED)
@@ -54,7 +56,8 @@ class Merge:
                 value = self._kept(part, before, path)
             # In a PUT, to leave a field out is the way to clear one that takes no null.
             chosen = name in said and path not in self.cleared
-            needed = name in fields.required and not on_purpose
+            # Where no field is declared, a null is the row's own data.
+            needed = (name in fields.required or not fields.names) and not on_purpose
             if value is None and not (chosen or needed or name in fields.nullable):
                 value = _ABSENT
             if value is _ABSENT and name in fields.required:
@@ -86,12 +89,13 @@ class Merge:
 
 
 def leaves_out(fields: Fields, said: dict[str, Any]) -> bool:
-    """Whether a body lacks any field that is declared for it."""
-    return any(
+    """Whether a body lacks any field. A record with none declared always may."""
+    return fields.is_free_form or any(
         name not in said
         or (
-            isinstance(said[name], dict)
-            and leaves_out(fields.parts.get(name, _UNDECLARED), said[name])
+            name in fields.parts
+            and isinstance(said[name], dict)
+            and leaves_out(fields.parts[name], said[name])
         )
         for name in _declared(fields, said)
     )

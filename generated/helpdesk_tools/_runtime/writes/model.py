@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal
 if TYPE_CHECKING:
     from ..endpoint import Endpoint
 
+ANY_VALUE, LEFT_OUT = "*", None
+"""Among the values with which a field deletes. `LEFT_OUT` means that its default does."""
+
 
 @dataclass(frozen=True, eq=False)
 class Target:
@@ -52,6 +55,10 @@ class Fields:
     @property
     def names(self) -> tuple[str, ...]:
         return (*self.kept, *self.found_at, *self.unread)
+
+    @property
+    def is_free_form(self) -> bool:
+        return not (self.names or self.skipped or self.closed)
 
 
 @dataclass(frozen=True)

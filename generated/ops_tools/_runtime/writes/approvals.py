@@ -84,11 +84,13 @@ class Plan:
         return list(dict.fromkeys(reasons))
 
     def _deletions(self) -> list[str]:
-        return [
-            f"It deletes, as {quoted(name or 'body')} is {quoted(value)}."
-            for request in self.requests
-            for name, value in deleting(request)
-        ]
+        """A field's first such value stands for the rest, since `would_do` has them all."""
+        found: dict[str, str] = {}
+        for request in self.requests:
+            for name, value in deleting(request):
+                told = "left to its default" if value is None else quoted(value)
+                found.setdefault(name or "body", told)
+        return [f"It deletes, as {quoted(name)} is {it}." for name, it in found.items()]
 
     def _proposal(self, why: str) -> Approval:
         tool, sender, requests = self.tool, self.sender, self.requests

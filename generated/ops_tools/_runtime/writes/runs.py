@@ -66,13 +66,18 @@ class _Writer(Sender):
 
 class Rehearsal(_Writer):
     rehearsing = True
+    is_dry_run = False
+    _has_held_back = False
 
     @property
     def checks_apply(self) -> bool:
-        return super().checks_apply and not self.writes
+        return super().checks_apply and not (self.writes or self._has_held_back)
 
     async def read(self, request: Request, *, lookup: bool = False) -> Response:
-        if self.writes and not lookup:
+        if self.is_dry_run and request.endpoint.unsure and not lookup:
+            self._has_held_back = True
+            self.note("skipped", request.endpoint.key, "It may not only read.")
+        if (self.writes or self._has_held_back) and not lookup:
             return Response(Pending(f"<the reply of {request.endpoint.key}>"))
         return await super().read(request, lookup=lookup)
 

@@ -1,6 +1,6 @@
 """Values that change what a request does: those that delete, and the API's own preview."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from ..results.cleaning import clean
 from ..secrets import mask
 from ..steps.sender import Sender
 from ..values import Pending, named_leaves, pending_in, put, to_text
+from .model import ANY_VALUE, LEFT_OUT
 from .updates import as_sent
 
 PREVIEWED = "previewed: the API's own switch was on, so it changed nothing."
@@ -18,13 +19,29 @@ PREVIEWED = "previewed: the API's own switch was on, so it changed nothing."
 def deleting(request: Request) -> Iterator[tuple[str, Any]]:
     """The fields whose values make it delete, or may, as they are not known yet."""
     deletes = request.endpoint.deletes
-    for name, value in named_leaves(request.values[1:]) if deletes else ():
+    if not deletes:
+        return
+    for name, value in named_leaves(request.values[1:]):
         known = (*deletes.get(name, ()), *deletes.get("*", ()))
-        spellings = {to_text(it).casefold() for it in known}
+        spellings = {to_text(it).casefold() for it in known if it is not LEFT_OUT}
         if known and (
             isinstance(value, Pending) or to_text(value).casefold() in spellings
         ):
             yield name, value
+    given = {
+        name: it for name, it in _fields(request.values[1:]) if it not in (None, [])
+    }
+    for name, known in deletes.items():
+        if (ANY_VALUE if name in given else LEFT_OUT) in known:
+            yield name, given.get(name)
+
+
+def _fields(value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, Mapping):
+        yield from value.items()
+        value = list(value.values())
+    for child in value if isinstance(value, list) else ():
+        yield from _fields(child)
 
 
 def for_real(request: Request, sender: Sender) -> Request:
