@@ -8,7 +8,7 @@ from toolc.facts.kinds import MOVES, REMARKS, SCOPES, WORK, is_a
 from toolc.facts.model import Api, Operation
 from toolc.facts.paths import address, collection, noun_of, route
 from toolc.facts.tree import is_search, tree
-from toolc.facts.verbs import CREATING, DELETING, UPDATING
+from toolc.facts.verbs import CREATING, PLAIN_WRITES
 from toolc.words import split, word_set
 from toolc.workflows.inferred.listings import needs
 from toolc.workflows.inferred.prominence import homes, prominence, searched_noun
@@ -25,9 +25,7 @@ _ROLES = {
 }
 _OTHER_ROLE = 0.6
 _VERBS = {
-    "create": CREATING,
-    "update": UPDATING,
-    "delete": DELETING,
+    **PLAIN_WRITES,
     "conclude": word_set("approve cancel close complete merge resolve submit"),
 }
 _DAILY = WORK | REMARKS | MOVES
@@ -145,7 +143,7 @@ def _role(op: Operation) -> str:
         verb, *rest = words
         is_on_other = rest and noun_of(tuple(rest)) not in WORK
         # Sending an invoice that exists does not create one.
-        if is_on_other or (is_item and verb in {*_VERBS["create"], "list", "send"}):
+        if is_on_other or (is_item and verb in {*CREATING, "list", "send"}):
             return "_".join(("other", *words))
         return next((role for role, verbs in _VERBS.items() if verb in verbs), verb)
     if op.effect == "read":

@@ -18,19 +18,12 @@ from toolc.facts.write import thing_made, thing_removed
 from toolc.openapi import media
 from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema
-from toolc.runtime.endpoint import Endpoint, Paging, Style
+from toolc.runtime.endpoint import SAFE_METHODS, Effect, Endpoint, Paging, Style
 from toolc.words import snake, split
 from toolc.workflows.mined.findings import Mined
 
 # OpenAPI says to ignore the first two, and the HTTP client owns the others.
 _MANAGED_HEADERS = ("accept", "content-type", "content-length", "host", "connection")
-_IMPLIED_EFFECT = {
-    "GET": "read",
-    "HEAD": "read",
-    "OPTIONS": "read",
-    "QUERY": "read",
-    "DELETE": "destructive",
-}
 _NO_CONFIG = ArgumentConfig()
 
 
@@ -68,9 +61,7 @@ class Wirer:
         endpoint = Endpoint(
             op.method,
             op.path,
-            effect=None
-            if op.effect == _IMPLIED_EFFECT.get(op.method, "write")
-            else op.effect,
+            effect=None if op.effect == _implied_effect(op.method) else op.effect,
             unsure=op.is_unsure_read,
             action=_action(op) if writes else "",
             styles=dict(_styles(op)),
@@ -131,6 +122,12 @@ def _paging(op: Operation, before: Names | None) -> tuple[Paging | None, set[Slo
     return replace(op.paging, by_hand=True) if known else op.paging, slots - known
 
 
+def _implied_effect(method: str) -> Effect:
+    if method in SAFE_METHODS:
+        return "read"
+    return "destructive" if method == "DELETE" else "write"
+
+
 def _is_managed(parameter: Parameter) -> bool:
     return parameter.location == "header" and parameter.name.lower() in _MANAGED_HEADERS
 
@@ -154,9 +151,8 @@ def _is_empty(op: Operation) -> bool:
 
 
 def _action(op: Operation) -> str:
-    return prose.opening(prose.sentences(op.summary or op.description)[:1], 100).rstrip(
-        "."
-    )
+    said = prose.sentences(op.summary or op.description)
+    return prose.opening(said[:1], 100).rstrip(".")
 
 
 def _media_types(op: Operation) -> dict[str, Any]:

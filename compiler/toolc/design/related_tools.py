@@ -10,33 +10,17 @@ from toolc.design.shapes.entities import ShapeDesign
 from toolc.facts.model import Operation
 from toolc.facts.paths import Address, address, collection, route
 from toolc.facts.resources import IDENTIFIER_WORDS, noun, parameter_noun
-from toolc.facts.verbs import CREATING, DELETING, UPDATING
+from toolc.facts.verbs import JOB_OF_METHOD, PLAIN_WRITES
 from toolc.words import snake
 
 _VERSION_WORDS = ("sha", "etag", "version", "revision")
+_VERBS = {"list": ("list", "search"), "get": ("get",), **PLAIN_WRITES}
 _MOST_RIVALS = 16
-_ROLES = {"POST": "create", "PUT": "update", "PATCH": "update", "DELETE": "delete"}
-_VERBS = {
-    "list": ("list", "search"),
-    "get": ("get",),
-    "create": CREATING,
-    "update": UPDATING,
-    "delete": DELETING,
-}
 
 
 class Source(NamedTuple):
     tool: str
     field: str
-
-
-def _role(op: Operation, verb: str) -> str:
-    """One of list, get, create, update and delete, if method and verb agree on it."""
-    if op.effect == "read":
-        role = "get" if op.rows is None else "list"
-    else:
-        role = _ROLES.get(op.method, "")
-    return role if verb in _VERBS.get(role, ()) else ""
 
 
 class RelatedTools:
@@ -63,9 +47,14 @@ class RelatedTools:
                     self._lists[noun(op)].append(draft)
 
     def role(self, op: Operation) -> str:
+        """One of list, get, create, update and delete, if method and verb agree on it."""
         verb = self._stems[op.key].partition("_")[0]
-        # Some APIs change an item by posting to it.
-        return "update" if (verb, op.method) == ("update", "POST") else _role(op, verb)
+        if (verb, op.method) == ("update", "POST"):
+            return "update"  # Some APIs change an item by posting to it.
+        role = JOB_OF_METHOD.get(op.method, "")
+        if op.effect == "read":
+            role = "get" if op.rows is None else "list"
+        return role if verb in _VERBS.get(role, ()) else ""
 
     def sibling(self, op: Operation, wanted: str) -> Draft | None:
         """The tool with this role on the same resource."""

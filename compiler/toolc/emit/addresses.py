@@ -3,14 +3,22 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from toolc.design.arguments.signatures import HELPER_NAMES, MODULE_NAMES
 from toolc.design.model import Draft, Toolset
-from toolc.design.names.locked import Address, Locked
+from toolc.design.names.locked import Locked
 from toolc.design.names.tools import module_name
 from toolc.emit.python import Namespace
 
 _IMPORTED = ("ANY", "tool", "str", "int", "float", "bool", "list", "dict")
+
+
+class Address(NamedTuple):
+    """Where something is in a package's code: `tools/<module>.py`, under this name."""
+
+    module: str
+    name: str
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from toolc.design.descriptions import prose
 from toolc.design.descriptions.arguments import is_undescribed
 from toolc.design.guards import injected_keys
 from toolc.design.model import Argument, Builtin, Draft, Tool, Toolset
-from toolc.design.names.locked import Address, Locked
+from toolc.design.names.locked import Locked
 from toolc.design.names.moves import SIGNS, identity
 from toolc.design.needs import selects_by_id
-from toolc.emit.addresses import Addresses
+from toolc.emit.addresses import Address, Addresses
 from toolc.emit.read import FORMAT, digest
 from toolc.emit.stamp import stamp
 from toolc.facts.model import Api, Operation

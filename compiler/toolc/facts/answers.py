@@ -1,18 +1,12 @@
 """The shape of an operation's answer: as it is declared, or as its example shows."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from toolc.openapi.model import Operation, per_operation
 from toolc.openapi.schema import Schema
 from toolc.runtime.lists.names import HEADER
+from toolc.runtime.values import JSON_TYPES
 
-_TYPES: Mapping[type, str] = {
-    bool: "boolean",
-    int: "integer",
-    float: "number",
-    str: "string",
-}
 _EXAMPLE_DEPTH = 4
 _ENVELOPE_DEPTH = 3
 
@@ -35,7 +29,8 @@ def _outline(value: Any, depth: int, *, rows: bool = True) -> dict[str, Any]:
     if isinstance(value, list):
         row = _outline(value[0], depth - 1) if value and depth and rows else {}
         return {"type": "array", "items": row}
-    return {"type": _TYPES[type(value)]} if type(value) in _TYPES else {}
+    kind = JSON_TYPES.get(type(value), "object")
+    return {} if kind == "object" else {"type": kind}
 
 
 def schema_at(schema: Schema, path: str) -> Schema:

@@ -23,11 +23,10 @@ from toolc.facts.verbs import (
     sentence,
 )
 from toolc.openapi.model import Operation
-from toolc.runtime.endpoint import Effect
+from toolc.runtime.endpoint import SAFE_METHODS, Effect
 from toolc.words import is_plural, singular, split, word_set
 
 _Words = tuple[str, ...]
-SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "QUERY", "TRACE"})
 _CHANGING = WRITING | DESTROYING
 _FINAL_THINGS = word_set("""cancellation deletion erasure merge payout refund reversal revocation termination
     transfer withdrawal""")

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from toolc.facts.model import Api, Operation
+from toolc.facts.paths import blanked
 
 _PLUMBING = re.compile(
     r"^(accept-ranges|age|alt-svc|cache-control|connection|date|expect-ct|keep-alive"
@@ -49,7 +50,7 @@ class ReplyHeaders:
         self._needed_below: dict[str, set[str]] = {}
         for op in operations:
             for name in _sent_by(op) & _VALIDATORS.keys():
-                self._need(_VALIDATORS[name], _unnamed(op.path))
+                self._need(_VALIDATORS[name], blanked(op.path).rstrip("/"))
 
     def shown(self, op: Operation) -> tuple[str, ...]:
         """In lower case. A validator that some request needs is shown even undeclared."""
@@ -58,7 +59,7 @@ class ReplyHeaders:
             for name in op.success.headers
             if not (_PLUMBING.search(name) or name in self._habitual)
         }
-        path = _unnamed(op.path)
+        path = blanked(op.path).rstrip("/")
         needed = self._needed_at.get(path, set())
         if op.method == "HEAD":
             names.update(_OF_A_BODY)
@@ -78,7 +79,3 @@ class ReplyHeaders:
 
 def _sent_by(op: Operation) -> set[str]:
     return {it.name.lower() for it in op.parameters if it.location == "header"}
-
-
-def _unnamed(path: str) -> str:
-    return re.sub(r"\{[^{}]*\}", "{}", path).rstrip("/")

@@ -7,12 +7,11 @@ from functools import lru_cache
 from typing import Any
 
 from toolc.facts.answers import answer_of
-from toolc.facts.paths import route
+from toolc.facts.paths import PLACEHOLDER, blanked, route
 from toolc.openapi.model import Api, Operation, Slot
 from toolc.openapi.schema import Schema
 from toolc.words import snake, word_set
 
-_PARAMETER = re.compile(r"\{([^{}]*)\}")
 _FORMAT = re.compile(r"\.json$|/$")
 _LAST_SEGMENT = re.compile(r"[/:][^/:]*$")
 _SHAPES_REPLY = word_set(
@@ -98,7 +97,7 @@ def _keyed_by_body(op: Operation, read: Operation | None) -> RowRead | None:
     """`PUT /pets` with an `id` in its body is about `/pets/{petId}`."""
     if read is None or op.method not in ("PUT", "PATCH") or op.path.endswith("}"):
         return None
-    key = _PARAMETER.findall(read.path)[-1]
+    key = PLACEHOLDER.findall(read.path)[-1]
     fields = {snake(s.name or ""): s for s in op.inputs if s.location == "body"}
     holder = fields.get(snake(key))
     if holder is None and snake(key).endswith("id"):
@@ -110,7 +109,7 @@ def _keyed_by_body(op: Operation, read: Operation | None) -> RowRead | None:
 
 
 def _bound(read: Operation, op: Operation, *, is_holder: bool = False) -> RowRead:
-    keys = zip(*map(_PARAMETER.findall, (read.path, op.path)), strict=False)
+    keys = zip(*map(PLACEHOLDER.findall, (read.path, op.path)), strict=False)
     values = {Slot("path", theirs): Slot("path", ours) for theirs, ours in keys}
     defaults = {}
     for parameter in (p for p in read.parameters if p.location != "path"):
@@ -134,4 +133,4 @@ def _reads(api: Api) -> Mapping[str, Operation]:
 
 
 def _shape(path: str) -> str:
-    return _PARAMETER.sub("{}", _FORMAT.sub("", path))
+    return blanked(_FORMAT.sub("", path))

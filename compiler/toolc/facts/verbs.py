@@ -39,6 +39,13 @@ CREATING = word_set("add append create insert post")
 UPDATING = word_set("change edit modify patch rename replace save set update")
 DELETING = word_set("del delete destroy erase expunge purge remove trash truncate wipe")
 
+PLAIN_WRITES = {"create": CREATING, "update": UPDATING, "delete": DELETING}
+JOB_OF_METHOD = {
+    "POST": "create",
+    "PUT": "update",
+    "PATCH": "update",
+    "DELETE": "delete",
+}
 ALSO_NOUNS = word_set("""archive ban block book build capture change charge chargeback check claim clone commit
     complete compute connect copy count deploy dispatch download drop duplicate empty end
     estimate exchange export filter follow fork grant import install invite launch leave link

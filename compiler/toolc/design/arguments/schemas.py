@@ -14,6 +14,7 @@ from toolc.design.arguments.moments import local_form
 from toolc.design.arguments.unions import variant_note
 from toolc.design.descriptions import prose
 from toolc.openapi.schema import Schema
+from toolc.runtime.values import JSON_TYPES
 from toolc.words import word_set
 
 SCALARS = ("string", "integer", "number", "boolean")
@@ -288,12 +289,5 @@ def _types_of_sample(schema: Schema) -> tuple[str, ...]:
 
 def type_of(value: Any, wanted: str = "") -> str:
     """A value's JSON type. An integer is a number too, where that is wanted."""
-    names = {
-        bool: "boolean",
-        int: "integer",
-        float: "number",
-        str: "string",
-        list: "array",
-    }
-    kind = names.get(type(value), "object")
+    kind = JSON_TYPES.get(type(value), "object")
     return "number" if (kind, wanted) == ("integer", "number") else kind

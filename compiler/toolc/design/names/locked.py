@@ -2,7 +2,6 @@
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from toolc.design.arguments.folding import Json
 from toolc.design.names.moves import Identity, follow, identity
@@ -31,13 +30,6 @@ class Names:
     aliases: tuple[str, ...] = ()
     arguments: Mapping[ArgumentKey, str] = field(default_factory=dict)
     module: str = ""
-
-
-class Address(NamedTuple):
-    """Where something is in a package's code: `tools/<module>.py`, under this name."""
-
-    module: str
-    name: str
 
 
 @dataclass(frozen=True)

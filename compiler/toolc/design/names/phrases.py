@@ -11,6 +11,7 @@ from toolc.facts.tree import Outline
 from toolc.facts.verbs import (
     ALSO_NOUNS,
     GETTING,
+    JOB_OF_METHOD,
     READING,
     VERBS,
     identifier_verb,
@@ -41,13 +42,6 @@ _SAME_AS = {
     "patch": "update",
     "insert": "create",
     "del": "delete",
-}
-_BY_METHOD = {
-    "POST": "create",
-    "PUT": "update",
-    "PATCH": "update",
-    "DELETE": "delete",
-    "HEAD": "check",
 }
 _ADJECTIVES = word_set(
     "active current default following latest pending popular recent trending upcoming"
@@ -167,7 +161,7 @@ def _verb(op: Operation, way: Route) -> Words:
         if verb and verb not in READING and (verb not in ("post", "put") or way.deed):
             return tuple(_SAME_AS.get(word, word) for word in stated)
         updates = op.method == "POST" and way.is_item
-        return ("update" if updates else _BY_METHOD.get(op.method, "run"),)
+        return ("update" if updates else JOB_OF_METHOD.get(op.method, "run"),)
     if op.method == "HEAD":
         return ("check",)
     if verb not in GETTING and (verb in READING or way.deed or verb == "watch"):

@@ -8,11 +8,11 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from ..endpoint import Effect, WriteKind
+from ..values import JSON_TYPES
 
 Function = Callable[..., Awaitable[Any]]
 Schema = dict[str, Any]
 
-_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 _DRY_RUN = {"type": "boolean", "description": "True only shows what would be done."}
 _REASON = {
     "type": "string",
@@ -135,8 +135,8 @@ def _schema(hint: Any, place: str) -> Schema:
             "contentMediaType": "application/json",
             "contentSchema": {"type": "object"},
         }
-    if kind in _TYPES:
-        return {"type": _TYPES[kind]}
+    if kind in (str, int, float, bool):
+        return {"type": JSON_TYPES[kind]}
     raise ValueError(
         f"{place} needs a type made of str, int, float, bool, Literal, list[...] and"
         " dict. For any other, give @tool a `schema`."

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
+from toolc.facts import answers
 from toolc.facts.model import Operation
 from toolc.openapi.model import Slot
 from toolc.openapi.schema import ANY, Schema
@@ -201,7 +202,4 @@ def _filters(
 
 def schema_at(operation: Operation, path: str) -> Schema:
     """What the spec says of a field of the reply, which may be nothing."""
-    schema = operation.success.schema
-    for name in filter(None, path.split(".")):
-        schema = schema and schema.properties.get(name)
-    return schema or ANY
+    return answers.schema_at(operation.success.schema or ANY, path)

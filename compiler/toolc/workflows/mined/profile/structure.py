@@ -12,6 +12,7 @@ from typing import Any
 from toolc.openapi.schema import Schema
 from toolc.runtime.lists.names import ROWS, WRAPPERS
 from toolc.runtime.results.fields import Role, is_person, role
+from toolc.runtime.values import JSON_TYPES
 from toolc.words import singular, split
 
 _NAME = re.compile(r"[_$@]?[A-Za-z][A-Za-z_-]{0,47}(\d{1,3}([_-][A-Za-z_-]{1,24})?)?")
@@ -19,14 +20,6 @@ _FORMATS = {
     "uuid": re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE),
     "uri": re.compile(r"https?://\S+"),
     "date-time": re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d[\d:.+Z-]*"),
-}
-_TYPES = {
-    bool: "boolean",
-    int: "integer",
-    float: "number",
-    str: "string",
-    list: "array",
-    dict: "object",
 }
 _RELATIONS = ("relationships", "_links", "_embedded")
 """In JSON:API and HAL, the keys under these are names of fields."""
@@ -118,7 +111,7 @@ class Structure:
         self.declared = schema is not None
         if value is None:
             return
-        self.types[_TYPES[type(value)]] += 1
+        self.types[JSON_TYPES[type(value)]] += 1
         if isinstance(value, str) and value:
             found = (name for name, form in _FORMATS.items() if form.fullmatch(value))
             self.formats.add(next(found, ""))
