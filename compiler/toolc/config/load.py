@@ -1,6 +1,6 @@
 """Reads toolc.yaml and the spec's x-toolc into Settings that know their places."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -63,6 +63,10 @@ class Settings:
         if self.document and is_ours:
             return self.document.place(section, *path)
         return _in_spec(self.spec, section, *path)
+
+
+def last_to_set(setting: str, entries: Sequence[ToolEntry]) -> ToolEntry:
+    return [it for it in entries if getattr(it.config, setting) is not None][-1]
 
 
 def find_config(spec: str) -> Path | None:

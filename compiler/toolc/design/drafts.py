@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from toolc.config.load import ToolEntry
+from toolc.config.load import ToolEntry, last_to_set
 from toolc.config.model import Risk, ToolConfig
 from toolc.design.entries import joined
 from toolc.design.model import Draft
@@ -191,5 +191,4 @@ def _unfit(
 
 
 def _place_of(setting: str, entries: Sequence[ToolEntry]) -> Place:
-    *_, last = (e for e in entries if getattr(e.config, setting) is not None)
-    return last.place(setting)
+    return last_to_set(setting, entries).place(setting)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from toolc.config.load import ToolEntry, overreach
+from toolc.config.load import ToolEntry, last_to_set, overreach
 from toolc.diagnostics import Diagnostic, Place
 from toolc.facts.decide import decide_one
 from toolc.facts.identifiers import stated_identifiers
@@ -53,8 +53,7 @@ def with_overrides(api: Api, entries: Mapping[str, Sequence[ToolEntry]]) -> Api:
 
 def stated(value: _T, entries: Sequence[ToolEntry], name: str) -> Fact[_T]:
     """The fact that the last entry to set `name` states."""
-    *_, last = (entry for entry in entries if getattr(entry.config, name) is not None)
-    if last.from_spec:
+    if last_to_set(name, entries).from_spec:
         return Fact(value, "spec", "Its x-toolc says so.", True)
     return Fact(value, "config", "toolc.yaml says so.", True)
 
