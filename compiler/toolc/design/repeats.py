@@ -24,5 +24,5 @@ def write_of(api: Api, draft: Draft) -> Fact[WriteKind | None]:
     if said and stated(said, draft.entries, "write").source == "config":
         return stated(said, draft.entries, "write")
     if any(step.pick for step in steps):
-        return Fact("adds", "guess", "It may pick another row each time.", False)
-    return Fact("sets", "spec", "Each of its writes sets a state.", True)
+        return Fact.guessed("adds", "It may pick another row each time.")
+    return Fact.of_spec("sets", "Each of its writes sets a state.")

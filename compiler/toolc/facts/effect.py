@@ -63,7 +63,7 @@ _NAMESPACE = re.compile(r"^.*\.|^[A-Za-z]+_(?=[A-Z][a-z])")
 
 def find_effect(op: Operation, structure: Structure) -> Fact[Effect]:
     if op.method == "DELETE":
-        return Fact("destructive", "spec", "Its method is DELETE.", True)
+        return Fact.of_spec("destructive", "Its method is DELETE.")
     way, said = route(op), sentence(op.summary)
     named = identifier_words(op)
     # Past its first verb, a description strays to other things.
@@ -85,7 +85,7 @@ def find_effect(op: Operation, structure: Structure) -> Fact[Effect]:
             reason = (
                 "It takes paging values, and answers with rows that a GET gives too."
             )
-            return Fact("read", "spec", reason, True)
+            return Fact.of_spec("read", reason)
     return _of_write(op, way, verbs, said)
 
 
@@ -97,11 +97,11 @@ def _read_by_post(
     joined = {singular(b) for text in texts for a, b in pairwise(text) if a in _JOINS}
     does_more = joined & (_CHANGING - _HARMLESS)
     if not does_more and (shown := structure.agrees_with(verbs)):
-        return Fact("read", "spec", f"Its verb reads, and {shown}.", True)
+        return Fact.of_spec("read", f"Its verb reads, and {shown}.")
     reason = (
         "Its verb reads, but it is a POST, and nothing else shows that it only reads."
     )
-    return Fact("read", "guess", reason, False)
+    return Fact.guessed("read", reason)
 
 
 def _of_write(
@@ -114,13 +114,13 @@ def _of_write(
     elif "permanently" in said or _IRREVERSIBLE.search(
         f"{op.summary} {op.description[:_OPENING]}"
     ):
-        return Fact("destructive", "spec", "It says that it cannot be undone.", True)
+        return Fact.of_spec("destructive", "It says that it cannot be undone.")
     elif (stated := verbs - {None}) and stated <= READING - ALSO_NOUNS:
         reason = f"Its verb reads, but it is a {op.method}, and may change something."
-        return Fact("write", "guess", reason, False)
+        return Fact.guessed("write", reason)
     else:
-        return Fact("write", "spec", f"Its method is {op.method}.", True)
-    return Fact("destructive", "guess", reason, False)
+        return Fact.of_spec("write", f"Its method is {op.method}.")
+    return Fact.guessed("destructive", reason)
 
 
 def _stated_verbs(said: _Words) -> set[str]:
@@ -155,8 +155,8 @@ def _of_safe_method(structure: Structure, named: _Words, said: _Words) -> Fact[E
         reason = (
             f"It is a {op.method}, but its verb, {min(changing)}, changes something."
         )
-        return Fact("destructive" if final else "write", "guess", reason, False)
-    return Fact("read", "spec", f"Its method is {op.method}.", True)
+        return Fact.guessed("destructive" if final else "write", reason)
+    return Fact.of_spec("read", f"Its method is {op.method}.")
 
 
 def _may_change(

@@ -50,8 +50,8 @@ def find_identifiers(api: Api, op: Operation) -> Fact[Mapping[str, str]]:
             found.setdefault(slot.name, whose)
     if bare := [f"`{name}`" for name in found if is_bare_name(name)]:
         reason = f"The spec's wording or habits suggest that {bare[0]} holds an id."
-        return Fact(found, "guess", reason, False)
-    return Fact(found, "spec", "Their names say that they are ids.", True)
+        return Fact.guessed(found, reason)
+    return Fact.of_spec(found, "Their names say that they are ids.")
 
 
 def stated_identifiers(

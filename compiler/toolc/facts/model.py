@@ -17,6 +17,7 @@ strictness = get_args(Effect).index
 ANYWHERE = "*"
 """As `rows`: the spec does not describe the answer, so each reply is searched."""
 
+_T = TypeVar("_T")
 _T_co = TypeVar("_T_co", covariant=True)
 
 
@@ -27,6 +28,14 @@ class Fact(Generic[_T_co]):
     reason: str
     """One sentence, for the person who reviews the package."""
     sure: bool
+
+    @staticmethod
+    def of_spec(value: _T, reason: str) -> "Fact[_T]":
+        return Fact(value, "spec", reason, sure=True)
+
+    @staticmethod
+    def guessed(value: _T, reason: str) -> "Fact[_T]":
+        return Fact(value, "guess", reason, sure=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -54,7 +54,7 @@ def with_overrides(api: Api, entries: Mapping[str, Sequence[ToolEntry]]) -> Api:
 def stated(value: _T, entries: Sequence[ToolEntry], name: str) -> Fact[_T]:
     """The fact that the last entry to set `name` states."""
     if last_to_set(name, entries).from_spec:
-        return Fact(value, "spec", "Its x-toolc says so.", True)
+        return Fact.of_spec(value, "Its x-toolc says so.")
     return Fact(value, "config", "toolc.yaml says so.", True)
 
 

@@ -31,7 +31,7 @@ _NUMBERS = ("integer", "number")
 
 def find_paging(op: parsed.Operation, rows: str | None) -> Fact[Paging | None]:
     if rows is None:
-        return Fact(None, "spec", "Its answer is no list.", True)
+        return Fact.of_spec(None, "Its answer is no list.")
     reply = _Reply(op, rows)
     ways = (_paging_in(op, group, reply) for group in groups(op) if group.parameters)
     paging = max(
@@ -44,7 +44,7 @@ def find_paging(op: parsed.Operation, rows: str | None) -> Fact[Paging | None]:
     )
     if not (paging.parameter or paging.size or paging.next or is_paged(op)):
         reason = "It takes no paging values, and its answer names no next page."
-        return Fact(None, "spec", reason, True)
+        return Fact.of_spec(None, reason)
     paging = replace(
         paging,
         more=reply.path(names.MORE, "boolean"),
@@ -62,7 +62,7 @@ def find_paging(op: parsed.Operation, rows: str | None) -> Fact[Paging | None]:
 def of_write(paging: Fact[Paging | None]) -> Fact[Paging | None]:
     """A second page would be a second write."""
     reason = "It writes, so it is sent once."
-    return Fact(None, "spec", reason, True) if paging.value else paging
+    return Fact.of_spec(None, reason) if paging.value else paging
 
 
 @per_operation

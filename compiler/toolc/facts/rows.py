@@ -49,24 +49,18 @@ def find_rows(op: parsed.Operation) -> Fact[str | None]:
     if schema is None or _is_vague(op, schema):
         return _undescribed(op)
     if _is_array(schema):
-        return Fact("", "spec", "Its answer is an array.", True)
+        return Fact.of_spec("", "Its answer is an array.")
     subject, arrays = subject_of(op), _arrays(schema)
     rows = _rows_in(schema, subject) or _paged_array(op, schema, arrays)
     if rows is not None:
         return _enveloped(op, schema, rows)
     if not arrays:
-        return Fact(
-            None, "spec", "Its answer has no array that could be its rows.", True
-        )
+        return Fact.of_spec(None, "Its answer has no array that could be its rows.")
     beside = f"`{next(iter(arrays))}`"
     is_one = route(op).is_item or not _IDENTITY.isdisjoint(schema.properties)
     if is_one and not is_paged(op):
-        return Fact(
-            None, "spec", f"Its answer is one item, and {beside} a part of it.", True
-        )
-    return Fact(
-        None, "guess", f"Its answer seems to be about more than {beside}.", False
-    )
+        return Fact.of_spec(None, f"Its answer is one item, and {beside} a part of it.")
+    return Fact.guessed(None, f"Its answer seems to be about more than {beside}.")
 
 
 def _is_vague(op: parsed.Operation, schema: Schema) -> bool:
@@ -81,14 +75,14 @@ def _is_vague(op: parsed.Operation, schema: Schema) -> bool:
 def _undescribed(op: parsed.Operation) -> Fact[str | None]:
     answer = op.success.media_type
     if answer and media.kind(answer) != "json":
-        return Fact(None, "spec", "Its answer is not JSON.", True)
+        return Fact.of_spec(None, "Its answer is not JSON.")
     if is_paged(op) or (op.method == "GET" and not op.path.endswith("}")):
         reason = (
             "The spec does not describe its answer, so each reply is searched for rows."
         )
-        return Fact(ANYWHERE, "guess", reason, False)
+        return Fact.guessed(ANYWHERE, reason)
     reason = "The spec describes no answer, and it takes no paging values."
-    return Fact(None, "spec", reason, True)
+    return Fact.of_spec(None, reason)
 
 
 def _enveloped(op: parsed.Operation, schema: Schema, rows: str) -> Fact[str | None]:
@@ -105,7 +99,7 @@ def _enveloped(op: parsed.Operation, schema: Schema, rows: str) -> Fact[str | No
         )
     else:
         reason = f"Of its answer's fields, `{rows}` is named as a list's rows are."
-        return Fact(rows, "guess", reason, False)
+        return Fact.guessed(rows, reason)
     return Fact(
         rows, "spec", reason, len(_content(holder).keys() & _arrays(holder)) <= 1
     )

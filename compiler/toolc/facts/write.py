@@ -52,17 +52,17 @@ def find_write(api: parsed.Api, op: parsed.Operation) -> Fact[WriteKind]:
     by_method = op.method in ("PUT", "PATCH", "DELETE")
     if by_method:
         if op.success.statuses == ("201",) and not _names_one_thing(api, op):
-            return Fact("adds", "spec", "It answers only 201 Created.", True)
+            return Fact.of_spec("adds", "It answers only 201 Created.")
     elif "201" in op.success.statuses and not _answers_201_by_habit(api, op):
-        return Fact("adds", "spec", "It answers 201 Created.", True)
+        return Fact.of_spec("adds", "It answers 201 Created.")
     elif _path_gives(api, op) == "rows":
-        return Fact("adds", "spec", "The GET of its path gives a list.", True)
+        return Fact.of_spec("adds", "The GET of its path gives a list.")
     why = f"Its method is {op.method}." if by_method else _why_it_sets(api, op)
     doubt = why and (_relative_value(op) or _doubt_about(api, op))
     if why and not doubt:
-        return Fact("sets", "spec", why, True)
+        return Fact.of_spec("sets", why)
     doubt = doubt or "Nothing shows that it is harmless twice."
-    return Fact("adds", "guess", doubt, False)
+    return Fact.guessed("adds", doubt)
 
 
 def creates(op: Operation) -> bool:
