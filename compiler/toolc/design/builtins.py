@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from toolc.config.load import ToolEntry
-from toolc.design.arguments.folding import Json, folded
+from toolc.design.arguments.folding import Json
 from toolc.design.arguments.schemas import record
 from toolc.design.descriptions import prose
 from toolc.design.entries import joined
 from toolc.design.model import Builtin, Draft
 from toolc.design.names.tools import module_name
+from toolc.runtime.tools.functions import folded
 
 _TOPICS = 8
 

@@ -10,12 +10,12 @@ from toolc.facts.model import Api, Operation
 from toolc.openapi import media
 from toolc.openapi.model import Parameter, per_operation
 from toolc.openapi.schema import Schema
-from toolc.runtime.tools.functions import SEND_AGAIN, again_argument
+from toolc.runtime.tools.functions import DRY_RUN, REASON, SEND_AGAIN, again_argument
 
 _STRINGS = {"type": "array", "items": {"type": "string"}}
 _CONTROLS: Mapping[str, Json] = {
-    "dry_run": {"type": "boolean", "description": "True only previews the change."},
-    "reason": {"type": "string", "description": "Why, for the approver and the log."},
+    "dry_run": DRY_RUN,
+    "reason": REASON,
     "clear_fields": {
         **_STRINGS,
         "description": "Fields to set to null, as dotted paths.",

@@ -110,15 +110,6 @@ def writable(schema: Schema) -> dict[str, Schema]:
     return fields
 
 
-def folded(exact: Json, description: str) -> Json:
-    return {
-        "type": "string",
-        "description": description,
-        "contentMediaType": "application/json",
-        "contentSchema": exact,
-    }
-
-
 @lru_cache(maxsize=4096)
 def sketch(schema: Schema, limit: int) -> str:
     """The deepest outline, in the manner of TypeScript, that fits in `limit` characters."""

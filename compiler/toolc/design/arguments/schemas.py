@@ -9,11 +9,12 @@ from toolc.design.arguments.base64_fields import (
     is_base64,
     mentions_base64,
 )
-from toolc.design.arguments.folding import Definitions, Json, folded, sketch, writable
+from toolc.design.arguments.folding import Definitions, Json, sketch, writable
 from toolc.design.arguments.moments import local_form
 from toolc.design.arguments.unions import variant_note
 from toolc.design.descriptions import prose
 from toolc.openapi.schema import Schema
+from toolc.runtime.tools.functions import folded
 from toolc.runtime.values import JSON_TYPES
 from toolc.words import word_set
 
