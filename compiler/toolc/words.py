@@ -79,6 +79,11 @@ def snake(text: str) -> str:
     return "_".join(split(text))
 
 
+def last_word(text: str) -> str:
+    """Empty if it has none."""
+    return "".join(split(text)[-1:])
+
+
 @lru_cache(maxsize=_CACHE)
 def singular(word: str) -> str:
     """Of a lower-case word, or of the last word of a snake-case phrase."""

@@ -9,7 +9,7 @@ from toolc.facts.model import Api, Operation
 from toolc.facts.paths import address, collection, noun_of, route
 from toolc.facts.tree import is_search, tree
 from toolc.facts.verbs import CREATING, PLAIN_WRITES
-from toolc.words import split, word_set
+from toolc.words import last_word, split, word_set
 from toolc.workflows.inferred.listings import needs
 from toolc.workflows.inferred.prominence import homes, prominence, searched_noun
 
@@ -148,7 +148,7 @@ def _role(op: Operation) -> str:
         return next((role for role, verbs in _VERBS.items() if verb in verbs), verb)
     if op.effect == "read":
         is_list = op.rows is not None or op.success.schema is None
-        if any(split(it.name)[-1:] == ("ids",) for it in op.parameters if it.required):
+        if any(last_word(it.name) == "ids" for it in op.parameters if it.required):
             return "get several"
         return "get" if is_item else "list" if is_list else "view"
     if op.method == "DELETE":

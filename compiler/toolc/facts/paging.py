@@ -72,14 +72,14 @@ def paging_slots(op: Operation) -> frozenset[Slot]:
     if way is None or way.by_hand:
         return frozenset()
     group = next(it for it in groups(op) if it.location == way.location)
-    own = {way.page, way.offset, way.cursor, way.after, way.size}
+    own = set(way.parameters)
     rivals = POSITIONS | (BY_ID if way.after else frozenset())
     own.update(
         given.name
         for name, given in group.candidates.items()
         if (way.parameter or way.next) and not given.required and name in rivals
     )
-    return frozenset(Slot(way.location, name) for name in own if name)
+    return frozenset(Slot(way.location, name) for name in own)
 
 
 def is_read_whole(op: Operation) -> bool:
@@ -184,8 +184,7 @@ def _doubt(op: parsed.Operation, paging: Paging, rows: str) -> str:
 
 
 def _reason(paging: Paging) -> str:
-    own = paging.page, paging.offset, paging.cursor, paging.after, paging.size
-    taken = " and ".join(f"`{it}`" for it in dict.fromkeys(own) if it)
+    taken = " and ".join(f"`{it}`" for it in paging.parameters)
     clauses = [f"it takes {taken}"] if taken else []
     if paging.next:
         clauses.append(f"its answer gives the next page in `{paging.next}`")

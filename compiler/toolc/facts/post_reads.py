@@ -12,7 +12,7 @@ from toolc.facts.paths import Route, noun_of, opposite_of, route
 from toolc.openapi.model import Api, Operation
 from toolc.openapi.schema import Schema
 from toolc.runtime.endpoint import Paging
-from toolc.words import snake, split, word_set
+from toolc.words import last_word, snake, word_set
 
 _SELECTING = word_set("autocomplete filter find list lookup search suggest")
 """Unlike `fetch` or `get`, these never take their rows off a queue."""
@@ -73,7 +73,9 @@ class Structure:
     def _only_answers(self, programs: frozenset[str]) -> bool:
         """It says nothing of making or starting something, and runs no caller's code."""
         texts = (p for p in self.op.inputs.values() if "string" in p.schema.types)
-        runs = any(p.location == "body" and _last(p.name) in programs for p in texts)
+        runs = any(
+            p.location == "body" and last_word(p.name) in programs for p in texts
+        )
         return not runs and {"200", "2XX"}.issuperset(self.op.success.statuses)
 
 
@@ -101,7 +103,3 @@ def _is_count(answer: Schema) -> bool:
 
 def _name(schema: Schema | None) -> str:
     return (schema.name or "") if schema else ""
-
-
-def _last(name: str) -> str:
-    return "".join(split(name)[-1:])

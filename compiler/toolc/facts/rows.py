@@ -12,7 +12,7 @@ from toolc.openapi import model as parsed
 from toolc.openapi.model import per_operation
 from toolc.openapi.schema import Schema
 from toolc.runtime.lists import names
-from toolc.words import is_plural, plural, singular, split, word_set
+from toolc.words import is_plural, last_word, plural, singular, split, word_set
 
 _ONLY_ROWS = word_set("data hits results")
 """Of the usual names for rows, those that an entity's own array seldom has."""
@@ -179,9 +179,9 @@ def _rows_in(schema: Schema, subject: str, depth: int = 0) -> str | None:
         return None
     content = _content(schema)
     arrays = [name for name, child in schema.properties.items() if _is_array(child)]
-    own = [n for n in arrays if is_plural(subject) and _last_word(n) == subject]
+    own = [n for n in arrays if is_plural(subject) and last_word(n) == subject]
     usual = [name for name in arrays if name.lower() in names.ROWS]
-    plurals = [n for n in arrays if n in content and _is_many(_last_word(n))]
+    plurals = [n for n in arrays if n in content and _is_many(last_word(n))]
     is_envelope = _goes_on(schema) or (is_plural(subject) and "ok" in schema.properties)
     lone = plurals if len(plurals) == 1 and is_envelope else []
     for name in (own or usual or lone)[:1]:
@@ -191,7 +191,7 @@ def _rows_in(schema: Schema, subject: str, depth: int = 0) -> str | None:
     if len(content) != 1:
         return None
     ((name, child),) = content.items()
-    last = _last_word(name)
+    last = last_word(name)
     holds_many = _is_many(last) or last in names.ROWS or is_plural(subject)
     if _is_array(child):
         return name if holds_many else None
@@ -213,10 +213,6 @@ def _item_in(schema: Schema, subject: str) -> str:
     words = split(name)
     named = "".join(words) in names.WRAPPERS or words[-1:] == (singular(subject),)
     return name if child.is_record and (named or "ok" in schema.properties) else ""
-
-
-def _last_word(name: str) -> str:
-    return "".join(split(name)[-1:])
 
 
 def _is_many(word: str) -> bool:

@@ -24,7 +24,7 @@ from toolc.facts.verbs import (
 )
 from toolc.openapi import model as parsed
 from toolc.runtime.endpoint import WriteKind
-from toolc.words import singular, split, word_set
+from toolc.words import last_word, singular, split, word_set
 
 _RELATIVE = word_set(
     "adjust adjustment append decr decrease decrement delta inc incr increase increment"
@@ -194,4 +194,4 @@ def _verbs(op: parsed.Operation) -> frozenset[str]:
 
 
 def _takes_amount(op: parsed.Operation) -> bool:
-    return any(_AMOUNTS.intersection(split(p.name)[-1:]) for p in op.inputs.values())
+    return any(last_word(p.name) in _AMOUNTS for p in op.inputs.values())

@@ -17,7 +17,7 @@ LOCATIONS = ("path", "query", "header", "cookie", "body")
 FILE_NAME = ";filename"
 """After the name of a body's file, the slot of that file's own name."""
 
-_READS = ("GET", "HEAD", "OPTIONS", "QUERY")
+SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "QUERY", "TRACE"})
 _WORD_BREAK = re.compile(
     r"[^A-Za-z0-9]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"
 )
@@ -181,7 +181,7 @@ class Endpoint:
 
     @property
     def writes(self) -> bool:
-        return self.effect != "read" if self.effect else self.method not in _READS
+        return self.effect != "read" if self.effect else self.method not in SAFE_METHODS
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,14 @@ DATA_URL = re.compile(
     re.ASCII,
 )
 """How a model writes bytes."""
+JSON_TYPES: Mapping[type, str] = {
+    bool: "boolean",
+    int: "integer",
+    float: "number",
+    str: "string",
+    list: "array",
+    dict: "object",
+}
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str)
 NULL: Any = object()
 """A null to send, where None would leave the field out."""

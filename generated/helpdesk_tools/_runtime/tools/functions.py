@@ -8,22 +8,18 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from ..endpoint import Effect, WriteKind
+from ..values import JSON_TYPES
 
 Function = Callable[..., Awaitable[Any]]
 Schema = dict[str, Any]
 
-_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
-_DRY_RUN = {"type": "boolean", "description": "True only shows what would be done."}
-_REASON = {
-    "type": "string",
-    "minLength": 1,
-    "description": "Why this is needed, for the person who approves it.",
-}
+DRY_RUN = {"type": "boolean", "description": "True only previews the change."}
+REASON = {"type": "string", "description": "Why, for the approver and the log."}
 SEND_AGAIN = {"type": "boolean", "description": "Only if a result says to."}
 _ADDED: Mapping[Effect, Schema] = {
     "read": {},
-    "write": {"dry_run": _DRY_RUN},
-    "destructive": {"dry_run": _DRY_RUN, "reason": _REASON},
+    "write": {"dry_run": DRY_RUN},
+    "destructive": {"dry_run": DRY_RUN, "reason": REASON},
 }
 
 
@@ -97,6 +93,16 @@ def again_argument(taken: Container[str]) -> str:
     return name
 
 
+def folded(exact: Schema, description: str) -> Schema:
+    """An argument that is given as JSON text, and then held to `exact`."""
+    return {
+        "type": "string",
+        "description": description,
+        "contentMediaType": "application/json",
+        "contentSchema": exact,
+    }
+
+
 def _signature_schema(function: Function, about: str) -> Schema:
     notes = re.findall(r"(?m)^( +)(\w+)[^:\n]*:(.*(?:\n\1 +.*)*)", about)
     described = {name: " ".join(text.split()) for _, name, text in notes}
@@ -129,14 +135,9 @@ def _schema(hint: Any, place: str) -> Schema:
             items = {"anyOf": [*items.get("anyOf", [items]), {"type": "null"}]}
         return {"type": "array", "items": items}
     if kind is dict:
-        return {
-            "type": "string",
-            "description": "A JSON object, as text.",
-            "contentMediaType": "application/json",
-            "contentSchema": {"type": "object"},
-        }
-    if kind in _TYPES:
-        return {"type": _TYPES[kind]}
+        return folded({"type": "object"}, "A JSON object, as text.")
+    if kind in (str, int, float, bool):
+        return {"type": JSON_TYPES[kind]}
     raise ValueError(
         f"{place} needs a type made of str, int, float, bool, Literal, list[...] and"
         " dict. For any other, give @tool a `schema`."
