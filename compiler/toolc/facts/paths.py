@@ -118,6 +118,7 @@ def address(op: Operation) -> Address:
     return tuple(level for level in at if level != _SEARCH)
 
 
+@lru_cache(maxsize=1 << 15)
 def collection(at: Address) -> Address:
     """The collection that holds an item. A collection is its own."""
     return (*at[:-1], Level(at[-1].noun, 0)) if at and at[-1].keys else at

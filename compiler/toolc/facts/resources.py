@@ -1,5 +1,7 @@
 """What an operation is about, and whose identifiers its parameters hold."""
 
+from functools import lru_cache
+
 from toolc.facts.model import Operation
 from toolc.facts.paths import Segment, in_full, noun_of, route
 from toolc.facts.verbs import GETTING, MANNER, VERBS, identifier_words, sentence
@@ -59,6 +61,7 @@ def _object_of(deed: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(words[: words.index("by")] if "by" in words else words)
 
 
+@lru_cache(maxsize=1 << 14)
 def parameter_noun(op: parsed.Operation, slot: Slot) -> str | None:
     """Whose identifier a slot holds: `team` for the `id` of `/teams/{id}`."""
     parameter = op.inputs.get(slot)
