@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import lru_cache
 
+from toolc.facts.answers import schema_at
 from toolc.facts.targets import align
 from toolc.openapi.schema import Schema
 from toolc.runtime.writes.model import Fields
@@ -16,10 +17,8 @@ _MOST_NAMES = 300
 @lru_cache(maxsize=4096)
 def kept_fields(body: Schema, reply: Schema | None) -> tuple[Fields, str]:
     """With the envelope of the row in the reply."""
-    place, row = align(body, reply), reply
-    if row and place.in_reply:
-        for name in _steps(place.in_reply, row):
-            row = row.properties[name]
+    place = align(body, reply)
+    row = reply and schema_at(reply, place.in_reply)
     record = body.properties[place.in_body] if place.in_body else body
     fields = _fields(record, row, 1)
     for depth in range(2, _DEEPEST + 1):
@@ -32,10 +31,6 @@ def kept_fields(body: Schema, reply: Schema | None) -> tuple[Fields, str]:
     if name := place.in_body:
         fields = Fields(found_at={name: ""}, parts={name: fields}, closed=True)
     return fields, place.in_reply
-
-
-def _steps(path: str, schema: Schema) -> list[str]:
-    return [path] if path in schema.properties else path.rsplit(".", 1)
 
 
 @lru_cache(maxsize=1 << 14)

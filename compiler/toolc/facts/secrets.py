@@ -17,6 +17,7 @@ from toolc.facts.marked_fields import (
     roots_of,
 )
 from toolc.facts.model import Api, Operation
+from toolc.facts.paths import blanked
 from toolc.facts.resources import noun
 from toolc.facts.rows import entity_schema, item_path
 from toolc.openapi.schema import Schema
@@ -95,7 +96,7 @@ def ordinary_names(api: Api) -> dict[str, tuple[str, ...]]:
 
 
 def _may_grant(path: str) -> bool:
-    words = map(singular, split(re.sub(r"\{[^{}]*\}", "", path)))
+    words = map(singular, split(blanked(path)))
     granting = r"(session|reset|verif|confirm|invit|activat|share|hook|webhook)"
     return any(is_secret(w) or w in _GRANTS or re.match(granting, w) for w in words)
 
@@ -124,7 +125,7 @@ def _in_open_fields(op: Operation) -> Iterator[str]:
 
 def _in_store(op: Operation) -> Iterator[str]:
     """The values of a secret store, and the keys that a collection of keys holds."""
-    words = {*split(re.sub(r"\{[^{}]*\}", "", op.path)), *split(op.operation_id)}
+    words = {*split(blanked(op.path)), *split(op.operation_id)}
     is_store = any(word.endswith(("secret", "secrets")) for word in words)
     is_store = is_store and noun(op) not in ("tag", "label", "public_key")
     about_one = suspicion(noun(op)) is Suspicion.SURE or noun(op).endswith("credential")

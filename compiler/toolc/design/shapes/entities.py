@@ -10,6 +10,7 @@ from toolc.config.model import ShapeConfig
 from toolc.design.shapes.fields import FieldRules, Usage, fields_of
 from toolc.design.shapes.secrets import kept_secrets, made_secrets
 from toolc.diagnostics import suggest
+from toolc.facts.answers import schema_at
 from toolc.facts.model import Api, Operation
 from toolc.facts.paths import noun_of
 from toolc.facts.resources import noun
@@ -177,8 +178,7 @@ def _record(schema: Schema | None) -> Schema | None:
 
 
 def _recorded_entity(op: Operation, body: Schema | None) -> Schema | None:
-    for name in filter(None, (op.rows or item_path(op)).split(".")):
-        body = body.properties.get(name) if body else None
+    body = body and schema_at(body, op.rows or item_path(op))
     return body and (body.items or body)
 
 
