@@ -26,7 +26,7 @@ from toolc.workflows.model import (
 )
 
 ToolOrigin = Literal["operation", "traces", "declared", "spec"]
-_UNPLACED = Fact(False, "guess", "The surface is not chosen yet.", False)
+_UNPLACED = Fact.guessed(False, "The surface is not chosen yet.")
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,7 @@ MOST_TOKENS = 5800
 _LEAST_TOOLS = 12
 _SMALL_TOOL = 300
 _LEEWAY = sorted(range(-120, 121, 5), key=abs)
-_FITS = Fact(True, "spec", "There is room for every tool.", True)
+_FITS = Fact.of_spec(True, "There is room for every tool.")
 
 
 def choose_surface(
@@ -79,10 +79,10 @@ def _settled(tools: Sequence[Tool], mined: Mined) -> Iterator[tuple[str, Fact[bo
         if said is not None:
             yield draft.name, stated(said, draft.entries, "visible")
         elif draft.anchor.deprecated:
-            yield draft.name, Fact(False, "spec", "It is deprecated.", True)
+            yield draft.name, Fact.of_spec(False, "It is deprecated.")
         elif draft.origin == "operation" and key in wrapped:
             reason = f"{wrapped[key]} does its job, and more."
-            yield draft.name, Fact(False, "spec", reason, True)
+            yield draft.name, Fact.of_spec(False, reason)
         elif draft.origin == "operation" and key in mined.polls:
             reason = "Clients poll it, whatever their task is."
             yield draft.name, Fact(False, "traces", reason, True)
@@ -90,14 +90,12 @@ def _settled(tools: Sequence[Tool], mined: Mined) -> Iterator[tuple[str, Fact[bo
 
 def _ranked(draft: Draft, visible: bool, mined: Mined) -> Fact[bool]:
     if visible and draft.workflow.name:
-        return Fact(True, "spec", "Declared workflows come first.", True)
+        return Fact.of_spec(True, "Declared workflows come first.")
     if _use(draft, mined):
         reason = "It is among the most used." if visible else "Others took the room."
         return Fact(visible, "traces", reason, True)
     reason = "Its path and words suggest that it is central."
-    return Fact(
-        visible, "guess", reason if visible else "Others seem more central.", False
-    )
+    return Fact.guessed(visible, reason if visible else "Others seem more central.")
 
 
 def _use(draft: Draft, mined: Mined) -> int:

@@ -69,7 +69,7 @@ def _of_builtin(builtin: Builtin) -> Iterator[ToolFact]:
         "effect": effect,
         "visible": builtin.visible,
     }.items():
-        fact = Fact(value, "spec", _BUILT_IN, True)
+        fact = Fact.of_spec(value, _BUILT_IN)
         if any(getattr(it.config, name) is not None for it in builtin.entries):
             fact = stated(value, builtin.entries, name)
         keys = (builtin.usual_name,)
@@ -112,7 +112,7 @@ def _name(draft: Draft) -> Fact[str]:
         if draft.workflow.name
         else "It was made from the spec's words, and a rebuild keeps it."
     )
-    return Fact(draft.name, "spec", reason, True)
+    return Fact.of_spec(draft.name, reason)
 
 
 def _workflow_effect(api: Api, draft: Draft) -> tuple[Fact[str], list[str]]:
@@ -126,6 +126,6 @@ def _workflow_effect(api: Api, draft: Draft) -> tuple[Fact[str], list[str]]:
         if draft.config.effect == draft.effect:
             return stated(draft.effect, draft.entries, "effect"), keys
         reason = f"Its strongest step is a {draft.effect}."
-        return Fact(draft.effect, "spec", reason, True), keys
+        return Fact.of_spec(draft.effect, reason), keys
     reason = f"It calls {unsure[0].key}. {unsure[0].facts.effect.reason}"
-    return Fact(draft.effect, "guess", reason, False), keys
+    return Fact.guessed(draft.effect, reason), keys

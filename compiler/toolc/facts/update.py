@@ -33,39 +33,39 @@ _CONTENT = ("content", "contents", "data", "file")
 
 def find_update(api: Api, op: Operation, effect: Effect) -> Fact[Update]:
     if effect == "read" or op.method not in ("POST", "PUT", "PATCH") or not op.body:
-        return Fact(False, "spec", "It sends no fields of a row.", True)
+        return Fact.of_spec(False, "It sends no fields of a row.")
     if op.method == "PATCH" or "merge-patch" in op.body.media_type:
-        return Fact("patches", "spec", "A patch changes only what it names.", True)
+        return Fact.of_spec("patches", "A patch changes only what it names.")
     said, read, body = _says_update(op), row_read(api, op), op.body.schema
     reply = None
     if read and not read.is_holder and "204" not in read.operation.success.statuses:
         reply = answer_of(read.operation) or ANY
     shared = align(body, reply).shared
     if _promises_to_keep(op):
-        return Fact("patches", "spec", "It says that other fields are kept.", True)
+        return Fact.of_spec("patches", "It says that other fields are kept.")
     # `POST /cards/{id}/replace` orders a new card.
     is_on_row = shared and not route(op).deed
     if op.method == "POST" and is_on_row and "replace" in own_verbs(op):
-        return Fact("replaces", "guess", "It is a POST that replaces a row.", False)
+        return Fact.guessed("replaces", "It is a POST that replaces a row.")
     if op.method == "POST":
         if said or (said is None and is_on_row):
-            return Fact("patches", "guess", "It is a POST that changes a row.", False)
-        return Fact(False, "spec", "It is a POST that names no change to a row.", True)
+            return Fact.guessed("patches", "It is a POST that changes a row.")
+        return Fact.of_spec(False, "It is a POST that names no change to a row.")
     if _carries_file(body) and 2 * shared < len(body.properties):
-        return Fact(False, "spec", "Its body is a file and options, not a row.", True)
+        return Fact.of_spec(False, "Its body is a file and options, not a row.")
     if not _PARTLY.isdisjoint((*sentence(op.summary), *identifier_words(op))):
         reason = (
             "Its words say that it changes a part, but a PUT may replace the whole."
         )
-        return Fact("replaces", "guess", reason, False)
+        return Fact.guessed("replaces", reason)
     if shared and read:
         reason = f"A PUT replaces the row that {read.operation.key} gives."
-        return Fact("replaces", "spec", reason, True)
+        return Fact.of_spec("replaces", reason)
     undescribed = reply is not None and not (reply.properties or reply.items)
     if said is False and not undescribed:
         reason = "No read gives its fields, and its words name an action."
-        return Fact(False, "guess", reason, False)
-    return Fact("replaces", "spec", "A PUT replaces what is at its path.", True)
+        return Fact.guessed(False, reason)
+    return Fact.of_spec("replaces", "A PUT replaces what is at its path.")
 
 
 def _says_update(op: Operation) -> bool | None:
