@@ -12,7 +12,6 @@ from toolc.facts.resources import OPAQUE
 from toolc.facts.rows import entity_schema
 from toolc.openapi.model import Slot
 from toolc.words import singular, split
-from toolc.workflows.declared.references import walk
 from toolc.workflows.model import (
     Comparison,
     Constant,
@@ -28,6 +27,7 @@ from toolc.workflows.model import (
     Template,
     Value,
 )
+from toolc.workflows.walk import walk
 
 _SEVERAL_TERMS = re.compile(r"[\s,;&+]")
 

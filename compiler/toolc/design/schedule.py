@@ -6,8 +6,8 @@ from typing import Any, Literal
 from toolc.design.arguments.controls import may_list
 from toolc.design.model import Draft
 from toolc.facts.model import Api
-from toolc.workflows.declared.references import walk
 from toolc.workflows.model import Field, Header, Status, Step
+from toolc.workflows.walk import walk
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,9 +19,9 @@ from toolc.emit.stamp import stamp
 from toolc.facts.model import Api, Operation
 from toolc.facts.write import creates
 from toolc.workflows.declared.expressions import Mistake
-from toolc.workflows.declared.references import walk
 from toolc.workflows.declared.scope import Result
 from toolc.workflows.model import Field, Input, Row, Step
+from toolc.workflows.walk import walk
 
 BUILTIN_MODULE = "_builtin"
 

@@ -16,9 +16,9 @@ from toolc.emit.templates import render
 from toolc.facts.model import Api
 from toolc.runtime.providers.dialects import strict_grants
 from toolc.runtime.values import to_json
-from toolc.workflows.declared.references import walk
 from toolc.workflows.mined.findings import JudgedEdge
 from toolc.workflows.model import Field, Lookup, Row, Step
+from toolc.workflows.walk import walk
 
 _MOST_ROWS = 25
 _MOST_TO_CHECK = 10

@@ -10,8 +10,8 @@ from toolc.emit.expressions import Expressions
 from toolc.emit.python import Code, Namespace, Source
 from toolc.facts.model import Operation
 from toolc.openapi.model import Slot
-from toolc.workflows.declared.references import walk
 from toolc.workflows.model import Field, Header, Input, Row, Value
+from toolc.workflows.walk import walk
 
 _KEYWORDS = {
     "path": "path",

@@ -1,8 +1,8 @@
 """A tool's arguments: one for each value that its steps need and nothing else gives."""
 
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass, replace
-from typing import Any, NamedTuple, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from toolc.config.model import ArgumentConfig, ToolConfig
 from toolc.design.arguments.controls import needs_value_or_null
@@ -20,10 +20,8 @@ from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema
 from toolc.runtime.endpoint import FILE_NAME
 from toolc.words import snake
-from toolc.workflows.declared.references import walk
 from toolc.workflows.model import Constant, Count, Declared, Input, Lookup, Step, Value
-
-_T = TypeVar("_T")
+from toolc.workflows.walk import walk, with_inputs_renamed
 
 # Generated code uses these names, which an argument would shadow.
 MODULE_NAMES = frozenset({"lookups", "shapes"})
@@ -39,16 +37,12 @@ class _Use(NamedTuple):
     slot: Slot
 
 
+@dataclass(frozen=True)
 class Signatures:
-    def __init__(
-        self,
-        api: Api,
-        wirings: Mapping[str, Wiring],
-        lookups: Mapping[tuple[str, Slot], Lookup],
-        configs: Mapping[str, ToolConfig],
-    ) -> None:
-        self.api, self.wirings = api, wirings
-        self.lookups, self.configs = lookups, configs
+    api: Api
+    wirings: Mapping[str, Wiring]
+    lookups: Mapping[tuple[str, Slot], Lookup]
+    configs: Mapping[str, ToolConfig]
 
     def sign(self, draft: Draft, locked: Mapping[ArgumentKey, str]) -> Draft:
         return _Signer(self, draft, locked).signed()
@@ -79,13 +73,13 @@ class _Signer:
                 self._add_loose(part)
         names = {given: argument.name for given, argument in self._arguments.items()}
         arguments = [
-            replace(a, scope=_renamed(a.scope, names)) if a.scope else a
+            replace(a, scope=with_inputs_renamed(a.scope, names)) if a.scope else a
             for a in self._arguments.values()
         ]
         endpoints = (self._shared.wirings[s.operation].endpoint for s in self._steps)
         return replace(
             self._draft,
-            workflow=_renamed(workflow, names),
+            workflow=with_inputs_renamed(workflow, names),
             writes=tuple(endpoint for endpoint in endpoints if endpoint.writes),
             arguments=tuple(sorted(arguments, key=lambda a: not a.required)),
         )
@@ -336,21 +330,3 @@ def _adjusted(
         or (schema and schema.description)
         or parameter.description,
     )
-
-
-def _renamed(node: _T, names: Mapping[str, str]) -> _T:
-    """A copy of part of a plan, with each Input under its argument's name."""
-    if not node or isinstance(node, (str, int)):
-        return node
-    part: Any = node
-    if isinstance(part, Input):
-        part = Input(names[part.name], part.path)
-    elif isinstance(part, dict):
-        part = {key: _renamed(value, names) for key, value in part.items()}
-    elif type(part) is tuple:
-        part = tuple(_renamed(item, names) for item in part)
-    elif is_dataclass(part) and not isinstance(part, type | Constant | Declared):
-        changed = {f.name: _renamed(getattr(part, f.name), names) for f in fields(part)}
-        part = type(part)(**changed)
-    copy: _T = part
-    return copy

@@ -9,9 +9,10 @@ from toolc.facts.resources import step_name
 from toolc.openapi.model import Link, Slot
 from toolc.words import snake
 from toolc.workflows.declared.expressions import Mistake, parse_value, split_reference
-from toolc.workflows.declared.references import find_slot, path_to, walk
+from toolc.workflows.declared.references import find_slot, path_to
 from toolc.workflows.declared.runtime_expressions import StepCall
 from toolc.workflows.model import Input, Step, Value, Workflow
+from toolc.workflows.walk import walk
 
 _MOST_ALWAYS = 4
 """Further linked reads run only on request, so that one call stays small."""

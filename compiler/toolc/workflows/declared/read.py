@@ -22,7 +22,6 @@ from toolc.workflows.declared.references import (
     path_to,
     schema_at,
     unknown,
-    walk,
 )
 from toolc.workflows.declared.scope import Result, Scope
 from toolc.workflows.model import (
@@ -40,6 +39,7 @@ from toolc.workflows.model import (
     Wait,
     Workflow,
 )
+from toolc.workflows.walk import walk
 
 
 def declared_workflows(

@@ -1,8 +1,6 @@
 """Checks what a declaration names (operations, parameters, fields) against the Api."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields, is_dataclass
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from toolc.diagnostics import suggest
 from toolc.facts.model import Api, Operation
@@ -98,22 +96,6 @@ def default_anchor(api: Api, steps: Sequence[Step]) -> str:
     """The operation that a tool is about: its last write, or else its first step."""
     writes = [s for s in steps if api.operations[s.operation].effect != "read"]
     return (writes[-1] if writes else steps[0]).operation
-
-
-def walk(node: Any) -> Iterator[Any]:
-    """A part of a plan, and every part inside it."""
-    yield node
-    if isinstance(node, Constant):
-        return
-    children: Iterable[Any] = ()
-    if is_dataclass(node):
-        children = (getattr(node, field.name) for field in fields(node))
-    elif isinstance(node, dict):
-        children = node.values()
-    elif isinstance(node, tuple | list):
-        children = node
-    for child in children:
-        yield from walk(child)
 
 
 def _property_length(schema: Schema, keys: Sequence[str]) -> int:

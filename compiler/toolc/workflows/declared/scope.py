@@ -15,7 +15,7 @@ from toolc.workflows.declared.expressions import (
     parse_value,
     split_reference,
 )
-from toolc.workflows.declared.references import check_choice, schema_at, unknown, walk
+from toolc.workflows.declared.references import check_choice, schema_at, unknown
 from toolc.workflows.model import (
     Comparison,
     Condition,
@@ -26,6 +26,7 @@ from toolc.workflows.model import (
     Status,
     Value,
 )
+from toolc.workflows.walk import walk
 
 _ROOTS = ("$inputs", "$steps", "$row", "$status", "$headers")
 

@@ -33,12 +33,7 @@ from toolc.workflows.declared.arazzo.requests import (
     source_named,
 )
 from toolc.workflows.declared.arazzo.values import Frame, Values
-from toolc.workflows.declared.references import (
-    default_anchor,
-    matching_slots,
-    unknown,
-    walk,
-)
+from toolc.workflows.declared.references import default_anchor, matching_slots, unknown
 from toolc.workflows.declared.runtime_expressions import StepCall
 from toolc.workflows.model import (
     Constant,
@@ -50,6 +45,7 @@ from toolc.workflows.model import (
     Value,
     Workflow,
 )
+from toolc.workflows.walk import walk
 
 MAX_STEPS = 50
 """Calls of other workflows count too, so that inlining is bounded."""

@@ -13,7 +13,7 @@ from toolc.workflows.declared.expressions import (
     parse_value,
     split_reference,
 )
-from toolc.workflows.declared.references import schema_at, unknown, walk
+from toolc.workflows.declared.references import schema_at, unknown
 from toolc.workflows.declared.runtime_expressions import (
     StepCall,
     bad_reference,
@@ -31,6 +31,7 @@ from toolc.workflows.model import (
     Status,
     Value,
 )
+from toolc.workflows.walk import walk
 
 Values = Mapping[str, Value]
 

@@ -1,0 +1,46 @@
+"""Reaches every part of a plan, to read it or to rename its inputs."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any, TypeVar
+
+from toolc.workflows.model import Constant, Declared, Input
+
+_T = TypeVar("_T")
+
+
+def walk(node: Any) -> Iterator[Any]:
+    """A part of a plan, and every part inside it."""
+    yield node
+    if isinstance(node, Constant):
+        return
+    children: Iterable[Any] = ()
+    if is_dataclass(node):
+        children = (getattr(node, field.name) for field in fields(node))
+    elif isinstance(node, dict):
+        children = node.values()
+    elif isinstance(node, tuple | list):
+        children = node
+    for child in children:
+        yield from walk(child)
+
+
+def with_inputs_renamed(node: _T, names: Mapping[str, str]) -> _T:
+    """A copy of part of a plan, with each Input under its argument's name."""
+    if not node or isinstance(node, (str, int)):
+        return node
+    part: Any = node
+    if isinstance(part, Input):
+        part = Input(names[part.name], part.path)
+    elif isinstance(part, dict):
+        part = {key: with_inputs_renamed(value, names) for key, value in part.items()}
+    elif type(part) is tuple:
+        part = tuple(with_inputs_renamed(item, names) for item in part)
+    elif is_dataclass(part) and not isinstance(part, type | Constant | Declared):
+        changed = {
+            f.name: with_inputs_renamed(getattr(part, f.name), names)
+            for f in fields(part)
+        }
+        part = type(part)(**changed)
+    copy: _T = part
+    return copy
