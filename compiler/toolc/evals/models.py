@@ -1,19 +1,18 @@
-"""Asks a model for its first tool calls, through its provider's official SDK."""
+"""Asks a model for its next message, through its provider's official SDK."""
 
 import os
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, ClassVar
 
 from toolc.diagnostics import InputError, Place, refuse
-from toolc.evals.cases import Case
 from toolc.openapi.sources import public
 from toolc.runtime.errors import clip
 from toolc.runtime.http.servers import origin
-from toolc.runtime.providers.messages import Call, read_calls
+from toolc.runtime.providers.messages import Call, Message, read_calls
 from toolc.runtime.secrets import Secrets, mask
 
 _MAX_OUTPUT_TOKENS = 4_096
@@ -27,6 +26,9 @@ class Answer:
     output_tokens: int = 0
     cut_off: bool = False
     """It reached the limit on output, so it may have been about to make a call."""
+    text: str = ""
+    message: Message = field(default_factory=dict)
+    """What to append to the conversation."""
 
 
 class Model(ABC):
@@ -39,9 +41,16 @@ class Model(ABC):
     def __init__(self, name: str, sdk: Any, client: Any) -> None:
         self._name, self._sdk, self._client = name, sdk, client
 
-    async def ask(self, case: Case, tools: Sequence[Any]) -> Answer:
+    async def ask(
+        self,
+        messages: Sequence[Message],
+        tools: Sequence[Any] = (),
+        *,
+        system: str = "",
+        max_tokens: int = _MAX_OUTPUT_TOKENS,
+    ) -> Answer:
         try:
-            reply = await self._send(case, tools)
+            reply = await self._send(messages, tools, system, max_tokens)
             # Some gateways report a failure under HTTP 200.
             if error := getattr(reply, "error", None):
                 raise self._failure(f"The request failed: {error}")
@@ -58,7 +67,9 @@ class Model(ABC):
             raise self._failure("The reply is not in this provider's format.") from None
 
     @abstractmethod
-    async def _send(self, case: Case, tools: Sequence[Any]) -> Any: ...
+    async def _send(
+        self, messages: Sequence[Message], tools: Sequence[Any], system: str, limit: int
+    ) -> Any: ...
 
     @abstractmethod
     def _read(self, reply: Any) -> Answer: ...
@@ -75,21 +86,26 @@ class _Anthropic(Model):
     target = "anthropic"
     client_class = "AsyncAnthropic"
 
-    async def _send(self, case: Case, tools: Sequence[Any]) -> Any:
+    async def _send(
+        self, messages: Sequence[Message], tools: Sequence[Any], system: str, limit: int
+    ) -> Any:
         return await self._client.messages.create(
             model=self._name,
-            max_tokens=_MAX_OUTPUT_TOKENS,
-            system=case.system or self._sdk.omit,
-            messages=[{"role": "user", "content": case.prompt}],
-            tools=tools,
+            max_tokens=limit,
+            system=system or self._sdk.omit,
+            messages=messages,
+            tools=tools or self._sdk.omit,
         )
 
     def _read(self, reply: Any) -> Answer:
+        blocks = [block.model_dump(exclude_none=True) for block in reply.content]
         return Answer(
-            read_calls(self.target, list(reply.content)),
+            read_calls(self.target, blocks),
             _count(reply.usage, "input_tokens"),
             _count(reply.usage, "output_tokens"),
             cut_off=reply.stop_reason == "max_tokens",
+            text="".join(block.get("text", "") for block in blocks),
+            message={"role": "assistant", "content": blocks},
         )
 
 
@@ -99,12 +115,15 @@ class _OpenAI(Model):
     target = "openai-chat"
     client_class = "AsyncOpenAI"
 
-    async def _send(self, case: Case, tools: Sequence[Any]) -> Any:
-        messages = [{"role": "user", "content": case.prompt}]
-        if case.system:
-            messages.insert(0, {"role": "system", "content": case.system})
+    async def _send(
+        self, messages: Sequence[Message], tools: Sequence[Any], system: str, limit: int
+    ) -> Any:
+        # No `limit`: compatible servers differ on its name, and need none.
+        opening = [{"role": "system", "content": system}] if system else []
         return await self._client.chat.completions.create(
-            model=self._name, messages=messages, tools=tools
+            model=self._name,
+            messages=[*opening, *messages],
+            tools=tools or self._sdk.omit,
         )
 
     def _read(self, reply: Any) -> Answer:
@@ -114,13 +133,18 @@ class _OpenAI(Model):
             _count(reply.usage, "prompt_tokens"),
             _count(reply.usage, "completion_tokens"),
             cut_off=choice.finish_reason == "length",
+            text=choice.message.content or "",
+            message=choice.message.model_dump(
+                include={"role", "content", "tool_calls"}, exclude_none=True
+            ),
         )
 
 
 @asynccontextmanager
 async def connect(
-    provider: str, name: str, base_url: str | None, timeout: float
+    provider: str | None, name: str, base_url: str | None, timeout: float
 ) -> AsyncIterator[Model]:
+    provider = provider or ("anthropic" if name.startswith("claude") else "openai")
     variable = f"{provider.upper()}_API_KEY"
     key = os.environ.get(variable, "").strip()
     base_url = base_url or os.environ.get(f"{provider.upper()}_BASE_URL") or None

@@ -125,7 +125,8 @@ async def run_cases(
 
     async def work() -> None:
         for number, case in waiting:
-            answer = await model.ask(case, tools)
+            prompt = [{"role": "user", "content": case.prompt}]
+            answer = await model.ask(prompt, tools, system=case.system)
             choices = [surface.interpret(call) for call in answer.calls]
             trials[number] = Trial(case, answer, choices)
             progress(f"{surface.folder}: {len(trials)} of {len(runs)} runs")
