@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlencode
 from tests.support.sketch import NAMED, NUMBER, TEXT, call, many, record, sketch
 from toolc.runtime import Endpoint, Response, ToolError
 from toolc.runtime.http.request import Request
-from toolc.runtime.lists.paging import read_list
+from toolc.runtime.lists.paging import EVERY_ROW, read_list
 
 PARTS = {
     "style": ["page", "page", "offset", "offset", "cursor", "after", "link", "size"],
@@ -17,7 +17,8 @@ PARTS = {
     "required": [False, False, True],
     "in_body": [False, False, True],
     "takes_size": [False, True, True],
-    "cap": [1, 3, 7, 10, 25, 30, 100],
+    "cap": [1, 3, 7, 10, 12, 25, 30, 100],
+    "promise": [{}, {}, {"default": 20}, {"maximum": 100}],
     "envelope": ["", "data", "result.items"],
     "described": [False, True, True, True],
     "total": [None, None, "header", "body", "this page"],
@@ -25,6 +26,7 @@ PARTS = {
     "past_the_end": ["empty", "empty", "empty", "refused", "last page"],
     "fault": [None] * 6 + [400, 403, 500, "html", "repeat", "error", "add", "remove"],
     "closes_rows": [False, False, False, True],
+    "filters_pages": [False] * 9 + [True],
     "count": [0, 1, 2, 7, 10, 25, 30, 31, 50, 61],
 }
 _PARAMETERS = {"after": "starting_after", "link": "k", "size": None}
@@ -45,17 +47,24 @@ class List:
             self.way_on, self.takes_size = None, True
         self.in_body &= self.described and "link" not in (self.way_on or "")
         self.required &= self.counts and self.described
-        # Nothing could show these two: each reply would be that of an honest, shorter list.
-        if self.total == "this page" and not (self.way_on or self.style == "cursor"):
-            self.total = None
-        is_blind = self.total not in ("header", "body") and (
-            self.style == "page" or self.way_on or self.cap == 1
-        )
-        if self.fault == "remove" and self.counts and is_blind:
-            self.fault = None
+
+    @property
+    def misleads(self):
+        """Whether its spec or its replies make a page look like the last one."""
+        is_capped = self.takes_size and self.promise and self.cap < 20
+        is_false = is_capped or self.total == "this page" or self.filters_pages
+        # These faults give the very reply that a shorter list would.
+        hides_page_zero = (self.style, self.base, self.fault_at) == ("page", 0, 2)
+        is_hidden = self.fault == "repeat" or (self.fault == 400 and self.required)
+        if is_hidden and hides_page_zero:
+            return True
+        return bool(is_false) or (self.fault, self.style) == ("repeat", "size")
+
+    def is_shown(self, row):
+        return not (self.filters_pages and row["id"] % 9 == 8)
 
     def operation(self):
-        given = {"limit": NUMBER} if self.takes_size else {}
+        given = {"limit": NUMBER | self.promise} if self.takes_size else {}
         if self.counts:
             stated = {"default": self.base} if self.states_base else {}
             given[self.parameter] = {**NUMBER, **stated}
@@ -90,7 +99,8 @@ class List:
         if fault == "add":
             self.rows.insert(0, {"id": -1, "name": "New"})
         if fault == "remove":
-            del self.rows[:1]
+            gone = self.chance.choice([0, 0, 5, 11])
+            del self.rows[gone : gone + 1]
         self.last = self._page(asked, url)
         return self.last
 
@@ -118,7 +128,10 @@ class List:
         said |= {"flag": {"has_more": more}, "body link": {"next": link}}.get(
             self.way_on, {}
         )
-        total = len(rows if self.total == "this page" else self.rows)
+        rows = list(filter(self.is_shown, rows))
+        total = sum(
+            map(self.is_shown, rows if self.total == "this page" else self.rows)
+        )
         said |= {"total_count": total} if self.total in ("body", "this page") else {}
         headers = {"x-total-count": str(total)} if self.total == "header" else {}
         if link and self.way_on == "header link":
@@ -133,8 +146,11 @@ class List:
         return Response(json.loads(json.dumps(body)), headers=headers, url=url)
 
 
-async def verdict(seed, folder):
-    """`whole`, `partial` if a result says that it is not, or else what is wrong."""
+async def verdict(seed, folder, strict=False):
+    """`whole`, `partial` if a result says that it is not, or else what is wrong.
+
+    `strict` reads the list as a write does that looks a name up.
+    """
     served = List(seed)
     key = "POST /boats/search" if served.in_body else "GET /boats"
     op = sketch(folder, {key: served.operation()}).operations[key]
@@ -144,13 +160,13 @@ async def verdict(seed, folder):
     for _ in range(200):
         reply = None
         with suppress(ToolError):
-            wanted = served.chance.choice([5, 10, 30, 100])
-            reply = await read_list(served.send, request, wanted, cursor)
+            wanted = EVERY_ROW if strict else served.chance.choice([5, 10, 30, 100])
+            reply = await read_list(served.send, request, wanted, cursor, strict=strict)
         if reply is None or reply.items is None:
             doubted = True
             break
         # A result that is too long is cut between rows.
-        shown = reply.items[: served.chance.choice([4, 100, 100])]
+        shown = reply.items[: 100 if strict else served.chance.choice([4, 100, 100])]
         seen += [row["id"] for row in shown]
         changed |= "changed" in reply.doubt
         if served.closes_rows:
@@ -168,5 +184,5 @@ async def verdict(seed, folder):
         return f"a row twice: {served.parts}"
     if doubted or changed:
         return "partial"
-    missing = {row["id"] for row in served.rows} - {-1, *seen}
+    missing = {row["id"] for row in served.rows if served.is_shown(row)} - {-1, *seen}
     return f"{len(missing)} rows missing: {served.parts}" if missing else "whole"

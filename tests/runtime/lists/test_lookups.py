@@ -82,7 +82,7 @@ def test_a_search_is_matched_exactly_and_within_its_scope(shop, server):
 
 def test_the_cache_serves_one_callers_reads_and_no_write(shop, server):
     def listings():
-        return sum("page" not in r.query for r in server.seen("GET /labels"))
+        return sum(r.query.get("page") == "4" for r in server.seen("GET /labels"))
 
     for caller, expected in [("ann", 1), ("ann", 1), ("bob", 2)]:
         call(shop, "list_orders", {"caller": caller}, labels="1")

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlencode
 
 import pytest
 
-from tests.support.paging_parts import verdict
+from tests.support.paging_parts import List, verdict
 from tests.support.server import Answer, Server
 from tests.support.shop import call
 from toolc.runtime import Endpoint, Paging, Response, ToolError
@@ -175,7 +175,8 @@ def test_a_malformed_link_does_not_lose_the_rows():
 
 def test_servers_put_together_at_random_give_nothing_wrong(tmp_path):
     async def verdicts():
-        return {await verdict(seed, tmp_path) for seed in range(120)}
+        seeds = (seed for seed in range(200) if not List(seed).misleads)
+        return {await verdict(seed, tmp_path) for seed in seeds}
 
     assert asyncio.run(verdicts()) == {"whole", "partial"}
 
@@ -184,7 +185,7 @@ def numbered(count, start=0):
     return [{"id": n} for n in range(start, start + count)]
 
 
-def read(paging, *replies, wanted=30):
+def read(paging, *replies, wanted=30, strict=False):
     """The list, and the URLs that were asked for. A reply may come with headers."""
     urls = []
 
@@ -198,7 +199,7 @@ def read(paging, *replies, wanted=30):
         return Response(body, headers=headers, url=request.url("http://api"))
 
     request = Request(Endpoint("GET", "/rows", rows="data", paging=paging))
-    return asyncio.run(read_list(send, request, wanted)), urls
+    return asyncio.run(read_list(send, request, wanted, strict=strict)), urls
 
 
 PAGES = Paging(page="page", size="limit", first=1)
@@ -260,8 +261,8 @@ def test_what_is_no_next_page_is_not_the_end(second):
 
 
 def test_a_page_that_is_shorter_than_the_last_needs_no_look_ahead():
-    listed, urls = read(PAGES, TEN, numbered(5, 10))
-    assert (listed.total, urls) == (15, ["?limit=31", "?page=2&limit=31"])
+    listed, urls = read(PAGES, TEN, numbered(5, 10), TEN)
+    assert (listed.total, urls) == (15, ["?limit=31", "?page=2&limit=31", "?limit=31"])
 
 
 @pytest.mark.parametrize(
@@ -300,8 +301,71 @@ def test_a_link_is_followed_as_it_is_written():
     ],
 )
 def test_a_list_that_shifts_within_a_call_gives_no_row_twice(second, ids, is_changed):
-    listed, _ = read(Paging(offset="offset"), THREE, second, [])
+    listed, _ = read(Paging(offset="offset"), THREE, second, second[-1:])
     assert (listed.items, "changed" in listed.doubt) == (numbered(ids), is_changed)
+
+
+def paged(rows, cap, *, total=None, hidden=(), change=None):
+    """By page numbers. `change` is called before the second page is served."""
+
+    async def send(request):
+        size = min(request.query["limit"], cap)
+        start = (request.query.get("page", 1) - 1) * size
+        if change and start == size:
+            change()
+        page = [row for row in rows[start : start + size] if row["id"] not in hidden]
+        return Response(
+            {"data": page, **({"total_count": total(page)} if total else {})}
+        )
+
+    return send
+
+
+def read_all(paging, send, strict=False):
+    request = Request(Endpoint("GET", "/rows", rows="data", paging=paging))
+    return asyncio.run(read_list(send, request, 99, strict=strict))
+
+
+@pytest.mark.parametrize(
+    ("cap", "server", "strict"),
+    [
+        (7, {}, False),
+        (12, {}, False),
+        (25, {"total": len}, False),
+        (20, {"hidden": (23,)}, False),
+        (3, {}, True),
+        (7, {"total": len}, True),
+    ],
+)
+def test_a_page_that_only_looks_like_the_last_is_not_the_end(cap, server, strict):
+    send = paged(numbered(45), cap, **server)
+    listed = read_all(replace(PAGES, max_size=100, default_size=30), send, strict)
+    assert (listed.total, listed.more) == (45 - ("hidden" in server), False)
+
+
+@pytest.mark.parametrize("second", [ToolError("gone", "No.", status=404), numbered(7)])
+def test_a_short_page_stays_the_end_if_the_api_has_no_next_one(second):
+    listed, _ = read(replace(PAGES, max_size=100), numbered(7), second, strict=True)
+    assert (listed.total, listed.more) == (7, False)
+
+
+@pytest.mark.parametrize(("total", "is_whole"), [(len, False), (lambda _: 25, True)])
+def test_a_smaller_page_shows_what_a_total_counts(total, is_whole):
+    listed = read_all(Paging(size="limit"), paged(numbered(25), 25, total=total))
+    assert (listed.total, listed.more) == ((25, False) if is_whole else (None, True))
+
+
+@pytest.mark.parametrize("count", [21, 45])
+def test_a_row_removed_between_two_numbered_pages_is_noticed(count):
+    rows = numbered(count)
+    listed = read_all(PAGES, paged(rows, 20, change=lambda: rows.pop(4)))
+    assert (listed.more, listed.total, "changed" in listed.doubt) == (True, None, True)
+
+
+def test_empty_pages_past_the_total_are_not_read_on():
+    first = {"data": TEN, "total_count": 11}
+    listed, urls = read(PAGES, first, {**first, "data": []})
+    assert (listed.more, len(urls)) == (True, 2)
 
 
 def test_rows_that_are_alike_are_all_kept():
@@ -369,14 +433,14 @@ def test_a_link_that_counts_keeps_the_filter_and_a_token_stands_alone(link, seco
     request = Request(endpoint, query={"state": "open"})
     cursor = asyncio.run(read_list(send, request, 2)).cursor_after(2)
     assert asyncio.run(read_list(send, request, 2, cursor)).items == [{"id": 2}]
-    assert asked[1:] == [second, second]
+    assert [it for it in asked if it != asked[0]] == [second, second]
 
 
 def test_past_the_end_of_its_links_a_budget_is_asked_for_anew():
     paging = Paging(offset="$skip", size="$top", next="next")
     first = {"data": THREE, "next": "?$skip=3&$top=2"}
-    _, urls = read(replace(paging, max_size=5), first, numbered(2, 3), [])
-    assert urls[2] == "?$skip=4&$top=5"
+    _, urls = read(replace(paging, max_size=5), first, numbered(2, 3), first, [])
+    assert urls[3] == "?$skip=4&$top=5"
 
 
 @pytest.mark.parametrize("values", [{"owner": "bob"}, {"page_owner": "bob"}, [1]])

@@ -32,6 +32,8 @@ def package(tmp_path_factory):
         "GET /teams/{team_id}/tasks": call(
             many(NAMED), query={"lane_id": TEXT}, description=EVERY
         ),
+        **crud("/lanes", ROW, "lane_id"),
+        "GET /lanes": call(many(ROW), query={"offset": NUMBER}),
         "GET /state": call(record(up=TEXT)),
         "GET /things/{kind}": call(),
     }
@@ -59,6 +61,18 @@ def test_a_name_from_an_unproven_list_is_refused_for_a_write(ask, server):
     assert not server.seen("PATCH *")
     ask("PATCH /teams/{team_id}", team="id:t1", name="a", dry_run=False)
     assert server.seen("PATCH /teams/t1")
+
+
+def test_a_write_looks_past_a_total_that_counts_only_its_page(ask, server):
+    def lanes(request):
+        rows = [BLUE, GREEN, {**BLUE, "id": "t3"}][
+            int(request.query.get("offset", 0)) :
+        ]
+        return Answer(rows[:2], headers={"X-Total-Count": len(rows[:2])})
+
+    server.on("GET /lanes", lanes)
+    refused = ask("PATCH /lanes/{lane_id}", lane="blue", name="a", dry_run=False)
+    assert [it["use"] for it in refused["candidates"]] == ["id:t1", "id:t3"]
 
 
 def test_a_read_by_such_a_name_says_that_another_may_share_it(ask):

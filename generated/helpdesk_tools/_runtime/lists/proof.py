@@ -6,16 +6,27 @@ from .moves import Move
 from .names import HEADER
 from .page import Page
 
+_LEAST_CAP = 5
+"""No server is expected to cap its pages lower than this while it promises more."""
+_LEAST_USUAL_CAP, LEAST_USUAL_SIZE = 20, 10
+"""The fewest rows that servers commonly give if asked for more, and if not asked."""
+
 
 class Proof:
-    def __init__(self, paging: Paging | None, start: Cursor, is_moved: bool) -> None:
+    def __init__(
+        self, paging: Paging | None, start: Cursor, is_moved: bool, strict: bool
+    ) -> None:
         self._is_paged, self._paging = paging is not None, paging or Paging()
-        self._is_moved = is_moved
+        self._is_moved, self._strict = is_moved, strict
         self.total = start.total or None
         """The API's own count of the rows, if it can be believed."""
         self.longest = start.longest
         self.goes_on: bool | None = None
         """Whether rows follow those that were read. None if nothing proves either."""
+        self.is_presumed = False
+        """Whether only a count shows the end, which holds unless a next page has rows."""
+        self.may_be_full = False
+        """Whether the last page is as long as pages are known or likely to be."""
         self._pages = 0
         self._is_steady = bool(start.total or not start.before)
         """Whether the count has stayed as it was on the first page."""
@@ -29,9 +40,21 @@ class Proof:
             self._budget = asked
         self._budget = None if self._budget is None else self._budget - count
         self._pages += 1
+        self.is_presumed = False
+        least = _LEAST_USUAL_CAP if asked else LEAST_USUAL_SIZE
+        is_usual = count >= max(least, self.longest) and _is_round(count)
+        self.may_be_full = is_usual or count in (asked, self.longest or None)
         self.total = self._total(move, page, asked, seen)
         self.goes_on = self._evidence(move, page, asked, seen)
         self.longest = max(self.longest, count)
+
+    def settle(self, has_ended: bool) -> None:
+        """Keeps or drops a presumed end. Where it is dropped, so is the total."""
+        self.is_presumed = False
+        if has_ended:
+            self.goes_on = False
+        else:
+            self.total = None
 
     def _total(
         self, move: Move, page: Page, asked: int | None, seen: int
@@ -65,13 +88,33 @@ class Proof:
             return True
         if (self.total or 0) > seen and not self._is_moved:
             return True if count else None
-        if page.more is False or not count or self.total == seen:
+        if page.more is False or not count:
             return False
-        if page.pages and not self._is_moved:
-            return seen <= (page.pages - 1) * max(self.longest, count)
-        if self._omits_next(move, page) or self._is_short(page, asked):
+        is_counted = self.total == seen
+        pages = None if self._is_moved or is_counted else page.pages
+        if pages and seen <= (pages - 1) * max(self.longest, count):
+            return True
+        if self._omits_next(move, page) or not (self._is_paged or page.hints):
             return False
-        return None if self._is_paged or page.hints else False
+        if is_counted:
+            # On a first page, the total may count only that page.
+            return False if count < seen else self._ends(unless=self.may_be_full)
+        if pages:
+            # They may have been counted in the size that was asked for, above the cap.
+            return self._ends(unless=self.may_be_full and count != asked)
+        if asked and count >= asked:
+            return None
+        if count < self.longest:
+            # A server that filters its pages makes them uneven, or a little short.
+            is_even = self.longest == asked or _is_round(self.longest)
+            return self._ends(unless=not is_even or count > self.longest * 0.75)
+        if count > self.longest and self._is_short(page, asked):
+            return self._ends(unless=count >= _LEAST_CAP)
+        return None
+
+    def _ends(self, *, unless: bool) -> bool | None:
+        self.is_presumed = unless or self._strict
+        return None if self.is_presumed else False
 
     def _omits_next(self, move: Move, page: Page) -> bool:
         """Whether the reply would name the next page if there were one."""
@@ -89,13 +132,15 @@ class Proof:
         return page.omits_token or ((is_led or is_declared) and not page.may_lead_on)
 
     def _is_short(self, page: Page, asked: int | None) -> bool:
-        """Whether the page has fewer rows than the server is known to give."""
+        """Whether the page has fewer rows than the spec or the reply promises."""
         paging, count = self._paging, len(page.rows or ())
-        if asked and count >= asked:
-            return False
-        if count < self.longest:
-            return True
-        promised = page.size or (asked and paging.max_size) or paging.default_size or 0
-        # A deployment may cap pages below what is promised, at some round number.
-        is_round = count % 5 == 0 or count % 8 == 0
-        return not is_round and (count < promised or paging.next == f"{HEADER}link")
+        # The largest size that may be asked for is too weak a promise to go unchecked.
+        largest = asked and (paging.parameter or count < _LEAST_CAP) and paging.max_size
+        promised = page.size or largest or paging.default_size or 0
+        is_under = count < promised or paging.next == f"{HEADER}link"
+        return is_under and not _is_round(count)
+
+
+def _is_round(count: int) -> bool:
+    """As the size of a page is when people choose it."""
+    return count % 5 == 0 or count % 8 == 0

@@ -140,7 +140,10 @@ class Listings:
                 needs = f"A name is known only within its `{name}`: give that too."
                 raise invalid_arguments(needs)
         send = partial(self._sender.read, lookup=True)
-        reply = await read_list(send, self._sender.injected(scope), depth)
+        # A name that is wrongly taken for unique would send a write to another row.
+        strict = self._sender.may_write and depth == EVERY_ROW
+        request = self._sender.injected(scope)
+        reply = await read_list(send, request, depth, strict=strict)
         rows = _alone(reply.data, lookup) if reply.items is None else reply.items
         entries = {
             to_text(id): Entry(id, _names(row, lookup), row)

@@ -19,11 +19,19 @@ _UNSAID = "The API does not say that the list ends here."
 
 
 async def read_list(
-    send: Send, request: Request, wanted: int, cursor: str | None = None
+    send: Send,
+    request: Request,
+    wanted: int,
+    cursor: str | None = None,
+    *,
+    strict: bool = False,
 ) -> Response:
-    """Up to `wanted` rows. `more` is false only on proof that the list ends there."""
+    """Up to `wanted` rows. `more` is false only on proof that the list ends there.
+
+    `strict` asks for the next page wherever only a count of rows shows the end.
+    """
     start = decode(cursor, request) if cursor else Cursor()
-    walk, index = Walk(send, request, start), start.skip + start.shown
+    walk, index = Walk(send, request, start, strict), start.skip + start.shown
     try:
         first = await walk.begin(index + wanted)
     except ToolError as error:
@@ -56,7 +64,8 @@ async def _find_place(
     was = start.skip
     found = walk.rows.find(start.anchor, was)
     if found is None and start.before:
-        walk, was = Walk(send, request, Cursor()), start.before + start.skip
+        walk = Walk(send, request, Cursor(), walk.strict)
+        was = start.before + start.skip
         if (await walk.begin(was + wanted)).rows is None:
             raise ToolError(
                 "invalid_cursor", f"{CHANGED} Start again without `cursor`."

@@ -46,6 +46,14 @@ class Rows:
             self.items.append(row)
         return overlap
 
+    def ends_in_new_row(self, page: list[Any]) -> bool:
+        """Of a page that was read before."""
+        if not page or _key(page[-1]) in self._places:
+            return False
+        # Rows with no id all look new if they hold a field that changes with each reply.
+        is_steady = any(_key(row) in self._places for row in page)
+        return is_steady or _id(page[-1]) is not None
+
     def fingerprint(self, index: int) -> str:
         return _fingerprint(self._keys[index])
 

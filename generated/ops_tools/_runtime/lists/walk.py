@@ -1,6 +1,7 @@
 """Reads a list's pages in order, and notes what stops it."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +16,7 @@ from .cursors import Cursor
 from .moves import Move, Mover
 from .names import plain
 from .page import Page
-from .proof import Proof
+from .proof import LEAST_USUAL_SIZE, Proof
 from .rows import Rows
 
 Send = Callable[[Request], Awaitable[Response]]
@@ -30,14 +31,17 @@ _MOST_EMPTY_PAGES = 20
 class Walk:
     """From the page that a cursor names, or else from the top."""
 
-    def __init__(self, send: Send, request: Request, start: Cursor) -> None:
+    def __init__(
+        self, send: Send, request: Request, start: Cursor, strict: bool
+    ) -> None:
         self._send, self._request, self._start = send, request, start
         self._paging = request.endpoint.paging or Paging()
         self._mover = Mover(request)
         self.rows_path = request.endpoint.rows
         self.is_moved = self._mover.is_moved
         self.rows = Rows(start.follows)
-        self.proof = Proof(request.endpoint.paging, start, self.is_moved)
+        self.proof = Proof(request.endpoint.paging, start, self.is_moved, strict)
+        self.strict = strict
         self.pages: list[Page] = []
         self.marks: list[tuple[int, Move]] = []
         """Each page that a cursor can name, after the index of its first row."""
@@ -47,6 +51,8 @@ class Walk:
         self.obstacle = ""
         """Why the next page gave no rows, likewise."""
         self.failure: ToolError | None = None
+        self._last: Move | None = None
+        """The move that gave the last page that was taken."""
 
     @property
     def seen(self) -> int:
@@ -79,7 +85,11 @@ class Walk:
         is_guess = (
             paging.page in move.values and paging.first is None and not start.values
         )
-        if is_guess and page.rows is not None and (page.total or -1) != len(page.rows):
+        count = len(page.rows or ())
+        is_all = (
+            page.total == count and 0 < count < LEAST_USUAL_SIZE and not self.strict
+        )
+        if is_guess and page.rows is not None and not is_all:
             move, page = await self._from_zero(move, page, rows)
         if page.rows is not None:
             self._take(move, page)
@@ -87,34 +97,63 @@ class Walk:
 
     async def read(self, rows: int) -> None:
         """Until it holds so many rows, and knows whether others follow if it can."""
+        proof = self.proof
         while self.next and not self.obstacle and len(self.pages) < _MOST_PAGES:
-            if len(self.rows.items) >= rows + (not self.proof.goes_on):
+            has_enough = len(self.rows.items) >= rows + (not proof.goes_on)
+            if has_enough and not (proof.is_presumed and proof.total):
                 return
             try:
-                self._read(self.next, await self._page(self.next))
+                await self._read(self.next, await self._page(self.next))
             except ToolError as error:
-                self.obstacle = f"The next page failed: {clip(error.message)}"
                 if error.status in REFUSALS:
                     self.next = None
                 else:
                     self.failure = error
+                is_past_end = proof.is_presumed and (proof.total or error.status == 404)
+                if self.next or not is_past_end:
+                    self.obstacle = f"The next page failed: {clip(error.message)}"
+        if proof.is_presumed and not (self.next or self.obstacle):
+            proof.settle(await self._counts_every_page())
 
-    def _read(self, move: Move, page: Page) -> None:
+    async def _counts_every_page(self) -> bool:
+        """With no next page to ask for, a smaller one shows what a total counts."""
+        paging, total = self._paging, self.proof.total or 0
+        if total <= 1 or paging.parameter or not paging.size:
+            return True
+        try:
+            return (await self._page(self._mover.start(1))).total == total
+        except ToolError as error:
+            return error.status in REFUSALS
+
+    async def _read(self, move: Move, page: Page) -> None:
         is_hollow = page.response.data is None and page.response.status == 200
         if page.rows is None or is_hollow:
             self.obstacle = "The next page was not a page of this list."
         elif page.rows and any(page.rows == it.rows for it in self.pages):
             self.next = None if self.pages[1:] else self._mover.one_further(move)
             self.pages.append(page)
-            if self.next is None:
+            if self.next is None and not self.proof.is_presumed:
                 self.obstacle = "Asked for more, the API gave the same rows again."
         else:
-            self._take(move, page)
+            last, was_full = self._last, self.proof.goes_on or self.proof.may_be_full
+            is_joined = self._take(move, page)
+            if last and not (is_joined or self.gap) and (page.rows or was_full):
+                await self._look_back(last)
             recent = self.pages[-_MOST_EMPTY_PAGES:]
             if self.next and sum(not it.rows for it in recent) == _MOST_EMPTY_PAGES:
                 self.obstacle = (
                     f"The API gave {_MOST_EMPTY_PAGES} empty pages in a row."
                 )
+
+    async def _look_back(self, move: Move) -> None:
+        """A row removed between two requests pulls another back onto the earlier page."""
+        rows = None
+        with suppress(ToolError):
+            rows = (await self._page(move)).rows
+        if rows is None:
+            self.gap = "A page could not be checked, so rows may be missing."
+        elif self.rows.ends_in_new_row(rows):
+            self.gap = CHANGED
 
     async def _page(self, move: Move) -> Page:
         reply = await self._send(move.request)
@@ -143,27 +182,33 @@ class Walk:
             else (move, page)
         )
 
-    def _take(self, move: Move, page: Page) -> None:
+    def _take(self, move: Move, page: Page) -> bool:
+        """Gives whether something shows if rows slipped between it and the last page."""
         rows, held, proof = page.rows or [], len(self.rows.items), self.proof
         total = proof.total if self.pages else None
+        must_overlap = move.overlap if rows or proof.may_be_full else 0
         overlap = self.rows.add(rows, move.overlap)
         if move.repeatable:
             self.marks.append((held - overlap, move))
         self.pages.append(page)
         proof.take(move, page, self._mover.asked(move), self.seen)
         shrank = total and proof.total is not None and proof.total < total
-        if self.rows.reordered or shrank or (rows and overlap < move.overlap):
+        if self.rows.reordered or shrank or overlap < must_overlap:
             self.gap = CHANGED
         elif page.is_partial:
             self.gap = "The API says that it did not find every row."
-        self.next = None
-        if proof.goes_on is not False and (len(self.rows.items) > held or not rows):
+        self._last, self.next = move, None
+        # An empty page may have been filtered, unless the total lies behind it.
+        is_past = (proof.total or 0) <= len(self.pages) * proof.longest
+        may_pass = not rows and (proof.goes_on or not is_past)
+        if proof.goes_on is not False and (len(self.rows.items) > held or may_pass):
             # With no total, only a row that is read twice shows that none slipped by.
             following = self._mover.following(
                 move, page, self.seen, proof.total is None
             )
             if following and following.request != move.request:
                 self.next = following
+        return move.by_token or bool(overlap) or None not in (total, proof.total)
 
 
 def _has_array(data: Any, path: str) -> bool:
