@@ -75,6 +75,7 @@ class Wirer:
             credential_slots=access.filled,
             inject={str(slot): name for slot, name in injected.items()},
             shows=self._reply_headers.shown(op),
+            redirects=op.success.redirects,
             gives_file=_gives_file(op),
             rows=op.rows,
             paging=paging,

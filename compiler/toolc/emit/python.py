@@ -75,9 +75,11 @@ class Source:
         args, keywords = [], {}
         for name, default in _defaults(kind):
             given = getattr(value, name)
+            # An API that takes 0 and 1 may refuse false and true, which equal them.
+            is_alike = isinstance(given, bool) == isinstance(default, bool)
             if default is MISSING:
                 args.append(given)
-            elif given != default:
+            elif given != default or not is_alike:
                 keywords[name] = given
         return self.call(self.use(kind.__name__), *args, **keywords)
 

@@ -76,7 +76,9 @@ def _undescribed(op: parsed.Operation) -> Fact[str | None]:
     answer = op.success.media_type
     if answer and media.kind(answer) != "json":
         return Fact.of_spec(None, "Its answer is not JSON.")
-    if is_paged(op) or (op.method == "GET" and not op.path.endswith("}")):
+    in_headers = op.success.headers and not (answer or is_plural(subject_of(op)))
+    may_list = op.method == "GET" and not (op.path.endswith("}") or in_headers)
+    if is_paged(op) or may_list:
         reason = (
             "The spec does not describe its answer, so each reply is searched for rows."
         )

@@ -1,5 +1,6 @@
 """Values that change what a write does: those that delete, and the API's own preview."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
@@ -31,6 +32,9 @@ _LISTING = word_set("list select")
 _DENIALS = word_set("cannot disable dont never no non not prevent without")
 _PREVIEWS = word_set(
     "check_mode dry_run dryrun preview preview_only simulate validate_only what_if"
+)
+_CHANGES_NOTHING = re.compile(
+    r"(?i)dry.?run|\bwould\b|\b(no|not|nothing|without)\b[\w ]{0,20}(appl|chang|sav)"
 )
 _SURELY_PREVIEWS = word_set("dry_run dryrun validate_only")
 
@@ -79,7 +83,13 @@ def preview(op: Operation) -> Preview | None:
     for slot, parameter in op.inputs.items():
         schema = parameter.schema
         if slot.location != "path" and (
-            found := _switch(str(slot), slot.name or "", schema, parameter.required)
+            found := _switch(
+                str(slot),
+                slot.name or "",
+                schema,
+                parameter.required,
+                parameter.description,
+            )
         ):
             return found
     for slot, parameter in op.inputs.items():
@@ -90,13 +100,17 @@ def preview(op: Operation) -> Preview | None:
     return None
 
 
-def _switch(slot: str, name: str, schema: Schema, required: bool) -> Preview | None:
+def _switch(
+    slot: str, name: str, schema: Schema, required: bool, about: str = ""
+) -> Preview | None:
+    about += f" {schema.description}"
     words = snake(name).removeprefix("x_").removeprefix("is_")
     if words not in _PREVIEWS:
         return None
     on_by_default = str(schema.default).lower() in ("true", "1")
     # `preview: true` may be a field of the row, such as a deployment's.
-    if words not in _SURELY_PREVIEWS and not (on_by_default and words != "preview"):
+    is_field = words == "preview" and not _CHANGES_NOTHING.search(about)
+    if words not in _SURELY_PREVIEWS and (is_field or not on_by_default):
         return None
     on: Any
     off: Any

@@ -101,6 +101,8 @@ class Success:
     example: Any = None
     headers: tuple[str, ...] = ()
     """The headers that any of them, a 303 or a 304 declares, in lower case."""
+    redirects: tuple[int, ...] = ()
+    """The redirects whose `Location` is the answer."""
     secret_headers: tuple[str, ...] = ()
     """Those of them whose format is `password`."""
     links: tuple[Link, ...] = ()

@@ -12,6 +12,9 @@ from toolc.openapi.reading import Reading
 from toolc.openapi.schema import Schema
 
 _SUCCESS = re.compile(r"2(\d\d|XX)", re.IGNORECASE)
+_TURNS_AWAY = re.compile(
+    r"(?i)\b(log|sign)(ged|ed)?.?in\b|auth|session|error|fail|invalid"
+)
 _OPERATION_POINTER = re.compile(r".*#/paths/([^/]+)/(?:additionalOperations/)?(\w+)")
 
 
@@ -19,6 +22,13 @@ class _Content(NamedTuple):
     media_type: str | None = None
     schema: Schema | None = None
     example: Any = None
+
+
+def _is_answer(redirect: Node, *, alone: bool) -> bool:
+    """Beside another success, a redirect is more often the way to a sign-in page."""
+    headers = {name.lower() for name, _ in redirect.at("headers").entries()}
+    turns_away = _TURNS_AWAY.search(redirect.text("description"))
+    return (alone or "location" in headers) and not turns_away
 
 
 class Responses:
@@ -40,8 +50,13 @@ class Responses:
         statuses = tuple(filter(_SUCCESS.fullmatch, responses))
         # With no 2xx, `default` is all that the spec says of success.
         good = [responses[s] for s in statuses or ["default"] if s in responses]
+        redirects = tuple(
+            int(status)
+            for status in ("302", "303")
+            if status in responses and _is_answer(responses[status], alone=not statuses)
+        )
         if not good:
-            return Success()
+            return Success(redirects=redirects)
         main = next((r for r in good if r.get("content") or r.get("schema")), good[0])
         content = self._content(main) or self._swagger_content(main, operation)
         answers = [*good, *(responses[s] for s in ("303", "304") if s in responses)]
@@ -54,6 +69,7 @@ class Responses:
             statuses,
             *content,
             headers=tuple(sorted(headers)),
+            redirects=redirects,
             secret_headers=tuple(it for it in headers if self._is_secret(headers[it])),
             links=self._links(main) if main.get("links") else (),
         )

@@ -156,6 +156,8 @@ class Endpoint:
     """Slots, each with the key of the call's context that fills it."""
     shows: tuple[str, ...] = ()
     """The reply's headers that are part of the answer, in lower case."""
+    redirects: tuple[int, ...] = ()
+    """The redirects that the spec calls success."""
     gives_file: bool = False
     """Whether the reply is a text or a file, even one that happens to hold JSON."""
     rows: str | None = None

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.packages import build_package
-from tests.support.server import Answer
+from tests.support.server import Answer, Server
 from tests.support.sketch import NUMBER, TEXT, call, document, many, record
 
 PLUMBING = dict.fromkeys(
@@ -41,6 +41,22 @@ def package(tmp_path_factory):
         "DELETE /kilns/{id}": operation(takes=["If-Match"]),
         "POST /firings": fire,
         "GET /glazes": operation(many(ROW), takes=["If-None-Match"]),
+        "POST /orders": {
+            "parameters": [],
+            "responses": {"302": {"description": "Found"}},
+        },
+        "POST /labels": {
+            "parameters": [],
+            "responses": {
+                **operation(gives=["Location"], status="201")["responses"],
+                "303": {"description": "Not signed in", "headers": {"Location": {}}},
+            },
+        },
+        "GET /archive": {
+            "parameters": [],
+            "responses": {"302": {"description": "The file"}},
+        },
+        "GET /stock": operation(gives=["X-Stock"]),
         "GET /notes": download("text/plain"),
         "GET /backup": download("application/octet-stream"),
     }
@@ -84,6 +100,36 @@ def test_location_is_shown_whole_and_without_secrets(ask, status, body):
     result = ask("POST /firings", body, status, where)
     shown = result.get("response_headers", result)["location"]
     assert shown == "/progress?firing=7&access_token=[masked]"
+
+
+@pytest.mark.parametrize(
+    ("key", "status", "where", "error"),
+    [
+        ("POST /orders", 302, "/thanks", None),
+        ("POST /orders", 302, "/login", "redirected"),
+        ("POST /orders", 302, "/anmelden?weiter=%2Forders", "outcome_unknown"),
+        ("POST /labels", 303, "/anmelden", "outcome_unknown"),
+    ],
+)
+def test_a_redirect_is_the_answer_where_the_spec_says_so(
+    ask, key, status, where, error
+):
+    result = ask(key, status=status, headers={"Location": where})
+    assert result.get("error") == error
+    assert error or result["location"] == where
+
+
+def test_a_declared_redirect_to_another_origin_is_shown_and_not_followed(ask):
+    with Server() as other:
+        where = f"{other.url}/all.zip"
+        result = ask("GET /archive", status=302, headers={"Location": where})
+    assert (result["location"], other.requests) == (where, [])
+    assert "not_followed" in result and "total" not in result
+
+
+def test_an_answer_in_a_header_is_no_empty_list(ask):
+    result = ask("GET /stock", headers={"X-Stock": 7})
+    assert result == {"ok": True, "status": 200, "x-stock": "7"}
 
 
 def test_a_location_that_repeats_the_id_is_not_shown(ask):

@@ -50,6 +50,12 @@ SPEC = document(
         ),
         "PATCH /pools": call(body={"op": {"enum": ["add", "remove"]}}),
         "POST /runs": call(body={"dry_run": FLAG | {"default": True}, "dag": TEXT}),
+        "POST /sweeps": call(body={"dry_run": NUMBER | {"default": 1}}),
+        "POST /merges": call(
+            body={
+                "preview": FLAG | {"default": True, "description": "Saves no change."}
+            }
+        ),
         "POST /jobs": call(query={"dryRun": FLAG | {"default": True}}),
         "POST /plans": call(
             query={"dry_run": FLAG | {"default": False}},
@@ -230,6 +236,15 @@ def test_the_apis_own_preview_is_off_in_a_real_call(send, server, package):
     assert [it.query for it in server.requests[1:]] == [{"dryRun": "false"}, {}]
     offered = package.entry("POST /runs")["arguments"]
     assert [name for name in offered if "dry" in name] == ["dry_run"]
+
+
+@pytest.mark.parametrize(
+    ("key", "sent"),
+    [("POST /sweeps", b'{"dry_run":0}'), ("POST /merges", b'{"preview":false}')],
+)
+def test_a_preview_is_turned_off_in_the_apis_own_terms(send, server, key, sent):
+    send(key)
+    assert server.requests[-1].body == sent
 
 
 def test_a_dry_run_shows_that_preview_only_if_the_user_says_it_is_safe(send, server):

@@ -102,6 +102,8 @@ def _implied(argument: Argument) -> str:
         return f"The whole {location}."
     if not name.isascii():
         return ""
+    if location == "header" and name.lower() == "if-match":
+        return "The `etag` that a read showed, with its quotes."
     words = prose.spoken(snake(argument.name if location == "path" else name)) or name
     entity = entity_schema(op)
     # Only a field that the entity has is sure to belong to it, or to filter it.

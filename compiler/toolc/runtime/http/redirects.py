@@ -7,6 +7,7 @@ from urllib.parse import urljoin, urlsplit
 import httpx2
 
 from ..endpoint import Endpoint
+from ..errors import ToolError
 from ..response import Response
 from .markup import is_web_page
 from .servers import Servers, stays
@@ -43,7 +44,12 @@ async def follow(
             url = urljoin(response.url, location)
         except ValueError:
             break
-        url = servers.follow(url, response.url)
+        try:
+            url = servers.follow(url, response.url)
+        except ToolError:
+            if response.status in endpoint.redirects:
+                break  # Its `Location` is the answer, which needs no request.
+            raise
         if not stays(url, response.url):
             # Any header or body may hold a credential, so none leaves its origin.
             at_home = False

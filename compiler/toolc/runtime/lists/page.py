@@ -33,6 +33,8 @@ class Page:
     @cached_property
     def rows(self) -> list[Any] | None:
         """None if this is no page of the list, such as an error or a sign-in page."""
+        if self.response.status in (302, 303):
+            return None  # The rows are wherever it leads.
         data, rows = self.response.data, self.response.at(self._rows_path)
         if isinstance(rows, list) and not isinstance(
             data, list if self._rows_path else ()

@@ -6,7 +6,7 @@ from ..response import Response
 from ..values import to_text
 
 NOT_MODIFIED = 304
-_POINTS_TO_THE_OUTCOME = (201, 202, 303)
+_POINTS_TO_THE_OUTCOME = (201, 202, 302, 303)
 
 
 def answering_headers(response: Response) -> dict[str, str]:

@@ -14,6 +14,10 @@ PENDING = (
     "pending: the API accepted this, but it has not finished and may still fail. Check"
     " with a read before you call it done."
 )
+_NOT_FOLLOWED = (
+    "What `location` holds was not read. If the user trusts its origin, they can add that"
+    " to `allow_origins` in toolc.yaml and build again."
+)
 
 
 class Sender:
@@ -65,6 +69,8 @@ class Sender:
         response = await self.transport.send(request, self.call, lookup=lookup)
         if caveat := await self.transport.auth.withheld(request.endpoint, self.call):
             self.note("anonymous", request.endpoint.key, caveat)
+        if response.status in request.endpoint.redirects:
+            self.note("not_followed", request.endpoint.key, _NOT_FOLLOWED)
         return response
 
     async def write(self, request: Request) -> Response:

@@ -101,13 +101,11 @@ def _of_redirect(request: Request, response: Response) -> ToolError | None:
     # It leads to a thing, or to the list that the write was sent to.
     related = is_below or here.path.startswith(there.path)
     leads_on = (related and there.path.strip("/")) or (names_thing and not to_sign_in)
-    # The spec may say that the answer is in that header, which a home page is not.
-    declared = "location" in request.endpoint.shows and there.path.strip("/")
-    if (
-        response.status == 303
-        and is_near
-        and (leads_on or (declared and not to_sign_in))
-    ):
+    if response.status == 303 and is_near and leads_on:
+        return None
+    # Whatever the spec says, a home page is no answer, nor one that will lead back here.
+    turns_away = not there.path.strip("/") or here.path in unquote(there.query)
+    if response.status in request.endpoint.redirects and not (to_sign_in or turns_away):
         return None
     return _unknown(response, answer_of(response))
 

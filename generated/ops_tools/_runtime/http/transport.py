@@ -107,7 +107,8 @@ class Transport:
             except OSError as problem:
                 # The API has answered, and a write that it made must be reported.
                 logging.getLogger("toolc").error("The recording failed: %s", problem)
-        error = verdict(request, response) if endpoint.writes else failure(response)
+        is_judged = endpoint.writes or response.status in endpoint.redirects
+        error = verdict(request, response) if is_judged else failure(response)
         if error is None:
             return response
         if error.code in ("conflict", "gone"):
