@@ -12,7 +12,7 @@ from toolc.diagnostics import Diagnostic, Place
 from toolc.facts.model import Operation
 from toolc.openapi.model import Slot
 
-Role = Literal["anchor", "step", "lookup"]
+Role = Literal["anchor", "step", "lookup", "probe"]
 LOCATIONS = (
     "Location",
     "Operation-Location",
@@ -51,6 +51,10 @@ class Exchange:
     trace: str = ""
     role: Role | None = None
     """Set where one of toolc's own tools made the call as part of its work."""
+    digest: str = ""
+    """Of a probe's call: what the spec said of the operation at that time."""
+    failure: str = ""
+    """Likewise: the code of the error that a tool would have given."""
 
 
 @dataclass(frozen=True, eq=False)

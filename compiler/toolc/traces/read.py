@@ -21,7 +21,7 @@ def read_calls(
     paths: Iterable[Path], api: Api, tally: Tally
 ) -> Iterator[tuple[Exchange, Call]]:
     """Every matched call, in the files' order, with all that was recorded of it."""
-    for _, matched in _by_file(paths, api, tally, lambda _: None):
+    for _, matched in _by_file(paths, api, tally, lambda _: None, probes=True):
         yield from matched
 
 
@@ -32,8 +32,8 @@ def read_episodes(
     tally: Tally,
     progress: Progress = lambda _: None,
 ) -> Iterator[Episode]:
-    """Failed calls are included. No episode spans two files."""
-    for file, matched in _by_file(paths, api, tally, progress):
+    """Failed calls are included, and a probe's are not. No episode spans two files."""
+    for file, matched in _by_file(paths, api, tally, progress, probes=False):
         any_cut = False
         for episode, cut in episodes.split(matched, api, settings):
             any_cut |= cut
@@ -43,7 +43,7 @@ def read_episodes(
 
 
 def _by_file(
-    paths: Iterable[Path], api: Api, tally: Tally, progress: Progress
+    paths: Iterable[Path], api: Api, tally: Tally, progress: Progress, *, probes: bool
 ) -> Iterator[tuple[Path, Iterator[tuple[Exchange, Call]]]]:
     matcher = Matcher(api, tally)
 
@@ -52,6 +52,8 @@ def _by_file(
     ) -> Iterator[tuple[Exchange, Call]]:
         exchange = None
         for exchange in exchanges:
+            if exchange.role == "probe" and not probes:
+                continue
             if call := matcher.match(exchange):
                 if tally.calls % _PROGRESS_EVERY == 0:
                     progress(tally.calls)

@@ -20,7 +20,14 @@ from toolc.traces.formats.fields import GZIP
 T = TypeVar("T")
 Reader = Callable[[TextIO, str], Iterator[Exchange]]
 
+
+def _findings(text: TextIO, file: str) -> Iterator[Exchange]:
+    """What a probe learned comes by `--traces` too, and holds no calls."""
+    return iter(())
+
+
 _BY_KEY: dict[str, Reader] = {
+    "toolc_findings": _findings,
     "log": har.read,
     **dict.fromkeys(spans.OTLP_KEYS, spans.read_otlp),
     **dict.fromkeys(vcr.KEYS, vcr.read),
@@ -35,13 +42,17 @@ _FORMATS = (
 
 
 def read_files(
-    paths: Iterable[Path], warnings: list[Diagnostic]
+    paths: Iterable[Path],
+    warnings: list[Diagnostic],
+    on_findings: Callable[[Path], None] = lambda _: None,
 ) -> Iterator[tuple[Path, Iterator[Exchange]]]:
     """Each file once. In a folder, one that holds no traces is only a warning."""
     seen: set[Path] = set()
     for path in paths:
         for file, reader in _recognised(path, warnings):
-            if file.resolve() not in seen:
+            if reader is _findings:
+                on_findings(file)
+            elif file.resolve() not in seen:
                 seen.add(file.resolve())
                 yield file, _read(file, reader)
 

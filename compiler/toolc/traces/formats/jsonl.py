@@ -26,6 +26,8 @@ class _Line(msgspec.Struct):
     response_headers: dict[str, str] | None = None
     response_body: Any = None
     role: Role | None = None
+    digest: str = ""
+    failure: str = ""
 
 
 _DECODER = msgspec.json.Decoder(_Line, strict=False)
@@ -70,6 +72,8 @@ def _exchange(place: Place, line: _Line) -> Exchange:
         time=time,
         episode="" if line.episode is None else str(line.episode),
         role=line.role,
+        digest=line.digest,
+        failure=line.failure,
     )
 
 

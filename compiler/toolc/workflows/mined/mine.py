@@ -8,13 +8,14 @@ from toolc.config.model import Config
 from toolc.facts.model import Api
 from toolc.openapi.schema import Schema
 from toolc.traces.calls import Tally
+from toolc.traces.hosts import own_hosts
 from toolc.traces.read import Progress, read_episodes
 from toolc.workflows.inferred.contexts import infer_contexts
 from toolc.workflows.mined.consolidation import Consolidation
 from toolc.workflows.mined.decisions import Decisions, Locate
 from toolc.workflows.mined.findings import Mined
 from toolc.workflows.mined.graph import CallGraph
-from toolc.workflows.mined.privacy import in_spec_words, own_hosts
+from toolc.workflows.mined.privacy import in_spec_words
 from toolc.workflows.mined.profile.counts import Profile
 from toolc.workflows.mined.rules.lookups import lookups_of
 from toolc.workflows.mined.steps import workflow_of

@@ -8,6 +8,7 @@ from toolc.facts.model import Operation
 from toolc.openapi.model import Slot
 from toolc.openapi.schema import ANY, Schema
 from toolc.runtime.values import at
+from toolc.traces.structure import fields_of
 from toolc.workflows.mined.profile.compatibility import collides, compatibility, role_of
 from toolc.workflows.mined.profile.flows import (
     ELEMENT,
@@ -16,7 +17,6 @@ from toolc.workflows.mined.profile.flows import (
     subject_slots,
     text_of,
 )
-from toolc.workflows.mined.profile.structure import fields_of
 from toolc.workflows.mined.profile.uses import Choices, Use
 from toolc.workflows.model import Comparison, Constant, Row
 

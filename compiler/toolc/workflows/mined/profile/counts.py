@@ -9,12 +9,12 @@ from toolc.facts.model import Operation
 from toolc.facts.resources import parameter_noun
 from toolc.openapi.model import Slot
 from toolc.traces.calls import Episode
+from toolc.traces.structure import Structure
 from toolc.words import singular, split
 from toolc.workflows.mined.profile.background import tenancies
 from toolc.workflows.mined.profile.cooccurrences import Cooccurrence, cooccurrence_of
 from toolc.workflows.mined.profile.flows import Target
 from toolc.workflows.mined.profile.states import State, states
-from toolc.workflows.mined.profile.structure import Structure
 from toolc.workflows.mined.profile.uses import (
     Choices,
     Use,

@@ -12,8 +12,8 @@ from toolc.openapi.model import Slot
 from toolc.openapi.schema import Schema
 from toolc.runtime.secrets import MASK, is_secret
 from toolc.traces.calls import Call
+from toolc.traces.structure import fields_in
 from toolc.workflows.mined.profile.background import shapes_reply
-from toolc.workflows.mined.profile.structure import fields_in
 
 ELEMENT = "[]"
 LINK = "\0"

@@ -8,9 +8,9 @@ from toolc.facts.rows import entity_schema, item_path
 from toolc.openapi.model import per_operation
 from toolc.openapi.schema import Schema
 from toolc.runtime.values import at
+from toolc.traces.structure import fields_of
 from toolc.words import singular, snake, split, word_set
 from toolc.workflows.mined.profile.cooccurrences import schema_at
-from toolc.workflows.mined.profile.structure import fields_of
 from toolc.workflows.mined.profile.uses import Use
 
 PENDING = word_set(

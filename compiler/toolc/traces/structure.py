@@ -30,7 +30,7 @@ _SAMPLED_ROWS = 5
 
 
 @lru_cache(maxsize=1 << 14)
-def _is_name(key: str) -> bool:
+def is_name(key: str) -> bool:
     humps = sum(map(str.isupper, key))
     is_random = humps > 4 and not key.isupper() and humps * 4 > len(key)
     return _NAME.fullmatch(key) is not None and not is_random
@@ -41,7 +41,7 @@ def fields_in(
 ) -> Collection[str]:
     """Alike fields look like a map, unless the spec or a standard says otherwise."""
     if name in _RELATIONS:
-        return {key for key in value if _is_name(key)}
+        return {key for key in value if is_name(key)}
     declared = value.keys() & schema.properties.keys() if schema else set()
     return declared if len(declared) == len(value) else declared.union(fields_of(value))
 
@@ -50,7 +50,7 @@ def fields_of(
     value: Mapping[str, Any], known: Collection[str] = ()
 ) -> Mapping[str, Any]:
     """An object's fields. A map from ids or names, or from `known` values, has none."""
-    fields = {k: child for k, child in value.items() if _is_name(k) and k not in known}
+    fields = {k: child for k, child in value.items() if is_name(k) and k not in known}
     first = next(iter(value.values()), None)
     is_uniform = (
         len(value) > 1
