@@ -135,21 +135,33 @@ def test_anthropics_budget_goes_to_destructive_tools_then_writes_then_reads():
     tools = [
         optionals(5, "big_read", "read"),
         optionals(4, "small_read", "read"),
-        optionals(16, "overflowing_write", "write"),
-        optionals(8, "late_write", "write"),
+        optionals(17, "wide_write", "write"),
+        optionals(8, "write", "write"),
         optionals(20, "delete", "destructive"),
     ]
     assert strict_grants(tools) == {
-        "big_read": "needs 5 of the 24 optional parameters, with 4 left",
-        "small_read": None,
-        "overflowing_write": None,
-        "late_write": "needs 8 of the 24 optional parameters, with 4 left",
+        "big_read": "needs 5 of the 24 optional parameters, with 0 left",
+        "small_read": "needs 4 of the 24 optional parameters, with 0 left",
+        "wide_write": "needs 17 of the 24 optional parameters, with 0 left",
+        "write": None,
         "delete": None,
     }
     wire = project(tools, "anthropic")
-    assert [t.get("strict") for t in wire] == [None, True, True, None, True]
-    assert len(wire[2]["input_schema"]["required"]) == 16
+    assert [t.get("strict") for t in wire] == [None, None, None, True, True]
+    assert wire[3]["input_schema"]["required"] == ["a4", "a5", "a6", "a7"]
     assert problems(wire, "anthropic") == []
+
+
+def test_toolcs_own_arguments_are_optional_only_where_budget_is_left():
+    own = {f"own{n}": TEXT | {"x-unset": ""} for n in range(4)}
+    tools = [tool({"a": TEXT} | own, name=f"t{n}", effect="read") for n in range(20)]
+    wire = project(tools, "anthropic")
+    assert all(t["strict"] for t in wire)
+    assert problems(wire, "anthropic") == []
+    first, last = wire[0]["input_schema"], wire[-1]["input_schema"]
+    assert "required" not in first
+    assert last["required"] == list(own)
+    assert last["properties"]["own0"] == TEXT | {"default": ""}
 
 
 def test_at_most_twenty_tools_are_strict():

@@ -1,4 +1,9 @@
-"""The arguments that toolc adds to a tool. Each is paid for in every tool, so is brief."""
+"""The arguments that toolc adds to a tool. Each is paid for in every tool, so is brief.
+
+An optional one has `x-unset`, the value that a model gives when it has none to give. A
+strict schema can then require it, and spends no budget on it. An empty one is left out
+before the call runs.
+"""
 
 from collections.abc import Iterator, Mapping
 
@@ -12,7 +17,7 @@ from toolc.openapi.model import Parameter, per_operation
 from toolc.openapi.schema import Schema
 from toolc.runtime.tools.functions import DRY_RUN, REASON, SEND_AGAIN, again_argument
 
-_STRINGS = {"type": "array", "items": {"type": "string"}}
+_STRINGS = {"type": "array", "items": {"type": "string"}, "x-unset": []}
 _CONTROLS: Mapping[str, Json] = {
     "dry_run": DRY_RUN,
     "reason": REASON,
@@ -23,24 +28,28 @@ _CONTROLS: Mapping[str, Json] = {
     "search": {
         "type": "string",
         "description": "Show only lines with this literal text.",
+        "x-unset": "",
     },
     "context_lines": {
         "type": "integer",
         "minimum": 0,
         "maximum": 50,
         "description": "Lines around each match.",
+        "x-unset": 2,
     },
     "max_results": {
         "type": "integer",
         "minimum": 1,
         "description": "Most rows to return.",
+        "x-unset": 30,
     },
-    "cursor": {"type": "string", "description": "From a cut result."},
+    "cursor": {"type": "string", "description": "From a cut result.", "x-unset": ""},
     "fields": {**_STRINGS, "description": "Only these fields."},
     "response_format": {
         "type": "string",
         "enum": ["concise", "detailed"],
         "description": "Default concise.",
+        "x-unset": "concise",
     },
 }
 _CLEARS_ON_PURPOSE = {
@@ -57,12 +66,14 @@ def controls(draft: Draft, api: Api, shapes: Mapping[str, ShapeDesign | None]) -
             "type": "array",
             "items": {"type": "string", "enum": optional},
             "description": "Further parts to fetch.",
+            "x-unset": [],
         }
     added |= {name: _CONTROLS[name] for name in _wanted(draft, api, shapes)}
     if "clear_fields" in added and draft.writes[0].merge:
         added["clear_fields"] = _CLEARS_ON_PURPOSE
     if write_of(api, draft).value == "adds":
-        added[again_argument([a.name for a in draft.arguments])] = SEND_AGAIN
+        again = again_argument([a.name for a in draft.arguments])
+        added[again] = SEND_AGAIN | {"x-unset": False}
     return added
 
 

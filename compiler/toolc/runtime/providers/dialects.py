@@ -2,19 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from math import ceil
 from typing import Any
 
 from ..tools.catalog import Definition, only_reads
-from .rules import ANTHROPIC, FULL, GEMINI, OPENAI, Dialect
-from .schemas import Schema, is_closed, measure, translate
+from .rules import FULL, GEMINI, OPENAI, Dialect
+from .schemas import Schema, is_closed, measure, overrun, translate
+from .strictness import grant
 
 Wire = dict[str, Any]
 
 TARGETS = ("openai", "openai-chat", "anthropic", "gemini", "mcp")
 DEFERRING_TARGETS = ("openai", "anthropic")
-_STRICT_FIRST = ("destructive", "write", "read")
 # developers.openai.com/api/docs/guides/tools-tool-search: aim for under 10 functions.
 _NAMESPACE_SIZE = 9
 _NAMESPACE_WORDS = 16
@@ -30,7 +29,7 @@ def project(
         case "openai-chat":
             return [{"type": "function", "function": _openai(t)} for t in definitions]
         case "anthropic":
-            granted = _grant(definitions)[0] if strict else {}
+            granted = grant(definitions).schemas if strict else {}
             return [_anthropic(t, granted.get(t["name"])) for t in definitions]
         case "gemini":
             return [_declare(t, "parametersJsonSchema", GEMINI) for t in definitions]
@@ -65,46 +64,8 @@ def project_deferred(
 
 def strict_grants(definitions: Sequence[Definition]) -> Mapping[str, str | None]:
     """For each tool, why Anthropic's strict mode is not granted to it; None if it is."""
-    refusals = _grant(definitions)[1]
+    refusals = grant(definitions).refusals
     return {tool["name"]: refusals.get(tool["name"]) for tool in definitions}
-
-
-def _grant(
-    definitions: Sequence[Definition],
-) -> tuple[dict[str, Schema], dict[str, str]]:
-    """Spends the budget where a malformed call costs most: strict schemas, refusals."""
-    granted: dict[str, Schema] = {}
-    refusals: dict[str, str] = {}
-    spent: Counter[str] = Counter()
-    for tool in sorted(definitions, key=lambda t: _STRICT_FIRST.index(t["effect"])):
-        reasons = []
-        for schema in _strict_forms(tool):
-            needed = measure(schema)
-            if not (reason := _overrun(needed, spent, ANTHROPIC)):
-                granted[tool["name"]] = schema
-                spent += needed
-                break
-            reasons.append(reason)
-        else:
-            refusals[tool["name"]] = next(iter(reasons), "has a free-form schema")
-    return granted, refusals
-
-
-def _strict_forms(tool: Definition) -> Iterator[Schema]:
-    if not is_closed(tool["input_schema"]):
-        return
-    yield translate(tool["input_schema"], ANTHROPIC)
-    # Nullable parameters have a budget of their own. They make the model write a null
-    # for each that it leaves out, which is worth it only to protect a write.
-    if tool["effect"] != "read":
-        yield translate(tool["input_schema"], replace(ANTHROPIC, all_required=True))
-
-
-def _overrun(needed: Counter[str], spent: Counter[str], dialect: Dialect) -> str | None:
-    for what, limit in dialect.limits.items():
-        if needed[what] > (left := limit - spent[what]):
-            return f"needs {needed[what]} of the {limit} {what}, with {left} left"
-    return None
 
 
 def _declare(tool: Definition, key: str, dialect: Dialect) -> Wire:
@@ -115,7 +76,7 @@ def _declare(tool: Definition, key: str, dialect: Dialect) -> Wire:
 
 def _openai(tool: Definition) -> Wire:
     function = _declare(tool, "parameters", OPENAI)
-    if is_closed(tool["input_schema"]) and not _overrun(
+    if is_closed(tool["input_schema"]) and not overrun(
         measure(function["parameters"]), Counter(), OPENAI
     ):
         return function | {"strict": True}

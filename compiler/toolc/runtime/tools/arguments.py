@@ -136,6 +136,9 @@ class _Walk:
         example = {**definition.get("example", {}), "dry_run": True}
         if not str(arguments.get("reason")).strip():
             arguments = arguments | {"reason": None}
+        for name, wanted in schema["properties"].items():
+            if wanted.get("x-unset") in ("", []) and arguments.get(name) in ("", []):
+                arguments = arguments | {name: None}
         record = self._record(schema, arguments, "", example)
         for name in self._checker.due_with_body(record):
             wanted = schema["properties"][name]

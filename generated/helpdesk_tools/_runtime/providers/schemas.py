@@ -106,7 +106,7 @@ def _members(full: Mapping[str, Any], dialect: Dialect) -> Schema:
     }
     if dialect.all_required:
         for name in properties.keys() - required:
-            properties[name] = _nullable(properties[name], dialect)
+            make_nullable(properties[name], dialect)
         required = list(properties)
     members: Schema = {"properties": properties}
     if required or dialect.all_required:
@@ -114,22 +114,29 @@ def _members(full: Mapping[str, Any], dialect: Dialect) -> Schema:
     return members | {"additionalProperties": False}
 
 
-def _nullable(schema: Schema, dialect: Dialect) -> Schema:
+def make_nullable(schema: Schema, dialect: Dialect) -> None:
     if "anyOf" in schema:
         others = [it for it in schema["anyOf"] if it.get("type") != "null"]
-        return schema | {"anyOf": [*others, {"type": "null"}]}
-    widened = schema | {"type": [schema["type"], "null"]}
+        schema["anyOf"] = [*others, {"type": "null"}]
+        return
+    schema["type"] = [schema["type"], "null"]
     if "enum" in schema:
-        widened["enum"] = [*schema["enum"], None]
+        schema["enum"] = [*schema["enum"], None]
         if not dialect.null_in_type:
-            del widened["type"]
-    return widened
+            del schema["type"]
+
+
+def overrun(needed: Counter[str], spent: Counter[str], dialect: Dialect) -> str | None:
+    for what, limit in dialect.limits.items():
+        if needed[what] > (left := limit - spent[what]):
+            return f"needs {needed[what]} of the {limit} {what}, with {left} left"
+    return None
 
 
 def measure(schema: Schema) -> Counter[str]:
     """What one strict tool uses of each limit that a dialect may set."""
     used = Counter({"strict tools": 1})
-    for node, level in _walk(schema, 0):
+    for node, level in walk(schema):
         names, values = node.get("properties", {}), node.get("enum", ())
         enum_text = sum(len(str(value)) for value in values)
         used["properties"] += len(names)
@@ -143,9 +150,9 @@ def measure(schema: Schema) -> Counter[str]:
     return used
 
 
-def _walk(node: Schema, level: int) -> Iterator[tuple[Schema, int]]:
+def walk(node: Schema, level: int = 0) -> Iterator[tuple[Schema, int]]:
     level += "properties" in node or "items" in node
     yield node, level
     items = [node["items"]] if "items" in node else []
     for child in (*node.get("properties", {}).values(), *node.get("anyOf", ()), *items):
-        yield from _walk(child, level)
+        yield from walk(child, level)
