@@ -38,7 +38,7 @@ def test_cases_are_read_however_they_were_saved(tmp_path, encoding, newline):
     [
         ("cases: []", "holds no cases"),
         ("Just words.", "holds no cases"),
-        ("- Just words.", "cases.yaml:1: A case is a mapping"),
+        ("- Just words.", "cases.yaml:1: Each entry is a mapping"),
         ("- {expect_tool: a}", "no prompt"),
         ("- {prompt: Hi, forbid_tool: []}", "checks nothing"),
         ("- prompt: Hi\n  Expect_Tools: a", r"(?s)yaml:2.*Did you mean 'expect_tool'"),

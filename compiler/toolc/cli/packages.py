@@ -44,22 +44,25 @@ def _run(command: str, package: str, options: Sequence[str]) -> None:
             f"`toolc {command} PKG ...` runs this in the package whose folder is PKG.\n"
         )
         parser("python -m NAME_tools").parse_args([command, "--help"])
-    module = _imported(package)
+    module = import_package(Path(package))
     cli = importlib.import_module(f"{module.__name__}._runtime.cli")
     sys.exit(cli.main(module.Toolbox, [command, *options]))
 
 
-def _imported(package: str) -> ModuleType:
+def import_package(package: Path) -> ModuleType:
     """By its path, since an installed package may have the same name."""
-    folder = Path(package).resolve()
+    folder = package.resolve()
     # A copy may be called `json` or `v1.2`, and must still pass for a module of its own.
     name = folder.name.replace(".", "_").removesuffix("_tools") + "_tools"
+    # Two builds of one API may be open at once.
+    while name in sys.modules:
+        name += "_"
     spec = importlib.util.spec_from_file_location(name, folder / "__init__.py")
     needed = ("__init__.py", "manifest.json", "_runtime/cli.py")
     if not (spec and spec.loader and all((folder / it).is_file() for it in needed)):
         raise refuse(
             "not-a-package",
-            Place(package),
+            Place(str(package)),
             "This is not the folder of a generated package.",
             "First give the folder that `toolc build` wrote, such as generated/NAME_tools.",
         )

@@ -1,33 +1,14 @@
 """Eval cases: a prompt, and what the model's first call must and must not be."""
 
-import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from toolc.diagnostics import Diagnostic, InputError, Place, refuse, suggest
-from toolc.openapi.documents import Document, load_document
-from toolc.openapi.json_tree import parse_json
-from toolc.openapi.sources import read_file
-from toolc.openapi.yaml_tree import Outline
+from toolc.diagnostics import Diagnostic, Place
+from toolc.evals.files import FLAG, MAPPING, TEXT, Entry, Format, Key, Locate, label
 
-_KEYS: Mapping[str, tuple[tuple[type, ...], str]] = {
-    "prompt": ((str,), "text"),
-    "name": ((str,), "text"),
-    "system": ((str,), "text"),
-    "expect_tool": ((str, list), "a tool's name, or a list of them"),
-    "forbid_tool": ((str, list), "a tool's name, or a list of them"),
-    "expect_args": ((dict,), "a mapping of arguments to values"),
-    "forbid_args": (
-        (dict, list),
-        "a list of arguments, or a mapping of them to values",
-    ),
-    "held_out": ((bool,), "true or false"),
-}
 _CHECKS = ("expect_tool", "forbid_tool", "expect_args", "forbid_args")
-_MANUAL = "See docs/evals.md."
 
 
 @dataclass(frozen=True)
@@ -47,88 +28,52 @@ class Case:
 
 def read_cases(path: Path) -> tuple[Case, ...]:
     """A list of cases, bare or under `cases` beside a `system` prompt for them all."""
-    by_line = path.suffix.lower() in (".jsonl", ".ndjson")
-    document = _load_lines(str(path)) if by_line else load_document(path)
-    top = document.data if isinstance(document.data, dict) else {}
-    entries = top.get("cases") if top else document.data
-    place = partial(document.place, "cases") if "cases" in top else document.place
-    if not (entries and isinstance(entries, list)):
-        next_step = f"Write a list of cases, each with a prompt. {_MANUAL}"
-        raise refuse("cases-invalid", place(), "This file holds no cases.", next_step)
-    shared = {key: value for key, value in top.items() if key != "cases"}
-    faults = [*document.warnings, *_key_faults(shared, ["system"], document.place)]
-    for number, entry in enumerate(entries):
-        faults += _faults(entry, partial(place, number))
-    if faults:
-        raise InputError(*faults)
-    return tuple(_case(shared | entry, place(n)) for n, entry in enumerate(entries))
+    return tuple(_case(entry, place()) for entry, place in _CASES.read(path))
 
 
-def _load_lines(file: str) -> Document:
-    """JSON Lines, as a list."""
-    content = read_file(file)
-    entries, outline = list[Any](), Outline()
-    try:
-        lines = content.decode(json.detect_encoding(content)).split("\n")
-    except UnicodeDecodeError:
-        message = "This is not UTF-8 text."
-        raise refuse("not-utf8", Place(file), message, "Save it as UTF-8.") from None
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        place = Place(file, number)
-        try:
-            entry, twice = parse_json(line, file)
-        except InputError:
-            message = "This line is not JSON."
-            next_step = "Write each case as one object on a line of its own."
-            raise refuse("invalid-json", place, message, next_step) from None
-        if twice:
-            message = f"The key {twice[0]!r} is given twice."
-            raise refuse("duplicate-key", place, message, "Remove one of the two.")
-        outline[len(entries)] = number, None
-        entries.append(entry)
-    return Document(entries, file, outline=outline)
-
-
-def _faults(entry: Any, place: Callable[..., Place]) -> Iterator[Diagnostic]:
-    if not isinstance(entry, dict):
-        yield Diagnostic("cases-invalid", place(), "A case is a mapping.", _MANUAL)
-    elif faults := list(_key_faults(entry, _KEYS, place)):
-        yield from faults
-    elif not entry.get("prompt", "").strip():
-        yield Diagnostic("cases-invalid", place(), "This case has no prompt.", _MANUAL)
+def _faults(entry: Entry, place: Locate) -> Iterator[Diagnostic]:
+    if not entry.get("prompt", "").strip():
+        yield _CASES.fault(place(), "This case has no prompt.")
     elif entry.get("expect_tool") == [] and entry.get("expect_args"):
         message = "This case asks for no call, and for a call's arguments."
         next_step = "Name a tool in expect_tool, or remove expect_args."
-        yield Diagnostic("cases-invalid", place(), message, next_step)
+        yield _CASES.fault(place(), message, next_step)
     elif "expect_tool" not in entry and not any(map(entry.get, _CHECKS)):
         next_step = f"Add one of {', '.join(_CHECKS)}."
-        yield Diagnostic(
-            "cases-invalid", place(), "This case checks nothing.", next_step
-        )
+        yield _CASES.fault(place(), "This case checks nothing.", next_step)
 
 
-def _key_faults(
-    entry: Mapping[str, Any], known: Collection[str], place: Callable[..., Place]
-) -> Iterator[Diagnostic]:
-    for key, value in entry.items():
-        if key not in known:
-            next_step = suggest(key, known, f"The keys here are {', '.join(known)}.")
-            message = f"{key!r} is not a key that cases have."
-            yield Diagnostic("cases-unknown-key", place(key), message, next_step)
-            continue
-        kinds, wanted = _KEYS[key]
-        names = value if isinstance(value, list) else ()
-        if not (isinstance(value, kinds) and all(isinstance(n, str) for n in names)):
-            message = f"`{key}` must be {wanted}."
-            yield Diagnostic("cases-invalid", place(key), message, _MANUAL)
-
-
-def _case(entry: dict[str, Any], place: Place) -> Case:
+def _case(entry: Entry, place: Place) -> Case:
     for key in entry.keys() & {"expect_tool", "forbid_tool"}:
         entry[key] = (entry[key],) if isinstance(entry[key], str) else tuple(entry[key])
     if isinstance(entry.get("forbid_args"), list):
         entry["forbid_args"] = dict.fromkeys(entry["forbid_args"])
-    entry.setdefault("name", " ".join(entry["prompt"].split())[:48])
+    entry["name"] = label(entry)
     return Case(place=place, **entry)
+
+
+def _are_names(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(name, str) for name in value)
+
+
+_TOOLS = Key(
+    "a tool's name, or a list of them", lambda it: isinstance(it, str) or _are_names(it)
+)
+_CASES = Format(
+    "cases",
+    {
+        "prompt": TEXT,
+        "name": TEXT,
+        "system": TEXT,
+        "expect_tool": _TOOLS,
+        "forbid_tool": _TOOLS,
+        "expect_args": MAPPING,
+        "forbid_args": Key(
+            "a list of arguments, or a mapping of them to values",
+            lambda it: isinstance(it, dict) or _are_names(it),
+        ),
+        "held_out": FLAG,
+    },
+    shared=["system"],
+    faults=_faults,
+)

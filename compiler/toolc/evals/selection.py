@@ -1,16 +1,16 @@
 """Scores a model's first calls against the cases. No tool is executed."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 from toolc.diagnostics import Diagnostic, InputError, suggest
 from toolc.evals.cases import Case
+from toolc.evals.matching import holds
 from toolc.evals.models import Answer, Model
 from toolc.evals.surface import Choice, Surface
+from toolc.evals.workers import run_each
 from toolc.runtime.errors import clip
 from toolc.runtime.values import to_json
 
@@ -31,7 +31,7 @@ class Trial:
             if choice.names.intersection(case.forbid_tool):
                 return choice.tool
             for name, value in case.forbid_args.items():
-                if _holds(choice.arguments.get(name), value):
+                if holds(choice.arguments.get(name), value):
                     return _with(choice, name)
         if not self.choices:
             if self.answer.cut_off:
@@ -41,7 +41,7 @@ class Trial:
         if case.expect_tool is not None and first.names.isdisjoint(case.expect_tool):
             return first.tool
         for name, value in case.expect_args.items():
-            if not _holds(first.arguments.get(name), value):
+            if not holds(first.arguments.get(name), value):
                 return _with(first, name)
         return None
 
@@ -121,23 +121,18 @@ async def run_cases(
 ) -> list[Trial]:
     tools = surface.definitions(model.target)
     runs = [case for case in cases for _ in range(repeats)]
-    waiting, trials = iter(enumerate(runs)), dict[int, Trial]()
 
-    async def work() -> None:
-        for number, case in waiting:
-            prompt = [{"role": "user", "content": case.prompt}]
-            answer = await model.ask(prompt, tools, system=case.system)
-            choices = [surface.interpret(call) for call in answer.calls]
-            trials[number] = Trial(case, answer, choices)
-            progress(f"{surface.folder}: {len(trials)} of {len(runs)} runs")
+    async def run(case: Case) -> Trial:
+        prompt = [{"role": "user", "content": case.prompt}]
+        answer = await model.ask(prompt, tools, system=case.system)
+        return Trial(case, answer, [surface.interpret(call) for call in answer.calls])
 
-    try:
-        async with asyncio.TaskGroup() as group:
-            for _ in range(jobs):
-                group.create_task(work())
-    except ExceptionGroup as failures:
-        raise failures.exceptions[0] from None
-    return [trials[number] for number in range(len(runs))]
+    return await run_each(
+        run,
+        runs,
+        jobs,
+        lambda n: progress(f"{surface.folder}: {n} of {len(runs)} runs"),
+    )
 
 
 def summarise(surface: Surface, trials: Sequence[Trial], *, reveal: bool) -> Selection:
@@ -194,19 +189,6 @@ def _unknown(
             next_step = suggest(name, known, _LISTING)
             message = f"There is no {kind} named {name!r}{scope}."
             yield Diagnostic(f"case-unknown-{kind}", case.place, message, next_step)
-
-
-def _holds(given: Any, wanted: Any) -> bool:
-    """An object may hold more than is wanted, and a list may have another order."""
-    if given is None or wanted is None:
-        return given is not None
-    if isinstance(given, dict) and isinstance(wanted, dict):
-        return all(_holds(given.get(key), value) for key, value in wanted.items())
-    if isinstance(given, list):
-        items = wanted if isinstance(wanted, list) else [wanted]
-        return all(any(_holds(each, item) for each in given) for item in items)
-    # An argument that takes a name or an id holds the id as text.
-    return bool(given == wanted) or str(given) == str(wanted)
 
 
 def _with(choice: Choice, argument: str) -> str:

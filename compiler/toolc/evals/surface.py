@@ -62,7 +62,23 @@ class Surface:
     def arguments(self, names: Collection[str]) -> set[str]:
         """What a case may call the arguments of the tools that have these names."""
         tools = (t for t, own in self._names.items() if not own.isdisjoint(names))
-        return {spelling for tool in tools for spelling in self._spellings(tool)}
+        return {spelling for tool in tools for spelling in self.spellings(tool)}
+
+    def read_tool(self, name: str) -> str | None:
+        """The read that has this name, or is the plain tool of this operation."""
+        named = [tool for tool, names in self._names.items() if name in names]
+        plain = (
+            t
+            for t in named
+            if self._catalog.tools.get(t, {}).get("origin") == "operation"
+        )
+        tool = next(plain, named[0] if named else None)
+        return tool if tool and self._definitions[tool]["effect"] == "read" else None
+
+    def spellings(self, tool: str) -> dict[str, str]:
+        """Each of a tool's arguments, under its own name and under the API's."""
+        own = self._definitions[tool]["input_schema"]["properties"]
+        return self._checker(tool).spellings | {name: name for name in own}
 
     def shows_any(self, names: Collection[str]) -> bool:
         return any(self._names[t["name"]].intersection(names) for t in self._shown)
@@ -85,7 +101,7 @@ class Surface:
             return replace(inner, names=names, problem=problem or inner.problem)
         given = {
             spelling: arguments[name]
-            for spelling, name in self._spellings(tool).items()
+            for spelling, name in self.spellings(tool).items()
             if arguments.get(name) is not None
         }
         return Choice(tool, self._names[tool], arguments | given, problem)
@@ -94,10 +110,6 @@ class Surface:
         catalog = self._catalog
         entry = catalog.tools.get(tool, {})
         return Checker(self._definitions[tool], entry, lambda: catalog.shared_schemas)
-
-    def _spellings(self, tool: str) -> dict[str, str]:
-        own = self._definitions[tool]["input_schema"]["properties"]
-        return self._checker(tool).spellings | {name: name for name in own}
 
     def _check(self, tool: str, given: Any) -> tuple[dict[str, Any], str | None]:
         arguments = {}

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from toolc.evals.outcomes import Outcome, Totals
 from toolc.evals.replay import Replay
 from toolc.evals.selection import Score, Selection
+from toolc.runtime.errors import clip
+from toolc.runtime.secrets import mask
 from toolc.words import counted
 
 _MOST_TOOLS = 10
@@ -36,6 +39,28 @@ def selection_text(selections: Sequence[Selection]) -> str:
         ]
     faults = [line for selection in selections for line in _faults(selection)]
     return "\n".join([*_aligned(rows), *faults])
+
+
+def outcome_text(outcomes: Sequence[Outcome]) -> str:
+    """With a column for each package, then what went wrong in each."""
+    rows = [["Right", *(outcome.package for outcome in outcomes)]]
+    for results in zip(*(outcome.tasks for outcome in outcomes), strict=True):
+        rows.append([results[0].name, *(_right(it.totals) for it in results)])
+    totals = [outcome.totals for outcome in outcomes]
+    rows += [[], ["All tasks", *map(_right, totals)]]
+    for label, key, places in (
+        ("calls", "calls", 1),
+        ("errors", "errors", 1),
+        ("result tokens, about,", "result_tokens", 0),
+        ("input tokens", "input_tokens", 0),
+        ("output tokens", "output_tokens", 0),
+    ):
+        means = [getattr(it, key) / max(it.runs, 1) for it in totals]
+        # A transcript from elsewhere may have no counts of tokens.
+        cells = [f"{mean:,.{places}f}" if mean or places else "-" for mean in means]
+        rows.append([f"  {label} a run", *cells])
+    misses = [line for outcome in outcomes for line in _misses(outcome)]
+    return "\n".join([*_aligned(rows), *misses])
 
 
 def replay_text(replays: Sequence[Replay]) -> str:
@@ -73,6 +98,26 @@ def _faults(selection: Selection) -> Iterator[str]:
     ]
     if lines:
         yield from ("", selection.package, *lines)
+
+
+def _misses(outcome: Outcome) -> Iterator[str]:
+    """Each task's first wrong run. The transcripts have the rest."""
+    lines = []
+    for task in outcome.tasks:
+        if task.not_run:
+            lines.append(f"  {task.name}: not run. {task.not_run}")
+        elif wrong := next((run for run in task.runs if run.faults), None):
+            lines += [
+                f"  {task.name}: {' '.join(wrong.faults)}",
+                f"    called: {clip(repr(wrong.transcript.calls))}",
+                f"    said: {clip(repr(mask(wrong.transcript.answer)))}",
+            ]
+    if lines:
+        yield from ("", outcome.package, *lines)
+
+
+def _right(totals: Totals) -> str:
+    return _share(totals.right, totals.runs) if totals.runs else "not run"
 
 
 def _passed(score: Score) -> str:
