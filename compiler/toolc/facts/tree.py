@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from toolc.facts.kinds import MACHINERY
 from toolc.facts.model import Api, Operation
-from toolc.facts.paths import CALLER, Address, Route, Segment, address, route
+from toolc.facts.paths import CALLER, Address, Level, Route, Segment, address, route
+from toolc.facts.rows import entity_schema
 from toolc.words import is_plural, plural, split
 
 _SCOPE_SHARE = 0.4
@@ -36,6 +37,30 @@ def tree(api: Api) -> Mapping[Address, Sequence[Operation]]:
     found = defaultdict(list)
     for op in api.operations.values():
         found[address(op)].append(op)
+    return dict(found)
+
+
+def listed(api: Api, op: Operation) -> Address:
+    """The collection whose rows a read gives, whatever `/teams/page` calls itself."""
+    at = address(op)
+    if op.method != "POST" or op.rows is None or not at[1:] or at[-1].keys:
+        return at
+    read = None if at[-2].keys else item_read(api, (*at[:-2], Level(at[-2].noun, 1)))
+    row, item = entity_schema(op), read and entity_schema(read)
+    return at[:-1] if row and item and row.name and row.name == item.name else at
+
+
+@lru_cache(maxsize=1)
+def lists(api: Api) -> Mapping[Address, Sequence[Operation]]:
+    """The reads that may give each collection's rows: plain GETs, and POSTs that surely do."""
+    found = defaultdict(list)
+    for op in api.operations.values():
+        deed = route(op).deed
+        is_sure = op.effect == "read" and op.facts.effect.sure
+        if op.method == "GET" and deed in ((), ("list",), ("search",)):
+            found[address(op)].append(op)
+        elif op.method == "POST" and op.rows is not None and is_sure and not deed[1:]:
+            found[listed(api, op)].append(op)
     return dict(found)
 
 

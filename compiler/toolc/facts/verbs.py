@@ -7,7 +7,7 @@ from toolc.openapi.model import Operation, per_operation
 from toolc.words import singular, split, word_set
 
 READING = word_set("""autocomplete browse calculate check compare compute count describe download
-    enumerate estimate explain fetch filter find get inspect list lookup obtain parse
+    enumerate estimate explain fetch filter find get inspect list lookup obtain paginate parse
     preview query read render retrieve return search show suggest validate view""")
 DESTROYING = word_set("""abort anonymise anonymize ban cancel chargeback clear deactivate decommission del delete deprovision deregister
     destroy discard drop empty erase evict expire flush invalidate kick kill logoff logout

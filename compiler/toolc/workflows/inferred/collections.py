@@ -9,17 +9,19 @@ from toolc.facts.model import Api, Operation
 from toolc.facts.paging import is_read_whole
 from toolc.facts.paths import Address, Level, address, noun_of, route
 from toolc.facts.resources import parameter_noun
-from toolc.facts.tree import is_personal, is_search, item_read, tree
+from toolc.facts.tree import is_personal, is_search, item_read, lists, tree
 from toolc.openapi.model import Slot
 from toolc.words import split
 from toolc.workflows.inferred.listings import listing_of, needs, row_schema
+from toolc.workflows.inferred.row_names import id_and_names
+from toolc.workflows.inferred.searches import search_of
 from toolc.workflows.model import Listing
 
 
 class Collections:
     def __init__(self, api: Api) -> None:
         self._api = api
-        self._tree = tree(api)
+        self._tree = {**dict.fromkeys(lists(api), ()), **tree(api)}
         self.nouns = {level.noun for at in self._tree for level in at if level.keys}
         self._listings: dict[Address, Sequence[Listing]] = {}
 
@@ -107,13 +109,7 @@ class Collections:
         )
 
     def _find_listings(self, place: Address) -> Sequence[Listing]:
-        if not place or is_a(place[-1].noun, OCCURRENCES):
-            return ()
-        reads = [
-            op
-            for op in self._tree.get(place, ())
-            if op.method == "GET" and route(op).deed in ((), ("list",), ("search",))
-        ]
+        reads = lists(self._api).get(place, ()) if place else ()
         # A deprecated list still answers, and to drop it would refuse names that work.
         reads = [op for op in reads if not op.deprecated] or reads
         # What can be searched but not added to is a public register, too long to read.
@@ -125,9 +121,29 @@ class Collections:
             and (listing.search or not (is_vast or _lists_writing(op)))
             and (listing.search or is_read_whole(op))
             and _is_mostly_named(op)
+            and (not is_a(place[-1].noun, OCCURRENCES) or self._has_names(op, place))
             and all(parameter_noun(op, p.slot) != listing.noun for p in needs(op))
         ]
-        return sorted(found, key=lambda it: (it.search is None, len(it.operation)))
+        return sorted(found, key=_preference)
+
+    def _has_names(self, op: Operation, place: Address) -> bool:
+        """Whether things whose names mostly repeat are known by their names here."""
+        thing, row = place[-1].noun, row_schema(op)
+        id_field, names = id_and_names(row, thing)
+        search = search_of(op, thing, names)
+        if search is None or search.is_free:
+            return False
+        name, key = Slot("body", "name"), row.properties.get(id_field or "")
+        makers = (it for it in self._tree.get(place, ()) if it.effect == "write")
+        # A UUID is never taken for a name, so to take names as well costs nothing.
+        return bool(key and key.format == "uuid") or any(
+            name in it.inputs and it.inputs[name].required for it in makers
+        )
+
+
+def _preference(listing: Listing) -> tuple[bool, bool, int]:
+    is_posted = listing.operation.startswith("POST")
+    return listing.search is None, is_posted, len(listing.operation)
 
 
 def links(op: Operation) -> bool:

@@ -11,7 +11,8 @@ from ..endpoint import Endpoint, Lookup
 from ..errors import ToolError, invalid_arguments
 from ..http.request import PLACEHOLDER, Request
 from ..steps.sender import Sender
-from ..values import at, candidate_records, digest, to_text
+from ..values import at, candidate_records, digest, put, to_text
+from .names import BODY, JOINED
 from .paging import EVERY_ROW, read_list
 
 MANY_ROWS = 1_000
@@ -139,6 +140,9 @@ class Listings:
             if value is None:
                 needs = f"A name is known only within its `{name}`: give that too."
                 raise invalid_arguments(needs)
+        endpoint = scope.endpoint
+        if endpoint.method == "POST" and not (scope.body or endpoint.optional_body):
+            scope = replace(scope, body={})
         send = partial(self._sender.read, lookup=True)
         # A name that is wrongly taken for unique would send a write to another row.
         strict = self._sender.may_write and depth == EVERY_ROW
@@ -154,6 +158,16 @@ class Listings:
         return Listing(tuple(entries.values()), complete, depth, doubt=reply.doubt)
 
 
+def searching(lookup: Lookup, scope: Request, text: str) -> Request:
+    """The request for the rows that may have this name."""
+    if lookup.search is None:
+        return scope
+    if not lookup.search.startswith(BODY):
+        return scope.filled({f"query.{lookup.search}": text})
+    path = lookup.search.removeprefix(BODY)
+    return replace(scope, body=put(scope.body, path, lambda _: text, add=True))
+
+
 def read_by_id(by_id: Endpoint, path: Mapping[str, Any], id: Any) -> Request:
     return Request(by_id, {**path, PLACEHOLDER.findall(by_id.path)[-1]: id})
 
@@ -166,5 +180,9 @@ def _alone(data: Any, lookup: Lookup) -> list[Any]:
 
 
 def _names(row: Any, lookup: Lookup) -> tuple[str, ...]:
-    values = (at(row, path) for path in lookup.names)
-    return tuple(to_text(value) for value in values if value not in (None, ""))
+    return tuple(filter(None, (_name(row, path) for path in lookup.names)))
+
+
+def _name(row: Any, path: str) -> str:
+    values = (at(row, part) for part in path.split(JOINED))
+    return " ".join(to_text(value) for value in values if value not in (None, ""))

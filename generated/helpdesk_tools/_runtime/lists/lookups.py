@@ -9,13 +9,17 @@ from ..endpoint import Lookup
 from ..errors import ToolError, clip, nearest
 from ..http.request import Request
 from ..results.fields import is_uuid
+from ..secrets import is_secret
 from ..steps.sender import Sender
 from ..values import Pending, pending_in, to_json, to_text
-from .listings import MANY_ROWS, Entry, Listing, Listings, read_by_id
+from ..words import snake
+from .listings import MANY_ROWS, Entry, Listing, Listings, read_by_id, searching
+from .names import JOINED
 from .paging import EVERY_ROW
 
 _FEW_ROWS = 100
 _MOST_SUGGESTIONS = 10
+_MOST_DIFFERENCES = 2
 # A number, a hash, a prefix and a code, or capitals and digits.
 _PLAIN_ID = re.compile(
     r"(?a)\d+|[0-9a-f]{12,}|[a-z]{1,8}_(?=[a-z]*[\dA-Z])[^\W_]{8,}|(?=[A-Z]*\d)[A-Z\d]{9,}"
@@ -100,10 +104,8 @@ class Resolver:
             given.surely_id and (lookup.search or not sender.may_write)
         ):
             return Entry(_typed(given.as_id, Listing()), ())
-        query = {f"query.{lookup.search}": given.text} if lookup.search else {}
-        listing = await self._listings.get(
-            lookup, scope.filled(query), given.depth, given.as_id
-        )
+        request = searching(lookup, scope, _sought(lookup, given.text))
+        listing = await self._listings.get(lookup, request, given.depth, given.as_id)
         owner = listing.with_id(given.as_id)
         owner = owner or await self._unlisted(lookup, scope, given, listing)
         if entry := _match(lookup, argument, given, listing, owner):
@@ -158,6 +160,12 @@ class Resolver:
         return None
 
 
+def _sought(lookup: Lookup, text: str) -> str:
+    """No one field holds the whole of a name that is made of several."""
+    is_joined = any(JOINED in path for path in lookup.names)
+    return text.rstrip().rpartition(" ")[2] if is_joined else text
+
+
 def _is_number(*ids: Any) -> bool:
     return all(to_text(id).isdecimal() for id in ids)
 
@@ -190,7 +198,8 @@ def _noun(lookup: Lookup) -> str:
 def _ambiguous(
     lookup: Lookup, argument: str, text: str, rivals: list[Entry], doubt: str = ""
 ) -> ToolError:
-    why = f"fits {len(rivals)} of them"
+    shown = rivals[:_MOST_SUGGESTIONS]
+    apart, why = _differences(lookup, shown), f"fits {len(rivals)} of them"
     if len(rivals) == 1:
         cause = "may not be whole, which does not" if doubt else "was too long to"
         why = f"fits one, but the list {cause} rule out another"
@@ -201,9 +210,20 @@ def _ambiguous(
         argument=argument,
         candidates=[
             {"use": f"id:{entry.id}", "name": ", ".join(entry.names) or "unknown"}
-            for entry in rivals[:_MOST_SUGGESTIONS]
+            | {field: entry.row.get(field) for field in apart}
+            for entry in shown
         ],
     )
+
+
+def _differences(lookup: Lookup, rivals: list[Entry]) -> list[str]:
+    """The ids of other things in which namesakes differ, such as their owners'."""
+    rows = [entry.row for entry in rivals]
+    if not all(isinstance(row, dict) for row in rows):
+        return []
+    others = (it for it in rows[0] if it != lookup.id and snake(it).endswith("_id"))
+    varied = (it for it in others if len({to_text(row.get(it)) for row in rows}) > 1)
+    return [field for field in varied if not is_secret(field)][:_MOST_DIFFERENCES]
 
 
 def _unknown(lookup: Lookup, argument: str, text: str, listing: Listing) -> ToolError:

@@ -11,6 +11,10 @@ from ..words import snake, words
 
 HEADER = "header:"
 """Starts the path of something that a reply says in a header."""
+BODY = "body:"
+"""Starts a lookup's `search` that is a path in the request's body."""
+JOINED = "+"
+"""Stands between the fields that make one name together."""
 
 # Parameters
 SIZE = words("""perpage pagesize pagelimit limit maxresults maxitems maxrecords maxpagesize
