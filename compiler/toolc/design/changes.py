@@ -10,7 +10,7 @@ from toolc.facts.answers import answer_of
 from toolc.facts.kept_fields import kept_fields
 from toolc.facts.model import Api, Operation
 from toolc.facts.switches import deletions, preview
-from toolc.facts.targets import RowRead, align, row_read
+from toolc.facts.targets import RowRead, align, row_read, rows_by_id
 from toolc.openapi.model import Slot
 from toolc.runtime.endpoint import Endpoint
 from toolc.runtime.writes.model import Fields, Target
@@ -25,11 +25,15 @@ def with_changes(
             continue
         read = _usable(row_read(api, op), api, wirings)
         merge, within = _merge(op, read)
+        target = _target(op, read, within, wirings) if read else None
+        has_no_row = merge is None and (read is None or read.is_holder)
+        if has_no_row and (chosen := _usable(rows_by_id(api, op), api, wirings)):
+            target = replace(_target(op, chosen, "", wirings), role="chosen")
         switch = preview(op)
         ours = {*map(str, wirings[key].hidden), *([switch.slot] if switch else [])}
         endpoint = replace(
             wirings[key].endpoint,
-            target=_target(op, read, within, wirings) if read else None,
+            target=target,
             merge=merge and _without(merge, ours),
             if_match=_if_match(op) if merge else None,
             deletes=deletions(api, op),

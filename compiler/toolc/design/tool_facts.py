@@ -13,7 +13,13 @@ from toolc.facts.overrides import as_config, stated
 _BUILT_IN = "It is built in, to reach the tools that are not listed."
 _ALWAYS_FOR_A_LIST = ("rows", "paging")
 # What could go wrong, the worst first. A value counts where only that one is a risk.
-_RISKS = (("effect", "read"), ("write", "sets"), ("paging",), ("rows",))
+_RISKS = (
+    ("effect", "read"),
+    ("write", "sets"),
+    ("paging",),
+    ("rows",),
+    ("update", "patches"),
+)
 _SAFE_EITHER_WAY = ("effect", "write", "update", "identifiers", "visible")
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from toolc.facts.answers import answer_of
-from toolc.facts.paths import PLACEHOLDER, blanked, route
+from toolc.facts.paths import PLACEHOLDER, blanked, noun_of, route
 from toolc.openapi.model import Api, Operation, Slot
 from toolc.openapi.schema import Schema
 from toolc.words import snake, word_set
@@ -51,12 +51,56 @@ def row_read(api: Api, op: Operation) -> RowRead | None:
     for read in filter(None, map(reads.get, own)):
         is_item = _shape(read.path).endswith("}")
         # A POST to a collection has a row of its own, which does not exist yet.
-        if is_item or (op.method != "POST" and _is_single(read, op)):
+        if is_item or (is_whole_row if op.method == "POST" else _is_single)(read, op):
             return _bound(read, op)
     while "{" in (path := _LAST_SEGMENT.sub("", path)) and "/" in path:
         if path.endswith("}") and path in reads:
             return _bound(reads[path], op, is_holder=True)
     return None
+
+
+def rows_by_id(api: Api, op: Operation) -> RowRead | None:
+    """The read of each row that a write on a collection chooses by its id."""
+    path = _shape(op.path)
+    # A POST to a collection makes a row, and a collection's ids are not its parent's.
+    places = [path] if op.method != "POST" else []
+    if route(op).deed or not route(op).is_collection:
+        places.append(_LAST_SEGMENT.sub("", path))
+    for place in places:
+        if not place.endswith("}") and (read := _reads(api).get(f"{place}/{{}}")):
+            key = PLACEHOLDER.findall(read.path)[-1]
+            things = route(read).things
+            noun = noun_of(things[-1].words) if things else ""
+            names = (snake(key), f"{noun}_id", "id")
+            for slot in op.inputs:
+                name = snake(slot.name or "").removesuffix("s")
+                if slot.location in ("query", "body") and name in names:
+                    found = _bound(read, op)
+                    values = {**found.values, Slot("path", key): slot}
+                    return RowRead(read, values, found.defaults)
+    return None
+
+
+def is_whole_row(read: Operation, op: Operation) -> bool:
+    """Whether a body is the row itself, and not some changes to it.
+
+    It is if it has all the row's fields, or requires one that the row already holds.
+    """
+    if op.body is None or "json" not in op.body.media_type:
+        return False
+    body, reply = op.body.schema, answer_of(read)
+    place = align(body, reply)
+    if place.shared < 2:
+        return False
+    body = body.properties[place.in_body] if place.in_body else body
+    sent = _writable(body)
+    held = _writable(dict(_records(reply, place.in_body))[place.in_reply])
+    required = sent.intersection(map(snake, body.required)) - {"id"}
+    return held <= sent or bool(required and sent <= held and read.path.endswith("}"))
+
+
+def _writable(record: Schema) -> set[str]:
+    return {snake(k) for k, child in record.properties.items() if not child.read_only}
 
 
 def align(body: Schema, reply: Schema | None) -> Alignment:

@@ -5,7 +5,7 @@ import re
 from toolc.facts.answers import answer_of
 from toolc.facts.model import Fact, Update
 from toolc.facts.paths import own_verbs, route
-from toolc.facts.targets import align, row_read
+from toolc.facts.targets import align, is_whole_row, row_read
 from toolc.facts.verbs import (
     UPDATING,
     identifier_words,
@@ -49,6 +49,9 @@ def find_update(api: Api, op: Operation, effect: Effect) -> Fact[Update]:
         return Fact.guessed("replaces", "It is a POST that replaces a row.")
     if op.method == "POST":
         if said or (said is None and is_on_row):
+            if read and is_on_row and is_whole_row(read.operation, op):
+                reason = "It is a POST whose body is the whole row."
+                return Fact("replaces", "guess", reason, False)
             return Fact.guessed("patches", "It is a POST that changes a row.")
         return Fact.of_spec(False, "It is a POST that names no change to a row.")
     if _carries_file(body) and 2 * shared < len(body.properties):

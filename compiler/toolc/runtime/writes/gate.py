@@ -130,6 +130,7 @@ class Write:
         elif nothing_left or await self._clear(rehearsal, rehearsal.writes):
             # Approval takes time, so everything is read again, and held to the plan.
             performance.approved = rehearsal.writes
+            performance.inherited = rehearsal.unrepeatable
         else:
             performance.inherited = rehearsal.reads
         return performance

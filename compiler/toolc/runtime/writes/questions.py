@@ -39,6 +39,8 @@ class Stakes:
         target = request.endpoint.target
         if not (found and target) or found.absent or isinstance(found.data, Pending):
             return None
+        if target.role == "chosen":
+            return cls([_name(row) or _sketch(row) for row in found.data])
         row = found.at(target.within)
         replaced = _replaced(request, row) if target.role in _CHANGED else ()
         return cls(_name(row) or _name(found.data), tuple(replaced))
@@ -63,7 +65,7 @@ def in_words(
         elif others := _untold(values, tool, arguments):
             sentences.append(f"It also sends {_pairs(others)}.")
         sentences += _about_row(request, found, arguments)
-    return " ".join(sentences)
+    return " ".join([*sentences, *_unlimited(tool, arguments, requests)])
 
 
 def quoted(value: Any) -> str:
@@ -122,6 +124,21 @@ def _untold(
     }
 
 
+def _unlimited(
+    tool: Tool, arguments: Mapping[str, Any], requests: Sequence[Request]
+) -> Iterator[str]:
+    """What a call leaves out is not among its values, yet may matter most."""
+    if len(requests) != 1 or tool.entry.get("origin") != "operation":
+        return
+    slots, target = tool.entry["arguments"], requests[0].endpoint.target
+    choosers = [name for name, slot in slots.items() if "selects" in slot]
+    is_bulk = target is not None and target.role == "chosen"
+    is_wide = tool.effect == "destructive" and not requests[0].path
+    if choosers and (is_bulk or is_wide) and arguments.keys().isdisjoint(choosers):
+        names = " or ".join(name.replace("_", " ") for name in choosers)
+        yield f"It is not limited by {names}, so it may reach every row that fits."
+
+
 def _about_row(
     request: Request, found: Response | None, arguments: Mapping[str, Any]
 ) -> Iterator[str]:
@@ -131,6 +148,11 @@ def _about_row(
     if stakes is None:
         gone = found.status == 404
         yield "No such row was found." if gone else "Its row could not be read."
+        return
+    if target.role == "chosen":
+        names = (quoted(mask(it)) if it else "(not read)" for it in stakes.name)
+        rows = f"first {len(stakes.name)} rows" if found.cut else "rows"
+        yield from [f"The {rows} by id: {', '.join(names)}."] if stakes.name else []
         return
     name = mask(stakes.name) if stakes.name else _sketch(found.at(target.within))
     if name and [name] not in arguments.values() and name not in arguments.values():

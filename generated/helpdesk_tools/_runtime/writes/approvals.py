@@ -125,7 +125,10 @@ class Plan:
 def _nobody_to_ask(proposal: Approval) -> ToolError:
     way_out = "No other tool or argument helps."
     if WOULD_CLEAR in proposal.why:
-        way_out = "To keep those fields, give their values; never guess one."
+        way_out = (
+            "To keep those fields, give their values; never guess one. If the API keeps"
+            " what is not sent, the user can say `update: patches` in toolc.yaml."
+        )
     return ToolError(
         "approval_required",
         "This needs a person's approval, and nobody can be asked from here, so it was"

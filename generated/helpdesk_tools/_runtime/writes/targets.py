@@ -1,10 +1,14 @@
 """Reads the row that a write is about."""
 
+import asyncio
+
 from ..errors import ToolError
 from ..http.request import PLACEHOLDER, Request
 from ..response import Response
 from ..steps.sender import Sender
-from ..values import Pending, pending_in
+from ..values import Pending, listed, pending_in
+
+_MOST_NAMED = 10
 
 
 async def read_target(
@@ -27,7 +31,25 @@ async def read_target(
 
 
 async def peek(request: Request, sender: Sender) -> Response | None:
-    """As `read_target`, where the call can go on without the row."""
+    """As `read_target`, where the call can go on without the row.
+
+    Rows that are chosen come as a list, with null for each that could not be read.
+    """
+    target = request.endpoint.target
+    if target is None or target.role != "chosen":
+        return await _or_absent(request, sender)
+    slot = target.values[f"path.{PLACEHOLDER.findall(target.read.path)[-1]}"]
+    given = request.at(slot)
+    if given is None or pending_in(given):
+        return None
+    ids = listed(given)
+    each = [request.filled({slot: id}) for id in ids[:_MOST_NAMED]]
+    rows = await asyncio.gather(*(_or_absent(one, sender) for one in each))
+    found = [row.data if row and not row.absent else None for row in rows]
+    return Response(found, cut=len(ids) > len(each))
+
+
+async def _or_absent(request: Request, sender: Sender) -> Response | None:
     try:
         return await read_target(request, sender)
     except ToolError as error:

@@ -128,8 +128,11 @@ def _guard(request: Request, found: Response | None) -> dict[str, str]:
 
 def _lacking(merge: Merge, request: Request) -> ToolError:
     if merge.is_new:
-        why = "there is no such row yet, so this would create it"
-    elif set(merge.lacking) & set(merge.lost):
+        return invalid_arguments(
+            "There is no such row, so nothing was sent. Check its id. Only if you mean"
+            f" {request.endpoint.key} to create it, also give {_listed(merge.lacking)}."
+        )
+    if set(merge.lacking) & set(merge.lost):
         why = "the present value cannot be read"
     else:
         why = "the row would be left with no value there"

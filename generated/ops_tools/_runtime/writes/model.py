@@ -16,8 +16,9 @@ class Target:
     """The read of the row that a write is about."""
 
     read: "Endpoint"
-    role: Literal["updated", "replaced", "acted_on", "holder"] = "acted_on"
-    """A row is `replaced` by a body with no declared fields. A `holder` only contains what is written."""
+    role: Literal["updated", "replaced", "acted_on", "holder", "chosen"] = "acted_on"
+    """A row is `replaced` by a body with no declared fields. A `holder` only contains
+    what is written. Rows are `chosen` by an id, or a list of them, outside the path."""
     within: str = ""
     """The envelope that the row comes in."""
     values: Mapping[str, str] = field(default_factory=dict)

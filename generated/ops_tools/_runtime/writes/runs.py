@@ -32,6 +32,8 @@ class _Writer(Sender):
         """Those of this run, the replayed ones aside."""
         self._has_written = False
         self.reads: dict[str, Response] = {}
+        self.unrepeatable: dict[str, Response] = {}
+        """Of those, the unsure ones, which may have changed something."""
         self.inherited: dict[str, Response] = {}
         self._earlier = list(attempt.entry.steps)
         self._resumed = bool(self._earlier)
@@ -47,6 +49,8 @@ class _Writer(Sender):
         kept = self.inherited.pop(digest(request.values), None) if fresh else None
         response = kept or await super().read(request, lookup=lookup)
         self.reads[digest(request.values)] = response
+        if request.endpoint.unsure and not lookup:
+            self.unrepeatable[digest(request.values)] = response
         if not lookup:
             self.looked_up[request.endpoint.key] = response.data
         return response
