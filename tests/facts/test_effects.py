@@ -187,11 +187,15 @@ MADE = {
         ("/jobs/{id}", call(ref("Lot"), summary="Get a job"), UNSURE),
         ("/jobs/{id}", call(JOB), WRITE),
         ("/auftraege/seite", call(many(JOB), body=PAGE), SURE),
-        ("/auftraege/seite", call(many(ref("Lot")), body=PAGE), WRITE),
-        ("/auftraege/seite", call(many(NAMED), body=PAGE), WRITE),
-        ("/auftraege/seite", call(many(JOB), query=PAGE), WRITE),
-        ("/auftraege/seite", call(many(JOB), body={"limit": NUMBER}), WRITE),
-        ("/auftraege/seite", call(many(JOB), body=PAGE | {"query": TEXT}), WRITE),
+        ("/auftraege/seite", call(many(ref("Lot")), body=PAGE), ("write", False)),
+        ("/auftraege/seite", call(many(NAMED), body=PAGE), ("write", False)),
+        ("/auftraege/seite", call(many(JOB), query=PAGE), ("write", False)),
+        ("/auftraege/seite", call(many(JOB), body={"limit": NUMBER}), ("write", False)),
+        (
+            "/auftraege/seite",
+            call(many(JOB), body=PAGE | {"query": TEXT}),
+            ("write", False),
+        ),
         ("/lots/seite", call(many(ref("Lot")), body=PAGE), SURE),
         ("/jobs/claim", call(many(JOB), body=PAGE), WRITE),
     ],
@@ -231,3 +235,27 @@ def test_what_stands_beside_an_operation_shows_its_verb(tmp_path):
     spec = document({key: it for key, (it, _) in BY_NEIGHBOURS.items()})
     for key, op in decide(read(tmp_path, spec)).operations.items():
         assert (op.effect, op.facts.effect.sure) == BY_NEIGHBOURS[key][1], key
+
+
+@pytest.mark.parametrize(
+    ("summary", "scopes", "verdict"),
+    [
+        ("Evaluate a formula", ["jobs:read"], UNSURE),
+        ("Pivot a table", ["jobs.readonly"], UNSURE),
+        ("Evaluate a formula", ["jobs:read", "jobs:write"], WRITE),
+        ("Evaluate a formula", ["marks:read"], WRITE),
+        ("Evaluate a formula", [], WRITE),
+        ("Watch the jobs", ["jobs:read"], WRITE),
+    ],
+)
+def test_a_post_that_a_readers_token_may_call_is_an_unsure_read(
+    tmp_path, summary, scopes, verdict
+):
+    spec = document(
+        {
+            "POST /formula": call(NAMED, summary=summary, security=[{"o": scopes}]),
+            "PUT /marks/{id}": call(security=[{"o": ["marks:read"]}]),
+        }
+    )
+    fact = decide(read(tmp_path, spec)).operations["POST /formula"].facts.effect
+    assert (fact.value, fact.sure) == verdict

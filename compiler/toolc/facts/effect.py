@@ -37,9 +37,9 @@ _ISSUED_THINGS = word_set(
 """To get one of these by POST is to have one made."""
 _ARTICLES = word_set("a all an the this your")
 _SELDOM_NAMES_A_READ = word_set("lock login reset set start stop update")
-_HARMLESS = word_set(
-    """convert evaluate export generate patch perform ping resolve simulate test
-    translate watch"""
+_COMPUTING = word_set("convert evaluate simulate translate")
+_HARMLESS = _COMPUTING | word_set(
+    "export generate patch perform ping resolve test watch"
 )
 _PLAIN_READING = READING - {
     "check",
@@ -86,7 +86,21 @@ def find_effect(op: Operation, structure: Structure) -> Fact[Effect]:
                 "It takes paging values, and answers with rows that a GET gives too."
             )
             return Fact.of_spec("read", reason)
-    return _of_write(op, way, verbs, said)
+    if op.method == "POST" and _computes(verbs, said) and structure.is_open_to_readers:
+        return Fact.guessed(
+            "read", "It is a POST, but a token that only reads may call it."
+        )
+    fact = _of_write(op, way, verbs, said)
+    if fact.value == "write" and not any(verbs) and structure.may_be_a_list:
+        reason = "It is a POST that answers with rows, and no verb says what it does."
+        return Fact.guessed("write", reason)
+    return fact
+
+
+def _computes(verbs: set[str | None], said: _Words) -> bool:
+    """Whether its summary leaves room for a POST that only works out an answer."""
+    stated = _stated_verbs(said) or verbs
+    return DESTROYING.isdisjoint(verbs) and (WRITING - _COMPUTING).isdisjoint(stated)
 
 
 def _read_by_post(

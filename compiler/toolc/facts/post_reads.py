@@ -12,11 +12,12 @@ from toolc.facts.paths import Route, noun_of, opposite_of, route
 from toolc.openapi.model import Api, Operation
 from toolc.openapi.schema import Schema
 from toolc.runtime.endpoint import Paging
-from toolc.words import last_word, snake, word_set
+from toolc.words import last_word, snake, split, word_set
 
 _SELECTING = word_set("autocomplete filter find list lookup search suggest")
 """Unlike `fetch` or `get`, these never take their rows off a queue."""
 _PROGRAMS = word_set("code command mutation script sql statement")
+_EDITS = ("PUT", "PATCH", "DELETE")
 _NO_LIST = (None, ANYWHERE)
 _NUMBERS = (("integer",), ("number",))
 
@@ -59,6 +60,24 @@ class Structure:
         )
 
     @property
+    def may_be_a_list(self) -> bool:
+        """As `/runs/history` may be, where `/runs` would add runs."""
+        way = route(self.op)
+        is_aside = self.op.method == "POST" and not (way.is_collection or way.is_item)
+        return is_aside and self.rows not in _NO_LIST and self._only_answers(_PROGRAMS)
+
+    @property
+    def is_open_to_readers(self) -> bool:
+        """A token that may only read is enough for it, and for nothing that edits."""
+        enough = (it for it in self.op.scopes if all(map(_only_reads, it)))
+        return (
+            any(it not in _editing_scopes(self.api) for it in enough)
+            and bool(_editing_scopes(self.api))
+            and answer_of(self.op) is not None
+            and self._only_answers(_PROGRAMS)
+        )
+
+    @property
     def is_switch(self) -> bool:
         """`show` beside `hide`, or `start` beside `stop`."""
         return self.rows in _NO_LIST and opposite_of(self.api, self.op) is not None
@@ -84,6 +103,17 @@ def _kinds(api: Api) -> frozenset[str]:
     """The names of the schemas that a GET answers with, alone or in an array."""
     answers = (answer_of(op) for op in api.operations.values() if op.method == "GET")
     return frozenset(_name(it.items or it) for it in answers if it) - {""}
+
+
+@lru_cache(maxsize=1)
+def _editing_scopes(api: Api) -> frozenset[frozenset[str]]:
+    edits = (op for op in api.operations.values() if op.method in _EDITS)
+    return frozenset(scopes for op in edits for scopes in op.scopes)
+
+
+def _only_reads(scope: str) -> bool:
+    words = split(scope.rpartition("/")[2])
+    return not {"read", "readonly"}.isdisjoint(words) and "write" not in words
 
 
 @lru_cache(maxsize=1)

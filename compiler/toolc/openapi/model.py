@@ -138,6 +138,8 @@ class Operation:
     success: Success = field(default_factory=Success)
     security: tuple[tuple[str, ...], ...] = ()
     """Alternatives, each of schemes that go together. The document's, if not its own."""
+    scopes: tuple[frozenset[str], ...] = ()
+    """Alternatives, each of OAuth scopes that are enough together. Its own only."""
     server: str | None = None
     """Set only where it differs from the document's."""
     annotations: Mapping[str, Any] = field(default_factory=dict)

@@ -167,6 +167,7 @@ class _ApiReader:
             body=read_body(reading, node, declared),
             success=self._responses.success(node),
             security=self._security.of(node),
+            scopes=self._security.scopes(node),
             server=self._servers.override(node, *reversed(entry.items)),
             annotations=reading.annotations(node),
         )

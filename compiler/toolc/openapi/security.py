@@ -38,6 +38,14 @@ class Security:
         own = self._requirements(operation.at("security"))
         return own if any(own) else tuple(dict.fromkeys((*self.default, ())))
 
+    @staticmethod
+    def scopes(operation: Node) -> tuple[frozenset[str], ...]:
+        found = (
+            frozenset(scope for name in it.mapping for scope in it.texts(name))
+            for it in operation.at("security").elements()
+        )
+        return tuple(filter(None, found))
+
     def _requirements(self, listed: Node) -> Requirements:
         alternatives = []
         for alternative in listed.elements():
