@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from toolc.config.advice import Advice, load_advice
 from toolc.config.inject import with_every_spelling
 from toolc.config.load import (
+    ADVICE_NAMES,
     Settings,
     find_config,
     load_settings,
@@ -23,6 +25,7 @@ from toolc.design.names.tools import api_name
 from toolc.design.operations import NamedOperations
 from toolc.design.toolset import design
 from toolc.diagnostics import LOST_GUARD, Diagnostic, InputError, Place, refuse
+from toolc.emit.advice import advice_record
 from toolc.emit.package import emit
 from toolc.emit.read import MANIFEST, read_manifest
 from toolc.emit.stamp import written_digests
@@ -56,6 +59,8 @@ class Inputs:
     arazzo: Sequence[Path] = ()
     overlays: Sequence[Path] = ()
     config: Path | None = None
+    advice: Path | Advice | None = None
+    """By default, the toolc.advice.yaml beside the spec."""
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
     outside_refs: bool = False
@@ -84,55 +89,76 @@ class Build:
 def build(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
     """Compiles a package and writes it. Raises InputError, leaving the old one whole."""
     progress("Reading the spec")
-    api, settings = _read_spec(inputs)
-    name = _name(inputs, settings, api)
+    spec, settings = _read_spec(inputs)
+    name = _name(inputs, settings, spec)
     package = inputs.out / f"{name}_tools"
     earlier = _earlier_manifest(package, inputs)
     kept = {} if inputs.fresh else earlier
-    arazzo, skipped = _arazzo_workflows([*settings.arazzo, *inputs.arazzo], api)
-    locked = read_locked(kept, api)
-    if shifted := list(shifted_ids(locked, api, settings, arazzo)):
+    arazzo, unread = _arazzo_workflows([*settings.arazzo, *inputs.arazzo], spec)
+    locked = read_locked(kept, spec)
+    if shifted := list(shifted_ids(locked, spec, settings, arazzo)):
         raise InputError(*shifted)
-    names = [*settings.config.workflows, *(workflow.name for workflow in arazzo)]
-    named = NamedOperations(api, name, settings, locked, names)
-    api = with_overrides(api, named.entries)
-    declared = [*declared_workflows(api, settings.config, settings.place), *arazzo]
 
-    mined = _mine(inputs, settings, api, progress)
-    if "traces" in earlier and not (
-        mined.episodes or inputs.fresh or inputs.drop_traces
-    ):
-        raise _traces_left_out(package, inputs)
-    progress("Designing the tools")
-    workflows = combine_workflows(
-        api,
-        declared,
-        linked_workflows(api, skipped.append),
-        mined,
-        infer_contexts(api),
-        settings.config.mined,
-    )
-    lookups = combine_lookups(
-        configured_lookups(api, named.configs, settings),
-        mined.lookups,
-        infer_lookups(api),
-    )
-    toolset = design(api, named, settings, workflows, lookups, mined)
+    def name_tools(settings: Settings) -> NamedOperations:
+        names = [*settings.config.workflows, *(workflow.name for workflow in arazzo)]
+        return NamedOperations(spec, name, settings, locked, names)
+
+    def design_tools(settings: Settings) -> Toolset:
+        named, skipped = name_tools(settings), list(unread)
+        api = with_overrides(spec, named.entries)
+        declared = [*declared_workflows(api, settings.config, settings.place), *arazzo]
+
+        mined = _mine(inputs, settings, api, progress)
+        if "traces" in earlier and not (
+            mined.episodes or inputs.fresh or inputs.drop_traces
+        ):
+            raise _traces_left_out(package, inputs)
+        progress("Designing the tools")
+        workflows = combine_workflows(
+            api,
+            declared,
+            linked_workflows(api, skipped.append),
+            mined,
+            infer_contexts(api),
+            settings.config.mined,
+        )
+        lookups = combine_lookups(
+            configured_lookups(api, named.configs, settings),
+            mined.lookups,
+            infer_lookups(api),
+        )
+        toolset = design(api, named, settings, workflows, lookups, mined)
+        if settings.advised:
+            from toolc.advice.guards import Guards
+
+            skipped += Guards(api, named, settings).faults(declared, toolset.tools)
+        warnings = (
+            *settings.warnings,
+            *toolset.warnings,
+            *skipped,
+            *mined.warnings,
+            *api.warnings,
+            *slipped_exclusions(
+                kept, toolset, {*inputs.exclude, *settings.config.exclude}
+            ),
+            *slipped_injections(kept, toolset, settings),
+        )
+        return replace(toolset, warnings=warnings)
+
+    if advice := _advice(inputs):
+        from toolc.advice.settle import settle
+
+        toolset, advice = settle(advice, settings, spec, name_tools, design_tools)
+    else:
+        toolset = design_tools(settings)
 
     progress("Generating code")
-    warnings = (
-        *settings.warnings,
-        *toolset.warnings,
-        *skipped,
-        *mined.warnings,
-        *api.warnings,
-        *slipped_exclusions(kept, toolset, {*inputs.exclude, *settings.config.exclude}),
-        *slipped_injections(kept, toolset, settings),
-    )
+    warnings = (*(advice.skipped if advice else ()), *toolset.warnings)
     if lost := [warning for warning in warnings if warning.code == LOST_GUARD]:
         raise InputError(*lost)
     summary = summarise(toolset)
-    files = emit(toolset, locked, summary, warnings)
+    advised = advice_record(advice, toolset, kept) if advice else None
+    files = emit(toolset, locked, summary, warnings, advised)
     changes = compare(package, files, written_digests(package, earlier))
     if not inputs.check:
         progress("Writing")
@@ -163,6 +189,11 @@ def _read_spec(inputs: Inputs) -> tuple[Api, Settings]:
     exclude = selectors("exclude", inputs.exclude, settings.config.exclude)
     selected = select(api, include, exclude)
     return decide(selected), within_selection(settings, api, selected)
+
+
+def _advice(inputs: Inputs) -> Advice | None:
+    given = inputs.advice or find_config(inputs.spec, ADVICE_NAMES)
+    return load_advice(given) if isinstance(given, Path) else given
 
 
 def _name(inputs: Inputs, settings: Settings, api: Api) -> str:

@@ -43,6 +43,7 @@ _MOST_NAMES = 10
     help="An Overlay that mends the spec.",
 )
 @option("--config", type=Path, help="Default: toolc.yaml beside SPEC.")
+@option("--advice", type=Path, help="Default: toolc.advice.yaml beside SPEC.")
 @option("--include", multiple=True, help=f"Keep only {_SELECTOR}.")
 @option("--exclude", multiple=True, help=f"Leave out {_SELECTOR}.")
 @option(
@@ -88,7 +89,7 @@ def config_schema() -> None:
 def _print_warnings(built: "Build") -> None:
     for code, found in by_code(built.warnings).items():
         # A fault in the user's own config is theirs to mend, so each one is shown.
-        shown = found if code.startswith(("config", "mined")) else found[:1]
+        shown = found if code.startswith(("advice", "config", "mined")) else found[:1]
         for warning in shown:
             print(f"warning: {warning}", file=sys.stderr)
         if len(found) > len(shown):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from toolc.config.model import Config, ToolConfig
 from toolc.config.validate import validate, without_blanks
@@ -14,6 +14,7 @@ from toolc.openapi.model import Api
 from toolc.runtime.secrets.names import names_code, suspicion
 
 _FILE_NAMES = ("toolc.yaml", "toolc.yml")
+ADVICE_NAMES = ("toolc.advice.yaml", "toolc.advice.yml")
 # These choose what is read or sent, or where, so a vendor's text may not set them.
 _OWNER_ONLY = (
     "inject",
@@ -33,17 +34,26 @@ class ToolEntry:
     config: ToolConfig
     place: Callable[..., Place]
     """Of a path within the entry."""
-    from_spec: bool = False
+    source: Literal["config", "spec", "advice"] = "config"
+    why: str = ""
+    """The reason that advice gave."""
+
+    @property
+    def untrusted(self) -> bool:
+        """A vendor wrote it, or a model that had read a vendor's text."""
+        return self.source != "config"
 
 
 @dataclass(frozen=True)
 class Settings:
     config: Config = field(default_factory=Config)
     tools: tuple[ToolEntry, ...] = ()
-    """The spec's entries, and then those of toolc.yaml, which win."""
+    """Advice, then the spec's entries, then those of toolc.yaml. A later one wins."""
     document: Document | None = None
     spec: Place = field(default_factory=lambda: Place(""))
     warnings: tuple[Diagnostic, ...] = ()
+    advised: Mapping[tuple[str | int, ...], Document] = field(default_factory=dict)
+    """The entries that came from advice, by section and key, each with its file."""
 
     @cached_property
     def said(self) -> Mapping[str, Any]:
@@ -56,6 +66,8 @@ class Settings:
         return [folder / name for name in self.config.arazzo]
 
     def place(self, section: str, *path: str | int) -> Place:
+        if advice := self.advised.get((section, *path[:1])):
+            return advice.place(section, *path)
         ours = self.said.get(section)
         is_ours = (
             path[0] in ours if path and isinstance(ours, dict) else ours is not None
@@ -69,11 +81,11 @@ def last_to_set(setting: str, entries: Sequence[ToolEntry]) -> ToolEntry:
     return [it for it in entries if getattr(it.config, setting) is not None][-1]
 
 
-def find_config(spec: str) -> Path | None:
+def find_config(spec: str, names: Sequence[str] = _FILE_NAMES) -> Path | None:
     if not Path(spec).is_file():
         return None
     beside = sorted(Path(spec).parent.iterdir())
-    return next((path for path in beside if path.name.lower() in _FILE_NAMES), None)
+    return next((path for path in beside if path.name.lower() in names), None)
 
 
 def load_settings(path: Path | None) -> Settings:
@@ -98,7 +110,7 @@ def with_annotations(settings: Settings, api: Api) -> Settings:
         for key, entry in sorted(
             validate(Config, api.annotations, place).tools.items()
         ):
-            entries.append(ToolEntry(key, entry, partial(place, "tools", key), True))
+            entries.append(ToolEntry(key, entry, partial(place, "tools", key), "spec"))
         theirs = without_blanks(api.annotations)
         ignored += (overreach(key, place(key)) for key in _OWNER_ONLY if key in theirs)
         shapes = dict(theirs.get("shapes", {}))
@@ -113,7 +125,7 @@ def with_annotations(settings: Settings, api: Api) -> Settings:
         if op.annotations:
             place = partial(_in_spec, op.place)
             entry = validate(ToolConfig, op.annotations, place)
-            entries.append(ToolEntry(key, entry, place, True))
+            entries.append(ToolEntry(key, entry, place, "spec"))
     allowed = [replace(entry, config=_allowed(entry.config)) for entry in entries]
     for said, kept in zip(entries, allowed, strict=True):
         paths = _differences(said.config, kept.config)
@@ -151,11 +163,16 @@ def within_selection(settings: Settings, whole: Api, selected: Api) -> Settings:
     return replace(settings, config=config, tools=tools, warnings=tuple(warnings))
 
 
-def overreach(setting: str, place: Place) -> Diagnostic:
+def overreach(setting: str, place: Place, source: str = "spec") -> Diagnostic:
+    message = (
+        f"Advice cannot set `{setting}` this way, as its author read a vendor's text."
+        if source == "advice"
+        else f"x-toolc cannot set `{setting}` this way, as a spec may be a vendor's text."
+    )
     return Diagnostic(
         "annotation-ignored",
         place,
-        f"x-toolc cannot set `{setting}` this way, as a spec may be a vendor's text.",
+        message,
         "If you want it, say the same in toolc.yaml.",
     )
 

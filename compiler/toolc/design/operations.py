@@ -72,7 +72,7 @@ class NamedOperations:
     def _about_builtin(self, usual: str) -> tuple[ToolEntry, ...]:
         """A vendor has no say, and a guard that would not hold stops the build."""
         entries = self.config_entries.about([usual], (), self.taken)
-        own = tuple(entry for entry in entries if not entry.from_spec)
+        own = tuple(entry for entry in entries if not entry.untrusted)
         for entry in own:
             said = {k for k, it in vars(entry.config).items() if it not in (None, {})}
             if not said.issubset(_OF_A_BUILTIN):
@@ -87,5 +87,5 @@ class NamedOperations:
     def _contested(self, settings: Settings) -> set[str]:
         """A spec's workflow may not take a name, and so its settings, from an operation."""
         theirs = settings.config.workflows.keys() - settings.said.get("workflows", {})
-        ours = {self.full_name(e.key) for e in settings.tools if not e.from_spec}
+        ours = {self.full_name(e.key) for e in settings.tools if not e.untrusted}
         return ours.intersection(map(self.full_name, theirs))

@@ -55,6 +55,13 @@ def manifest(
             key: _operation(op, addresses.endpoints[key])
             for key, op in sorted(toolset.api.operations.items())
         },
+        "shapes": {
+            shape.constant: ", ".join(
+                [*shape.item, *(f"-{it}" for it in shape.dropped)]
+            )
+            for _, shape in sorted(toolset.shapes.items())
+            if shape
+        },
     }
     retired = locked.retired(
         {n for t in toolset.tools for n in (t.name, *t.draft.aliases)}
@@ -109,6 +116,7 @@ def _tool(tool: Tool, toolset: Toolset, address: Address) -> Json:
         server=endpoint.server,
         security=endpoint.security,
         fields=_fields(draft, toolset) or None,
+        shape=(shape := toolset.shapes[draft.anchor.key]) and shape.constant,
         plan=None if draft.origin == "operation" else _plan(steps, toolset.api),
         invisible=None if draft.config.description else _invisible(*_own_texts(draft)),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from toolc.design.arguments.folding import Json
 from toolc.design.model import Tool, Toolset
 from toolc.design.names.locked import Locked
 from toolc.diagnostics import Diagnostic
@@ -19,7 +20,11 @@ from toolc.runtime.providers.dialects import TARGETS, project
 
 
 def emit(
-    toolset: Toolset, locked: Locked, summary: Summary, warnings: Sequence[Diagnostic]
+    toolset: Toolset,
+    locked: Locked,
+    summary: Summary,
+    warnings: Sequence[Diagnostic],
+    advice: Json | None = None,
 ) -> dict[str, str]:
     addresses = assign_addresses(toolset, locked)
     modules = Modules(toolset, addresses)
@@ -28,8 +33,9 @@ def emit(
     package["requirements.txt"] = render("requirements.txt", name=toolset.name)
     package[".gitattributes"] = render("gitattributes")
     package[FACTS] = format_facts(summary.facts)
-    package["REPORT.md"] = report(toolset, summary, warnings)
+    package["REPORT.md"] = report(toolset, summary, warnings, advice)
     decided = manifest.manifest(toolset, locked, addresses, package)
+    decided |= {"advice": advice} if advice else {}
     return {**package, **runtime_files(), MANIFEST: format_json(decided)}
 
 

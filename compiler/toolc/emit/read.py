@@ -71,6 +71,20 @@ class _Stamp(TypedDict):
     digest: str
 
 
+class _Skipped(TypedDict):
+    place: str
+    message: str
+    entry: str
+
+
+class _Advice(TypedDict):
+    digest: str
+    purpose: str
+    held: dict[str, dict[str, Any]]
+    skipped: list[_Skipped]
+    new: list[str]
+
+
 class _Manifest(TypedDict):
     """What readers take for granted."""
 
@@ -84,6 +98,7 @@ class _Manifest(TypedDict):
     operations: NotRequired[dict[str, _Operation]]
     retired: NotRequired[_Retired]
     runtime: NotRequired[_Stamp]
+    advice: NotRequired[_Advice]
     files: dict[str, str]
 
 

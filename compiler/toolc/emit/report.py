@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from toolc.design.arguments.folding import Json
 from toolc.design.definitions import tokens
 from toolc.design.model import Draft, Toolset
 from toolc.design.schedule import steps_read_by
 from toolc.design.tool_facts import ToolFact
 from toolc.diagnostics import Diagnostic, by_code
+from toolc.emit.advice import advice_rows
 from toolc.emit.markdown import code, text
 from toolc.emit.summary import Summary
 from toolc.emit.templates import render
@@ -40,7 +42,12 @@ class _Workflow:
     diagram: list[str]
 
 
-def report(toolset: Toolset, summary: Summary, warnings: Sequence[Diagnostic]) -> str:
+def report(
+    toolset: Toolset,
+    summary: Summary,
+    warnings: Sequence[Diagnostic],
+    advice: Json | None = None,
+) -> str:
     drafts = [tool.draft for tool in toolset.tools]
     workflows = [draft for draft in drafts if draft.origin != "operation"]
     workflows.sort(key=lambda draft: list(_ORIGINS).index(draft.origin))
@@ -55,6 +62,8 @@ def report(toolset: Toolset, summary: Summary, warnings: Sequence[Diagnostic]) -
         title=toolset.api.title,
         summary=summary,
         mined=mined,
+        advice=advice,
+        advised=list(advice_rows(advice)) if advice else [],
         warnings=list(by_code(warnings).items()),
         samples=_MOST_SAMPLES,
         near_misses=[(edge, to_json(str(edge))) for edge in mined.near_misses],

@@ -41,26 +41,46 @@ def with_overrides(api: Api, entries: Mapping[str, Sequence[ToolEntry]]) -> Api:
             for entry in (it for it in about if getattr(it.config, name) is not None):
                 place = entry.place(name)
                 value = setting.read(op, getattr(entry.config, name), place)
-                if entry.from_spec and _is_milder(
-                    setting, value, getattr(op.facts, name)
-                ):
-                    ignored.append(overreach(name, place))
+                found = getattr(op.facts, name)
+                is_settled = entry.source == "advice" and found.sure
+                if is_settled and value == found.value:
                     continue
-                known[name] = stated(value, [entry], name)
-                op = operations[key] = decide_one(api, op, known)
+                fact = stated(value, [entry], name)
+                after = decide_one(api, op, known | {name: fact})
+                if entry.untrusted and (
+                    _is_milder(setting, value, found)
+                    or _follows_milder(op, after)
+                    or (is_settled and not setting.caution)
+                ):
+                    ignored.append(overreach(name, place, entry.source))
+                    continue
+                known[name] = fact
+                op = operations[key] = after
     return replace(api, operations=operations, warnings=(*api.warnings, *ignored))
 
 
 def stated(value: _T, entries: Sequence[ToolEntry], name: str) -> Fact[_T]:
     """The fact that the last entry to set `name` states."""
-    if last_to_set(name, entries).from_spec:
+    entry = last_to_set(name, entries)
+    if entry.source == "spec":
         return Fact.of_spec(value, "Its x-toolc says so.")
+    if entry.source == "advice":
+        # A name or a place on the surface is a choice. Of the API, a model only guesses.
+        reason = entry.why or "The advice says so, and gives no reason."
+        return Fact(value, "advice", reason, sure=name not in _SETTINGS)
     return Fact(value, "config", "toolc.yaml says so.", True)
 
 
 def as_config(name: str, value: Any) -> Any:
     """What a tool's entry in toolc.yaml holds under `name`, to set that value."""
     return _SETTINGS.get(name, _Setting()).spell(value)
+
+
+def _follows_milder(before: Operation, after: Operation) -> bool:
+    """As when stated `rows` or `paging` would make a POST pass for a list."""
+    if after.effect != before.effect:
+        return strictness(after.effect) < strictness(before.effect)
+    return before.is_unsure_read and not after.is_unsure_read
 
 
 def _is_milder(setting: _Setting, value: Any, found: Fact[Any]) -> bool:

@@ -55,7 +55,7 @@ def load_document(
     source: str | Path, admit: Callable[[str], None] | None = None
 ) -> Document:
     """Read a file or a URL. `admit` may refuse a redirect, by raising."""
-    text, source = _read_text(str(source), admit)
+    text, source = read_text(str(source), admit)
     file = public(source)
     parse = _from_json if _is_json(text, file.lower()) else _from_yaml
     with collector_paused():
@@ -97,7 +97,9 @@ def _duplicate_key(place: Place, key: str) -> Diagnostic:
     )
 
 
-def _read_text(source: str, admit: Callable[[str], None] | None) -> tuple[str, str]:
+def read_text(
+    source: str, admit: Callable[[str], None] | None = None
+) -> tuple[str, str]:
     if is_url(source):
         content, source = fetch(source, admit)
     else:
