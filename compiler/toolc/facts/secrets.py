@@ -21,7 +21,8 @@ from toolc.facts.paths import blanked
 from toolc.facts.resources import noun
 from toolc.facts.rows import entity_schema, item_path
 from toolc.openapi.schema import Schema
-from toolc.runtime.secrets.names import Suspicion, is_secret, suspicion
+from toolc.runtime.secrets.names import Suspicion, is_secret, may_grant, suspicion
+from toolc.runtime.secrets.scope import EVERY_OPERATION
 from toolc.words import singular, snake, split, word_set
 
 _GRANTS = word_set(
@@ -92,7 +93,21 @@ def ordinary_names(api: Api) -> dict[str, tuple[str, ...]]:
         ]
         if names:
             found[key] = tuple(sorted(names))
+    if ids := sorted(set(filter(may_grant, _taken_as_ids(api)))):
+        found[EVERY_OPERATION] = tuple(ids)
     return found
+
+
+def _taken_as_ids(api: Api) -> Iterator[str]:
+    """The names of the values that a caller must be able to pass on."""
+    for op in api.operations.values():
+        for slot, parameter in op.inputs.items():
+            name = slot.name or ""
+            is_needed = parameter.required or name.lower().endswith(("id", "session"))
+            if slot.location in ("path", "query") or is_needed:
+                yield from [snake(name)] if may_grant(name) else []
+        for parent, name in re.findall(r"([^/]+)/\{(id|key)\}", op.path):
+            yield from (singular(snake(parent)), f"{singular(snake(parent))}_{name}")
 
 
 def _may_grant(path: str) -> bool:

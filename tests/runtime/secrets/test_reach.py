@@ -44,6 +44,8 @@ OPERATIONS = {
     "POST /blocks": call(BLOCK, body={"data": OPEN, "env": many(SETTING)}),
     "GET /blocks/{id}": call(BLOCK, query={"include_secrets": {"type": "boolean"}}),
     "GET /door": call(responses={"200": {"description": "OK", "headers": HEADERS}}),
+    "GET /uploads/{key}": call(),
+    "POST /pairings": call(query={"chatSessionId": TEXT}),
     "GET /notes": call(record(id=NUMBER, ssn=TEXT, lexer_token=TEXT)),
     **{
         f"POST /{name}": call(requestBody=json_body(record(answer=PASSWORD), kind))
@@ -333,3 +335,18 @@ def test_a_traceback_is_logged_without_secrets(package, server, caplog):
         result = box.call_sync(package.entry("POST /routers")["name"], given)
     assert f"RuntimeError: refused {MASK}" in caplog.text
     assert "plum" not in caplog.text + result.text
+
+
+def test_a_random_key_is_shown_if_it_is_an_id_or_new(use, server):
+    ids = dict.fromkeys(("uploadKey", "chat_session_id"), "k9Xv2LmQ8rTz4Wb7")
+    row = ids | {"device_key": "planted2LmQ8rTz4Wb7"}
+    server.on("* *", row)
+    assert use("GET /uploads/{key}", "1") == ids | {"device_key": MASK}
+    assert "planted" not in use.seen()
+    assert use("POST /pairings") == row
+    assert use.seen().count("planted") == 1
+
+
+def test_no_field_is_promised_for_a_secret_that_is_not_described(tmp_path):
+    package = designed(tmp_path, {"POST /api-keys": call()})
+    assert "fields" not in package.entry("POST /api-keys")

@@ -135,7 +135,9 @@ class Shapes:
         reveal += kept_secrets(config.keep, places)
         row = _without([*chosen.paths[Level.ROW], *config.keep, *reveal], config.drop)
         item = _without([*chosen.paths[Level.ITEM], *row], config.drop)
-        shown = _heads(item)
+        # With no field declared, the names of a new secret are only guesses.
+        unsure = () if fields else tuple({*reveal} - {*config.keep})
+        shown = _heads(_without([*item], unsure))
         arguments = {
             "row": row,
             "item": tuple(path for path in item if path not in row),
@@ -153,7 +155,10 @@ class Shapes:
             self._constants[entity],
             {key: value for key, value in arguments.items() if value},
             item=tuple(config.rename.get(name, name) for name in shown),
-            row=tuple(config.rename.get(name, name) for name in _heads(row)),
+            row=tuple(
+                config.rename.get(name, name)
+                for name in _heads(_without([*row], unsure))
+            ),
             dropped=tuple(name for name in fields if name not in shown),
             holds_text=bool(arguments["base64"]) or any(map(is_document, texts)),
         )

@@ -8,7 +8,7 @@ from typing import Any
 from ..words import snake
 from .names import Suspicion, describes, is_other_token, names_code, suspicion
 
-_NONE, _IF_OPAQUE, _SURE = Suspicion
+_NONE, _, _IF_OPAQUE, _SURE = Suspicion
 _CONTENT_KEYS = frozenset(
     {"content", "current", "data", "hash", "key", "new", "old", "value"}
 )

@@ -155,6 +155,8 @@ class _Masker:
                 masked[shown] = said[0]
             elif name in _TABLE_ROWS and (columns := secret_columns(record, child)):
                 masked[shown] = [self._cells(columns, row, depth) for row in child]
+            elif type(child) is str and not level and self._secrets.may_grant(name):
+                masked[shown] = self._random(child, name)
             elif not (level or is_suspect(name)) or name in self._secrets.ordinary:
                 masked[shown] = self.value(child, name, _NONE, depth)
             elif is_code(name, child):
@@ -163,6 +165,12 @@ class _Masker:
                 own = _SURE if is_map else level_of(name, child, record, level)
                 masked[shown] = self.value(child, name, own, depth)
         return masked
+
+    def _random(self, text: str, key: str) -> str:
+        """A result shows one that its own call may have made, and no store keeps it."""
+        if self._links and self._secrets.has_posted:
+            return self._string(text, key, _NONE)
+        return self._string(text, key, Suspicion.IF_RANDOM)
 
     def _cells(self, names: list[str], row: Sequence[Any], depth: int) -> list[Any]:
         """Values that are named by their position, as in a table or a command line."""

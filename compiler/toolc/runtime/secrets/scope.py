@@ -14,7 +14,7 @@ from ..words import snake
 from .fields import named_texts
 from .known import Kind, Known
 from .marks import at_places, hide, is_among
-from .names import MASK, Suspicion, holds_secret, is_opaque, suspicion
+from .names import MASK, Suspicion, holds_secret, is_opaque, may_grant, suspicion
 from .settings import assigned
 
 if TYPE_CHECKING:
@@ -26,6 +26,8 @@ _MOST_LEARNED = {Kind.SENT: 200, Kind.INJECTED: 200, Kind.RECEIVED: 30}
 _SCHEME = re.compile(r"(?i)(basic|bearer|token) ")
 _OF_A_SETTING = ("body.value", "reply.value", "data.value")
 _NO_API = Api("", None)
+EVERY_OPERATION = "*"
+"""In an API's `not_secrets`, with the ids that sound like keys, in snake case."""
 
 running: ContextVar["Secrets | None"] = ContextVar("secrets", default=None)
 
@@ -37,6 +39,8 @@ class Secrets:
         """The user's own places, from toolc.yaml."""
         self.ordinary: set[str] = set()
         """Names that sound secret, and that the spec shows to be none."""
+        self._ids = api.not_secrets.get(EVERY_OPERATION, ())
+        self.has_posted = False
         self._names_in_text = set(map(_name, self.masked))
         self._unmasked_names = set(map(_name, self.unmasked))
         self.injected: dict[str, str] = {}
@@ -127,6 +131,7 @@ class Secrets:
 
     def in_reply(self, request: "Request", response: "Response") -> "Response":
         places = self._enter(request.endpoint.key, request.path.values())
+        self.has_posted |= request.endpoint.method == "POST" and request.endpoint.writes
         headers = self._marked(response.headers, places, "reply_header", Kind.RECEIVED)
         data = self._in_data(response.data, places, response.status)
         return replace(response, data=data, headers=headers)
@@ -149,8 +154,13 @@ class Secrets:
         """How far a name in a text says that its value is a secret."""
         if name in self._names_in_text:
             return Suspicion.SURE
-        spared = name in self._unmasked_names or name in self.ordinary
-        return Suspicion.NONE if spared else suspicion(name)
+        if name in self._unmasked_names or name in self.ordinary:
+            return Suspicion.NONE
+        return Suspicion.IF_RANDOM if self.may_grant(name) else suspicion(name)
+
+    def may_grant(self, name: str) -> bool:
+        """A random key that no operation takes is of no use as an id."""
+        return may_grant(name) and not (suspicion(name) or snake(name) in self._ids)
 
     def notice(self, sent: Any) -> None:
         """Servers repeat what they were sent, and not always under its name."""

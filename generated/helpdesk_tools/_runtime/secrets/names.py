@@ -11,13 +11,14 @@ MASK = "[masked]"
 _SECRET = re.compile(
     r"(?:(?P<loose>cookie|credential|authorization)|password|passwd|passphrase|passcode"
     r"|secret|(?P<token>token)|jwt|authheader|connectionstring|recoverycode|backupcode"
-    r"|otpseed|seedphrase|sessid|jsessionid"
+    r"|otpseed|seedphrase|sessid|jsessionid|securityanswer"
+    r"|passwort|kennwort|wachtwoord|motdepasse|contrase\w?a"
     r"|(?:api|access|secret|private|signing|encryption|master|license|app|application"
     r"|auth|account|consumer|session|shared|stream|hmac|subscription)key"
     r")(?P<plural>s)?\d?$"
 )
 _SHORT = re.compile(
-    r"(^|_)(pwd|psk|otp|cvv|cvc|bearer)$|^pass$|(db|smtp|mail|redis|admin|auth)_pass$"
+    r"(^|_)(pwd|psk|otp|cvv|cvc|bearer|senha)$|^pass$|(db|smtp|mail|redis|admin|auth)_pass$"
 )
 _CODE = re.compile(r"(^|_)(pass(code|word|wd)|pwd|pin|otp|cvv|cvc|secret)$")
 _CARRIERS = re.compile(
@@ -40,6 +41,23 @@ _HANDLE = re.compile(
     r"(page|paging|pagination|next|prev|previous|continuation|continue|cursor|sync|delta"
     r"|skip|resume|change|version|lock|idempotency|request|forward|backward|after)token$"
 )
+_MAY_GRANT = re.compile(
+    r"(?:\w_key|(?:^|_)(?:session(?:_?id)?|auth|pw|totp|(?:mfa|2fa)_seed"
+    r"|(?:auth\w*|activation|reset|verification)_code))(?:_data)?$"
+)
+_ONLY_FINDS = re.compile(
+    r"(?:pub|public|publishable|site|host|idempotency|cache|dedupe?|deduplication|unique"
+    r"|lookup|sort|partition|shard|row|range|hash|foreign|group|object|file|blob|storage"
+    r"|s_?3|page|next|prev|previous|start|end|last|evaluated|after|cursor)_?key"
+)
+"""Keys that are public, or that say where something is."""
+_RANDOM = re.compile(
+    r"(?<![A-Za-z\d])(?=[A-Za-z]*+\d)"
+    r"(?:(?=[a-z\d]*+[A-Z])(?=[A-Z\d]*+[a-z])[A-Za-z\d]{16}|(?!\d{24})[A-Za-z\d]{24})"
+)
+_NOT_FOR_ACCESS = re.compile(
+    r"(?:^|_)(?:design|colou?r|theme|style|spacing|queue|game|bos|eos|pad|stop)_token$"
+)
 _GRANTING = re.compile(r"access|refresh|auth[_t]|api|bearer|session|proxy|http|set_")
 _HEADER_VALUE = re.compile(r"(?i:basic|bearer|token) \S+$|[\w.-]+[=:]\S|\S+ \w+=\S")
 _WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,14}+|[A-Z]{2,12}+(?![a-z])|\d{1,4}+|[\W_])++")
@@ -51,17 +69,21 @@ _NO_SECRET = re.compile(
     r"|\$\{\{?[\w. ]++\}\}?$|(?:/[A-Za-z.][a-z_.-]++\d?)++$"
 )
 _NO_GRANT = re.compile(
-    r" ?[A-Z]?[a-z]{1,6}|[A-Z]{2,5}|\[[A-Z]+\]|0x[0-9a-fA-F]{40}"
+    r" ?[a-z]{1,6}| ?[A-Z][^\W\d_A-Z]{1,11}|(?:##|▁|Ġ)\w{1,12}|[A-Z]?-?\d{1,3}"
+    r"|[A-Z]{2,5}|\[[A-Z]+\]|0x[0-9a-fA-F]{40}"
     r"|[a-z]{2,12}+(?:\.[a-z]{2,12}+|\.\d{1,3}+)++"
 )
-"""A short word, a currency's symbol or address, or a dotted name such as `color.ink`."""
+"""A word or a piece of one, a place in a queue, a currency's symbol or address, or a
+dotted name such as `color.ink`."""
 
 
 class Suspicion(IntEnum):
     NONE = 0
-    IF_OPAQUE = 1
+    IF_RANDOM = 1
+    """The name is as often an id's, as `session_id` and `device_key` are."""
+    IF_OPAQUE = 2
     """The name has other meanings, as `tokens` and `prior_authorization` do."""
-    SURE = 2
+    SURE = 3
 
 
 @lru_cache(maxsize=8192)
@@ -104,6 +126,13 @@ def is_secret(name: str) -> bool:
 
 
 @lru_cache(maxsize=8192)
+def may_grant(name: str) -> bool:
+    """Whether a random text under this name is a secret, unless the API takes it as an id."""
+    words = snake(name[-100:])
+    return bool(_MAY_GRANT.search(words)) and not _ONLY_FINDS.search(words)
+
+
+@lru_cache(maxsize=8192)
 def names_code(name: str) -> bool:
     """Whether digits under this name would be a password or a PIN."""
     words = snake(name)
@@ -118,13 +147,17 @@ def describes(name: str) -> bool:
 
 def is_other_token(name: str, text: str) -> bool:
     """Texts, ledgers and style guides have tokens too, which grant nothing."""
-    may_be = name.lower().endswith("token") and not _GRANTING.search(snake(name))
-    return may_be and bool(_NO_GRANT.fullmatch(text))
+    if not name.lower().endswith("token") or _GRANTING.search(snake(name)):
+        return False
+    is_named = _NOT_FOR_ACCESS.search(snake(name)) and not _RANDOM.search(text)
+    return bool(is_named or _NO_GRANT.fullmatch(text))
 
 
 def holds_secret(level: Suspicion, text: str) -> bool:
     if not (level and text) or _NO_SECRET.match(text):
         return False
+    if level is Suspicion.IF_RANDOM:
+        return is_opaque(text) and bool(_RANDOM.search(text))
     return level is Suspicion.SURE or is_opaque(text) or bool(_HEADER_VALUE.match(text))
 
 

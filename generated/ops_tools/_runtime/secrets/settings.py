@@ -57,7 +57,8 @@ def assigned(
         if found.start() < done or (found["option"] is not None and name[:2] != "--"):
             continue
         level = level_of(name) or (level_of(name.rpartition(".")[2]))
-        if level and text[found.end() : found.end() + 1] in ("{", "["):
+        opens = text[found.end() : found.end() + 1] in ("{", "[")
+        if opens and level > Suspicion.IF_RANDOM:
             span = _container(text, found, inside)
         elif level or names_code(name):
             span = _value(text, found, level)

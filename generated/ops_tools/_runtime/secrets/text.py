@@ -8,12 +8,12 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .names import MASK, Suspicion
+from .names import MASK, Suspicion, holds_secret, is_opaque
 from .scope import Secrets
 from .settings import Span, assigned
 from .tables import secret_cells
 
-_MAY_HOLD_SECRET = re.compile(r"[=:>\n]|[\w-]{16}|--|Bearer |eyJ")
+_MAY_HOLD_SECRET = re.compile(r"[=:>\n]|[\w-]{16}|--|Bearer |eyJ|(?i:pass|identified)")
 """Spares most strings the slower searches."""
 _KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[\w+/=\s\\:,]|-(?!-))*+"
@@ -33,8 +33,14 @@ _SECRET_AFTER = re.compile(
     r"|(\bcurl\b[^\n]{0,200}? (?:-u|--user) [\"']?[^\s:]{1,64}:)[^\s\"'$]+"
     r"|(://)\w{16,256}(?=@)"
     r"|(\bBearer )(?=[\w.~+/-]{16})(?=[\w.~+/-]{0,40}\d)[\w.~+/=-]+"
-    r"|(//hooks\.slack\.com/services/\w+/\w+/|//discord\.com/api/webhooks/\d+/)[\w-]+"
+    r"|(//hooks\.slack\.com/services/\w+/\w+/|//discord\.com/api/webhooks/\d+/"
+    r"|//api\.telegram\.org/bot\d+:)[\w-]+"
 )
+_AFTER_A_SPACE = re.compile(
+    r"(?i)\b((?:password|passphrase|requirepass|identified by)(?: is)? [\"']?)"
+    r"([^\s\"'`<>()\[\]{}$:/.,;=-]{8,128}+)(?![:/=(\[-]|\.\w)"
+)
+"""As in SQL, `.netrc`, a server's config or a sentence."""
 _IN_QUERY = re.compile(
     r"(?:[?&]|&amp;)(?P<name>[\w.%\[\]-]{1,64})=(?P<value>[^\s&?\"'\\<]+)"
 )
@@ -60,6 +66,7 @@ class Scanner:
         text = _KEY.sub(MASK, text)
         if "//" in text or "Bearer " in text or "curl " in text:
             text = _SECRET_AFTER.sub(rf"\1\2\3\4\5{MASK}", text)
+        text = _AFTER_A_SPACE.sub(_unless_words, text)
         if "=" in text:
             text = _IN_QUERY.sub(self._in_query, text)
         text = _replaced(text, assigned(text, self._level, self._inside))
@@ -70,8 +77,15 @@ class Scanner:
     def _in_query(self, pair: re.Match[str]) -> str:
         named = pair[0].removesuffix(pair["value"])
         name = re.split(r"(?i)\[|%5B", re.sub(r"(?i)\]|%5D", "", pair["name"]))[-1]
-        secret = self._level(name) is Suspicion.SURE or _SIGNING.match(named)
+        level = self._level("url_key" if name == "key" else name)
+        is_key = level is Suspicion.IF_RANDOM and holds_secret(level, pair["value"])
+        secret = is_key or level is Suspicion.SURE or _SIGNING.match(named)
         return named + MASK if secret else pair[0]
+
+
+def _unless_words(found: re.Match[str]) -> str:
+    has_digit = any(map(str.isdecimal, found[2]))
+    return found[1] + MASK if has_digit and is_opaque(found[2]) else found[0]
 
 
 def _replaced(text: str, spans: Iterator[Span]) -> str:

@@ -25,11 +25,16 @@ _REFERENCE = re.compile(
 """A variable or a type that is named after what it holds."""
 _KEYWORD = re.compile(
     r"(?i)str(ing)?|bytes|int|bool(ean)?|any|nil|undefined|required|optional|invalid"
-    r"|missing|expired|incorrect|yes|no|await|new|write|read"
+    r"|missing|expired|incorrect|yes|no|await|new|write|read|text|float|dict|list"
 )
 _YAML_KEY = re.compile(r"^[ -]*+[\w.-]++:(?: |\r?$)", re.MULTILINE)
+_INI_SECTION = re.compile(r"^\[[\w .:\"-]++\]\r?$", re.MULTILINE)
 _SENTENCE_OR_CODE = re.compile(
     r"(?i)\b(?:an?|the|is|be|not|too?|of|for|or|must|your)\b|pass(?:word|phrase)"
+    r"|[=|(){}]|[.,;:]$"
+)
+_ABOUT_A_SECRET = re.compile(
+    r"(?i)^(?:is|must|too|not|can|should|used?|optional)\b|pass(?:word|phrase)"
     r"|[=|(){}]|[.,;:]$"
 )
 _NEXT_FIELD = re.compile(r"&(?=[\w%.\[\]-]{1,64}=)")
@@ -100,22 +105,33 @@ class _Setting:
         if is_opaque(bare) or re.fullmatch(r"[a-z]{4,}\d+", bare):
             return word if alone else bare
         is_code = ":" not in self._named["sign"] and (self._indented or "_" in bare)
-        is_setting = alone and word == bare and len(word) > 5 and not is_code
+        is_long = len(word) > 5 or (word.islower() and self._is_among_settings())
+        is_setting = alone and word == bare and is_long and not is_code
         return word if is_setting and is_sure else ""
 
     def _passphrase(self) -> str:
         """In YAML it has spaces and no quotes, as a message or a docstring has."""
         name, phrase = self._named["name"], self._line.partition(" #")[0].rstrip()
-        if self._named["sign"][0] != ":":
-            return ""
-        if name.isupper() and "_" in name:
+        is_yaml = self._named["sign"][0] == ":"
+        if is_yaml and name.isupper() and "_" in name:
             return "" if "=" in phrase else phrase
-        if " " not in phrase or _SENTENCE_OR_CODE.search(phrase):
+        if " " not in phrase:
             return ""
+        is_named = is_yaml and name.lower().endswith("phrase")
+        if _SENTENCE_OR_CODE.search(phrase):
+            # A passphrase may well be a sentence, but one about it starts otherwise.
+            is_own = is_named and not _ABOUT_A_SECRET.search(phrase)
+            return phrase if is_own and self._is_among_settings() else ""
+        return phrase if is_named or self._is_among_settings() else ""
+
+    def _is_among_settings(self) -> bool:
+        """Whether the lines around it are YAML's, or an INI file's."""
+        start = self._named.start()
+        if self._named["sign"][0] != ":":
+            return bool(_INI_SECTION.search(self._text, max(start - 400, 0), start))
         after = self._named.end() + len(self._line)
         around = f"{self._before}\n{self._text[after : after + 80]}"
-        is_setting = name.lower().endswith("phrase") or _YAML_KEY.search(around)
-        return phrase if is_setting else ""
+        return bool(_YAML_KEY.search(around))
 
 
 def _is_code(word: str) -> bool:
