@@ -132,11 +132,15 @@ class StepConfig(_Section):
     for_each: str | None = None
     for_each_where: str | None = None
     where: str | None = None
-    pick: Literal["first", "latest"] | None = None
+    pick: Literal["only", "first", "latest", "earliest"] | None = None
     by: str | None = None
-    """The field that `pick: latest` compares."""
+    """The field that `latest` and `earliest` compare."""
+    key: str | None = None
+    """A field that tells rows apart. An optional argument then picks another by it."""
     search: tuple[str, ...] = ()
     context_lines: int = 2
+    tail: int | None = None
+    """Show this many last lines of a log, when there is nothing to search for."""
     require: tuple[CheckConfig, ...] = ()
     approval: tuple[CheckConfig, ...] = ()
     wait: WaitConfig | None = None
@@ -148,6 +152,7 @@ class InputConfig(_Section):
     description: str = ""
     schema: dict[str, Any] | None = None
     required: bool | None = None
+    default: Any = None
 
 
 @dataclass(frozen=True)

@@ -95,7 +95,8 @@ class Draft:
     def pages(self) -> bool:
         """Whether the anchor's rows, if it has any, are the result that is paged."""
         step = self.anchor_step
-        return self.effect == "read" and not (step.where or step.pick or step.for_each)
+        narrows = step.where or step.pick or step.search or step.for_each
+        return self.effect == "read" and not narrows
 
 
 @dataclass(frozen=True)

@@ -58,9 +58,8 @@ def _run(draft: Draft, step: Step, api: Api) -> Run:
     essential = step.name in _essential(draft, api)
     fetch: Literal["send", "collect", "scan"] = "send"
     if op.effect == "read" and (op.rows is not None or step.where or step.pick):
-        whole = (
-            step.where or step.pick or (essential and not (is_anchor and draft.pages))
-        )
+        narrows = step.where or step.pick or step.search
+        whole = narrows or (essential and not (is_anchor and draft.pages))
         fetch = "scan" if whole else "collect"
     elif is_anchor and draft.pages and may_list(op):
         fetch = "collect"

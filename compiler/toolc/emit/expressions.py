@@ -53,6 +53,8 @@ class Expressions:
                 return call(
                     use("compact"), {k: self.field(v) for k, v in fields.items()}
                 )
+            case Items(items) if all(isinstance(item, Input) for item in items):
+                return call("ctx.given", *map(self.value, items))
             case Items(items):
                 return self._source.literal([self.value(item) for item in items])
             case Count(of):

@@ -15,7 +15,7 @@ from toolc.emit.python import Code, Namespace, Source, docstring
 from toolc.emit.replies import Replies
 from toolc.emit.requests import Requests
 from toolc.openapi.model import Slot
-from toolc.workflows.model import Field, Listing, Step, Value
+from toolc.workflows.model import Field, Listing, Pick, Step, Value
 
 _TYPES = {
     "string": "str",
@@ -24,6 +24,8 @@ _TYPES = {
     "boolean": "bool",
     "null": "None",
 }
+_ROWS_FOR_FIRST = 100
+"""The first row needs no others. These are read to say what else there is."""
 
 
 @dataclass(frozen=True)
@@ -164,10 +166,12 @@ class _Body:
 
     def _step(self, run: Run) -> Code:
         step, value = run.step, self._expressions.value
-        options = {}
+        options: dict[str, Any] = {}
         if run.fetch == "collect" and run.side:
             rest = self._toolset.plain_tools.get(step.operation)
             options = {"tool": rest} if rest else {}
+        if step.pick and step.pick.rule == "first" and not step.where:
+            options = {"rows": _ROWS_FOR_FIRST}
         call = self._send(
             run.fetch, step.operation, step.bindings, options, of_filters(step)
         )
@@ -208,18 +212,31 @@ class _Body:
             f"ctx.{fetch}", self._scope.endpoint(key), **request, **options
         )
 
+    def _pick(self, step: Step, pick: Pick) -> Code:
+        unless = pick.unless
+        options: dict[str, Any] = {
+            "by": pick.by,
+            "where": step.where and self._expressions.test(step.where),
+            "key": pick.key,
+            "unless": unless and {unless.name: self._expressions.value(unless)},
+            "tool": self._toolset.plain_tools.get(step.operation),
+        }
+        given = {name: value for name, value in options.items() if value}
+        rows = self._results[step.name]
+        return self._call("ctx.pick", step.name, rows, pick.rule, **given)
+
     def _after(self, step: Step) -> Iterator[str]:
         result, expressions = self._results[step.name], self._expressions
         narrowed: str = result
-        if step.where:
-            narrowed = self._call(f"{narrowed}.where", expressions.test(step.where))
         if step.pick:
-            latest = {"latest": step.pick.latest} if step.pick.latest else {}
-            narrowed = self._call(f"{narrowed}.pick", **latest)
+            narrowed = self._pick(step, step.pick)
+        elif step.where:
+            narrowed = self._call(f"{narrowed}.where", expressions.test(step.where))
         if step.search:
             terms = map(expressions.value, step.search.terms)
-            around = step.search.context_lines
-            narrowed = self._call(f"{narrowed}.search", *terms, context_lines=around)
+            shown = {"context_lines": step.search.context_lines}
+            shown |= {"tail": step.search.tail} if step.search.tail else {}
+            narrowed = self._call(f"{narrowed}.search", *terms, **shown)
         if narrowed != result and self._runs[step.name].read:
             yield f"{result} = {narrowed}"
         for method, checks in (

@@ -17,6 +17,7 @@ from .response import Response, Row
 from .results.shapes import Reply, View
 from .steps.conditions import Verdict, judge, length
 from .steps.missing_values import refuse_empty_lists, refuse_missing
+from .steps.picks import Rule, pick
 from .steps.sender import Sender
 from .values import NULL, Pending, compact, listed, put, to_text
 from .writes.merging import EVERYTHING
@@ -89,16 +90,26 @@ class Context:
         rows = await read_list(read, request, wanted, self._options.get("cursor"))
         return replace(rows, rest_tool=tool)
 
-    async def scan(self, endpoint: Endpoint, **values: Unpack[Values]) -> Response:
+    async def scan(
+        self, endpoint: Endpoint, *, rows: int = EVERY_ROW, **values: Unpack[Values]
+    ) -> Response:
         """Every row of a list, up to a bound."""
-        request = self._request(endpoint, values)
-        rows = await read_list(self._sender.read, request, EVERY_ROW)
-        if rows.items is None:
-            rows = replace(rows, more=True, doubt="The reply was no list.")
-        if rows.more:
-            seen = f"Only {len(rows.rows())} rows were searched, and there may be more."
-            self._sender.note("incomplete", rows.step, f"{seen} {rows.doubt}".strip())
-        return replace(rows, cursor_after=lambda _: None)
+        read = await read_list(self._sender.read, self._request(endpoint, values), rows)
+        if read.items is None:
+            read = replace(read, more=True, doubt="The reply was no list.")
+        if read.more and rows == EVERY_ROW:
+            seen = f"Only {len(read.rows())} rows were searched, and there may be more."
+            self._sender.note("incomplete", read.step, f"{seen} {read.doubt}".strip())
+        return replace(read, cursor_after=lambda _: None)
+
+    def pick(self, name: str, rows: Response, rule: Rule, **options: Any) -> Response:
+        """One row of a list. The result says which, and how to get the others."""
+        return pick(self._sender, name, rows, rule, **options)
+
+    @staticmethod
+    def given(*items: Any) -> list[Any] | None:
+        """A list of the arguments that were given, and no list if none was."""
+        return [item for item in items if item is not None] or None
 
     async def resolve(
         self,

@@ -145,15 +145,22 @@ class ForEach:
 
 @dataclass(frozen=True, slots=True)
 class Pick:
-    """Makes one row the step's result: the latest by a field, or else the first."""
+    """Makes one row the step's result."""
 
-    latest: str | None = None
+    rule: Literal["only", "first", "latest", "earliest"] = "first"
+    by: str = ""
+    """The field that `latest` and `earliest` compare."""
+    key: str = ""
+    unless: Input | None = None
+    """An optional argument, which picks the row whose `key` it equals."""
 
 
 @dataclass(frozen=True, slots=True)
 class Search:
     terms: tuple[Value, ...]
     context_lines: int = 2
+    tail: int | None = None
+    """How many last lines are shown when there is nothing to search for."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -207,6 +214,7 @@ class Declared:
     description: str = ""
     schema: Schema | None = None
     required: bool | None = None
+    default: Any = None
 
 
 @dataclass(frozen=True, slots=True)

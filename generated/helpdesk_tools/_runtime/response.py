@@ -4,8 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .errors import ToolError
-from .values import Pending, at, ordinal, to_text
+from .values import Pending, at, to_text
 
 EACH_ROW = "each row of"
 
@@ -66,6 +65,7 @@ class Response:
     """Of a fan-out: one for each row, and None where the step did not run."""
     terms: tuple[str, ...] = ()
     context_lines: int | None = None
+    tail: int | None = None
 
     def at(self, path: str = "") -> Any:
         return at(self.data, path)
@@ -87,32 +87,17 @@ class Response:
             self, data=kept, items=kept, total=total, cursor_after=_no_cursor, shows=()
         )
 
-    def pick(self, latest: str | None = None) -> "Response":
-        """The row with the greatest value of the field `latest`, or else the first."""
-        if self.absent or isinstance(self.data, Pending):
-            return self
-        rows = self.rows()
-        if not rows:
-            among = " among those that could be read" if self.more else ""
-            raise ToolError(
-                "no_match",
-                f"{self.step} gave no row that fits{among}, so there is nothing to go"
-                " on with. Check the arguments, or list the rows to see what exists.",
-                step=self.step,
-            )
-        row = max(rows, key=lambda row: _rank(row.at(latest))) if latest else rows[0]
-        return replace(
-            self, data=row.data, items=None, total=None, more=False, shows=()
-        )
-
-    def search(self, *terms: Any, context_lines: int = 2) -> "Response":
-        """Asks that only the lines that hold one of these literal terms be shown."""
+    def search(
+        self, *terms: Any, context_lines: int = 2, tail: int | None = None
+    ) -> "Response":
+        """Asks for only the lines that hold a literal term; with no term, the last ones."""
         given = tuple(to_text(term) for term in terms if term not in (None, ""))
-        return replace(self, terms=given, context_lines=context_lines)
+        return replace(self, terms=given, context_lines=context_lines, tail=tail)
 
-
-def _rank(value: Any) -> tuple[int, Any]:
-    value = ordinal(value)
-    if isinstance(value, int | float):
-        return 2, value
-    return (0, 0) if value is None else (1, to_text(value))
+    @property
+    def is_text(self) -> bool:
+        """Whether it is shown as lines, as rows are too once a step searches them."""
+        is_searched = self.context_lines is not None
+        return isinstance(self.data, str) or (
+            is_searched and isinstance(self.data, dict | list)
+        )

@@ -73,7 +73,7 @@ async def get_job_failure_context(ctx: Context, *, job_name: str) -> Reply:
     latest = await ctx.scan(
         LIST_JOB_RUNS, path={"job_name": job_name}, query={"status": "failed"}
     )
-    latest = latest.pick(latest="started_at")
+    latest = ctx.pick("latest", latest, "latest", by="started_at")
     run = await ctx.send(GET_RUN, path={"run_id": latest.at("id")})
     log, deploys, dependencies = await ctx.together(
         ctx.side("log", ctx.send(GET_RUN_LOG, path={"run_id": run.at("id")})),

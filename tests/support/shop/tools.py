@@ -102,7 +102,7 @@ async def get_last_failure(ctx):
     """Get the latest order that failed."""
     orders = await ctx.scan(LIST_ORDERS)
     failed = orders.where(lambda row: row.at("state") == "failed")
-    return ctx.reply(ANY.one(failed.pick(latest="created_at")))
+    return ctx.reply(ANY.one(ctx.pick("order", failed, "latest", by="created_at")))
 
 
 @tool(effect="read")

@@ -151,7 +151,7 @@ class _Signer:
         )
         if parameter.required and self._stands(op, slot):
             parameter = replace(parameter, required=False)
-        default = config.default
+        default = declared.default if config.default is None else config.default
         if default is None:
             usual = _default(parameter) if needed else None
             default = step.defaults.get(slot, usual)
@@ -190,7 +190,8 @@ class _Signer:
                     location, op = slot.location, self._api.operations[step.operation]
         config = self._config(op, given.name)
         parameter = _adjusted(Parameter(given.name, "body", schema), declared, config)
-        default = schema.default if config.default is None else config.default
+        defaults = (config.default, declared.default, schema.default)
+        default = next((it for it in defaults if it is not None), None)
         required = declared.required
         if required is None:
             required = not all(step.optional for step in steps)

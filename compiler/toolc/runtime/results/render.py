@@ -74,7 +74,7 @@ def _views(reply: Reply) -> dict[str, View]:
 async def _read(reply: Reply, reader: Reader) -> dict[str, Content]:
     form, views = reader.form, _views(reply)
     # Where a reply holds a text, `search` is about that and leaves the records whole.
-    texts = {key for key, view in views.items() if isinstance(view.response.data, str)}
+    texts = {key for key, view in views.items() if view.response.is_text}
     unsearched = replace(reader, form=replace(form, search=None)) if texts else reader
     contents = {}
     for key in dict.fromkeys(["", *reply.parts]):

@@ -68,6 +68,15 @@ def search(text: str, terms: Sequence[str], context_lines: int) -> dict[str, Any
     return {"matches": len(hits), "total_lines": len(lines), "lines": "\n".join(found)}
 
 
+def last_lines(text: str, count: int) -> dict[str, Any]:
+    lines = text.removesuffix("\n").split("\n")
+    first = max(len(lines) - count, 0)
+    shown = (f"{n}: {_around(it, 0)}" for n, it in enumerate(lines[first:], first + 1))
+    found = {"total_lines": len(lines), "lines": "\n".join(shown)}
+    way = f'Call again with search="some text", or search="lines 1-{first}".'
+    return {**found, "earlier_lines": way} if first else found
+
+
 def _around(line: str, position: int) -> str:
     start = max(min(position - _WIDEST_MATCH // 2, len(line) - _WIDEST_MATCH), 0)
     end = start + _WIDEST_MATCH

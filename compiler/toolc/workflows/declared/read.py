@@ -14,11 +14,23 @@ from toolc.openapi.model import Slot
 from toolc.openapi.schema import Schema
 from toolc.words import snake
 from toolc.workflows.declared.expressions import Mistake
+from toolc.workflows.declared.nesting import (
+    check_inside,
+    filled_in,
+    find_place,
+    inner_inputs,
+    nested,
+)
+from toolc.workflows.declared.options import (
+    check_options,
+    check_poll,
+    check_sources,
+    misuse,
+)
 from toolc.workflows.declared.references import (
     check_choice,
     default_anchor,
     find_operation,
-    find_slot,
     path_to,
     schema_at,
     unknown,
@@ -28,7 +40,6 @@ from toolc.workflows.model import (
     Check,
     Condition,
     Declared,
-    Field,
     ForEach,
     Input,
     Pick,
@@ -103,7 +114,7 @@ class _Reader:
     def _anchor(self, steps: Mapping[str, Step]) -> str:
         anchor = self._config.anchor
         if not steps:
-            raise _misuse("The workflow has no steps.", "Add one, with a `call`.")
+            raise misuse("The workflow has no steps.", "Add one, with a `call`.")
         if anchor is None:
             return default_anchor(self._api, list(steps.values()))
         if anchor not in steps:
@@ -112,13 +123,11 @@ class _Reader:
 
     def _inputs(self, steps: Sequence[Step]) -> dict[str, Declared]:
         used = {part.name for part in walk(steps) if isinstance(part, Input)}
-        lists = dict(_list_inputs(steps))
-        inputs = {name: Declared(schema=schema) for name, schema in lists.items()}
+        inputs = dict(reversed(list(_implied_inputs(self._api, steps))))
         for key, config in self._config.inputs.items():
-            schema = (
-                Schema.of(config.schema) if config.schema else lists.get(snake(key))
-            )
-            inputs[snake(key)] = Declared(config.description, schema, config.required)
+            schema = Schema.of(config.schema) if config.schema else None
+            said = Declared(config.description, schema, config.required, config.default)
+            inputs[snake(key)] = filled_in(said, inputs.get(snake(key), Declared()))
             with self._at("inputs", key):
                 if snake(key) not in used:
                     otherwise = f"Remove it, or give $inputs.{key} to a step."
@@ -129,17 +138,17 @@ class _Reader:
     def _step(self, key: str, config: StepConfig, earlier: Sequence[Step]) -> Step:
         name = snake(key)
         if not name.isidentifier() or name in self._results:
-            raise _misuse(
+            raise misuse(
                 f"The step's name {key!r} is taken, or is not a name.",
                 "Give it a snake_case name of its own.",
             )
         operation = find_operation(self._api, config.call)
-        _check_options(config, operation)
+        check_options(config, operation)
         for_each, scope = self._for_each(config)
         bindings = self._bindings(operation, config.args, scope)
         rows = replace(self._scope, row=Result(entity_schema(operation)))
         where = self._condition("where", config.where, rows)
-        pick = self._pick(config, rows)
+        pick = self._pick(name, config, rows)
         search = self._search(config)
         self._results[name] = _result(config, operation)
         after = replace(self._scope, own=name)
@@ -158,19 +167,22 @@ class _Reader:
             wait=self._wait(config, after),
             shown=config.show,
         )
-        _check_sources(step, earlier)
+        check_sources(step, earlier)
         return step
 
     def _bindings(
         self, operation: Operation, args: Mapping[str, Any], scope: Scope
     ) -> dict[Slot, Value]:
-        bindings = {}
+        bindings: dict[Slot, Value] = {}
         for key, raw in args.items():
             with self._at("args", key):
-                slot = find_slot(operation, key)
-                bindings[slot] = scope.value(raw)
+                slot, inner = find_place(operation, key)
+                bindings[slot] = nested(bindings.get(slot), inner, scope.value(raw))
                 if slot in operation.inputs:
-                    check_choice(bindings[slot], operation.inputs[slot].schema, key)
+                    schema = operation.inputs[slot].schema
+                    check_choice(bindings[slot], schema, key)
+                    if operation.effect == "read":
+                        check_inside(nested(None, inner, scope.value(raw)), schema, key)
         return bindings
 
     def _for_each(self, config: StepConfig) -> tuple[ForEach | None, Scope]:
@@ -189,16 +201,21 @@ class _Reader:
             return None if text is None else scope.condition(text)
         return None
 
-    def _pick(self, config: StepConfig, rows: Scope) -> Pick | None:
-        with self._at("by"):
-            if config.by and rows.row:
-                return Pick(rows.row.locate(config.by.split("."), "The row"))
-        return Pick() if config.pick else None
+    def _pick(self, step: str, config: StepConfig, rows: Scope) -> Pick | None:
+        def field(option: str, path: str | None) -> str:
+            with self._at(option):
+                if path and rows.row:
+                    return rows.row.locate(path.split("."), "The row")
+            return ""
+
+        by, key = field("by", config.by), field("key", config.key)
+        unless = Input(key_input(step, key)) if key else None
+        return Pick(config.pick, by, key, unless) if config.pick else None
 
     def _search(self, config: StepConfig) -> Search | None:
         with self._at("search"):
-            if terms := tuple(map(self._scope.value, config.search)):
-                return Search(terms, config.context_lines)
+            if (terms := tuple(map(self._scope.value, config.search))) or config.tail:
+                return Search(terms, config.context_lines, config.tail)
         return None
 
     def _checks(
@@ -215,12 +232,13 @@ class _Reader:
             return None
         with self._at("wait"):
             operation = find_operation(self._api, config.wait.call)
+            earlier = len(self.mistakes)
             bindings = self._bindings(operation, config.wait.args, scope)
             reply = replace(scope, row=Result.of(operation))
             until = self._condition("until", config.wait.until, reply)
             failed = self._condition("failed", config.wait.failed, reply)
-            if until and len(bindings) == len(config.wait.args):
-                _check_poll(operation, bindings)
+            if until and len(self.mistakes) == earlier:
+                check_poll(operation, bindings)
                 return Wait(operation.key, bindings, until, failed)
         return None
 
@@ -251,15 +269,37 @@ def _with_shared_paths(
     )
 
 
-def _list_inputs(steps: Sequence[Step]) -> Iterator[tuple[str, Schema]]:
-    """Inputs that `for_each` runs over fill no slot, so their use gives their type."""
+def key_input(step: str, key: str) -> str:
+    """The argument that picks a row by its key: `run_id` for the `id` of `run`."""
+    name = snake(key)
+    return name if "_" in name else f"{step}_{name}"
+
+
+def _implied_inputs(api: Api, steps: Sequence[Step]) -> Iterator[tuple[str, Declared]]:
+    """Inputs that fill no slot by themselves, so that their use gives their type."""
+    direct = {
+        v.name for s in steps for v in s.bindings.values() if isinstance(v, Input)
+    }
     for step in steps:
+        operation = api.operations[step.operation]
+        for slot, value in step.bindings.items():
+            if place := operation.inputs.get(slot):
+                inner = inner_inputs(value, place.schema, place.description)
+                yield from (found for found in inner if found[0] not in direct)
+        if step.pick and step.pick.unless:
+            key = schema_at(entity_schema(operation), step.pick.key)
+            kind = "integer" if key and key.types == ("integer",) else "string"
+            said = f"Only to go on with another {step.name.replace('_', ' ')}."
+            yield (
+                step.pick.unless.name,
+                Declared(said, Schema.of({"type": kind}), False),
+            )
         rows = step.for_each.rows if step.for_each else None
         if isinstance(rows, Input) and not rows.path:
             parts = walk((step.bindings, step.for_each))
             has_fields = any(isinstance(part, Row) and part.path for part in parts)
             items = {"type": "object" if has_fields else "string"}
-            yield rows.name, Schema.of({"type": "array", "items": items})
+            yield rows.name, Declared("", Schema.of({"type": "array", "items": items}))
 
 
 def _result(config: StepConfig, operation: Operation) -> Result:
@@ -269,65 +309,3 @@ def _result(config: StepConfig, operation: Operation) -> Result:
         return Result(entity_schema(operation))
     whole = Result.of(operation)
     return Result(schema_at(whole.schema, whole.envelope)) if config.where else whole
-
-
-def _check_options(config: StepConfig, operation: Operation) -> None:
-    reads = operation.effect == "read"
-    single = operation.success.schema is not None and operation.rows is None
-    if config.for_each and (config.where or config.pick or config.search):
-        raise _misuse(
-            "A step with `for_each` cannot have `where`, `pick` or `search`.",
-            "To choose the rows that it runs for, use `for_each_where`.",
-        )
-    if (config.where or config.pick) and single:
-        raise _misuse(
-            f"`where` and `pick` need a list, and {operation.key} returns one item.",
-            "To refuse an item, use `require`.",
-        )
-    if (config.pick == "latest") != bool(config.by):
-        raise _misuse(
-            "`pick: latest` and `by` go together.",
-            "Write both, with the field to compare: `by: created_at`.",
-        )
-    if config.for_each_where and not config.for_each:
-        raise _misuse(
-            "`for_each_where` needs `for_each`.",
-            "To filter this step's own rows, use `where`.",
-        )
-    if config.optional and (not reads or config.require or config.approval):
-        raise _misuse(
-            "A step that writes or checks cannot be optional.", "Remove `optional`."
-        )
-    if config.wait and reads:
-        raise _misuse(
-            f"`wait` follows a write, and {operation.key} only reads.",
-            "Move it to the step that starts the work.",
-        )
-
-
-def _check_sources(step: Step, earlier: Sequence[Step]) -> None:
-    optional = {other.name for other in earlier if other.optional}
-    for part in walk(step):
-        if isinstance(part, Field) and part.step in optional and not step.optional:
-            raise _misuse(
-                f"Step {step.name!r} always runs, but reads from {part.step!r}, "
-                "which is optional.",
-                "Make both optional, or neither.",
-            )
-
-
-def _check_poll(operation: Operation, bindings: Mapping[Slot, Value]) -> None:
-    if operation.effect != "read":
-        raise _misuse(
-            f"`wait` repeats its call, and {operation.key} writes.", "Name a read."
-        )
-    for slot, parameter in operation.inputs.items():
-        if slot.location == "path" and slot not in bindings:
-            raise _misuse(
-                f"`wait` does not give {parameter.name!r} to {operation.key}.",
-                "Add it under `args`.",
-            )
-
-
-def _misuse(message: str, next_step: str) -> Mistake:
-    return Mistake("bad-step", message, next_step)

@@ -16,12 +16,13 @@ from .cut_marks import UNREAD
 from .envelopes import envelope_fields, unwrap, without_paging, without_rows
 from .fields import Level, is_long_text, is_uuid, without_id
 from .headers import NOT_MODIFIED, answering_headers, without_body
+from .lines import as_lines
 from .links import with_linked_ids, without_api_links
 from .omissions import omitted
 from .picking import Picker, offset
 from .qualifiers import is_warning
 from .shapes import Shape, View
-from .text import from_base64, from_offset, search, writable
+from .text import from_base64, from_offset, last_lines, search, writable
 
 if TYPE_CHECKING:
     from ..endpoint import Lookup
@@ -87,6 +88,11 @@ class Reader:
         if isinstance(data, str) and data:
             data = reveal(data) if "" in view.shape.reveal else data
             return Content(self._text(data, response, part), None, response)
+        if response.is_text:
+            content = data if response.items is None else response.items
+            hidden = mask(content, self.form.secrets, links=True)
+            lines = as_lines(hidden, whole=self.form.detailed)
+            return Content(self._text(lines, response, part), None, response)
         rows = response.items if view.many or isinstance(data, list) else None
         if rows is None and isinstance(data, list):
             rows = data
@@ -206,6 +212,8 @@ class Reader:
         text = mask(text, self.form.secrets, links=True)
         if terms := (self.form.search,) if self.form.search else response.terms:
             return search(text, terms, self._context_lines(response.context_lines))
+        if response.tail and text:
+            return last_lines(text, response.tail)
         text = f"{text}\n{UNREAD}" if response.cut else text
         return from_offset(writable(text), offset(self.form.fields, part or "text"))
 
