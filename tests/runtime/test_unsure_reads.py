@@ -1,8 +1,11 @@
 """A POST that only its words call a read never passes for one where that matters."""
 
+import asyncio
 import json
+from importlib import import_module
 
 import pytest
+from mcp import Client
 
 from tests.support.designed import designed
 from tests.support.server import Answer
@@ -28,7 +31,10 @@ async def peek(ctx: Context) -> object:
 
 @pytest.fixture(scope="module")
 def package(tmp_path_factory):
-    config = {"workflows": {"both": {"steps": STEPS}}}
+    config = {
+        "workflows": {"both": {"steps": STEPS}},
+        "tools": {NEXT: {"visible": False}},
+    }
     vendor = {"x-toolc": {"tools": {NEXT: {"effect": "read"}}}}
     folder = tmp_path_factory.mktemp("unsure")
     built = designed(folder, OPERATIONS, config=config, spec=vendor, id=NUMBER)
@@ -58,6 +64,25 @@ def test_it_is_sent_once_and_not_hinted_as_read_only(package, server):
         }
     assert len(server.requests) == 1
     assert not hints[name]["readOnlyHint"] and hints["x_search_jobs"]["readOnlyHint"]
+
+
+def test_over_mcp_it_never_runs_under_a_read_only_hint(package, server):
+    server.on(NEXT, {"id": 1})
+    serving = import_module(f"{package.module.__name__}._runtime.mcp.server")
+    given = {"tool": package.entry(NEXT)["name"], "arguments": "{}"}
+
+    async def session():
+        async with (
+            package.toolbox(server.url) as box,
+            Client(serving.build_server(box)) as client,
+        ):
+            refused = await client.call_tool("x_call_read_tool", given)
+            assert "x_call_write_tool" in refused.structured_content["message"]
+            assert server.requests == []
+            sent = await client.call_tool("x_call_write_tool", given)
+            assert sent.structured_content == {"id": 1}
+
+    asyncio.run(session())
 
 
 def test_the_override_makes_it_sure(tmp_path, server):

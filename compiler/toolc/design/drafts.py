@@ -12,6 +12,7 @@ from toolc.design.names.tools import fit
 from toolc.design.operations import NamedOperations
 from toolc.diagnostics import Diagnostic, Place, refuse
 from toolc.facts.model import Api, Operation, strictness
+from toolc.facts.paths import blanked
 from toolc.facts.resources import noun, step_name
 from toolc.openapi.model import Excluded
 from toolc.words import singular
@@ -34,6 +35,7 @@ class Drafter:
     def drafts(self, workflows: Iterable[Workflow]) -> list[Draft]:
         plain = map(self._plain, self._api.operations.values())
         drafts = [*plain, *map(self._workflow, workflows)]
+        drafts = self._with_guards(drafts)
         kept = sorted((d for d in drafts if not d.config.drop), key=lambda d: d.name)
         self._refuse_twins(kept)
         taken = {draft.name for draft in kept}
@@ -63,6 +65,30 @@ class Drafter:
     def warnings(self) -> Iterator[Diagnostic]:
         yield from self._warnings
         yield from self._operations.config_entries.unmatched(self._given)
+
+    def _with_guards(self, drafts: list[Draft]) -> list[Draft]:
+        """A tool that toolc made cannot judge a workflow's approval condition, so it asks."""
+        kept = (draft.workflow for draft in drafts if not draft.config.drop)
+        guarded = {key for it in kept for key in self._guarded_writes(it)}
+        return [
+            replace(draft, config=replace(draft.config, approval=True))
+            if draft.origin != "declared"
+            and draft.config.approval is None
+            and any(step.operation in guarded for step in draft.workflow.steps)
+            else draft
+            for draft in drafts
+        ]
+
+    def _guarded_writes(self, workflow: Workflow) -> Iterator[str]:
+        """Those that act on the very row that an approval condition is about."""
+        judged: list[str] = []
+        for step in workflow.steps:
+            op = self._api.operations[step.operation]
+            path = blanked(op.path)
+            if op.effect != "read" and path.startswith(tuple(judged)):
+                yield op.key
+            if step.approval and path.endswith("}"):
+                judged.append(path)
 
     def _plain(self, op: Operation) -> Draft:
         step = Step(step_name(op, None), op.key, open=True)

@@ -91,6 +91,21 @@ class Toolbox:
     def has(self, name: str) -> bool:
         return self._tools.has(name)
 
+    def past_hint(self, name: str, arguments: Mapping[str, Any]) -> ToolError | None:
+        """The refusal of a call that would send an unsure read under a read-only hint."""
+        tools, inner = self._tools, arguments.get("tool")
+        if name != tools.builtin("call_read_tool") or tools.read_only:
+            return None
+        if not (isinstance(inner, str) and tools.has(inner)):
+            return None
+        if not tools.get(inner).definition.get("unsure"):
+            return None
+        return ToolError(
+            "wrong_tool",
+            f"{inner} may change data, so {name} will not run it. Call"
+            f" {tools.builtin('call_write_tool')} with the same arguments.",
+        )
+
     async def call(
         self,
         name: str,

@@ -19,6 +19,8 @@ SPEC = document(
         "POST /settings": call(body=PAIR, summary="Save the settings"),
         "GET /crates/{id}": call(BOX),
         "POST /crates/{id}": NEEDS_NAME,
+        "POST /crates/{id}/ship": call(),
+        "POST /crates/{id}/bill": call(),
         "GET /bins/{id}": call(BOX),
         "POST /bins/{id}": call(body=PAIR, summary="Update a bin"),
         "GET /badge": call(record(**PAIR)),
@@ -38,7 +40,18 @@ DISCHARGE = {
         "args": {"patientId": "$steps.next.id"},
     },
 }
-CONFIG = {"workflows": {"discharge": {"steps": DISCHARGE}}}
+SHIP = {
+    "crate": {
+        "call": "GET /crates/{id}",
+        "approval": [{"that": "size > 5", "message": "It is large."}],
+    },
+    "shipped": {"call": "POST /crates/{id}/ship"},
+    "billed": {"call": "POST /crates/{id}/bill"},
+}
+CONFIG = {
+    "workflows": {"discharge": {"steps": DISCHARGE}, "dispatch": {"steps": SHIP}},
+    "tools": {"POST /crates/{id}/bill": {"approval": False}},
+}
 
 
 @pytest.fixture(scope="module")
@@ -121,3 +134,12 @@ def test_an_approval_does_not_send_an_unsure_read_again(send, server):
     send.box.call_sync("t_discharge", {"dry_run": False, "reason": "Well."})
     assert len(server.seen("POST /queue/next")) == 1
     assert len(server.seen("DELETE /patients/1")) == 1
+
+
+def test_a_workflows_approval_cannot_be_passed_by_the_plain_tool(send):
+    assert "error" not in send("POST /crates/{id}/bill", id="1")
+    given = {"crate_id": "1", "dry_run": False}
+    assert not send.box.call_sync("t_dispatch", given).is_error
+    assert not send.asked
+    send("POST /crates/{id}/ship", id="1")
+    assert len(send.asked) == 1

@@ -11,6 +11,7 @@ from mcp.server.caching import CacheHint
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from ..calls import Approval, Result
+from ..errors import ToolError
 from ..providers.messages import encodable_data, encoded_images
 from ..toolbox import Toolbox
 from ..values import to_json
@@ -47,8 +48,10 @@ def build_server(
                 call.answer(_verdict(answer))
         elif answer and not _verdict(answer):
             # Run afresh, the call might need no approval, and go ahead against a no.
-            data = not_approved(_verdict(answer)).as_data()
-            return _to_mcp(Result(to_json(data), data, is_error=True))
+            return _refusal(not_approved(_verdict(answer)))
+        elif error := box.past_hint(params.name, params.arguments or {}):
+            # A client may run what is hinted as read-only without asking its user.
+            return _refusal(error)
         else:
             call = _Call(box, params, context, can_ask=_can_ask(request))
         try:
@@ -172,6 +175,11 @@ def _verdict(answer: object) -> bool | None:
         return None
     said = answer.action == "accept" and (answer.content or {}).get("approve")
     return said if isinstance(said, bool) else None
+
+
+def _refusal(error: ToolError) -> types.CallToolResult:
+    data = error.as_data()
+    return _to_mcp(Result(to_json(data), data, is_error=True))
 
 
 def _to_mcp(result: Result) -> types.CallToolResult:
