@@ -3,9 +3,11 @@
 import base64
 import gzip
 import json
+import zlib
 from contextlib import suppress
 from dataclasses import replace
 
+import brotli
 import pytest
 import yaml
 from hypothesis import given, settings
@@ -38,8 +40,10 @@ def entry(url=URL, second=0, content=None, **headers):
     }
 
 
-def interaction(body):
-    response = {"status": {"code": 200}, "headers": {"Age": ["1"]}, "body": body}
+def interaction(body, coding=None):
+    # Pairs, as vcrpy writes Tornado's.
+    headers = [("Content-Encoding", [coding])] if coding else {"Age": ["1"]}
+    response = {"status": {"code": 200}, "headers": headers, "body": body}
     return {
         "request": {"method": "get", "uri": URL, "body": None},
         "response": response,
@@ -80,6 +84,21 @@ FILES = {
         entry(content={"text": encoded(REPLY.encode()), "encoding": "base64"})
     ),
     "vcrpy": yaml.safe_dump({"interactions": [interaction({"string": PACKED})]}),
+    **{
+        f"vcrpy in {coding}": yaml.dump(
+            {"interactions": [interaction({"string": pack(REPLY.encode())}, coding)]}
+        )
+        for coding, pack in {"deflate": zlib.compress, "br": brotli.compress}.items()
+    },
+    "vcrpy, decoded": yaml.dump(
+        {"interactions": [interaction({"string": REPLY}, "br")]}
+    ),
+    "tempo": json.dumps(
+        {"trace": json.loads(otlp(span(TOOL_SPAN)).partition("\n")[2])}
+    ),
+    "jaeger 3": json.dumps(
+        {"result": json.loads(otlp(span(TOOL_SPAN)).partition("\n")[2])}
+    ),
     "ruby": "---\n"
     + yaml.safe_dump({"http_interactions": [interaction({"string": REPLY})]}),
     "betamax": json.dumps(
@@ -236,20 +255,18 @@ def test_a_folder_is_read_once_and_its_other_files_are_reported(api, tmp_path):
 @pytest.mark.parametrize(
     ("content", "code", "place"),
     [
-        (har(entry(), entry())[:-60], "trace-broken", "#/log/entries/1"),
-        (gzip.compress(FILES["har"].encode())[:-20], "trace-broken", "traces"),
+        (har(entry())[:-60], "trace-broken", "#/log/entries/0"),
+        (gzip.compress(FILES["har"].encode())[:-20], "trace-format", "traces"),
         ("interactions:\n- request: {a: [}\n", "trace-broken", ":2"),
-        (har(entry(), {"request": {}}), "trace-record", "#/log/entries/1"),
-        (FILES["lines by url"] + '\n{"method": "GE', "trace-record", ":2"),
+        (har({"request": {}}), "trace-record", "#/log/entries/0"),
         ('{"method": "GET"}', "trace-record", ":1"),
         ('{"operation": "a", "status": "fine"}', "trace-record", ":1"),
-        ('{"operation": "a", "time": "noon"}', "trace-record", ":1"),
         ('{"openapi": "3.0.0"}', "trace-format", "traces"),
         (FILES["har"].encode("utf-16"), "trace-format", "traces"),
         ("", "trace-format", "traces"),
         ('{"log": {"entries": [' + "[" * 10_000, "trace-limit", "#/log/entries/0"),
         ("interactions: " + "[" * 300 + "]" * 300, "trace-limit", "#/interactions/0"),
-        ('{"url": "/", "request_body": ' + "[" * 100_000, "trace-limit", ":1"),
+        ('{"url": "/", "request_body": ' + "[" * 100_000, "trace-record", ":1"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "file",
 )
@@ -259,6 +276,117 @@ def test_bad_input_is_refused_with_its_place(read, content, code, place):
     (diagnostic,) = refused.value.diagnostics
     assert diagnostic.code == code
     assert str(diagnostic.place).endswith(place)
+
+
+LINE = FILES["lines by url"]
+SPANS = FILES["otlp"].partition("\n")[2]
+
+
+@pytest.mark.parametrize(
+    ("content", "calls", "said"),
+    [
+        (har(entry(), entry())[:-60], 1, "#/log/entries/1: Not read: 1 document."),
+        (har(entry(), {}, {}, entry()), 2, "/1: Not read: 2 entries, the first"),
+        (f'{LINE}\n{{"method": "GE\n{LINE}', 2, ":2: Not read: 1 entry."),
+        (f'e": 1}}\n{LINE}', 1, ":1: Not read: 1 entry."),
+        (f"{SPANS}\n{SPANS[:50]}\n{SPANS}", 2, ":2: Not read: 1 document."),
+        (LINE.replace("{", '{"time": "noon", ', 1), 1, "1 `time` value"),
+        (har(entry(content={"_file": "../traces"})), 1, "Not read: 1 body."),
+        (har(entry(), entry(), entry(), entry("//b.test/orders/1")), 3, "1 other host"),
+    ],
+    ids=lambda value: str(value)[-24:],
+)
+def test_an_odd_entry_is_counted_and_costs_no_other(read, content, calls, said):
+    tally = Tally()
+    assert sum(map(len, read(content, tally))) == calls
+    (warning,) = tally.warnings
+    assert said in str(warning)
+    assert warning.place.portable == "one of the trace files"
+
+
+def test_a_body_beside_its_har_is_read(read, tmp_path):
+    (tmp_path / "1f.json").write_text(REPLY)
+    ((call,),) = read(har(entry(content={"_file": "1f.json"})))
+    assert call.data == {"id": 7}
+
+
+@pytest.mark.parametrize("padding", range(14))
+def test_half_a_character_costs_only_itself_wherever_a_chunk_ends(
+    read, monkeypatch, padding
+):
+    monkeypatch.setattr(stream, "_CHUNK", 32)
+    reply = json.dumps(
+        {"said": "x" * padding + "\U0001f600\udc8b\ud83d"}, ensure_ascii=False
+    )
+    ((call,),) = read(har(entry(content={"text": reply})))
+    assert call.data == {"said": "x" * padding + "\U0001f600\ufffd\ufffd"}
+
+
+def test_a_line_may_hold_half_a_character_or_a_huge_number(read):
+    body = r'{"id": 7, "said": "\ud83d", "ratio": 1e999}'
+    ((call,),) = read(f'{{"method": "GET", "url": "{URL}", "response_body": {body}}}')
+    assert call.data["id"] == 7
+
+
+@pytest.mark.parametrize("unit", [1, 10**3, 10**6, 10**9])
+def test_a_time_may_count_any_unit_since_1970(read, unit):
+    times = [(1_740_000_000 + second) * unit for second in (0, 1, 900)]
+    lines = (json.dumps({"method": "GET", "url": URL, "time": time}) for time in times)
+    assert list(map(len, read("\n".join(lines)))) == [2, 1]
+
+
+def test_the_specs_own_host_outranks_a_busier_one(api, tmp_path):
+    urls = ["https://shop.test:443/orders/1", *["https://chat.test/orders/2"] * 3]
+    (file := tmp_path / "a.har").write_text(har(*map(entry, urls)))
+    tally = Tally()
+    ((exchange, _),) = read_calls(
+        [file], replace(api, server="https://shop.test"), tally
+    )
+    assert (exchange.url, tally.calls) == (urls[0], 1)
+    assert tally.unmatched == {"(other hosts)": 3}
+
+
+GET = "GET /orders/7?since=May+1 HTTP/1.1"
+ENVOY = '"{address}" "cli/1 (x)" "4f1b" "shop.test" "10.0.0.9:80"'
+ACCESS_LOGS = {
+    "nginx": f'{{address}} - - [01/Mar/2026:13:00:00 +0100] "{GET}" 404 9 "-" "cli/1"',
+    "nginx behind a proxy, in Docker": f'web-1  | 10.1.1.1 - - [01/Mar/2026:12:00:00 +0000] "{GET}" 404 9 "-" "cli/1" "{{address}}"',
+    "envoy": f'[2026-03-01T12:00:00.000Z] "{GET}" 404 - 0 9 3 2 {ENVOY}',
+    "istio": f'[2026-03-01T12:00:00.000Z] "{GET}" 404 - via_upstream - "-" 0 9 3 2 {ENVOY} inbound|80|| - - default',
+    "istio in JSON": json.dumps(
+        {
+            "start_time": "2026-03-01T12:00:00.000Z",
+            "method": "GET",
+            "path": "/orders/7?since=May+1",
+            "response_code": 404,
+            "downstream_remote_address": "{address}:5011",
+            "user_agent": None,
+        }
+    ),
+    "nginx in JSON": json.dumps(
+        {
+            "msec": "1772366400.000",
+            "remote_addr": "{address}",
+            "request": GET,
+            "status": "404",
+        }
+    ),
+}
+
+
+@pytest.mark.parametrize("logged", ACCESS_LOGS.values(), ids=ACCESS_LOGS)
+def test_an_access_log_gives_calls_and_their_clients(api, tmp_path, logged):
+    lines = [logged.replace("{address}", f"10.0.0.{n}") for n in (1, 2, 1)]
+    (file := tmp_path / "access.log").write_text("\r\n".join(["Starting", *lines]))
+    tally = Tally()
+    exchanges, calls = zip(*read_calls([file], api, tally), strict=True)
+    assert {(it.time, it.status) for it in exchanges} == {(1772366400, 404)}
+    assert exchanges[0].client == exchanges[2].client != exchanges[1].client
+    assert list(calls[0].arguments.values()) == ["7", "May 1"]
+    assert [it.code for it in tally.warnings] == [
+        "trace-record",
+        "traces-without-bodies",
+    ]
 
 
 def test_a_record_past_the_size_limit_is_refused(read, monkeypatch):

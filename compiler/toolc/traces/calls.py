@@ -20,6 +20,8 @@ LOCATIONS = (
     "Content-Location",
 )
 """The headers in which a write says where to find or follow its work."""
+# Without the hook, one number past a float's range would cost the whole body.
+_DECODER = msgspec.json.Decoder(float_hook=float)
 
 
 class TraceFile(Place):
@@ -49,6 +51,10 @@ class Exchange:
     time: float | None = None
     episode: str = ""
     trace: str = ""
+    client: str = ""
+    """Tells apart those who called at the same time. One may do many tasks."""
+    tool: str = ""
+    """Set where one of toolc's own tools made the call."""
     role: Role | None = None
     """Set where one of toolc's own tools made the call as part of its work."""
     digest: str = ""
@@ -101,6 +107,6 @@ class Tally:
 
 def parse_json(body: bytes) -> Any:
     try:
-        return msgspec.json.decode(body) if body else None
+        return _DECODER.decode(body) if body else None
     except (ValueError, RecursionError):
         return None

@@ -2,21 +2,27 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qs
 
 from toolc import words
 from toolc.facts.model import Api, Operation
 from toolc.openapi.model import Location, Slot
 from toolc.traces.calls import LOCATIONS, Call, Exchange, Tally, parse_json
+from toolc.traces.hosts import host_of
 from toolc.traces.routes import Router, is_plain_word
 
 _URL = re.compile(r"(?:[^/?#]*//[^/?#]*)?([^?#]*)\??([^#]*)")
-_HOST = re.compile(r"(?:[^/?#]*//(?:[^/?#]*@)?([^/?#]*))?")
 _KEY = re.compile(r"[^\[\]]+")
 _ASSET = re.compile(r"\.(?:css|gif|ico|jpe?g|m?js|map|png|svg|ttf|webp|woff2?)$")
 _MAX_NESTING = 8
 _MAX_UNMATCHED = 500
+
+
+class Found(NamedTuple):
+    key: str
+    arguments: dict[Slot, Any]
+    slashed: str | None = None
 
 
 class Matcher:
@@ -30,15 +36,18 @@ class Matcher:
             if operation.operation_id
         }
 
-    def match(self, exchange: Exchange) -> Call | None:
-        """Counts the exchange in the tally, whether or not it matches."""
-        found = self._by_url(exchange) if exchange.url else self._by_name(exchange)
-        if found is None:
-            return None
+    def find(self, exchange: Exchange) -> Found | None:
+        """One that matches nothing is counted in the tally."""
+        return self._by_url(exchange) if exchange.url else self._by_name(exchange)
+
+    def call(self, exchange: Exchange, found: Found) -> Call:
+        """Counts it in the tally as a call of this API."""
         self._tally.calls += 1
-        host = _HOST.findall(exchange.url)[0].lower()
+        host = host_of(exchange.url)
         self._tally.hosts[host] += 1
-        operation, arguments = found
+        operation, arguments = self._api.operations[found.key], found.arguments
+        if found.slashed:
+            self._tally.slashes.add((found.key, found.slashed))
         arguments |= _header_arguments(operation, exchange.request_headers)
         arguments |= _body_arguments(operation, exchange.request_body)
         headers = exchange.response_headers
@@ -52,7 +61,7 @@ class Matcher:
             host,
         )
 
-    def _by_url(self, exchange: Exchange) -> tuple[Operation, dict[Slot, Any]] | None:
+    def _by_url(self, exchange: Exchange) -> Found | None:
         path, query = _URL.findall(exchange.url)[0]
         route = self._router.match(exchange.method, path)
         if route is None:
@@ -67,22 +76,22 @@ class Matcher:
         if operation.key not in self._api.operations:
             self._miss(f"{operation.key} (excluded)")
             return None
-        if route.slashed:
-            self._tally.slashes.add((operation.key, route.slashed))
         arguments = {Slot("path", name): value for name, value in route.values.items()}
-        return operation, arguments | _declared(operation, "query", _form(query))
+        arguments |= _declared(operation, "query", _form(query))
+        return Found(operation.key, arguments, route.slashed)
 
-    def _by_name(self, exchange: Exchange) -> tuple[Operation, dict[Slot, Any]] | None:
+    def _by_name(self, exchange: Exchange) -> Found | None:
         name, given = exchange.operation.strip(), exchange.arguments
         operation = self._api.find(name) or self._by_words.get(words.snake(name))
         if operation is None:
             self._miss(name if re.fullmatch(r"[A-Za-z_]{1,64}", name) else "*")
             return None
-        return operation, {
+        arguments = {
             slot: given[parameter.name]
             for slot, parameter in operation.inputs.items()
             if given.get(parameter.name) is not None
         } | _declared(operation, "body", given.get("body"))
+        return Found(operation.key, arguments)
 
     def _miss(self, label: str) -> None:
         unmatched = self._tally.unmatched

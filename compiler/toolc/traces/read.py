@@ -1,6 +1,8 @@
 """Reads files and folders of traces, as matched calls or as episodes."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from toolc.config.model import TracesConfig
@@ -9,7 +11,9 @@ from toolc.facts.model import Api
 from toolc.traces import episodes
 from toolc.traces.calls import Call, Episode, Exchange, Tally, TraceFile
 from toolc.traces.formats.files import read_files
+from toolc.traces.hosts import of_own_hosts
 from toolc.traces.matching import Matcher
+from toolc.words import counted
 
 Progress = Callable[[int], None]
 """Told now and then how many calls have been matched so far."""
@@ -50,22 +54,34 @@ def _by_file(
     def matched(
         file: Path, exchanges: Iterable[Exchange]
     ) -> Iterator[tuple[Exchange, Call]]:
-        exchange = None
-        for exchange in exchanges:
-            if exchange.role == "probe" and not probes:
-                continue
-            if call := matcher.match(exchange):
-                if tally.calls % _PROGRESS_EVERY == 0:
-                    progress(tally.calls)
-                yield exchange, call
-        if exchange is None:
-            tally.warnings.append(_no_calls(file))
+        wanted = (it for it in exchanges if probes or it.role != "probe")
+        found = ((it, match) for it in wanted if (match := matcher.find(it)))
+        for exchange, match in of_own_hosts(
+            found, api, partial(_set_aside, file, tally)
+        ):
+            call = matcher.call(exchange, match)
+            if tally.calls % _PROGRESS_EVERY == 0:
+                progress(tally.calls)
+            yield exchange, call
 
     paths = list(paths)
     for file, exchanges in read_files(paths, tally.warnings):
         yield file, matched(file, exchanges)
     if tally.unmatched and not tally.calls:
         tally.warnings.append(_nothing_matched(paths[0], tally))
+
+
+def _set_aside(file: Path, tally: Tally, hosts: Counter[str]) -> None:
+    tally.unmatched["(other hosts)"] += hosts.total()
+    tally.warnings.append(
+        Diagnostic(
+            "traces-other-hosts",
+            TraceFile(str(file)),
+            f"Left out: {counted(hosts.total(), 'call')} with a path like this API's, to "
+            f"{counted(len(hosts), 'other host')}.",
+            "If those are this API too, give each host's calls a file of their own.",
+        )
+    )
 
 
 def _long_episode(file: Path) -> Diagnostic:
@@ -85,14 +101,4 @@ def _nothing_matched(path: Path, tally: Tally) -> Diagnostic:
         TraceFile(str(path)),
         f"None of the {tally.unmatched.total()} recorded calls matches an operation.",
         "Check that these traces are of this API.",
-    )
-
-
-def _no_calls(file: Path) -> Diagnostic:
-    return Diagnostic(
-        "traces-empty",
-        TraceFile(str(file)),
-        "This file holds no calls.",
-        "Record it again, or leave it out. Of OpenTelemetry data, only the spans of "
-        "HTTP clients and of execute_tool are read.",
     )

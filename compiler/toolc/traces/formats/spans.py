@@ -7,12 +7,15 @@ from typing import Any, TextIO
 from toolc.diagnostics import Place
 from toolc.traces.calls import Exchange, parse_json
 from toolc.traces.formats import fields
-from toolc.traces.formats.stream import ITEM, records
+from toolc.traces.formats.losses import Losses
+from toolc.traces.formats.stream import ITEM, records, records_by_line
 
 OTLP_KEYS = ("resourceSpans", "batches", "resourceLogs", "resourceMetrics")
 
 _OTLP_ROUTES = {
-    (resources, ITEM, scopes, ITEM, "spans", ITEM)
+    (*envelope, resources, ITEM, scopes, ITEM, "spans", ITEM)
+    # As the collector writes it, and as the APIs of Tempo and Jaeger give it.
+    for envelope in ((), ("trace",), ("result",))
     for resources in ("resourceSpans", "batches")
     for scopes in ("scopeSpans", "instrumentationLibrarySpans")
 }
@@ -21,13 +24,16 @@ _CLIENT = (3, "SPAN_KIND_CLIENT", "client")
 _ERROR = (2, "STATUS_CODE_ERROR")
 
 
-def read_otlp(text: TextIO, file: str) -> Iterator[Exchange]:
-    return fields.exchanges(records(text, file, _OTLP_ROUTES), _otlp, "an OTLP span")
+def read_otlp(
+    text: TextIO, losses: Losses, *, by_line: bool = False
+) -> Iterator[Exchange]:
+    spans = (records_by_line if by_line else records)(text, losses, _OTLP_ROUTES)
+    return fields.exchanges(spans, _otlp, "an OTLP span", losses)
 
 
-def read_jaeger(text: TextIO, file: str) -> Iterator[Exchange]:
-    spans = records(text, file, _JAEGER_ROUTES)
-    return fields.exchanges(spans, _jaeger, "a Jaeger span")
+def read_jaeger(text: TextIO, losses: Losses) -> Iterator[Exchange]:
+    spans = records(text, losses, _JAEGER_ROUTES)
+    return fields.exchanges(spans, _jaeger, "a Jaeger span", losses)
 
 
 def _otlp(place: Place, span: Any) -> Exchange | None:

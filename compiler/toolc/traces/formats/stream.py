@@ -1,6 +1,8 @@
 """Takes records out of a JSON or YAML document that may be larger than memory."""
 
 import base64
+import io
+import re
 from collections.abc import Collection, Iterator
 from decimal import Decimal
 from typing import Any, TextIO
@@ -9,6 +11,7 @@ import ijson
 import yaml
 
 from toolc.diagnostics import InputError, Place, refuse
+from toolc.traces.formats.losses import Loss, Losses
 
 MAX_RECORD = 64 * 2**20
 MAX_DEPTH = 200
@@ -18,7 +21,16 @@ ITEM = "*"
 Event = tuple[str, Any]
 Route = tuple[str, ...]
 
+BROKEN = Loss(
+    "trace-broken",
+    "document",
+    "It is cut off or broken at this place. What comes before it was read.",
+    "Export the file again once recording has ended.",
+)
+
 _CHUNK = 2**20
+_SURROGATES = re.compile(r"(?i)\\ud[89ab]\w\w\\+ud[c-f]\w\w|(\\ud[89a-f]\w\w)")
+_OPEN_ESCAPE = re.compile(r"(?i)(?:\\ud[89ab]\w\w)?\\{0,4}(?:\\u\w{0,3})?\Z")
 _YAML_EVENTS = {
     yaml.MappingStartEvent: "start_map",
     yaml.SequenceStartEvent: "start_array",
@@ -34,12 +46,20 @@ class _PastLimit(Exception):
 class _Metered:
     """Stops a parser that reads too much without finishing a record."""
 
-    def __init__(self, text: TextIO) -> None:
-        self._text = text
+    def __init__(self, text: TextIO, is_json: bool) -> None:
+        self._text, self._is_json = text, is_json
+        self._held = ""
         self.pending = 0
 
     def read(self, size: int = _CHUNK) -> bytes:
-        chunk = self._text.read(size).encode()
+        more = self._text.read(size)
+        text, self._held = self._held + more, ""
+        if self._is_json:
+            # An escape that the chunk cuts in two waits for its other half.
+            if len(more) == size and (end := _OPEN_ESCAPE.search(text, len(text) - 16)):
+                text, self._held = text[: end.start()], end[0]
+            text = without_half_characters(text)
+        chunk = text.encode()
         self.pending += len(chunk)
         if self.pending > MAX_RECORD + _CHUNK:
             raise _PastLimit
@@ -56,28 +76,57 @@ def past_limit(place: Place) -> InputError:
     )
 
 
+def without_half_characters(json: str) -> str:
+    """Recorders write a byte that is no text, or a cut emoji, as an escape that parsers refuse."""
+    if "\\ud" not in json and "\\uD" not in json:
+        return json
+    return _SURROGATES.sub(lambda escape: "\\ufffd" if escape[1] else escape[0], json)
+
+
+def lines(text: TextIO, file: str) -> Iterator[tuple[Place, str]]:
+    """Those that are not blank."""
+    for number, line in enumerate(iter(lambda: text.readline(MAX_RECORD + 1), ""), 1):
+        if len(line) > MAX_RECORD:
+            raise past_limit(Place(file, number))
+        if line.strip():
+            yield Place(file, number), without_half_characters(line)
+
+
 def records(
-    text: TextIO, file: str, routes: Collection[Route], *, is_json: bool = True
+    text: TextIO,
+    losses: Losses,
+    routes: Collection[Route],
+    *,
+    is_json: bool = True,
+    line: int | None = None,
 ) -> Iterator[tuple[Place, Any]]:
     """Each value at one of the routes, in any of the file's documents."""
-    source = _Metered(text)
+    source = _Metered(text, is_json)
     events = _json_events(source) if is_json else _yaml_events(source)
     anchors: dict[str, Any] = {}
     trail: list[Any] = []
+
+    def here() -> Place:
+        steps = [step for step in trail[:8] if step is not None]
+        return Place(losses.file, line, "".join(f"/{step}" for step in steps))
+
     try:
         for event in _seek(events, routes, trail, source):
-            yield _place(file, trail), _value(event, events, anchors, len(trail))
+            yield here(), _value(event, events, anchors, len(trail))
     except _PastLimit:
-        raise past_limit(_place(file, trail)) from None
+        raise past_limit(here()) from None
     except (ijson.JSONError, yaml.YAMLError, ValueError) as error:
         # A parser's own message quotes the text around the fault, secrets included.
         mark = getattr(error, "problem_mark", None)
-        raise refuse(
-            "trace-broken",
-            Place(file, mark.line + 1) if mark else _place(file, trail),
-            f"The {'JSON' if is_json else 'YAML'} is cut off or broken here.",
-            "Export the file again once recording has ended, or leave it out.",
-        ) from None
+        losses.note(BROKEN, Place(losses.file, mark.line + 1) if mark else here())
+
+
+def records_by_line(
+    text: TextIO, losses: Losses, routes: Collection[Route]
+) -> Iterator[tuple[Place, Any]]:
+    """Where each line is a document, a broken one need not end the file."""
+    for place, line in lines(text, losses.file):
+        yield from records(io.StringIO(line), losses, routes, line=place.line)
 
 
 def _seek(
@@ -134,11 +183,6 @@ def _value(
     if value:
         anchors[value] = built
     return built
-
-
-def _place(file: str, trail: list[Any]) -> Place:
-    steps = [step for step in trail[:8] if step is not None]
-    return Place(file, pointer="".join(f"/{step}" for step in steps))
 
 
 def _json_events(source: _Metered) -> Iterator[Event]:
