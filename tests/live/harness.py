@@ -34,11 +34,13 @@ class Server:
     base_path = ""
     spec_path = "/openapi.json"
     health_path = "/"
-    in_memory = False
-    """Its data ends with the process, so every run seeds it."""
+    seeds_each_run = False
+    """Its data ends with the process, or `prepare` has written it all."""
+    certificate = None
+    """The file that a client must trust, if it speaks only https."""
 
-    def __init__(self, home):
-        self.home, self.port = home, free_port()
+    def __init__(self, home, size):
+        self.home, self.size, self.port = home, size, free_port()
         self.origin = f"http://127.0.0.1:{self.port}"
         self.spec = home / "spec.json"
         self.credentials = {}
@@ -54,9 +56,8 @@ class Server:
     def sign_in(self):
         """Sets `credentials` for the tools, and the same for `http`."""
 
-    def seed(self, size):
+    def seed(self):
         """Adds invented data to the running server: `size` rows to its longest list."""
-        raise NotImplementedError
 
     def environment(self):
         return {}
@@ -98,14 +99,14 @@ def running(name, size=SIZE):
     module = importlib.import_module(f"tests.live.{name}.server")
     kind = getattr(module, name.capitalize())
     with _scratch() as home:
-        server = kind(home)
+        server = kind(home, size)
         with _locked(CACHE / name):
             _install(server)
             snapshot = _snapshot(kind, CACHE / name, size)
         shutil.copytree(snapshot, home, dirs_exist_ok=True, symlinks=True)
         with _started(server):
-            if server.in_memory:
-                server.seed(size)
+            if server.seeds_each_run:
+                server.seed()
             if not server.spec.exists():
                 _save_spec(server)
             yield server
@@ -141,11 +142,11 @@ def _snapshot(kind, folder, size):
     snapshot = folder / f"data-{size}-{digest.hexdigest()[:12]}"
     if not snapshot.exists():
         with _scratch() as home:
-            server = kind(home)
+            server = kind(home, size)
             server.prepare()
-            if not server.in_memory:
+            if not server.seeds_each_run:
                 with _started(server):
-                    server.seed(size)
+                    server.seed()
                     _save_spec(server)
             partial = folder / "partial"
             shutil.rmtree(partial, ignore_errors=True)

@@ -19,7 +19,10 @@ def main():
     try:
         with running(options.name, options.size) as server:
             about = {"url": server.url, "spec": str(server.spec), "pid": os.getpid()}
-            print(json.dumps(about | {"credentials": server.credentials}), flush=True)
+            access = {"credentials": server.credentials}
+            if server.certificate:
+                access["certificate"] = str(server.certificate)
+            print(json.dumps(about | access), flush=True)
             signal.pause()
     except KeyboardInterrupt:
         pass

@@ -41,6 +41,6 @@ class Airflow(Server):
         self.credentials = {"HTTPBearer": token}
         self.http.headers["Authorization"] = f"Bearer {token}"
 
-    def seed(self, size):
+    def seed(self):
         seed.settings(self)
-        seed.history(self.home, size)
+        seed.history(self.home, self.size)

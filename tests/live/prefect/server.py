@@ -19,5 +19,5 @@ class Prefect(Server):
         quiet = ["--no-services", "--no-ui", "--analytics-off"]
         return [["prefect", "server", "start", *address, *quiet]]
 
-    def seed(self, size):
-        seed(self, size)
+    def seed(self):
+        seed(self, self.size)
