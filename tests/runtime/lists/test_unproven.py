@@ -122,3 +122,24 @@ def test_a_wildcard_is_passed_on_and_so_is_what_lies_under_it(ask, server):
     server.on("GET /teams/~/tasks", [])
     assert ask("GET /teams/{team_id}/tasks", team="~", lane="todo")["total"] == 0
     assert [it.target for it in server.requests] == ["/teams/~/tasks?lane_id=todo"]
+
+
+@pytest.mark.parametrize(
+    ("beside", "is_partial"),
+    [
+        ({"count": 29, "next": "/state?page=2", "previous": None}, True),
+        ({"has_more": True}, True),
+        ({"total_count": 29}, True),
+        ({"count": 2, "next": None}, False),
+        ({"id": 4, "total": 29}, False),
+    ],
+)
+def test_a_page_in_place_of_a_record_says_so(ask, server, beside, is_partial):
+    server.on("GET /state", {"results": [BLUE, GREEN], **beside})
+    assert ("incomplete" in ask("GET /state")) == is_partial
+
+
+def test_a_token_that_was_not_understood_is_offered_as_the_way_on(ask):
+    result = ask("GET /teams")
+    assert result["headers"] == {"x-next-cursor": "abc"}
+    assert "a value in `headers`" in result["next_step"]

@@ -23,6 +23,9 @@ def ignored(sent, reply):
         ({"state": "closed"}, {"data": {"state": "open"}}),
         ({"state": "active"}, {"state": "inactive"}),
         ({"private": True}, {"private": False}),
+        ({"price": "19.999"}, {"price": "20.00"}),
+        ({"price": 12.5}, {"price": 12}),
+        ({"price": "12345678901234567.891"}, {"price": 1.2345678901234568e16}),
         ({"event": "APPROVE"}, {"id": 1, "state": "PENDING"}),
     ],
 )
@@ -49,6 +52,10 @@ def test_a_value_that_was_not_taken(sent, reply):
         ({"content": "x"}, {"content": None}),
         ({"event": "APPROVED"}, {"state": "APPROVED"}),
         ({"title": "a"}, None),
+        ({"price": "7.5"}, {"price": "7.5000"}),
+        ({"price": 7}, {"price": "7.00"}),
+        ({"weight": 0.1}, {"weight": 0.10000000149011612}),
+        ({"phone": "030123"}, {"phone": "4930123"}),
     ],
 )
 def test_no_false_alarm(sent, reply):
