@@ -57,6 +57,12 @@ def test_a_guard_assumes_no_zone_for_a_local_time(local, expected):
     assert judge(f"2024-01-{local}", ">", "2024-01-01T12:00:00Z").name == expected
 
 
+def test_a_guard_knows_one_moment_in_two_zones():
+    noon = "2024-01-01T12:00:00Z"
+    assert judge("2024-01-01T13:00:00+01:00", "!=", noon).name == "NO"
+    assert judge("2024-01-01T13:00:00", "in", [noon]).name == "UNKNOWN"
+
+
 def test_helpers_pass_absence_on():
     assert shift("2024-01-01T00:30:00Z", -3600) == "2023-12-31T23:30:00Z"
     assert join("v", 1, "...main") == "v1...main"

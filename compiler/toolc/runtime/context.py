@@ -277,6 +277,9 @@ class Context:
         return self._options["clear_fields"] if is_anchor else []
 
     def _as_write(self, request: Request) -> Request:
+        if nulls := ", ".join(self._sender.call.unsent_nulls):
+            way = "A null is not sent. To clear a field, name it in `clear_fields`."
+            self._sender.note("ignored", nulls, way)
         for path in self._cleared(request.endpoint):
             if path != EVERYTHING:
                 nulled = put(request.body, path, lambda _: None, add=True)

@@ -12,7 +12,7 @@ from .errors import ToolError, clip
 from .http.request import Request
 from .lists.listings import Listings
 from .lists.lookups import Resolver
-from .lists.paging import EVERY_ROW, judged, read_list
+from .lists.paging import EVERY_ROW, judged, partial_list, read_list
 from .response import Response, Row
 from .results.shapes import Reply, View
 from .steps.conditions import Verdict, judge, length
@@ -66,9 +66,13 @@ class Context:
 
     async def send(self, endpoint: Endpoint, **values: Unpack[Values]) -> Response:
         request = self._request(endpoint, values)
-        if not endpoint.writes:
-            return judged(await self._sender.read(request))
-        return await self._sender.write(self._as_write(request))
+        if endpoint.writes:
+            return await self._sender.write(self._as_write(request))
+        reply = await self._sender.read(request)
+        if path := partial_list(reply):
+            some = f"`{path}` is one page of a longer list, so rows are missing."
+            self._sender.note("incomplete", reply.step, some)
+        return judged(reply)
 
     async def update(self, endpoint: Endpoint, **values: Unpack[Values]) -> Response:
         """Reads the endpoint's target, merges these values into it, and sends the whole."""
@@ -273,6 +277,9 @@ class Context:
         return self._options["clear_fields"] if is_anchor else []
 
     def _as_write(self, request: Request) -> Request:
+        if nulls := ", ".join(self._sender.call.unsent_nulls):
+            way = "A null is not sent. To clear a field, name it in `clear_fields`."
+            self._sender.note("ignored", nulls, way)
         for path in self._cleared(request.endpoint):
             if path != EVERYTHING:
                 nulled = put(request.body, path, lambda _: None, add=True)

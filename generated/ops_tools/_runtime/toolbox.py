@@ -25,8 +25,10 @@ from .results.reader import Form
 from .results.render import images, render
 from .secrets import Secrets, mask
 from .secrets.logs import guard_logs
+from .steps.conditions import noting_assumptions
 from .steps.sender import Sender
 from .tools.arguments import read_object
+from .tools.nulls import unsent_nulls
 from .tools.tool import Tool
 from .tools.toolset import Toolset
 from .values import to_json
@@ -200,7 +202,9 @@ class Toolbox:
             future.cancel()
 
     async def _dispatch(self, tool: Tool, given: Any, call: Invocation) -> Result:
-        arguments = tool.checked(read_object(given), call.secrets)
+        given = read_object(given)
+        arguments = tool.checked(given, call.secrets)
+        call.unsent_nulls = unsent_nulls(tool, given)
         if tool.code is not None:
             try:
                 return await self._execute(tool, arguments, call)
@@ -234,7 +238,8 @@ class Toolbox:
 
         async def run(sender: Sender) -> dict[str, Any]:
             listings = Listings(self._directory, sender)
-            reply = await tool.run(Context(sender, listings, options), own)
+            with noting_assumptions(sender.note):
+                reply = await tool.run(Context(sender, listings, options), own)
             if sender.rehearsing:
                 return {}
             pictures.extend(images(reply))

@@ -16,6 +16,7 @@ EACH = {"args": {"team_id": "$row.id"}, "for_each": "$steps.teams"}
 WORKFLOWS = {
     "pick": {"steps": {"teams": {**TEAMS, "pick": "first"}, "budget": BUDGET}},
     "sift": {"steps": {"teams": {**TEAMS, "where": "name == 'blue'"}}},
+    "late": {"steps": {"teams": {**TEAMS, "where": "name > '2024-01-01T12:00:00Z'"}}},
     "side": {"steps": {"state": {"call": "GET /state"}, "teams": TEAMS}},
     "each": {
         "steps": {"teams": TEAMS, "gone": {"call": "PATCH /teams/{team_id}", **EACH}}
@@ -143,3 +144,9 @@ def test_a_token_that_was_not_understood_is_offered_as_the_way_on(ask):
     result = ask("GET /teams")
     assert result["headers"] == {"x-next-cursor": "abc"}
     assert "a value in `headers`" in result["next_step"]
+
+
+@pytest.mark.parametrize(("day", "is_unsure"), [("01", True), ("03", False)])
+def test_a_filter_says_when_it_had_to_assume_a_zone(ask, server, day, is_unsure):
+    server.on("GET /teams", [{"id": "t1", "name": f"2024-01-{day}T11:30:00"}])
+    assert ("unverified" in ask("late")) == is_unsure

@@ -2,7 +2,9 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from enum import Enum
 from typing import Any
 
@@ -16,8 +18,14 @@ _ORDERS: Mapping[str, Callable[[Any, Any], bool]] = {
     ">=": operator.ge,
 }
 _LOCAL_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+")
+_ZONED_TIME = re.compile(_LOCAL_TIME.pattern + r"(Z|[+-][\d:]+)")
 _WIDEST_OFFSET = 14 * 3600
 _OPPOSITES = {"!=": "==", "not in": "in"}
+_TAKEN_FOR_UTC = (
+    "A time with no zone was taken for UTC. In another zone, other rows could match."
+)
+_Note = Callable[[str, str, str], None]
+_note: ContextVar[_Note | None] = ContextVar("note", default=None)
 
 
 class Verdict(Enum):
@@ -66,7 +74,7 @@ def judge(left: Any, relation: str, right: Any = None) -> Verdict:
         return ~judge(left, _OPPOSITES[relation], right)
     if left is None or right is None:
         return Verdict.UNKNOWN
-    if _hangs_on_zone(left, right) and relation in ("==", *_ORDERS):
+    if _hangs_on_zone(left, right) and relation in _ORDERS:
         return Verdict.UNKNOWN
     if relation == "==":
         return _equal(left, right)
@@ -88,7 +96,19 @@ def compare(left: Any, relation: str, right: Any) -> bool:
     if _hangs_on_zone(left, right) and relation in _ORDERS:
         # A filter has no third answer, so it takes the local time for UTC.
         left, right = ordinal(left), ordinal(right)
+        if note := _note.get():
+            note("unverified", "time zone", _TAKEN_FOR_UTC)
     return bool(judge(left, relation, right))
+
+
+@contextmanager
+def noting_assumptions(note: _Note) -> Iterator[None]:
+    """Tells `note` what `compare` had to assume."""
+    mark = _note.set(note)
+    try:
+        yield
+    finally:
+        _note.reset(mark)
 
 
 def length(value: Any) -> Any:
@@ -100,7 +120,12 @@ def length(value: Any) -> Any:
 
 def _equal(left: Any, right: Any) -> Verdict:
     """Values of two kinds may be one thing in two spellings, as "true" and true are."""
-    if _kind(left) is not _kind(right):
+    if _hangs_on_zone(left, right):
+        return Verdict.UNKNOWN
+    is_zoned = (
+        isinstance(it, str) and _ZONED_TIME.fullmatch(it) for it in (left, right)
+    )
+    if all(is_zoned) or _kind(left) is not _kind(right):
         left, right = ordinal(left), ordinal(right)
     if left == right:
         return Verdict.YES

@@ -160,6 +160,8 @@ class _Page:
             way = f"Call {response.rest_tool} for all of them"
         elif "fields" in self.form.offers and shown < held:
             way = "Name a few fields in `fields` to fit more rows, or add a filter"
+        elif response.unread and not key:
+            way = "If an argument takes a value in `headers`, go on with that, or add a filter"
         else:
             way = "The rest cannot be paged to: narrow the request with a filter"
         count = f"{shown} of {total}" if total else str(shown)

@@ -1,6 +1,8 @@
 """Finds the values of a write that its reply shows were not taken."""
 
 import re
+from decimal import Decimal
+from math import isclose
 from typing import Any
 
 from ..errors import clip
@@ -12,6 +14,7 @@ from ..secrets import mask
 from ..values import candidate_records, leaves, to_json, to_text
 
 _WORD = re.compile(r"[A-Za-z_-]{1,30}")
+_DECIMAL = re.compile(r"-?[0-9]{1,99}(\.[0-9]{1,99})?([eE][+-]?[0-9]{1,2})?")
 _ID_KEY = re.compile(r"(?i)(id|number)$")
 _STATES = ("state", "status")
 
@@ -59,10 +62,24 @@ def _lost(value: Any, got: Any) -> str:
         translated = len(dropped) == len(value) == len(got) and not _ids(got)
         if dropped and not translated:
             return f"{to_json(dropped)} was sent, but is not in the reply."
+    elif _is_altered(value, got):
+        return f"{to_json(value)} was sent, but the reply has {to_json(got)}."
     elif _comparable(value, got) and not _holds([got], value):
         shown = got["id"] if isinstance(got, dict) else got
         return f"{to_json(value)} was sent, but the reply has {to_json(shown)}."
     return ""
+
+
+def _is_altered(value: Any, got: Any) -> bool:
+    """Whether a decimal came back as another, as when the API has rounded it."""
+    texts = to_text(value), to_text(got)
+    # Digits alone, as text, may be a code that the API has put in its own form.
+    if not (all(map(_DECIMAL.fullmatch, texts)) and "." in "".join(texts)):
+        return False
+    sent, kept = map(Decimal, texts)
+    # A float of 32 bits adds noise far behind the digits that were sent.
+    is_noise = len(texts[1]) > len(texts[0]) + 5 and isclose(sent, kept, rel_tol=1e-7)
+    return sent != kept and not is_noise
 
 
 def _holds(rows: list[Any], value: Any) -> bool:

@@ -7,6 +7,7 @@ from ..endpoint import Paging
 from ..errors import ToolError
 from ..http.request import Request
 from ..response import Response
+from ..results.envelopes import find_rows
 from ..values import put
 from .cursors import Cursor, decode, encode
 from .names import HEADER
@@ -55,6 +56,16 @@ def judged(reply: Response) -> Response:
     if not (unread := _unread(page)):
         return reply
     return replace(reply, items=reply.data, more=True, doubt=_UNSAID, unread=unread)
+
+
+def partial_list(reply: Response) -> str:
+    """The path to the rows, if what was read as one record is a page that others follow."""
+    if not (path := find_rows(reply.data, paged=False)):
+        return ""
+    page = Page(reply, path, Paging())
+    is_short = (page.total or 0) > len(page.rows or ())
+    goes_on = page.more or (page.more is None and (page.link or page.token))
+    return path if goes_on or is_short else ""
 
 
 async def _find_place(
