@@ -143,3 +143,10 @@ def test_a_workflows_approval_cannot_be_passed_by_the_plain_tool(send):
     assert not send.asked
     send("POST /crates/{id}/ship", id="1")
     assert len(send.asked) == 1
+
+
+def test_a_row_with_no_name_may_tick_while_the_question_is_open(send, server):
+    seen = iter(range(9))
+    server.on("GET /patients/4", lambda _: {"id": 4, "pulse": next(seen)})
+    assert "error" not in send("DELETE /patients", ids=[4])
+    assert '"pulse":0' in send.asked[0]

@@ -40,7 +40,7 @@ class Stakes:
         if not (found and target) or found.absent or isinstance(found.data, Pending):
             return None
         if target.role == "chosen":
-            return cls([_name(row) or _sketch(row) for row in found.data])
+            return cls([*map(_name, found.data)])
         row = found.at(target.within)
         replaced = _replaced(request, row) if target.role in _CHANGED else ()
         return cls(_name(row) or _name(found.data), tuple(replaced))
@@ -150,7 +150,8 @@ def _about_row(
         yield "No such row was found." if gone else "Its row could not be read."
         return
     if target.role == "chosen":
-        names = (quoted(mask(it)) if it else "(not read)" for it in stakes.name)
+        known = (_name(row) or _sketch(row) for row in found.data)
+        names = (quoted(mask(it)) if it else "(not read)" for it in known)
         rows = f"first {len(stakes.name)} rows" if found.cut else "rows"
         yield from [f"The {rows} by id: {', '.join(names)}."] if stakes.name else []
         return

@@ -40,9 +40,9 @@ async def peek(request: Request, sender: Sender) -> Response | None:
         return await _or_absent(request, sender)
     slot = target.values[f"path.{PLACEHOLDER.findall(target.read.path)[-1]}"]
     given = request.at(slot)
-    if given is None or pending_in(given):
+    ids = given.split(",") if isinstance(given, str) else listed(given)
+    if pending_in(given) or not all(isinstance(id, str | int) for id in ids):
         return None
-    ids = listed(given)
     each = [request.filled({slot: id}) for id in ids[:_MOST_NAMED]]
     rows = await asyncio.gather(*(_or_absent(one, sender) for one in each))
     found = [row.data if row and not row.absent else None for row in rows]
