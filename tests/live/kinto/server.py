@@ -1,5 +1,6 @@
 """Kinto, a store of JSON records: Swagger 2.0, and a `Next-Page` header."""
 
+import base64
 import random
 
 from tests.live.harness import Server
@@ -44,7 +45,9 @@ class Kinto(Server):
     def sign_in(self):
         self.api("PUT", f"/accounts/{LOGIN[0]}", {"data": {"password": LOGIN[1]}})
         self.http.auth = LOGIN
-        self.credentials = {"basicAuth": ":".join(LOGIN)}
+        # Its spec names no scheme, so the credential is the whole header.
+        login = base64.b64encode(":".join(LOGIN).encode()).decode()
+        self.credentials = {"token": f"Basic {login}"}
 
     def seed(self):
         requests = [
