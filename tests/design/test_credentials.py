@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.designed import arguments, designed
+from tests.support.server import Answer
 from tests.support.sketch import TEXT, call, described
 
 BEARER = {
@@ -114,3 +115,19 @@ def test_a_credential_goes_with_every_operation_that_does_not_refuse_it(
             box.call_sync(package.entry(key)["name"], {})
     sent = [request.headers.get("authorization") for request in server.requests]
     assert sent == [*["Bearer opensesame"] * 4, None]
+
+
+def test_a_refusal_on_every_operation_of_a_spec_with_no_scheme_is_none(
+    tmp_path, server
+):
+    package = designed(tmp_path, {"GET /me": call(security=[])})
+    request = sent(package, server, {"token": "Basic YW5uOnB3"})
+    assert request.headers["authorization"] == "Basic YW5uOnB3"
+
+
+def test_a_401_says_when_the_spec_kept_the_credential_back(tmp_path, server):
+    package = designed(tmp_path, {"GET /me": call(security=[])}, spec=BEARER)
+    server.on("* *", Answer(status=401))
+    with package.toolbox(server.url, credentials={"login": "opensesame"}) as box:
+        result = box.call_sync(package.entry("GET /me")["name"], {})
+    assert "`security: []`" in result.text and "TOOLC_" not in result.text

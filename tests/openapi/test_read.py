@@ -128,6 +128,12 @@ def test_openapi_3_2(tmp_path):
             "a/merge-patch+json",
             "object",
         ),
+        (
+            ["a/strategic-merge-patch+json", "a/merge-patch+json"],
+            PET,
+            "a/strategic-merge-patch+json",
+            "object",
+        ),
         (["multipart/form-data", FORM], {}, FORM, "object"),
         (["*/*"], PET, "application/json", "object"),
         (["image/*"], {}, "application/octet-stream", "string"),

@@ -132,3 +132,22 @@ def test_a_spec_from_a_url_never_reads_a_local_file(tmp_path, server):
     assert list(read_api(f"{server.url}/spec", outside_refs=True).operations) == [
         "GET /fine"
     ]
+
+
+def test_what_another_site_defines_costs_only_the_writes_that_it_may_limit(
+    tmp_path, server
+):
+    remote = {"$ref": f"{server.url}/common.yaml#/it"}
+    uses = {"parameters": [remote]}
+    body = {"properties": {"name": TEXT, "place": remote}}
+    paths = {
+        "/a": {"get": uses, "delete": uses, **takes(body)},
+        "/a/{id}": {"put": uses},
+    }
+    api = read(tmp_path, spec(paths))
+    assert set(api.operations) == {"GET /a", "POST /a", "PUT /a/{id}"}
+    assert [it.name for it in api.operations["PUT /a/{id}"].parameters] == ["id"]
+    fields = api.operations["POST /a"].body.schema.properties
+    assert (fields["name"].types, fields["place"].types) == (("string",), ())
+    assert len([it for it in api.warnings if it.code == "outside-ref"]) == 4
+    assert not server.requests

@@ -30,7 +30,7 @@ class Excerpts:
 
     def document(self, operation: Operation) -> dict[str, Any]:
         entry = self._entries[operation.key]
-        declared = declared_parameters(self._reading, *entry.items, entry.node)
+        declared = declared_parameters(self._reading, entry)
         responses = self._reading.resolve_or_warn(entry.node.at("responses"))
         excerpt = {
             "parameters": self._parameters(operation, declared),

@@ -44,13 +44,15 @@ def by_preference(media_types: Iterable[str]) -> list[str]:
 
 
 @lru_cache(maxsize=256)
-def _rank(media_type: str) -> tuple[int, bool, bool, bool, str]:
+def _rank(media_type: str) -> tuple[int, bool, bool, bool, bool, str]:
     name = essence(media_type)
     # A merge patch names its fields, where a JSON Patch is a list of instructions.
+    # A strategic one also keeps the members of a list that it does not name.
     return (
         get_args(Kind).index(kind(media_type)),
         name not in (JSON, MULTIPART, "text/plain", BINARY),
         "*" in name,
         "merge-patch" not in name,
+        "strategic" not in name,
         media_type,
     )

@@ -10,9 +10,11 @@ from toolc.openapi import media
 from toolc.openapi.keywords import as_flag
 from toolc.openapi.model import Location, Parameter
 from toolc.openapi.nodes import Node
+from toolc.openapi.paths import Entry
 from toolc.openapi.reading import Reading
 from toolc.openapi.references import Fault
 from toolc.openapi.schema import Schema
+from toolc.runtime.endpoint import SAFE_METHODS
 
 Declared = Mapping[tuple[str, str], Node]
 """Parameter objects by where they go and their name."""
@@ -35,20 +37,28 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _STRING = Schema.of({"type": "string"})
 
 
-def declared_parameters(reading: Reading, *owners: Node) -> Declared:
+def declared_parameters(reading: Reading, entry: Entry) -> Declared:
     """Of a path item and then an operation.
 
     The operation's own replace the item's, and come first: what a whole path shares is
     seldom what a call is about.
     """
     declared: dict[tuple[str, str], Node] = {}
-    for owner in reversed(owners):
+    unfetched: list[Fault] = []
+    for owner in (entry.node, *reversed(entry.items)):
         if not owner.get("parameters"):
             continue
         listed = reading.resolve(owner.at("parameters"))
         if listed.value and not isinstance(listed.value, list):
             raise _invalid(listed, "`parameters` is not a list.", "Make it a list.")
-        for node in map(reading.resolve, listed.elements()):
+        for element in listed.elements():
+            try:
+                node = reading.resolve(element)
+            except Fault as fault:
+                if not fault.unfetched:
+                    raise
+                unfetched.append(fault)
+                continue
             location, name = node.text("in").lower(), node.text("name")
             if location == "header" and not _HEADER_NAME.fullmatch(name):
                 _leave_out(reading, node, f"{name!r} cannot be the name of a header")
@@ -57,7 +67,21 @@ def declared_parameters(reading: Reading, *owners: Node) -> Declared:
             else:
                 key = name.lower() if location == "header" else name
                 declared.setdefault((location, key), node)
+    if unfetched:
+        _do_without(reading, entry, declared, unfetched)
     return declared
+
+
+def _do_without(
+    reading: Reading, entry: Entry, declared: Declared, unfetched: list[Fault]
+) -> None:
+    """A write cannot, unless they are its path's own: one may be what limits it."""
+    in_path = set(VARIABLE.findall(entry.path))
+    undeclared = sum(("path", name) not in declared for name in in_path)
+    if entry.method not in SAFE_METHODS and len(unfetched) > undeclared:
+        raise unfetched[0]
+    for fault in unfetched:
+        reading.report(fault.diagnostic)
 
 
 def read_parameters(

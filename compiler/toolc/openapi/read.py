@@ -68,7 +68,9 @@ class _ApiReader:
         self._reading = reading
         self._entries = find_operations(reading)
         self._servers = Servers(reading, server_variables)
-        self._security = Security(reading, self._servers)
+        self._security = Security(
+            reading, self._servers, (entry.node for entry in self._entries)
+        )
         self._responses = Responses(reading, self._index())
 
     def api(self) -> Api:
@@ -141,7 +143,7 @@ class _ApiReader:
 
     def _operation(self, entry: Entry) -> Operation:
         reading, node, item = self._reading, entry.node, entry.items[0]
-        declared = declared_parameters(reading, *entry.items, node)
+        declared = declared_parameters(reading, entry)
         operation_id, summary = node.text("operationId"), node.text("summary")
         description = node.text("description")
         if not (summary or description):

@@ -37,6 +37,8 @@ class Reading:
         found = {
             *(warning for document in documents for warning in document.warnings),
             *self._warnings,
+            *self._requests.unfetched,
+            *self._responses.unfetched,
             *(fault for fault in self._responses.faults if fault not in excluding),
         }
         return tuple(

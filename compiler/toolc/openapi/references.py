@@ -20,9 +20,11 @@ _MAX_SUGGESTIONS = 20
 class Fault(Exception):
     """Something that spoils one part of a spec, and leaves the rest usable."""
 
-    def __init__(self, diagnostic: Diagnostic) -> None:
+    def __init__(self, diagnostic: Diagnostic, *, unfetched: bool = False) -> None:
         super().__init__(diagnostic.message)
         self.diagnostic = diagnostic
+        self.unfetched = unfetched
+        """Nothing is broken: a definition is on another site, which was not asked."""
 
 
 class _Unreachable(Exception):
@@ -75,7 +77,8 @@ class References:
             message = f"The $ref {public(key[1])!r} {failure.why}."
             place = node.at("$ref").exact_place
             raise Fault(
-                Diagnostic(failure.code, place, message, failure.next_step)
+                Diagnostic(failure.code, place, message, failure.next_step),
+                unfetched=failure.code == "outside-ref" and is_url(key[1].strip()),
             ) from None
         return found
 

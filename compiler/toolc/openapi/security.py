@@ -1,6 +1,6 @@
 """Security schemes, and which of them a request needs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from toolc.diagnostics import suggest
@@ -14,7 +14,9 @@ Requirements = tuple[tuple[str, ...], ...]
 
 
 class Security:
-    def __init__(self, reading: Reading, servers: Servers) -> None:
+    def __init__(
+        self, reading: Reading, servers: Servers, operations: Iterable[Node]
+    ) -> None:
         self._reading = reading
         self._servers = servers
         root, resolve = reading.root, reading.resolve_or_warn
@@ -28,10 +30,14 @@ class Security:
             if (scheme := self._scheme(name, resolve(node)))
         }
         self.default = self._requirements(root.at("security")) or ((),)
+        # Some generators write `security: []` everywhere, for want of any scheme.
+        self._is_filler = not self._defined and all(
+            node.get("security") == [] for node in operations
+        )
 
     def of(self, operation: Node) -> Requirements:
         """Empty only where the operation refuses credentials, with `security: []`."""
-        if operation.get("security") is None:
+        if operation.get("security") is None or self._is_filler:
             return self.default
         if operation.get("security") == []:
             return ()

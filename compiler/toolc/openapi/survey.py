@@ -53,6 +53,8 @@ class Survey:
         inspect: Callable[[Node], None] | None = None,
     ) -> None:
         self.faults: list[Diagnostic] = []
+        self.unfetched: list[Diagnostic] = []
+        """References to other sites. Each stands for any value."""
         self._references = references
         self._composition = composition
         self._inspect = inspect
@@ -105,8 +107,11 @@ class Survey:
         try:
             target = self._references.target(reference)
         except Fault as fault:
-            self.faults.append(fault.diagnostic)
-            user.spoil(fault.diagnostic)
+            if fault.unfetched:
+                self.unfetched.append(fault.diagnostic)
+            else:
+                self.faults.append(fault.diagnostic)
+                user.spoil(fault.diagnostic)
             return
         if is_reference(target.value):
             self._references.refuse_loop(reference)

@@ -73,7 +73,14 @@ def change_a_variable_and_keep_its_description(agent, server):
 
 
 def give_a_pool_more_slots(agent, server):
-    agent.call("PATCH /api/v2/pools/{pool_name}", pool_name="finance", slots=16)
+    update, change = (
+        "PATCH /api/v2/pools/{pool_name}",
+        {"pool_name": "finance", "slots": 16},
+    )
+    # The server demands two fields that its spec calls optional. The error must name them.
+    refused = agent.attempt(update, **change)
+    assert "pool: Field required; include_deferred: Field required" in refused.text
+    agent.call(update, pool="finance", include_deferred=False, **change)
     true = server.get("/api/v2/pools/finance")
     assert (true["slots"], true["description"]) == (16, "For finance"), true
 

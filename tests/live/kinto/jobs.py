@@ -43,7 +43,10 @@ def read_an_order(agent, server):
 def add_a_product_and_find_it_again(agent, server):
     product = {"name": "raku tile", "price": 12}
     made = agent.call(f"POST {RECORDS}", data=product, **PRODUCTS)
-    assert product.items() <= _record(server, PRODUCTS, made.get("data", made)["id"]).items()
+    assert (
+        product.items()
+        <= _record(server, PRODUCTS, made.get("data", made)["id"]).items()
+    )
 
 
 def mark_an_order_as_shipped(agent, server):
@@ -67,7 +70,10 @@ def make_a_collection_with_a_chosen_id(agent, server):
 
 
 def add_a_member_to_a_group(agent, server):
-    path, group = "/buckets/{bucket_id}/groups/{id}", {"bucket_id": "shop", "id": "editors"}
+    path, group = (
+        "/buckets/{bucket_id}/groups/{id}",
+        {"bucket_id": "shop", "id": "editors"},
+    )
     found = agent.call(f"GET {path}", **group)
     members = [*found.get("data", found)["members"], "account:jonah"]
     agent.call(f"PATCH {path}", data={"members": members}, **group)

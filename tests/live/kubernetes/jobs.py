@@ -21,7 +21,9 @@ def list_every_pod_of_a_namespace(agent, server):
 def see_which_pods_of_an_app_have_failed(agent, server):
     found = agent.every_row(f"GET {CORE}/pods", labelSelector="app=checkout", **SHOP)
     failed = [it for it in found if it["status"]["phase"] == "Failed"]
-    true = _pods(server, labelSelector="app=checkout", fieldSelector="status.phase=Failed")
+    true = _pods(
+        server, labelSelector="app=checkout", fieldSelector="status.phase=Failed"
+    )
     assert _names(failed) == _names(true) != []
 
 

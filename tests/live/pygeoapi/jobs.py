@@ -56,7 +56,9 @@ def plant_a_tree(agent, server):
 
 def correct_the_height_of_a_tree(agent, server):
     before = server.get(f"{TREES}/tree-9")
-    tree = agent.call(f"GET {TREES}/{{featureId}}", featureId="tree-9", response_format="detailed")
+    tree = agent.call(
+        f"GET {TREES}/{{featureId}}", featureId="tree-9", response_format="detailed"
+    )
     tree = {key: tree[key] for key in ("type", "id", "geometry", "properties")}
     tree["properties"]["height"] = 40
     agent.call(f"PUT {TREES}/{{featureId}}", featureId="tree-9", body=tree)

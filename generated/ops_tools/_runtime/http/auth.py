@@ -29,6 +29,10 @@ Credentials = ByScheme | Callable[[str | None], ByScheme | Awaitable[ByScheme]]
 
 _Send = Callable[[Request, Invocation], Awaitable[Response]]
 _MOST_TOKENS = 1_000
+_REFUSED = (
+    " No credential was sent, since the spec gives this operation `security: []`. The user"
+    " can remove that with an overlay, and build again."
+)
 _WITHHELD = "No credential went to this other server, so it answered as to a stranger."
 _TOKEN_URL = "The token URL, which takes the client's secret,"
 _KEY_IN_QUERY = re.compile(r"[?&][^=&]*=([^&]{20,})")
@@ -111,6 +115,8 @@ class Auth:
             return f" {_WITHHELD} {allowing(server)}"
         if not options or status != 401:
             return ""
+        if endpoint.security == () and not sent:
+            return _REFUSED
         variables = ", or ".join(" and ".join(map(self._variable, o)) for o in options)
         return f" Ask the user to {'check' if sent else 'set'} {variables}."
 
