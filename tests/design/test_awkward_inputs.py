@@ -106,7 +106,7 @@ def test_a_large_bound_is_kept_unless_it_is_a_machine_limit(package):
 def test_a_default_or_example_that_breaks_its_rules_is_not_used(package, send, server):
     shown = arguments(package, "POST /rules")
     assert "default" not in shown["size"] | shown["unit"]
-    assert "Example" not in shown["size"]["description"]
+    assert "Example" not in str(shown["size"])
     assert send("/rules").data["error"] == "invalid_arguments"
     send("/rules", size=1)
     assert server.requests[-1].query == {"size": "1", "step": "2"}

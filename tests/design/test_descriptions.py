@@ -3,11 +3,21 @@ from itertools import chain
 
 import pytest
 
-from tests.support.designed import arguments, designed
+from tests.support.designed import arguments, designed, json_body
 from tests.support.packages import build_package
 from tests.support.scripted import line, times, write_lines
-from tests.support.sketch import NUMBER, TEXT, call, crud, document, many, record
+from tests.support.sketch import (
+    NUMBER,
+    TEXT,
+    call,
+    crud,
+    described,
+    document,
+    many,
+    record,
+)
 from toolc.design.descriptions import prose
+from toolc.design.descriptions.shortening import shortened
 
 TICKET = record(id=NUMBER, number=NUMBER, body=TEXT, avatar_url=TEXT)
 
@@ -36,10 +46,51 @@ def test_each_has_three_to_twelve_sentences_and_names_only_real_tools(package):
         assert set(re.findall(r"\bx_\w+", str(definition))) <= names
 
 
-def test_every_argument_is_described(package):
-    for tool in package.built.toolset.tools:
-        for schema in tool.definition["input_schema"]["properties"].values():
-            assert schema["description"]
+def test_where_the_spec_says_nothing_an_argument_says_nothing(tmp_path):
+    body = {"closed": {"type": "boolean"}, "due_at": described(TEXT, "The due at")}
+    shown = arguments(designed(tmp_path, {"POST /a": call(body=body)}), "POST /a")
+    assert (shown["closed"], shown["due_at"]) == ({"type": "boolean"}, TEXT)
+
+
+FILLER = "It is compared with each row in the usual way of this service. " * 3
+
+
+@pytest.mark.parametrize(
+    ("later", "kept"),
+    [
+        ("For example, `a:1 b:2`.", "For example, `a:1 b:2`."),
+        ('Like this:\n```json\n{\n  "a": 1\n}\n```', 'Like this: `{ "a": 1 }`.'),
+        ("Those rows are not returned.", "Those rows are not returned."),
+        ("Admins get all. Otherwise none.", "Admins get all. Otherwise none."),
+        ("Never for " + "very " * 70 + "old rows.", "…"),
+    ],
+)
+def test_shortening_keeps_syntax_examples_and_exceptions(later, kept):
+    said = prose.sentences(
+        f"Picks rows by a query of theirs. {FILLER}{later}", examples=True
+    )
+    assert shortened(said, 40) == f"Picks rows by a query of theirs. {kept}"
+
+
+def test_variants_that_describe_a_field_differently_all_have_their_say(tmp_path):
+    def variant(value, text):
+        return record(all={"type": "boolean", "enum": [value], "description": text})
+
+    choice = {"oneOf": [variant(False, "None is taken."), variant(True, "All are.")]}
+    operations = {
+        "POST /a": call(body={"pick": choice}),
+        "POST /b": call(requestBody=json_body(choice)),
+    }
+    package = designed(tmp_path, operations)
+    nested = arguments(package, "POST /a")["pick"]["properties"]["all"]
+    for shown in (nested, arguments(package, "POST /b")["all"]):
+        assert shown["description"] == "If false: None is taken. If true: All are."
+
+
+def test_a_write_says_that_a_list_replaces_the_old_one(tmp_path):
+    put = call(requestBody=json_body(many(TEXT)))
+    package = designed(tmp_path, {"PUT /cats/{id}/toys": put})
+    assert "replaces" in package.definition("PUT /cats/{id}/toys")["description"]
 
 
 def test_a_tool_names_the_sibling_that_fits_another_job(package):
@@ -93,7 +144,7 @@ def test_only_a_field_of_the_rows_is_said_to_filter_them(tmp_path):
     listing = call(many(TICKET), query={"body": TEXT, "sort": TEXT})
     shown = arguments(designed(tmp_path, {"GET /tickets": listing}), "GET /tickets")
     assert shown["body"]["description"] == "Filter by body."
-    assert "Filter" not in shown["sort"]["description"]
+    assert "description" not in shown["sort"]
 
 
 def test_a_write_to_a_whole_collection_is_not_sent_to_one_item(tmp_path):

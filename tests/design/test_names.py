@@ -46,6 +46,21 @@ list_conversations      GET /conversations.list
 set_conversation_topic  POST /conversations.setTopic
 get_user                GET /users.info
 """
+MANNERS = """
+list_jobs               POST /jobs/filter | Read Jobs
+get_job                 GET /jobs/{id} | Check the status of a job
+get_job_by_name         GET /jobs/name/{name} | Read Job By Name
+list_jobs_owned_by      GET /jobs/owned-by/{resource}
+list_job_runs           GET /jobs/{id}/jobRuns | Get Job Runs
+get_joining_rule        GET /joining-rules/{id} | Get a single rule
+get_premium_account     GET /accounts/premium/{id}
+unassign_job            DELETE /jobs/{id}/assign
+delete_timer            DELETE /timer/delete
+copy_pad                GET /copyPad | Copies a pad
+get_measure             GET /getmeasure
+deactivate_meter        POST /MeterDeactivate
+list_threads            GET /threads | List a user's threads
+"""
 RIVALS = """
 get_boat                GET /v1/boats/{id}
 get_boat_v2             GET /v2/boats/{id}
@@ -66,7 +81,7 @@ def table(text):
     return operations, expected
 
 
-@pytest.mark.parametrize("text", [FORGE, BARE, METHODS, RIVALS], ids=range(4))
+@pytest.mark.parametrize("text", [FORGE, BARE, METHODS, MANNERS, RIVALS], ids=range(5))
 @pytest.mark.parametrize("order", [list, reversed])
 def test_names(tmp_path, text, order):
     operations, expected = table(text)

@@ -6,7 +6,7 @@ from tests.support.designed import arguments, designed, json_body
 from tests.support.sketch import NUMBER, TEXT, call, described, many, record
 from tests.support.strict import problems
 from tests.support.texts import real_tokens
-from toolc.design.arguments.folding import sketch
+from toolc.design.arguments.outlines import outline
 from toolc.openapi.schema import Schema
 from toolc.runtime.providers.dialects import TARGETS
 from toolc.runtime.values import to_json
@@ -188,9 +188,9 @@ def test_bytes_are_uploaded_from_a_data_url(tmp_path, server):
 def test_an_outline_shows_every_field_or_says_that_it_does_not(limit):
     keys = ["city", "country", "line1", "line2", "postal_code", "state"]
     address = {"anyOf": [record(**dict.fromkeys(keys, TEXT)), {"enum": [""]}]}
-    outline = sketch(Schema.of(record(to=address)).properties["to"], limit)
-    assert len(outline) <= limit + 1
-    assert all(key in outline for key in keys) or (limit < 80 and "…" in outline)
+    shown = outline(Schema.of(record(to=address)).properties["to"], limit)
+    assert len(shown) <= limit + 1
+    assert all(key in shown for key in keys) or (limit < 80 and "…" in shown)
 
 
 def pets(body):
@@ -235,7 +235,7 @@ def test_variants_with_no_tag_say_which_fields_to_choose_from(tmp_path):
         designed(tmp_path, {"POST /pay": call(requestBody=body)}), "POST /pay"
     )
     assert shown["iban"]["description"].endswith("Give `card` with `cvc`, or `iban`.")
-    assert "Give" not in shown["note"]["description"]
+    assert "Give" not in str(shown["note"])
 
 
 def test_arguments_in_a_wrapper_are_corrected(tmp_path, server):

@@ -193,7 +193,14 @@ def _allowed(config: ToolConfig) -> ToolConfig:
     """An effect is weighed later, once it is known which operation is meant."""
     arguments = {
         # The only choice of a required argument is sent unasked, like a default.
-        name: replace(it, default=None, enum=it.enum if (it.enum or ())[1:] else None)
+        name: replace(
+            it,
+            default=None,
+            hide=None,
+            value=None,
+            schema=None,
+            enum=it.enum if (it.enum or ())[1:] else None,
+        )
         for name, it in config.arguments.items()
     }
     return replace(

@@ -23,6 +23,12 @@ class ArgumentConfig(_Section):
     description: str | None = None
     enum: tuple[str | int | float, ...] | None = None
     default: Any = None
+    hide: bool | None = None
+    """Offer no such argument, and send nothing for it but a default that is needed."""
+    value: Any = None
+    """Always send this, and offer no such argument."""
+    schema: dict[str, Any] | None = None
+    """A JSON Schema in place of the spec's, where the server takes more or less."""
     slashes: bool | None = None
     """A path parameter that holds a path, whose slashes are sent as they are."""
     base64: bool | None = None

@@ -61,7 +61,8 @@ def builtin_definitions(
             "name": search,
             "description": f"Find more tools, such as those for {topics}."
             " Use it when no listed tool fits."
-            " Returns the best matches with their arguments, and how to run them.",
+            " Returns the best matches with their arguments, and for a tool's name"
+            " the whole schemas of its JSON text.",
             "effect": "read",
             "input_schema": record({"query": query}, ["query"]),
         },

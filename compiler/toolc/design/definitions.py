@@ -1,5 +1,6 @@
 """A tool's full definition, spelled out as far as its budget of tokens allows."""
 
+from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,6 +11,7 @@ import msgspec
 
 from toolc.design.arguments import controls
 from toolc.design.arguments.folding import Json
+from toolc.design.arguments.importance import by_importance, is_pinned, main_object
 from toolc.design.arguments.overflow import overflow
 from toolc.design.arguments.schemas import (
     Detail,
@@ -22,6 +24,7 @@ from toolc.design.arguments.schemas import (
 )
 from toolc.design.changes import overwrites
 from toolc.design.descriptions import arguments as argument_texts
+from toolc.design.descriptions.shortening import has_syntax
 from toolc.design.descriptions.tools import Descriptions
 from toolc.design.endpoints import Wiring
 from toolc.design.model import Argument, Draft, Tool
@@ -38,14 +41,15 @@ from toolc.runtime.tokens import estimate
 from toolc.runtime.values import to_json
 
 _LADDER = (
-    Detail(depth=3, text=240, nested_text=120, sketch=600, enum=700),
-    Detail(depth=2, text=160, nested_text=60, sketch=400, enum=500),
-    Detail(depth=2, text=60, nested_text=40, sketch=240, enum=300),
-    Detail(depth=1, text=60, nested_text=0, sketch=240, enum=300),
-    Detail(depth=0, text=60, nested_text=0, sketch=200, enum=200),
-    Detail(depth=0, text=40, nested_text=0, sketch=100, enum=140),
+    Detail(depth=3, text=240, nested_text=120, sketch=600, enum=700, main_sketch=2000),
+    Detail(depth=2, text=160, nested_text=60, sketch=400, enum=500, main_sketch=2000),
+    Detail(depth=2, text=60, nested_text=40, sketch=240, enum=300, main_sketch=2000),
+    Detail(depth=1, text=60, nested_text=0, sketch=240, enum=300, main_sketch=2000),
+    Detail(depth=0, text=60, nested_text=0, sketch=200, enum=200, main_sketch=2000),
+    Detail(depth=0, text=40, nested_text=0, sketch=100, enum=140, main_sketch=700),
     Detail(depth=0, text=0, nested_text=0, sketch=60, enum=60),
 )
+_BARE = _LADDER[-1]
 # Under the limit of 2,000 by the most that the estimate may fall short.
 _LIMIT = 1650
 _LEFTOVERS_SKETCH = 1500
@@ -93,6 +97,10 @@ class _Budget:
 
 _FULL = _Budget(_LIMIT, _most_tokens, _LADDER)
 _BRIEF = _Budget(420, lambda definition: tokens([definition]), _LADDER[2:-1])
+_WIDE = 560
+"""A brief tool of more tokens than this tucks its lesser arguments away."""
+_LEAST_SHOWN = 4
+_LEAST_TUCKED = 3
 
 
 class Definer:
@@ -120,33 +128,71 @@ class Definer:
 
     def brief(self, tool: Tool) -> Tool:
         """With the same arguments and fewer words, for a place on a crowded surface."""
-        shorter = Tool(tool.draft, self._fit(tool.draft, _BRIEF)[0])
+        definition, fits = self._fit(tool.draft, _BRIEF)
+        if not fits and tokens([definition]) > _WIDE:
+            definition = self._narrowed(tool, definition)
         # A tool with very many arguments has already lost more than brevity would take.
+        shorter = Tool(tool.draft, definition)
         return min(shorter, tool, key=lambda one: tokens([one.definition]))
+
+    def _narrowed(self, tool: Tool, brief: Json) -> Json:
+        """With only the arguments that matter spelled out, and the rest tucked away."""
+        ranked = by_importance(tool.draft)
+        least = sum(map(is_pinned, ranked)) + _LEAST_SHOWN
+        counts = range(least, len(ranked) - _LEAST_TUCKED + 1)
+        if not counts:
+            return brief
+        full, short = (
+            it["input_schema"]["properties"] for it in (tool.definition, brief)
+        )
+
+        def showing(count: int) -> Json:
+            rest = enumerate(ranked[count:])
+            lesser = {a.name: full[a.name] | {"x-tucked": n} for n, a in rest}
+            schema = brief["input_schema"] | {"properties": short | lesser}
+            return brief | {"input_schema": schema}
+
+        fitting = bisect(counts, _WIDE, key=lambda count: tokens([showing(count)]))
+        return showing(counts[max(fitting - 1, 0)])
 
     def _fit(self, draft: Draft, budget: _Budget) -> tuple[Json, bool]:
         """Takes detail from the largest argument, a rung at a time, until the tool fits."""
         frame = self._frame(draft, brief=budget is _BRIEF)
-        rungs, arguments = budget.rungs, draft.arguments
-        written = {a.name: self._argument(draft, a, rungs[0]) for a in arguments}
+        rungs, arguments, main = budget.rungs, draft.arguments, main_object(draft)
+        written = {
+            a.name: self._argument(draft, a, rungs[0], a is main) for a in arguments
+        }
 
-        def weight(argument: Argument) -> int:
-            # A required argument counts half, as every call depends on its detail.
-            return -(written[argument.name].size >> argument.required)
+        def turn(n: int, rung: int) -> tuple[int, int, int, int]:
+            argument, (schema, size) = arguments[n], written[arguments[n].name]
+            # All words go only as a last resort, and last those that give a syntax.
+            last = rungs[rung] is _BARE
+            late = last and (
+                argument is main or has_syntax(schema.get("description", ""))
+            )
+            # Every call depends on the detail of a required argument, or the main one.
+            return (
+                last + late,
+                -(size >> (argument.required or argument is main)),
+                n,
+                rung,
+            )
 
-        left = [(weight(argument), n, 1) for n, argument in enumerate(arguments)]
+        left = [turn(n, 1) for n in range(len(arguments))]
         heapify(left)
         size = sum(one.size for one in written.values())
         room = budget.tokens * _USUAL_CHARACTERS
         while True:
             while size > room and left:
-                _, n, rung = heappop(left)
+                *_, n, rung = heappop(left)
                 argument = arguments[n]
                 size -= written[argument.name].size
-                written[argument.name] = self._argument(draft, argument, rungs[rung])
+                written[argument.name] = self._argument(
+                    draft, argument, rungs[rung], argument is main
+                )
                 size += written[argument.name].size
                 if rung + 1 < len(rungs):
-                    heappush(left, (weight(argument), n, rung + 1))
+                    heappush(left, turn(n, rung + 1))
             definition = _assemble(frame, draft, written)
             if _surely_fits(definition, size, budget.tokens):
                 return definition, True
@@ -184,13 +230,23 @@ class Definer:
         if len(draft.workflow.steps) == 1:
             many = op.rows is not None
             frame["output_schema"] = output_schema(self._shapes.get(op.key), many)
+        if draft.withheld:
+            frame["withheld"] = list(draft.withheld)
         if write_of(self._api, draft).value == "sets":
             frame["idempotent"] = True
         return frame
 
-    def _argument(self, draft: Draft, argument: Argument, detail: Detail) -> Written:
+    def _argument(
+        self, draft: Draft, argument: Argument, detail: Detail, is_main: bool
+    ) -> Written:
         schema = argument.parameter.schema
-        if argument.slot not in argument.operation.inputs and schema.is_record:
+        if not is_main:
+            detail = detail._replace(main_sketch=0)
+        is_rest = (
+            argument.wire_name is None
+            and argument.slot not in argument.operation.inputs
+        )
+        if is_rest and schema.is_record:
             # Its outline is the only place where these fields are named.
             detail = detail._replace(sketch=_LEFTOVERS_SKETCH)
         elif argument.required and argument.location != "path" and detail.text:
@@ -211,7 +267,16 @@ class Definer:
             schema = as_text(schema)
         elif argument.required:
             source = self._related.source(draft, argument, self._shapes)
-        about = argument_texts.about(argument, source, detail.text, encoded=encoded)
+        # One sample shows the form of all the tool's moments.
+        alike = (
+            a for a in draft.arguments if a.parameter.schema.format == schema.format
+        )
+        invent = argument.required or bool(
+            schema.format and next(alike, None) is argument
+        )
+        about = argument_texts.about(
+            argument, source, detail.text, encoded=encoded, invent=invent
+        )
         written = self.writer.write(schema, argument.name, about, detail, detail.depth)
         extra: Json = {"x-source": source.tool} if source else {}
         if argument_texts.goes_with_body(argument):
@@ -228,6 +293,15 @@ class Definer:
         if _can_show(default, written.schema, detail) and keeps_rules(schema, default):
             extra["default"] = default
         size = written.size + 2 * len(argument.name) + 24 * len(extra)
+        if draft.withheld and is_rest and "contentSchema" in written.schema:
+            others = {"propertyNames": {"not": {"enum": list(draft.withheld)}}}
+            extra["contentSchema"] = written.schema["contentSchema"] | others
+        if is_main and "contentSchema" in written.schema:
+            extra["x-main"] = True
+        if (
+            whole := argument_texts.unabridged(argument)
+        ) not in about and not takes_name:
+            extra["x-description"] = whole
         return Written(written.schema | extra, size)
 
 

@@ -71,8 +71,13 @@ class Entries:
 def _guard(config: ToolConfig) -> str | None:
     """A setting without which a model could do what the user forbade."""
     said = (name for name in _GUARDS if getattr(config, name) is not None)
-    limits = ("enum" for it in config.arguments.values() if it.enum is not None)
+    limits = filter(None, map(argument_guard, config.arguments.values()))
     return next(said, next(limits, None))
+
+
+def argument_guard(config: ArgumentConfig) -> str | None:
+    said = (name for name in ("enum", "value") if getattr(config, name) is not None)
+    return next(said, "hide" if config.hide else None)
 
 
 def joined(

@@ -45,6 +45,8 @@ class Argument:
     """What the lookup's listing is called with."""
     joined: bool = False
     """Whether the lookup's names come as one comma-separated string."""
+    said: str = ""
+    """The description that config or a workflow gives it, which is never shortened."""
 
     @property
     def slot(self) -> Slot:
@@ -70,6 +72,8 @@ class Draft:
     """The name that toolc gave it, if config gives another."""
     writes: tuple[runtime.Endpoint, ...] = ()
     """Of its steps that write. Known with its arguments."""
+    withheld: tuple[str, ...] = ()
+    """The API's names for what config hides or fixes, which no open object may hold."""
 
     @property
     def anchor_step(self) -> Step:

@@ -8,6 +8,7 @@ from toolc.config.load import Settings
 from toolc.config.model import ArgumentConfig
 from toolc.design.arguments.schemas import type_of
 from toolc.design.builtins import builtin_names
+from toolc.design.entries import argument_guard
 from toolc.design.model import Draft
 from toolc.design.names.arguments import argument_name
 from toolc.design.shapes.entities import Shapes
@@ -69,12 +70,22 @@ def _stale_arguments(api: Api, draft: Draft) -> Iterator[Diagnostic]:
                 and config.name not in names
             ):
                 yield Diagnostic(
-                    "config-no-match" if config.enum is None else LOST_GUARD,
+                    LOST_GUARD if argument_guard(config) else "config-no-match",
                     entry.place("arguments", key),
                     f"{draft.name} has no parameter {key!r}, so its settings do nothing.",
                     suggest(
                         key, sorted(known), f"Use one of: {', '.join(sorted(known))}."
                     ),
+                )
+            offered = (a for a in draft.arguments if key in (a.name, a.wire_name))
+            if argument_guard(config) in ("hide", "value") and any(
+                a.location != "lookup" for a in offered
+            ):
+                yield Diagnostic(
+                    LOST_GUARD,
+                    entry.place("arguments", key),
+                    f"{draft.name} cannot be called without {key!r}, so it is not hidden.",
+                    "Give the API's own parameter a `value` to send in its place.",
                 )
             for setting, reason in _misfits(draft, key, config):
                 yield Diagnostic(
@@ -108,9 +119,14 @@ def _misfits(
         yield "slashes", "Only a path parameter takes it."
     if config.base64 and places and "body" not in places:
         yield "base64", "Only a field of the body takes it."
+    fixed = [] if config.value is None or config.schema else [config.value]
+    for parameter in (p for p in draft.anchor.inputs.values() if p.name == key):
+        if advice := _unfit(fixed, parameter.schema.types, parameter.schema.enum):
+            yield "value", advice
     for argument in (a for a in arguments if not a.lookup):
         in_spec = draft.anchor.inputs[argument.slot].schema
-        if advice := _unfit(config.enum or (), (in_spec.items or in_spec).types, None):
+        types = () if config.schema else (in_spec.items or in_spec).types
+        if advice := _unfit(config.enum or (), types, None):
             yield "enum", advice
         schema = argument.parameter.schema
         defaults = [] if config.default is None else [config.default]

@@ -1,29 +1,25 @@
-"""What a strict schema cannot hold travels as JSON text: its exact schema, and a sketch."""
+"""What a strict schema cannot hold travels as JSON text, which its exact schema judges."""
 
-import json
 from collections import deque
-from collections.abc import Callable, Iterable
-from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
+from toolc.design.arguments.unions import variant_texts
 from toolc.design.descriptions import prose
+from toolc.design.descriptions.shortening import shortened
 from toolc.openapi.schema import ANY, Schema
 from toolc.words import snake
 
 Json = dict[str, Any]
-_T = TypeVar("_T")
 
 # Past these a nameless schema gets a definition too, which ends cycles and blow-ups.
 _INLINE_DEPTH = 6
 _INLINE_NODES = 400
-# An outline is written past its limit, which shows whether all of it would fit.
-_OVERRUN = 60
-_MOST_BRANCHES = 6
+_NESTED_TEXT = 120
 _JSON_PATCH = frozenset({"op", "path", "value"})
 
 
 class Definitions:
-    """Exact schemas, for validation alone. Each named one is stored once for a package."""
+    """Exact schemas, for validation and search. A package stores each named one once."""
 
     def __init__(self) -> None:
         self._names: dict[Schema, str] = {}
@@ -74,14 +70,21 @@ class Definitions:
             branches = [child(variant) for variant in schema.variants]
             return {"anyOf": branches + [{"type": t} for t in null]}, nodes
         out: Json = dict(schema.constraints)
-        if schema.types and not _is_any(schema):
+        if schema.types and not is_any(schema):
             types = [*schema.types, *null]
             out["type"] = types if len(types) > 1 else types[0]
+        # As `x-` keywords, these neither refuse a value nor count as a change of rules.
+        if schema.description:
+            said = prose.sentences(schema.description, examples=True)
+            out["x-description"] = shortened(said, _NESTED_TEXT)
+        if schema.format and schema.types == ("string",):
+            out["x-format"] = prose.plain(schema.format, 40)
         if schema.enum and not schema.is_open:
             out["enum"] = [*schema.enum, *([None] if null else [])]
         if fields := writable(schema):
             out["properties"] = {
-                key: child(inner, key) for key, inner in fields.items()
+                key: child(inner, key) | _by_variant(schema, key)
+                for key, inner in fields.items()
             }
             if required := sorted(schema.required & fields.keys()):
                 out["required"] = required
@@ -92,7 +95,12 @@ class Definitions:
         return out, nodes
 
 
-def _is_any(schema: Schema) -> bool:
+def _by_variant(parent: Schema, key: str) -> Json:
+    said = variant_texts(parent, key)
+    return {} if said is None else {"x-description": said}
+
+
+def is_any(schema: Schema) -> bool:
     """An empty, nullable object is what generators write for a type that they lack."""
     return schema.nullable and _is_bare_object(schema)
 
@@ -108,67 +116,3 @@ def writable(schema: Schema) -> dict[str, Schema]:
     if fields.keys() >= _JSON_PATCH and _is_bare_object(fields["value"]):
         fields["value"] = ANY
     return fields
-
-
-@lru_cache(maxsize=4096)
-def sketch(schema: Schema, limit: int) -> str:
-    """The deepest outline, in the manner of TypeScript, that fits in `limit` characters."""
-    best = ""
-    for depth in (1, 2, 3):
-        deeper = _outline(schema, depth, limit + _OVERRUN)
-        if len(deeper) > limit or deeper == best:
-            break
-        best = deeper
-    return prose.plain(
-        best or _outline(schema, 1, limit + _OVERRUN, typed=False), limit
-    )
-
-
-def _outline(schema: Schema, depth: int, room: int, *, typed: bool = True) -> str:
-    """Ends in `…` where `room` runs out, so that a part never passes for the whole."""
-    if room <= 0 or (depth < 0 and (schema.items or schema.variants)):
-        return "…"
-    if items := schema.items:
-        # Only a list that may hold lists costs a level, which ends a list of itself.
-        nests = bool(items.items or (items.variants and not items.is_record))
-        return f"[{_outline(items, depth - nests, room, typed=typed)}]"
-    if schema.is_record and depth > 0:
-        fields = writable(schema)
-
-        def field(key: str, left: int) -> str:
-            name = key if key in schema.required else f"{key}?"
-            return (
-                f"{name}: {_outline(fields[key], depth - 1, left)}" if typed else name
-            )
-
-        keys = sorted(fields, key=lambda key: key not in schema.required)
-        return f"{{{_joined(', ', keys, field, room)}}}"
-    if schema.additional and depth > 0:
-        return f"{{<key>: {_outline(schema.additional, depth - 1, room)}}}"
-    if schema.variants and not schema.is_record:
-
-        def branch(variant: Schema, left: int) -> str:
-            return _outline(variant, depth, left, typed=typed)
-
-        more = " | …" if schema.variants[_MOST_BRANCHES:] else ""
-        return _joined(" | ", schema.variants[:_MOST_BRANCHES], branch, room) + more
-    types = "any" if _is_any(schema) else "|".join(schema.types) or "any"
-    values = schema.suggested or schema.enum
-    if values and len(values) <= 6:
-        listed = "|".join(json.dumps(value, ensure_ascii=False) for value in values)
-        return f"{listed}|{types}" if schema.suggested else listed
-    return types
-
-
-def _joined(
-    glue: str, members: Iterable[_T], write: Callable[[_T, int], str], room: int
-) -> str:
-    parts: dict[str, None] = {}
-    for member in members:
-        if room <= 0:
-            parts["…"] = None
-            break
-        if (part := write(member, room)) not in parts:
-            parts[part] = None
-            room -= len(part) + len(glue)
-    return glue.join(parts)

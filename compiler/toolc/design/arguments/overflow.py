@@ -68,5 +68,6 @@ def _own_inputs(draft: Draft) -> set[Input]:
 
 
 def _can_go(argument: Argument, own: Container[Input]) -> bool:
-    plain = not (argument.required or argument.lookup) and argument.default is None
+    plain = not (argument.required or argument.lookup or argument.said)
+    plain &= argument.default is None
     return plain and argument.wire_name is not None and Input(argument.name) in own

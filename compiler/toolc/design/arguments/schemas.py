@@ -9,14 +9,16 @@ from toolc.design.arguments.base64_fields import (
     is_base64,
     mentions_base64,
 )
-from toolc.design.arguments.folding import Definitions, Json, sketch, writable
+from toolc.design.arguments.folding import Definitions, Json, writable
 from toolc.design.arguments.moments import local_form
-from toolc.design.arguments.unions import variant_note
+from toolc.design.arguments.outlines import outline
+from toolc.design.arguments.unions import variant_note, variant_texts
 from toolc.design.descriptions import prose
+from toolc.design.descriptions.shortening import shortened
 from toolc.openapi.schema import Schema
 from toolc.runtime.tools.functions import folded
 from toolc.runtime.values import JSON_TYPES
-from toolc.words import word_set
+from toolc.words import split, word_set
 
 SCALARS = ("string", "integer", "number", "boolean")
 _FORMATS = word_set("date-time date time duration email hostname ipv4 ipv6 uuid uri")
@@ -44,6 +46,8 @@ class Detail(NamedTuple):
     """Characters that outline a folded value."""
     enum: int
     """Characters of an enum or a pattern. A longer one is still enforced."""
+    main_sketch: int = 0
+    """In place of `sketch`, for the tool's main object when it is folded whole."""
     clears: bool = False
     """Whether `clear_fields` reaches these fields, to send a null for a required one."""
     merges: bool = False
@@ -66,10 +70,11 @@ class SchemaWriter:
         self, schema: Schema, name: str, about: str, detail: Detail, depth: int
     ) -> Written:
         """The schema of an argument or a field, with `about` as its description."""
-        written = self._structure(schema, detail, depth)
+        inner = detail._replace(main_sketch=0) if detail.main_sketch else detail
+        written = self._structure(schema, inner, depth)
         if written is None:
-            outline = f"JSON text: {sketch(schema, detail.sketch)}".rstrip(": ")
-            text = f"{about} {outline}".lstrip()
+            limit = max(detail.sketch, detail.main_sketch)
+            text = f"{about} JSON text: {outline(schema, limit)}".strip(": ")
             exact = self.definitions.exact(schema, name)
             return Written(folded(exact, text), len(text) + _OVERHEAD * 2)
         if not about:
@@ -112,6 +117,10 @@ class SchemaWriter:
             return None
         if not all(map(_PORTABLE_KEY.fullmatch, fields)):
             return None
+        # One outline says more, in fewer tokens, than a JSON text for each field.
+        nested = sum((it.items or it).is_record for it in fields.values())
+        if depth == 1 and 2 * nested > len(fields):
+            return None
         properties, required, size = {}, [], _OVERHEAD * 2
         for key, child in fields.items():
             note = variant_note(schema, key) if detail.nested_text else ""
@@ -138,11 +147,12 @@ class SchemaWriter:
     ) -> Written:
         depth = 0 if parent in (schema, schema.items) else depth
         encoded = is_base64(key, schema, parent)
-        memo = (schema, key, depth, detail, encoded, note)
+        if (texts := variant_texts(parent, key)) is not None and detail.nested_text:
+            note = f"{texts} {note}".strip()
+        text = schema.description if texts is None else ""
+        memo = (schema, key, depth, detail, encoded, f"{text}{note}")
         if memo not in self._nested:
-            said = describe(
-                schema.description, schema, detail.nested_text, encoded=encoded
-            )
+            said = describe(text, key, schema, detail.nested_text, encoded=encoded)
             about = f"{said} {note}".strip()
             shown = as_text(schema) if encoded else schema
             self._nested[memo] = self.write(shown, key, about, detail, depth)
@@ -177,18 +187,27 @@ def record(properties: Json, required: list[str]) -> Json:
     }
 
 
-def describe(text: str, schema: Schema, limit: int, *, encoded: bool) -> str:
-    """The opening of `text`, and how to give a value that stands for bytes."""
-    parts = prose.sentences(text) if text and limit else ()
+def describe(text: str, name: str, schema: Schema, limit: int, *, encoded: bool) -> str:
+    """What `text` says beyond the name, and how to give a value that stands for bytes."""
+    parts = prose.sentences(text, examples=True) if text and limit else ()
+    if parts and restates(parts[0], name):
+        parts = parts[1:]
     if encoded:
-        kept = prose.opening((p for p in parts if not mentions_base64(p)), limit)
+        kept = shortened(tuple(p for p in parts if not mentions_base64(p)), limit)
         return f"{kept} Plain text or a `data:` URL: it is encoded for you.".lstrip()
-    kept, form = prose.opening(parts, limit), (schema.items or schema).format
+    kept, form = shortened(parts, limit), (schema.items or schema).format
     if form == "binary":
         return f"{kept} The content itself, never a path.".lstrip()
     if form in BASE64_FORMATS and not mentions_base64(kept):
         return f"{kept} In base64.".lstrip()
     return kept
+
+
+def restates(sentence: str, name: str) -> bool:
+    """Whether it is the name again, as "The start date." is of `start_date`."""
+    if len(sentence) > len(name) + len("The .") or not sentence.isascii():
+        return False
+    return split(sentence.removeprefix("The ")) == split(name)
 
 
 def keeps_rules(schema: Schema, value: Any) -> bool:

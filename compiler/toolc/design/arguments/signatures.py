@@ -55,7 +55,9 @@ class _Signer:
         self._shared, self._draft, self._locked = shared, draft, locked
         self._api = shared.api
         self._plain = draft.origin == "operation"
-        self._steps = tuple(map(self._with_free_slots, draft.workflow.steps))
+        self._withheld: set[str] = set()
+        steps = map(self._with_free_slots, draft.workflow.steps)
+        self._steps = tuple(map(self._as_configured, steps))
         self._taken = set(MODULE_NAMES if self._plain else MODULE_NAMES | HELPER_NAMES)
         if not (self._plain or any(isinstance(p, Count) for p in walk(draft.workflow))):
             self._taken.remove("count")
@@ -81,6 +83,7 @@ class _Signer:
             self._draft,
             workflow=with_inputs_renamed(workflow, names),
             writes=tuple(endpoint for endpoint in endpoints if endpoint.writes),
+            withheld=tuple(sorted(self._withheld)),
             arguments=tuple(sorted(arguments, key=lambda a: not a.required)),
         )
 
@@ -114,6 +117,42 @@ class _Signer:
         slots = sorted(merged, key=lambda slot: order.get(slot, len(order)))
         return replace(step, bindings={slot: merged[slot] for slot in slots})
 
+    def _as_configured(self, step: Step) -> Step:
+        """Less the inputs that config hides, and with the values that it fixes."""
+        op = self._api.operations[step.operation]
+        if not (self._draft.config.arguments or self._shared.configs[op.key].arguments):
+            return step
+        bindings = dict(step.bindings)
+        for slot, parameter in op.inputs.items():
+            config = self._config(op, slot.name or "body")
+            if config.hide and isinstance(bindings.get(slot), Input):
+                needed = _is_needed(_Use(step, op, slot)) and not self._stands(op, slot)
+                usual = _default(parameter) if needed else None
+                default = usual if config.default is None else config.default
+                if default is not None:
+                    bindings[slot] = Constant(default)
+                elif not needed:
+                    del bindings[slot]
+            if config.hide or config.value is not None:
+                self._withheld.add(slot.name or "body")
+        fixed = self._fixed(op)
+        # Last, so that they stand over an object that is spread beside them.
+        others = {slot: it for slot, it in bindings.items() if slot not in fixed}
+        return replace(step, bindings=others | fixed)
+
+    def _fixed(self, op: Operation) -> dict[Slot, Value]:
+        filled = self._shared.wirings[op.key].hidden - paging_slots(op)
+        own = self._shared.configs[op.key]
+        is_step = any(step.operation == op.key for step in self._draft.workflow.steps)
+        configs = (own, self._draft.config) if is_step else (own,)
+        return {
+            slot: Constant(value)
+            for config in configs
+            for slot in (op.inputs if config.arguments else ())
+            if (value := argument_config(config, slot.name or "body").value) is not None
+            and slot not in filled
+        }
+
     def _is_ours(self, op: Operation, slot: Slot) -> bool:
         """The API's own preview follows `dry_run`, unless an earlier build offered it."""
         preview = self._shared.wirings[op.key].endpoint.preview
@@ -141,7 +180,7 @@ class _Signer:
         found = next(filter(None, map(self._lookup, uses)), None)
         takes_name = found is not None and found[0].sends == "id"
         preferred = self._preferred(given, uses[0], takes_name=takes_name)
-        config = self._config(op, slot.name, preferred)
+        config = self._config(op, slot.name or "body", preferred)
         if config.lookup is False:
             found, preferred = None, self._preferred(given, uses[0], takes_name=False)
         parameter = _adjusted(_parameter(op, slot), declared, config)
@@ -174,6 +213,7 @@ class _Signer:
             lookup,
             self._scope(lookup, scope) if lookup else {},
             joined=bool(lookup and _is_joined(parameter)),
+            said=config.description or declared.description,
         )
 
     def _add_loose(self, given: Input) -> None:
@@ -204,6 +244,7 @@ class _Signer:
             parameter,
             required and default is None,
             default,
+            said=config.description or declared.description,
         )
 
     def _lookup(self, use: _Use) -> tuple[Lookup, dict[Slot, Value | None]] | None:
@@ -225,11 +266,12 @@ class _Signer:
     ) -> dict[Slot, Value]:
         source = self._api.operations[lookup.listing.operation]
         hidden = self._shared.wirings[source.key].hidden
+        fixed = self._fixed(source)
         return {
             slot: value or self._add_for_lookup(source, slot)
             for slot, value in scope.items()
-            if slot not in hidden
-        }
+            if slot not in hidden and slot not in fixed
+        } | fixed
 
     def _add_for_lookup(self, source: Operation, slot: Slot) -> Input:
         given = f"lookup:{slot}"
@@ -317,7 +359,7 @@ def _adjusted(
     parameter: Parameter, declared: Declared, config: ArgumentConfig
 ) -> Parameter:
     description = config.description or declared.description
-    schema = declared.schema
+    schema = declared.schema if config.schema is None else Schema.of(config.schema)
     if config.enum:
         choices: dict[str, Any] = {"enum": list(config.enum)}
         many = (schema or parameter.schema).items is not None
@@ -329,5 +371,6 @@ def _adjusted(
         schema=schema or parameter.schema,
         description=description
         or (schema and schema.description)
-        or parameter.description,
+        or parameter.description
+        or parameter.schema.description,
     )

@@ -4,8 +4,39 @@ from functools import lru_cache
 
 from toolc.design.descriptions import prose
 from toolc.openapi.schema import Schema
+from toolc.runtime.values import to_text
 
 _MOST_KINDS = 4
+_LONGEST_TEXTS = 300
+
+
+def variant_texts(union: Schema, key: str) -> str | None:
+    """If the variants describe a field in different ways: all their texts, or none.
+
+    One of them alone may say the opposite of what another variant means.
+    """
+    texts: dict[str, list[Schema]] = {}
+    for variant in union.holders.get(key, ()) if union.variants else ():
+        if said := prose.sentences(variant.properties[key].description):
+            texts.setdefault(said[0], []).append(variant)
+    if not texts:
+        return None
+    tag, spoken = _tag(union), sum(map(len, texts.values()))
+    # What one variant says of its own tag is not said of the other values.
+    if len(texts) == 1 and (key != tag or spoken == len(union.variants)):
+        return None
+    parts: list[str] = []
+    for text, variants in texts.items():
+        values = (
+            [v for it in variants for v in it.properties[tag].enum or ()] if tag else []
+        )
+        kinds = (
+            prose.series([to_text(value) for value in values], "or") if values else ""
+        )
+        where = f"If {kinds}" if key == tag else f"Where `{tag}` is {kinds}"
+        parts.append(f"{where if kinds else 'Or' if parts else 'Either'}: {text}")
+    whole = " ".join(parts)
+    return prose.plain(whole, _LONGEST_TEXTS) if len(whole) <= _LONGEST_TEXTS else ""
 
 
 def variant_note(union: Schema, key: str) -> str:

@@ -4,18 +4,20 @@ from typing import Any
 
 from toolc.design.arguments.controls import needs_value_or_null
 from toolc.design.arguments.moments import local_form
-from toolc.design.arguments.schemas import OR_CLEAR, describe, keeps_rules
-from toolc.design.arguments.unions import variant_note
+from toolc.design.arguments.schemas import OR_CLEAR, describe, keeps_rules, restates
+from toolc.design.arguments.unions import variant_note, variant_texts
 from toolc.design.descriptions import prose
+from toolc.design.descriptions.shortening import shortened
 from toolc.design.model import Argument
 from toolc.design.related_tools import Source
 from toolc.facts.marked_fields import is_marked
 from toolc.facts.optional_bodies import can_omit_body
-from toolc.facts.resources import noun, spelled
+from toolc.facts.resources import spelled
 from toolc.facts.rows import entity_schema
 from toolc.openapi import media
+from toolc.openapi.schema import Schema
 from toolc.runtime.secrets import is_secret, mask
-from toolc.words import plural, snake, split
+from toolc.words import plural, split
 from toolc.workflows.model import Listing
 
 _LONGEST_SAMPLE = 40
@@ -24,15 +26,24 @@ _SAMPLES = {"date-time": "2030-01-31T09:00:00Z", "date": "2030-01-31"}
 
 
 def about(
-    argument: Argument, source: Source | None, limit: int, *, encoded: bool
+    argument: Argument,
+    source: Source | None,
+    limit: int,
+    *,
+    encoded: bool,
+    invent: bool,
 ) -> str:
+    """With `invent`, a moment that has no example is given one."""
     parameter, op, name = argument.parameter, argument.operation, argument.wire_name
     if argument.lookup and argument.lookup.sends == "id":
         return _takes_name(argument, argument.lookup.listing, limit)
+    fixed = _whole_text(argument, limit)
     text = parameter.description or parameter.schema.description
     if not (text or source):
         text = _implied(argument)
-    parts = [describe(text, parameter.schema, limit, encoded=encoded)]
+    text = text if fixed is None else ""
+    form = describe(text, argument.name, parameter.schema, limit, encoded=encoded)
+    parts = [f"{fixed or ''} {form}".strip()]
     if name and not name.isascii() and name not in parts[0]:
         # Its own name had to be ASCII, and may have kept nothing of this one.
         parts.insert(0, f"`{prose.plain(name, _LONGEST_NAME)}`.")
@@ -55,9 +66,31 @@ def about(
     said = " ".join(filter(None, parts))
     if source and limit:
         said += f" The `{source.field}` from {source.tool}."
-    elif limit and not encoded and (sample := sample_of(argument)) is not None:
-        said += "" if str(sample) in said else f" Example: {sample}"
+    elif limit and not (encoded or argument.said):
+        sample = sample_of(argument, invent=invent)
+        said += "" if sample is None or str(sample) in said else f" Example: {sample}"
     return said.lstrip()
+
+
+def unabridged(argument: Argument) -> str:
+    """All that the spec says of it, for search to show."""
+    parameter = argument.parameter
+    if _whole_text(argument, 1) is not None:
+        return ""
+    text = parameter.description or parameter.schema.description
+    said = prose.sentences(text, examples=True)
+    return " ".join(said[1:] if said and restates(said[0], argument.name) else said)
+
+
+def _whole_text(argument: Argument, limit: int) -> str | None:
+    """One that may not be shortened: the user's own, or those of several variants."""
+    if argument.said:
+        return prose.as_written(argument.said)
+    body = argument.operation.body
+    if body and argument.location == "body" and argument.wire_name:
+        texts = variant_texts(body.schema, argument.wire_name)
+        return texts if limit or texts is None else ""
+    return None
 
 
 def _if_any_field(argument: Argument) -> str:
@@ -81,10 +114,11 @@ def is_undescribed(argument: Argument) -> bool:
     )
 
 
-def sample_of(argument: Argument) -> Any:
+def sample_of(argument: Argument, *, invent: bool = True) -> Any:
+    """The spec's example or, with `invent`, one that suits its format."""
     parameter, schema = argument.parameter, argument.parameter.schema
     sample = schema.example if parameter.example is None else parameter.example
-    if sample is None and not local_form(schema):
+    if sample is None and invent and not local_form(schema):
         sample = _SAMPLES.get(schema.format)
     if schema.enum or type(sample) not in (str, int, float):
         return None
@@ -96,7 +130,7 @@ def sample_of(argument: Argument) -> Any:
 
 
 def _implied(argument: Argument) -> str:
-    """For a field that the spec describes only where it is returned, or nowhere."""
+    """What structure shows of a field that the spec does not describe, if anything."""
     op, name, location = argument.operation, argument.wire_name, argument.location
     if name is None:
         return f"The whole {location}."
@@ -104,29 +138,32 @@ def _implied(argument: Argument) -> str:
         return ""
     if location == "header" and name.lower() == "if-match":
         return "The `etag` that a read showed, with its quotes."
-    words = prose.spoken(snake(argument.name if location == "path" else name)) or name
     entity = entity_schema(op)
     # Only a field that the entity has is sure to belong to it, or to filter it.
     if returned := entity and entity.properties.get(name):
         if location == "body" and op.effect != "read":
             alike = returned.types == argument.parameter.schema.types
-            if alike and returned.description and not returned.is_record:
-                return returned.description
-            if (thing := prose.spoken(noun(op))) not in words:
-                return f"The {thing}'s {words}."
-        elif location != "path" and op.rows is not None:
-            return f"Filter by {words}."
-    return f"The {words}."
+            return returned.description if alike and not _nests(returned) else ""
+        if location == "query" and op.rows is not None:
+            return f"Filter by {' '.join(split(name))}."
+    return ""
+
+
+def _nests(schema: Schema) -> bool:
+    return (schema.items or schema).is_record
 
 
 def _takes_name(argument: Argument, listing: Listing, limit: int) -> str:
     many = argument.parameter.schema.items is not None or argument.joined
-    field = " ".join(split(listing.name_fields[0].rpartition(".")[2])) or "name"
+    field = listing.name_fields[0]
+    field = "name" if "+" in field else " ".join(split(field.rpartition(".")[2]))
     thing = " ".join(spelled(split(listing.noun), argument.operation))
-    field = field.removeprefix(f"{thing} ")
+    field = (field or "name").removeprefix(f"{thing} ")
+    thing = thing.removesuffix(f" {field}")
     takes = f"{thing} {plural(field)} or ids" if many else f"{thing} {field} or id"
     takes += ", separated by commas" if argument.joined else ""
     # The spec's own words stay where they tell more than that it is an id.
     said = prose.sentences(argument.parameter.description)
-    more = [s for s in said if not {"id", "ids", "identifier", "uuid"} & set(split(s))]
-    return f"{prose.opening(more, limit)} {prose.sentence(takes)}".lstrip()
+    more = (s for s in said if not {"id", "ids", "identifier", "uuid"} & set(split(s)))
+    kept = prose.as_written(argument.said) or shortened(tuple(more), limit)
+    return f"{kept} {prose.sentence(takes)}".lstrip()

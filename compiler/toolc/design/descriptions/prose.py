@@ -7,7 +7,8 @@ from functools import lru_cache
 
 # Only a text's opening is ever used, and the bound keeps the patterns below cheap.
 _OPENING = 800
-_WHOLE_SENTENCE = 180
+_OPENING_WITH_EXAMPLES = 2000
+WHOLE_SENTENCE = 360
 INVISIBLE = re.compile(
     "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u00ad\u061c\u180e\u200b-\u200f\u2028-\u202e"
     "\u2060-\u2069\ufeff\U000e0000-\U000e0fff]"
@@ -22,15 +23,24 @@ _BREAK = re.compile(
     r"</?(?:p|br|li|ul|ol|div|h\d|table|tr)\b[^<>]*>|\n\s*\n", re.IGNORECASE
 )
 _MARKUP = re.compile(
-    r"</?(?:a|b|i|u|em|strong|code|span|pre|td|th|img|sup|tt)\b[^<>]*>|\*\*"
+    r"</?(?:a|b|i|u|em|strong|code|span|pre|td|th|img|sup|tt)\b[^<>]*>"
     r"|>(?<![^\n]>) "
     # Emphasis by underscores, where it cannot be part of a name.
     r"|_(?<!\S_)(?=(?-i:[A-Z][a-z]+):?\s|\*)|_(?<=[.!?:]_)(?!\S)",
     re.IGNORECASE,
 )
-_SPECIAL = re.compile(r"<|>|&|\[|\*|\||#|```|_(?<=[.!?:]_)")
+_BOLD = re.compile(r"\*\*(?=[^\s/.*])([^*\n]+)(?<![\s/])\*\*")
+# Without its semicolon, `&copy=1` in a query would become a sign.
+_ENTITY = re.compile(r"&#?\w+;")
+_FENCED = re.compile(r"\s*```(?:\w*[ \t]*\n)?([^`]{1,240})```")
+_TABLE_ROW = re.compile(r"^[ \t]*\|([^\n]*)\n?", re.MULTILINE)
+_CODE = re.compile(r"``?([^`\n]+)``?")
+# Within code these are syntax, so they pass the patterns as private characters.
+_SHIELD = {ord(it): 0xF0000 + ord(it) for it in "*<>[]|_# "}
+_UNSHIELD = {shield: plain for plain, shield in _SHIELD.items()}
+_SPECIAL = re.compile(r"<|>|&|\[|\*|\||#|`|_(?<=[.!?:]_)")
 _LEAD_IN = re.compile(r":\s*\n\s*(?:[-*+] +)?")
-_BULLET = re.compile(r"\n[ \t]*[-*+] +")
+_BULLET = re.compile(r"([.,;]?)[ \t]*\n[ \t]*[-*+] +")
 _END = re.compile(
     r" (?<=[.!?] )(?<!e\.g\. )(?<!i\.e\. )(?<!etc\. )(?<! vs\. )(?=[^a-z])"
 )
@@ -45,25 +55,47 @@ _POINTER = re.compile(
 
 
 @lru_cache(maxsize=8192)
-def sentences(text: str) -> tuple[str, ...]:
+def sentences(text: str, *, examples: bool = False) -> tuple[str, ...]:
+    """With `examples`, short blocks of code and tables are kept, each on one line."""
+    most = _OPENING_WITH_EXAMPLES if examples else _OPENING
     found: list[str] = []
-    for paragraph in _paragraphs(text[:_OPENING]):
+    for paragraph in _paragraphs(text[:most], examples):
         for run in paragraph.replace(_WIDE_END, f"{_WIDE_END}\0").split("\0"):
             found += _END.split(" ".join(run.split()))
-    if text[_OPENING:] and found[1:]:
+    if text[most:] and found[1:]:
         found.pop()  # The bound cut it short.
     said = (part for part in found if part.strip(".:-* ") and not _POINTER.match(part))
-    return tuple(map(sentence, said))
+    return tuple(
+        sentence(it if it.isascii() else it.translate(_UNSHIELD)) for it in said
+    )
 
 
-def _paragraphs(text: str) -> list[str]:
+def _paragraphs(text: str, examples: bool) -> list[str]:
     if text.isprintable() and not _SPECIAL.search(text):
         return [text]
-    text = _BLOCKS.sub("\n\n", text.replace("\r\n", "\n"))
-    text = _MARKUP.sub("", _LINK.sub(r"\1", text))
+    text = text.replace("\r\n", "\n")
+    if examples:
+        text = _FENCED.sub(lambda block: f" `{' '.join(block[1].split())}`", text)
+        text = _TABLE_ROW.sub(_as_list_item, text)
+    text = _BLOCKS.sub("\n\n", text)
+    text = _CODE.sub(lambda code: f"`{code[1].translate(_SHIELD)}`", text)
+    text = _BOLD.sub(r"\1", _MARKUP.sub("", _LINK.sub(r"\1", text)))
     # A list goes with the words that lead into it.
-    text = _BULLET.sub(" ", _LEAD_IN.sub(": ", text))
-    return [INVISIBLE.sub("", html.unescape(part)) for part in _BREAK.split(text)]
+    text = _BULLET.sub(lambda end: f"{end[1] or ';'} ", _LEAD_IN.sub(": ", text))
+    parts = (
+        _ENTITY.sub(lambda it: html.unescape(it[0]), p) for p in _BREAK.split(text)
+    )
+    return [INVISIBLE.sub("", part) for part in parts]
+
+
+def _as_list_item(row: re.Match[str]) -> str:
+    cells = [cell.strip() for cell in row[1].split("|") if cell.strip(" :-")]
+    return f"{': '.join(cells).rstrip('.')}; " if cells else ""
+
+
+def as_written(text: str) -> str:
+    """What a user wrote, less only what no reviewer could have seen."""
+    return INVISIBLE.sub("", text).strip()
 
 
 def sentence(text: str) -> str:
@@ -82,7 +114,7 @@ def opening(parts: Iterable[str], limit: int) -> str:
     text = ""
     for part in parts if limit else ():
         if len(text) + len(part) > limit:
-            return text.rstrip() or clip(part, max(limit, _WHOLE_SENTENCE))
+            return text.rstrip() or clip(part, max(limit, WHOLE_SENTENCE // 2))
         text += f"{part} "
     return text.rstrip()
 

@@ -1,5 +1,6 @@
 """What a model reads about a tool and its arguments. Each sentence holds a fact."""
 
+import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
@@ -10,8 +11,10 @@ from toolc.design.related_tools import RelatedTools
 from toolc.design.shapes.entities import ShapeDesign
 from toolc.facts.model import Api, Operation
 from toolc.facts.paging import paging_slots
+from toolc.facts.paths import own_verbs
 from toolc.facts.resources import noun, spelled
 from toolc.facts.rows import entity_schema
+from toolc.facts.verbs import UPDATING
 from toolc.words import plural, singular, split
 from toolc.workflows.model import Input, Step
 
@@ -19,6 +22,10 @@ _LEAST_SENTENCES = 3
 _MOST_OWN_SENTENCES = 3
 # Some gateways refuse a longer description.
 _MOST_CHARACTERS = 1024
+_PREAMBLE = re.compile(
+    r"^(?:This (?:API )?(?:API|call|endpoint|method|operation) (?=(?!is |has |does )\w+s )"
+    r"|Use this (?:API )?(?:API|call|endpoint|method|operation) to )"
+)
 _NEEDS = {
     "list": [("get", "For one {one} in full")],
     "get": [("list", "To find {any}")],
@@ -44,7 +51,9 @@ class Descriptions:
     def tool(self, draft: Draft, *, brief: bool) -> str:
         written = draft.config.description or draft.workflow.description
         if written:
-            parts = [prose.sentence(prose.plain(written, len(written)))]
+            parts = [prose.as_written(written)]
+            if parts[0][-1:].isalnum():
+                parts[0] += "."
             short = _LEAST_SENTENCES - len(prose.sentences(written))
             facts = [*self._cautions(draft), self._returns(draft, brief)][-short:]
             parts += facts if short > 0 else []
@@ -84,7 +93,7 @@ class Descriptions:
     def _title(self, op: Operation, draft: Draft) -> str:
         said = prose.sentences(op.summary) or prose.sentences(op.description)
         if said and (" " in said[0] or not said[0].isascii()):
-            return prose.clip(said[0], 180)
+            return prose.clip(_without_preamble(said[0]), prose.WHOLE_SENTENCE)
         name = self._related.plain.get(op.key, draft).name
         return prose.sentence(prose.spoken(name.removeprefix(f"{self._prefix}_")))
 
@@ -114,7 +123,13 @@ class Descriptions:
             yield "The API accepts the request and does the work later."
         for endpoint in [it for it in draft.writes if it.merge][:1]:
             reads = endpoint.target and endpoint.target.role == "updated"
-            yield "Fields left out are kept." if reads else "Clears fields left out."
+            unread = endpoint.merge and endpoint.merge.unread
+            kept = (
+                f"Fields left out are kept{' if a read shows them' if unread else ''}."
+            )
+            yield kept if reads else "Clears fields left out."
+        if draft.anchor.method == "PUT" and _sets_a_list(draft):
+            yield "A list that is given replaces the whole of the old one."
         approval = draft.config.approval
         if draft.effect == "destructive" and approval is not False:
             yield "Destructive, so the user must approve it."
@@ -162,10 +177,10 @@ class Descriptions:
         if not draft.anchor_step.shown or not shown or self._writes(draft)[1:]:
             return self._returns_unshaped(draft)
         most = 5 if brief else 12
-        # Where few can be named, plain words such as `labels` tell more than compounds.
-        fields = _listed(
-            sorted(shown, key=lambda n: "_" in n) if shown[most:] else shown, most
-        )
+        # Where few can be named, plain words such as `labels` tell more than compounds,
+        # but for the first, by which a record is known.
+        plain = sorted(shown[1:], key=lambda name: "_" in name)
+        fields = _listed([shown[0], *plain] if shown[most:] else shown, most)
         text = f"Returns rows of {fields}" if many else f"Returns {fields}"
         if shape and not brief:
             left_out = [
@@ -205,16 +220,34 @@ def _details(draft: Draft, title: str, room: int, brief: bool) -> list[str]:
         return []
     said = _words(title)
     paged = [slot.name or "" for slot in paging_slots(op)]
+    paged += [op.paging.next] if op.paging and op.paging.next else []
     marks = [name if len(split(name)) > 1 else f"`{name}`" for name in paged]
     news = (
-        sentence
+        _without_preamble(sentence)
         for sentence in prose.sentences(op.description)
-        if len(_words(sentence) - said) > 2 and not any(m in sentence for m in marks)
+        if len(_words(_without_preamble(sentence)) - said) > 2
+        and not any(m in sentence for m in marks)
     )
     limit = min(room, 110 if brief else 320)
     more = prose.opening(islice(news, _MOST_OWN_SENTENCES), limit)
     whole = 0 < len(more) <= room and not more.endswith("…")
     return [more] if whole and more.count(". ") < _MOST_OWN_SENTENCES + 2 else []
+
+
+def _sets_a_list(draft: Draft) -> bool:
+    """Where the spec's own verb says so: some APIs add members with a PUT."""
+    lists = [
+        a for a in draft.arguments if a.location == "body" and a.parameter.schema.items
+    ]
+    if not lists or not own_verbs(draft.anchor) <= UPDATING | {"put"}:
+        return False
+    return any(a.wire_name is None for a in lists) or any(
+        it.merge for it in draft.writes
+    )
+
+
+def _without_preamble(sentence: str) -> str:
+    return prose.sentence(_PREAMBLE.sub("", sentence))
 
 
 def _is_restated(parts: list[str]) -> bool:

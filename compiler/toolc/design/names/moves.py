@@ -11,7 +11,8 @@ from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
-from toolc.design.names.phrases import FILLER, LINKS
+from toolc.design.names.phrases import LINKS
+from toolc.design.names.routes import FILLER
 from toolc.facts.model import Operation
 from toolc.facts.paths import PLACEHOLDER, Segment, blanked, in_full, noun_of, route_of
 from toolc.facts.resources import IDENTIFIER_WORDS

@@ -3,39 +3,33 @@
 from dataclasses import dataclass
 from itertools import takewhile
 
+from toolc.design.names.routes import FILLER, Words, one, said, spoken_route
 from toolc.facts.model import Operation
 from toolc.facts.paths import Route, Segment, in_full, route
 from toolc.facts.resources import ASPECTS, spelled
 from toolc.facts.rows import entity_schema
 from toolc.facts.tree import Outline
 from toolc.facts.verbs import (
-    ALSO_NOUNS,
     GETTING,
     JOB_OF_METHOD,
     READING,
     VERBS,
+    WRITING,
     identifier_verb,
     identifier_words,
     leading_verb,
-    sentence,
 )
 from toolc.openapi.model import per_operation
 from toolc.words import is_plural, plural, singular, split, word_set
-
-Words = tuple[str, ...]
 
 LINKS = word_set(
     """about across after against as assigned associated at attached available based
     before belonging between by for from given if in inside into matching of on owned per
     related that to under using via when where whether which who with within without"""
 )
-FILLER = word_set(
-    """a all an any are be certain existing has individual is its it me multiple my new
-    one paginated particular s single some specific specified the their these this those
-    your authenticated level"""
-)
 _VAGUE = word_set("array collection data detail details info information list object")
-_KEEPING = word_set("add create edit set update")
+_LISTING = word_set("filter paginate")
+_OF_MANY = word_set("count find list search") | _LISTING
 _SAME_AS = {
     "edit": "update",
     "modify": "update",
@@ -62,59 +56,37 @@ class Phrase:
 
 
 @per_operation
-def said(op: Operation) -> Words:
-    """The operation's own account of itself."""
-    return in_full(sentence(op.summary or op.description))
-
-
-@per_operation
 def named(op: Operation) -> Words:
     return in_full(identifier_words(op))
 
 
 def phrase(op: Operation, outline: Outline) -> Phrase:
-    way = _route(op)
+    way, picked = spoken_route(op)
     verb = _verb(op, way)
     parents = [thing for thing in outline.telling(way) if thing.words != verb]
     deed = _object_of_deed(op, way)
     thing = tuple(takewhile(lambda word: word not in LINKS, deed))
-    tail = deed[len(thing) :]
+    tail = deed[len(thing) :] + picked
     if not thing and parents and outline.is_caller(parents[-1]):
         return Phrase(verb, ("current",), ("user",), tail)
     if verb == ("get",) and not way.deed and outline.is_ones_own(way):
         return Phrase(verb, ("current",), in_full(way.things[0].words))
     if not thing:
         thing, parents = _subject(op, way, verb, parents, outline)
-    if thing[1:] and thing[0] == verb[-1] and thing[0] not in split(op.path):
-        # `/sendtoclient` holds its own verb.
+    if (
+        thing[1:]
+        and thing[0] == verb[-1]
+        and not (way.is_item and thing[0] in split(op.path))
+    ):
+        # `/sendtoclient` and `/copyPad` hold their own verb.
         thing = thing[1:]
-    return Phrase(verb, _owner(op, parents, thing, outline), thing, tail)
-
-
-def one(words: Words) -> Words:
-    return (*words[:-1], singular(words[-1]))
-
-
-def _route(op: Operation) -> Route:
-    """The summary settles whether a doubtful last segment is a deed or a thing."""
-    way, opening = route(op), said(op)[:2]
-    if not (op.summary and opening[1:]):
-        return way
-    if way.deed:
-        if op.effect == "read":
-            is_thing = opening[0] in READING and way.deed[0] not in READING
-        else:
-            is_thing = opening[0] in _KEEPING and way.deed[0] in ALSO_NOUNS - _KEEPING
-        things = (*way.things, Segment(way.deed))
-        return Route(things, (), way.version) if is_thing else way
-    if op.method != "GET" and way.things[1:] and not way.is_item:
-        last = way.things[-1].words
-        has_object = opening[1] in FILLER or one(opening[1:]) == one(
-            way.things[-2].words
-        )
-        if singular(opening[0]) == last[0] and has_object:
-            return Route(way.things[:-1], last, way.version)
-    return way
+    elif thing[1:] and thing[-1] == verb[-1]:
+        thing = thing[:-1]
+    owner = _owner(op, parents, thing, outline)
+    if owner[1:] and thing[1:] and owner[0] == thing[0]:
+        # The `work queue` of a `work pool` is a `work pool queue`.
+        thing = thing[1:]
+    return Phrase(verb, owner, thing, tail)
 
 
 def _predicate(words: Words) -> tuple[Words, Words]:
@@ -157,6 +129,8 @@ def _verb(op: Operation, way: Route) -> Words:
     verb = stated[-1] if stated else ""
     if (op.method, verb) == ("DELETE", "destroy"):
         return ("delete",)
+    if op.method == "DELETE" and way.deed and verb in WRITING and f"un{verb}" in VERBS:
+        return (f"un{verb}",)
     if op.effect != "read":
         if verb and verb not in READING and (verb not in ("post", "put") or way.deed):
             return tuple(_SAME_AS.get(word, word) for word in stated)
@@ -164,6 +138,12 @@ def _verb(op: Operation, way: Route) -> Words:
         return ("update" if updates else JOB_OF_METHOD.get(op.method, "run"),)
     if op.method == "HEAD":
         return ("check",)
+    if verb in _LISTING and op.rows is not None:
+        return ("list",)
+    # However a summary puts it, to read one item by its key is to get it.
+    gets = way.is_item and not way.deed and verb in ("check", "find", "lookup")
+    if gets and op.method == "GET" and op.rows is None and entity_schema(op):
+        return ("get",)
     if verb not in GETTING and (verb in READING or way.deed or verb == "watch"):
         return stated
     if way.things[:1] == (Segment(("search",)),):
@@ -195,15 +175,28 @@ def _subject(
     if parents and not parents[-1].keys and not last.keys and _is_adjective(thing[-1]):
         *parents, last = parents
         thing += spelled(last.words, op)
+    elif parents and _is_kind_of(last, parents[-1]):
+        *parents, group = parents
+        thing += spelled(group.words, op)
     if head := _summary_subject(op, way, verb, thing):
-        thing = _without_owners(head, parents, outline)
+        head = _without_owners(head, parents, outline)
+        # A summary may leave out what the path says: `rule` for `joining rules`.
+        is_end = one(head) == one(thing)[-len(head) :] and len(thing) <= _LONGEST_THING
+        more = (word for word in thing[: -len(head)] if not word.startswith(verb[-1]))
+        thing = (*more, *head) if is_end else head
     empties = op.method == "DELETE" and last.is_collection and not way.deed
-    if verb[-1] in ("find", "list", "search") or empties:
+    if verb[-1] in _OF_MANY or empties:
         countable = outline.is_entity(last) or is_plural(last.words[-1])
         return (_many(thing) if countable else thing), parents
     viewed = verb == ("get",) and last is not way.things[-1]
     single = last.keys or (not head and (way.deed or viewed or verb == ("create",)))
     return (one(thing) if single else thing), parents
+
+
+def _is_kind_of(thing: Segment, group: Segment) -> bool:
+    """As in `/accounts/premium/{id}`, which is a premium account."""
+    is_one_word = not (thing.words[1:] or is_plural(thing.words[0]))
+    return group.is_collection and is_one_word and thing.keys[:1] == ("id",)
 
 
 def _is_aspect(thing: Segment, outline: Outline) -> bool:
@@ -220,7 +213,17 @@ def _pathless_subject(op: Operation, verb: Words) -> Words:
 
 def _summary_subject(op: Operation, way: Route, verb: Words, thing: Words) -> Words:
     """What the summary calls the path's thing, if that is short and borne out."""
-    head = _head(_predicate(said(op))[1])
+    words = _predicate(said(op))[1]
+    head = _head(words)
+    # Which user's it is, the path says better.
+    if "s" in words[1:4] and singular(words[(at := words.index("s", 1)) - 1]) == "user":
+        head = (_head(words[at:]) if words[at - 1] in head else ()) or head
+    if (
+        head[1:]
+        and head[0] == verb[-1] == "list"
+        and "list" not in map(singular, thing)
+    ):
+        head = head[1:]
     if thing[-1] in head and is_plural(thing[-1]):
         head = head[: head.index(thing[-1]) + 1]
     if not 0 < len(head) <= _LONGEST_THING or head[-1:] == verb or "and" in head:

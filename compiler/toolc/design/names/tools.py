@@ -7,16 +7,8 @@ from dataclasses import replace
 from itertools import combinations, dropwhile, takewhile
 from typing import Literal, NamedTuple
 
-from toolc.design.names.phrases import (
-    FILLER,
-    LINKS,
-    Phrase,
-    Words,
-    named,
-    one,
-    phrase,
-    said,
-)
+from toolc.design.names.phrases import LINKS, Phrase, named, phrase
+from toolc.design.names.routes import FILLER, Words, one, said
 from toolc.facts.model import Api, Operation
 from toolc.facts.paths import in_full, route
 from toolc.facts.resources import noun, spelled
@@ -36,6 +28,7 @@ _TITLE_FILLER = word_set(
     rest restful service services spec specification swagger the version web"""
 )
 _UNTELLING = VERBS | LINKS | FILLER
+_PLACING = word_set("as at by for from in into of on to with")
 _DEVICE_FILES = word_set("aux con nul prn")
 
 
@@ -127,11 +120,16 @@ def _set_apart(
     while (name := _joined(prefix, current.words)) in holders:
         holder = holders[name]
         shared = set(_details(holder, outline)) if holder else set()
+        if holder and holder.path == op.path and holder.effect == op.effect == "read":
+            # Two ways to make one read differ in nothing but their method.
+            shared.update(details[:-1])
         telling = (d for d in details if d not in shared and not _is_spoken(d, current))
         detail = next(telling, None)
         if detail is None:
             return _last_resort(op, wanted, prefix, holders, outline)
         details.remove(detail)
+        if detail.part == "tail":
+            detail = detail._replace(words=_linked(detail.words, op))
         current = _with(current, detail)
     return name
 
@@ -172,11 +170,13 @@ def _details(op: Operation, outline: Outline) -> Iterator[_Detail]:
     way = route(op)
     parents = outline.telling(way)
     own = parents[-1:]
+    if op.rows is not None and way.deed[:1] in (("filter",), ("paginate",)):
+        yield _Detail("verb", way.deed[:1])
     for thing in reversed((parents if way.deed else parents[:-1])[-_MOST_OWNERS:]):
         words = spelled(thing.words, op)
         words = one(words) if outline.is_entity(thing) else words
         yield _Detail("owner", ("my",) if outline.is_caller(thing) else words)
-    yield from (_Detail("tail", spelled(thing.words, op)) for thing in own)
+    yield from (_Detail("tail", spelled(it.words, op)) for it in own)
     yield _Detail("tail", way.version)
     for thing in own:
         yield from (
@@ -198,6 +198,13 @@ def _details(op: Operation, outline: Outline) -> Iterator[_Detail]:
         if word.isalpha() and word not in _UNTELLING:
             yield _Detail("tail", (word,))
     yield _Detail("tail", ("via", op.method.lower()))
+
+
+def _linked(words: Words, op: Operation) -> Words:
+    """With the summary's own link to them, since two bare nouns read as one."""
+    account = [word for word in said(op) if word not in FILLER]
+    at = account.index(words[0]) if words[0] in account and words[0] not in LINKS else 0
+    return (account[at - 1], *words) if at and account[at - 1] in _PLACING else words
 
 
 def _circumstance(words: list[str]) -> Words:

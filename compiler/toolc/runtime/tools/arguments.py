@@ -19,9 +19,13 @@ from .coercion import (
     with_numbers,
 )
 from .repairs import mend, missing, respelling, rule, sample
+from .tucking import spread
+from .unfolding import unfold
 from .validators import Validator
 
 _MOST_PROBLEMS = 30
+_SCHEMA = 800
+"""Tokens that show what a refused JSON text should have been."""
 _WALKED = ("properties", "required", "additionalProperties", "items")
 _WRAPPER = re.compile(r"(?i)arg.*|.*body|data|input|json|param.*|path|payload|query")
 _OPENS_JSON = re.compile(r'\s*(?:\{\s*"|\[\s*[\[{"])')
@@ -63,7 +67,7 @@ class Checker:
     def check(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """With enums spelled right and folds parsed. A null that is left is meant."""
         walk = _Walk(self)
-        mended = walk.root(arguments)
+        mended = walk.root(spread(self.definition, arguments))
         if not walk.problems:
             return mended
         problems = walk.problems[:_MOST_PROBLEMS]
@@ -75,6 +79,12 @@ class Checker:
             move = "In `corrected_call`, give real values for those in `fill_in`."
         elif details:
             move = "Use `corrected_call` if it is what you mean."
+        if walk.misfolded:
+            refers = '"$ref"' in to_json(self.definition["input_schema"])
+            shared = self._shared_schemas() if refers else {}
+            details["schemas"] = unfold(
+                self.definition, walk.misfolded, shared, _SCHEMA
+            )
         message = " ".join([*problems, "Nothing was sent.", move])
         raise invalid_arguments(message, **details)
 
@@ -127,6 +137,7 @@ class _Walk:
         self.problems: list[str] = []
         self.lossy = False
         """Whether something that was given has no mended form with the same meaning."""
+        self.misfolded: list[str] = []
         self.samples: list[str] = []
         """Where the mended arguments hold a sample, since the caller gave no value."""
 
@@ -289,6 +300,7 @@ class _Walk:
         if unparsed:
             self._refuse(f"`{path}` must be JSON text, and does not parse.")
             return None
+        self.misfolded.append(re.sub(r"\[\d+\]", "", path))
         first = _without_removals(readings[0]) if self._in_patch else readings[0]
         for error in validator.errors(first):
             place = ".".join(map(str, [path, *error.instance_path]))

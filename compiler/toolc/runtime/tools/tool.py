@@ -17,6 +17,7 @@ from ..writes.merging import EVERYTHING
 from .arguments import Checker
 from .catalog import Definition
 from .functions import SEND_AGAIN, ToolFunction, again_argument
+from .tucking import gathered, spread
 
 
 class Tool:
@@ -47,12 +48,15 @@ class Tool:
     def checked(self, given: dict[str, Any], secrets: Secrets) -> dict[str, Any]:
         """The arguments as the checker mends them, with their secrets hidden."""
         hidden = partial(secrets.in_arguments, self.entry, self.arguments)
+        given = spread(self.definition, given)
         hidden(given)  # A refusal may quote them.
         try:
             return hidden(self.checker.check(given))
         except ToolError as error:
             if corrected := error.details.get("corrected_call"):
-                corrected["arguments"] = hidden(corrected["arguments"])
+                corrected["arguments"] = gathered(
+                    self.definition, hidden(corrected["arguments"])
+                )
             raise
 
     async def run(self, context: Context, arguments: Mapping[str, Any]) -> Reply:
@@ -96,9 +100,10 @@ class Tool:
             return []
         wire = {name: slot["name"] for name, slot in slots if slot["in"] == "body"}
         taken = {wire[name] for name in given if name in wire}
-        found = []
+        found, withheld = [], self.definition.get("withheld", ())
         if (
             EVERYTHING in paths
+            and not withheld
             and EVERYTHING in self.arguments["clear_fields"]["description"]
         ):
             return [EVERYTHING]
@@ -106,7 +111,7 @@ class Tool:
             head, dot, rest = path.partition(".")
             name = head if head in wire.values() else wire.get(head) or head
             known = name in wire.values() or None in wire.values()
-            if not (name and known) or (name in taken and not dot):
+            if not (name and known) or name in withheld or (name in taken and not dot):
                 free = ", ".join(n for n in wire.values() if n and n not in taken)
                 raise invalid_arguments(
                     f"`clear_fields` cannot hold {clip(to_json(path), 60)}: it takes"

@@ -6,6 +6,7 @@ from math import ceil
 from typing import Any
 
 from ..tools.catalog import Definition, only_reads
+from ..tools.tucking import as_shown
 from .rules import FULL, GEMINI, OPENAI, Dialect
 from .schemas import Schema, is_closed, measure, overrun, translate
 from .strictness import grant
@@ -23,6 +24,7 @@ def project(
     definitions: Sequence[Definition], target: str, *, strict: bool = True
 ) -> list[Wire]:
     """`strict=False` turns off Anthropic's strict mode, whose grammar has a hidden cap."""
+    definitions = [as_shown(tool) for tool in definitions]
     match target:
         case "openai":
             return [{"type": "function", **_openai(tool)} for tool in definitions]
@@ -64,7 +66,7 @@ def project_deferred(
 
 def strict_grants(definitions: Sequence[Definition]) -> Mapping[str, str | None]:
     """For each tool, why Anthropic's strict mode is not granted to it; None if it is."""
-    refusals = grant(definitions).refusals
+    refusals = grant([as_shown(tool) for tool in definitions]).refusals
     return {tool["name"]: refusals.get(tool["name"]) for tool in definitions}
 
 

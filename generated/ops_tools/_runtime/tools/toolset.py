@@ -17,6 +17,7 @@ from .catalog import Catalog, Definition, only_reads
 from .functions import ToolFunction
 from .search import Index
 from .tool import Tool
+from .unfolding import with_schemas
 
 _HITS = 5
 _SEARCH_TOKENS = 500
@@ -79,6 +80,14 @@ class Toolset:
         hits = [*map(_in_full, found[:2]), *map(_in_brief, found[2:])]
         if found[1:] and estimate(to_json(hits)) > _SEARCH_TOKENS:
             hits[1] = _in_brief(found[1])
+        if found:
+            names = {
+                found[0]["name"],
+                found[0]["name"].removeprefix(f"{self._api.name}_"),
+            }
+            hits[0] = with_schemas(
+                hits[0], found[0], query, names, lambda: self._catalog.shared_schemas
+            )
         read, write = self.builtin("call_read_tool"), self.builtin("call_write_tool")
         others = "" if self.read_only else f", others with {write}"
         step = (

@@ -1,0 +1,66 @@
+"""Shortens what a spec says of an argument, and keeps what a call depends on."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from toolc.design.descriptions import prose
+
+# "Optional." and "Deprecated." are no account of an argument yet.
+_LEAST = 24
+_ESSENTIAL = 260
+"""Characters past the limit that syntax and exceptions may take."""
+_SYNTAX = re.compile(
+    r"""`[^`]*[^\w`][^`]*`|(?<!\w)["'][^"']+["'](?!\w)|[{\[<]["\w]|\w=\S|(?-i:YY|ISO|RFC)"""
+    r"|\be\.?g\b|\b(?:examples?|for instance|such as|format(?:ted)?|syntax|prefix|one of"
+    r"|separated?|delimited|(?:milli)?seconds|bytes|cents|units?)\b",
+    re.IGNORECASE,
+)
+_EXCEPTION = re.compile(
+    r"n't\b|\b(?:not|never|cannot|no longer|no effect|unless|except|ignored|instead"
+    r"|however|otherwise|opposite|deprecated)\b|^(?:but|only)\b",
+    re.IGNORECASE,
+)
+_GOES_ON = re.compile(
+    r"(?:otherwise|but|however|if (?:not|so)|then|in (?:that|this) case|these|they)\b",
+    re.IGNORECASE,
+)
+
+
+@lru_cache(maxsize=1 << 14)
+def shortened(parts: Sequence[str], limit: int) -> str:
+    """The opening, and later sentences that give a form, an example or an exception.
+
+    It ends in `…` if one of those had to go.
+    """
+    if not (parts and limit):
+        return ""
+    kept, size = {0}, len(parts[0])
+    for n, part in enumerate(parts[1:], 1):
+        if size + len(part) > limit and not _LEAST > size < _ESSENTIAL - len(part):
+            break
+        kept.add(n)
+        size += len(part) + 1
+    room, lost = max(size, limit) + _ESSENTIAL - size, False
+    for pattern in (_SYNTAX, _EXCEPTION):
+        for n in (n for n, part in enumerate(parts) if n not in kept):
+            if pattern.search(parts[n]):
+                wanted = _with_antecedents(parts, n) - kept
+                cost = sum(len(parts[at]) + 1 for at in wanted)
+                lost |= cost > room
+                if cost <= room:
+                    kept, room = kept | wanted, room - cost
+    said = [prose.clip(parts[n], prose.WHOLE_SENTENCE) for n in sorted(kept)]
+    return " ".join([*said, "…"] if lost else said)
+
+
+def has_syntax(text: str) -> bool:
+    return _SYNTAX.search(text) is not None
+
+
+def _with_antecedents(parts: Sequence[str], last: int) -> set[int]:
+    """After another sentence than its own, `Otherwise` would say the reverse."""
+    first = last
+    while first and _GOES_ON.match(parts[first]):
+        first -= 1
+    return set(range(first, last + 1))

@@ -1,0 +1,105 @@
+"""A wide tool shows what matters, and nothing that it folds or tucks away is lost."""
+
+import json
+
+import pytest
+
+from tests.support.designed import designed
+from tests.support.sketch import NUMBER, TEXT, call, crud, described, many, record
+from tests.support.strict import problems
+from toolc.design.definitions import tokens
+
+MOMENT = {"type": "string", "format": "date-time"}
+STATES = {"type": "string", "enum": ["WAITING", "RUNNING", "FAILED"]}
+RUN = record(id=NUMBER, name=TEXT, state=TEXT, weight=NUMBER)
+FILTER = record(
+    **{f"clock_{n}": record(after_=MOMENT, before_=MOMENT) for n in range(30)},
+    start_time=record(after_=described(MOMENT, "Runs that began later than this.")),
+    state=record(type=record(any_=many(STATES))),
+)
+FORMS = {
+    f"{field}__{form}": described(TEXT, f"Compares the {field} in one of several ways.")
+    for field in ("weight", "colour", "height", "origin", "owner_team")
+    for form in ("gt", "gte", "lt", "lte", "ne", "in", "nin", "like")
+}
+MINE = "a query.\nIt is long, " + "and goes on " * 20 + 'to: {"on": "a:b"}'
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    things = ("anvils", "barrels", "candles", "drums", "easels")
+    operations = {key: op for it in things for key, op in crud(f"/{it}").items()}
+    operations["POST /runs/search"] = call(many(RUN), body={"runs": FILTER})
+    operations |= {f"GET /{it}": call(many(RUN), query=FORMS) for it in things}
+    query = FORMS | {"state": STATES, "q": TEXT, "rule": TEXT}
+    operations["GET /crates"] = call(many(RUN), query=query)
+    tools = {
+        "POST /runs/search": {"visible": True},
+        "GET /crates": {"visible": True, "arguments": {"rule": {"description": MINE}}},
+    }
+    folder = tmp_path_factory.mktemp("wide")
+    return designed(folder, operations, config={"tools": tools}, id=NUMBER)
+
+
+@pytest.fixture
+def box(package, server):
+    with package.toolbox(server.url) as opened:
+        yield opened
+
+
+def shown(box, name):
+    tool = next(it for it in box.definitions("mcp") if it["name"] == name)
+    return tool["inputSchema"]["properties"]
+
+
+def found(box, query):
+    return box.call_sync("x_search_tools", {"query": query}).data["tools"][0]
+
+
+def test_the_arguments_that_matter_are_shown_within_the_budget(package, box):
+    arguments = shown(box, "x_list_crates")
+    assert {"state", "q", "more_arguments"} <= arguments.keys()
+    assert "owner_team_like" not in arguments
+    assert arguments["rule"]["description"] == MINE
+    assert tokens([package.definition("GET /crates")]) <= 560
+    for target in ("openai", "anthropic", "gemini"):
+        assert problems(box.definitions(target), target) == []
+
+
+def test_a_tucked_argument_is_given_either_way_and_checked(box, server):
+    server.on("GET /crates", [])
+    more = json.dumps({"owner_team_like": "a"})
+    box.call_sync("x_list_crates", {"q": "b", "more_arguments": more})
+    box.call_sync("x_list_crates", {"q": "b", "owner_team_like": "a"})
+    assert [it.query for it in server.requests] == [
+        {"q": "b", "owner_team__like": "a"}
+    ] * 2
+    for wrong in ('{"owner_team_like": []}', '{"nothing": 1}', "[1]", '{"q": "c"}'):
+        given = {"q": "b", "more_arguments": wrong}
+        assert (
+            box.call_sync("x_list_crates", given).data["error"] == "invalid_arguments"
+        )
+
+
+def test_what_a_strict_model_gives_for_nothing_changes_nothing(box, server):
+    server.on("GET /crates", [{"id": 1, "name": "a"}])
+    blank = {"cursor": "", "fields": [], "more_arguments": "", "max_results": 30}
+    assert box.call_sync("x_list_crates", blank) == box.call_sync("x_list_crates")
+
+
+def test_search_gives_the_real_schema_of_what_was_folded(box):
+    assert '"FAILED"' in shown(box, "x_search_runs")["runs"]["description"]
+    fields = found(box, "search runs")["schemas"]["runs"]["properties"]
+    assert fields["start_time"]["properties"]["after_"]["format"] == "date-time"
+    assert (
+        fields["state"]["properties"]["type"]["properties"]["any_"]["items"] == STATES
+    )
+    deep = found(box, "x_search_runs runs.start_time.after_")["schemas"]
+    assert deep["runs.start_time.after_"]["description"].startswith("Runs that began")
+    tucked = found(box, "x_list_crates more_arguments")["schemas"]["more_arguments"]
+    assert "several ways" in tucked["properties"]["owner_team_like"]["description"]
+
+
+def test_a_refused_json_text_comes_with_its_schema(box):
+    refused = box.call_sync("x_search_runs", {"runs": '{"state": "FAILED"}'}).data
+    assert "state" in json.dumps(refused["schemas"]["runs"])
