@@ -17,6 +17,7 @@ from .context import Context
 from .endpoint import Api
 from .errors import ToolError, clip
 from .http.auth import Credentials
+from .http.recording import record
 from .http.transport import Transport
 from .lists.listings import Directory, Listings
 from .providers import dialects, messages
@@ -31,6 +32,7 @@ from .tools.arguments import read_object
 from .tools.nulls import unsent_nulls
 from .tools.tool import Tool
 from .tools.toolset import Toolset
+from .uses import Use
 from .values import to_json
 from .writes.approvals import ApproverFailed
 from .writes.gate import Gate, Write
@@ -70,7 +72,7 @@ class Toolbox:
         self._directory = Directory()
         self._portal: Future[BlockingPortal] | None = None
         self._portal_lock = Lock()
-        recording = Path(record) if record else None
+        self._recording = recording = Path(record) if record else None
         if recording:
             os.close(journal.open_private(recording))
         self._transport = Transport(api, base_url, credentials, client, recording)
@@ -117,19 +119,24 @@ class Toolbox:
         caller: str | None = None,
         context: Mapping[str, Any] | None = None,
         approve: Approver | None = None,
+        client_id: str | None = None,
     ) -> Result:
         """Every failure comes back as a result, but for an approver's own exception."""
         approve = approve or self._approve
         call = Invocation(name, self._timeout, caller, turn_id, context or {}, approve)
-        call.read_only = self._tools.read_only
+        call.read_only, call.client_id = self._tools.read_only, client_id
         call.secrets = Secrets(self.api)
         call.secrets.notice(call.context)
         with call.secrets.in_use():
-            return await self._answer(arguments, call)
+            result = await self._answer(arguments, call, use := Use())
+            if self._recording and (told := use.told(result)):
+                record(self._recording, call, journal.now(), {"use": told})
+        return result
 
-    async def _answer(self, arguments: Any, call: Invocation) -> Result:
+    async def _answer(self, arguments: Any, call: Invocation, use: Use) -> Result:
         try:
-            return await self._dispatch(self._tools.get(call.tool), arguments, call)
+            use.tool = self._tools.get(call.tool)
+            return await self._dispatch(use.tool, arguments, call, use)
         except ApproverFailed as failed:
             raise failed.problem from None
         except ToolError as error:
@@ -201,9 +208,11 @@ class Toolbox:
         finally:
             future.cancel()
 
-    async def _dispatch(self, tool: Tool, given: Any, call: Invocation) -> Result:
+    async def _dispatch(
+        self, tool: Tool, given: Any, call: Invocation, use: Use
+    ) -> Result:
         given = read_object(given)
-        arguments = tool.checked(given, call.secrets)
+        use.arguments = arguments = tool.checked(given, call.secrets)
         call.unsent_nulls = unsent_nulls(tool, given)
         if tool.code is not None:
             try:
@@ -213,7 +222,7 @@ class Toolbox:
                 raise
         if "query" in arguments:
             return _result(self._tools.search(arguments["query"]))
-        inner = self._tools.get(arguments["tool"])
+        use.tool = inner = self._tools.get(arguments["tool"])
         for_writes = self._tools.builtin("call_write_tool")
         if inner.effect != "read" and (
             tool.name != for_writes or tool.effect == "read"
@@ -223,7 +232,7 @@ class Toolbox:
                 f"{inner.name} changes data, so {tool.name} will not run it. Call"
                 f" {for_writes} with the same arguments.",
             )
-        return await self._dispatch(inner, arguments.get("arguments", {}), call)
+        return await self._dispatch(inner, arguments.get("arguments", {}), call, use)
 
     async def _execute(
         self, tool: Tool, arguments: dict[str, Any], call: Invocation

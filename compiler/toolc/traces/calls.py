@@ -11,6 +11,7 @@ import msgspec
 from toolc.diagnostics import Diagnostic, Place
 from toolc.facts.model import Operation
 from toolc.openapi.model import Slot
+from toolc.traces.uses import ToolUse, Uses
 
 Role = Literal["anchor", "step", "lookup", "probe"]
 LOCATIONS = (
@@ -55,6 +56,8 @@ class Exchange:
     """Tells apart those who called at the same time. One may do many tasks."""
     tool: str = ""
     """Set where one of toolc's own tools made the call."""
+    use: ToolUse | None = None
+    """Set on a line that tells of a tool call, and holds no request."""
     role: Role | None = None
     """Set where one of toolc's own tools made the call as part of its work."""
     digest: str = ""
@@ -102,6 +105,7 @@ class Tally:
     hosts: Counter[str] = field(default_factory=Counter)
     """Of the calls that matched."""
     slashes: set[tuple[str, str]] = field(default_factory=set)
+    uses: Uses = field(default_factory=Uses)
     warnings: list[Diagnostic] = field(default_factory=list)
 
 

@@ -12,7 +12,7 @@ from toolc.traces import episodes
 from toolc.traces.calls import Call, Episode, Exchange, Tally, TraceFile
 from toolc.traces.formats.files import read_files
 from toolc.traces.hosts import of_own_hosts
-from toolc.traces.matching import Matcher
+from toolc.traces.matching import Found, Matcher
 from toolc.words import counted
 
 Progress = Callable[[int], None]
@@ -51,13 +51,23 @@ def _by_file(
 ) -> Iterator[tuple[Path, Iterator[tuple[Exchange, Call]]]]:
     matcher = Matcher(api, tally)
 
+    def found(exchanges: Iterable[Exchange]) -> Iterator[tuple[Exchange, Found]]:
+        for exchange in exchanges:
+            who = exchange.client, exchange.episode
+            if exchange.use:
+                tally.uses.add(exchange.use, who)
+            elif (probes or exchange.role != "probe") and (
+                match := matcher.find(exchange)
+            ):
+                if exchange.role in (None, "anchor"):
+                    tally.uses.called(exchange.tool, match.key, who)
+                yield exchange, match
+
     def matched(
         file: Path, exchanges: Iterable[Exchange]
     ) -> Iterator[tuple[Exchange, Call]]:
-        wanted = (it for it in exchanges if probes or it.role != "probe")
-        found = ((it, match) for it in wanted if (match := matcher.find(it)))
         for exchange, match in of_own_hosts(
-            found, api, partial(_set_aside, file, tally)
+            found(exchanges), api, partial(_set_aside, file, tally)
         ):
             call = matcher.call(exchange, match)
             if tally.calls % _PROGRESS_EVERY == 0:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,8 @@ def now() -> str:
 
 def open_private(path: Path) -> int:
     """Opens for appending. A new file is its owner's alone, as it holds API data."""
+    # An MCP client's config has no shell to do this.
+    path = path.expanduser()
     path.parent.mkdir(parents=True, exist_ok=True)
     return os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
 
@@ -33,4 +36,14 @@ def append(path: Path, entry: Mapping[str, Any], secrets: Secrets) -> None:
     line = to_json(mask(compact(entry), secrets)) + "\n"
     # One write a line, so that the lines of several processes never mix.
     with open(open_private(path), "ab", buffering=0) as file:
-        file.write(line.encode())
+        file.write(b"\n" * _ends_in_a_cut_line(path.expanduser()) + line.encode())
+
+
+def _ends_in_a_cut_line(path: Path) -> bool:
+    """As a full disk leaves it. What follows must not be lost with it."""
+    with suppress(OSError):
+        if path.stat().st_size:
+            with path.open("rb", buffering=0) as file:
+                file.seek(-1, os.SEEK_END)
+                return file.read(1) != b"\n"
+    return False

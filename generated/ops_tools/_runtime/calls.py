@@ -67,6 +67,7 @@ class Invocation:
     context: Mapping[str, Any] = field(default_factory=dict)
     approve: Approver | None = None
     read_only: bool = False
+    client_id: str | None = None
     anchor: str | None = None
     """The key of the tool's main operation."""
     anchor_role: str | None = None

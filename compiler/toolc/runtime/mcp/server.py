@@ -19,6 +19,8 @@ from ..writes.approvals import not_approved
 
 _Request = ServerRequestContext[Any, Any]
 _Form = types.ElicitRequestFormParams
+_ONLY_CLIENT = secrets.token_hex()
+"""Over stdio, each client starts a process of its own."""
 _QUESTION = "approval"
 _QUESTION_SECONDS = 600
 _MOST_OPEN_QUESTIONS = 1_000
@@ -53,7 +55,9 @@ def build_server(
             # A client may run what is hinted as read-only without asking its user.
             return _refusal(error)
         else:
-            call = _Call(box, params, context, can_ask=_can_ask(request))
+            call = _Call(
+                box, params, context, _client_id(request), can_ask=_can_ask(request)
+            )
         try:
             while form := await call.question():
                 if request.protocol_version in MODERN_PROTOCOL_VERSIONS:
@@ -90,6 +94,7 @@ class _Call:
         box: Toolbox,
         params: types.CallToolRequestParams,
         context: Mapping[str, Any] | None,
+        client_id: str,
         *,
         can_ask: bool,
     ) -> None:
@@ -98,7 +103,9 @@ class _Call:
         self._answers: asyncio.Queue[bool | None] = asyncio.Queue()
         approve = self._approve if can_ask else None
         self.task = asyncio.create_task(
-            box.call(*self.subject, context=context, approve=approve)
+            box.call(
+                *self.subject, context=context, approve=approve, client_id=client_id
+            )
         )
 
     async def question(self) -> _Form | None:
@@ -152,6 +159,16 @@ async def _elicit(request: _Request, form: _Form) -> bool | None:
     except MCPError:
         return None
     return _verdict(answer)
+
+
+def _client_id(request: _Request) -> str:
+    """Its session, or where the protocol has none, its address and program."""
+    http = request.request
+    if http is None:
+        return _ONLY_CLIENT
+    address = http.headers.get("x-forwarded-for") or (http.client and http.client.host)
+    program = http.headers.get("user-agent")
+    return str(http.headers.get("mcp-session-id") or f"{address} {program}")
 
 
 def _can_ask(request: _Request) -> bool:

@@ -11,8 +11,9 @@ from toolc.traces.calls import Exchange, Role
 from toolc.traces.formats import fields
 from toolc.traces.formats.losses import Loss, Losses
 from toolc.traces.formats.stream import lines
+from toolc.traces.uses import ToolUse
 
-KEYS = ("method", "url", "operation", "episode", "request_body", "response_body")
+KEYS = ("method", "url", "operation", "episode", "use", "request_body", "response_body")
 _TIMELESS = Loss(
     "trace-time",
     "`time` value",
@@ -35,6 +36,7 @@ class _Line(msgspec.Struct):
     status: int | None = 200
     response_headers: dict[str, Any] | None = None
     response_body: Any = None
+    use: ToolUse | None = None
     role: Role | None = None
     digest: str = ""
     failure: str = ""
@@ -51,7 +53,7 @@ def read(text: TextIO, losses: Losses) -> Iterator[Exchange]:
 
 def _exchange(losses: Losses, place: Place, text: str) -> Exchange:
     line = _DECODER.decode(text)
-    if not (line.operation or (line.method and line.url)):
+    if not (line.use or line.operation or (line.method and line.url)):
         raise ValueError("no call")
     time = fields.moment(line.time)
     if time is None and line.time:
@@ -71,6 +73,7 @@ def _exchange(losses: Losses, place: Place, text: str) -> Exchange:
         episode="" if line.episode is None else str(line.episode),
         client="" if line.client is None else str(line.client),
         tool=line.tool or "",
+        use=line.use,
         role=line.role,
         digest=line.digest,
         failure=line.failure,

@@ -1,10 +1,31 @@
-"""An exchange as a line of a trace, for a later build to learn from."""
+"""Exchanges and tool calls as lines of a trace, for a later build to learn from."""
 
+import logging
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+from .. import journal
 from ..calls import Invocation
 from ..response import Response
+from ..values import digest
 from .request import Request
+
+
+def record(file: Path, call: Invocation, started: str, told: Mapping[str, Any]) -> None:
+    who = [it for it in (call.caller, call.client_id) if it]
+    entry = {
+        "episode": call.turn_id,
+        # A caller may be a person, and a session's id a credential.
+        "client": digest(*who)[:12] if who else None,
+        "time": started,
+        "tool": call.tool,
+    }
+    try:
+        journal.append(file, {**entry, **told}, call.secrets)
+    except OSError as problem:
+        # The API has answered, and a write that it made must be reported.
+        logging.getLogger("toolc").error("The recording failed: %s", problem)
 
 
 def role_of(request: Request, call: Invocation) -> str | None:

@@ -1,7 +1,6 @@
 """The one path that every request takes: credentials, redirects, retries, limits."""
 
 import asyncio
-import logging
 import re
 from dataclasses import replace
 from functools import cache, partial
@@ -18,7 +17,7 @@ from ..response import Response
 from ..secrets import MASK, hide, mask
 from .auth import Auth, Credentials
 from .failures import failure
-from .recording import role_of, traced
+from .recording import record, role_of, traced
 from .redirects import follow
 from .reply_body import receive
 from .request import Request
@@ -44,13 +43,13 @@ class Transport:
         base_url: str | None,
         credentials: Credentials | None,
         client: httpx2.AsyncClient | None,
-        record: Path | None,
+        recording: Path | None,
     ) -> None:
         self.servers = Servers(api, base_url)
         self.auth = Auth(api, self.servers, credentials, client, self._follow)
         self._given_client = client
         self._clients: dict[asyncio.AbstractEventLoop, httpx2.AsyncClient] = {}
-        self._record = record
+        self._record = recording
 
     async def send(
         self, request: Request, call: Invocation, *, lookup: bool = False
@@ -97,16 +96,8 @@ class Transport:
             response = await self._follow(request.filled(hide(slots)), call)
         response = call.secrets.in_reply(request, response)
         if self._record:
-            entry = {"episode": call.turn_id, "time": started, "tool": call.tool}
-            exchange = {
-                "role": role,
-                **traced(request, self.shown_url(request), response),
-            }
-            try:
-                journal.append(self._record, entry | exchange, call.secrets)
-            except OSError as problem:
-                # The API has answered, and a write that it made must be reported.
-                logging.getLogger("toolc").error("The recording failed: %s", problem)
+            exchange = traced(request, self.shown_url(request), response)
+            record(self._record, call, started, {"role": role, **exchange})
         is_judged = endpoint.writes or response.status in endpoint.redirects
         error = verdict(request, response) if is_judged else failure(response)
         if error is None:

@@ -1,0 +1,55 @@
+"""Counts how agents used a package's tools, from what its runtime recorded."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import msgspec
+
+_MOST_KEYS = 10_000
+_Who = tuple[str, str]
+
+
+class ToolUse(msgspec.Struct, frozen=True):
+    """The `use` of a recorded line: a search, a wish for fields, or a failed call."""
+
+    search: str | None = None
+    found: tuple[str, ...] = ()
+    operation: str = ""
+    """The tool's main one."""
+    steps: tuple[str, ...] = ()
+    fields: tuple[str, ...] = ()
+    error: str = ""
+    arguments: tuple[str | None, ...] = ()
+    """Those that the error names."""
+
+
+@dataclass
+class Uses:
+    """Its keys are as they were recorded, so they may hold private text."""
+
+    searches: int = 0
+    reached: Counter[str] = field(default_factory=Counter)
+    """By operation, the searches that led to its tool."""
+    fields: Counter[tuple[tuple[str, ...], str]] = field(default_factory=Counter)
+    """By a tool's operations and a path."""
+    errors: Counter[tuple[str, str, str]] = field(default_factory=Counter)
+    """By operation, error and argument."""
+    _offered: dict[_Who, set[str]] = field(default_factory=dict)
+
+    def add(self, use: ToolUse, who: _Who) -> None:
+        if use.search is not None:
+            self.searches += 1
+            if len(self._offered) >= _MOST_KEYS:
+                del self._offered[next(iter(self._offered))]
+            self._offered.setdefault(who, set()).update(use.found)
+        if len(self.fields) < _MOST_KEYS:
+            self.fields.update((use.steps, path) for path in set(use.fields))
+        if use.error and len(self.errors) < _MOST_KEYS:
+            argument = next(filter(None, use.arguments), "")
+            self.errors[use.operation, use.error, argument] += 1
+
+    def called(self, tool: str, operation: str, who: _Who) -> None:
+        """A tool sent its main request."""
+        if tool in self._offered.get(who, ()):
+            self.reached[operation] += 1
+            self._offered[who].remove(tool)
