@@ -84,6 +84,8 @@ class Build:
     warnings: tuple[Diagnostic, ...]
     gone: tuple[str, ...]
     """The earlier build's tools that can no longer be called."""
+    advice: Advice | None
+    """What held of it."""
 
 
 def build(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
@@ -164,7 +166,7 @@ def build(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
         progress("Writing")
         write(package, files, changes, force=inputs.force)
     gone = _gone(earlier, toolset)
-    return Build(package, files, changes, toolset, summary, warnings, gone)
+    return Build(package, files, changes, toolset, summary, warnings, gone, advice)
 
 
 def _read_spec(inputs: Inputs) -> tuple[Api, Settings]:

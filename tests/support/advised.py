@@ -46,7 +46,7 @@ workflows:
 """
 
 
-def advised(folder, advice, operations=OPERATIONS, **inputs):
+def advised(folder, advice, operations=OPERATIONS, /, **inputs):
     """The advice is text or a value, and is saved beside the spec."""
     if advice is not None:
         text = advice if isinstance(advice, str) else json.dumps(advice, indent=1)

@@ -117,6 +117,7 @@ class Guards:
             yield from self._flows(step, calls)
         yield from self._shared_inputs(workflow, calls)
         defaults = [it.schema.default for it in workflow.inputs.values() if it.schema]
+        defaults += (it.default for it in workflow.inputs.values())
         for step in workflow.steps:
             for part in walk(step.bindings):
                 defaults += [part.value] if isinstance(part, Constant) else []
@@ -161,7 +162,8 @@ class Guards:
         """A secret may not be sent on, nor tested: a condition could spell it out."""
         rows = step.for_each.rows if step.for_each else None
         sent = list(walk((step.bindings, step.wait and step.wait.bindings)))
-        for part in walk(step):
+        picks = [Row(step.pick.by), Row(step.pick.key)] if step.pick else []
+        for part in (*walk(step), *(it for it in picks if it.path)):
             if isinstance(part, Header) and part.name.lower() not in _PLAIN_HEADERS:
                 yield f"It reads the header {part.name!r}, which may hold a secret."
             if isinstance(part, Field):

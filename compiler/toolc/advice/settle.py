@@ -15,6 +15,7 @@ from toolc.diagnostics import LOST_GUARD, Diagnostic, InputError
 from toolc.facts.model import Api
 
 Design = Callable[[Settings], Toolset]
+MAKE_ROOM = "Move it up, or make fewer tools visible."
 _ONLY_A_HINT = "description-unknown-tool"
 
 
@@ -105,7 +106,7 @@ def _within_limits(advice: Advice, toolset: Toolset) -> Advice:
             entry.place("visible"),
             f"{tool.name} takes {tokens([tool.definition])} tokens, and the more"
             " important tools leave no room for it. Search still finds it.",
-            "Move it up, or make fewer tools visible.",
+            MAKE_ROOM,
         )
         workflows = advice.held.get("workflows") or ()
         place = entry.place()

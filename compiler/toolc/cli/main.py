@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from toolc.cli import build, evaluate, explain, packages, review
+from toolc.cli import advise, build, evaluate, explain, packages, review
 from toolc.diagnostics import InputError
 
 
@@ -30,6 +30,7 @@ app = _Commands(
         review.diff,
         review.check,
         explain.explain,
+        advise.advise,
         evaluate.evaluate,
         build.config_schema,
     ],

@@ -213,10 +213,13 @@ def _unsaid(theirs: Mapping[str, Any], ours: Iterable[str]) -> dict[str, Any]:
     return {key: it for key, it in theirs.items() if snake(key) not in said}
 
 
-def _unit(place: Place) -> tuple[str, ...]:
+def trail_of(place: Place) -> tuple[str, ...]:
     keys = place.pointer.split("/")[1:]
-    trail = tuple(key.replace("~1", "/").replace("~0", "~") for key in keys)
-    match trail:
+    return tuple(key.replace("~1", "/").replace("~0", "~") for key in keys)
+
+
+def _unit(place: Place) -> tuple[str, ...]:
+    match trail := trail_of(place):
         case ("workflows", *_):
             return trail[:2]
         case ("tools", _, "arguments", *_):

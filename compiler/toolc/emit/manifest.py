@@ -13,11 +13,14 @@ from toolc.design.model import Argument, Builtin, Draft, Tool, Toolset
 from toolc.design.names.locked import Locked
 from toolc.design.names.moves import SIGNS, identity
 from toolc.design.needs import selects_by_id
+from toolc.design.shapes.fields import fields_of
 from toolc.emit.addresses import Address, Addresses
 from toolc.emit.read import FORMAT, digest
 from toolc.emit.stamp import stamp
 from toolc.facts.model import Api, Operation
+from toolc.facts.rows import entity_schema
 from toolc.facts.write import creates
+from toolc.words import snake
 from toolc.workflows.declared.expressions import Mistake
 from toolc.workflows.declared.scope import Result
 from toolc.workflows.model import Field, Input, Row, Step
@@ -55,13 +58,7 @@ def manifest(
             key: _operation(op, addresses.endpoints[key])
             for key, op in sorted(toolset.api.operations.items())
         },
-        "shapes": {
-            shape.constant: ", ".join(
-                [*shape.item, *(f"-{it}" for it in shape.dropped)]
-            )
-            for _, shape in sorted(toolset.shapes.items())
-            if shape
-        },
+        "shapes": _shapes(toolset),
     }
     retired = locked.retired(
         {n for t in toolset.tools for n in (t.name, *t.draft.aliases)}
@@ -73,8 +70,27 @@ def manifest(
             "episodes": mined.episodes,
             "calls": mined.calls,
             "edges": mined.edges,
+            "near_misses": list(map(str, mined.near_misses)),
         }
     return document | {"files": {path: digest(files[path]) for path in sorted(files)}}
+
+
+def _shapes(toolset: Toolset) -> dict[str, str]:
+    """The API's own fields: `-` marks one that is left out, and `:` another shape."""
+    found = {s.constant: (key, s) for key, s in toolset.shapes.items() if s}
+    lines = {}
+    for constant, (key, shape) in sorted(found.items()):
+        entity = entity_schema(toolset.api.operations[key])
+        fields = fields_of(entity) if entity else {}
+        names = [n for n in (*shape.item, *shape.dropped) if n in fields or not fields]
+        for n, name in enumerate(names):
+            inner = fields.get(name)
+            kind = snake((inner.items or inner).name or "").upper() if inner else ""
+            names[n] = (
+                "-" * (name in shape.dropped) + name + f":{kind}" * (kind in found)
+            )
+        lines[constant] = ", ".join(names)
+    return lines
 
 
 def _operation(op: Operation, address: Address) -> Json:
