@@ -8,6 +8,7 @@ from typing import Any, Literal
 from toolc.advice.catalog import Catalog, Item
 from toolc.advice.groups import group_lines, narrowed
 from toolc.advice.lines import as_data, describe, stems
+from toolc.config.answers import read_answer
 from toolc.design.arguments.folding import Json
 from toolc.design.surface import MOST_TOOLS
 from toolc.diagnostics import Place, refuse
@@ -58,7 +59,9 @@ def brief(
         "places": MOST_TOOLS - 3,
         "follows_up": follows_up,
         "notes": {
-            name: _few(it, _NOTE_TOKENS * (3 if name == "skipped" else 1))
+            name: _few(
+                it, _NOTE_TOKENS * (3 if name in ("skipped", "candidates") else 1)
+            )
             for name, it in _notes(catalog, items, earlier)
         },
     }
@@ -137,6 +140,13 @@ def _notes(
     yield (
         "candidates",
         (
+            f"{it['why']} {json.dumps(read_answer(it['yaml'], '').data)}"
+            for it in traces.get("candidates", ())
+        ),
+    )
+    yield (
+        "pairs",
+        (
             f"{edge['source']} then {edge['target']} ({'; '.join(edge['flows'])})."
             f" {edge['why']}"
             for edge in edges
@@ -163,7 +173,7 @@ def _is_visible(section: str, entry: Any) -> bool:
 
 
 def _few(lines: Iterable[str], budget: int) -> list[str]:
-    kept, spent = [], 0
+    kept, spent = list[str](), 0
     for line in (rest := iter(lines)):
         if spent > budget:
             return [*kept, f"and {1 + sum(1 for _ in rest)} more"]

@@ -71,8 +71,7 @@ class Catalog:
         """What a folded argument, or a reference, stands for."""
         schema = schema.get("contentSchema", schema)
         name = schema.get("$ref", "").rpartition("/")[2]
-        found: Json = self.definitions.get(name, schema)
-        return found
+        return dict(self.definitions.get(name) or schema)
 
     def _items(self) -> Iterator[Item]:
         facts: dict[str, dict[str, ToolFact]] = {}

@@ -90,7 +90,7 @@ def _relevance(catalog: Catalog, item: Item, wanted: set[str]) -> float:
         # Lists are what workflows are joined by.
         + 2 * item.is_list
         + (item.facts["effect"].value == "read")
-        + item.facts["visible"].value
+        + bool(item.facts["visible"].value)
         - 0.2 * len(re.findall(r"/[^{]", item.path))
     )
 

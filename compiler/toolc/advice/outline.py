@@ -46,7 +46,7 @@ def _unknown_tools(catalog: Catalog, api: Api, advice: Advice) -> Iterator[Diagn
 def _operation(api: Api, item: Item) -> Operation:
     slots = {it.slot for it in item.inputs if it.slot.name}
     slots |= {Slot("path", name) for name in PLACEHOLDER.findall(item.path)}
-    paging = item.facts["paging"].value if "paging" in item.facts else None
+    paging = item.facts["paging"].value if "paging" in item.facts else {}
     for role in ("within", "page", "offset", "size") if paging else ():
         if role in paging and all(paging[role] != slot.name for slot in slots):
             slots.add(Slot("query", paging[role]))
