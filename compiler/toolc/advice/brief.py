@@ -19,7 +19,7 @@ from toolc.runtime.tokens import estimate
 MOST_OPERATIONS = 1000
 _FIXED_TOKENS, _TOKENS_EACH = 5000, 60
 # Tokens are estimated, since a build needs no vocabulary.
-_MARGIN = 0.97
+_MARGIN = 0.93
 _LONGEST_PURPOSE = 2000
 _NOTE_TOKENS = 400
 _NEIGHBOURS = 6

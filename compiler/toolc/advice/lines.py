@@ -89,7 +89,7 @@ def _relevance(catalog: Catalog, item: Item, wanted: set[str]) -> float:
         + 1.5 * bool(wanted & (touches | about))
         # Lists are what workflows are joined by.
         + 2 * item.is_list
-        + (item.facts["effect"].value == "read")
+        + bool(item.facts["effect"].value == "read")
         + bool(item.facts["visible"].value)
         - 0.2 * len(re.findall(r"/[^{]", item.path))
     )
