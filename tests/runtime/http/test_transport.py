@@ -129,6 +129,7 @@ def test_recordings_mark_roles_and_hold_no_secrets(open_shop, server, tmp_path):
         "/orders/1": "anchor",
         "/orders/1/notes": "step",
         "/labels?limit=100": "lookup",
+        "/labels?page=2&limit=100": "lookup",
         "/orders": None,
     }
     assert {line["episode"] for line in lines.values()} == {"t1"}
