@@ -9,6 +9,7 @@ from toolc.design.arguments.base64_fields import base64_paths
 from toolc.design.arguments.credentials import Credentials
 from toolc.design.descriptions import prose
 from toolc.design.names.locked import Names
+from toolc.facts.logs import lists_lines
 from toolc.facts.model import Api, Operation
 from toolc.facts.optional_bodies import can_omit_body
 from toolc.facts.paging import paging_slots
@@ -79,6 +80,7 @@ class Wirer:
             gives_file=_gives_file(op),
             rows=op.rows,
             paging=paging,
+            is_log=lists_lines(op),
             makes=thing_made(op),
             removes=thing_removed(op),
             idempotency_slot=str(keys[0]) if keys else None,

@@ -163,6 +163,8 @@ class Endpoint:
     rows: str | None = None
     """Where a list's rows are in the reply. Empty for a bare array."""
     paging: Paging | None = None
+    is_log: bool = False
+    """Whether `search` reads all of its rows, as lines."""
     makes: str | None = None
     """The kind of thing that it adds. Once that is removed, a repeat is no duplicate."""
     removes: str | None = None

@@ -90,6 +90,8 @@ class Context:
         if _in_side_step.get():
             first = await read_list(read, request, _SIDE_ROWS)
             return replace(first, rest_tool=tool, cursor_after=lambda _: None)
+        if endpoint.is_log and self._options.get("search"):
+            return (await self.scan(endpoint, **values)).search()
         wanted = self._options.get("max_results", DEFAULT_RESULTS)
         rows = await read_list(read, request, wanted, self._options.get("cursor"))
         return replace(rows, rest_tool=tool)

@@ -11,6 +11,7 @@ from toolc.design.arguments.folding import Json
 from toolc.design.model import Draft
 from toolc.design.repeats import write_of
 from toolc.design.shapes.entities import ShapeDesign
+from toolc.facts.logs import lists_lines
 from toolc.facts.model import Api, Operation
 from toolc.openapi import media
 from toolc.openapi.model import Parameter, per_operation
@@ -120,7 +121,8 @@ def _wanted(
         shown = [api.operations[step.operation] for step in steps if step.shown]
         # With no shape, nothing is known of the reply, so it may well be long text.
         in_item = draft.anchor.rows is None and (shape is None or shape.holds_text)
-        if in_item or any(map(is_text, shown)) or any(step.search for step in steps):
+        has_lines = lists_lines(draft.anchor) or any(map(is_text, shown))
+        if in_item or has_lines or any(step.search for step in steps):
             yield from ("search", "context_lines")
         if draft.pages and may_list(draft.anchor):
             yield from ("max_results", "cursor")

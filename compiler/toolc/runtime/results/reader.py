@@ -17,7 +17,7 @@ from .envelopes import envelope_fields, unwrap, without_paging, without_rows
 from .fields import Level, is_long_text, is_uuid, without_id
 from .headers import NOT_MODIFIED, answering_headers, without_body
 from .lines import as_lines
-from .links import with_linked_ids, without_api_links
+from .links import with_linked_ids, without_api_links, without_navigation
 from .omissions import omitted
 from .picking import Picker, offset
 from .qualifiers import is_warning
@@ -158,13 +158,14 @@ class Reader:
             full, named = await self._with_names(shape, full)
             full = [with_linked_ids(value, view.response.url) for value in full]
             level = Level.ITEM if form.search else level
-            shown = shape.concise([*map(simplified, full)], level, named)
+            said = [without_navigation(value, view.response.url) for value in full]
+            shown = shape.concise([*map(simplified, said)], level, named)
             shown = without_api_links(shown, view.response.url, shape.always)
             if shape.namesakes:
                 shown = _told_apart(
                     shown, full, shape.namesakes[:-1], shape.namesakes[-1]
                 )
-            self._leave_out(part, omitted(full, shown, view.response.url))
+            self._leave_out(part, omitted(said, shown, view.response.url))
         if form.fields:
             shown = self.picker.pick(part, full, shown, shape.rename)
         if form.search:

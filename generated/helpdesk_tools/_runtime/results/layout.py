@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..tokens import estimate
-from ..values import to_json
+from ..values import leaves, to_json
 from .concise import columns_of
 from .cut_marks import SKIPPED, cut
 
 _SHORTEST_TABLE = 4
+_LONGEST_SERIES = 200
 _LONGEST_SAMPLE = 400_000
 _MARK_TOKENS = 24
 _LEAST_SHARE = 2 * _MARK_TOKENS
@@ -78,6 +79,18 @@ def tabulate(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: tabulate(child) for key, child in value.items()}
     return table(value) or value if isinstance(value, list) else value
+
+
+def without_series(value: Any) -> Any:
+    """With a mark in place of each long array that holds only numbers, at any depth."""
+    if isinstance(value, dict):
+        return {key: without_series(child) for key, child in value.items()}
+    if not isinstance(value, list):
+        return value
+    held = leaves(value)
+    if len(held) > _LONGEST_SERIES and all(isinstance(it, int | float) for it in held):
+        return cut(len(held), "more numbers")
+    return [without_series(child) for child in value]
 
 
 def most(limit: int, room: int, take: Callable[[int], Any]) -> int:

@@ -12,6 +12,26 @@ from .fields import Role, has_handle, is_inward_link, is_person, is_uuid, role
 _API_ROOT = re.compile(r"(https?://(api\.[^/]+|[^/]+/(api|rest|v\d+))|/[^/]+)/")
 _ADDRESS = re.compile(r"https?://[^\s?#]{1,256}/(([\w-]+)/(?=[\w-]*\d)([\w-]+))/?")
 _OWN_ADDRESS = words("_links.self.href links.self self resource_uri @id")
+_NAVIGATION = words("""alternate canonical collection data describedby first items last next
+    parent prev previous root self up""")
+"""Registered relations that only lead around the API."""
+
+
+def without_navigation(record: Any, url: str) -> Any:
+    """Less the members of its `links` that lead a client around the API at `url`."""
+    if not (isinstance(record, dict) and isinstance(record.get("links"), list)):
+        return record
+    origin = "/".join(url.split("/")[:3])
+
+    def navigates(link: Any) -> bool:
+        href, relation = str(at(link, "href")), str(at(link, "rel"))
+        is_own = re.match(rf"{re.escape(origin)}([/?]|$)|/(?!/)", href)
+        # A standard's own relations are URLs.
+        return bool(is_own) and (relation in _NAVIGATION or "://" in relation)
+
+    others = {key: it for key, it in record.items() if key != "links"}
+    kept = [link for link in record["links"] if not navigates(link)]
+    return {**record, "links": kept} if kept else others or record
 
 
 def without_api_links(value: Any, url: str, always: Sequence[str] = ()) -> Any:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from ..lists.names import PAGING_WORDS, ROWS, STATUS_FIELDS
-from ..values import at
+from ..lists.names import PAGING_WORDS, ROWS, STATUS_FIELDS, TOTAL, plain
+from ..values import at, leaves
 from ..words import snake, words
 from .fields import Role, name_field, role, value_kind
 
 _PAGING_IF_NUMBER = words(
-    "current docs elements entries from hits items record records results to"
+    "current docs elements entries from hits items number_matched number_returned record"
+    " records results to"
 )
 _ABOUT_ROWS = words("meta metadata response_metadata")
 _MOST_FACTS = 3
@@ -60,6 +61,9 @@ def find_rows(data: Any, paged: bool) -> str:
     rest = without_rows(data, at(data, lists[0]))
     if "id" in rest or name_field(rest):
         return ""
+    relations = leaves(at(rest, "links.rel"))
+    if "next" in relations or (paged and any(plain(key) in TOTAL for key in rest)):
+        return lists[0]  # It says that it is a page, whatever else it says.
     is_usual = snake(lists[0].rpartition(".")[2]).removeprefix("hydra_") in ROWS
     if paged or is_usual or lists[0].startswith("_embedded."):
         return lists[0] if len(without_paging(rest)) <= _MOST_FACTS else ""

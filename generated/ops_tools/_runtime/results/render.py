@@ -7,7 +7,17 @@ from typing import Any
 from ..calls import Image
 from ..secrets import mask
 from ..words import words
-from .layout import Cut, Cutter, fits, most, shares, size, table, tabulate
+from .layout import (
+    Cut,
+    Cutter,
+    fits,
+    most,
+    shares,
+    size,
+    table,
+    tabulate,
+    without_series,
+)
 from .omissions import abridged
 from .picking import Picker, offset
 from .reader import Content, Form, Names, Reader
@@ -133,6 +143,8 @@ class _Page:
         rows = [tabulate(row) for row in content.rows]
         if room is not None:
             left = room - size(facts)
+            if len(rows) > 1 and not self.form.fields:
+                rows = self._thinned(rows, left)
             count = most(min(len(rows), left), left, lambda n: _listed(rows[:n]))
             rows = rows[:count] or [self._fit(key, row, left) for row in rows[:1]]
         listed = {**_apart(facts, _LIST_KEYS), **_listed(rows)}
@@ -140,6 +152,16 @@ class _Page:
         if key and not extent and list(listed) == ["items"]:
             return rows
         return {**listed, **(extent or {"total": len(rows)})}
+
+    def _thinned(self, rows: list[Any], room: int) -> list[Any]:
+        """An outline or an embedding must not crowd out the other rows."""
+        thinned = [without_series(row) for row in rows]
+        if thinned == rows or fits(_listed(rows), room):
+            return rows
+        self.advice.append(
+            "Long arrays of numbers are cut. To read one, name it in `fields`."
+        )
+        return thinned
 
     def _extent(self, key: str, content: Content, shown: int) -> dict[str, Any]:
         """How much of a list is shown, and the way on. Empty if that is all of it."""
