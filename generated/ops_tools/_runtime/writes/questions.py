@@ -130,7 +130,7 @@ def _unlimited(
     """What a call leaves out is not among its values, yet may matter most."""
     if len(requests) != 1 or tool.entry.get("origin") != "operation":
         return
-    slots, target = tool.entry["arguments"], requests[0].endpoint.target
+    slots, target = tool.entry.get("arguments", {}), requests[0].endpoint.target
     choosers = [name for name, slot in slots.items() if "selects" in slot]
     is_bulk = target is not None and target.role == "chosen"
     is_wide = tool.effect == "destructive" and not requests[0].path
