@@ -1,6 +1,6 @@
 """What mining finds in scripted and public traces, and what it costs at scale.
 
-Name parts to run only those: gitea, cassettes, tau, secrets, scale.
+Name parts to run only those: gitea, cassettes, trails, tau, secrets, scale.
 """
 
 import json
@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from tests.benchmarks import mining_scale, mining_tau, mining_traps
+from tests.benchmarks import mining_scale, mining_tau, mining_trails, mining_traps
 from tests.benchmarks.checks import expect, finish
 from tests.support.data import archive, npm, shared
 from tests.support.sketch import decided
@@ -158,6 +158,7 @@ def field_names(schema):
 PARTS = {
     "gitea": gitea,
     "cassettes": cassettes,
+    "trails": mining_trails.main,
     "tau": mining_tau.main,
     "secrets": secrets,
     "scale": mining_scale.main,

@@ -160,7 +160,9 @@ class Drafter:
         writes = [
             s for s in others if self._api.operations[s.operation].effect != "read"
         ]
-        if writes:
+        if workflow.stem:
+            stem = workflow.stem
+        elif writes:
             keys = anchor.key, writes[-1].operation
             if workflow.steps[0] is writes[0]:
                 keys = writes[0].operation, anchor.key

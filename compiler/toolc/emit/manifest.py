@@ -70,6 +70,7 @@ def manifest(
             "episodes": mined.episodes,
             "calls": mined.calls,
             "edges": mined.edges,
+            **_present(candidates=mined.candidates or None),
             "near_misses": list(map(str, mined.near_misses)),
         }
     return document | {"files": {path: digest(files[path]) for path in sorted(files)}}
@@ -134,6 +135,7 @@ def _tool(tool: Tool, toolset: Toolset, address: Address) -> Json:
         fields=_fields(draft, toolset) or None,
         shape=(shape := toolset.shapes[draft.anchor.key]) and shape.constant,
         plan=None if draft.origin == "operation" else _plan(steps, toolset.api),
+        replay=draft.workflow.replay,
         invisible=None if draft.config.description else _invisible(*_own_texts(draft)),
     )
 
@@ -188,6 +190,7 @@ def _step(step: Step, api: Api, results: Mapping[str, Result]) -> Json:
     return {"name": step.name, "operation": step.operation} | _present(
         operation_id=api.operations[step.operation].operation_id or None,
         optional=step.optional or None,
+        pick=step.pick and f"{step.pick.rule} {step.pick.by}".strip(),
         for_each=rows and (_reference(rows) if isinstance(rows, Field) else rows.name),
         bindings={slot: _reference(part) for slot, part in flows.items()} or None,
         not_in_spec=unlisted or None,

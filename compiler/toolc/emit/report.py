@@ -19,7 +19,7 @@ from toolc.facts.model import Api
 from toolc.runtime.providers.dialects import strict_grants
 from toolc.runtime.values import to_json
 from toolc.workflows.mined.findings import JudgedEdge
-from toolc.workflows.model import Field, Lookup, Row, Step
+from toolc.workflows.model import Field, Lookup, Replay, Row, Step
 from toolc.workflows.walk import walk
 
 _MOST_ROWS = 25
@@ -38,6 +38,7 @@ _ORIGINS = {
 class _Workflow:
     name: str
     origin: str
+    replay: str
     steps: list[tuple[str, ...]]
     diagram: list[str]
 
@@ -70,6 +71,10 @@ def report(
         inferred=sum(draft.origin == "spec" for draft in workflows),
         to_check=_to_check(toolset, summary),
         most_to_check=_MOST_TO_CHECK,
+        refuted=[
+            (", ".join(code(step.operation) for step in it.steps), _replayed(it.replay))
+            for it in mined.refuted
+        ],
         unmatched=unmatched,
         excluded=toolset.excluded,
         surface=list(_surface(toolset)),
@@ -110,12 +115,30 @@ def _workflow(api: Api, draft: Draft, edges: Sequence[JudgedEdge]) -> _Workflow:
     place = draft.workflow.place
     origin = _ORIGINS[draft.origin] + (f" at {code(place.portable)}" if place else "")
     steps = [_step_row(step, draft) for step in draft.workflow.steps]
-    return _Workflow(draft.name, origin, steps, list(_diagram(api, draft, edges)))
+    replayed = _replayed(draft.workflow.replay)
+    return _Workflow(
+        draft.name, origin, replayed, steps, list(_diagram(api, draft, edges))
+    )
+
+
+def _replayed(replay: Replay | None) -> str:
+    if replay is None:
+        return ""
+    said = (
+        "Replayed against the episodes that it came from, it would have made the same"
+        f" calls in {replay.same} of {replay.episodes}."
+    )
+    if replay.near:
+        said += f" In {replay.near} more it reaches the same rows by other calls."
+    return said
 
 
 def _step_row(step: Step, draft: Draft) -> tuple[str, ...]:
     runs = "when included" if step.optional else "always"
     runs += ", for each row" if step.for_each else ""
+    if pick := step.pick:
+        runs += f", picks the {pick.rule} row" + (" that fits" if step.where else "")
+        runs += f" by {code(pick.by)}" if pick.by else ""
     runs += f", then polls {code(step.wait.operation)}" if step.wait else ""
     flows = [
         code(

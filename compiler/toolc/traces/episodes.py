@@ -13,6 +13,7 @@ from toolc.config.model import TracesConfig
 from toolc.facts.model import Api
 from toolc.openapi.model import Slot
 from toolc.traces.calls import Call, Episode, Exchange
+from toolc.traces.threads import threads
 
 MAX_CALLS = 200
 MAX_BYTES = 16 * 2**20
@@ -22,15 +23,16 @@ _LONG_RUN = 40
 _SHORTEST_PAUSE = 10
 _CONTRAST = 4
 
-# Some clients start a trace for every request. Such ids tell no episodes apart.
-_FORGET_UNSHARED_TRACES = """
-    UPDATE calls SET trace = ''
-    WHERE (SELECT count(*) = count(DISTINCT trace) FROM calls WHERE trace != '')
+# Some clients start a trace or a session for every request. Such ids tell nothing apart.
+_FORGET_UNSHARED = """
+    UPDATE calls SET {0} = ''
+    WHERE {0} != '' AND (SELECT count(*) = count(DISTINCT {0}) FROM calls WHERE {0} != '')
 """
 # Bodies stay out of the table that is sorted, so that each is written only once.
 _IN_ORDER = """
-    SELECT coalesce(nullif(name, ''), trace) AS episode, time, rowid
-    FROM calls ORDER BY episode, time, rowid
+    SELECT coalesce(nullif(name, ''), trace) AS episode,
+        iif(name = '' AND trace = '', client, '') AS caller, time, rowid
+    FROM calls ORDER BY episode, caller, time, rowid
 """
 
 
@@ -48,8 +50,8 @@ def split(
     # unlinked file.
     with closing(sqlite3.connect("")) as store:
         _fill(store, matched, (settings.episode_header or "").lower())
-        for name, rows in groupby(store.execute(_IN_ORDER), itemgetter(0)):
-            timed = ((time, _packed(store, row)) for _, time, row in rows)
+        for (name, _), rows in groupby(store.execute(_IN_ORDER), itemgetter(0, 1)):
+            timed = ((time, _packed(store, row)) for _, _, time, row in rows)
             yield from _pieces(timed, api, None if name else settings)
 
 
@@ -61,11 +63,16 @@ def _pieces(
     size = 0
 
     def tasks() -> list[list[_Timed]]:
-        is_told = settings is None or settings.idle_seconds != _DEFAULT_IDLE
-        return [run] if is_told else _at_clear_pauses(run)
+        if settings is None or settings.idle_seconds != _DEFAULT_IDLE:
+            return [run]
+        return [
+            [piece[number] for number in thread]
+            for piece in _at_clear_pauses(run)
+            for thread in threads([it.call for it in piece])
+        ]
 
     for time, packed in timed:
-        call = _unpack(packed, api)
+        call = unpack(packed, api)
         is_new = (
             settings is not None
             and bool(run)
@@ -121,7 +128,7 @@ def _fill(
     store: sqlite3.Connection, matched: Iterable[tuple[Exchange, Call]], header: str
 ) -> None:
     store.execute("PRAGMA journal_mode = OFF")
-    store.execute("CREATE TABLE calls (name, trace, time)")
+    store.execute("CREATE TABLE calls (name, trace, client, time)")
     store.execute("CREATE TABLE packed (call)")
     time = 0.0
     for exchange, call in matched:
@@ -129,18 +136,20 @@ def _fill(
         name = headers.get(header) or exchange.episode
         trace = exchange.trace or headers.get("traceparent", "")[3:35]
         time = time if exchange.time is None else exchange.time
-        store.execute("INSERT INTO calls VALUES (?, ?, ?)", (name, trace, time))
-        store.execute("INSERT INTO packed VALUES (?)", (_pack(call),))
-    store.execute(_FORGET_UNSHARED_TRACES)
+        row = name, trace, exchange.client, time
+        store.execute("INSERT INTO calls VALUES (?, ?, ?, ?)", row)
+        store.execute("INSERT INTO packed VALUES (?)", (pack(call),))
+    for column in ("trace", "client"):
+        store.execute(_FORGET_UNSHARED.format(column))
 
 
-def _pack(call: Call) -> bytes:
+def pack(call: Call) -> bytes:
     arguments = [(*slot, value) for slot, value in call.arguments.items()]
     reply = call.status, call.response_body, call.role, dict(call.locations)
     return marshal.dumps((call.operation.key, arguments, *reply, call.host))
 
 
-def _unpack(packed: bytes, api: Api) -> Call:
+def unpack(packed: bytes, api: Api) -> Call:
     key, arguments, *reply = marshal.loads(packed)
     slots = {Slot(location, name): value for location, name, value in arguments}
     return Call(api.operations[key], slots, *reply)

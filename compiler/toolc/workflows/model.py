@@ -182,6 +182,21 @@ class Support:
 
 
 @dataclass(frozen=True, slots=True)
+class Replay:
+    """How a mined workflow did, when run against the episodes that it came from."""
+
+    episodes: int
+    same: int
+    """It would have made the same calls."""
+    near: int
+    """It would have reached the same rows, with a call more or another filter."""
+
+    @property
+    def passed(self) -> bool:
+        return (self.same + self.near) * 2 > self.episodes
+
+
+@dataclass(frozen=True, slots=True)
 class Step:
     name: str
     """Unique in its workflow, and snake case: the result's key for this step."""
@@ -231,6 +246,9 @@ class Workflow:
     outputs: Mapping[str, Value] = field(default_factory=dict)
     """If any, the result holds these in place of the shown steps."""
     place: Place | None = None
+    stem: str = ""
+    """For one with no name: what to call it, unless an earlier build has named it."""
+    replay: Replay | None = None
 
 
 @dataclass(frozen=True, slots=True)

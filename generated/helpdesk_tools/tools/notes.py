@@ -15,7 +15,6 @@ LIST_CUSTOMER_NOTES = Endpoint(
         total="total",
         default_size=20,
     ),
-    is_log=True,
 )
 
 

@@ -294,7 +294,11 @@ def test_a_read_of_every_row_fans_out(mine):
 
 
 def test_a_fan_out_keeps_the_condition_that_explains_its_rows(mine):
-    episodes = times(6, lambda n: [parcels(n, [n % 5]), *scans(n, [n % 5])])
+    def script(n):
+        lost = [n % 5, (n + 2) % 5]
+        return [parcels(n, lost), *scans(n, lost)]
+
+    episodes = times(6, script)
     where = steps(mine(episodes))[SCANS].for_each.where
     assert where == Comparison(Row("state"), "==", Constant("lost"))
 

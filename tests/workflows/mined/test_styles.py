@@ -450,17 +450,15 @@ def test_two_tasks_that_share_a_list_stay_two_tools(mine):
     ]
 
 
-@pytest.mark.parametrize(("pause", "episodes"), [(60, 90), (3, 2)])
-def test_a_long_recording_is_split_where_its_pauses_stand_out(
-    tmp_path, pause, episodes
-):
+@pytest.mark.parametrize("pause", [60, 3])
+def test_a_long_recording_is_split_by_its_pauses_or_its_data_flow(tmp_path, pause):
     dice, now, lines = random.Random(1), 0, []
     for n in range(90):
         now += pause * dice.uniform(1, 2)
         lines += [host(n, time=now), host(n, "/alarms", time=now + 1), bill(n)]
     file = write_lines(tmp_path / "calls.jsonl", lines)
     mined = mining.mine(sketch(tmp_path, TENANTS), [file], Config())
-    assert mined.episodes == episodes
+    assert mined.episodes == 90
 
 
 COMPANY = "/companies/{id}"

@@ -128,6 +128,8 @@ class Binder:
         """An object with the fields that were found, and an input for each other."""
         if "" in found:
             return found[""]
+        if ELEMENT in found:
+            return Items((found[ELEMENT],))
         schema = whole.schema
         if not found:
             given = self._input(snake(whole.name), operation)
@@ -138,9 +140,11 @@ class Binder:
             inside = {
                 inner.removeprefix(f".{name}"): value
                 for inner, value in found.items()
-                if inner.split(".")[1] == name
+                if inner.split(".")[1].removesuffix(ELEMENT) == name
             }
-            if inside or not child.read_only:
+            # A filter's other fields are many, and none was seen to be needed.
+            is_offered = operation.effect != "read" or name in schema.required
+            if inside or (is_offered and not child.read_only):
                 label, required = f"{whole.name}_{name}", name in schema.required
                 part = Parameter(label, "body", child, required)
                 fields[name] = self._record(operation, part, inside)

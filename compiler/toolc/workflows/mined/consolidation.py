@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import permutations
@@ -23,6 +23,7 @@ from toolc.workflows.mined.rules.polls import find_polls
 from toolc.workflows.mined.rules.proposals import Member, Proposal
 from toolc.workflows.mined.rules.reads import judge_read
 from toolc.workflows.mined.rules.writes import find_chains, judge_write
+from toolc.workflows.mined.sample import Sample
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,12 @@ class Consolidation:
     verdicts: Mapping[Edge, str] = field(default_factory=dict)
 
     @staticmethod
-    def of(api: Api, graph: CallGraph) -> Consolidation:
+    def of(api: Api, graph: CallGraph, sample: Sample) -> Consolidation:
         found = Consolidation(
             graph,
             find_polls(graph),
             find_outcomes(graph),
-            list(find_lookups(api, graph)),
+            list(find_lookups(api, graph, sample)),
         )
         verdicts = {edge: found._judge(edge) for edge in graph.edges}
         proposals = find_contexts(graph, verdicts) + find_chains(graph, verdicts)
@@ -98,6 +99,15 @@ class Consolidation:
         }
         return replace(
             kept, verdicts={**self.verdicts, **dict(kept._merges()), **rejected}
+        )
+
+    def with_only(self, anchors: Collection[str]) -> Consolidation:
+        """Less the proposals that failed their replay, or that a trail replaces."""
+        lost = [it for it in self.proposals if it.anchor.key not in anchors]
+        edges = {member.edge: "refuted" for it in lost for member in it.members}
+        kept = replace(self, proposals=[it for it in self.proposals if it not in lost])
+        return replace(
+            kept, verdicts={**self.verdicts, **edges, **dict(kept._merges())}
         )
 
     def _merges(self) -> Iterator[tuple[Edge, str]]:

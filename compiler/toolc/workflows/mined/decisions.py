@@ -9,6 +9,7 @@ from toolc.facts.model import Api, Operation
 from toolc.workflows.mined.graph import CallGraph, Edge
 from toolc.workflows.mined.rules.proposals import Member, Proposal
 from toolc.workflows.mined.rules.writes import chain_anchor
+from toolc.workflows.model import Workflow
 
 Locate = Callable[..., Place]
 
@@ -62,6 +63,25 @@ class Decisions:
             edge.source.effect == "write" and (edge.source, None) in self._rejected
         )
         return is_whole or (edge.source, edge.target) in self._rejected
+
+    def rejects_part_of(self, workflow: Workflow) -> bool:
+        """Each step of a trail needs the others."""
+        keys = {step.operation for step in workflow.steps}
+        return any(
+            {source.key, target.key} <= keys
+            if target
+            else source.key == workflow.anchor
+            for source, target in self._rejected
+        )
+
+    def accepts_part_of(self, workflow: Workflow) -> bool:
+        keys = {step.operation for step in workflow.steps}
+        return any(
+            it.verdict != "reject"
+            and it.target
+            and {it.source.key, it.target.key} <= keys
+            for it in self._entries
+        )
 
     def apply(self, graph: CallGraph, proposals: Iterable[Proposal]) -> list[Proposal]:
         kept = list(proposals)

@@ -30,6 +30,16 @@ class JudgedEdge:
         return f"{self.source} -> {self.target}"
 
 
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A workflow that the traces suggest, with too little evidence to emit it."""
+
+    name: str
+    why: str
+    yaml: str
+    """A whole toolc.yaml that declares it."""
+
+
 @dataclass(frozen=True)
 class Mined:
     """Operations are named by key. Nothing here holds a value from a trace."""
@@ -56,4 +66,7 @@ class Mined:
     edges: tuple[JudgedEdge, ...] = ()
     near_misses: tuple[JudgedEdge, ...] = ()
     """Edges that are worth a decision, and that `mined.accept` could merge."""
+    candidates: tuple[Candidate, ...] = ()
+    refuted: tuple[Workflow, ...] = ()
+    """Those that failed their replay, and are not among `workflows`."""
     warnings: tuple[Diagnostic, ...] = ()

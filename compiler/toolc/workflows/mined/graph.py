@@ -134,15 +134,17 @@ class Edge:
         return bound
 
     def _can_fill(self, target: Target, source: Source) -> bool:
-        """Deep in a body: only a write's declared field, from one field of a reply."""
+        """Deep in a body: a declared field, and a write's only from a field of a reply."""
         if target.inner in ("", ELEMENT):
             return True
         schema: Schema | None = self.target.inputs[target.slot].schema
-        for name in target.inner.split(".")[1:]:
+        reads = self.target.effect == "read"
+        inner = target.inner.removesuffix(ELEMENT) if reads else target.inner
+        for name in inner.split(".")[1:]:
             schema = schema and schema.properties.get(name)
         is_field = source.slot is None and source.rows is None
         is_nested = target.inner.startswith(".") and schema is not None
-        return is_field and is_nested and self.target.effect != "read"
+        return is_nested and (reads or is_field)
 
     def given(self, slot: Slot) -> int:
         return _count(self.cooccurrences, lambda it: slot in it.target_slots)

@@ -1,7 +1,11 @@
-"""Traces in, findings out: count, build the call graph, apply the rules."""
+"""Traces in, findings out: count, apply the rules, and replay what they propose."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import permutations
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from toolc.config.load import Settings
 from toolc.config.model import Config
@@ -14,12 +18,16 @@ from toolc.workflows.inferred.contexts import infer_contexts
 from toolc.workflows.mined.consolidation import Consolidation
 from toolc.workflows.mined.decisions import Decisions, Locate
 from toolc.workflows.mined.findings import Mined
-from toolc.workflows.mined.graph import CallGraph
+from toolc.workflows.mined.graph import CallGraph, Edge
 from toolc.workflows.mined.privacy import in_spec_words
 from toolc.workflows.mined.profile.counts import Profile
+from toolc.workflows.mined.replay import replay
 from toolc.workflows.mined.rules.lookups import lookups_of
+from toolc.workflows.mined.sample import Sample
 from toolc.workflows.mined.steps import workflow_of
+from toolc.workflows.mined.trails.find import Trails, operations_of, replaces
 from toolc.workflows.mined.verdicts import judged_edge, near_misses
+from toolc.workflows.model import Workflow
 
 
 def mine(
@@ -31,50 +39,100 @@ def mine(
 ) -> Mined:
     """`place` finds an entry of the config, for warnings about it."""
     tally, profile = Tally(), Profile()
-    for episode in read_episodes(paths, api, config.traces, tally, progress):
-        profile.add(episode)
-    hosts = own_hosts(tally.hosts, api)
-    for usage_of_one in profile.usage.values():
-        usage_of_one.choose_body(hosts)
-    graph = CallGraph(profile)
-    proposed = Consolidation.of(api, graph)
     decisions = Decisions(api, config.mined, place or Settings().place)
-    final = proposed.decided(decisions)
-    idle = decisions.idle_rejections(_rejectable(api, proposed))
-    usage = {op.key: profile.usage[op] for op in graph.operations}
-    judged = {
-        edge: judged_edge(edge, v)
-        for edge, v in final.verdicts.items()
-        if edge.together
-    }
-    return Mined(
+    with TemporaryFile() as file:
+        sample = Sample(api, file)
+        for episode in read_episodes(paths, api, config.traces, tally, progress):
+            profile.add(episode)
+            sample.add(episode)
+        hosts = own_hosts(tally.hosts, api)
+        for usage in profile.usage.values():
+            usage.choose_body(hosts)
+        found = _findings(api, CallGraph(profile), sample, config, decisions)
+    used = sorted(profile.usage.items(), key=lambda it: it[0].key)
+    return replace(
+        found,
         episodes=profile.episodes,
         calls=tally.calls,
         unmatched=in_spec_words(tally.unmatched, api),
-        workflows=tuple(
-            workflow_of(proposal, final.outcomes, config.inject)
-            for proposal in final.proposals
-        ),
-        lookups=lookups_of(api, final.lookups),
-        usage={op.key: count for op, count in final.usage_left().items()},
-        workflow_usage={
-            proposal.anchor.key: final.uses(proposal) for proposal in final.proposals
-        },
-        tool_use={key: it.as_anchor for key, it in usage.items() if it.as_anchor},
-        polls=frozenset(poll.key for poll in final.polls),
+        tool_use={op.key: it.as_anchor for op, it in used if it.as_anchor},
         slashes=frozenset(tally.slashes),
         bodies={
-            k: Schema.of(it.body.as_schema())
-            for k, it in usage.items()
-            if it.body.types
+            op.key: Schema.of(it.body.as_schema()) for op, it in used if it.body.types
         },
-        edges=tuple(judged.values()),
-        near_misses=tuple(judged[edge] for edge in near_misses(final.verdicts)),
-        warnings=(*tally.warnings, *decisions.warnings, *idle),
+        warnings=(*tally.warnings, *decisions.warnings, *found.warnings),
     )
 
 
-def _rejectable(api: Api, proposed: Consolidation) -> Iterator[tuple[str, str]]:
+def _findings(
+    api: Api, graph: CallGraph, sample: Sample, config: Config, decisions: Decisions
+) -> Mined:
+    def replayed(workflow: Workflow) -> Workflow:
+        episodes = sample.of_equals(api.operations[workflow.anchor])
+        return replace(workflow, replay=replay(api, workflow, episodes))
+
+    def stands(workflow: Workflow) -> bool:
+        has_passed = workflow.replay is not None and workflow.replay.passed
+        return has_passed or decisions.accepts_part_of(workflow)
+
+    proposed = Consolidation.of(api, graph, sample)
+    final = proposed.decided(decisions)
+    merged = [
+        replayed(workflow_of(it, final.outcomes, config.inject))
+        for it in final.proposals
+    ]
+    standing = list(filter(stands, merged))
+    lookups = lookups_of(api, final.lookups)
+    finder = Trails(api, graph, sample, config, lookups)
+    trails, candidates = finder.find(final.polls, standing)
+    allowed = [replayed(it) for it in trails if not decisions.rejects_part_of(it)]
+    followed = list(filter(stands, allowed))
+    standing = [it for it in standing if not any(replaces(by, it) for by in followed)]
+    final = final.with_only({it.anchor for it in standing})
+
+    usage = Counter({op.key: count for op, count in final.usage_left().items()})
+    uses = {it.anchor.key: final.uses(it) for it in final.proposals}
+    verdicts = dict(final.verdicts)
+    for trail in followed:
+        uses[trail.anchor] = _episodes(trail, graph, api)
+        usage -= Counter({step.operation: uses[trail.anchor] for step in trail.steps})
+        verdicts |= dict.fromkeys(_edges_within(trail, verdicts), "trail")
+    judged = {
+        e: judged_edge(e, verdict) for e, verdict in verdicts.items() if e.together
+    }
+    return Mined(
+        workflows=(*standing, *followed),
+        lookups=lookups,
+        usage=dict(usage),
+        workflow_usage=uses,
+        polls=frozenset(poll.key for poll in final.polls),
+        edges=tuple(judged.values()),
+        near_misses=tuple(judged[edge] for edge in near_misses(verdicts)),
+        candidates=tuple(candidates),
+        refuted=tuple(it for it in (*merged, *allowed) if not stands(it)),
+        warnings=tuple(decisions.idle_rejections(_rejectable(api, proposed, trails))),
+    )
+
+
+def _episodes(trail: Workflow, graph: CallGraph, api: Api) -> int:
+    """Those that would have called it. Its steps' support counts only a sample."""
+    replayed = trail.replay.episodes if trail.replay else 0
+    rarest = min(
+        graph.profile.usage[api.operations[it.operation]].episodes for it in trail.steps
+    )
+    return max(replayed, rarest)
+
+
+def _edges_within(trail: Workflow, edges: Iterable[Edge]) -> list[Edge]:
+    steps = operations_of(trail)
+    return [edge for edge in edges if {edge.source.key, edge.target.key} <= steps]
+
+
+def _rejectable(
+    api: Api, proposed: Consolidation, trails: Sequence[Workflow]
+) -> Iterator[tuple[str, str]]:
     yield from ((source.key, target.key) for source, target in proposed.pairs())
+    for trail in trails:
+        yield from permutations((step.operation for step in trail.steps), 2)
     for guess in infer_contexts(api):
         yield from ((guess.anchor, step.operation) for step in guess.steps)

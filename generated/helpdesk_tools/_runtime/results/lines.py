@@ -22,9 +22,8 @@ def as_lines(value: Any, *, whole: bool) -> str:
 
 
 def is_line(keys: Collection[str]) -> bool:
-    """Whether a row with these fields is a line of a log: it has a time and a text."""
-    names = set(map(snake, keys))
-    return not (names.isdisjoint(_LEADING[0]) or names.isdisjoint(_LEADING[-1]))
+    """Whether a row with these fields is a line of a log."""
+    return not any(map(set(map(snake, keys)).isdisjoint, _LEADING))
 
 
 def _lines(value: Any, whole: bool) -> Iterator[str]:

@@ -70,7 +70,7 @@ def cooccurrence_of(
         (source, target, flows)
         for source in (*sources[:_ENDS], *sources[_ENDS:][-_ENDS:])
         for target in targets
-        if (flows := frozenset(flow for flow, _ in _flows(source, target)))
+        if (flows := frozenset(flow for flow, _ in flows_between(source, target)))
     ]
     if not pairs:
         return None
@@ -86,7 +86,7 @@ def cooccurrence_of(
         subject_slots(source.operation).intersection(source.call.arguments),
         subject_slots(target.operation).intersection(target.call.arguments),
         source.position < target.position,
-        _write_between(source, target),
+        write_between(source, target),
         frozenset(u.operation.key for u in between if u.operation.effect == "read"),
         sum(other is source and flows <= tie for other, _, tie in pairs) > 1,
         target.operation.effect != "read"
@@ -97,7 +97,7 @@ def cooccurrence_of(
     return cooccurrence, source.choices | target.choices
 
 
-def _flows(source: Use, target: Use) -> Iterator[tuple[Flow, int]]:
+def flows_between(source: Use, target: Use) -> Iterator[tuple[Flow, int]]:
     # A workflow tool's inner call shows nothing of what an agent asks for together.
     inputs = {} if source.call.role == "step" else source.inputs
     is_known = source.reply and source.position < target.position
@@ -122,7 +122,7 @@ def _closeness(pair: tuple[Use, Use, frozenset[Flow]]) -> tuple[Any, ...]:
     source, target, flows = pair
     return (
         len({flow.target.slot for flow in flows}),
-        not _write_between(source, target),
+        not write_between(source, target),
         source.position < target.position,
         # Roles are read in any order, and all episodes must agree on one of them.
         max(role_of(flow.source) for flow in flows),
@@ -130,7 +130,7 @@ def _closeness(pair: tuple[Use, Use, frozenset[Flow]]) -> tuple[Any, ...]:
     )
 
 
-def _write_between(one: Use, other: Use) -> bool:
+def write_between(one: Use, other: Use) -> bool:
     first, last = (one, other) if one.position < other.position else (other, one)
     return last.writes_before > first.writes_before + first.writes
 
@@ -144,7 +144,7 @@ def _row_uses(
 ) -> Iterator[RowUse]:
     used: dict[Flow, set[int]] = {f: set() for f in flows if f.source.rows is not None}
     for target in targets if used else ():
-        for flow, row in _flows(source, target):
+        for flow, row in flows_between(source, target):
             if flow in used:
                 used[flow].add(row)
     asked = {
@@ -167,7 +167,7 @@ def _row_uses(
 
 def _gives(read: Use, later: Use, into: Target) -> bool:
     """Whether a field of its reply, and none of its arguments, has the value."""
-    origins = [f.source for f, _ in _flows(read, later) if f.target == into]
+    origins = [f.source for f, _ in flows_between(read, later) if f.target == into]
     is_echo = any(origin.slot for origin in origins)
     return not is_echo and any(origin.rows is None for origin in origins)
 

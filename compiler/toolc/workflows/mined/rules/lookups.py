@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 from toolc.facts.decide import decide_one
@@ -12,19 +13,25 @@ from toolc.facts.paths import in_full, noun_of, route
 from toolc.facts.resources import parameter_noun
 from toolc.openapi.model import Slot
 from toolc.openapi.schema import Schema
+from toolc.runtime.lists.names import JOINED
+from toolc.runtime.values import at, to_text
 from toolc.words import singular, split, word_set
 from toolc.workflows.inferred.lookups import listing_of, lookup_through
 from toolc.workflows.mined.graph import MOSTLY, USUALLY, CallGraph, Edge, confidence
 from toolc.workflows.mined.profile.compatibility import (
     IDENTIFIERS,
     Compatibility,
+    collides,
     compatibility,
 )
 from toolc.workflows.mined.profile.cooccurrences import Cooccurrence, RowUse
 from toolc.workflows.mined.profile.flows import ELEMENT, Flow
 from toolc.workflows.mined.rules.for_each import fan_out
+from toolc.workflows.mined.sample import Sample
+from toolc.workflows.mined.trails.visits import rows_in
 from toolc.workflows.model import Listing, Lookup, Support
 
+_READINGS = 20
 _NATURAL_KEYS = word_set("barcode isbn serial sku vin")
 """These name the same thing in whatever collection they are used."""
 
@@ -43,7 +50,7 @@ class MinedLookup(NamedTuple):
     """Most used first."""
 
 
-def find_lookups(api: Api, graph: CallGraph) -> Iterator[MinedLookup]:
+def find_lookups(api: Api, graph: CallGraph, sample: Sample) -> Iterator[MinedLookup]:
     for operation in graph.operations:
         sources: dict[Slot, list[LookupSource]] = defaultdict(list)
         for edge in graph.edges_to(operation):
@@ -60,9 +67,29 @@ def find_lookups(api: Api, graph: CallGraph) -> Iterator[MinedLookup]:
                 confidence(looked_up, graph.profile.usage[operation].slots[slot])
                 >= USUALLY
             ):
-                yield MinedLookup(
-                    slot, sorted(found, key=lambda origin: -origin.episodes)
-                )
+                held = [it for it in found if _names_rows(it, sample)]
+                if sum(it.episodes for it in held) * 2 > looked_up:
+                    yield MinedLookup(slot, sorted(held, key=lambda it: -it.episodes))
+
+
+def _names_rows(origin: LookupSource, sample: Sample) -> bool:
+    """Whether, in the replies on record, most rows have an id and a name of their own."""
+    read, listing = origin.edge.source, origin.listing
+    uses = (use for episode in sample.of([read]) for use in episode)
+    own = others = 0
+    for use in islice((it for it in uses if it.operation is read), _READINGS):
+        rows = rows_in(use)
+        ids = [to_text(at(row, listing.id_field)) for row in rows]
+        paths = [part for it in listing.name_fields for part in it.split(JOINED)]
+        names = [to_text([at(row, path) for path in paths]) for row in rows]
+        # What the list was itself asked by, in its path, is a parent's.
+        parents = {text for into, text in use.targets if into.slot.location == "path"}
+        counts = Counter(ids), Counter(names)
+        for key, name in zip(ids, names, strict=True):
+            is_own = counts[0][key] == counts[1][name] == 1
+            is_own &= collides(key) or key not in parents
+            own, others = own + is_own, others + (not is_own)
+    return own >= others
 
 
 def _listing(api: Api, edge: Edge, flow: Flow) -> Listing | None:

@@ -52,7 +52,7 @@ def _objection(graph: CallGraph, edge: Edge) -> str | None:
         return "too-few"
     if not edge.bindings or _shares_only_tenancy(edge):
         return "unlinked"
-    if any(map(_says_nothing, (edge.source, edge.target))):
+    if any(map(says_nothing, (edge.source, edge.target))):
         return "no-text"
     if _undisturbed(edge) < MIN_EPISODES:
         return "after-write"
@@ -72,7 +72,7 @@ def _shares_only_tenancy(edge: Edge) -> bool:
     )
 
 
-def _says_nothing(read: Operation) -> bool:
+def says_nothing(read: Operation) -> bool:
     """A page loads an avatar with each user, and a model has no use for it."""
     return read.method == "HEAD" or bool(_NO_TEXT.match(read.success.media_type or ""))
 

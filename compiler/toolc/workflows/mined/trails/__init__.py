@@ -1,0 +1,1 @@
+"""Trails: reads in which each goes on with one row of the one before."""

@@ -1,0 +1,214 @@
+"""Which trails become tools, and which are only offered, for want of evidence."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+import yaml
+
+from toolc.config.load import Settings
+from toolc.config.model import Config, InputConfig, StepConfig, WorkflowConfig
+from toolc.diagnostics import InputError
+from toolc.facts.model import Api, Operation
+from toolc.runtime.values import at, to_text
+from toolc.words import counted
+from toolc.workflows.declared.read import declared_workflows
+from toolc.workflows.mined.equals import are_equal, thing
+from toolc.workflows.mined.findings import Candidate
+from toolc.workflows.mined.graph import MIN_EPISODES, CallGraph
+from toolc.workflows.mined.rules.reads import says_nothing
+from toolc.workflows.mined.sample import Sample
+from toolc.workflows.mined.trails.declaration import Declaration, declare
+from toolc.workflows.mined.trails.growth import (
+    Stop,
+    Trail,
+    episodes_of,
+    equal_groups,
+    grow,
+    with_reads_beside,
+)
+from toolc.workflows.model import Lookup, Support, Workflow
+
+_MOST_CANDIDATES = 5
+_HANDFUL = 10
+"""Among more episodes than this, what happened once is no candidate."""
+
+
+class Trails:
+    def __init__(
+        self,
+        api: Api,
+        graph: CallGraph,
+        sample: Sample,
+        config: Config,
+        lookups: Sequence[Lookup],
+    ) -> None:
+        self._api, self._graph, self._sample, self._config = api, graph, sample, config
+        self._lookups = {
+            (it.operation, it.slot): it.listing.operation for it in lookups
+        }
+
+    def find(
+        self, polls: Collection[Operation], others: Sequence[Workflow]
+    ) -> tuple[list[Workflow], list[Candidate]]:
+        """`others` are the tools that other rules made."""
+        reads = (op for op in self._graph.operations if op.effect == "read")
+        sure, thin = [], []
+        for group in equal_groups(op for op in reads if op not in polls):
+            if any(map(self._takes_rows, group)):
+                grown = list(
+                    filter(self._is_worth, grow(group, self._sample.of(group)))
+                )
+                longest = [it for it in grown if _is_sure(it)][-1:]
+                sure += longest
+                thin += [it for it in grown[-1:] if not _leads_on(it, longest)]
+        found, kept = list[Workflow](), list[Trail]()
+        for trail, declaration, workflow in self._distinct(sure, kept):
+            if any(operations_of(workflow) < operations_of(it) for it in others):
+                continue
+            anchors = {
+                it.anchor for it in (*others, *found) if not replaces(workflow, it)
+            }
+            # An item's own context keeps that item as its anchor.
+            stops = sorted(trail.stops, key=lambda it: not _is_item(it))[::-1]
+            keys = [it.operation.key for it in stops if it.operation.key not in anchors]
+            found += [_found(trail, declaration, workflow, key) for key in keys[:1]]
+        least = 1 if self._graph.profile.episodes <= _HANDFUL else 2
+        thin = [trail for trail in thin if trail.episodes >= least]
+        offered = [_candidate(trail, it) for trail, it, _ in self._distinct(thin, kept)]
+        return found, offered[:_MOST_CANDIDATES]
+
+    def _takes_rows(self, op: Operation) -> bool:
+        return not says_nothing(op) and any(
+            flow.source.slot is None
+            for edge in self._graph.edges_to(op)
+            if edge.source.effect == "read"
+            for it, _ in edge.cooccurrences
+            for flow in it.flows
+        )
+
+    def _is_worth(self, trail: Trail) -> bool:
+        """Contexts and lookups do the rest of what a trail could."""
+        first, second = trail.stops[:2]
+        rules = [stop.rule for stop in trail.stops if stop.rule]
+        if first.rule and first.rule.basis == "name" and first.fills:
+            if (second.operation.key, first.fills.slot) in self._lookups:
+                return False
+            if len(rules) == 1:
+                return first.fills.inner.startswith(".")
+        # Test suites read the first row of a list, whichever it is.
+        is_same = thing(first.operation) == thing(trail.stops[-1].operation)
+        return any(
+            it.basis == "asked" or it.state or it.pick.by or not is_same for it in rules
+        )
+
+    def _distinct(
+        self, trails: Sequence[Trail], kept: list[Trail]
+    ) -> Iterator[tuple[Trail, Declaration, Workflow]]:
+        """The fullest first, without those that one in `kept` does the job of."""
+        whole = map(with_reads_beside, trails)
+        for trail in sorted(whole, key=_strength):
+            if not any(_covers(other, trail) for other in kept):
+                declaration = declare(trail)
+                if workflow := self._read(declaration):
+                    kept.append(trail)
+                    yield trail, declaration, workflow
+
+    def _read(self, declaration: Declaration) -> Workflow | None:
+        said = declaration.config
+        workflow = WorkflowConfig(
+            {name: StepConfig(**step) for name, step in said["steps"].items()},
+            said["description"],
+            said["anchor"],
+            {name: InputConfig(**it) for name, it in said.get("inputs", {}).items()},
+        )
+        config = Config(
+            inject=self._config.inject, workflows={declaration.name: workflow}
+        )
+        try:
+            return declared_workflows(self._api, config, Settings().place)[0]
+        except InputError:
+            return None  # The traces use a field that the spec no longer has.
+
+
+def operations_of(workflow: Workflow) -> set[str]:
+    return {step.operation for step in workflow.steps}
+
+
+def replaces(trail: Workflow, other: Workflow) -> bool:
+    """What looked like a read for each row of a kind was for the one row of that kind."""
+    fans_out = any(step.for_each for step in other.steps)
+    return fans_out and operations_of(other) <= operations_of(trail)
+
+
+def _is_item(stop: Stop) -> bool:
+    return stop.operation.rows is None and stop.operation.path.rstrip("/").endswith("}")
+
+
+def _is_sure(trail: Trail) -> bool:
+    picks = [(stop, stop.rule) for stop in trail.stops if stop.rule]
+    return trail.episodes >= MIN_EPISODES and all(
+        rule.is_sure and _varies(trail, stop) for stop, rule in picks
+    )
+
+
+def _varies(trail: Trail, stop: Stop) -> bool:
+    """The same row of the same list, again and again, is one piece of evidence."""
+    visits = [walk.visits[stop] for walk in trail.walks if stop in walk.visits]
+    return len({(to_text(at(it.row, stop.key)), repr(it.given)) for it in visits}) > 1
+
+
+def _leads_on(trail: Trail, sure: Sequence[Trail]) -> bool:
+    return any(len(other.stops) == len(trail.stops) for other in sure)
+
+
+def _strength(trail: Trail) -> tuple[int, int, bool, str]:
+    end = trail.stops[-1].operation
+    picks = sum(bool(it.rule and it.rule.basis != "name") for it in trail.stops)
+    return -picks, -trail.episodes, thing(end) != "log", end.key
+
+
+def _covers(trail: Trail, other: Trail) -> bool:
+    """Whether the other's episodes mostly went on to this one's end, by way of its rows."""
+    things = {thing(stop.operation) for stop in (*trail.stops, *trail.beside)}
+    end = trail.stops[-1].operation
+    apart = (
+        walk
+        for walk in other.walks
+        if not any(are_equal(use.operation, end) for use in walk.episode)
+    )
+    is_within = all(thing(stop.operation) in things for stop in other.stops[1:])
+    return is_within and episodes_of(apart) < max(MIN_EPISODES, other.episodes / 2)
+
+
+def _found(
+    trail: Trail, said: Declaration, workflow: Workflow, anchor: str
+) -> Workflow:
+    def support(stop: Stop) -> Support:
+        if stop.rule:
+            return Support(stop.rule.hits, stop.rule.trials)
+        walks = (walk for walk in trail.walks if stop in walk.visits)
+        return Support(episodes_of(walks), trail.episodes)
+
+    steps = tuple(
+        replace(step, support=support(stop))
+        for stop, step in zip(said.names, workflow.steps, strict=True)
+    )
+    mined = replace(workflow, origin="traces", anchor=anchor, steps=steps, place=None)
+    return replace(mined, name="", stem=said.name)
+
+
+def _candidate(trail: Trail, said: Declaration) -> Candidate:
+    why = f"Seen in {counted(trail.episodes, 'episode')}"
+    unsure = [it for it in trail.stops if it.rule and not it.rule.is_sure]
+    if trail.episodes < MIN_EPISODES:
+        why += f", and a merge takes at least {MIN_EPISODES}."
+    elif unsure and (rule := unsure[0].rule):
+        why += (
+            f". The pick of `{said.names[unsure[0]]}` fits {rule.hits} of"
+            f" {rule.trials} choices, which may be chance."
+        )
+    else:
+        why += ", but always with the same row of the same list."
+    document = {"workflows": {said.name: said.config}}
+    text = yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=100)
+    return Candidate(said.name, why, text)

@@ -1,0 +1,254 @@
+"""The rule by which callers chose a row, if one rule explains what they did."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from toolc.facts.rows import entity_schema
+from toolc.runtime.results.fields import name_field, value_kind
+from toolc.runtime.values import at, ordinal, to_text
+from toolc.words import last_word, snake, split, word_set
+from toolc.workflows.mined.graph import MIN_EPISODES, MOSTLY
+from toolc.workflows.mined.profile.flows import Target
+from toolc.workflows.mined.trails.visits import Visit, fields_of_row, schema_of, texts
+from toolc.workflows.model import Pick
+
+_MOST = 2 / 3
+"""The share that a rule must explain, if the callers themselves asked for it."""
+_NEARLY_ALL = 3 / 4
+"""The share that any other must, and it must also beat chance."""
+_LUCK = 0.1
+_ORDERING = word_set("direction order orderby ordering sort")
+_SEQUENCES = word_set("at created id number time timestamp version")
+_BEGINNINGS = ("start", "creat")
+
+
+class Trial(NamedTuple):
+    """One reading of a list, and the keys of the rows that were then followed."""
+
+    visit: Visit
+    taken: frozenset[str]
+
+
+class State(NamedTuple):
+    """A field of a row, and the values of the spec's own that it must have."""
+
+    field: str
+    values: tuple[Any, ...]
+
+    def fits(self, row: Any) -> bool:
+        return at(row, self.field) in self.values
+
+
+@dataclass(frozen=True)
+class Rule:
+    pick: Pick
+    state: State | None
+    hits: int
+    trials: int
+    is_sure: bool
+    """Whether luck is no likely explanation."""
+    basis: Literal["name", "asked", "seen"] = "seen"
+    """`asked` where the callers filtered or sorted the list to that end."""
+
+
+def chosen(rows: Sequence[Any], pick: Pick) -> Any:
+    """The row that the tool would go on with, or None."""
+    if not pick.by or not rows[1:]:
+        return rows[0] if rows and not (pick.rule == "only" and rows[1:]) else None
+    ranks = [(ordinal(at(row, pick.by)), row) for row in rows]
+    dated = [it for it in ranks if type(it[0]) is not str and _is_number(it[0])]
+    best = max if pick.rule == "latest" else min
+    return best(dated, key=lambda it: it[0])[1] if dated else None
+
+
+def orders(place: Target) -> bool:
+    return not _ORDERING.isdisjoint(split(f"{place.slot.name} {place.inner}")[:1]) or (
+        last_word(place.slot.name or "") in ("sort", "ordering")
+    )
+
+
+def learn(trials: Sequence[Trial], key: str) -> Rule | None:
+    """Of the rules that fit, the one that explains most, and then the plainest."""
+    if sum(bool(name_place(it.visit)) for it in trials) >= _MOST * len(trials):
+        rule = _judged(trials, key, Pick("only"), None, tried=1)
+        return rule and Rule(rule.pick, None, rule.hits, len(trials), True, "name")
+    picks, asked = list(_picks(trials)), _asked_state(trials)
+    states = [asked] if asked else [None, *_shared_states(trials)]
+    guesses = {
+        (state, pick): tuple(_guess(it, key, pick, state) for it in trials)
+        for state in states
+        for pick in picks
+    }
+    # Rules that always agree, as a row's several dates do, are one try.
+    tried = len({it for (_, pick), it in guesses.items() if pick.rule != "earliest"})
+    rules = (_judged(trials, key, pick, state, tried or 1) for state, pick in guesses)
+    return max(filter(None, rules), key=lambda it: (it.is_sure, it.hits), default=None)
+
+
+def _judged(
+    trials: Sequence[Trial], key: str, pick: Pick, state: State | None, tried: int
+) -> Rule | None:
+    hits = sum({_guess(it, key, pick, state)} == it.taken for it in trials)
+    fitting = [max(len(_fitting(it, state)), 1) for it in trials]
+    is_sorted = _is_asked_order(trials, pick)
+    is_filtered = state is not None and state == _asked_state(trials)
+    is_sole = fitting.count(1) >= _MOST * len(trials)
+    if hits < (_MOST if is_sorted or is_sole else _NEARLY_ALL) * len(trials):
+        return None
+    tried *= 2 if pick.rule == "earliest" else 1
+    is_sure = (
+        is_sorted or is_sole or _luck([1 / n for n in fitting], hits) * tried <= _LUCK
+    )
+    if state and not is_filtered:
+        shares = [n / len(it.visit.rows) for n, it in zip(fitting, trials, strict=True)]
+        is_sure &= _luck(shares, hits) <= _LUCK
+    is_sure &= hits >= MIN_EPISODES
+    basis: Literal["asked", "seen"] = "asked" if is_sorted or is_filtered else "seen"
+    return Rule(pick, state, hits, len(trials), is_sure, basis)
+
+
+def _luck(chances: Sequence[float], hits: int) -> float:
+    """How likely so many hits are, or more, when each trial has its own chance."""
+    odds = [1.0]
+    for p in chances:
+        odds = [
+            a * (1 - p) + b * p for a, b in zip([*odds, 0], [0, *odds], strict=True)
+        ]
+    return sum(odds[hits:])
+
+
+def _fitting(trial: Trial, state: State | None) -> list[Any]:
+    return [row for row in trial.visit.rows if state is None or state.fits(row)]
+
+
+def _guess(trial: Trial, key: str, pick: Pick, state: State | None) -> str:
+    return to_text(at(chosen(_fitting(trial, state), pick), key))
+
+
+def _picks(trials: Sequence[Trial]) -> Iterator[Pick]:
+    """The likeliest first, for those that explain as much."""
+    sequences = _sequences(trials)
+    latest = [Pick("latest", field) for field in sequences]
+    earliest = [Pick("earliest", field) for field in sequences]
+    if asked := [it for it in (*latest, *earliest) if _is_asked_order(trials, it)]:
+        yield asked[0]
+        return
+    # Where no list had a second row, nothing shows which date would decide.
+    if any(it.visit.rows[1:] for it in trials):
+        yield from (it for it in latest if sequences[it.by])
+    sorted_first = sum(bool(_order_of(it.visit)) for it in trials) * 2 > len(trials)
+    if not sorted_first or _is_asked_order(trials, Pick()):
+        yield Pick()
+    if any(it.visit.rows[1:] for it in trials):
+        yield from (*(it for it in latest if not sequences[it.by]), *earliest)
+
+
+def _sequences(trials: Sequence[Trial]) -> dict[str, bool]:
+    """The fields that may order rows in time, and whether each is a moment."""
+    found: dict[str, bool] = {}
+    counts: Counter[str] = Counter()
+    for visit, _ in trials:
+        for path, value, _ in fields_of_row(visit.row, entity_schema(visit.operation)):
+            is_moment = value_kind(value) == "moment"
+            if is_moment or (_is_number(value) and last_word(path) in _SEQUENCES):
+                found[path] = is_moment
+                counts[path] += 1
+    ranked = sorted(
+        (path for path in found if counts[path] >= MOSTLY * len(trials)),
+        key=lambda it: (
+            it.count("."),
+            [not snake(it).startswith(start) for start in _BEGINNINGS],
+            it,
+        ),
+    )
+    return {path: found[path] for path in ranked}
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _order_of(visit: Visit) -> str:
+    said = (to_text(value) for place, value in visit.given.items() if orders(place))
+    return " ".join(sorted(said))
+
+
+def _is_asked_order(trials: Sequence[Trial], pick: Pick) -> bool:
+    """Whether most callers had the API put first the row that this pick takes."""
+    asked = Counter(filter(None, (_order_of(it.visit) for it in trials)))
+    if pick.rule == "first":
+        # The tool can ask for the same order only if the spec names it.
+        return list(asked.values()) == [len(trials)] and all(
+            schema_of(visit.operation, place).enum
+            for visit, _ in trials
+            for place in filter(orders, visit.given)
+        )
+    agreeing = 0
+    for order, count in asked.items():
+        words = [word for word in split(order) if word not in ("asc", "desc")]
+        is_down = "-" in order[:2] or "desc" in split(order)
+        # `created` orders by `created_at`.
+        is_field = words in (
+            list(split(pick.by)),
+            list(split(pick.by.removesuffix("_at"))),
+        )
+        agreeing += count * (is_field and is_down == (pick.rule == "latest"))
+    return pick.rule != "only" and agreeing * 2 >= len(trials)
+
+
+def _states(visit: Visit) -> Iterator[tuple[str, Any, tuple[Any, ...]]]:
+    """The row's fields that hold a flag or one of the spec's values, with all of those."""
+    for path, value, schema in fields_of_row(visit.row, entity_schema(visit.operation)):
+        if isinstance(value, bool) or value in (schema.enum or ()):
+            yield path, value, schema.enum or ()
+
+
+def _asked_state(trials: Sequence[Trial]) -> State | None:
+    """One that some callers filtered by, and that the others looked for themselves."""
+    asked: Counter[State] = Counter()
+    for visit, _ in trials:
+        filters = [texts(it) for at, it in visit.given.items() if not orders(at)]
+        for path, value, known in _states(visit):
+            for wanted in (it for it in filters if known and texts(value) <= it):
+                values = tuple(it for it in known if texts(it) <= wanted)
+                asked[State(path, values)] += 1
+    for state in sorted(asked, key=lambda it: (-asked[it], len(it.field), it.field)):
+        met = sum(state.fits(it.visit.row) for it in trials)
+        if asked[state] * 3 >= len(trials) and met >= MOSTLY * len(trials):
+            return state
+    return None
+
+
+def _shared_states(trials: Sequence[Trial]) -> list[State]:
+    counts = Counter(
+        State(path, (value,)) for it in trials for path, value, _ in _states(it.visit)
+    )
+    return [
+        state
+        for state in sorted(counts, key=lambda it: (len(it.field), it.field))
+        if counts[state] >= _NEARLY_ALL * len(trials)
+        and not all(state.fits(row) for it in trials for row in it.visit.rows)
+    ]
+
+
+def name_place(visit: Visit) -> Target | None:
+    """Where the list was asked for the row by its name, or by another text of its own."""
+    row = visit.row if isinstance(visit.row, dict) else {}
+    name = to_text(row.get(name_field(row) or "", "")).casefold()
+    own = {
+        value.casefold()
+        for path, value, schema in fields_of_row(row, entity_schema(visit.operation))
+        if isinstance(value, str)
+        and not ("." in path or schema.enum or path.lower().endswith("id"))
+        and [at(other, path) for other in visit.rows].count(value) == 1
+        and name_field([path])
+    }
+    for place, value in visit.given.items():
+        is_text = isinstance(value, str) and not schema_of(visit.operation, place).enum
+        if is_text and place.slot.location != "path" and not orders(place):
+            text = value.casefold().strip("%* ")
+            if text in own or (len(text) > 2 and text in name):
+                return place
+    return None
