@@ -1,11 +1,16 @@
 """A build takes what holds of the advice, and says where the rest is."""
 
+from copy import deepcopy
+from random import Random
+
 import pytest
+import yaml
 
 from tests.support.advised import LAST_FAILURE, OPERATIONS, advised, fact, skipped
 from tests.support.server import Server
 from tests.support.sketch import NAMED, call
 from toolc.config.advice import read_advice
+from toolc.config.load import Settings
 from toolc.diagnostics import InputError
 
 RENAME = "tools:\n  listJobs:\n    name: find_jobs\n    why: People say find.\n"
@@ -45,6 +50,12 @@ def test_an_answer_is_read_as_models_write_it(text):
     advice = read_advice(text, "a.yaml")
     assert advice.held == {"tools": {"listJobs": {"name": "find_jobs"}}}
     assert not advice.skipped
+
+
+def test_a_path_between_braces_needs_no_quotes():
+    text = "workflows:\n  a:\n    steps: {b: {call: GET /jobs/{id}}}"
+    steps = read_advice(text, "a.yaml").held["workflows"]["a"]["steps"]
+    assert steps == {"b": {"call": "GET /jobs/{id}"}}
 
 
 @pytest.mark.parametrize("text", ["I cannot help.", "- a\n- b", "<<<<<<< HEAD\ntools:"])
@@ -125,3 +136,21 @@ def test_visible_tools_stay_within_the_limits_in_the_order_given(tmp_path):
     assert shown == sorted(shown, reverse=True)
     assert len(skipped(package)) == shown.count(False) < 16
     assert fact(package, "ci_last_failure", "visible").value
+
+
+def test_no_value_in_any_place_stops_the_reading():
+    sound = yaml.safe_load(LAST_FAILURE + RENAME + "shapes: {Job: {keep: [id]}}")
+    random = Random(14)
+    for _ in range(150):
+        spoiled = deepcopy(sound)
+        node = spoiled
+        while True:
+            key = random.choice([*node, "other"] if isinstance(node, dict) else [0])
+            inner = node.get(key) if isinstance(node, dict) else None
+            if not isinstance(inner, dict | list) or random.random() < 0.3:
+                break
+            node = inner
+        node[key] = random.choice([None, 5, "", "x", True, [], [None], {}, {"": [1]}])
+        advice = read_advice(yaml.safe_dump(spoiled), "a.yaml")
+        advice.under(Settings())
+        assert sum(bool(advice.held.get(it)) for it in sound) >= 2

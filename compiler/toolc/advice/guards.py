@@ -114,6 +114,8 @@ class Guards:
             if step.wait:
                 polled = self._api.operations[step.wait.operation]
                 yield from self._bindings(polled, step.wait.bindings, False)
+                if self._is_guarded(polled):
+                    yield f"It polls {polled.key}, which toolc.yaml guards."
             yield from self._flows(step, calls)
         yield from self._shared_inputs(workflow, calls)
         defaults = [it.schema.default for it in workflow.inputs.values() if it.schema]

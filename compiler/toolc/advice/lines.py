@@ -4,6 +4,7 @@ Detail goes first to the operations that workflows for the purpose are likely to
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -100,6 +101,10 @@ class _Writer:
         self._catalog = catalog
         self._names: dict[str, str] = {}
         """Of the nested objects, by their text."""
+        items = catalog.items.values()
+        uses = Counter(it.slot for item in items for it in item.inputs)
+        self._usual = {s for s, n in uses.items() if n > max(10, 0.7 * len(items))}
+        """Options such as `prettyPrint`, which tell no operation from another."""
 
     def line(self, item: Item, detail: Detail) -> Line:
         line = Line(as_data(item.key, 400) + _kind(item))
@@ -122,7 +127,10 @@ class _Writer:
         def shown(it: Input) -> bool:
             if it.slot.location == "path":
                 return detail == Detail.FULL and (it.takes_name or "enum" in it.schema)
-            return it.required or it.slot.location in ("query", "body")
+            is_own = (
+                it.slot.location in ("query", "body") and it.slot not in self._usual
+            )
+            return it.required or is_own
 
         def written(it: Input) -> str:
             name = it.slot.name or "body"

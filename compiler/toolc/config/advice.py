@@ -84,7 +84,7 @@ class Advice:
         for fault in dict.fromkeys(faults):
             trail = _unit(fault.place)
             _remove(held, self.held, trail, fault.message)
-            message = f"`{'.'.join(trail)}` is skipped. {fault.message}"
+            message = f"`{_printable('.'.join(trail))}` is skipped. {fault.message}"
             skipped.append(replace(fault, code=SKIPPED, message=message))
         return replace(self, held=held, skipped=tuple(skipped))
 
@@ -142,7 +142,7 @@ def read_advice(text: str, source: str) -> Advice:
     """All that can be judged without the API."""
     document = read_answer(text, source)
     held = _unshared(document.data)
-    purpose = str(held.pop("purpose", None) or "")
+    purpose = _printable(str(held.pop("purpose", None) or ""))
     reasons = dict(_take_reasons(held))
     _move_visibility(held)
     unread = tuple(replace(it, code=SKIPPED) for it in document.warnings)
@@ -170,7 +170,7 @@ def _take_reasons(held: dict[str, Any]) -> Iterator[tuple[Trail, str]]:
             holders = [entry, *(it for part in parts for _, it in part)]
             # A `reason` that is true or false is toolc.yaml's own setting.
             said = [
-                " ".join(holder.pop(name).split())
+                _printable(holder.pop(name))
                 for holder in holders
                 for name in ("why", "reason")
                 if isinstance(holder.get(name), str)
@@ -180,9 +180,14 @@ def _take_reasons(held: dict[str, Any]) -> Iterator[tuple[Trail, str]]:
 
 def _move_visibility(held: dict[str, Any]) -> None:
     """A workflow is visible unless `tools` says otherwise, and models say it in place."""
-    for _, workflow in _mappings(held.get("workflows")):
-        if workflow.get("visible") is True:
-            del workflow["visible"]
+    for key, workflow in _mappings(held.get("workflows")):
+        is_hidden = workflow.pop("visible", True) is False
+        if is_hidden and isinstance(held.setdefault("tools", {}), dict):
+            held["tools"].setdefault(key, {"visible": False})
+
+
+def _printable(text: str) -> str:
+    return "".join(filter(str.isprintable, " ".join(text.split())))
 
 
 def _mappings(section: Any) -> list[tuple[str, dict[str, Any]]]:
@@ -197,7 +202,7 @@ def _overreach(
     for key, value in node.items() if isinstance(node, dict) else ():
         at = (*trail, key)
         # Each of these would lift a safeguard.
-        lifts = (key, value) in (("reason", False), ("rows", False))
+        lifts = (key, value) in (("reason", False), ("rows", False), ("write", "sets"))
         if allowed and value is not None and (key not in allowed.split() or lifts):
             yield overreach(key, advice.document.place(*at), "advice")
         elif isinstance(value, str) and len(value) > _LONGEST_TEXT:

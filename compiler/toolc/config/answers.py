@@ -12,6 +12,8 @@ from toolc.openapi.yaml_tree import parse_yaml
 _MOST_CHARACTERS = 1_000_000
 _FENCE = re.compile(r" {0,3}(```|~~~)")
 _SECTION = re.compile(r"""["']?[a-z_]+["']?:(\s|$)""")
+# Between braces, YAML ends such a value at its own first brace.
+_BARE_CALL = re.compile(r"\b((?:call|lookup): +)([A-Z]+ /(?:[^\s,{}]|\{[\w.-]+\})*)")
 _CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
 
 
@@ -28,7 +30,8 @@ def read_answer(text: str, source: str) -> Document:
     try:
         return _document(lines, source)
     except InputError:
-        broken = dict(_broken_entries(lines, source))
+        lines = [_BARE_CALL.sub(r'\1"\2"', line) for line in lines]
+    broken = dict(_broken_entries(lines, source))
     for span in broken:
         lines[span.start : span.stop] = [""] * len(span)
     document = _document(lines, source)
