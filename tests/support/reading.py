@@ -8,10 +8,12 @@ def rows(listed):
     if "items" in listed:
         return listed["items"]
     shared = listed.get("in_every_row", {})
-    return [
+    records = [
         _nested({**shared, **dict(zip(listed["columns"], cells, strict=True))})
         for cells in listed["rows"]
     ]
+    twins = listed.get("same_as", {}).items()
+    return [it | {key: it[same] for key, same in twins if same in it} for it in records]
 
 
 def _nested(flat):

@@ -22,6 +22,7 @@ from toolc.workflows.model import Listing
 
 _LONGEST_SAMPLE = 40
 _LONGEST_NAME = 64
+_STRATEGIC = 'Lists merge by key; `"$patch": "delete"` in a member removes it.'
 _SAMPLES = {"date-time": "2030-01-31T09:00:00Z", "date": "2030-01-31"}
 
 
@@ -54,6 +55,10 @@ def about(
         is_file = (parameter.schema.items or parameter.schema).format == "binary"
         if name in op.body.files if name else is_file and kind == "binary":
             parts.append("Text as it is, or bytes as a base64 `data:` URL.")
+        if "strategic-merge" in op.body.media_type and (
+            not name or _nests(parameter.schema)
+        ):
+            parts.append(_STRATEGIC)
         if name:
             parts.append(variant_note(op.body.schema, name))
             parts.append(_if_any_field(argument))

@@ -138,6 +138,8 @@ def _verb(op: Operation, way: Route) -> Words:
         return ("update" if updates else JOB_OF_METHOD.get(op.method, "run"),)
     if op.method == "HEAD":
         return ("check",)
+    if op.method == "OPTIONS":
+        return ("get", "options", "for")
     if verb in _LISTING and op.rows is not None:
         return ("list",)
     # However a summary puts it, to read one item by its key is to get it.

@@ -98,6 +98,15 @@ class FieldRules:
             # It may be any of the things whose id some tool requires.
             needed += [n for n in chosen.drop if _is_own_id(n, fields, usage.nouns)]
             chosen.drop = [name for name in chosen.drop if name not in needed]
+        # Where tools take another record's name, the name that is shown will do.
+        needed = [
+            name
+            for name in needed
+            if name not in chosen.names
+            or kind_of(fields[name]) != "uuid"
+            or self._is_foreign_handle(name)
+            or _is_own_id(name, fields, usage.nouns)
+        ]
         if "number" in needed and "id" in fields and "id" not in needed:
             chosen.drop.append("id")  # It would only be mistaken for the number.
         return needed
@@ -173,7 +182,7 @@ class FieldRules:
         only_here = listed or nouns.isdisjoint(self.resources)
         if only_here and level is Level.ITEM and choice.says_more(name, kinds):
             yield name
-        shown = choice.telling(kinds, listed)
+        shown = choice.telling(name, kinds, listed)
         if _all_opaque(self._required_of(nouns)):
             shown += [
                 it

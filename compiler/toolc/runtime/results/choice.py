@@ -20,9 +20,10 @@ from .fields import (
     role,
     without_id,
 )
-from .qualifiers import qualifier
+from .qualifiers import explains, is_fault, qualifier
 
 _FEW_SETTINGS = 4
+_ACCOUNTS = ("message", "msg", "detail", "details")
 
 
 def choose(kinds: Mapping[str, Kind], level: Level) -> tuple[str, ...]:
@@ -47,6 +48,7 @@ def _choose(fields: tuple[tuple[str, Kind], ...], level: Level) -> tuple[str, ..
     # A conditional write sends an item's version back.
     wanted.update(n for n in kinds if level is Level.ITEM and snake(n).endswith("etag"))
     qualifiers = {name for name in kinds if qualifier(snake(name))}
+    qualifiers.update(n for n in kinds if explains(snake(n)) and kinds[n] != "flag")
     wanted = (wanted | qualifiers) - unwanted
     shown = [n for n in kinds if n in wanted and not _has_twin(n, kinds)]
     if level is not Level.ITEM and not shown:
@@ -122,11 +124,22 @@ def addresses(kinds: Mapping[str, Kind]) -> list[str]:
     return [name for name in names if names[name] in ("hash", "link", "url")]
 
 
-def telling(kinds: Mapping[str, Kind], listed: bool) -> list[str]:
-    """What a nested entity shows: its name, and in a list how each one stands."""
+def telling(key: str, kinds: Mapping[str, Kind], listed: bool) -> list[str]:
+    """What a nested entity shows: its name, what went wrong, and in a list its state."""
     states = [
         name for name in kinds if listed and role(name, kinds[name]) is Role.STATE
     ]
+    # The `message` of a state or an error is the reason, and that of a commit is not.
+    is_state = role(key, "plain") is Role.STATE or explains(snake(key))
+    states += (
+        name
+        for name in kinds
+        if kinds[name] not in ("flag", "part")
+        and (explains(snake(name)) or (is_state and snake(name) in _ACCOUNTS))
+    )
+    states += (
+        name for name in kinds if kinds[name] == "part" and is_fault(snake(name))
+    )
     name = name_field(kinds) or ""
     known_by_slug = "slug" in kinds and name != "slug" and IDS.isdisjoint(kinds)
     return [name, *(["slug"] if known_by_slug else []), *sorted({*states} - {"type"})]

@@ -11,18 +11,14 @@ from typing import Any
 from ..words import snake
 from . import choice
 from . import fields as rules
-from .cut_marks import cut
 from .fields import Kind, Level, Role
-from .qualifiers import qualifier, surprises
+from .qualifiers import is_fault, qualifier, surprises
 
 _DATA_KEY = re.compile(r"(?=.*\d\d)[\w:.+-]+|\d|[A-Z]{2,5}")
 """An id, a date or a symbol."""
 _STORED_PICTURE = re.compile(r"/[A-Za-z0-9]{20,}\.(jpe?g|png|svg|webp)")
 """A generated name with no host, which nobody can open."""
-_PREVIEW = 200
-_MARK_LENGTH = 30
-_MOST_PREVIEWS = 20
-_MOST_FULL_ROWS = 40
+_DEEPEST_FAULT = 3
 
 
 @dataclass(frozen=True)
@@ -68,39 +64,6 @@ def condense(
     """The concise form of each value. None is left with nothing."""
     plan = _plan(records_in(values), level, keep, drop, outermost=wrapper)
     return [plan.apply(value) or value for value in values]
-
-
-def skim(rows: list[Any], always: Sequence[str]) -> tuple[list[Any], list[str]]:
-    """The longer a list, the less a row with a name says. Also gives what went."""
-    kinds = _kinds(columns_of(records_in(rows)))
-    roles = {key: rules.role(key, kinds[key]) for key in kinds if key not in always}
-    if not rules.has_title(kinds):
-        return rows, []
-    prose = [key for key in roles if roles[key] is Role.TEXT]
-    left_out = (
-        [*filter(rules.is_long_text, prose)] if len(rows) > _MOST_PREVIEWS else []
-    )
-    if len(rows) > _MOST_FULL_ROWS:
-        left_out += (key for key in roles if rules.is_bookkeeping(key, kinds[key]))
-
-    def start(key: str, value: Any) -> Any:
-        long = (
-            key in prose
-            and isinstance(value, str)
-            and len(value) > _PREVIEW + _MARK_LENGTH
-        )
-        return (
-            value[:_PREVIEW] + cut(len(value) - _PREVIEW, "more characters")
-            if long
-            else value
-        )
-
-    return [
-        {key: start(key, value) for key, value in row.items() if key not in left_out}
-        if isinstance(row, dict)
-        else row
-        for row in rows
-    ], left_out
 
 
 def records_in(values: Iterable[Any]) -> list[dict[str, Any]]:
@@ -173,7 +136,21 @@ def _plan(
             fields[key] = _nested(
                 key, columns[key], level, keep, drop, opened, unshaped
             )
+    for key in (key for key in undecided if key not in keys):
+        if faults := _faults(records_in(columns[key]), _DEEPEST_FAULT):
+            fields[key] = _mention(records_in(columns[key]), level, faults, ())
     return _Plan(fields)
+
+
+def _faults(records: list[dict[str, Any]], depth: int) -> list[str]:
+    """The paths to what went wrong, in a part that would not be shown otherwise."""
+    found: list[str] = []
+    for key, cells in columns_of(records).items() if depth else ():
+        if is_fault(snake(key)):
+            found += [key] if any(cells) else []
+        else:
+            found += (f"{key}.{it}" for it in _faults(records_in(cells), depth - 1))
+    return found
 
 
 def _mention(
@@ -194,7 +171,7 @@ def _mention(
         and not (blanked and kinds[key] == "flag")
         and (surprises(name, columns[key]) or (measured and qualifier(name) == "unit"))
     ]
-    named = [*keep, *added] == [rules.name_field(kinds)]
+    named = [*keys, *added] == [rules.name_field(kinds)]
     plans = {key: _nested(key, columns[key], level, keep, ()) for key in keys + added}
     return _Plan(plans, named)
 
@@ -232,7 +209,7 @@ def _nested(
                 or (kinds[name] != "uuid" and isinstance(records[0].get(name), str))
             )
         ]
-        told = [*choice.telling(kinds, listed), *handle[:1]]
+        told = [*choice.telling(key, kinds, listed), *handle[:1]]
         return _mention(records, level, told, below(drop, key))
     if level is not Level.ITEM:
         level = Level.ROW if opened else Level.INSIDE_ROW

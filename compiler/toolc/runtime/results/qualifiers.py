@@ -13,6 +13,13 @@ _NAMES = re.compile(
     r"|deactivated|suspended|blocked|cancell?ed|void(ed)?|revoked|refunded|discontinued"
     r"|deprecated)(?:_at|_on|_date|_time)?"
 )
+_FAULT = re.compile(
+    r"(^|_)(errors?|exceptions?|failures?|fail|traceback|stack_?trace|stderr)"
+    r"(_(code|message|msg|text|reason|type|details?|info|summary|output|body))?$"
+)
+_CAUSE = re.compile(
+    r"(^|_)(reasons?|cause|exit_code|(state|status)_(message|details?|text))$"
+)
 _WARNING = re.compile(r"warn|error|fail|truncat|partial|incomplete|deprecat|stale")
 _NEVER = re.compile(r"(?i)(false|0)$|1970-01-01")
 """A flag that is off, or the zero that stands for no time."""
@@ -24,6 +31,19 @@ def qualifier(name: str) -> str | None:
     """Which kind a field is, if any, by its name in snake case."""
     match = _NAMES.fullmatch(name)
     return match.lastgroup if match else None
+
+
+@lru_cache(maxsize=8192)
+def is_fault(name: str) -> bool:
+    """Whether a field says what went wrong, by its name in snake case."""
+    is_setting = name.startswith(("on_", "max_")) or "_on_" in name
+    return _FAULT.search(name) is not None and not is_setting
+
+
+@lru_cache(maxsize=8192)
+def explains(name: str) -> bool:
+    """Whether a field says why a record stands as it does."""
+    return is_fault(name) or _CAUSE.search(name) is not None
 
 
 def is_warning(path: str) -> bool:

@@ -11,7 +11,7 @@ from ..secrets import Secrets, mask, reveal
 from ..values import at, leaves, map_leaves, put, to_text
 from ..words import snake
 from .cleaning import clean, simplified, with_included
-from .concise import condense, skim
+from .concise import condense
 from .cut_marks import UNREAD
 from .envelopes import envelope_fields, unwrap, without_paging, without_rows
 from .fields import Level, is_long_text, is_uuid, without_id
@@ -22,6 +22,7 @@ from .omissions import omitted
 from .picking import Picker, offset
 from .qualifiers import is_warning
 from .shapes import Shape, View
+from .skimming import skim
 from .text import from_base64, from_offset, last_lines, search, writable
 
 if TYPE_CHECKING:
@@ -109,8 +110,9 @@ class Reader:
             if self.form.detailed or self.form.fields or self.form.search:
                 return Content(facts, shown, response)
             always = [view.shape.rename.get(it, it) for it in view.shape.always]
-            shown, left_out = skim(shown, always)
+            shown, left_out, same_as = skim(shown, rows, always)
             self._leave_out(part, left_out)
+            facts |= {"same_as": same_as} if same_as else {}
             return Content(facts, shown, response)
         item, envelope = unwrap(with_included(data), view.shape.within)
         [value] = await self._show(view, [item], part, level)
