@@ -34,6 +34,9 @@ from toolc.emit.write import Changes, compare, recover, write
 from toolc.facts.decide import decide
 from toolc.facts.model import Api
 from toolc.facts.overrides import with_overrides
+from toolc.observed.apply import with_findings, without_ignored
+from toolc.observed.findings import FINDINGS
+from toolc.observed.model import observations
 from toolc.openapi.read import read_api
 from toolc.openapi.select import Selector, select
 from toolc.words import snake
@@ -45,6 +48,7 @@ from toolc.workflows.inferred.contexts import infer_contexts
 from toolc.workflows.inferred.lookups import infer_lookups
 from toolc.workflows.mined.findings import Mined
 from toolc.workflows.model import Workflow
+from toolc.workflows.observed import unmet_steps, with_seen_keys, without_dead_steps
 
 Progress = Callable[[str], None]
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
@@ -108,20 +112,24 @@ def build(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
     def design_tools(settings: Settings) -> Toolset:
         named, skipped = name_tools(settings), list(unread)
         api = with_overrides(spec, named.entries)
+        observed = observations(api, inputs.spec, inputs.traces, progress)
+        api = with_findings(api, observed)
         declared = [*declared_workflows(api, settings.config, settings.place), *arazzo]
+        api = without_ignored(api, settings.config.inject)
 
         mined = _mine(inputs, settings, api, progress)
-        if "traces" in earlier and not (
-            mined.episodes or inputs.fresh or inputs.drop_traces
-        ):
-            raise _traces_left_out(package, inputs)
+        if not (inputs.fresh or inputs.drop_traces):
+            if "traces" in earlier and not mined.episodes:
+                raise _traces_left_out(package, inputs)
+            if FINDINGS in earlier.get("files", ()) and observed.probed is None:
+                raise _findings_left_out(package)
         progress("Designing the tools")
         workflows = combine_workflows(
             api,
             declared,
             linked_workflows(api, skipped.append),
             mined,
-            infer_contexts(api),
+            without_dead_steps(api, infer_contexts(api)),
             settings.config.mined,
         )
         lookups = combine_lookups(
@@ -129,6 +137,7 @@ def build(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
             mined.lookups,
             infer_lookups(api),
         )
+        lookups = with_seen_keys(api, observed, lookups)
         toolset = design(api, named, settings, workflows, lookups, mined)
         if settings.advised:
             from toolc.advice.guards import Guards
@@ -138,6 +147,8 @@ def build(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
             *settings.warnings,
             *toolset.warnings,
             *skipped,
+            *observed.warnings,
+            *unmet_steps(api, declared),
             *mined.warnings,
             *api.warnings,
             *slipped_exclusions(
@@ -145,7 +156,7 @@ def build(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
             ),
             *slipped_injections(kept, toolset, settings),
         )
-        return replace(toolset, warnings=warnings)
+        return replace(toolset, warnings=warnings, observed=observed)
 
     if advice := _advice(inputs):
         from toolc.advice.settle import settle
@@ -235,6 +246,16 @@ def _traces_left_out(package: Path, inputs: Inputs) -> InputError:
         Place(str(package / MANIFEST)),
         f"This package was built with traces. {now}, so it would lose what they taught.",
         "Give the same --traces again, or go on without them with --drop-traces.",
+    )
+
+
+def _findings_left_out(package: Path) -> InputError:
+    return refuse(
+        "traces-left-out",
+        Place(str(package / MANIFEST)),
+        "This package was built with a probe's findings. None are given, so it would"
+        " lose what they taught.",
+        f"Give --traces {package / FINDINGS}, or go on without them with --drop-traces.",
     )
 
 

@@ -33,7 +33,12 @@ _MOST_NAMES = 10
     show_default=True,
     help="Where NAME_tools/ goes.",
 )
-@option("--traces", type=Path, multiple=True, help="Recorded calls: a file or folder.")
+@option(
+    "--traces",
+    type=Path,
+    multiple=True,
+    help="Recorded calls, or a probe's findings: a file or folder.",
+)
 @option("--arazzo", type=Path, multiple=True, help="An Arazzo file of workflows.")
 @option(
     "--overlay",
@@ -106,6 +111,7 @@ def _print_summary(built: "Build") -> None:
         "operations": f"{summary.operations:,}{left_out}",
         "traces": f"{mined.calls:,} calls in {counted(mined.episodes, 'episode')};"
         f" {sum(mined.unmatched.values()):,} more match no operation",
+        "probe": _probed(built),
         "tools": f"{summary.tools:,}, of which {summary.visible} are visible",
         "workflows": f"{summary.workflows:,}",
         "removed": _some(built.gone),
@@ -121,8 +127,17 @@ def _print_summary(built: "Build") -> None:
         if value:
             print(f"  {label:<11}{value}")
     print(f"Next: read {built.package / 'REPORT.md'}, then")
+    if not built.toolset.observed.probed:
+        print(f"  toolc probe {package} --base-url URL --record probe.jsonl")
     print(f"  toolc schemas {package} --target anthropic")
     print(f"  toolc serve {package}")
+
+
+def _probed(built: "Build") -> str:
+    observed = built.toolset.observed
+    differ = sum(source == "probe" for _, source, _ in observed.corrections())
+    asked = counted(len(observed.probed or ()), "read")
+    return f"{asked}, {differ:,} unlike the spec" if observed.probed else ""
 
 
 def _print_staleness(built: "Build") -> None:

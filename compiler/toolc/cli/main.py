@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from toolc.cli import advise, build, evaluate, explain, packages, review
+from toolc.cli import advise, build, evaluate, explain, packages, probe, review
 from toolc.diagnostics import InputError
 
 
@@ -26,6 +26,7 @@ app = _Commands(
     help="Compile an HTTP API into the small set of tools that an AI agent can use well.",
     commands=[
         build.build,
+        probe.probe,
         *packages.COMMANDS,
         review.diff,
         review.check,

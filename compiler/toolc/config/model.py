@@ -60,12 +60,12 @@ class PagingConfig(_Section):
     max_size: int | None = None
     next: str | None = None
     """The next page's link or token: a dotted path in the reply, or `header:NAME`."""
-    more: str | None = None
-    """Likewise, what is true while more rows follow."""
+    more: str | Literal[False] | None = None
+    """Likewise, what is true while more rows follow. False disbelieves the reply."""
     last: str | None = None
     """Likewise, what is true on the last page."""
-    total: str | None = None
-    """Likewise, the number of rows in the whole list."""
+    total: str | Literal[False] | None = None
+    """Likewise, the number of rows in the whole list. False disbelieves the reply."""
     row_key: str | None = None
     """The field of a row that `after` takes. By default `id`."""
 
@@ -87,6 +87,8 @@ class ToolConfig(_Section):
     """The dotted path to a list's rows: `.` for the whole answer, false for no list."""
     paging: PagingConfig | Literal[False] | None = None
     """How the next page is asked for, or false to leave its parameters as arguments."""
+    ignores: tuple[str, ...] | None = None
+    """The optional parameters that the server ignores, and that no tool offers."""
     update: Literal[False, "patches", "replaces"] | None = None
     """What becomes of a row's fields that are not sent. Where the API `replaces` them,
     the row is read first. False is for an action, which has no row."""

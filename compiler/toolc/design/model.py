@@ -11,6 +11,7 @@ from toolc.design.arguments.folding import Json
 from toolc.design.shapes.entities import ShapeDesign
 from toolc.diagnostics import Diagnostic
 from toolc.facts.model import Api, Fact, Operation
+from toolc.observed.model import Observed
 from toolc.openapi.model import Excluded, Parameter, Slot
 from toolc.runtime import endpoint as runtime
 from toolc.runtime.endpoint import Effect
@@ -146,6 +147,7 @@ class Toolset:
     excluded: tuple[Excluded, ...]
     mined: Mined
     warnings: tuple[Diagnostic, ...]
+    observed: Observed = field(default_factory=Observed)
 
     @cached_property
     def plain_tools(self) -> Mapping[str, str]:

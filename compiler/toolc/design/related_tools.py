@@ -135,6 +135,9 @@ def _can_find(listing: Operation) -> bool:
 
 def handle_names(argument: Argument) -> tuple[str, ...]:
     """What a result may call the identifier that an argument holds, if it holds one."""
+    seen = argument.operation.takes.get(argument.wire_name or "")
+    if seen and argument.location == "path":
+        return (seen,)
     kind = argument.name.rpartition("_")[2]
     if argument.wire_name is None or not (
         kind in IDENTIFIER_WORDS or kind in _VERSION_WORDS

@@ -16,6 +16,8 @@ from toolc.emit.report import report
 from toolc.emit.stamp import runtime_files
 from toolc.emit.summary import Summary
 from toolc.emit.templates import render
+from toolc.observed.findings import FINDINGS, format_findings
+from toolc.observed.reads import READS, format_reads
 from toolc.runtime.providers.dialects import TARGETS, project
 
 
@@ -33,6 +35,9 @@ def emit(
     package["requirements.txt"] = render("requirements.txt", name=toolset.name)
     package[".gitattributes"] = render("gitattributes")
     package[FACTS] = format_facts(summary.facts)
+    package[READS] = format_reads(toolset.observed.reads)
+    if toolset.observed.probed:
+        package[FINDINGS] = format_findings(toolset.observed.probed)
     package["REPORT.md"] = report(toolset, summary, warnings, advice)
     decided = manifest.manifest(toolset, locked, addresses, package)
     decided |= {"advice": advice} if advice else {}

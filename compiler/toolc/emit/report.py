@@ -63,6 +63,8 @@ def report(
         title=toolset.api.title,
         summary=summary,
         mined=mined,
+        probed=len(toolset.observed.probed or ()),
+        corrections=list(toolset.observed.corrections()),
         advice=advice,
         advised=list(advice_rows(advice)) if advice else [],
         warnings=list(by_code(warnings).items()),

@@ -14,6 +14,8 @@ _ENVELOPE_DEPTH = 3
 @per_operation
 def answer_of(op: Operation) -> Schema | None:
     """The declared schema or, where that says nothing, the shape of the example."""
+    if op.success.observed:
+        return op.success.observed
     schema, example = op.success.schema, op.success.example
     vague = schema is None or not (schema.items or schema.properties.keys() - {"ok"})
     if vague and example and isinstance(example, dict | list):

@@ -1,7 +1,7 @@
 """Decides every fact of every operation, in the order in which they lean on each other."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from toolc.facts.effect import find_effect
@@ -43,4 +43,7 @@ def decide_one(
         write = known.get("write") or find_write(api, op)
     identifiers = known.get("identifiers") or find_identifiers(api, op)
     update = known.get("update") or find_update(api, op, effect.value)
-    return Operation.of(op, Facts(rows, paging, effect, update, identifiers, write))
+    facts = Facts(rows, paging, effect, update, identifiers, write)
+    if "ignores" in known:
+        facts = replace(facts, ignores=known["ignores"])
+    return Operation.of(op, facts)

@@ -1,5 +1,6 @@
 """The facts `rows` and `paging`, from and to the way that toolc.yaml spells them."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, fields
 from difflib import get_close_matches
 from typing import Any, Literal
@@ -57,7 +58,7 @@ def read_paging(
         )
     given = {key: it for key, it in asdict(said).items() if it is not None}
     for key in given.keys() & _PATHS:
-        given[key] = _path(op, given[key], place)
+        given[key] = given[key] and _path(op, given[key], place)
     return with_rules(Paging(**given), _group(op, said, place))
 
 
@@ -67,6 +68,18 @@ def spell_paging(paging: Paging | None) -> dict[str, Any] | Literal[False]:
     usual = Paging()
     keys = (field.name for field in fields(PagingConfig))
     return {k: v for k in keys if (v := getattr(paging, k)) != getattr(usual, k)}
+
+
+def read_ignores(op: Operation, said: Sequence[str], place: Place) -> tuple[str, ...]:
+    known = [it.name for it in op.inputs.values() if not it.required]
+    for name in (it for it in said if it not in known):
+        raise refuse(
+            "config-unfit",
+            place,
+            f"`ignores`: {op.key} has no optional parameter {name!r}.",
+            suggest(name, known, "Use the parameter's name in the spec."),
+        )
+    return tuple(said)
 
 
 def _group(op: Operation, said: PagingConfig, place: Place) -> Group:

@@ -1,8 +1,8 @@
 """A Fact, and the Api whose operations carry theirs. Later stages read no other."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Generic, Literal, Self, TypeVar, get_args
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, Literal, Self, TypeVar, get_args
 
 from toolc.openapi import model as parsed
 from toolc.runtime.endpoint import Effect, Paging, WriteKind
@@ -38,6 +38,9 @@ class Fact(Generic[_T_co]):
         return Fact(value, "guess", reason, sure=False)
 
 
+_HEEDS_ALL = Fact[tuple[str, ...]]((), "spec", "Nothing shows otherwise.", True)
+
+
 @dataclass(frozen=True, slots=True)
 class Facts:
     """Each is named after the key of toolc.yaml that overrides it."""
@@ -48,11 +51,16 @@ class Facts:
     update: Fact[Update]
     identifiers: Fact[Mapping[str, str]]
     write: Fact[WriteKind | None]
+    ignores: Fact[tuple[str, ...]] = _HEEDS_ALL
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Operation(parsed.Operation):
     facts: Facts
+    dead: Fact[bool] | None = None
+    """Set where the server never answered it."""
+    takes: Mapping[str, str] = field(default_factory=dict)
+    """By a path's parameter, the field of a row that it was seen to take."""
 
     @classmethod
     def of(cls, op: parsed.Operation, facts: Facts) -> Self:
@@ -62,6 +70,17 @@ class Operation(parsed.Operation):
         known = {"inputs": op.inputs} if isinstance(op, Operation) else vars(op)
         vars(decided).update(known)
         return decided
+
+    def changed(self, **fields: Any) -> Self:
+        op = replace(self, **fields)
+        vars(op)["inputs"] = self.inputs
+        return op
+
+    def with_inputs(self, inputs: Mapping[parsed.Slot, parsed.Parameter]) -> Self:
+        kept = (inputs[it.slot] for it in self.parameters if it.slot in inputs)
+        op = replace(self, parameters=tuple(kept))
+        vars(op)["inputs"] = inputs
+        return op
 
     @property
     def effect(self) -> Effect:

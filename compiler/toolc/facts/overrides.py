@@ -8,7 +8,13 @@ from toolc.config.load import ToolEntry, last_to_set, overreach
 from toolc.diagnostics import Diagnostic, Place
 from toolc.facts.decide import decide_one
 from toolc.facts.identifiers import stated_identifiers
-from toolc.facts.list_settings import read_paging, read_rows, spell_paging, spell_rows
+from toolc.facts.list_settings import (
+    read_ignores,
+    read_paging,
+    read_rows,
+    spell_paging,
+    spell_rows,
+)
 from toolc.facts.model import Api, Fact, Operation, strictness
 
 _T = TypeVar("_T")
@@ -29,6 +35,7 @@ _SETTINGS = {
     "update": _Setting(caution=(False, "patches", "replaces").index),
     "identifiers": _Setting(read=stated_identifiers),
     "write": _Setting(caution=lambda kind: kind != "sets"),
+    "ignores": _Setting(read_ignores, list),
 }
 
 

@@ -106,6 +106,8 @@ class Success:
     secret_headers: tuple[str, ...] = ()
     """Those of them whose format is `password`."""
     links: tuple[Link, ...] = ()
+    observed: Schema | None = None
+    """What the server was seen to answer, where `schema` is silent or wrong."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -90,9 +90,10 @@ class Paging:
 
     # Paths in the reply
     next: str | None = None
-    more: str | None = None
+    more: str | Literal[False] | None = None
     last: str | None = None
-    total: str | None = None
+    total: str | Literal[False] | None = None
+    """False, here and in `more`, where what the server says is known to be wrong."""
     row_key: str | None = None
     """The field of a row that `after` takes."""
 

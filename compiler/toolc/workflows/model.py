@@ -274,7 +274,7 @@ class Lookup:
     operation: str
     slot: Slot
     listing: Listing
-    origin: Origin
+    origin: Origin | Literal["probe"]
     scope: Mapping[Slot, Slot | None] = field(default_factory=dict)
     """For each required slot of the listing, the slot of the operation that holds the
     same value. None needs an argument of its own."""

@@ -121,6 +121,7 @@ class Collections:
             and (listing.search or not (is_vast or _lists_writing(op)))
             and (listing.search or is_read_whole(op))
             and _is_mostly_named(op)
+            and not op.dead
             and (not is_a(place[-1].noun, OCCURRENCES) or self._has_names(op, place))
             and all(parameter_noun(op, p.slot) != listing.noun for p in needs(op))
         ]

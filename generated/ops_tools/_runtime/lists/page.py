@@ -51,6 +51,8 @@ class Page:
     @property
     def more(self) -> bool | None:
         """Whether rows follow, if the reply says so in as many words."""
+        if self._paging.more is False:
+            return None
         if (more := self._flag(self._paging.more, names.MORE)) is not None:
             return more
         if (last := self._flag(self._paging.last, names.LAST)) is not None:
@@ -126,7 +128,7 @@ class Page:
     @cached_property
     def total(self) -> int | None:
         """How many rows the whole list has."""
-        if "gte" in self._said(None, ("totalrelation",)):
+        if self._paging.total is False or "gte" in self._said(None, ("totalrelation",)):
             return None
         if found := _RANGE_TOTAL.search(self.response.header("content-range") or ""):
             return int(found[1])
@@ -134,11 +136,12 @@ class Page:
 
     @property
     def maybe_total(self) -> int | None:
-        return self._count(None, names.MAYBE_TOTAL)
+        is_wrong = self._paging.total is False
+        return None if is_wrong else self._count(None, names.MAYBE_TOTAL)
 
     @property
     def pages(self) -> int | None:
-        return self._count(None, names.PAGES)
+        return None if self._paging.total is False else self._count(None, names.PAGES)
 
     @property
     def size(self) -> int | None:

@@ -1,0 +1,157 @@
+"""Which list gives the values of a path, which field of its rows that is, and their name."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from toolc.facts.paths import PLACEHOLDER, blanked, noun_of, route_of
+from toolc.facts.resources import ASPECTS, IDENTIFIER_WORDS, OPAQUE
+from toolc.observed.findings import Key
+from toolc.observed.reads import Input, Read
+from toolc.observed.samples import Sample
+from toolc.runtime.results.fields import is_uuid, name_field
+from toolc.runtime.secrets import MASK
+from toolc.runtime.values import at, candidate_records, to_text
+from toolc.traces.structure import is_name
+from toolc.words import last_word, singular, split
+
+_LAST_KEYS = re.compile(r"(?:[^\w{}]*\{[^{}]*\})+(?=[^{}]*$)")
+_VIEWS = ASPECTS | {"filter", "list", "paginate", "query", "search"}
+_AS_IDS = ("id", "uuid", "gid", "sid", "uid", "guid", "pk", "number", "key", "code")
+_AS_NAMES = ("slug", "name", "username", "login", "handle", "key", "code")
+_SYNONYMS = {"index": "number", "idx": "number", "ref": "sha"}
+_LONGEST_KEY = 120
+
+
+def through_keys(path: str) -> tuple[str, str]:
+    """A path before its last run of parameters, and to the end of that run."""
+    found = _LAST_KEYS.search(path)
+    return (path[: found.start()], path[: found.end()]) if found else ("", "")
+
+
+def lists_of(item: str, reads: Mapping[str, Read], noun: str = "") -> list[str]:
+    """The reads that may list the things at a path which ends in keys, the nearest first.
+
+    Their own paths need no value that the item's lacks.
+    """
+    home = blanked(through_keys(item)[0] if not noun else item)
+    noun = noun or _noun(f"GET {item}")
+    found = []
+    for key, read in reads.items():
+        path = blanked(key.partition(" ")[2]).rstrip("/")
+        within = through_keys(path)[1]
+        is_own = path == home and key.startswith("GET ")
+        is_alike = _noun(key) == noun and not path.endswith("}")
+        if (is_own or (is_alike and read.rows is not None)) and home.startswith(within):
+            rank = not is_own, -len(within), not path.startswith(home), len(path)
+            found.append((rank, key))
+    return [key for _, key in sorted(found)]
+
+
+def key_fields(given: Input, noun: str, row: Mapping[str, Any]) -> list[str]:
+    """The paths in a row that may hold a parameter's value, the likeliest first."""
+    words = tuple(_SYNONYMS.get(word, word) for word in split(given.name))
+    wants_id = given.type == "integer" or given.format == "uuid" or bool(given.noun)
+    usual = (*_AS_IDS, *_AS_NAMES) if wants_id else (*_AS_NAMES, *_AS_IDS)
+    own = set(noun.split("_")) | set(split(given.name)) - IDENTIFIER_WORDS
+
+    def rank(path: str) -> tuple[int, int, int]:
+        said = split(path)
+        kind = "".join(word for word in said if singular(word) not in own)
+        if said == words or (kind and kind in (words[-1:] and (words[-1],))):
+            return 0, 0, path.count(".")
+        if kind in usual:
+            # `owner.login` is the `owner` of a path, where `name` is the row's own.
+            return 1 if said[: len(words)] == words else 2, usual.index(kind), len(said)
+        return 3, last_word(path) not in usual, len(said)
+
+    inner = (
+        (f"{name}.{key}", it)
+        for name, held in row.items()
+        if isinstance(held, dict) and (name == "attributes" or own & set(split(name)))
+        for key, it in held.items()
+    )
+    found = [path for path, it in (*row.items(), *inner) if _may_be_key(it)]
+    return sorted(found, key=rank)
+
+
+def is_row(sample: Sample, field: str, value: Any) -> bool:
+    """Whether the reply is the row that has this value in this field."""
+    data = sample.reply.data
+    held = candidate_records(data) if isinstance(data, dict) else ()
+    return any(to_text(at(it, field)) == to_text(value) for it in held)
+
+
+def key_shown(
+    read: Read, samples: Sequence[Sample], source: str, rows: Sequence[dict[str, Any]]
+) -> Key | None:
+    """For the read of one item, given the rows of a list of such."""
+    operation = samples[0].operation
+    given = read.input(PLACEHOLDER.findall(operation)[-1])
+    answered = [it for it in samples if not it.failure]
+    if not (given and answered and rows):
+        return None
+    fitting = [
+        field
+        for field in key_fields(given, _noun(operation), rows[0])
+        if all(map(is_name, field.split(".")))
+        and all(is_row(it, field, it.place[-1]) for it in answered)
+        and {it.place[-1] for it in answered} & set(_column(rows, field))
+        and len(set(_column(rows, field))) * 2 > len(rows)
+    ]
+    # Fields that were equal in these rows may part in others, so only a name decides.
+    if not fitting or (fitting[1:] and last_word(fitting[0]) != last_word(given.name)):
+        return None
+    is_text = not all(it.place[-1].lstrip("-").isdecimal() for it in answered)
+    is_mistyped = is_text and given.type in ("integer", "number")
+    return Key(source, fitting[0], _names(rows, fitting[0]), is_mistyped)
+
+
+def _names(rows: Sequence[dict[str, Any]], key: str) -> tuple[str, ...]:
+    """A usual name, or else in any language the one short text that tells rows apart."""
+    texts = [
+        name
+        for name in rows[0]
+        if is_name(name) and all(_may_be_name(row.get(name)) for row in rows)
+    ]
+    if (usual := name_field(texts)) == key:
+        usual = name_field([it for it in texts if it != key]) if key == "slug" else None
+        return (usual,) if usual else ()
+    if usual:
+        return (usual,) if len(set(_column(rows, usual))) * 2 > len(rows) else ()
+    unique = [
+        name
+        for name in texts
+        if name != key
+        and last_word(name) not in OPAQUE
+        and len(set(_column(rows, name))) == len(rows) > 2
+    ]
+    return tuple(unique) if len(unique) == 1 else ()
+
+
+def _column(rows: Sequence[dict[str, Any]], field: str) -> list[str]:
+    return [to_text(at(row, field)) for row in rows]
+
+
+def _may_be_key(value: Any) -> bool:
+    if type(value) is int:
+        return True
+    is_text = isinstance(value, str) and 0 < len(value) <= _LONGEST_KEY
+    return is_text and MASK not in value and "://" not in value
+
+
+def _may_be_name(value: Any) -> bool:
+    is_text = isinstance(value, str) and _may_be_key(value) and not is_uuid(value)
+    return is_text and sum(map(str.isalpha, value)) * 2 >= len(value)
+
+
+@lru_cache(maxsize=1 << 14)
+def _noun(operation: str) -> str:
+    way = route_of(*operation.split(" ", 1))
+    things = [it for it in way.things if not _VIEWS.issuperset(it.words)]
+    return noun_of(way.deed[1:] or (things[-1].words if things else ()))
+
+
+def noun_at(path: str) -> str:
+    return _noun(f"GET {path}")

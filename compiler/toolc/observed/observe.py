@@ -1,0 +1,102 @@
+"""The stage of a build that reads probes, findings and traces for what they show."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from toolc.diagnostics import Diagnostic
+from toolc.facts.model import Api
+from toolc.observed.findings import Finding, read_findings
+from toolc.observed.learn import learn
+from toolc.observed.reads import Read
+from toolc.observed.samples import Sample
+from toolc.traces.calls import Exchange, Tally
+from toolc.traces.formats.files import read_files
+from toolc.traces.hosts import host_of, own_hosts
+from toolc.traces.matching import Matcher
+
+_MOST_SAMPLES = 40
+_MOST_BYTES = 8 * 2**20
+"""Of all samples from traces together, so that memory does not grow with the files."""
+
+
+class Probes:
+    """Recordings of probes. Of each operation, only the latest probe counts."""
+
+    def __init__(self) -> None:
+        self.samples: dict[str, list[Sample]] = {}
+        self._runs: dict[str, tuple[str, str]] = {}
+
+    def add(self, exchange: Exchange) -> None:
+        key, run = exchange.operation, (exchange.episode, exchange.digest)
+        if key not in self._runs or run > self._runs[key]:
+            self._runs[key], self.samples[key] = run, []
+        if run == self._runs[key]:
+            self.samples[key].append(Sample.of(exchange, key, exchange.arguments))
+
+    def findings(self, reads: Mapping[str, Read]) -> dict[str, Finding]:
+        """An operation that has changed keeps only its old digest, which shows that."""
+        stale = {
+            key: Finding(digest)
+            for key, (_, digest) in self._runs.items()
+            if key not in reads or reads[key].digest != digest
+        }
+        fresh = {key: it for key, it in self.samples.items() if key not in stale}
+        return stale | learn(reads, fresh, asked=True)
+
+
+def observe(
+    api: Api,
+    reads: Mapping[str, Read],
+    paths: Iterable[Path],
+    progress: Callable[[int], None],
+) -> tuple[dict[str, Finding] | None, dict[str, Finding]]:
+    """The findings of probes, if any were given, and those of traces."""
+    files: list[Path] = []
+    probes, hosts, room = Probes(), Counter[str](), _MOST_BYTES
+    matcher, calls = Matcher(api, Tally()), 0
+    by_host: dict[tuple[str, str], list[Sample]] = defaultdict(list)
+    for _, exchanges in read_files(paths, [], files.append):
+        for exchange in exchanges:
+            if exchange.role == "probe":
+                probes.add(exchange)
+                continue
+            progress(calls := calls + 1)
+            if (found := matcher.find(exchange)) is None:
+                continue
+            hosts[host := host_of(exchange.url)] += 1
+            kept, size = by_host[host, found.key], len(exchange.response_body)
+            if found.key in reads and len(kept) < _MOST_SAMPLES and size < room:
+                room -= size
+                call = matcher.call(exchange, found)
+                given = {s.name: v for s, v in call.arguments.items() if s.name}
+                kept.append(Sample.of(exchange, found.key, given))
+    used: dict[str, list[Sample]] = {}
+    for host in reversed(own_hosts(hosts, api)):
+        used |= {key: it for (at, key), it in by_host.items() if at == host and it}
+    probed = {k: v for file in files for k, v in read_findings(file).items()}
+    probed |= probes.findings(reads)
+    given_any = bool(files or probes.samples)
+    return probed if given_any else None, learn(reads, used, asked=False)
+
+
+def without_stale(
+    api: Api, reads: Mapping[str, Read], findings: Mapping[str, Finding]
+) -> tuple[dict[str, Finding], Sequence[Diagnostic]]:
+    kept = {
+        k: v for k, v in findings.items() if k in reads and reads[k].digest == v.digest
+    }
+    left_out = {entry.operation for entry in api.excluded}
+    return kept, list(_warnings(api, sorted(findings.keys() - kept.keys() - left_out)))
+
+
+def _warnings(api: Api, stale: Iterable[str]) -> Iterator[Diagnostic]:
+    for key in stale:
+        op = api.operations.get(key)
+        fate = "has changed" if op else "has left the spec"
+        yield Diagnostic(
+            "findings-stale",
+            (op or api).place,
+            f"{key} {fate} since it was probed, so what was learned of it is dropped.",
+            "Run `toolc probe` again, and build with what it finds.",
+        )

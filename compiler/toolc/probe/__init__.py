@@ -1,0 +1,1 @@
+"""`toolc probe`: asks a server, by reads alone, what its spec does not say."""

@@ -1,0 +1,232 @@
+"""Reaches each read: lists first, then their rows' own routes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import Any
+
+from toolc.facts.paths import PLACEHOLDER, blanked
+from toolc.facts.restraint import CHANGING
+from toolc.observed.keys import is_row, key_fields, lists_of, noun_at, through_keys
+from toolc.observed.reads import Input
+from toolc.observed.samples import Sample
+from toolc.probe.asking import Asker
+from toolc.probe.wire import NotSent
+from toolc.runtime.values import at, to_text
+from toolc.words import last_word, split, word_set
+
+Place = tuple[Any, ...]
+"""The values of a path's parameters, in order."""
+
+_MOST_LISTS, _MOST_PLACES, _MOST_GUESSES = 3, 4, 4
+_WRONG_VALUE = (400, 404, 410, 422)
+_SEARCH = word_set("keyword keywords q query search term text")
+_MANAGED = ("accept", "content-type")
+
+
+class Routes:
+    def __init__(self, asker: Asker, values: Mapping[str, str]) -> None:
+        """`values` are the user's, by the name of a parameter."""
+        self._asker, self._reads, self._values = asker, asker.reads, values
+        self._askable = {k: it for k, it in self._reads.items() if not it.withheld}
+        self._items = {blanked(key).rstrip("/"): key for key in self._askable}
+        self._places: dict[str, list[Place]] = {}
+        self._tried: dict[str, set[Place]] = defaultdict(set)
+        self._fruitful: Counter[Place] = Counter()
+        self._busy: set[str] = set()
+        self.untried: dict[str, str] = {}
+        """Why a read was not sent."""
+
+    async def reach(self, key: str, rows: int = 0) -> None:
+        """Asks under one parent after another, until one answers with so many rows."""
+        if key not in self._askable or key in self._busy or key in self.untried:
+            return
+        self._busy.add(key)
+        try:
+            item = through_keys(key.partition(" ")[2])[1]
+            places = await self._places_of(item, key) if item else [()]
+            if not places:
+                raise NotSent(_no_value(PLACEHOLDER.findall(item)[-1]))
+            for place in sorted(places, key=lambda it: -self._fruitful[it]):
+                if self._is_settled(key, rows):
+                    break
+                await self._open(key, place)
+        except NotSent as reason:
+            self.untried[key] = str(reason)
+        finally:
+            self._busy.discard(key)
+
+    def _is_settled(self, key: str, rows: int) -> bool:
+        asker, tried = self._asker, len(self._tried[key])
+        if fullest := asker.fullest(key):
+            return (
+                asker.path_to_rows(key) is None or len(asker.rows(fullest[1])) >= rows
+            )
+        last = asker.samples[key][-1] if key in asker.samples else None
+        is_value = last is None or last.reply.status in (404, 410)
+        return not is_value or tried > _MOST_GUESSES + 1
+
+    async def _open(self, key: str, place: Place) -> Sample | None:
+        if place in self._tried[key]:
+            return None
+        self._tried[key].add(place)
+        given = dict(zip(PLACEHOLDER.findall(key), place, strict=True))
+        read, filled = self._reads[key], self._asker.wire.filled(key)
+        own = (read.way.position, read.way.size, read.way.within, *given, *filled)
+        for needed in read.inputs:
+            is_ours = needed.name in own or needed.name.lower() in _MANAGED
+            if needed.required and not is_ours:
+                given[needed.name] = await self._value(key, needed, place)
+        sample = await self._asker.open(key, given)
+        self._fruitful[place] += bool(self._asker.rows(sample))
+        return sample
+
+    async def _value(self, key: str, needed: Input, place: Place) -> Any:
+        """For a required parameter outside the path."""
+        if needed.name in self._values:
+            return self._typed(needed)
+        if needed.noun:
+            path = through_keys(key.partition(" ")[2])[1]
+            for source in lists_of(path, self._askable, needed.noun)[:_MOST_LISTS]:
+                await self.reach(source, 1)
+                for sample, rows in self._rows(source):
+                    fields = key_fields(needed, needed.noun, rows[0])
+                    if fields and place[: len(sample.place)] == _place(sample):
+                        return at(rows[0], fields[0])
+        if (value := _stated(needed)) is not None:
+            return value
+        if needed.type == "string" and last_word(needed.name) in _SEARCH:
+            return "a"
+        raise NotSent(_no_value(needed.name))
+
+    async def _places_of(self, item: str, wanted_by: str) -> list[Place]:
+        """Of the things at a path that ends in keys."""
+        if item not in self._places:
+            self._places[item] = []
+            self._places[item] = await self._find(item, wanted_by)
+        return self._places[item]
+
+    async def _find(self, item: str, wanted_by: str) -> list[Place]:
+        home = through_keys(item)[0]
+        above = through_keys(home)[1]
+        parents = await self._places_of(above, wanted_by) if above else [()]
+        read, filled = self._reads[wanted_by], self._asker.wire.filled(wanted_by)
+        names = PLACEHOLDER.findall(item[len(home) :])
+        keys = [read.input(name) or Input(name, "path") for name in names]
+        # The runtime puts its own value in the place of the stand-in.
+        known = {it.name: filled[it.name] or "-" for it in keys if it.name in filled}
+        known |= {it.name: self._typed(it) for it in keys if it.name in self._values}
+        if not parents or known.keys() == set(names):
+            return [(*parent, *map(known.get, names)) for parent in parents]
+        judge = self._items.get(blanked(f"GET {item}"))
+        if judge is None and through_keys(wanted_by.partition(" ")[2])[1] == item:
+            judge = wanted_by
+        guesses: list[Place] = []
+        for source in lists_of(item, self._askable)[:_MOST_LISTS]:
+            await self.reach(source, 1)
+            for sample, rows in self._rows(source)[:1]:
+                under = _place(sample)
+                fitting = (it for it in parents if it[: len(under)] == under)
+                parent = under if len(under) == len(parents[0]) else next(fitting, None)
+                if parent is not None:
+                    places, is_proven = await self._try(
+                        item, judge, parent, keys, known, rows
+                    )
+                    if is_proven:
+                        return places
+                    guesses = guesses or places
+        stated = [known.get(it.name, _stated(it)) for it in keys]
+        return guesses[:2] or ([] if None in stated else [(*parents[0], *stated)])
+
+    async def _try(
+        self,
+        item: str,
+        judge: str | None,
+        parent: Place,
+        keys: Sequence[Input],
+        known: Mapping[str, Any],
+        rows: Sequence[dict[str, Any]],
+    ) -> tuple[list[Place], bool]:
+        """Tries a row's values on a route that takes them, the likeliest first."""
+
+        def places(fields: Sequence[str]) -> list[Place]:
+            each = (
+                (
+                    *parent,
+                    *(
+                        known.get(k.name, at(row, f))
+                        for k, f in zip(keys, fields, strict=True)
+                    ),
+                )
+                for row in rows
+            )
+            whole = (it for it in each if all(type(v) in (str, int) for v in it))
+            return list(dict.fromkeys(whole))[:_MOST_PLACES]
+
+        ranked = [
+            [""]
+            if it.name in known
+            else key_fields(it, noun_at(item), rows[0])[:_MOST_GUESSES]
+            for it in keys
+        ]
+        choices = sorted(
+            (it for it in product(*ranked) if len(set(it)) == len(it)),
+            key=lambda it: sum(map(list.index, ranked, it)),
+        )[:_MOST_GUESSES]
+        if not choices or judge is None or judge in self.untried:
+            return places(choices[0]) if choices else [], bool(choices)
+        is_item = blanked(judge).rstrip("/") == blanked(f"GET {item}")
+        try:
+            for fields in choices:
+                first, *others = places(fields)
+                sample = await self._open(judge, first)
+                if sample is None or sample.reply.status in _WRONG_VALUE:
+                    continue
+                # Another row may have this number in the field that the path does take.
+                is_other = is_item and _holds(sample, fields[-1])
+                if is_other and not is_row(sample, fields[-1], first[-1]):
+                    continue
+                # A second row tells the key from its twins, and a third a field from data.
+                more = 1 if self._reads[judge].fields else 2
+                for place in others[:more] if is_item and not sample.failure else ():
+                    await self._open(judge, place)
+                return [first, *others], True
+        except NotSent as reason:
+            self.untried[judge] = str(reason)
+        return places(choices[0]), False
+
+    def _rows(self, source: str) -> list[tuple[Sample, list[dict[str, Any]]]]:
+        """The longest list first, and in it the row whose values differ most."""
+        found = []
+        for _, sample in self._asker.openings.get(source, ()):
+            rows = [it for it in self._asker.rows(sample) if isinstance(it, dict)]
+            rows.sort(key=lambda row: -len(set(map(to_text, row.values()))))
+            found += [(sample, rows)] if rows else []
+        return sorted(found, key=lambda it: -len(it[1]))
+
+    def _typed(self, given: Input) -> Any:
+        text = self._values[given.name]
+        return int(text) if given.type == "integer" and text.isdecimal() else text
+
+
+def _place(sample: Sample) -> Place:
+    return tuple(map(sample.arguments.get, PLACEHOLDER.findall(sample.operation)))
+
+
+def _holds(sample: Sample, field: str) -> bool:
+    return (
+        sample.reply.at(field) is not None
+        or sample.reply.at(f"data.{field}") is not None
+    )
+
+
+def _stated(given: Input) -> Any:
+    """The spec's own value. An API with one path may take its deed as a parameter."""
+    values = [it for it in (given.sample, *given.choices) if it is not None]
+    acts = any(CHANGING.intersection(split(str(it))[:1]) for it in values)
+    is_deed = acts and last_word(given.name) not in ("state", "status", "type")
+    return values[0] if values and not is_deed else None
+
+
+def _no_value(name: str) -> str:
+    return f"No list gave a value for `{name}`."
