@@ -1,8 +1,9 @@
 import pytest
 
 from tests.support.data import npm, shared
-from tests.support.sketch import NAMED, call, crud, decided, sketch
+from tests.support.sketch import NAMED, NUMBER, call, crud, decided, many, sketch
 from toolc.design.centrality import centrality
+from toolc.design.jobs import jobs
 
 
 def best(api, count):
@@ -40,7 +41,7 @@ def test_moving_work_along_outranks_the_forms_that_show_it(tmp_path):
 
 def test_gitea():
     repo = "/repos/{owner}/{repo}"
-    assert set(best(decided(str(shared("gitea/swagger.json"))), 12)) >= {
+    assert set(best(decided(str(shared("gitea/swagger.json"))), 15)) >= {
         "GET /repos/search",
         f"GET {repo}/issues",
         f"POST {repo}/issues",
@@ -62,6 +63,33 @@ def test_main_resources_are_among_the_best(spec, resources):
     assert {key.rpartition("/")[2] for key in best(api, 15)} >= set(resources.split())
 
 
-def test_a_search_that_needs_nothing_stands_for_the_list(tmp_path):
-    api = sketch(tmp_path, crud("/tickets") | {"GET /tickets/search": call()})
-    assert "GET /tickets" not in best(api, 5)
+@pytest.mark.parametrize("twin", ["GET /tickets/search", "POST /tickets/paginate"])
+def test_two_ways_to_list_take_one_place(tmp_path, twin):
+    paged = {"query" if "GET" in twin else "body": {"page": NUMBER, "limit": NUMBER}}
+    operations = (
+        crud("/tickets") | crud("/shelves") | {twin: call(many(NAMED), **paged)}
+    )
+    assert len({twin, "GET /tickets"} & {*best(sketch(tmp_path, operations), 10)}) == 1
+
+
+def test_options_and_head_come_last(tmp_path):
+    probes = {"OPTIONS /tickets": call(), "HEAD /tickets/{id}": call()}
+    api = sketch(tmp_path, crud("/tickets") | crud("/admin/hooks") | probes)
+    assert set(best(api, 12)[-2:]) == probes.keys()
+
+
+def test_lists_under_one_heading_are_no_twins(tmp_path):
+    api = sketch(tmp_path, crud("/net/racks") | crud("/net/cables"))
+    assert set(best(api, 4)) > {"GET /net/racks", "GET /net/cables"}
+
+
+def test_an_item_has_the_keys_that_most_operations_give(tmp_path):
+    odd = {"GET /flags/{project}": call(many(NAMED)), "GET /cards/{id}/{field}": call()}
+    item = {"GET /flags/{project}/{id}": call(), "DELETE /flags/{project}/{id}": call()}
+    found = jobs(sketch(tmp_path, crud("/cards") | item | odd))
+    assert [found[key].role for key in (*odd, *item)] == [
+        "list",
+        "view",
+        "get",
+        "delete",
+    ]

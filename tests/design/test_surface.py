@@ -92,8 +92,7 @@ def test_a_context_stands_in_for_its_anchor(tmp_path):
 
 
 def test_a_close_call_on_the_budget_goes_as_it_did_before(tmp_path, monkeypatch):
-    monkeypatch.setattr(surface, "_LEAST_TOOLS", 1)
-    monkeypatch.setattr(surface, "_SMALL_TOOL", 0)
+    monkeypatch.setattr(surface, "_SMALLEST_TOOL", 0)
 
     def within(budget, folder):
         monkeypatch.setattr(surface, "MOST_TOKENS", budget)
@@ -102,6 +101,26 @@ def test_a_close_call_on_the_budget_goes_as_it_did_before(tmp_path, monkeypatch)
 
     first = within(1500, "kept")
     used, names = tokens(first.built.toolset.surface), visible(first).keys()
-    assert visible(within(used - 30, "fresh")).keys() != names
-    assert visible(within(used - 30, "kept")).keys() == names
+    assert visible(within(used - 60, "fresh")).keys() != names
+    assert visible(within(used - 60, "kept")).keys() == names
     assert visible(within(used - 300, "kept")).keys() != names
+
+
+def test_an_id_that_takes_no_name_brings_the_list_that_finds_it(tmp_path):
+    bare = record(id=NUMBER)
+    operations = many_things() | {
+        "GET /admin/vaults": call(many(bare)),
+        "POST /admin/vaults/{id}/seal": call(),
+    }
+    config = {"tools": {"POST /admin/vaults/{id}/seal": {"visible": True}}}
+    shown = visible(designed(tmp_path, operations, config=config, id=NUMBER))
+    keys = {tool.get("operation") for tool in shown.values()} - {None}
+    assert "GET /admin/vaults" in keys
+    gets = [key for key in keys if key.startswith("GET") and key.endswith("/{id}")]
+    assert {key.removesuffix("/{id}") for key in gets} <= keys
+
+
+def test_a_central_tool_is_not_passed_over_for_its_width(tmp_path):
+    filters = {f"filter_by_field_{n}": TEXT for n in range(150)}
+    operations = many_things() | {"GET /hinges": call(many(NAMED), query=filters)}
+    assert "x_list_hinges" in visible(designed(tmp_path, operations))

@@ -196,6 +196,7 @@ MADE = {
             call(many(JOB), body=PAGE | {"query": TEXT}),
             ("write", False),
         ),
+        ("/jobs/filter", call(many(NAMED), body=PAGE, operationId="read_jobs"), SURE),
         ("/lots/seite", call(many(ref("Lot")), body=PAGE), SURE),
         ("/jobs/claim", call(many(JOB), body=PAGE), WRITE),
     ],

@@ -7,20 +7,21 @@ from functools import cache
 from toolc.design.builtins import builtin_definitions, builtin_names
 from toolc.design.definitions import tokens
 from toolc.design.model import Draft, Tool
-from toolc.facts.model import Fact
+from toolc.design.sources import Choice, Sources
+from toolc.facts.model import Api, Fact
 from toolc.facts.overrides import stated
 from toolc.workflows.mined.findings import Mined
 
 MOST_TOOLS = 20
 # Under 6,000, since tokens are estimated and strict mode's nullable form adds a few.
 MOST_TOKENS = 5800
-_LEAST_TOOLS = 12
-_SMALL_TOOL = 300
+_SMALLEST_TOOL = 100
 _LEEWAY = sorted(range(-120, 121, 5), key=abs)
 _FITS = Fact.of_spec(True, "There is room for every tool.")
 
 
 def choose_surface(
+    api: Api,
     prefix: str,
     tools: Sequence[Tool],
     brief: Callable[[Tool], Tool],
@@ -52,7 +53,12 @@ def choose_surface(
         shorter = brief(by_name[name])
         return shorter, _cost([shorter])
 
-    nearby = (list(_fill(ranked, sized, places, budget + by)) for by in _LEEWAY)
+    def is_wanted(tool: Tool) -> bool:
+        draft = tool.draft
+        return bool(draft.config.visible or draft.workflow.name or _use(draft, mined))
+
+    queue = _closed(ranked, Sources(api, [tool.draft for tool in ranked]), is_wanted)
+    nearby = (list(_fill(queue, sized, places, budget + by)) for by in _LEEWAY)
     chosen = next(nearby)
     if earlier and _names(chosen) != earlier:
         chosen = next((it for it in nearby if _names(it) == earlier), chosen)
@@ -119,22 +125,47 @@ def _claim(
     )
 
 
+def _closed(
+    ranked: Sequence[Tool], sources: Sources, is_wanted: Callable[[Tool], bool]
+) -> list[tuple[Tool, list[Choice]]]:
+    """The best tools, each after those that find its ids, and with what it needs of them.
+
+    What is wanted on evidence stays ahead of all, and needs nothing.
+    """
+    by_name = {tool.name: tool for tool in ranked}
+    order: dict[str, list[Choice]] = {t.name: [] for t in ranked if is_wanted(t)}
+
+    def add(name: str, within: frozenset[str]) -> None:
+        choices = [
+            it for it in sources.of(by_name[name].draft) if within.isdisjoint(it)
+        ]
+        for choice in choices:
+            if order.keys().isdisjoint(choice):
+                add(choice[0], within | {name})
+        order.setdefault(name, choices)
+
+    # A large tool may leave its last tokens to a smaller one, but not to an obscure one.
+    for tool in ranked[: 3 * MOST_TOOLS]:
+        add(tool.name, frozenset())
+    return [(by_name[name], choices) for name, choices in order.items()]
+
+
 def _fill(
-    ranked: Sequence[Tool],
+    queue: Sequence[tuple[Tool, list[Choice]]],
     sized: Callable[[str], tuple[Tool, int]],
     places: int,
     budget: int,
 ) -> Iterator[Tool]:
-    count = 0
-    # A large tool is passed over for a smaller one, but not for an obscure one.
-    for tool, cost in (sized(it.name) for it in ranked[: 3 * MOST_TOOLS]):
-        still_wanted = max(0, min(_LEAST_TOOLS, len(ranked)) - count - 1)
-        fits = count < places and cost <= budget - still_wanted * _SMALL_TOOL
-        if fits or tool.draft.config.visible:
-            count, budget = count + 1, budget - cost
-            yield tool
-        elif count >= places or (not still_wanted and budget < _SMALL_TOOL):
-            return
+    shown: set[str] = set()
+    for tool, choices in queue:
+        is_room = len(shown) < places and budget >= _SMALLEST_TOOL
+        is_closed = not any(map(shown.isdisjoint, choices))
+        if tool.draft.config.visible or (is_room and is_closed):
+            shorter, cost = sized(tool.name)
+            if tool.draft.config.visible or cost <= budget:
+                shown.add(tool.name)
+                budget -= cost
+                yield shorter
 
 
 def _first_that_fits(

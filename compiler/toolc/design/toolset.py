@@ -59,7 +59,7 @@ def design(
     definer = Definer(api, prefix, related, wirings, shapes)
     tools = [definer.full(draft) for draft in drafts]
     tools = choose_surface(
-        prefix, tools, definer.brief, mined, centrality(api), named.locked.visible
+        api, prefix, tools, definer.brief, mined, centrality(api), named.locked.visible
     )
     endpoints = {key: wiring.endpoint for key, wiring in wirings.items()}
     security = wirer.credentials.usual(endpoints.values())

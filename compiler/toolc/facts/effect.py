@@ -79,7 +79,10 @@ def find_effect(op: Operation, structure: Structure) -> Fact[Effect]:
     changes = (_stated_verbs(described) & _CHANGING) - _HARMLESS - {"send", "submit"}
     verbs |= changes if verbs.isdisjoint(WRITING) else set()
     if op.method == "POST" and not _may_change(verbs, way, named, said):
-        if _says_read(verbs, way, named, said, described) and not structure.is_switch:
+        reads = _says_read(verbs, way, named, said, described) or (
+            structure.pages_rows and not READING.isdisjoint(verbs)
+        )
+        if reads and not structure.is_switch:
             return _read_by_post(op, verbs, structure)
         if structure.lists_own_kind:
             reason = (

@@ -35,7 +35,7 @@ class Structure:
         programs = _PROGRAMS if selects else _PROGRAMS | {"query"}
         if answer is None or not self._only_answers(programs):
             return None
-        if self.rows is not None and is_paged(self.op):
+        if self.pages_rows:
             return "it takes paging values and answers with rows"
         if self.rows is not None and selects:
             return "it answers with the rows that it selects"
@@ -45,6 +45,10 @@ class Structure:
         if twin and answer.name and answer.name == _name(answer_of(twin)):
             return "it answers as the GET of its path does"
         return None
+
+    @property
+    def pages_rows(self) -> bool:
+        return self.rows is not None and is_paged(self.op)
 
     @property
     def lists_own_kind(self) -> bool:
