@@ -1,6 +1,7 @@
 """Advice makes nothing milder, by any route."""
 
 from tests.support.advised import OPERATIONS, advised, skipped
+from tests.support.server import Server
 
 
 def settings(package):
@@ -96,3 +97,24 @@ def test_a_name_that_has_meant_one_tool_never_means_another(tmp_path):
     package = advised(tmp_path, {"tools": tools}, rest)
     assert len(skipped(package)) == 2
     assert package.entry("GET /runs/{run}/log")["aliases"] == ["ci_tidy"]
+
+
+def test_the_guards_of_the_config_hold_in_an_advised_workflow(tmp_path):
+    start = {"call": "startRun", "args": {"id": "$inputs.id"}}
+    check = {"that": "name == 'live'", "message": "It is live."}
+    job = {"call": "getJob", "args": {"id": "$inputs.id"}, "approval": [check]}
+    config = {
+        "workflows": {"start": {"steps": {"job": job, "run": start}}},
+        "tools": {"startRun": {"arguments": {"mode": {"value": "dry"}}}},
+    }
+    advice = {"workflows": {"go": {"steps": {"run": start}}}}
+    package = advised(tmp_path, advice, config=config)
+    asked = []
+    with Server() as server:
+        server.on("POST /jobs/1/runs", {"id": 1})
+        with package.toolbox(
+            server.url, approve=lambda it: not asked.append(it)
+        ) as box:
+            box.call_sync("ci_go", {"id": 1, "dry_run": False})
+    assert asked
+    assert [request.json for request in server.seen("POST *")] == [{"mode": "dry"}]

@@ -67,12 +67,12 @@ class Drafter:
         yield from self._operations.config_entries.unmatched(self._given)
 
     def _with_guards(self, drafts: list[Draft]) -> list[Draft]:
-        """A tool that toolc made cannot judge a workflow's approval condition, so it asks."""
+        """A tool that toolc or a model made skips a workflow's approval check, so it asks."""
         kept = (draft.workflow for draft in drafts if not draft.config.drop)
         guarded = {key for it in kept for key in self._guarded_writes(it)}
         return [
             replace(draft, config=replace(draft.config, approval=True))
-            if draft.origin != "declared"
+            if (draft.origin != "declared" or _is_advised(draft))
             and draft.config.approval is None
             and any(step.operation in guarded for step in draft.workflow.steps)
             else draft
@@ -205,6 +205,11 @@ class Drafter:
                     _RENAME_ONE,
                 )
             seen[draft.name] = f"the tool for {draft.anchor.key}"
+
+
+def _is_advised(draft: Draft) -> bool:
+    advice = (entry for entry in draft.entries if entry.source == "advice")
+    return any(entry.place() == draft.workflow.place for entry in advice)
 
 
 def _unfit(
