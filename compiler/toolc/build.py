@@ -17,7 +17,7 @@ from toolc.config.load import (
 )
 from toolc.config.model import MinedConfig
 from toolc.design.arguments.folding import Json
-from toolc.design.guards import slipped_exclusions, slipped_injections
+from toolc.design.guards import slipped_exclusions, slipped_injections, slipped_masks
 from toolc.design.model import Toolset
 from toolc.design.names.locked import read_locked
 from toolc.design.names.shifted_ids import shifted_ids
@@ -155,6 +155,7 @@ def build(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
                 kept, toolset, {*inputs.exclude, *settings.config.exclude}
             ),
             *slipped_injections(kept, toolset, settings),
+            *slipped_masks(kept, toolset, settings),
         )
         return replace(toolset, warnings=warnings, observed=observed)
 

@@ -106,3 +106,12 @@ def test_an_operation_that_slips_out_from_under_exclude(depot, selector):
     depot.build()
     depot.config = f"exclude: ['{selector}']"
     assert depot.build().entry("GET /hauliers/{code}")
+
+
+def test_a_masked_field_that_is_renamed(depot):
+    depot.config = "mask: [tenant, undeclared]"
+    depot.build()
+    depot.parameter(CREATE_ORDER, "tenant")["name"] = "realm"
+    assert "no longer has 'tenant'" in stop(depot).message
+    depot.config = "mask: [realm, undeclared]"
+    assert depot.build()

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 
 from toolc.config.load import Settings
 from toolc.design.arguments.folding import Json
+from toolc.design.masking import declared_masks
 from toolc.design.model import Draft, Toolset
 from toolc.diagnostics import LOST_GUARD, Diagnostic
 from toolc.runtime.values import to_json
@@ -39,6 +40,23 @@ def slipped_exclusions(
                 f" does not match {op.key}.",
                 f"Add {to_json(f'operation:{op.key}')} to `exclude`, or let it have a"
                 f" tool with `tools: {{{to_json(op.key)}: {{drop: false}}}}`.",
+            )
+
+
+def slipped_masks(
+    earlier: Json, toolset: Toolset, settings: Settings
+) -> Iterator[Diagnostic]:
+    """A masked field that has left the spec may be there under a new name."""
+    mask = settings.config.mask
+    lost = {*earlier.get("masked", ())} - {*declared_masks(toolset.api, mask)}
+    for index, path in enumerate(mask):
+        if path in lost:
+            yield Diagnostic(
+                LOST_GUARD,
+                settings.place("mask", index),
+                f"The spec no longer has {path!r}. Under a new name, its value would"
+                " not be masked.",
+                "Give its new name, or remove the entry.",
             )
 
 

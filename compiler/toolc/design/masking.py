@@ -1,6 +1,6 @@
 """The `mask` and `unmask` of toolc.yaml, in the API's own spelling."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from toolc.config.load import Settings
 from toolc.diagnostics import Diagnostic, suggest
@@ -9,13 +9,22 @@ from toolc.facts.model import Api
 from toolc.words import snake
 
 
+def declared_masks(api: Api, mask: Collection[str]) -> list[str]:
+    """The entries of `mask` that name something in the spec."""
+    names = set(map(snake, _names(api))) if mask else set()
+    return [it for it in mask if snake(it.rpartition(".")[2]) in names]
+
+
+def _names(api: Api) -> set[str]:
+    ops = api.operations.values()
+    names = MarkedFields(schema for op in ops for _, schema in roots_of(op)).names
+    return names | {parameter.name for op in ops for parameter in op.parameters}
+
+
 class Masking:
     def __init__(self, api: Api, settings: Settings) -> None:
         self._settings, config = settings, settings.config
-        ops = api.operations.values() if config.mask or config.unmask else ()
-        names = MarkedFields(schema for op in ops for _, schema in roots_of(op)).names
-        names.update(parameter.name for op in ops for parameter in op.parameters)
-        self._names = sorted(names)
+        self._names = sorted(_names(api)) if config.mask or config.unmask else []
         self.mask = tuple(it for path in config.mask for it in self._spelled(path))
         self.unmask = tuple(it for path in config.unmask for it in self._spelled(path))
 

@@ -9,6 +9,7 @@ from toolc.design.arguments.folding import Json
 from toolc.design.descriptions import prose
 from toolc.design.descriptions.arguments import is_undescribed
 from toolc.design.guards import injected_keys
+from toolc.design.masking import declared_masks
 from toolc.design.model import Argument, Builtin, Draft, Tool, Toolset
 from toolc.design.names.locked import Locked
 from toolc.design.names.moves import SIGNS, identity
@@ -46,6 +47,7 @@ def manifest(
         },
         "security": connection.security,
         **_present(allow_origins=connection.allow_origins or None),
+        **_present(masked=declared_masks(toolset.api, connection.mask) or None),
         "tools": [
             *(
                 _tool(tool, toolset, addresses.tools[tool.name])
