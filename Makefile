@@ -6,7 +6,7 @@ READY := .venv/ready
 OPERATIONS := specs/operations/openapi.yaml --traces specs/operations/traces
 HELPDESK := specs/helpdesk/openapi.yaml
 
-.PHONY: demo test lint generated bench
+.PHONY: demo test lint generated bench live
 
 demo: $(READY)
 	@$(BIN)/toolc build $(OPERATIONS)
@@ -34,6 +34,11 @@ generated: $(READY)
 # ONLY=speed runs one benchmark.
 bench: $(READY)
 	$(BIN)/python -m tests.benchmarks $(ONLY)
+
+# Installs six real servers, and works against each. ONLY=kinto takes one.
+live: $(READY)
+	$(BIN)/python -m compileall -qq compiler
+	$(BIN)/python -m tests.live $(ONLY)
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv

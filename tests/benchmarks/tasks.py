@@ -3,8 +3,8 @@
 import sys
 
 from tests.benchmarks.checks import expect, finish
-from tests.live.gitea import running
-from tests.live.tasks import recorded, solve
+from tests.live.gitea.agent import running
+from tests.live.gitea.tasks import recorded, solve
 from tests.support.texts import real_tokens
 
 

@@ -43,6 +43,7 @@ class Server:
         self.home, self.size, self.port = home, size, free_port()
         self.origin = f"http://127.0.0.1:{self.port}"
         self.spec = home / "spec.json"
+        self.programs = CACHE / self.name / "env" / "bin"
         self.credentials = {}
         self.http = httpx2.Client(trust_env=False, timeout=120)
 
@@ -69,10 +70,6 @@ class Server:
     @property
     def url(self):
         return self.origin + self.base_path
-
-    @property
-    def programs(self):
-        return CACHE / self.name / "env" / "bin"
 
     def process_options(self):
         # Nothing is inherited, so no setting of the user's points it at real data.
@@ -121,7 +118,7 @@ def free_port():
 def _install(server):
     env = server.programs.parent
     stamp, wanted = env / "installed", " ".join((*server.pypi, *server.conda))
-    if stamp.exists() and stamp.read_text() == wanted:
+    if not wanted or (stamp.exists() and stamp.read_text() == wanted):
         return
     shutil.rmtree(env.parent, ignore_errors=True)
     if server.conda:

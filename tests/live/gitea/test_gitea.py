@@ -162,6 +162,6 @@ def test_an_update_leaves_alone_what_it_does_not_mention(agent):
 
 def test_the_credential_reaches_no_result(gitea, agent):
     made = agent.attempt(
-        "POST issues", title="Leak", body=f"Use {gitea.token}", **CONSOLE
+        "POST issues", title="Leak", body=f"Use {gitea.server.token}", **CONSOLE
     )
     assert made.data["body"] == "Use [masked]"

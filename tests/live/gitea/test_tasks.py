@@ -1,6 +1,6 @@
 """The tasks build on one another's changes, so they are one test."""
 
-from tests.live.tasks import recorded, solve
+from tests.live.gitea.tasks import recorded, solve
 from tests.support.reading import rows
 from tests.support.texts import real_tokens
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.live.gitea import running
+from tests.live.gitea.agent import running
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tests.live.gitea import REPOSITORY, Agent
+from tests.live.gitea.agent import REPOSITORY, Agent
 from tests.support.data import shared
 from tests.support.packages import build_package
 from tests.support.reading import rows

@@ -1,76 +1,8 @@
-#!/usr/bin/env python3
-"""Start a throw-away, offline Gitea on 127.0.0.1 and seed it with invented data.
+"""An invented company's repositories. Only times, tokens and some hashes vary by run."""
 
-    python gitea_up.py GITEA_BINARY WORK_DIR PORT [--seed N] [--root-url URL]
-
-Standard library only. WORK_DIR must be new or empty. Prints one JSON object
-(url, token, pid, user_tokens, seconds) and leaves Gitea running: stop it with
-`kill PID`. Run as root, Gitea is started as `nobody` (it refuses root).
-Names, text, numbers and ids depend only on --seed; timestamps, tokens and the
-shas of server-made commits (initial, merge) differ between runs.
-"""
-
-import argparse
 import base64
-import json
-import os
-import pwd
-import random
-import secrets
-import socket
-import subprocess
-import sys
 import time
-import urllib.error
-import urllib.request
-from pathlib import Path
 
-INI = """APP_NAME = Acme Git
-RUN_USER = {user}
-RUN_MODE = prod
-WORK_PATH = {work}
-[server]
-HTTP_ADDR = 127.0.0.1
-HTTP_PORT = {port}
-DOMAIN = 127.0.0.1
-ROOT_URL = {root}/
-LOCAL_ROOT_URL = http://127.0.0.1:{port}/
-DISABLE_SSH = true
-OFFLINE_MODE = true
-LFS_START_SERVER = false
-[database]
-DB_TYPE = sqlite3
-PATH = {work}/data/gitea.db
-SQLITE_JOURNAL_MODE = WAL
-SQLITE_TIMEOUT = 20000
-[security]
-INSTALL_LOCK = true
-PASSWORD_HASH_ALGO = pbkdf2_v1
-[service]
-DISABLE_REGISTRATION = true
-[picture]
-DISABLE_GRAVATAR = true
-ENABLE_FEDERATED_AVATAR = false
-[federation]
-ENABLED = false
-[cron.update_checker]
-ENABLED = false
-[openid]
-ENABLE_OPENID_SIGNIN = false
-[mailer]
-ENABLED = false
-[migrations]
-ALLOWED_DOMAINS = none.invalid
-[mirror]
-ENABLED = false
-[actions]
-ENABLED = false
-[indexer]
-ISSUE_INDEXER_TYPE = db
-[log]
-MODE = console
-LEVEL = Warn
-"""
 USERS = {
     "mira": "Mira Okafor",
     "tomas": "Tomas Lindqvist",
@@ -137,22 +69,10 @@ def module(name, n):
     )
 
 
-def seed(url, tokens, rng):
+def seed(server, tokens, rng):
     def api(method, path, body=None, who="agent"):
-        req = urllib.request.Request(
-            url + "/api/v1" + path,
-            None if body is None else json.dumps(body).encode(),
-            {
-                "Authorization": "token " + tokens[who],
-                "Content-Type": "application/json",
-            },
-            method=method,
-        )
-        try:
-            with OPENER.open(req, timeout=60) as r:
-                return json.loads(r.read() or "null")
-        except urllib.error.HTTPError as e:
-            raise RuntimeError(f"{method} {path}: {e.code} {e.read()[:300]}") from None
+        headers = {"Authorization": f"token {tokens[who]}"}
+        return server.api(method, path, body, headers=headers)
 
     day = iter(range(10**6))
 
@@ -412,138 +332,20 @@ def seed(url, tokens, rng):
                 )
 
 
-OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-
-
-def main():
-    ap = argparse.ArgumentParser(description=__doc__)
-    ap.add_argument("binary")
-    ap.add_argument("work")
-    ap.add_argument("port", type=int)
-    ap.add_argument("--seed", type=int, default=1)
-    ap.add_argument("--root-url")
-    a = ap.parse_args()
-    t0, binary, work, url = (
-        time.time(),
-        Path(a.binary).resolve(),
-        Path(a.work).resolve(),
-        f"http://127.0.0.1:{a.port}",
-    )
-    work.mkdir(parents=True, exist_ok=True)
-    if any(work.iterdir()):
-        sys.exit(f"{work} is not empty")
-    with socket.socket() as s:  # fail now rather than talk to somebody else's server
-        s.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        s.bind(("127.0.0.1", a.port))
-    user = pwd.getpwnam("nobody") if os.getuid() == 0 else pwd.getpwuid(os.getuid())
-    ini = work / "app.ini"
-    ini.write_text(
-        INI.format(user=user.pw_name, work=work, port=a.port, root=a.root_url or url)
-    )
-    kw = {
-        "cwd": work,
-        "env": {
-            "HOME": str(work),
-            "USER": user.pw_name,
-            "PATH": f"{binary.parent}:/usr/bin:/bin",
-        },
+def more_issues(server, count, rng):
+    """In a repository of their own, so that the others stay as the tasks expect them."""
+    server.api("POST", "/orgs/acme/repos", {"name": "support", "auto_init": True})
+    path = "/repos/acme/support"
+    labels = {
+        name: server.api("POST", f"{path}/labels", {"name": name, "color": color})["id"]
+        for name, color in LABELS.items()
     }
-    if os.getuid() == 0:
-        kw.update(user=user.pw_uid, group=user.pw_gid, extra_groups=[])
-        for p in (work, ini):
-            os.chown(p, user.pw_uid, user.pw_gid)
-    cmd = [str(binary), "-c", str(ini), "-w", str(work)]
-
-    def cli(*args):
-        r = subprocess.run(
-            cmd + list(args), capture_output=True, text=True, check=False, **kw
-        )
-        if r.returncode:
-            sys.exit(r.stdout + r.stderr)
-
-    password = secrets.token_urlsafe(18)
-    cli("migrate")
-    cli(
-        "admin",
-        "user",
-        "create",
-        "--admin",
-        "--username",
-        "agent",
-        "--password=" + password,
-        "--email",
-        "agent@example.invalid",
-        "--must-change-password=false",
-    )
-    proc = subprocess.Popen(
-        [*cmd, "web"],
-        stdin=subprocess.DEVNULL,
-        stdout=(work / "gitea.log").open("w"),
-        stderr=subprocess.STDOUT,
-        start_new_session=True,
-        **kw,
-    )
-    try:
-        while True:
-            try:
-                OPENER.open(url + "/api/healthz", timeout=2).close()
-                break
-            except OSError:
-                if proc.poll() is not None or time.time() - t0 > 120:
-                    raise RuntimeError(
-                        f"Gitea did not start: see {work}/gitea.log"
-                    ) from None
-                time.sleep(0.2)
-
-        def basic(who, path, body):
-            auth = "Basic " + base64.b64encode(f"{who}:{password}".encode()).decode()
-            with OPENER.open(
-                urllib.request.Request(
-                    url + "/api/v1" + path,
-                    json.dumps(body).encode(),
-                    {"Authorization": auth, "Content-Type": "application/json"},
-                )
-            ) as r:
-                return json.load(r)
-
-        t1 = time.time()
-        for u, full in USERS.items():
-            basic(
-                "agent",
-                "/admin/users",
-                {
-                    "username": u,
-                    "full_name": full,
-                    "email": u + "@example.invalid",
-                    "password": password,
-                    "must_change_password": False,
-                },
-            )
-        tokens = {
-            u: basic(u, f"/users/{u}/tokens", {"name": "seed", "scopes": ["all"]})[
-                "sha1"
-            ]
-            for u in ["agent", *USERS]
+    for number in range(count):
+        fault, label = rng.choice(FAULTS)
+        issue = {
+            "title": f"Account {number}: {rng.choice(AREAS)} {fault}",
+            "labels": [labels[label]],
+            "assignees": rng.sample(list(USERS), rng.choice([0, 1])),
+            "closed": rng.random() < 0.4,
         }
-        seed(url, tokens, random.Random(a.seed))
-    except BaseException:
-        proc.terminate()
-        raise
-    print(
-        json.dumps(
-            {
-                "url": url,
-                "token": tokens.pop("agent"),
-                "pid": proc.pid,
-                "user_tokens": tokens,
-                "seconds": {
-                    "start": round(t1 - t0, 1),
-                    "seed": round(time.time() - t1, 1),
-                },
-            }
-        )
-    )
-
-
-if __name__ == "__main__":
-    main()
+        server.api("POST", f"{path}/issues", issue)
