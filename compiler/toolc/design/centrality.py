@@ -9,6 +9,7 @@ from toolc.design.traits import Survey, Traits
 from toolc.facts.kinds import REMARKS, is_a
 from toolc.facts.model import Api, Operation
 from toolc.facts.paths import Address, address, collection
+from toolc.facts.resources import ASPECTS
 from toolc.facts.rows import entity_schema
 from toolc.facts.tree import item_read, tree
 
@@ -81,6 +82,8 @@ def _likeness(api: Api, op: Operation, job: Job) -> object:
     """What `/orgs/{org}/teams` shares with `/teams`, and `/teams/name/{name}` with its get."""
     if job.deed == ("count",):
         return job.noun, "list"
+    if job.role == "list" and job.noun in ASPECTS and job.resource[1:]:
+        return job.resource[-2].noun, "get" if job.resource[-2].keys else "list"
     if job.role == "bulk":
         return job.noun, "delete" if op.method == "DELETE" else "update"
     if job.role in ("view", "act") or not job.resource or is_a(job.noun, REMARKS):

@@ -126,16 +126,16 @@ class Definer:
                 return Tool(draft, definition)
             draft = smaller
 
-    def brief(self, tool: Tool) -> Tool:
+    def brief(self, tool: Tool, most: int = _WIDE) -> Tool:
         """With the same arguments and fewer words, for a place on a crowded surface."""
-        definition, fits = self._fit(tool.draft, _BRIEF)
-        if not fits and tokens([definition]) > _WIDE:
-            definition = self._narrowed(tool, definition)
+        definition = self._fit(tool.draft, _BRIEF)[0]
+        if tokens([definition]) > most:
+            definition = self._narrowed(tool, definition, most)
         # A tool with very many arguments has already lost more than brevity would take.
         shorter = Tool(tool.draft, definition)
         return min(shorter, tool, key=lambda one: tokens([one.definition]))
 
-    def _narrowed(self, tool: Tool, brief: Json) -> Json:
+    def _narrowed(self, tool: Tool, brief: Json, most: int) -> Json:
         """With only the arguments that matter spelled out, and the rest tucked away."""
         ranked = by_importance(tool.draft)
         least = sum(map(is_pinned, ranked)) + _LEAST_SHOWN
@@ -152,7 +152,7 @@ class Definer:
             schema = brief["input_schema"] | {"properties": short | lesser}
             return brief | {"input_schema": schema}
 
-        fitting = bisect(counts, _WIDE, key=lambda count: tokens([showing(count)]))
+        fitting = bisect(counts, most, key=lambda count: tokens([showing(count)]))
         return showing(counts[max(fitting - 1, 0)])
 
     def _fit(self, draft: Draft, budget: _Budget) -> tuple[Json, bool]:

@@ -2,15 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 from toolc.diagnostics import Place, refuse, suggest
+from toolc.facts.answers import answer_of
 from toolc.facts.model import Fact
 from toolc.facts.paths import noun_of, route
 from toolc.facts.resources import IDENTIFIER_WORDS, OPAQUE, parameter_noun
 from toolc.openapi.model import Api, Operation, Parameter
+from toolc.openapi.schema import Schema
 from toolc.words import is_plural, singular, split, word_set
 
 _OPENING = 100
@@ -101,9 +103,26 @@ def _holds_id(api: Api, op: Operation, parameter: Parameter) -> bool:
         is_likely = habits.paths_take_ids or kind[1] == ("integer",)
     else:
         # Whole numbers that are called after one of the API's collections.
-        is_numbers = bool(parameter.schema.items) and kind[1] == ("integer",)
+        is_numbers = kind[1] == ("integer",) and (
+            bool(parameter.schema.items) or _is_read_as_item(api, op, parameter)
+        )
         is_likely = is_numbers and kind[0] in _nouns(api)
     return is_likely or kind in habits.id_kinds
+
+
+def _is_read_as_item(api: Api, op: Operation, parameter: Parameter) -> bool:
+    """Whether what is written as `site: 7` comes back as `site: {id: 7}`."""
+    if parameter.location != "body":
+        return False
+    read = api.operations.get(f"GET {op.path}")
+    answers = filter(None, (answer_of(op), answer_of(read) if read else None))
+    rows = (row for it in answers for row in (it, it.items, *_arrays(it)) if row)
+    fields = (row.properties.get(parameter.name) for row in rows)
+    return any(field and "id" in field.properties for field in fields)
+
+
+def _arrays(envelope: Schema) -> Iterator[Schema | None]:
+    return (field.items for field in envelope.properties.values())
 
 
 def _says_id(api: Api, parameter: Parameter) -> bool | None:

@@ -117,3 +117,19 @@ def test_a_query_in_a_body_is_not_taken_for_plain_text(tmp_path):
     rows = many(record(id=NUMBER, name=TEXT))
     operations["POST /shops/search"] = call(rows, body={"query": TEXT, **PAGED})
     assert listing(tmp_path, operations).operation == "GET /shops"
+
+
+def test_a_deed_that_makes_another_thing_takes_the_name_of_its_owner(tmp_path):
+    deeds = {"POST /shops/{id}/create_sale": call(), "POST /shops/{id}/create": call()}
+    found = {
+        it.operation for it in infer_lookups(sketch(tmp_path, crud("/shops") | deeds))
+    }
+    assert found & deeds.keys() == {"POST /shops/{id}/create_sale"}
+
+
+def test_a_number_that_is_read_back_as_an_item_takes_its_name(tmp_path):
+    rack = record(id=NUMBER, site=record(id=NUMBER), floor=NUMBER)
+    make = {"POST /racks": call(rack, body={"site": NUMBER, "floor": NUMBER})}
+    api = sketch(tmp_path, crud("/sites") | crud("/floors") | make)
+    found = (it for it in infer_lookups(api) if it.operation == "POST /racks")
+    assert [it.slot.name for it in found] == ["site"]

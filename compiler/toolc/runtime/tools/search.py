@@ -27,6 +27,7 @@ _FILLER = re.compile(
 )
 _QUOTED = re.compile(r'(?<=\s)"[^"]*"')
 _NUMBERED = re.compile(r"[!-~]*\d[!-~]*")
+_LAST_PLURAL = re.compile(r"\b[a-z]+s(?=\W*$)")
 _INITIALS = re.compile(r"\b(?!ID)([A-Z]{2})s?\b")
 _ASKING = re.compile(
     r"\W*(?:wh(?:at|ich|o|en|ere)|how m\w+|is|are|did|does|get|list|show|see|find|look"
@@ -65,6 +66,7 @@ _OTHERS = {
 }
 _SYNONYM_WEIGHT = 0.9
 _KIN_WEIGHT = 0.85
+_SAME_ENDING = 1.3
 _KIN_LETTERS = 5
 _COMMON_PHRASE = 10
 _LONGEST_QUERY = 2000
@@ -104,7 +106,11 @@ class Index:
                 scores[name] = scores.get(name, 0.0) + score
         asked = set(chain.from_iterable(words.values()))
         prior = _ASKING_PRIOR if _ASKING.match(query) else _OTHER_PRIOR
+        last = _LAST_PLURAL.search(query.lower())
         for name in scores:
+            # What a name ends in is what it gives: `run_tasks` are tasks, not `task_runs`.
+            if last and name.endswith(f"_{last[0]}"):
+                scores[name] *= _SAME_ENDING
             # Of tools that match alike, the plain one is meant, not a special case.
             own = self._names[name]
             covered = len(asked.intersection(own)) / (len(own) or 1)

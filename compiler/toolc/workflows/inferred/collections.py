@@ -74,7 +74,7 @@ class Collections:
         return {
             thing: at
             for thing, (at, *others) in places.items()
-            if not others and [level.keys for level in at] in ([0], [1, 0])
+            if not others and [level.keys for level in at] in ([0], [0, 0], [1, 0])
         }
 
     def _item_noun(self, place: Address) -> str:

@@ -162,7 +162,7 @@ def _fits(api: Api, parameter: Parameter, lookup: Lookup) -> bool:
     if any(name in fields for name in meant - {listing.id_field}):
         return False
     is_text = listing.id_field in fields and "string" in fields[listing.id_field].types
-    return not is_text or value_types(parameter) == ("string",)
+    return not is_text or value_types(parameter) in (("string",), ())
 
 
 def _item_named_by(op: Operation, slot: Slot) -> Address:

@@ -72,7 +72,14 @@ def _is_own_id(op: Operation, parameter: Parameter, thing: str) -> bool:
     way = route(op)
     creates = leading_verb(way.deed or sentence(op.summary)) in ("create", "upsert")
     if parameter.location == "path":
-        return creates and way.is_item and parameter.name in way.things[-1].keys
+        # `/orders/{id}/create_invoice` makes another thing.
+        is_other = bool(way.deed[1:]) and noun_of(way.deed[1:]) != thing
+        return (
+            creates
+            and not is_other
+            and way.is_item
+            and parameter.name in way.things[-1].keys
+        )
     if thing != noun(op):
         return False
     bare = singular(parameter.name.lower())
