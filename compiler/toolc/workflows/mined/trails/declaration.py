@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from toolc.facts.logs import lists_lines
 from toolc.facts.model import Operation
-from toolc.facts.rows import entity_schema
 from toolc.runtime.results.fields import name_field
-from toolc.runtime.results.lines import is_line
 from toolc.runtime.values import listed, to_text
 from toolc.words import last_word, plural, snake
 from toolc.workflows.mined.equals import thing
@@ -42,10 +41,7 @@ def declare(trail: Trail) -> Declaration:
 
 
 def _is_log(op: Operation) -> bool:
-    row = entity_schema(op)
-    return thing(op) == "log" or (
-        op.rows is not None and row is not None and is_line(row.properties)
-    )
+    return thing(op) == "log" or lists_lines(op)
 
 
 def _step_name(stop: Stop) -> str:

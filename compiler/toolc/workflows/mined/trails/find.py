@@ -74,8 +74,19 @@ class Trails:
             found += [_found(trail, declaration, workflow, key) for key in keys[:1]]
         least = 1 if self._graph.profile.episodes <= _HANDFUL else 2
         thin = [trail for trail in thin if trail.episodes >= least]
-        offered = [_candidate(trail, it) for trail, it, _ in self._distinct(thin, kept)]
+        offered = [
+            _candidate(trail, declaration)
+            for trail, declaration, _ in self._distinct(thin, kept)
+            if not self._is_declared(trail)
+        ]
         return found, offered[:_MOST_CANDIDATES]
+
+    def _is_declared(self, trail: Trail) -> bool:
+        wanted = {stop.operation for stop in trail.stops}
+        return any(
+            wanted <= {self._api.find(step.call) for step in it.steps.values()}
+            for it in self._config.workflows.values()
+        )
 
     def _takes_rows(self, op: Operation) -> bool:
         return not says_nothing(op) and any(
@@ -204,7 +215,7 @@ def _candidate(trail: Trail, said: Declaration) -> Candidate:
         why += f", and a merge takes at least {MIN_EPISODES}."
     elif unsure and (rule := unsure[0].rule):
         why += (
-            f". The pick of `{said.names[unsure[0]]}` fits {rule.hits} of"
+            f". The pick of the {thing(unsure[0].operation).replace('_', ' ')} fits {rule.hits} of"
             f" {rule.trials} choices, which may be chance."
         )
     else:
