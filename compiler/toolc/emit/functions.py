@@ -131,6 +131,7 @@ class _Body:
             yield "# Inferred from the spec's paths; no trace shows these calls together."
         counts = [
             f"{step.name} {step.support.together} of {step.support.episodes}"
+            + (", with the row that it picks" if step.pick else "")
             for step in self._draft.workflow.steps
             if step.support
         ]

@@ -77,7 +77,7 @@ def _stands_for(api: Api, step: Step, use: Use, workflow: Workflow) -> bool:
     op = api.operations[step.operation]
     if any(it.pick for it in workflow.steps):
         # An earlier build's tool would only confirm its own picks.
-        return use.call.role is None and are_equal(op, use.operation)
+        return use.call.role != "step" and are_equal(op, use.operation)
     return op is use.operation
 
 
@@ -181,7 +181,7 @@ def _answered(workflow: Workflow, step: Step, use: Use, run: _Run) -> Iterator[_
         ]
         # The caller read the whole list for a name, which may be that of any row.
         if step.pick.rule == "only" and unsent - defaults.keys():
-            run = run.near() if results[1:] and not step.where else run
+            run = run.near() if step.bindings else run
         else:
             results = [it for it in [chosen(results, step.pick)] if it is not None]
     for result in results:

@@ -10,6 +10,8 @@ from ..values import DATA_URL
 from .cut_marks import CLIPPED, binary, cut
 
 _RANGE = re.compile(r"lines (\d{1,9})-(\d{1,9})")
+_ERROR = re.compile(r"(?i:\b(?:critical|error|exception|fatal)\b)|Error\b|Exception\b")
+_EARLIER_ERRORS = 10
 _WIDEST_MATCH = 400
 _LONGEST_BINARY = 128
 
@@ -69,10 +71,13 @@ def search(text: str, terms: Sequence[str], context_lines: int) -> dict[str, Any
 
 
 def last_lines(text: str, count: int) -> dict[str, Any]:
+    """The end of a log, and the last of the earlier lines that speak of an error."""
     lines = text.removesuffix("\n").split("\n")
     first = max(len(lines) - count, 0)
-    shown = (f"{n}: {_around(it, 0)}" for n, it in enumerate(lines[first:], first + 1))
-    found = {"total_lines": len(lines), "lines": "\n".join(shown)}
+    errors = [n for n in range(first) if _ERROR.search(lines[n])]
+    numbers = (*errors[-_EARLIER_ERRORS:], *range(first, len(lines)))
+    shown = "\n".join(f"{n + 1}: {_around(lines[n], 0)}" for n in numbers)
+    found = {"total_lines": len(lines), "lines": shown}
     way = f'Call again with search="some text", or search="lines 1-{first}".'
     return {**found, "earlier_lines": way} if first else found
 

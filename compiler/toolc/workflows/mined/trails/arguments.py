@@ -7,6 +7,7 @@ from typing import Any
 from toolc.facts.model import Operation
 from toolc.facts.rows import entity_schema
 from toolc.openapi.schema import ANY
+from toolc.runtime.results.fields import name_field
 from toolc.runtime.values import at, listed, to_text
 from toolc.words import singular, snake, split, word_set
 from toolc.workflows.mined.graph import MOSTLY
@@ -14,10 +15,12 @@ from toolc.workflows.mined.profile.background import shapes_reply
 from toolc.workflows.mined.profile.compatibility import collides, compatibility
 from toolc.workflows.mined.profile.flows import ELEMENT, Flow, Source, Target
 from toolc.workflows.mined.trails.growth import Stop, Trail, Walk
-from toolc.workflows.mined.trails.picks import name_place, orders
+from toolc.workflows.mined.trails.picks import name_place
 from toolc.workflows.mined.trails.visits import Visit, fields_of_row, schema_of, texts
 
 Json = dict[str, Any]
+_Visits = Sequence[tuple[Walk, Visit]]
+_SELDOM = 0.25
 _OPERATORS = word_set("any eq equals filter filters in is value values where")
 """They stand around a field's name in a filter, and would say nothing in an argument's."""
 
@@ -32,6 +35,8 @@ class Arguments:
         """By the name of the argument, or of the parameter if there is no argument."""
         self.state_inputs: dict[Stop, str] = {}
         """The argument that asks a stop's list for the state of its rule."""
+        self.name_inputs: dict[Stop, str] = {}
+        """The argument that asks a stop's list for a row's name."""
         self._filled: dict[tuple[Stop, Target], str] = {}
 
     def of(self, stop: Stop, *, is_log: bool) -> Json:
@@ -43,7 +48,8 @@ class Arguments:
             if whole in values or whole._replace(inner=whole.inner + ELEMENT) in values:
                 continue
             own = [(walk, it) for walk, it in visits if place in it.given]
-            if not (is_log and orders(place)):
+            # A log's tail is its newest lines only in the order that logs come in.
+            if not (is_log and place in own[0][1].ordering):
                 value = self._value(stop, place, own, len(visits))
                 values |= {} if value is None else {place: value}
         return dict(_written(stop.operation, dict(self._namesakes(stop)) | values))
@@ -61,54 +67,57 @@ class Arguments:
             if is_number and all(at(row, name) == default for row in rows):
                 yield Target(slot), f"$steps.{self._names[before]}.{name}"
 
-    def _value(
-        self, stop: Stop, place: Target, own: Sequence[tuple[Walk, Visit]], of: int
-    ) -> Any:
+    def _value(self, stop: Stop, place: Target, own: _Visits, of: int) -> Any:
+        """A default, a value at hand, or an argument. None leaves the place empty."""
         given = [visit.given[place] for _, visit in own]
-        is_constant = all(texts(it) == texts(given[0]) for it in given)
+        usual = max(given, key=given.count)
         choices = _choices(stop.operation, place)
-        is_known = all(isinstance(it, bool) or it in choices for it in listed(given[0]))
-        is_usual = len(own) >= MOSTLY * of
+        is_known = all(isinstance(it, bool) or it in choices for it in listed(usual))
+        is_habit = is_known and given.count(usual) == len(own) >= MOSTLY * of
         state = stop.rule and stop.rule.state
-        if orders(place):
-            if not (is_constant and is_known and is_usual):
-                return None
-            self.defaults[stop][_label(place)] = given[0]
-            return given[0]
-        if is_constant and state and texts(given[0]) == texts(list(state.values)):
-            # The spec may not name the filter's value, and a condition then does its job.
-            if not is_known:
-                return None
-            reference = self._default(stop, place, given[0], choices)
-            self.state_inputs[stop] = reference
-            return reference
-        if is_constant and is_known:
-            return (
-                self._default(stop, place, given[0], choices)
-                if len(own) == of
-                else None
-            )
-        if source := self._source(stop, place, own):
+        if place in own[0][1].ordering:
+            self.defaults[stop] |= {_label(place): usual} if is_habit else {}
+            return usual if is_habit else None
+        if state and texts(usual) == texts(list(state.values)):
+            # Where the spec does not name the filter's value, a condition does its job.
+            if is_known:
+                self.state_inputs[stop] = self._default(stop, place, usual, choices)
+            return self.state_inputs[stop] if is_known else None
+        if is_habit:
+            return self._default(stop, place, usual, choices)
+        if not is_known and (source := self._source(stop, place, own)):
             is_link = any(it.fills == place for it in self._trail.stops)
             return source if is_link or len(own) * 2 >= of else None
-        if self._is_replaced_by_name(stop, own):
-            return None
-        is_name = stop.rule and stop.rule.basis == "name"
-        if is_name and not any(name_place(visit) == place for _, visit in own):
-            is_usual = is_usual and place.slot.location == "path"
-            if not is_usual:
-                return None
-        parameter = stop.operation.inputs[place.slot]
-        if shapes_reply(parameter) or len(own) * 4 < of:
-            return None
-        # A filter that every choice was made under is part of the rule.
-        is_needed = stop is self._trail.stops[0] or stop.rule is not None
-        required = bool(is_name or (is_usual and (is_needed or parameter.required)))
-        return self.input(stop, place, _label(place), {"required": required})
+        return self._argument(stop, place, own, len(own) / of)
 
-    def _is_replaced_by_name(
-        self, stop: Stop, own: Sequence[tuple[Walk, Visit]]
-    ) -> bool:
+    def _argument(
+        self, stop: Stop, place: Target, own: _Visits, share: float
+    ) -> str | None:
+        parameter = stop.operation.inputs[place.slot]
+        if shapes_reply(parameter) or self._is_replaced_by_name(stop, own):
+            return None
+        if stop.rule and stop.rule.basis == "name":
+            # Callers spell the search in several ways, of which the commonest comes first.
+            if stop not in self.name_inputs and name_place(own[0][1]) == place:
+                field = name_field(own[0][1].row) or ""
+                label = (
+                    snake(field) if field and field in place.inner else _label(place)
+                )
+                self.name_inputs[stop] = self.input(
+                    stop, place, label, {"required": True}
+                )
+                return self.name_inputs[stop]
+            if share < MOSTLY:
+                return None
+        # A filter that every choice was made under is part of the rule.
+        is_needed = stop is self._trail.stops[0] or stop.rule or parameter.required
+        is_part = f"{ELEMENT}." in place.inner
+        said = {"required": bool(is_needed or is_part) and share >= MOSTLY}
+        return (
+            self.input(stop, place, _label(place), said) if share >= _SELDOM else None
+        )
+
+    def _is_replaced_by_name(self, stop: Stop, own: _Visits) -> bool:
         """Whether only those who did without the first stop gave it, in that one's place."""
         first, *rest = self._trail.stops
         return stop is rest[0] and not any(first in walk.visits for walk, _ in own)
@@ -121,13 +130,14 @@ class Arguments:
         if choices and not (schema.items or schema).enum:
             one = {"type": "string", "enum": list(choices)}
             said["schema"] = {"type": "array", "items": one} if schema.items else one
-        label = _label(place)
-        label = (
-            label
-            if label.startswith(self._names[stop])
-            else f"{self._names[stop]}_{label}"
+        label, name = _label(place), self._names[stop]
+        said["description"] = (
+            f"Which {name.replace('_', ' ')} is meant." if stop.rule else ""
         )
-        reference = self.input(stop, place, label, said)
+        label = label if label.startswith(name) else f"{name}_{label}"
+        reference = self.input(
+            stop, place, label, {k: v for k, v in said.items() if v != ""}
+        )
         self.defaults[stop][reference.removeprefix("$inputs.")] = value
         return reference
 
@@ -141,9 +151,7 @@ class Arguments:
             self._filled[stop, place] = name
         return f"$inputs.{name}"
 
-    def _source(
-        self, stop: Stop, place: Target, own: Sequence[tuple[Walk, Visit]]
-    ) -> str | None:
+    def _source(self, stop: Stop, place: Target, own: _Visits) -> str | None:
         """The argument, or the field of an earlier stop, that nearly always held it."""
         votes: Counter[tuple[int, int, int, str]] = Counter()
         had: Counter[Stop] = Counter()

@@ -1,17 +1,18 @@
 """A trail as a declaration in toolc.yaml, so that mining can say nothing that a user cannot."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from toolc.facts.logs import lists_lines
 from toolc.facts.model import Operation
 from toolc.runtime.results.fields import name_field
-from toolc.runtime.values import listed, to_text
+from toolc.runtime.values import at, listed, to_text
 from toolc.words import last_word, plural, snake
 from toolc.workflows.mined.equals import thing
 from toolc.workflows.mined.trails.arguments import Arguments, Json
 from toolc.workflows.mined.trails.growth import Stop, Trail
 from toolc.workflows.mined.trails.picks import Rule, name_place
+from toolc.workflows.mined.trails.visits import Visit
 
 _TAIL = 30
 
@@ -68,13 +69,7 @@ def _pick(
 ) -> Json:
     visits = [visit for _, visit in trail.visits(stop)]
     if rule.basis == "name":
-        where = None
-        if not any(map(name_place, visits)):
-            field = name_field(visits[0].row) or ""
-            given = arguments.input(
-                stop, None, f"{name}_{snake(field)}", {"required": True}
-            )
-            where = f"{field} == {given}"
+        where = _by_name(stop, visits, name, arguments)
         return {"where": where, "pick": "only", "show": False}
     where = None
     if state := rule.state:
@@ -88,6 +83,19 @@ def _pick(
                 else f"{state.field} == {given or values}"
             )
     return {"where": where, "pick": rule.pick.rule, "by": rule.pick.by, "key": stop.key}
+
+
+def _by_name(
+    stop: Stop, visits: Sequence[Visit], name: str, arguments: Arguments
+) -> str | None:
+    """A search may match parts of names, so one that callers gave whole is compared too."""
+    field = name_field(visits[0].row) or ""
+    if (given := arguments.name_inputs.get(stop)) is None:
+        label = f"{name}_{snake(field)}"
+        return f"{field} == {arguments.input(stop, None, label, {'required': True})}"
+    asked = [(it, place) for it in visits if (place := name_place(it))]
+    is_whole = all(it.given[place] == at(it.row, field) for it, place in asked)
+    return f"{field} == {given}" if is_whole else None
 
 
 def _literal(value: Any) -> str:

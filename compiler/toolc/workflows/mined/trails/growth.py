@@ -82,7 +82,7 @@ def episodes_of(walks: Iterable[Walk]) -> int:
 def grow(end: Sequence[Operation], episodes: Iterable[list[Use]]) -> list[Trail]:
     """The trails to any of these equal reads, each one stop longer than the last."""
     calls = [(e, use) for e in episodes for use in e if use.operation in end]
-    calls = [(episode, use) for episode, use in calls if use.call.role is None]
+    calls = [(episode, use) for episode, use in calls if _is_callers(use, episode)]
     if not calls:
         return []
     last = Stop(_commonest(use for _, use in calls))
@@ -90,6 +90,12 @@ def grow(end: Sequence[Operation], episodes: Iterable[list[Use]]) -> list[Trail]
     while len(trails) < MAX_STEPS and (longer := _extended(trails[-1])):
         trails.append(longer)
     return trails[1:]
+
+
+def _is_callers(use: Use, episode: list[Use]) -> bool:
+    """Whether no tool's own steps led up to it. A tool would confirm its own picks."""
+    follows_step = use.position > 0 and episode[use.position - 1].call.role == "step"
+    return use.call.role is None or (use.call.role == "anchor" and not follows_step)
 
 
 def _commonest(uses: Iterable[Use]) -> Operation:
@@ -170,7 +176,7 @@ def _visit(use: Use, row: int) -> Visit:
 def _finds(walk: Walk, head: Stop) -> Iterator[_Find]:
     later = walk.visits[head].use if head in walk.visits else None
     for source in walk.episode[: later.position] if later else ():
-        if later and source.operation.effect == "read" and source.call.role is None:
+        if later and source.operation.effect == "read" and source.call.role != "step":
             for flow, row in _new_values(source, later):
                 yield _Find(walk, source, flow, row)
 
@@ -266,7 +272,7 @@ def with_reads_beside(trail: Trail) -> Trail:
         for walk in trail.walks
         for use in walk.episode
         if use.operation.effect == "read"
-        and use.call.role is None
+        and use.call.role != "step"
         and not says_nothing(use.operation)
         # The picked row is in the result already.
         and all(thing(use.operation) != thing(it.operation) for it in trail.stops)

@@ -19,8 +19,8 @@ _MOST = 2 / 3
 _NEARLY_ALL = 3 / 4
 """The share that any other must, and it must also beat chance."""
 _LUCK = 0.1
-_ORDERING = word_set("direction order orderby ordering sort")
 _SEQUENCES = word_set("at created id number time timestamp version")
+_BESIDE_FIELD = word_set("asc ascending at desc descending")
 _BEGINNINGS = ("start", "creat")
 
 
@@ -63,23 +63,17 @@ def chosen(rows: Sequence[Any], pick: Pick) -> Any:
     return best(dated, key=lambda it: it[0])[1] if dated else None
 
 
-def orders(place: Target) -> bool:
-    return not _ORDERING.isdisjoint(split(f"{place.slot.name} {place.inner}")[:1]) or (
-        last_word(place.slot.name or "") in ("sort", "ordering")
-    )
-
-
 def learn(trials: Sequence[Trial], key: str) -> Rule | None:
     """Of the rules that fit, the one that explains most, and then the plainest."""
     if sum(bool(name_place(it.visit)) for it in trials) >= _MOST * len(trials):
         rule = _judged(trials, key, Pick("only"), None, tried=1)
         return rule and Rule(rule.pick, None, rule.hits, len(trials), True, "name")
-    picks, asked = list(_picks(trials)), _asked_state(trials)
+    asked = _asked_state(trials)
     states = [asked] if asked else [None, *_shared_states(trials)]
     guesses = {
         (state, pick): tuple(_guess(it, key, pick, state) for it in trials)
         for state in states
-        for pick in picks
+        for pick in _picks(trials, state)
     }
     # Rules that always agree, as a row's several dates do, are one try.
     tried = len({it for (_, pick), it in guesses.items() if pick.rule != "earliest"})
@@ -103,7 +97,7 @@ def _judged(
     )
     if state and not is_filtered:
         shares = [n / len(it.visit.rows) for n, it in zip(fitting, trials, strict=True)]
-        is_sure &= _luck(shares, hits) <= _LUCK
+        is_sure &= _luck(shares, hits) * _kinds_of_state(trials) <= _LUCK
     is_sure &= hits >= MIN_EPISODES
     basis: Literal["asked", "seen"] = "asked" if is_sorted or is_filtered else "seen"
     return Rule(pick, state, hits, len(trials), is_sure, basis)
@@ -127,7 +121,7 @@ def _guess(trial: Trial, key: str, pick: Pick, state: State | None) -> str:
     return to_text(at(chosen(_fitting(trial, state), pick), key))
 
 
-def _picks(trials: Sequence[Trial]) -> Iterator[Pick]:
+def _picks(trials: Sequence[Trial], state: State | None) -> Iterator[Pick]:
     """The likeliest first, for those that explain as much."""
     sequences = _sequences(trials)
     latest = [Pick("latest", field) for field in sequences]
@@ -136,12 +130,12 @@ def _picks(trials: Sequence[Trial]) -> Iterator[Pick]:
         yield asked[0]
         return
     # Where no list had a second row, nothing shows which date would decide.
-    if any(it.visit.rows[1:] for it in trials):
+    if has_choice := any(_fitting(it, state)[1:] for it in trials):
         yield from (it for it in latest if sequences[it.by])
     sorted_first = sum(bool(_order_of(it.visit)) for it in trials) * 2 > len(trials)
     if not sorted_first or _is_asked_order(trials, Pick()):
         yield Pick()
-    if any(it.visit.rows[1:] for it in trials):
+    if has_choice:
         yield from (*(it for it in latest if not sequences[it.by]), *earliest)
 
 
@@ -171,8 +165,7 @@ def _is_number(value: Any) -> bool:
 
 
 def _order_of(visit: Visit) -> str:
-    said = (to_text(value) for place, value in visit.given.items() if orders(place))
-    return " ".join(sorted(said))
+    return " ".join(sorted(to_text(visit.given[place]) for place in visit.ordering))
 
 
 def _is_asked_order(trials: Sequence[Trial], pick: Pick) -> bool:
@@ -183,16 +176,14 @@ def _is_asked_order(trials: Sequence[Trial], pick: Pick) -> bool:
         return list(asked.values()) == [len(trials)] and all(
             schema_of(visit.operation, place).enum
             for visit, _ in trials
-            for place in filter(orders, visit.given)
+            for place in visit.ordering
         )
     agreeing = 0
     for order, count in asked.items():
-        words = [word for word in split(order) if word not in ("asc", "desc")]
-        is_down = "-" in order[:2] or "desc" in split(order)
+        is_down = "-" in order[:2] or any(it.startswith("desc") for it in split(order))
         # `created` orders by `created_at`.
-        is_field = words in (
-            list(split(pick.by)),
-            list(split(pick.by.removesuffix("_at"))),
+        is_field = (
+            set(split(order)) - _BESIDE_FIELD == set(split(pick.by)) - _BESIDE_FIELD
         )
         agreeing += count * (is_field and is_down == (pick.rule == "latest"))
     return pick.rule != "only" and agreeing * 2 >= len(trials)
@@ -209,16 +200,30 @@ def _asked_state(trials: Sequence[Trial]) -> State | None:
     """One that some callers filtered by, and that the others looked for themselves."""
     asked: Counter[State] = Counter()
     for visit, _ in trials:
-        filters = [texts(it) for at, it in visit.given.items() if not orders(at)]
+        filters = [
+            texts(it) for at, it in visit.given.items() if at not in visit.ordering
+        ]
         for path, value, known in _states(visit):
             for wanted in (it for it in filters if known and texts(value) <= it):
                 values = tuple(it for it in known if texts(it) <= wanted)
                 asked[State(path, values)] += 1
-    for state in sorted(asked, key=lambda it: (-asked[it], len(it.field), it.field)):
+    for state in sorted(asked, key=lambda it: (-asked[it], _depth(it))):
         met = sum(state.fits(it.visit.row) for it in trials)
         if asked[state] * 3 >= len(trials) and met >= MOSTLY * len(trials):
             return state
     return None
+
+
+def _depth(state: State) -> tuple[int, str]:
+    return state.field.count("."), state.field
+
+
+def _kinds_of_state(trials: Sequence[Trial]) -> int:
+    """The ways in which a field parts the rows. Each could fit the choices by luck."""
+    rows = [row for it in trials for row in it.visit.rows]
+    fields = {path for it in trials for path, _, _ in _states(it.visit)}
+    columns = ([to_text(at(row, path)) for row in rows] for path in fields)
+    return len({tuple(map(it.index, it)) for it in columns if len(set(it)) > 1})
 
 
 def _shared_states(trials: Sequence[Trial]) -> list[State]:
@@ -227,7 +232,7 @@ def _shared_states(trials: Sequence[Trial]) -> list[State]:
     )
     return [
         state
-        for state in sorted(counts, key=lambda it: (len(it.field), it.field))
+        for state in sorted(counts, key=_depth)
         if counts[state] >= _NEARLY_ALL * len(trials)
         and not all(state.fits(row) for it in trials for row in it.visit.rows)
     ]
@@ -247,7 +252,7 @@ def name_place(visit: Visit) -> Target | None:
     }
     for place, value in visit.given.items():
         is_text = isinstance(value, str) and not schema_of(visit.operation, place).enum
-        if is_text and place.slot.location != "path" and not orders(place):
+        if is_text and place.slot.location != "path" and place not in visit.ordering:
             text = value.casefold().strip("%* ")
             if text in own or (len(text) > 2 and text in name):
                 return place

@@ -12,10 +12,12 @@ from toolc.openapi.schema import ANY, Schema
 from toolc.runtime.secrets import is_secret
 from toolc.runtime.values import at, listed, to_text
 from toolc.traces.structure import fields_in
+from toolc.words import snake, word_set
 from toolc.workflows.mined.profile.flows import ELEMENT, Target
 from toolc.workflows.mined.profile.uses import Use
 
 _DEEPEST = 3
+_ORDERING = word_set("dir direction order_by order_direction orderby ordering")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,20 @@ class Visit:
             for inner, value in _places(whole, op.inputs[slot].schema, "")
             if not _pages(op, slot, inner)
         }
+
+    @cached_property
+    def ordering(self) -> frozenset[Target]:
+        """The places that asked for an order of the rows."""
+        return frozenset(it for it, value in self.given.items() if _orders(it, value))
+
+
+def _orders(place: Target, value: Any) -> bool:
+    name = snake(place.slot.name or "")
+    if name == "order":  # Or the one that a customer placed.
+        return place.slot.location != "path" and not any(
+            map(str.isdigit, to_text(value))
+        )
+    return name in _ORDERING or name.split("_")[0] == "sort"
 
 
 def rows_in(use: Use) -> list[Any]:

@@ -1,0 +1,158 @@
+"""Trails, mined from scripted agents that are as untidy as models, and their replay."""
+
+import json
+import re
+
+import pytest
+
+from tests.benchmarks.mining_trails import outcome
+from tests.support import agents
+from tests.support.data import archive
+from tests.support.packages import build_package
+from tests.support.pipelines import SPEC
+from tests.support.scripted import line, mined_from, shop, times, write_lines
+from tests.support.sketch import decided
+from toolc.config.model import Config, MinedConfig
+from toolc.workflows.mined.mine import mine
+from toolc.workflows.model import Input, Items, Record, Replay
+
+
+@pytest.fixture(scope="module")
+def api(tmp_path_factory):
+    return decided(write_lines(tmp_path_factory.mktemp("api") / "spec.json", [SPEC]))
+
+
+@pytest.fixture
+def mined(api, tmp_path):
+    def of(lines, **verdicts):
+        file = write_lines(tmp_path / "calls.jsonl", lines)
+        return mine(api, [file], Config(mined=MinedConfig(**verdicts)))
+
+    return of
+
+
+@pytest.mark.parametrize("ids", [True, False])
+@pytest.mark.parametrize("job", agents.FOLLOW_A_RULE)
+def test_the_rule_is_learned_however_agents_go_about_it(mined, job, ids):
+    found = mined(agents.traffic(job, ids=ids)[1])
+    assert outcome(found) == "right"
+    assert len(found.workflows) == 1 and not found.candidates
+
+
+@pytest.mark.parametrize("job", agents.TRAPS)
+def test_a_choice_that_no_rule_explains_is_no_tool(mined, job):
+    assert outcome(mined(agents.traffic(job)[1])) == "none"
+
+
+def test_a_trail_can_be_rejected(mined):
+    lines = agents.traffic(agents.asks_the_server)[1]
+    found = mined(lines, reject=("read_pipelines -> read_logs",))
+    assert not (found.workflows or found.warnings)
+
+
+def test_clients_that_work_at_once_are_kept_apart(mined):
+    lines = agents.traffic(agents.asks_the_server)[1]
+    turns = [
+        sum(it["episode"] == one["episode"] for it in lines[:n])
+        for n, one in enumerate(lines)
+    ]
+    mixed = [
+        {**one, "episode": None, "client": f"c{one['episode']}", "time": turn}
+        for one, turn in zip(lines, turns, strict=True)
+    ]
+    found = mined(sorted(mixed, key=lambda it: it["time"]))
+    assert (found.episodes, outcome(found)) == (6, "right")
+
+
+def test_a_thin_candidate_is_a_tool_once_it_is_pasted(tmp_path, server):
+    world, lines = agents.traffic(agents.asks_the_server, episodes=2)
+    traces = [write_lines(tmp_path / "calls.jsonl", lines)]
+    thin = build_package(SPEC, tmp_path, name="t", traces=traces)
+    assert all(tool["origin"] != "traces" for tool in thin.manifest["tools"])
+    [offered] = re.findall(
+        "```yaml\n(.*?)```", thin.built.files["REPORT.md"], re.DOTALL
+    )
+    [candidate] = thin.manifest["traces"]["candidates"]
+    assert candidate["yaml"] == offered
+
+    (config := tmp_path / "toolc.yaml").write_text(offered)
+    package = build_package(SPEC, tmp_path, name="t", traces=traces, config=config)
+    assert "candidates" not in package.manifest["traces"]
+    world.serve(server)
+    with package.toolbox(server.url) as box:
+        result = box.call_sync(f"t_{candidate['name']}", {"pipeline_name": "etl-7"})
+    assert f"KeyError in {world.last_failure(world.pipelines[7])['id']}" in result.text
+
+
+def test_a_mined_trail_works_and_holds_no_recorded_value(tmp_path, server):
+    world, lines = agents.traffic(agents.does_either)
+    traces = [write_lines(tmp_path / "calls.jsonl", lines)]
+    package = build_package(SPEC, tmp_path, name="t", traces=traces)
+    [tool] = [it for it in package.built.toolset.tools if it.draft.origin == "traces"]
+    assert tool.name == "t_get_latest_failed_run_log"
+    assert "Defaults: run_state FAILED" in tool.definition["description"]
+    files = package.built.files
+    assert re.search(r"the same calls in \d of 6", files["REPORT.md"])
+    own = "".join(text for path, text in files.items() if "_runtime" not in path)
+    assert not re.search(r"etl-\d|run-\d|2026-03", own)
+    world.serve(server)
+    with package.toolbox(server.url) as box:
+        result = box.call_sync(tool.name, {"pipeline_name": "etl-7"})
+    assert f"KeyError in {world.last_failure(world.pipelines[7])['id']}" in result.text
+
+
+def test_a_context_binds_into_a_list_of_one_inside_a_body(api, tmp_path):
+    def script(n):
+        run = f"run-id-{n:04}"
+        body = {"logs": {"run_id": {"any_": [run]}}}
+        return [
+            line(f"GET /runs/{run}", {"id": run}),
+            line("POST /logs/filter", [], send=body),
+        ]
+
+    [workflow] = mined_from(api, tmp_path, times(4, script)).workflows
+    [value] = workflow.steps[1].bindings.values()
+    assert value == Record({"run_id": Record({"any_": Items((Input("id"),))})})
+    assert workflow.replay == Replay(4, 4, 0)
+
+
+def test_a_workflow_that_would_make_other_calls_is_not_emitted(tmp_path):
+    """Each pair agrees in most episodes, and all three in few."""
+
+    def script(n):
+        wrong = [n % 3 == it for it in range(2)]
+        return [
+            line(f"GET /orders/{n}", {"id": n, "customer_id": f"cus-{n}"}),
+            line(f"GET /customers/cus-{n + 100 * wrong[0]}"),
+            line(f"GET /orders/{n + 100 * wrong[1]}/notes", []),
+        ]
+
+    others = times(30, lambda n: [line(f"GET /plans/p-{n}")])
+    found = mined_from(shop(tmp_path), tmp_path, times(30, script) + others)
+    assert not found.workflows
+    assert [it.replay for it in found.refuted] == [Replay(30, 10, 0)]
+
+
+def test_rows_that_only_mention_a_parent_are_no_lookup_of_it(tmp_path):
+    def script(n):
+        rows = [{"id": n, "name": f"member {k}"} for k in range(3)]
+        return [line("GET /teams", rows), line(f"GET /teams/{n}/members", [])]
+
+    assert not mined_from(shop(tmp_path), tmp_path, times(5, script)).lookups
+
+
+@pytest.mark.parametrize("ids", [True, False])
+def test_a_models_calls_on_airflow_lead_from_a_dag_to_a_log(tmp_path, ids):
+    folder = archive("servers/airflow-prefect.tar.xz") / "airflow"
+    lines = map(json.loads, (folder / "calls.jsonl").read_text().splitlines())
+    file = write_lines(
+        tmp_path / "c.jsonl", (it if ids else it | {"episode": None} for it in lines)
+    )
+    found = mine(decided(folder / "openapi.json"), [file], Config())
+    [workflow] = found.workflows
+    assert [step.name for step in workflow.steps] == ["dag_run", "task_instance", "log"]
+    assert (workflow.steps[0].pick.by, workflow.replay) == (
+        "start_date",
+        Replay(6, 4, 0),
+    )
+    assert {it.listing.operation for it in found.lookups} == {"GET /api/v2/dags"}
