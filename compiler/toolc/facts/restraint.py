@@ -49,7 +49,10 @@ def why_not_sent(op: Operation) -> str:
         return "It gives a text, a file or a stream."
     way, schema = route(op), op.success.schema
     last = way.deed or (way.things[-1].words if way.things else ())
-    verbs = (*sentence(op.summary)[:1], *identifier_words(op)[:1])
+    verbs = sentence(op.summary)[:1]
+    # An id may open with its tag, as `notifyGetList` does.
+    named = identifier_words(op)
+    verbs += named[:1] if READING.isdisjoint((*verbs, *named[1:2])) else ()
     if (
         (schema and schema.format == "binary")
         or (op.rows is None and _FLOWING.intersection(last))

@@ -53,7 +53,12 @@ def trials(given: Input, rows: Sequence[dict[str, Any]]) -> list[Any]:
         extremes = list(_MOMENTS[given.format])
         return extremes if _BOUNDS.intersection(split(given.name)) else []
     real = _real_values(given, rows)[:3]
-    is_filter = given.filters or given.noun or _is_search(given) or _field(given, rows)
+    is_filter = (
+        given.filters
+        or given.noun.isalpha()
+        or _is_search(given)
+        or _field(given, rows)
+    )
     nothing = _NOTHING.get(given.format, _NOTHING.get(given.type))
     is_bound = _BOUNDS.intersection(split(given.name))
     if given.choices or nothing is None or is_bound or not is_filter:

@@ -163,9 +163,9 @@ def _corrections(found: Finding, read: Read) -> Iterator[str]:
     yield from (f"It ignores `{name}`." for name in found.ignores)
     for name in found.lax:
         yield f"It gives every row for a `{name}` that matches none."
-    key = found.key
-    if key and (key.text or last_word(key.field) not in OPAQUE):
-        last = [it.name for it in read.inputs if it.location == "path"][-1:]
-        if key.text or last != [key.field]:
+    keys = [it for it in read.inputs if it.location == "path"]
+    if (key := found.key) and keys:
+        is_no_id = keys[-1].noun and last_word(key.field) not in OPAQUE
+        if key.text or (is_no_id and keys[-1].name != key.field):
             kind = ", which is text" if key.text else ""
             yield f"Its path takes a row's `{key.field}`{kind}."

@@ -76,11 +76,15 @@ def key_fields(given: Input, noun: str, row: Mapping[str, Any]) -> list[str]:
     return sorted(found, key=rank)
 
 
-def is_row(sample: Sample, field: str, value: Any) -> bool:
-    """Whether the reply is the row that has this value in this field."""
+def is_row(sample: Sample, row: Mapping[str, Any]) -> bool:
+    """Whether the reply is this row, which may have changed a little since."""
     data = sample.reply.data
-    held = candidate_records(data) if isinstance(data, dict) else ()
-    return any(to_text(at(it, field)) == to_text(value) for it in held)
+    for item in candidate_records(data) if isinstance(data, dict) else ():
+        shared = [name for name in row if name in item and _may_be_key(row[name])]
+        unlike = {name for name in shared if to_text(item[name]) != to_text(row[name])}
+        if len(unlike) * 2 < len(shared) and unlike.isdisjoint(_AS_IDS):
+            return True
+    return False
 
 
 def key_shown(
@@ -96,9 +100,8 @@ def key_shown(
         field
         for field in key_fields(given, _noun(operation), rows[0])
         if all(map(is_name, field.split(".")))
-        and all(is_row(it, field, it.place[-1]) for it in answered)
-        and {it.place[-1] for it in answered} & set(_column(rows, field))
         and len(set(_column(rows, field))) * 2 > len(rows)
+        and _is_taken(field, answered, rows)
     ]
     # Fields that were equal in these rows may part in others, so only a name decides.
     if not fitting or (fitting[1:] and last_word(fitting[0]) != last_word(given.name)):
@@ -106,6 +109,15 @@ def key_shown(
     is_text = not all(it.place[-1].lstrip("-").isdecimal() for it in answered)
     is_mistyped = is_text and given.type in ("integer", "number")
     return Key(source, fitting[0], _names(rows, fitting[0]), is_mistyped)
+
+
+def _is_taken(
+    field: str, samples: Sequence[Sample], rows: Sequence[dict[str, Any]]
+) -> bool:
+    """Whether each value that a row has in this field led to that very row."""
+    by_value = dict(zip(_column(rows, field), rows, strict=True))
+    met = [(it, by_value[it.place[-1]]) for it in samples if it.place[-1] in by_value]
+    return bool(met) and all(is_row(*pair) for pair in met)
 
 
 def _names(rows: Sequence[dict[str, Any]], key: str) -> tuple[str, ...]:
@@ -118,8 +130,8 @@ def _names(rows: Sequence[dict[str, Any]], key: str) -> tuple[str, ...]:
     if (usual := name_field(texts)) == key:
         usual = name_field([it for it in texts if it != key]) if key == "slug" else None
         return (usual,) if usual else ()
-    if usual:
-        return (usual,) if len(set(_column(rows, usual))) * 2 > len(rows) else ()
+    if usual and len(set(_column(rows, usual))) * 2 > len(rows):
+        return (usual,)
     unique = [
         name
         for name in texts

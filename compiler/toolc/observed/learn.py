@@ -134,7 +134,10 @@ class _Learner:
         home, item = through_keys(path)
         own = blanked(f"GET {home}")
         listed = [it for it in self._seen if blanked(it).rstrip("/") == own]
-        if item == path and listed:
+        keys = [it for it in self._reads[key].inputs if it.location == "path"]
+        # Only an id is sure to be what a row's own route takes.
+        takes_id = keys[-1].noun and len(keys) == home.count("{") + 1
+        if item == path and listed and takes_id:
             return min(len(self._rows(listed[0])), len({it.place for it in samples}))
         return len(self._places.intersection(map(_place, samples)))
 

@@ -74,15 +74,26 @@ class Book:
     def placed(self) -> list[Leaf]:
         return [it for it in self.leaves if it.start is not None]
 
+    @cached_property
+    def is_even(self) -> bool:
+        """Whether each row has one place. Not so if pages are filtered or reshuffled."""
+        places = {
+            (index, key)
+            for it in self.placed
+            for index, key in enumerate(it.keys, it.start or 0)
+        }
+        has_gap = any(
+            len(it.keys) < (it.size or 0) < self.longest and it.end < self.least
+            for it in self.placed
+        )
+        indexes, keys = {it[0] for it in places}, {it[1] for it in places}
+        return len(places) == len(indexes) == len(keys) and not has_gap
+
     @property
     def is_joined(self) -> bool:
-        """Whether later pages go on from the top, as far as that shows."""
-        later = [it for it in self.placed if it.start and it.keys]
-        return bool(self.top and later) and all(
-            self.top[it.start : it.end] == it.keys[: len(self.top[it.start :])]
-            and self.top[0] not in it.keys
-            for it in later
-        )
+        """Whether later pages were seen to go on from the top."""
+        later = any(it.start and it.keys for it in self.placed)
+        return bool(self.top) and later and self.is_even
 
     @property
     def stands_still(self) -> bool:
@@ -140,11 +151,11 @@ class Book:
     def _place(self, first: int | None) -> None:
         seen: list[Leaf] = []
         for leaf in (*self.leaves, *self.refused):
-            if leaf.token:
+            if leaf.token and leaf.position is None:
                 leaf.start = next(
-                    filter(None, (self._leads(it, leaf) for it in seen)), None
+                    filter(None, (self._leads(it, leaf) for it in reversed(seen))), None
                 )
-            elif leaf.position is None:
+            elif leaf.position is None or (not leaf.position and leaf.keys == self.top):
                 leaf.start = 0
             elif first is not None and leaf.position >= first:
                 step = self._span(leaf) if self.way.page else 1
@@ -152,21 +163,19 @@ class Book:
             if leaf.start is not None:
                 seen.append(leaf)
         # Past its end, a list may give its last page again.
-        shown: set[tuple[str, ...]] = set()
+        shown, end = set[str](), 0
         for leaf in sorted(seen, key=lambda it: it.start or 0):
-            mark = (str(leaf.size), *leaf.keys)
-            is_again = leaf.start and mark in shown and self.first is not None
-            earlier = (it for it in seen if it.keys == leaf.keys and it is not leaf)
-            if is_again and any(it.start != leaf.start for it in earlier):
+            is_past = self.first is not None and (leaf.start or 0) >= end
+            if is_past and shown.issuperset(leaf.keys):
                 leaf.keys = []
-            shown.add(mark)
+            shown.update(leaf.keys)
+            end = max(end, leaf.end if leaf.keys else 0)
 
     def _leads(self, earlier: Leaf, leaf: Leaf) -> int | None:
         """Where a page starts, if an earlier one named it."""
         way, sent = self.way, leaf.token
-        linked = dict(parse_qsl(urlsplit(earlier.page.link or "").query))
         last = at((earlier.page.rows or [None])[-1], way.row_key or "id")
-        if sent.items() <= linked.items():
+        if sent.items() <= _linked(earlier.page).items():
             self.tokens.add("")
         elif way.after not in sent or sent[way.after] != to_text(last):
             cursor = sent.get(way.cursor or "")
@@ -180,23 +189,26 @@ class Book:
 
 
 def books(read: Read, samples: Sequence[Sample], rows: str, way: Paging) -> list[Book]:
+    pages = {it: Page(it.reply, rows, way) for it in samples}
+    own = {*way.parameters, way.within}
+    # A link moves by whatever it sets anew, though the spec may not know the name.
+    for sample, page in pages.items():
+        sent = {k: to_text(v) for k, v in sample.arguments.items()}
+        own |= {k for k, v in _linked(page).items() if sent.get(k) != v}
+
     def moves(name: str) -> bool:
-        own = (*way.parameters, way.within)
         return name in own or (read.input(name) is None and names.may_move(name))
 
     found = defaultdict(list)
-    for sample in samples:
+    for sample, page in pages.items():
         given = sample.arguments.get(way.within) if way.within else sample.arguments
-        sent = (
-            {k: to_text(v) for k, v in dict(given or {}).items() if moves(k)}
-            if isinstance(given or {}, dict)
-            else {}
-        )
+        values = given.items() if isinstance(given, dict) else ()
+        sent = {k: to_text(v) for k, v in values if moves(k)}
         size, position = (
-            _number(sent.pop(n or "", "")) for n in (way.size, way.position)
+            _number(sent.get(name or "", "")) for name in (way.size, way.position)
         )
-        token = {k: v for k, v in sent.items() if names.plain(k) not in names.SIZE}
-        page = Page(sample.reply, rows, way)
+        counts = way.size, None if position is None else way.position
+        token = {k: v for k, v in sent.items() if k not in counts}
         keys = [] if sample.failure else identities(page.rows or [])
         is_page = page.rows is not None and len(set(keys)) == len(keys)
         if sample.reply.status in REFUSALS if sample.failure else is_page:
@@ -204,6 +216,10 @@ def books(read: Read, samples: Sequence[Sample], rows: str, way: Paging) -> list
                 Leaf(sample, page, keys, size, position, token)
             )
     return [Book(leaves, way) for leaves in found.values()]
+
+
+def _linked(page: Page) -> dict[str, str]:
+    return dict(parse_qsl(urlsplit(page.link or "").query))
 
 
 def _number(text: str) -> int | None:

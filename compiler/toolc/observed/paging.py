@@ -54,7 +54,7 @@ def paging_shown(
     if not joined and any(book.stands_still for book in shelf):
         ignored.append(way.position or "")
         found |= {"page": None, "offset": None}
-    elif len(firsts := {book.first for book in shelf} - {None}) == 1:
+    elif len(firsts := {it.first for it in shelf if it.is_even} - {None}) == 1:
         found["first"] = int(firsts.pop() or 0)
     if joined and _ignores_size(shelf):
         ignored.append(way.size or "")
@@ -109,7 +109,7 @@ def _ignores_size(shelf: Sequence[Book]) -> bool:
 
 def _cap(shelf: Sequence[Book]) -> int | None:
     longest = max((book.longest for book in shelf), default=0)
-    for book in shelf:
+    for book in (it for it in shelf if it.is_even):
         cut = [it for it in book.placed if len(it.keys) == longest < (it.size or 0)]
         # A server that filters its pages cuts them short too, but not twice alike.
         is_round = longest % 5 == 0 or longest % 8 == 0
@@ -152,11 +152,9 @@ def _denies_more(book: Book) -> bool:
 
 def _total(book: Book) -> bool | str | None:
     """Whether it is true, if that shows; or where it is, if under a name that is new."""
-    pages = [it for it in book.placed if it.keys]
+    pages = [it for it in book.placed if it.keys and book.is_even]
     claims = {it.claim for it in pages} - {None}
-    length = (
-        book.length if book.is_joined or not any(it.start for it in pages) else None
-    )
+    length = book.length
     if not claims:
         counts = [
             {k for k, v in it.said.items() if str(v) == str(length)} for it in pages
@@ -164,14 +162,13 @@ def _total(book: Book) -> bool | str | None:
         is_telling = length and any(len(it.keys) < length for it in pages)
         paths = filter(_is_field, set.intersection(*counts)) if is_telling else ()
         return min(paths, default=None)
-    sound = [it for it in pages if book.is_joined or not it.start]
-    if any(it.claim is not None and it.claim < it.end for it in sound):
+    if any(it.claim is not None and it.claim < it.end for it in pages):
         return False
     claim = claims.pop() or 0
     # A total that moved may have been true each time.
-    if claims or not sound:
+    if claims:
         return None
-    if claim < max(it.end for it in sound):
+    if claim < book.least:
         return False
     if length is None or (claim > length and length % _WINDOW == 0):
         return None

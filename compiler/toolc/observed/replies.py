@@ -122,6 +122,9 @@ def _rows_in(read: Read, sample: Sample) -> str | UnsetType | None:
         return read.rows if held and (read.sure or not arrays[1:]) else UNSET
     if read.rows is None and read.sure and not read.fields.keys().isdisjoint(data):
         return UNSET
+    is_row = len(read.fields.keys() & data.keys()) * 2 > len(data) > 1
+    if is_list and is_row and not (read.paging or sample.operation.endswith("}")):
+        return None
     path = _likeliest(read, sample, arrays)
     sent = set(map(to_text, sample.arguments.values()))
     if path and all(is_name(it.strip("@")) or ":" in it for it in path.split(".")):

@@ -19,7 +19,7 @@ from toolc.runtime.values import at
 _LARGE = 1000
 _MOST_PAGES = 8
 _MOST_FILTERS = 12
-ENOUGH_ROWS = 6
+_ENOUGH_ROWS = 6
 """So many hold three pages of two, which tell pages from offsets."""
 
 
@@ -68,10 +68,11 @@ class _Pager:
         if not self._read.paging and not way.parameter:
             return
         await self._ask_for_more()
-        small = fitted(way, 2 if self._count >= ENOUGH_ROWS else 1)
-        if way.position:
+        small = fitted(way, 2 if self._count >= _ENOUGH_ROWS else 1)
+        top = Page(self._top.reply, self._path, way)
+        if way.position and not (way.cursor == way.position and top.token):
             await self._by_position(small)
-        elif way.parameter or way.next or Page(self._top.reply, self._path, way).link:
+        elif way.parameter or way.next or top.link:
             if way.size:
                 await self._follow(small, 2)
             is_counted = any(it.claim for it in self._book().leaves)
@@ -96,7 +97,7 @@ class _Pager:
         rows = self._asker.rows(self._top)
         counts = unnamed_counts(self._read, [it for it in rows if isinstance(it, dict)])
         top, way = identities(rows), self._way
-        if len(counts) < 2 or len(top) < ENOUGH_ROWS:
+        if len(counts) < 2 or len(top) < _ENOUGH_ROWS:
             return
         for size in (it for it in counts if way.size in (None, it.name)):
             place: Any = size.location

@@ -1,13 +1,15 @@
 """A probe's budget, its pauses, and when it leaves a server alone."""
 
-import asyncio
 import time
+from asyncio import sleep
+from collections import Counter
 from collections.abc import Callable
 
 from toolc.observed.samples import Sample
 
 _UNWELL = ("server_error", "timeout", "unreachable")
 _MOST_IN_A_ROW = 4
+_MOST_IN_ALL = 8
 _FIRST_PAUSE = 0.25
 
 
@@ -24,6 +26,7 @@ class Manners:
         self._most, self._seconds, self._progress = requests, seconds, progress
         self._deadline, self._not_before = time.monotonic() + seconds, 0.0
         self._in_a_row, self._stop = 0, ""
+        self._outcomes = Counter[str]()
         self.requests = 0
         self.is_refused = False
         """Whether it stopped because nothing worked any more."""
@@ -34,7 +37,7 @@ class Manners:
 
     @property
     def is_alarmed(self) -> bool:
-        return self._in_a_row >= _MOST_IN_A_ROW
+        return self._in_a_row >= _MOST_IN_A_ROW and not self._stop
 
     async def turn(self, operation: str) -> None:
         """Waits until the server may be asked again."""
@@ -49,7 +52,7 @@ class Manners:
             raise Stop(f"Its {self._seconds:g} seconds are spent (--max-seconds).")
         if pause:
             self._progress(f"Waiting {pause:.0f} s, as the server asks")
-            await asyncio.sleep(pause)
+            await sleep(pause)
         self._progress(
             f"Request {self.requests + 1} of at most {self._most}: {operation}"
         )
@@ -72,13 +75,21 @@ class Manners:
             return True
         is_bad = is_unwell or sample.failure == "unauthorized"
         self._in_a_row = self._in_a_row + 1 if is_bad else 0
+        self._outcomes[sample.failure if is_bad else ""] += 1
+        # A few open routes do not make a wrong credential right, and may get it locked.
+        failed = self._outcomes[sample.failure]
+        most = _MOST_IN_ALL if sample.failure == "unauthorized" else self._outcomes[""]
+        if is_bad and failed >= max(most, _MOST_IN_ALL):
+            self._give_up(f"{failed} requests", sample)
         return False
 
     def settle(self, is_well: bool, last: Sample) -> None:
         """After an alarm: goes on only if what worked before still does."""
         self._in_a_row = 0
         if not is_well:
-            status = last.reply.status
-            outcome = f"were answered with HTTP {status}" if status else "got no reply"
-            self._stop = f"{_MOST_IN_A_ROW} requests in a row {outcome}."
-            self.is_refused = True
+            self._give_up(f"{_MOST_IN_A_ROW} requests in a row", last)
+
+    def _give_up(self, which: str, last: Sample) -> None:
+        status = last.reply.status
+        outcome = f"were answered with HTTP {status}" if status else "got no reply"
+        self._stop, self.is_refused = f"{which} {outcome}.", True

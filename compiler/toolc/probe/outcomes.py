@@ -12,6 +12,7 @@ from toolc.observed.samples import Sample
 from toolc.probe.asking import Asker
 from toolc.runtime.errors import clip
 from toolc.runtime.lists.page import Page
+from toolc.runtime.results.envelopes import envelope_fields
 
 Status = Literal["broken", "corrected", "working", "not tried"]
 
@@ -108,7 +109,11 @@ class Judge:
         asker, found = self._asker, self._found[key]
         read, path = asker.reads[key], asker.path_to_rows(key)
         replies = [it.reply for it in samples if not it.failure]
-        if read.rows not in (None, ANYWHERE) and all(
+        # An envelope with no rows in it does not show where they would be.
+        is_empty = all(
+            it.data == [] or [] in envelope_fields(it.data).values() for it in replies
+        )
+        if not (read.rows in (None, ANYWHERE) or is_empty) and all(
             Page(it, path or "", read.way).rows is None for it in replies
         ):
             next_step = "Say where its rows are with `rows`, or set `rows: false`."
@@ -128,12 +133,8 @@ class Judge:
             if found.paging and "paging" in read.configured:
                 step += " The `paging` of toolc.yaml outranks them, so mend that too."
             return Outcome("corrected", " ".join([*new, cause]).strip(), step)
-        if not any(it.data and (path is None or it.at(path)) for it in replies):
-            cause = (
-                "It gave no rows, so nothing was learned."
-                if read.rows is not None
-                else ""
-            )
+        if read.rows is not None and is_empty and not any(map(asker.rows, samples)):
+            cause = "It gave no rows, so nothing was learned."
         return Outcome("working", cause)
 
     def _failed(self, key: str, samples: Sequence[Sample]) -> Outcome:
@@ -141,6 +142,8 @@ class Judge:
         complaint = self._asker.wire.complaints[sample]
         cause, status = _for_a_person(complaint), sample.reply.status
         if self._found[key].dead:
+            if len(samples) > 1 and "{" in key:
+                cause += " So it did for other rows that exist."
             step = "Build again with the findings, which hide it"
             if self._known.get(key) == self._found[key]:
                 step = "Exclude the operation"

@@ -12,7 +12,7 @@ from toolc.observed.reads import Input
 from toolc.observed.samples import Sample
 from toolc.probe.asking import Asker
 from toolc.probe.wire import NotSent
-from toolc.runtime.values import at, to_text
+from toolc.runtime.values import at, candidate_records, to_text
 from toolc.words import last_word, split, word_set
 
 Place = tuple[Any, ...]
@@ -21,6 +21,7 @@ Place = tuple[Any, ...]
 _MOST_LISTS, _MOST_PLACES, _MOST_GUESSES = 3, 4, 4
 _WRONG_VALUE = (400, 404, 410, 422)
 _SEARCH = word_set("keyword keywords q query search term text")
+_COUNTS = word_set("comments count counter num total")
 _MANAGED = ("accept", "content-type")
 
 
@@ -59,9 +60,10 @@ class Routes:
     def _is_settled(self, key: str, rows: int) -> bool:
         asker, tried = self._asker, len(self._tried[key])
         if fullest := asker.fullest(key):
-            return (
-                asker.path_to_rows(key) is None or len(asker.rows(fullest[1])) >= rows
-            )
+            # Only a list that is paged has more to show when it is longer.
+            enough = rows if self._reads[key].paging else min(rows, 2)
+            is_list = asker.path_to_rows(key) is not None
+            return not is_list or len(asker.rows(fullest[1])) >= enough
         last = asker.samples[key][-1] if key in asker.samples else None
         is_value = last is None or last.reply.status in (404, 410)
         return not is_value or tried > _MOST_GUESSES + 1
@@ -136,7 +138,22 @@ class Routes:
                         return places
                     guesses = guesses or places
         stated = [known.get(it.name, _stated(it)) for it in keys]
-        return guesses[:2] or ([] if None in stated else [(*parents[0], *stated)])
+        if None not in stated:
+            guesses = guesses or [(*parents[0], *stated)]
+        return guesses[:2] or self._namesakes(names, parents)
+
+    def _namesakes(self, names: Sequence[str], parents: Sequence[Place]) -> list[Place]:
+        """A `{sha}` that no list gives may be the one that another path has taken."""
+        if names[1:] or names[0].lower() in ("id", "name", "key"):
+            return []
+        for item, places in self._places.items():
+            taken = PLACEHOLDER.findall(item)
+            for place in places[:1] if names[0] in taken else ():
+                index = taken.index(names[0])
+                fitting = (it for it in parents if it[:index] == place[:index])
+                if (parent := next(fitting, None)) is not None:
+                    return [(*parent, place[index])]
+        return []
 
     async def _try(
         self,
@@ -149,19 +166,14 @@ class Routes:
     ) -> tuple[list[Place], bool]:
         """Tries a row's values on a route that takes them, the likeliest first."""
 
-        def places(fields: Sequence[str]) -> list[Place]:
+        def places(fields: Sequence[str]) -> dict[Place, dict[str, Any]]:
+            """Each with the row that it is of."""
+            pairs = list(zip(keys, fields, strict=True))
             each = (
-                (
-                    *parent,
-                    *(
-                        known.get(k.name, at(row, f))
-                        for k, f in zip(keys, fields, strict=True)
-                    ),
-                )
-                for row in rows
+                ((*parent, *(known.get(k.name, at(row, f)) for k, f in pairs)), row)
+                for row in rows[:_MOST_PLACES]
             )
-            whole = (it for it in each if all(type(v) in (str, int) for v in it))
-            return list(dict.fromkeys(whole))[:_MOST_PLACES]
+            return {it: row for it, row in each if {*map(type, it)} <= {str, int}}
 
         ranked = [
             [""]
@@ -173,34 +185,41 @@ class Routes:
             (it for it in product(*ranked) if len(set(it)) == len(it)),
             key=lambda it: sum(map(list.index, ranked, it)),
         )[:_MOST_GUESSES]
-        if not choices or judge is None or judge in self.untried:
-            return places(choices[0]) if choices else [], bool(choices)
+        likeliest = list(places(choices[0])) if choices else []
+        if judge is None or judge in self.untried:
+            return likeliest, bool(likeliest)
         is_item = blanked(judge).rstrip("/") == blanked(f"GET {item}")
         try:
             for fields in choices:
-                first, *others = places(fields)
+                first, *others = found = places(fields)
                 sample = await self._open(judge, first)
-                if sample is None or sample.reply.status in _WRONG_VALUE:
+                status = sample.reply.status if sample else 404
+                # A value of the wrong type is enough to make some servers fail.
+                if status in _WRONG_VALUE or (status == 500 and fields is choices[0]):
                     continue
                 # Another row may have this number in the field that the path does take.
-                is_other = is_item and _holds(sample, fields[-1])
-                if is_other and not is_row(sample, fields[-1], first[-1]):
+                if is_item and sample and _is_another(sample, found[first]):
                     continue
                 # A second row tells the key from its twins, and a third a field from data.
                 more = 1 if self._reads[judge].fields else 2
-                for place in others[:more] if is_item and not sample.failure else ():
+                for place in others[:more] if is_item and status < 300 else ():
                     await self._open(judge, place)
                 return [first, *others], True
         except NotSent as reason:
             self.untried[judge] = str(reason)
-        return places(choices[0]), False
+        return likeliest, False
 
     def _rows(self, source: str) -> list[tuple[Sample, list[dict[str, Any]]]]:
         """The longest list first, and in it the row whose values differ most."""
         found = []
         for _, sample in self._asker.openings.get(source, ()):
-            rows = [it for it in self._asker.rows(sample) if isinstance(it, dict)]
+            rows = [
+                it if isinstance(it, dict) else {"name": it}
+                for it in self._asker.rows(sample)
+            ]
             rows.sort(key=lambda row: -len(set(map(to_text, row.values()))))
+            # The one that counts most things has the longest lists beneath it.
+            rows[1:] = sorted(rows[1:], key=lambda row: -_things_in(row))
             found += [(sample, rows)] if rows else []
         return sorted(found, key=lambda it: -len(it[1]))
 
@@ -213,11 +232,16 @@ def _place(sample: Sample) -> Place:
     return tuple(map(sample.arguments.get, PLACEHOLDER.findall(sample.operation)))
 
 
-def _holds(sample: Sample, field: str) -> bool:
-    return (
-        sample.reply.at(field) is not None
-        or sample.reply.at(f"data.{field}") is not None
-    )
+def _things_in(row: Mapping[str, Any]) -> int:
+    counts = (it for name, it in row.items() if _COUNTS.intersection(split(name)))
+    return sum(it for it in counts if type(it) is int)
+
+
+def _is_another(sample: Sample, row: Mapping[str, Any]) -> bool:
+    data = sample.reply.data
+    held = candidate_records(data) if isinstance(data, dict) else ()
+    is_alike = any(len(row.keys() & it.keys()) * 2 > len(row) for it in held)
+    return is_alike and not is_row(sample, row)
 
 
 def _stated(given: Input) -> Any:

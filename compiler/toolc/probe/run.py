@@ -14,7 +14,7 @@ from toolc.observed.findings import FINDINGS, Finding, format_findings, read_fin
 from toolc.observed.observe import Probes
 from toolc.observed.reads import READS, Read, parse_reads
 from toolc.probe.asking import Asker
-from toolc.probe.lists import ENOUGH_ROWS, check_filters, check_paging
+from toolc.probe.lists import check_filters, check_paging
 from toolc.probe.manners import Manners, Stop
 from toolc.probe.outcomes import Judge
 from toolc.probe.report import Report
@@ -26,6 +26,7 @@ from toolc.traces.formats import jsonl
 from toolc.traces.formats.losses import Losses
 
 INTERRUPTED = "It was interrupted."
+_MORE_THAN_A_PAGE = 50
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ async def _explore(target: Target, asker: Asker, routes: Routes) -> None:
     visible = target.needed(visible=True)
     others = [key for key in target.needed(visible=False) if key not in visible]
     async with asker.wire.client:
-        await examine(visible, ENOUGH_ROWS)
+        await examine(visible, _MORE_THAN_A_PAGE)
         await examine(others, 0)
 
 

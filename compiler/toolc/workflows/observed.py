@@ -51,18 +51,22 @@ def with_seen_keys(api: Api, observed: Observed, lookups: _Lookups) -> _Lookups:
     found = dict(lookups)
     for key, slot, source, taken in keyed_slots(api, observed):
         known = found.get((key, slot))
+        is_right = known and known.listing.id_field == taken.field
         if known and (
-            known.origin == "declared" or known.listing.id_field == taken.field
+            known.origin == "declared"
+            or (is_right and {*taken.names} <= {*known.listing.name_fields})
         ):
             continue
-        found.pop((key, slot), None)
+        if not is_right:
+            found.pop((key, slot), None)
         # Whether callers want a name is for mining to say, where traces are all there is.
-        if known or source == "probe":
-            op = api.operations[key]
-            if lookup := _lookup(api, op, slot, taken, is_new=not known):
-                found[key, slot] = replace(
-                    lookup, origin="probe" if source == "probe" else "traces"
-                )
+        op = api.operations[key]
+        if (known or source == "probe") and (
+            lookup := _lookup(api, op, slot, taken, is_new=not known)
+        ):
+            found[key, slot] = replace(
+                lookup, origin="probe" if source == "probe" else "traces"
+            )
     return {
         place: lookup
         for place, lookup in found.items()
@@ -84,6 +88,7 @@ def _lookup(
         usual,
         id_field=key.field,
         name_fields=tuple(dict.fromkeys(names)),
+        search=usual.search if {*key.names} <= {*usual.name_fields} else None,
         by_id=by_id.key if by_id else None,
     )
     # A list elsewhere may hold only some of the things, and writing has no names.

@@ -1,0 +1,157 @@
+"""Each finding changes the package, and a file of them stands in for the server."""
+
+import json
+
+import pytest
+
+from tests.support.packages import build_package
+from tests.support.probing import Bench, boats, by, pages
+from tests.support.server import Answer, Server
+from tests.support.sketch import NAMED, NUMBER, TEXT, call, document, many, record
+from toolc.diagnostics import InputError
+
+BOAT = record(id=NUMBER, number=NUMBER, name=TEXT, color=TEXT, kind=TEXT, label=TEXT)
+FILTERS = dict.fromkeys(("color", "kind", "label", "q", "sort"), TEXT)
+OPERATIONS = {
+    "GET /boats": call(many(BOAT), query={"page": NUMBER, "limit": NUMBER, **FILTERS}),
+    "GET /boats/{id}": call(BOAT),
+    "DELETE /boats/{id}": call(),
+    "GET /boats/{id}/trips": call(many(NAMED)),
+    "GET /docks": call(),
+    "GET /docks/{dock_id}": call(),
+    "GET /crews": call(many(NAMED)),
+    "GET /crews/{id}": call(NAMED),
+    "GET /tides": call(many(NAMED)),
+    "GET /wages": call(many(NAMED)),
+    "GET /storms": call(many(NAMED)),
+}
+ROWS = boats(
+    30,
+    id=lambda n: 31 - n,
+    number=lambda n: n,
+    name=lambda n: f"Private {n}",
+    color=lambda n: ("crimson", "azure")[n % 2],
+    kind=lambda n: ("ketch", "sloop")[n % 2],
+    label=lambda n: ("worn", "fresh")[n % 2],
+)
+DOCKS = [{"nr": n, "bezeichnung": f"Kai {'ABCDE'[n]}"} for n in range(5)]
+CREWS = [{"id": f"crew-{n}", "title": f"Watch {n}"} for n in range(5)]
+
+
+def list_boats(request):
+    is_known = request.query.get("label") in ("worn", "fresh")
+    heeds = ["kind", *["label"] * is_known]
+    return pages(ROWS, first=0, cap=25, heeds=heeds)(request)
+
+
+@pytest.fixture(scope="module")
+def learned(tmp_path_factory):
+    with Server() as server:
+        server.on("GET /boats", list_boats)
+        server.on("* /boats/*", by("number", ROWS))
+        server.on("GET /docks", {"antwort": {"treffer": DOCKS}})
+        server.on("GET /docks/*", by("nr", DOCKS))
+        server.on("GET /crews", CREWS)
+        server.on("GET /crews/*", by("id", CREWS))
+        server.on("GET /wages", Answer({"message": "No."}, 403))
+        server.on("GET /storms", Answer(status=500, headers={"retry-after": 0}))
+        bench = Bench(server, tmp_path_factory.mktemp("probe"))
+        bench.outcomes = bench.learn(OPERATIONS, id=NUMBER)
+        yield bench
+
+
+def test_each_tool_is_reported(learned):
+    statuses = {key: it.status for key, it in learned.outcomes.items()}
+    assert statuses == dict.fromkeys(OPERATIONS, "corrected") | {
+        "DELETE /boats/{id}": "not tried",
+        "GET /boats/{id}/trips": "broken",
+        "GET /tides": "broken",
+        "GET /wages": "broken",
+        "GET /storms": "broken",
+    }
+    assert "`id` is string, not integer" in learned.outcomes["GET /crews"].cause
+    assert learned.report.fails
+
+
+def test_a_name_leads_to_the_field_that_the_path_takes(learned):
+    assert learned.call("GET /boats/{id}", boat="Private 7")["number"] == 7
+    dry = learned.call("DELETE /boats/{id}", boat="Private 7", dry_run=True, reason="r")
+    assert "/boats/7" in json.dumps(dry)
+    assert learned.call("GET /docks/{dock_id}", dock="Kai C")["nr"] == 2
+    assert learned.call("GET /crews/{id}", crew="Watch 3")["title"] == "Watch 3"
+
+
+def test_rows_and_fields_are_the_servers(learned):
+    assert learned.op("GET /docks").facts.rows.value == "antwort.treffer"
+    assert "bezeichnung" in learned.package.definition("GET /docks")["description"]
+    assert "title" in learned.package.definition("GET /crews")["description"]
+
+
+def test_an_ignored_filter_is_not_offered_and_a_lax_one_says_so(learned):
+    arguments = learned.arguments("GET /boats")
+    assert arguments.keys() & FILTERS.keys() == {"kind", "label", "sort"}
+    assert "is ignored" in arguments["label"]["description"]
+    assert "is ignored" not in arguments["kind"]["description"]
+    assert learned.op("GET /boats").facts.ignores.source == "probe"
+
+
+def test_a_probe_is_no_use(learned):
+    mined = learned.package.built.toolset.mined
+    assert (mined.calls, mined.workflows, mined.usage) == (0, (), {})
+
+
+def test_findings_hold_no_value_and_build_the_same(learned, tmp_path):
+    files = learned.package.built.files
+    said = learned.findings.read_text() + "".join(files.values())
+    for value in ("Private 1", "crimson", "Kai A", "crew-1", learned.server.url):
+        assert value not in said
+    (tmp_path / "toolc.findings.json").write_bytes(learned.findings.read_bytes())
+    assert build_package(learned.spec, tmp_path).built.files == files
+    (tmp_path / "toolc.findings.json").unlink()
+    with pytest.raises(InputError, match=r"findings\.json"):
+        build_package(learned.spec, tmp_path)
+
+
+@pytest.mark.parametrize("given", ["record", "findings"])
+def test_findings_of_a_changed_operation_are_dropped(learned, tmp_path, given):
+    changed = {"GET /boats": call(many(BOAT), query={"offset": NUMBER, **FILTERS})}
+    spec = document(OPERATIONS | changed, id=NUMBER)
+    built = build_package(spec, tmp_path, traces=[getattr(learned, given)]).built
+    (warning,) = (it for it in built.warnings if it.code == "findings-stale")
+    assert "GET /boats has changed" in warning.message
+    operations = built.toolset.api.operations
+    assert operations["GET /boats"].facts.paging.source == "spec"
+    assert operations["GET /docks"].facts.rows.source == "probe"
+
+
+def test_config_outranks_a_probe_and_a_guard_is_still_sent(learned, tmp_path):
+    said = {"paging": {"page": "page", "first": 1}}
+    config = {"tools": {"GET /boats": said}, "inject": {"color": "team"}}
+    built = build_package(
+        learned.spec, tmp_path, config=config, traces=[learned.findings]
+    ).built
+    endpoint = built.toolset.endpoints["GET /boats"]
+    assert (endpoint.paging.first, endpoint.inject) == (1, {"query.color": "team"})
+
+
+def test_ordinary_traces_teach_the_same(learned, tmp_path):
+    asked = ["limit=100", "limit=100&page=0", "limit=100&page=1"]
+    asked += ["limit=100&color=azure", "limit=100&color=crimson"]
+    lines = [
+        {
+            "url": f"/boats?{query}",
+            "response_body": ROWS[25:] if "page=1" in query else ROWS[:25],
+        }
+        for query in asked
+    ]
+    lines.append({"url": "/docks", "response_body": {"data": DOCKS}})
+    trace = tmp_path / "use.jsonl"
+    trace.write_text(
+        "".join(json.dumps({"method": "GET", **it}) + "\n" for it in lines)
+    )
+    api = build_package(learned.spec, tmp_path, traces=[trace]).built.toolset.api
+    facts = api.operations["GET /boats"].facts
+    paging = facts.paging.value
+    assert (facts.paging.source, paging.first, paging.max_size) == ("traces", 0, 25)
+    assert facts.ignores.value == ("color",)
+    assert api.operations["GET /docks"].rows == "data"
