@@ -59,6 +59,8 @@ delete_timer            DELETE /timer/delete
 copy_pad                GET /copyPad | Copies a pad
 get_measure             GET /getmeasure
 deactivate_meter        POST /MeterDeactivate
+romanize_name_batch     POST /nameBatch | Romanize the names
+upload_snapshot         PUT /snapshots/{id}/uploads/{session} | Upload a database
 list_threads            GET /threads | List a user's threads
 """
 RIVALS = """

@@ -20,6 +20,7 @@ from toolc.design.descriptions import prose
         ("# Title\nRuns it.\n```sh\ncurl x\n```\n| a | b |", ["Runs it."]),
         ("Shares it. _**Note**: only once._", ["Shares it.", "Note: only once."]),
         ("Sorts by _id or _Rev_tag. (Slow.)", ["Sorts by _id or _Rev_tag.", "(Slow.)"]),
+        ("A name, ex. Ann. *Be brief.*", ["A name, ex. Ann.", "Be brief."]),
         ("per_page is capped", ["per_page is capped."]),
         ("Text to render.\n\nin: body", ["Text to render."]),
         ("Ask in [the forum](https://x.test)..", ["Ask in the forum."]),

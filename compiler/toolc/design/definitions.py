@@ -47,9 +47,10 @@ _LADDER = (
     Detail(depth=1, text=60, nested_text=0, sketch=240, enum=300, main_sketch=2000),
     Detail(depth=0, text=60, nested_text=0, sketch=200, enum=200, main_sketch=2000),
     Detail(depth=0, text=40, nested_text=0, sketch=100, enum=140, main_sketch=700),
+    Detail(depth=0, text=1, nested_text=0, sketch=100, enum=140, main_sketch=700),
     Detail(depth=0, text=0, nested_text=0, sketch=60, enum=60),
 )
-_BARE = _LADDER[-1]
+_LAST_RESORTS = _LADDER[-2:]
 # Under the limit of 2,000 by the most that the estimate may fall short.
 _LIMIT = 1650
 _LEFTOVERS_SKETCH = 1500
@@ -96,7 +97,7 @@ class _Budget:
 
 
 _FULL = _Budget(_LIMIT, _most_tokens, _LADDER)
-_BRIEF = _Budget(420, lambda definition: tokens([definition]), _LADDER[2:-1])
+_BRIEF = _Budget(420, lambda definition: tokens([definition]), _LADDER[2:-2])
 _WIDE = 560
 """A brief tool of more tokens than this tucks its lesser arguments away."""
 _LEAST_SHOWN = 4
@@ -163,20 +164,15 @@ class Definer:
             a.name: self._argument(draft, a, rungs[0], a is main) for a in arguments
         }
 
-        def turn(n: int, rung: int) -> tuple[int, int, int, int]:
+        def turn(n: int, rung: int) -> tuple[int, bool, int, int, int]:
             argument, (schema, size) = arguments[n], written[arguments[n].name]
-            # All words go only as a last resort, and last those that give a syntax.
-            last = rungs[rung] is _BARE
-            late = last and (
-                argument is main or has_syntax(schema.get("description", ""))
-            )
+            # Meaning goes only when all else has, and last where it gives a syntax.
+            resort = rung if rungs[rung] in _LAST_RESORTS else 0
+            text = schema.get("description", "")
+            late = bool(resort) and (argument is main or has_syntax(text))
             # Every call depends on the detail of a required argument, or the main one.
-            return (
-                last + late,
-                -(size >> (argument.required or argument is main)),
-                n,
-                rung,
-            )
+            weight = size >> (argument.required or argument is main)
+            return resort, late, -weight, n, rung
 
         left = [turn(n, 1) for n in range(len(arguments))]
         heapify(left)

@@ -143,7 +143,15 @@ def handle_names(argument: Argument) -> tuple[str, ...]:
         kind in IDENTIFIER_WORDS or kind in _VERSION_WORDS
     ):
         return ()
-    names = (argument.wire_name, snake(argument.wire_name), argument.name, kind)
+    names: tuple[str, ...] = (
+        argument.wire_name,
+        snake(argument.wire_name),
+        argument.name,
+        kind,
+    )
+    if kind == "id" and argument.name == f"{snake(argument.wire_name)}_id":
+        # The `comment` of a comment is its text.
+        names = (kind, *names[:-1])
     # A bare `id` on the wire may stand for the row's `number`, which the name then says.
     return tuple(dict.fromkeys(name for name in names if name != "id" or kind == "id"))
 

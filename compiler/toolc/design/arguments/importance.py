@@ -48,6 +48,7 @@ def by_importance(draft: Draft) -> list[Argument]:
             + bool(argument.lookup or (parameter.schema.items or parameter.schema).enum)
             - len(split(name)) / 2
             - 2 * seen[field]
+            - 3 * (field != name and field in names)
             - 4 * (argument.location in ("header", "cookie") or not name)
             - 8 * parameter.deprecated
         )

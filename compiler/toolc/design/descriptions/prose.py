@@ -24,12 +24,13 @@ _BREAK = re.compile(
 )
 _MARKUP = re.compile(
     r"</?(?:a|b|i|u|em|strong|code|span|pre|td|th|img|sup|tt)\b[^<>]*>"
-    r"|>(?<![^\n]>) "
+    r"|\\>(?<![^\n]\\>) |>(?<![^\n]>) "
     # Emphasis by underscores, where it cannot be part of a name.
     r"|_(?<!\S_)(?=(?-i:[A-Z][a-z]+):?\s|\*)|_(?<=[.!?:]_)(?!\S)",
     re.IGNORECASE,
 )
 _BOLD = re.compile(r"\*\*(?=[^\s/.*])([^*\n]+)(?<![\s/])\*\*")
+_ITALIC = re.compile(r"\*(?<!\S\*)([A-Z][^*\n]*[\w.!])\*(?!\S)")
 # Without its semicolon, `&copy=1` in a query would become a sign.
 _ENTITY = re.compile(r"&#?\w+;")
 _FENCED = re.compile(r"\s*```(?:\w*[ \t]*\n)?([^`]{1,240})```")
@@ -42,7 +43,7 @@ _SPECIAL = re.compile(r"<|>|&|\[|\*|\||#|`|_(?<=[.!?:]_)")
 _LEAD_IN = re.compile(r":\s*\n\s*(?:[-*+] +)?")
 _BULLET = re.compile(r"([.,;]?)[ \t]*\n[ \t]*[-*+] +")
 _END = re.compile(
-    r" (?<=[.!?] )(?<!e\.g\. )(?<!i\.e\. )(?<!etc\. )(?<! vs\. )(?=[^a-z])"
+    r" (?<=[.!?] )(?<!e\.g\. )(?<!i\.e\. )(?<!etc\. )(?<! vs\. )(?<! [Ee][xg]\. )(?=[^a-z])"
 )
 _WIDE_END = "。"
 _ENDINGS = (".", '."', ".)", "!", "?", "…", _WIDE_END)
@@ -80,6 +81,7 @@ def _paragraphs(text: str, examples: bool) -> list[str]:
     text = _BLOCKS.sub("\n\n", text)
     text = _CODE.sub(lambda code: f"`{code[1].translate(_SHIELD)}`", text)
     text = _BOLD.sub(r"\1", _MARKUP.sub("", _LINK.sub(r"\1", text)))
+    text = _ITALIC.sub(r"\1", text)
     # A list goes with the words that lead into it.
     text = _BULLET.sub(lambda end: f"{end[1] or ';'} ", _LEAD_IN.sub(": ", text))
     parts = (

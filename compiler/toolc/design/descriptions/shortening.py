@@ -31,7 +31,7 @@ _GOES_ON = re.compile(
 def shortened(parts: Sequence[str], limit: int) -> str:
     """The opening, and later sentences that give a form, an example or an exception.
 
-    It ends in `…` if one of those had to go.
+    It ends in `…` if one of those had to go, as all do under a very small limit.
     """
     if not (parts and limit):
         return ""
@@ -41,7 +41,7 @@ def shortened(parts: Sequence[str], limit: int) -> str:
             break
         kept.add(n)
         size += len(part) + 1
-    room, lost = max(size, limit) + _ESSENTIAL - size, False
+    room, lost = max(size, limit) + _ESSENTIAL * (limit > _LEAST) - size, False
     for pattern in (_SYNTAX, _EXCEPTION):
         for n in (n for n, part in enumerate(parts) if n not in kept):
             if pattern.search(parts[n]):

@@ -47,7 +47,8 @@ def argument_name(op: Operation, slot: Slot, *, takes_name: bool) -> str:
     if _has_snake_twin(op, slot.location, slot.name):
         return slot.name
     name = _meaning(op, parameter).replace("_id_id", "_id")
-    if takes_name:
+    # Beside `site`, `site_id` keeps its name, though it takes a name too.
+    if takes_name and not _is_anothers(op, slot, _without_id(name)):
         name = _without_id(name)
     if name in OWN_ARGUMENTS and slot.location == "body" and op.effect != "read":
         return f"{noun(op)}_{name}"
@@ -72,6 +73,10 @@ def free_name(preferred: str, slot: Slot, taken: Container[str]) -> str:
     while not _is_free(name := f"{placed[: _LONGEST - 6]}_{fingerprint(seed)}", taken):
         seed += " "
     return name
+
+
+def _is_anothers(op: Operation, slot: Slot, name: str) -> bool:
+    return name != slot.name and (slot.location, name) in op.inputs
 
 
 def _has_snake_twin(op: Operation, location: Location, name: str) -> bool:
@@ -106,9 +111,15 @@ def _meaning(op: Operation, parameter: Parameter) -> str:
     name = _wire_name(parameter.slot)
     own, _, kind = name.rpartition("_")
     in_path = parameter.location == "path"
-    if parameter.name in op.identifiers and is_bare_name(parameter.name):
+    # Beside `/comments/{comment}`, a body's `comment` is the text, and no second id.
+    is_namesake = not in_path and ("path", parameter.name) in op.inputs
+    if (
+        parameter.name in op.identifiers
+        and is_bare_name(parameter.name)
+        and not is_namesake
+    ):
         whose = _whose(op, parameter) if in_path else ""
-        many = is_plural(name) or parameter.schema.items is not None
+        many = (is_plural(name) and not in_path) or parameter.schema.items is not None
         thing = whose if whose.endswith(f"_{name}") else singular(name)
         return f"{thing}_{'ids' if many else 'id'}"
     if singular(kind) not in (IDENTIFIER_WORDS if in_path else {"id"}):

@@ -18,6 +18,7 @@ from toolc.facts.verbs import (
     identifier_verb,
     identifier_words,
     leading_verb,
+    opposites,
 )
 from toolc.openapi.model import per_operation
 from toolc.words import is_plural, plural, singular, split, word_set
@@ -39,6 +40,9 @@ _SAME_AS = {
 }
 _ADJECTIVES = word_set(
     "active current default following latest pending popular recent trending upcoming"
+)
+_NO_DEED = (
+    VERBS | LINKS | FILLER | word_set("allow do doe give let only provide take use")
 )
 _LONGEST_THING = 4
 
@@ -73,16 +77,21 @@ def phrase(op: Operation, outline: Outline) -> Phrase:
         return Phrase(verb, ("current",), in_full(way.things[0].words))
     if not thing:
         thing, parents = _subject(op, way, verb, parents, outline)
-    if (
-        thing[1:]
-        and thing[0] == verb[-1]
-        and not (way.is_item and thing[0] in split(op.path))
-    ):
+    # The verb is the thing's own in `/check-runs/{id}` and `/stopwatch/stop`.
+    is_own = (way.is_item or way.deed == verb) and verb[-1] in split(op.path)
+    if thing[1:] and thing[0] == verb[-1] and not is_own:
         # `/sendtoclient` and `/copyPad` hold their own verb.
         thing = thing[1:]
     elif thing[1:] and thing[-1] == verb[-1]:
         thing = thing[:-1]
     owner = _owner(op, parents, thing, outline)
+    if (
+        op.effect != "read"
+        and owner not in ((), ("my",))
+        and thing
+        and one(thing) == verb
+    ):
+        return Phrase(verb, (), owner, tail)
     if owner[1:] and thing[1:] and owner[0] == thing[0]:
         # The `work queue` of a `work pool` is a `work pool queue`.
         thing = thing[1:]
@@ -134,6 +143,10 @@ def _verb(op: Operation, way: Route) -> Words:
     if op.effect != "read":
         if verb and verb not in READING and (verb not in ("post", "put") or way.deed):
             return tuple(_SAME_AS.get(word, word) for word in stated)
+        if way.deed == (verb,) and opposites(verb)[0] in WRITING:
+            return stated  # To `show` what was hidden is no read.
+        if op.method in ("POST", "PUT") and not way.is_collection and _own_verb(op):
+            return _own_verb(op)
         updates = op.method == "POST" and way.is_item
         return ("update" if updates else JOB_OF_METHOD.get(op.method, "run"),)
     if op.method == "HEAD":
@@ -151,6 +164,16 @@ def _verb(op: Operation, way: Route) -> Words:
     if way.things[:1] == (Segment(("search",)),):
         return ("search",)
     return ("list" if _lists(op, way, verb) else "get",)
+
+
+def _own_verb(op: Operation) -> Words:
+    """A verb that no list has shows by its object: `Infer the gender`."""
+    first, second, *_ = (*(said(op) if op.summary else ()), "", "")
+    verb = singular(first)
+    is_word = verb[2:].isalpha() and not (
+        verb in _NO_DEED or verb.endswith(("ed", "ing"))
+    )
+    return (verb,) if is_word and second in ("a", "an", "the") else ()
 
 
 def _lists(op: Operation, way: Route, verb: str) -> bool:
@@ -174,7 +197,10 @@ def _subject(
         return _pathless_subject(op, verb), []
     *parents, last = things
     thing = spelled(last.words, op)
-    if parents and not parents[-1].keys and not last.keys and _is_adjective(thing[-1]):
+    is_bare = parents and not (
+        parents[-1].keys or last.keys or parents[-1].words == ("me",)
+    )
+    if is_bare and _is_adjective(thing[-1]):
         *parents, last = parents
         thing += spelled(last.words, op)
     elif parents and _is_kind_of(last, parents[-1]):
@@ -287,10 +313,10 @@ def _owner(
     """Whose the thing is and, if it is one word, the group that it belongs to."""
     owner: Words = ()
     for parent in reversed(parents):
-        if outline.is_scope(parent):
-            break
         if outline.is_caller(parent):
             return ("my", *owner)
+        if outline.is_scope(parent):
+            break
         words = spelled(parent.words, op)
         words = one(words) if outline.is_entity(parent) else words
         known = singular(words[-1]) in map(singular, (*owner, *thing))
