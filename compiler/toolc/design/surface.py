@@ -106,7 +106,8 @@ def _ranked(draft: Draft, visible: bool, mined: Mined) -> Fact[bool]:
 
 def _use(draft: Draft, mined: Mined) -> int:
     key = draft.anchor.key
-    use = mined.usage.get(key, 0)
+    # Each search was one more call, which a visible tool would have spared.
+    use = mined.usage.get(key, 0) + mined.lessons.reached.get(key, 0)
     if draft.origin != "operation":
         # It also serves those who wanted only its anchor, whose own tool it hides.
         use += max(mined.workflow_usage.get(key, 0), mined.tool_use.get(key, 0))

@@ -52,7 +52,7 @@ def design(
     handles = required_handles(drafts)
     secrets, masking = secret_places(api), Masking(api, settings)
     shaper = Shapes(
-        api, config.shapes, mined.bodies, handles, partial(listing_for, api), secrets
+        api, config.shapes, mined, handles, partial(listing_for, api), secrets
     )
     shapes = {key: shaper.of(op) for key, op in api.operations.items()}
 

@@ -12,6 +12,7 @@ from toolc.design.schedule import steps_read_by
 from toolc.design.tool_facts import ToolFact
 from toolc.diagnostics import Diagnostic, by_code
 from toolc.emit.advice import advice_rows
+from toolc.emit.lessons import change_rows, mistake_rows
 from toolc.emit.markdown import code, text
 from toolc.emit.summary import Summary
 from toolc.emit.templates import render
@@ -78,6 +79,8 @@ def report(
             for it in mined.refuted
         ],
         unmatched=unmatched,
+        changes=list(change_rows(toolset)),
+        mistakes=list(mistake_rows(toolset)),
         excluded=toolset.excluded,
         surface=list(_surface(toolset)),
         workflows=[_workflow(toolset.api, draft, mined.edges) for draft in workflows],

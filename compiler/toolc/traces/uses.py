@@ -27,7 +27,6 @@ class ToolUse(msgspec.Struct, frozen=True):
 class Uses:
     """Its keys are as they were recorded, so they may hold private text."""
 
-    searches: int = 0
     reached: Counter[str] = field(default_factory=Counter)
     """By operation, the searches that led to its tool."""
     fields: Counter[tuple[tuple[str, ...], str]] = field(default_factory=Counter)
@@ -38,7 +37,6 @@ class Uses:
 
     def add(self, use: ToolUse, who: _Who) -> None:
         if use.search is not None:
-            self.searches += 1
             if len(self._offered) >= _MOST_KEYS:
                 del self._offered[next(iter(self._offered))]
             self._offered.setdefault(who, set()).update(use.found)

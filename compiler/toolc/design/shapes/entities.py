@@ -20,6 +20,7 @@ from toolc.facts.tree import is_search
 from toolc.openapi.schema import Schema
 from toolc.runtime.results.fields import Level, is_document
 from toolc.words import snake, split
+from toolc.workflows.mined.findings import Mined
 from toolc.workflows.model import Listing
 
 _LIST_KEYS = ("items", "columns", "rows", "total", "cursor")
@@ -64,12 +65,13 @@ class Shapes:
         self,
         api: Api,
         config: Mapping[str, ShapeConfig],
-        bodies: Mapping[str, Schema],
+        mined: Mined,
         handles: Mapping[str, AbstractSet[str]],
         listing_for: Callable[[str], Listing | None],
         secrets: Mapping[str, tuple[str, ...]],
     ) -> None:
         self._config, self._secrets = config, secrets
+        self._asked = mined.lessons.fields
         self._designs: dict[_Entity, ShapeDesign] = {}
         self._entities: dict[str, _Entity] = {}
         self._operations: dict[_Entity, list[Operation]] = {}
@@ -80,7 +82,7 @@ class Shapes:
                 self._resources.add(noun(op))
             written = (name for where, name in op.inputs if where == "body" and name)
             self._inputs.setdefault(noun(op), set()).update(written)
-            if entity := _entity(op, bodies.get(op.key)):
+            if entity := _entity(op, mined.bodies.get(op.key)):
                 self._entities[op.key] = entity
                 self._operations.setdefault(entity, []).append(op)
         self._rules = FieldRules(handles, listing_for, self._resources)
@@ -133,8 +135,13 @@ class Shapes:
         places = {it for op in ops for it in self._secrets.get(op.key, ())}
         reveal = made_secrets(fields, places) if entity.reveals else []
         reveal += kept_secrets(config.keep, places)
-        row = _without([*chosen.paths[Level.ROW], *config.keep, *reveal], config.drop)
-        item = _without([*chosen.paths[Level.ITEM], *row], config.drop)
+        asked = [(op, path) for op in ops for path in self._asked.get(op.key, ())]
+        in_rows = [path for op, path in asked if op.facts.rows.value is not None]
+        row = _without(
+            [*chosen.paths[Level.ROW], *in_rows, *config.keep, *reveal], config.drop
+        )
+        alone = [*chosen.paths[Level.ITEM], *(path for _, path in asked)]
+        item = _without([*alone, *row], config.drop)
         # With no field declared, the names of a new secret are only guesses.
         unsure = () if fields else tuple({*reveal} - {*config.keep})
         shown = _heads(_without([*item], unsure))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from toolc.diagnostics import Diagnostic
 from toolc.openapi.schema import Schema
@@ -40,6 +41,24 @@ class Candidate:
     """A whole toolc.yaml that declares it."""
 
 
+class Mistake(NamedTuple):
+    operation: str
+    """Empty if the call named no tool of the package."""
+    error: str
+    argument: str
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """What agents did with an earlier build's tools, beside sending requests."""
+
+    reached: Mapping[str, int] = field(default_factory=dict)
+    """By operation, the searches that led to its tool."""
+    fields: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    """By operation, the fields that were asked for more than once, and how often."""
+    mistakes: Mapping[Mistake, int] = field(default_factory=dict)
+
+
 @dataclass(frozen=True)
 class Mined:
     """Operations are named by key. Nothing here holds a value from a trace."""
@@ -69,4 +88,5 @@ class Mined:
     candidates: tuple[Candidate, ...] = ()
     refuted: tuple[Workflow, ...] = ()
     """Those that failed their replay, and are not among `workflows`."""
+    lessons: Lessons = Lessons()
     warnings: tuple[Diagnostic, ...] = ()

@@ -19,6 +19,7 @@ from toolc.workflows.mined.consolidation import Consolidation
 from toolc.workflows.mined.decisions import Decisions, Locate
 from toolc.workflows.mined.findings import Mined
 from toolc.workflows.mined.graph import CallGraph, Edge
+from toolc.workflows.mined.lessons import lessons_of
 from toolc.workflows.mined.privacy import in_spec_words
 from toolc.workflows.mined.profile.counts import Profile
 from toolc.workflows.mined.replay import replay
@@ -50,6 +51,9 @@ def mine(
             usage.choose_body(hosts)
         found = _findings(api, CallGraph(profile), sample, config, decisions)
     used = sorted(profile.usage.items(), key=lambda it: it[0].key)
+    bodies = {
+        op.key: Schema.of(it.body.as_schema()) for op, it in used if it.body.types
+    }
     return replace(
         found,
         episodes=profile.episodes,
@@ -57,9 +61,8 @@ def mine(
         unmatched=in_spec_words(tally.unmatched, api),
         tool_use={op.key: it.as_anchor for op, it in used if it.as_anchor},
         slashes=frozenset(tally.slashes),
-        bodies={
-            op.key: Schema.of(it.body.as_schema()) for op, it in used if it.body.types
-        },
+        bodies=bodies,
+        lessons=lessons_of(tally.uses, api, bodies),
         warnings=(*tally.warnings, *decisions.warnings, *found.warnings),
     )
 
