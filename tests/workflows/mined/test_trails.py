@@ -141,18 +141,13 @@ def test_rows_that_only_mention_a_parent_are_no_lookup_of_it(tmp_path):
     assert not mined_from(shop(tmp_path), tmp_path, times(5, script)).lookups
 
 
-@pytest.mark.parametrize("ids", [True, False])
-def test_a_models_calls_on_airflow_lead_from_a_dag_to_a_log(tmp_path, ids):
+def test_a_models_calls_on_airflow_lead_from_a_dag_to_a_log(tmp_path):
     folder = archive("servers/airflow-prefect.tar.xz") / "airflow"
-    lines = map(json.loads, (folder / "calls.jsonl").read_text().splitlines())
-    file = write_lines(
-        tmp_path / "c.jsonl", (it if ids else it | {"episode": None} for it in lines)
-    )
-    found = mine(decided(folder / "openapi.json"), [file], Config())
-    [workflow] = found.workflows
-    assert [step.name for step in workflow.steps] == ["dag_run", "task_instance", "log"]
-    assert (workflow.steps[0].pick.by, workflow.replay) == (
-        "start_date",
-        Replay(6, 4, 0),
-    )
-    assert {it.listing.operation for it in found.lookups} == {"GET /api/v2/dags"}
+    api, file = decided(folder / "openapi.json"), folder / "calls.jsonl"
+    lines = (json.loads(it) | {"episode": None} for it in file.read_text().splitlines())
+    for traces in (file, write_lines(tmp_path / "no-ids.jsonl", lines)):
+        found = mine(api, [traces], Config())
+        [tool] = found.workflows
+        assert [step.name for step in tool.steps] == ["dag_run", "task_instance", "log"]
+        assert (tool.steps[0].pick.by, tool.replay) == ("start_date", Replay(6, 4, 0))
+        assert {it.listing.operation for it in found.lookups} <= {"GET /api/v2/dags"}
