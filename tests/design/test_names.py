@@ -61,6 +61,7 @@ get_measure             GET /getmeasure
 deactivate_meter        POST /MeterDeactivate
 romanize_name_batch     POST /nameBatch | Romanize the names
 upload_snapshot         PUT /snapshots/{id}/uploads/{session} | Upload a database
+remove_job_owner        DELETE /jobs/{id}/$links/owners/{owner} | Remove an owner
 list_threads            GET /threads | List a user's threads
 """
 RIVALS = """

@@ -43,14 +43,14 @@ _SPECIAL = re.compile(r"<|>|&|\[|\*|\||#|`|_(?<=[.!?:]_)")
 _LEAD_IN = re.compile(r":\s*\n\s*(?:[-*+] +)?")
 _BULLET = re.compile(r"([.,;]?)[ \t]*\n[ \t]*[-*+] +")
 _END = re.compile(
-    r" (?<=[.!?] )(?<!e\.g\. )(?<!i\.e\. )(?<!etc\. )(?<! vs\. )(?<! [Ee][xg]\. )(?=[^a-z])"
+    r" (?<=[.!?] )(?<!e\.g\. )(?<!i\.e\. )(?<!etc\. )(?<! vs\. )(?<![ (][Ee][xg]\. )(?=[^a-z])"
 )
 _WIDE_END = "。"
 _ENDINGS = (".", '."', ".)", "!", "?", "…", _WIDE_END)
 # These send the reader to a page that a model cannot open, or are a generator's notes.
 _POINTER = re.compile(
     r"(?:for more (?:info|detail)|see |learn more|read more|more info|related guide"
-    r"|in: ?(?:body|query|path)\b)",
+    r"|in: ?(?:body|query|path)\b|an enumeration\.$)",
     re.IGNORECASE,
 )
 

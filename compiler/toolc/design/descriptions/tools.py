@@ -24,6 +24,7 @@ _MOST_OWN_SENTENCES = 3
 _MOST_CHARACTERS = 1024
 _PREAMBLE = re.compile(
     r"^(?:This (?:API )?(?:API|call|endpoint|method|operation) (?=(?!is |has |does )\w+s )"
+    r"|This (?:API|call|endpoint|method|operation) (?:can be|is) used to "
     r"|Use this (?:API )?(?:API|call|endpoint|method|operation) to )"
 )
 _NEEDS = {
@@ -92,6 +93,14 @@ class Descriptions:
 
     def _title(self, op: Operation, draft: Draft) -> str:
         said = prose.sentences(op.summary) or prose.sentences(op.description)
+        # A framework makes "Countries Get" of a function's name, and ours is the better.
+        if (
+            said
+            and op.method == "GET"
+            and said[0].istitle()
+            and said[0].endswith(" Get.")
+        ):
+            said = ()
         if said and (" " in said[0] or not said[0].isascii()):
             return prose.clip(_without_preamble(said[0]), prose.WHOLE_SENTENCE)
         name = self._related.plain.get(op.key, draft).name

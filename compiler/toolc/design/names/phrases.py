@@ -180,6 +180,10 @@ def _lists(op: Operation, way: Route, verb: str) -> bool:
     if op.rows is None:
         undescribed = entity_schema(op) is None and way.is_collection
         return not way.is_item and (verb == "list" or (undescribed and not verb))
+    if way.is_item and verb != "list":
+        last = way.things[-1]
+        if split(last.keys[-1]) == (*one(last.words), "id"):
+            return False
     # `Get a quote` is no listing, though the one quote may come in an array.
     return not (
         way.is_item

@@ -37,7 +37,9 @@ def spoken_route(op: Operation) -> tuple[Route, Words]:
     way = _with_deed(op)
     things: list[Segment] = []
     picked: Words = ()
-    for thing in way.things:
+    # OData's `$links` and `$ref` say how a thing is reached, and are none themselves.
+    marks = {(word,) for word in re.findall(r"/\$(links|ref)\b", op.path)}
+    for thing in (it for it in way.things if it.words not in marks):
         if things and things[-1].is_collection and (picked := _picks(thing)):
             # What is `owned by` someone is still many.
             keys = thing.keys if picked[0] == "by" else ()
