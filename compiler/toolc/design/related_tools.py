@@ -8,10 +8,10 @@ from typing import NamedTuple
 from toolc.design.model import Argument, Draft
 from toolc.design.shapes.entities import ShapeDesign
 from toolc.facts.model import Operation
-from toolc.facts.paths import Address, address, collection, route
+from toolc.facts.paths import Address, address, collection, noun_of, route
 from toolc.facts.resources import IDENTIFIER_WORDS, noun, parameter_noun
 from toolc.facts.verbs import JOB_OF_METHOD, PLAIN_WRITES
-from toolc.words import snake
+from toolc.words import singular, snake, split
 
 _VERSION_WORDS = ("sha", "etag", "version", "revision")
 _VERBS = {"list": ("list", "search"), "get": ("get",), **PLAIN_WRITES}
@@ -161,6 +161,9 @@ def required_handles(drafts: Sequence[Draft]) -> Mapping[str, set[str]]:
     handles: dict[str, set[str]] = defaultdict(set)
     for draft in drafts:
         for argument in draft.arguments:
+            if argument.operation.effect == "read" and argument.location == "body":
+                for whose in _filtered_by_id(argument):
+                    handles[whose].add("id")
             if not argument.required or argument.lookup:
                 continue
             whose = parameter_noun(argument.operation, argument.slot)
@@ -169,3 +172,11 @@ def required_handles(drafts: Sequence[Draft]) -> Mapping[str, set[str]]:
             elif whose and argument.wire_name:
                 handles[whose].add(argument.wire_name)
     return handles
+
+
+def _filtered_by_id(argument: Argument) -> Iterator[str]:
+    """Whose ids a filter takes where no lookup reaches: `runs.id` and `logs.run_id`."""
+    for name in argument.parameter.schema.properties:
+        words = split(name)
+        if words and singular(words[-1]) == "id":
+            yield noun_of(words[:-1] or split(argument.name))

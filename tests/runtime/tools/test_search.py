@@ -80,3 +80,9 @@ def test_results_do_not_depend_on_the_order_of_tools():
         query = " ".join(chance.sample(words, 3))
         shuffled = chance.sample(TOOLS, len(TOOLS))
         assert Index(shuffled).search(query, 5) == Index(TOOLS).search(query, 5)
+
+
+def test_a_list_is_found_by_what_its_name_ends_in():
+    names = ("x_list_run_tasks", "x_list_task_runs", "x_list_task_logs", "x_get_task")
+    index = Index(tool(name, name[2:].replace("_", " ")) for name in names)
+    assert index.search("show the tasks", 1) == ["x_list_run_tasks"]

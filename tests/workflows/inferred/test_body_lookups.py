@@ -26,6 +26,9 @@ def package(tmp_path_factory):
         "POST /deployments/seite": call(many(ref("Deployment")), body=filters),
         "GET /deployments/{id}": call(ref("Deployment")),
         "POST /deployments/{id}/pause": call(),
+        "POST /logs/search": call(
+            many(record(text=TEXT)), body={"logs": record(deployment_id=UUID)}
+        ),
         "GET /pilots": call(many(person), query={"q": TEXT}),
         "GET /pilots/{id}": call(person),
     }
@@ -133,3 +136,9 @@ def test_a_number_that_is_read_back_as_an_item_takes_its_name(tmp_path):
     api = sketch(tmp_path, crud("/sites") | crud("/floors") | make)
     found = (it for it in infer_lookups(api) if it.operation == "POST /racks")
     assert [it.slot.name for it in found] == ["site"]
+
+
+def test_an_id_that_only_a_nested_filter_takes_stays_in_results(package, server):
+    server.on("GET /deployments/*", {"id": ONE, "name": "daily"})
+    with package.toolbox(server.url) as box:
+        assert box.call_sync("x_get_deployment", {"deployment": ONE}).data["id"] == ONE
