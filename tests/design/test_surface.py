@@ -3,7 +3,7 @@ import pytest
 from tests.support.designed import designed
 from tests.support.sketch import NAMED, NUMBER, TEXT, call, crud, many, record
 from tests.support.texts import real_tokens
-from toolc.design import surface
+from toolc.design import places, surface
 from toolc.design.definitions import tokens
 from toolc.diagnostics import InputError
 from toolc.runtime.values import to_json
@@ -92,7 +92,7 @@ def test_a_context_stands_in_for_its_anchor(tmp_path):
 
 
 def test_a_close_call_on_the_budget_goes_as_it_did_before(tmp_path, monkeypatch):
-    monkeypatch.setattr(surface, "_SMALLEST_TOOL", 0)
+    monkeypatch.setattr(places, "_SMALLEST_TOOL", 0)
 
     def within(budget, folder):
         monkeypatch.setattr(surface, "MOST_TOKENS", budget)
@@ -124,3 +124,20 @@ def test_a_central_tool_is_not_passed_over_for_its_width(tmp_path):
     filters = {f"filter_by_field_{n}": TEXT for n in range(150)}
     operations = many_things() | {"GET /hinges": call(many(NAMED), query=filters)}
     assert "x_list_hinges" in visible(designed(tmp_path, operations))
+
+
+def test_wide_tools_give_up_arguments_and_not_their_places(tmp_path):
+    filters = {f"filter_by_field_{n}": TEXT for n in range(40)}
+    things = (f"{kind}-{thing}" for kind in ("old", "new") for thing in THINGS)
+    lists = {f"GET /{it}": call(many(NAMED), query=filters) for it in things}
+    package = designed(tmp_path, lists)
+    assert len(visible(package)) >= 3 + 13
+    assert tokens(package.built.toolset.surface) <= surface.MOST_TOKENS
+
+
+def test_the_report_says_when_the_choice_was_a_guess(tmp_path):
+    report = designed(tmp_path, many_things()).built.files["REPORT.md"]
+    assert "were chosen by a guess" in report.partition("## Needs a decision")[2]
+    (tmp_path / "few").mkdir()
+    few = designed(tmp_path / "few", crud("/anvils")).built.files["REPORT.md"]
+    assert "chosen by a guess" not in few

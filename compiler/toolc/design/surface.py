@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from toolc.design.builtins import builtin_definitions, builtin_names
 from toolc.design.definitions import tokens
 from toolc.design.model import Draft, Tool
-from toolc.design.sources import Choice, Sources
+from toolc.design.places import closed, fill
+from toolc.design.sources import Sources
 from toolc.facts.model import Api, Fact
 from toolc.facts.overrides import stated
 from toolc.workflows.mined.findings import Mined
@@ -15,7 +16,9 @@ from toolc.workflows.mined.findings import Mined
 MOST_TOOLS = 20
 # Under 6,000, since tokens are estimated and strict mode's nullable form adds a few.
 MOST_TOKENS = 5800
-_SMALLEST_TOOL = 100
+_ROOMY = 4
+_TIGHT = 330
+"""The tokens of a tool on a surface whose places are all taken."""
 _LEEWAY = sorted(range(-120, 121, 5), key=abs)
 _FITS = Fact.of_spec(True, "There is room for every tool.")
 
@@ -24,7 +27,7 @@ def choose_surface(
     api: Api,
     prefix: str,
     tools: Sequence[Tool],
-    brief: Callable[[Tool], Tool],
+    brief: Callable[..., Tool],
     mined: Mined,
     centrality: Mapping[str, float],
     earlier: frozenset[str],
@@ -48,17 +51,23 @@ def choose_surface(
             return [replace(t, visibility=settled.get(t.name, _FITS)) for t in whole]
     by_name = {tool.name: tool for tool in ranked}
 
-    @cache
-    def sized(name: str) -> tuple[Tool, int]:
-        shorter = brief(by_name[name])
-        return shorter, _cost([shorter])
-
     def is_wanted(tool: Tool) -> bool:
         draft = tool.draft
         return bool(draft.config.visible or draft.workflow.name or _use(draft, mined))
 
-    queue = _closed(ranked, Sources(api, [tool.draft for tool in ranked]), is_wanted)
-    nearby = (list(_fill(queue, sized, places, budget + by)) for by in _LEEWAY)
+    queue = closed(ranked, Sources(api, [tool.draft for tool in ranked]), is_wanted)
+    roomy = {t.name for n, (t, _) in enumerate(queue) if n < _ROOMY or is_wanted(t)}
+
+    @cache
+    def sized(name: str, *, tight: bool = False) -> tuple[Tool, int]:
+        tool = by_name[name]
+        shorter = brief(tool, _TIGHT) if tight and name not in roomy else brief(tool)
+        return shorter, _cost([shorter])
+
+    # Where wide tools would leave places empty, all but the best give up arguments.
+    tight = len(list(fill(queue, sized, places, budget))) < min(places, len(queue))
+    sizes = partial(sized, tight=True) if tight else sized
+    nearby = (list(fill(queue, sizes, places, budget + by)) for by in _LEEWAY)
     chosen = next(nearby)
     if earlier and _names(chosen) != earlier:
         chosen = next((it for it in nearby if _names(it) == earlier), chosen)
@@ -84,6 +93,8 @@ def _settled(tools: Sequence[Tool], mined: Mined) -> Iterator[tuple[str, Fact[bo
         key, said = draft.anchor.key, draft.config.visible
         if said is not None:
             yield draft.name, stated(said, draft.entries, "visible")
+        elif draft.anchor.dead:
+            yield draft.name, replace(draft.anchor.dead, value=False)
         elif draft.anchor.deprecated:
             yield draft.name, Fact.of_spec(False, "It is deprecated.")
         elif draft.origin == "operation" and key in wrapped:
@@ -124,49 +135,6 @@ def _claim(
         -centrality.get(draft.anchor.key, 0),
         draft.name,
     )
-
-
-def _closed(
-    ranked: Sequence[Tool], sources: Sources, is_wanted: Callable[[Tool], bool]
-) -> list[tuple[Tool, list[Choice]]]:
-    """The best tools, each after those that find its ids, and with what it needs of them.
-
-    What is wanted on evidence stays ahead of all, and needs nothing.
-    """
-    by_name = {tool.name: tool for tool in ranked}
-    order: dict[str, list[Choice]] = {t.name: [] for t in ranked if is_wanted(t)}
-
-    def add(name: str, within: frozenset[str]) -> None:
-        choices = [
-            it for it in sources.of(by_name[name].draft) if within.isdisjoint(it)
-        ]
-        for choice in choices:
-            if order.keys().isdisjoint(choice):
-                add(choice[0], within | {name})
-        order.setdefault(name, choices)
-
-    # A large tool may leave its last tokens to a smaller one, but not to an obscure one.
-    for tool in ranked[: 3 * MOST_TOOLS]:
-        add(tool.name, frozenset())
-    return [(by_name[name], choices) for name, choices in order.items()]
-
-
-def _fill(
-    queue: Sequence[tuple[Tool, list[Choice]]],
-    sized: Callable[[str], tuple[Tool, int]],
-    places: int,
-    budget: int,
-) -> Iterator[Tool]:
-    shown: set[str] = set()
-    for tool, choices in queue:
-        is_room = len(shown) < places and budget >= _SMALLEST_TOOL
-        is_closed = not any(map(shown.isdisjoint, choices))
-        if tool.draft.config.visible or (is_room and is_closed):
-            shorter, cost = sized(tool.name)
-            if tool.draft.config.visible or cost <= budget:
-                shown.add(tool.name)
-                budget -= cost
-                yield shorter
 
 
 def _first_that_fits(

@@ -71,6 +71,9 @@ def report(
         warnings=list(by_code(warnings).items()),
         samples=_MOST_SAMPLES,
         near_misses=[(edge, to_json(str(edge))) for edge in mined.near_misses],
+        guessed=sum(
+            t.visible and t.visibility.source == "guess" for t in toolset.tools
+        ),
         inferred=sum(draft.origin == "spec" for draft in workflows),
         to_check=_to_check(toolset, summary),
         most_to_check=_MOST_TO_CHECK,
