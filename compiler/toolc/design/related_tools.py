@@ -162,8 +162,8 @@ def required_handles(drafts: Sequence[Draft]) -> Mapping[str, set[str]]:
     for draft in drafts:
         for argument in draft.arguments:
             if argument.operation.effect == "read" and argument.location == "body":
-                for whose in _filtered_by_id(argument):
-                    handles[whose].add("id")
+                for thing in _filtered_by_id(argument):
+                    handles[thing].add("id")
             if not argument.required or argument.lookup:
                 continue
             whose = parameter_noun(argument.operation, argument.slot)
