@@ -55,8 +55,9 @@ def _groups(items: Sequence[Item]) -> dict[str, list[Item]]:
         start = name.removesuffix(_BELOW)
         parts: dict[str, list[Item]] = {}
         for item in groups[name]:
-            _, slash, rest = item.path.removeprefix(start).partition("/")
-            part = f"{start}/{rest.partition('/')[0]}{_BELOW}" if slash else start
+            _, _, rest = item.path.removeprefix(start).partition("/")
+            head = rest.partition("/")[0]
+            part = f"{start}/{head}{_BELOW}" if head else item.path
             parts.setdefault(part, []).append(item)
         if len(groups) > 1 and len(groups) + len(parts) > _MOST_GROUPS:
             whole.add(name)

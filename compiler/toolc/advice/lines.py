@@ -152,6 +152,9 @@ class _Writer:
 
     def _type(self, name: str, schema: Json, line: Line, depth: int = 0) -> str:
         schema = self._catalog.resolved(schema)
+        listed = schema.get("enum") or schema.get("x-enum") or ()
+        if choices := [it for it in listed if it is not None]:
+            return f":{_some((as_data(it, 40) for it in choices), _MOST_CHOICES, '|')}"
         if depth > _DEEPEST:
             return ":{}" if "properties" in schema else ""
         if variants := schema.get("anyOf") or schema.get("oneOf"):
@@ -159,8 +162,6 @@ class _Writer:
             return next(filter(None, kinds), "")
         if isinstance(schema.get("items"), dict):
             return f":[{self._type(name, schema['items'], line, depth + 1)[1:]}]"
-        if choices := [it for it in schema.get("enum", ()) if it is not None]:
-            return f":{_some((as_data(it, 40) for it in choices), _MOST_CHOICES, '|')}"
         types = schema.get("type", "")
         kind = types if isinstance(types, str) else types[0]
         if not schema.get("properties"):
