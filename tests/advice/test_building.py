@@ -8,7 +8,7 @@ import yaml
 
 from tests.support.advised import LAST_FAILURE, OPERATIONS, advised, fact, skipped
 from tests.support.server import Server
-from tests.support.sketch import NAMED, call
+from tests.support.sketch import NAMED, TEXT, call
 from toolc.config.advice import read_advice
 from toolc.config.load import Settings
 from toolc.diagnostics import InputError
@@ -154,3 +154,11 @@ def test_no_value_in_any_place_stops_the_reading():
         advice = read_advice(yaml.safe_dump(spoiled), "a.yaml")
         advice.under(Settings())
         assert sum(bool(advice.held.get(it)) for it in sound) >= 2
+
+
+def test_wide_tools_show_fewer_arguments_so_that_all_are_visible(tmp_path):
+    query = {f"filter_by_field_{n}": TEXT for n in range(40)}
+    wide = {f"GET /thing{n}": call(NAMED, query=query) for n in range(14)}
+    advice = {"tools": {key: {"visible": True} for key in wide}}
+    package = advised(tmp_path, advice, OPERATIONS | wide)
+    assert all(package.entry(key)["visible"] for key in wide)

@@ -16,6 +16,7 @@ from toolc.design.model import Draft, Toolset
 from toolc.design.operations import NamedOperations
 from toolc.design.origins import unlisted_origins
 from toolc.design.related_tools import RelatedTools, required_handles
+from toolc.design.room import with_room
 from toolc.design.shapes.entities import ShapeDesign, Shapes
 from toolc.design.stale import stale_config
 from toolc.design.surface import choose_surface
@@ -59,7 +60,13 @@ def design(
     definer = Definer(api, prefix, related, wirings, shapes)
     tools = [definer.full(draft) for draft in drafts]
     tools = choose_surface(
-        api, prefix, tools, definer.brief, mined, centrality(api), named.locked.visible
+        api,
+        prefix,
+        tools,
+        with_room(definer, tools),
+        mined,
+        centrality(api),
+        named.locked.visible,
     )
     endpoints = {key: wiring.endpoint for key, wiring in wirings.items()}
     security = wirer.credentials.usual(endpoints.values())
