@@ -6,7 +6,8 @@ from typing import Any, Literal
 from toolc.design.arguments.controls import may_list
 from toolc.design.model import Draft
 from toolc.facts.model import Api
-from toolc.workflows.model import Field, Header, Status, Step
+from toolc.workflows.control import Send
+from toolc.workflows.model import Field, Header, Status, Step, Workflow
 from toolc.workflows.walk import walk
 
 
@@ -58,18 +59,33 @@ def _run(draft: Draft, step: Step, api: Api) -> Run:
     essential = step.name in _essential(draft, api)
     fetch: Literal["send", "collect", "scan"] = "send"
     if op.effect == "read" and (op.rows is not None or step.where or step.pick):
-        narrows = step.where or step.pick or step.search
+        narrows = step.where or step.pick or step.search or _is_judged(workflow, step)
         whole = narrows or (essential and not (is_anchor and draft.pages))
         fetch = "scan" if whole else "collect"
     elif is_anchor and draft.pages and may_list(op):
         fetch = "collect"
     shown = step.shown and not workflow.outputs
     is_source = step.name in steps_read_by((workflow.steps, workflow.outputs))
+    is_source |= _decides(workflow, step)
     # A pick that finds no row ends the call, though nothing reads the row.
     read = shown or is_source or step.pick is not None
     many = (fetch != "send" or op.rows is not None) and not step.pick
     joined_to = _joined_to(draft, step, api)
     return Run(step, fetch, many, not essential, read, joined_to, _feeds(draft, step))
+
+
+def _decides(workflow: Workflow, step: Step) -> bool:
+    parts = walk(workflow.control)
+    may_fail = any(
+        isinstance(p, Send) and p.may_fail and p.step == step.name for p in parts
+    )
+    return may_fail or step.name in steps_read_by(workflow.control)
+
+
+def _is_judged(workflow: Workflow, step: Step) -> bool:
+    """Whether a branch hangs on its rows, which only the whole list can settle."""
+    parts = walk(workflow.control)
+    return any(isinstance(part, Field) and part.step == step.name for part in parts)
 
 
 def _feeds(draft: Draft, step: Step) -> tuple[str, ...]:
@@ -86,7 +102,8 @@ def _essential(draft: Draft, api: Api) -> set[str]:
     write_follows = False
     for step in reversed(draft.workflow.steps):
         write_follows |= api.operations[step.operation].effect != "read"
-        if write_follows or step.require or step.approval or step.pick:
+        in_turn = write_follows or draft.workflow.control
+        if in_turn or step.require or step.approval or step.pick:
             names.add(step.name)
         if step.name in names:
             names |= steps_read_by(step)

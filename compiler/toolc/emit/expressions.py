@@ -14,6 +14,7 @@ from toolc.workflows.model import (
     Input,
     Items,
     Junction,
+    Query,
     Record,
     Row,
     Segment,
@@ -43,7 +44,7 @@ class Expressions:
             case Header(step, name):
                 return call(f"{self.results[step]}.header", name)
             case Status(step):
-                return Code(f"{self.results[step]}.status")
+                return Code(f"{self.results[step]}.status_code")
             case Row(path):
                 return call("row.at", *filter(None, [path]))
             case Template(parts):
@@ -63,6 +64,10 @@ class Expressions:
                 return call(use("shift"), self.value(moment), seconds)
             case Segment(url, index):
                 return call(use("url_segment"), self.value(url), index)
+            case Query(of, text, values, as_row):
+                data, *filling = map(self.value, (of, *values))
+                options = {"as_row": True} if as_row else {}
+                return call(use("select"), data, text, *filling, **options)
         assert_never(value)
 
     def field(self, value: Value) -> Code:

@@ -10,6 +10,7 @@ from toolc.design.model import Argument, Tool, Toolset
 from toolc.design.needs import Need, of_filters, of_request
 from toolc.design.repeats import write_of
 from toolc.design.schedule import Run, schedule, steps_read_by
+from toolc.emit.control import Control
 from toolc.emit.expressions import Expressions
 from toolc.emit.python import Code, Namespace, Source, docstring
 from toolc.emit.replies import Replies
@@ -96,7 +97,9 @@ class _Body:
         self._waves = schedule(tool.draft, toolset.api)
         self._runs = {run.step.name: run for wave in self._waves for run in wave}
         arguments = [argument.name for argument in tool.draft.arguments]
-        self._names = Namespace(["ctx", *MODULE_NAMES, *HELPER_NAMES, *arguments])
+        self._names = Namespace(
+            ["ctx", "select", *MODULE_NAMES, *HELPER_NAMES, *arguments]
+        )
         self._results = {
             name: self._names.claim(name, f"{name}_reply") for name in self._runs
         }
@@ -113,10 +116,6 @@ class _Body:
             named, key=lambda a: (a.location != "path", len(a.scope))
         ):
             yield self._resolve(argument)
-        for wave in self._waves:
-            yield self._wave(wave)
-            for run in wave:
-                yield from self._after(run.step)
         replies = Replies(
             self._source,
             self._expressions,
@@ -124,7 +123,23 @@ class _Body:
             self._runs,
             self._outcomes,
         )
-        yield f"return {replies.of(self._draft.workflow)}"
+        workflow = self._draft.workflow
+        if workflow.control:
+            yield from Control(
+                self._source,
+                self._expressions,
+                self._names,
+                self._runs,
+                self._step,
+                self._after,
+                lambda ran: replies.of(workflow, ran),
+            ).statements(workflow)
+            return
+        for wave in self._waves:
+            yield self._wave(wave)
+            for run in wave:
+                yield from self._after(run.step)
+        yield f"return {replies.of(workflow)}"
 
     def _evidence(self) -> Iterator[str]:
         if self._draft.origin == "spec":

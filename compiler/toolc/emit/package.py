@@ -19,6 +19,8 @@ from toolc.emit.templates import render
 from toolc.observed.findings import FINDINGS, format_findings
 from toolc.observed.reads import READS, format_reads
 from toolc.runtime.providers.dialects import TARGETS, project
+from toolc.workflows.model import Query
+from toolc.workflows.walk import walk
 
 
 def emit(
@@ -32,7 +34,9 @@ def emit(
     modules = Modules(toolset, addresses)
     package = format_python(dict(modules.files()))
     package.update(_schemas(toolset, modules.by_module))
-    package["requirements.txt"] = render("requirements.txt", name=toolset.name)
+    package["requirements.txt"] = render(
+        "requirements.txt", name=toolset.name, has_query=_has_query(toolset)
+    )
     package[".gitattributes"] = render("gitattributes")
     package[FACTS] = format_facts(summary.facts)
     package[READS] = format_reads(toolset.observed.reads)
@@ -42,6 +46,11 @@ def emit(
     decided = manifest.manifest(toolset, locked, addresses, package)
     decided |= {"advice": advice} if advice else {}
     return {**package, **runtime_files(), MANIFEST: format_json(decided)}
+
+
+def _has_query(toolset: Toolset) -> bool:
+    declared = [t.draft.workflow for t in toolset.tools if t.draft.origin == "declared"]
+    return any(isinstance(part, Query) for part in walk(declared))
 
 
 def _schemas(

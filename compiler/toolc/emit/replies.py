@@ -1,10 +1,10 @@
 """What a tool returns: each shown step's result under its shape."""
 
 import keyword
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 
-from toolc.design.schedule import Run
+from toolc.design.schedule import Run, steps_read_by
 from toolc.emit.expressions import Expressions
 from toolc.emit.python import Code, Source
 from toolc.workflows.model import Field, Value, Workflow
@@ -19,13 +19,20 @@ class Replies:
     outcomes: Mapping[str, Code]
     """For a step that waits, the variable that holds the last poll."""
 
-    def of(self, workflow: Workflow) -> Code:
+    def of(self, workflow: Workflow, ran: Container[str] | None = None) -> Code:
+        """`ran` has the steps that may have run, where some cannot have."""
+        ran = self.runs if ran is None else ran
         if workflow.outputs:
-            parts = {k: self._output(value) for k, value in workflow.outputs.items()}
+            parts = {
+                name: self._output(value)
+                for name, value in workflow.outputs.items()
+                if not (read := steps_read_by(value)) or any(it in ran for it in read)
+            }
         else:
             runs = (self.runs[step.name] for step in workflow.steps if step.shown)
-            parts = {r.step.name: self._view(r) for r in runs if not r.joined_to}
-            if len(parts) == 1:
+            shown = {run.step.name: run for run in runs if not run.joined_to}
+            parts = {name: self._view(shown[name]) for name in shown if name in ran}
+            if len(shown) == 1:
                 return self.source.call("ctx.reply", *parts.values())
         return self._with_parts("ctx.reply", parts)
 

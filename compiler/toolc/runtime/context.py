@@ -15,6 +15,7 @@ from .lists.lookups import Resolver
 from .lists.paging import EVERY_ROW, judged, partial_list, read_list
 from .response import Response, Row
 from .results.shapes import Reply, View
+from .steps.branches import Branches
 from .steps.conditions import Verdict, judge, length
 from .steps.missing_values import refuse_empty_lists, refuse_missing
 from .steps.picks import Rule, pick
@@ -52,7 +53,7 @@ class Values(TypedDict, total=False):
     """The same, for values that may be empty but not missing."""
 
 
-class Context:
+class Context(Branches):
     judge, length = staticmethod(judge), staticmethod(length)
 
     def __init__(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from .errors import ToolError
 from .values import Pending, at, to_text
 
 EACH_ROW = "each row of"
@@ -66,6 +67,17 @@ class Response:
     terms: tuple[str, ...] = ()
     context_lines: int | None = None
     tail: int | None = None
+    name: str = ""
+    """Of a step that may fail."""
+    error: ToolError | None = None
+    """Why that step failed."""
+
+    @property
+    def status_code(self) -> Any:
+        """As a step's value: there is none yet if it is planned, and none if it is absent."""
+        if isinstance(self.data, Pending):
+            return self.at("status")
+        return None if self.absent else self.status
 
     def at(self, path: str = "") -> Any:
         return at(self.data, path)

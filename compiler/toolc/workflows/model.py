@@ -8,14 +8,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from toolc.diagnostics import Place
 from toolc.openapi.model import Slot
 from toolc.openapi.schema import Schema
 
+if TYPE_CHECKING:
+    from toolc.workflows.control import Block
+
 Origin = Literal["declared", "traces", "spec"]
-Comparator = Literal["==", "!=", "<", "<=", ">", ">=", "in", "not in", "matches"]
+Comparator = Literal[
+    "==", "!=", "<", "<=", ">", ">=", "in", "not in", "matches", "same as"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +100,17 @@ class Segment:
     index: int
 
 
+@dataclass(frozen=True, slots=True)
+class Query:
+    """The list of what a JSONPath finds. In its text, `{$0}` is the first of `values`."""
+
+    of: Value
+    text: str
+    values: tuple[Value, ...] = ()
+    as_row: bool = False
+    """Whether a filter tests an object itself, and not its members."""
+
+
 Value = (
     Constant
     | Input
@@ -108,6 +124,7 @@ Value = (
     | Count
     | Shifted
     | Segment
+    | Query
 )
 
 
@@ -249,6 +266,8 @@ class Workflow:
     stem: str = ""
     """For one with no name: what to call it, unless an earlier build has named it."""
     replay: Replay | None = None
+    control: Block = ()
+    """If any, the steps run one at a time, as these statements say."""
 
 
 @dataclass(frozen=True, slots=True)

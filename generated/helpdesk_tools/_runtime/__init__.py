@@ -28,7 +28,9 @@ if TYPE_CHECKING:
     from .results.shapes import ANY as ANY
     from .results.shapes import Reply as Reply
     from .results.shapes import Shape as Shape
+    from .steps.branches import NOT_RUN as NOT_RUN
     from .steps.conditions import compare as compare
+    from .steps.jsonpath import select as select
     from .toolbox import Toolbox as Toolbox
     from .tools.functions import tool as tool
     from .values import NULL as NULL
@@ -44,7 +46,9 @@ else:
     _EXPORTS = {
         "calls": ("Approval", "Result"),
         "writes.model": ("Fields", "Preview", "Target"),
+        "steps.branches": ("NOT_RUN",),
         "steps.conditions": ("compare",),
+        "steps.jsonpath": ("select",),
         "context": ("Context",),
         "endpoint": ("Api", "Endpoint", "Lookup", "Paging", "Scheme", "Style"),
         "errors": ("ToolError",),

@@ -3,14 +3,19 @@
 import json
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .results.cut_marks import CLIPPED
+
+if TYPE_CHECKING:
+    from .response import Response
 
 
 class ToolError(Exception):
     doubt = ""
     """If the server may have carried the request out all the same: what went wrong."""
+    response: "Response | None" = None
+    """The API's reply, if that is what failed."""
 
     def __init__(
         self, code: str, message: str, *, retryable: bool = False, **details: Any

@@ -1,5 +1,4 @@
 import json
-import re
 
 import pytest
 
@@ -147,14 +146,6 @@ def test_only_a_status_that_the_spec_does_not_promise_is_checked(step):
     assert step(criterion("$statusCode == 201")).require
 
 
-def test_simple_conditions_ignore_the_case_of_text(step):
-    (check,) = step(criterion("$response.body#/service == 'A.b'")).require
-    found = [
-        t for t in ("a.B", "axb", "a.bc") if re.search(check.condition.right.value, t)
-    ]
-    assert found == ["a.B"]
-
-
 def test_a_credential_stays_out_of_the_workflow_and_its_warning(read):
     header = {"name": "Authorization", "in": "header", "value": "Bearer hunter2"}
     workflows, warnings = read(flow("w", get_run(), parameters=[header]))
@@ -175,14 +166,21 @@ def test_a_credential_stays_out_of_the_workflow_and_its_warning(read):
         (get_run(successCriterion=[]), "arazzo-invalid"),
         (get_run(successCriteria={"condition": "true"}), "arazzo-invalid"),
         (get_run(parameters=[{"reference": "$components.a.b"}]), "unknown-component"),
-        (get_run(onSuccess=[{"type": "goto", "stepId": "run"}]), "arazzo-branch"),
-        (get_run(onFailure=[{"type": "goto", "workflowId": "good"}]), "arazzo-branch"),
+        (get_run(onSuccess=[{"type": "goto", "stepId": "ran"}]), "unknown-step"),
+        (get_run(onSuccess=[{"type": "retry"}]), "arazzo-invalid"),
+        (get_run(onFailure=[{"type": "goto"}]), "arazzo-invalid"),
+        (get_run(onFailure=[{"type": "retry", "retryLimit": "2"}]), "arazzo-invalid"),
+        (
+            get_run(onFailure=[{"type": "retry", "workflowId": "bad"}]),
+            "arazzo-recursion",
+        ),
+        (get_run("$input.id"), "bad-reference"),
         (get_run(action="receive"), "arazzo-asyncapi"),
-        (get_run(dependsOn=["later"]), "arazzo-depends-on"),
-        (criterion("$statusCode == 404"), "arazzo-error-status"),
+        (get_run(dependsOn=["later"]), "unknown-step"),
+        (get_run(dependsOn=["run"]), "arazzo-invalid"),
+        (get_run(dependsOn=["$workflows.good.steps.run"]), "arazzo-depends-on"),
         (criterion("/a", context="$response.body", type="xpath"), "arazzo-criterion"),
-        (jsonpath("$..name"), "arazzo-criterion"),
-        (jsonpath("$.dependencies[?@ == 'a']"), "arazzo-criterion"),
+        (jsonpath("$.dependencies[?@ = 'a']"), "arazzo-criterion"),
         ({"stepId": "again", "workflowId": "bad"}, "arazzo-recursion"),
         ({"stepId": "other", "workflowId": "goood"}, "unknown-workflow"),
         ("text", "arazzo-invalid"),
@@ -226,11 +224,15 @@ def test_another_kind_of_document_is_refused():
         ),
         (
             "oauth.",
-            ["authorization_code_flow"],
-            ["unknown-parameter", "arazzo-criterion"],
+            [
+                "refresh_token_flow",
+                "client_credentials_flow",
+                "authorization_code_flow",
+            ],
+            ["arazzo-field"],
         ),
-        ("FAPI-PAR.", [], ["arazzo-error-status"]),
-        ("bnpl-", [], ["arazzo-branch"]),
+        ("FAPI-PAR.", ["oidc_par_authz_code"], ["unused-input"]),
+        ("bnpl-", [], ["unknown-field"]),
     ],
 )
 def test_the_official_examples(name, compiled, codes):

@@ -20,7 +20,16 @@ from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema
 from toolc.runtime.endpoint import FILE_NAME
 from toolc.words import snake
-from toolc.workflows.model import Constant, Count, Declared, Input, Lookup, Step, Value
+from toolc.workflows.model import (
+    Constant,
+    Count,
+    Declared,
+    Input,
+    Lookup,
+    Query,
+    Step,
+    Value,
+)
 from toolc.workflows.walk import walk, with_inputs_renamed
 
 # Generated code uses these names, which an argument would shadow.
@@ -61,6 +70,8 @@ class _Signer:
         self._taken = set(MODULE_NAMES if self._plain else MODULE_NAMES | HELPER_NAMES)
         if not (self._plain or any(isinstance(p, Count) for p in walk(draft.workflow))):
             self._taken.remove("count")
+        if not self._plain and any(isinstance(p, Query) for p in walk(draft.workflow)):
+            self._taken.add("select")
         # Names that other arguments had stay theirs, whichever is named first.
         self._reserved = self._taken | set(locked.values())
         self._arguments: dict[str, Argument] = {}
@@ -70,7 +81,8 @@ class _Signer:
         for given, uses in self._uses().items():
             self._add(given, uses)
         workflow = replace(self._draft.workflow, steps=self._steps)
-        for part in () if self._plain else walk((self._steps, workflow.outputs)):
+        plan = self._steps, workflow.outputs, workflow.control
+        for part in () if self._plain else walk(plan):
             if isinstance(part, Input) and part.name not in self._arguments:
                 self._add_loose(part)
         names = {given: argument.name for given, argument in self._arguments.items()}

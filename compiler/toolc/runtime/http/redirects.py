@@ -9,6 +9,7 @@ import httpx2
 from ..endpoint import Endpoint
 from ..errors import ToolError
 from ..response import Response
+from .manner import manner
 from .markup import is_web_page
 from .servers import Servers, stays
 
@@ -34,7 +35,7 @@ async def follow(
         if redirect and _turns_away(endpoint, redirect, response):
             return redirect
         location = response.header("location")
-        if response.status not in followed or not location:
+        if response.status not in followed or not (location and manner.get().redirects):
             break
         method, headers, content = sent.method, sent.headers.copy(), sent.content
         if response.status == 303:

@@ -27,6 +27,10 @@ class Request:
     body: Any = None
     link: str = ""
     """Where the server said that the next page is. `query` adds to its own."""
+    only_if: tuple[str, ...] = ()
+    """Of a planned write: what the replies before it must turn out to be."""
+    times: int = 1
+    """How often a planned write may be sent, by retries and loops."""
 
     @property
     def values(self) -> list[Any]:

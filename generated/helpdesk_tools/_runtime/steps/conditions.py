@@ -65,7 +65,10 @@ class Verdict(Enum):
 
 
 def judge(left: Any, relation: str, right: Any = None) -> Verdict:
-    """`is null` takes no right side, and is the one relation that a missing value has."""
+    """`is null` takes no right side, and is the one relation that a missing value has.
+
+    `same as` is `==` in any letter case.
+    """
     if pending_in([left, right]):
         return Verdict.LATER
     if relation == "is null":
@@ -76,6 +79,9 @@ def judge(left: Any, relation: str, right: Any = None) -> Verdict:
         return Verdict.UNKNOWN
     if _hangs_on_zone(left, right) and relation in _ORDERS:
         return Verdict.UNKNOWN
+    if relation == "same as":
+        is_same = to_text(left).casefold() == to_text(right).casefold()
+        return Verdict.YES if is_same else _equal(left, right)
     if relation == "==":
         return _equal(left, right)
     if relation == "in" and isinstance(right, list):

@@ -23,11 +23,13 @@ from .identity import Identities
 from .incomplete import refuse_marks
 from .ledger import Ledger
 from .repeats import as_repeat, held_back, unknown_outcome
+from .routes import Explored, Route, every_write, next_route
 from .runs import Performance, Rehearsal
 from .switches import previewed
 
 Run = Callable[[Sender], Awaitable[dict[str, Any]]]
 """Runs the tool's function once, and gives the result."""
+_FAILED = "precondition_failed"
 
 
 @dataclass(frozen=True)
@@ -106,11 +108,29 @@ class Write:
                 raise
 
     async def _rehearse(self) -> Rehearsal:
-        rehearsal = Rehearsal(self._gate.transport, self._call, self._attempt)
-        rehearsal.is_dry_run = bool(self._arguments.get("dry_run"))
-        if self._tool.rehearses:
-            await self._run(rehearsal)
+        """Once for each way that the tool may take after a write."""
+        routes = [Route()]
+        rehearsal = await self._follow(routes[0], None)
+        while route := next_route(routes):
+            routes.append(route)
+            rehearsal.concerns += (await self._follow(route, rehearsal)).concerns
+        rehearsal.writes = every_write(routes)
         await refuse_marks(self._subject, rehearsal.writes, rehearsal)
+        return rehearsal
+
+    async def _follow(self, route: Route, first: Rehearsal | None) -> Rehearsal:
+        rehearsal = Rehearsal(self._gate.transport, self._call, self._attempt, route)
+        rehearsal.is_dry_run = bool(self._arguments.get("dry_run"))
+        rehearsal.inherited = dict(first.reads) if first else {}
+        try:
+            if self._tool.rehearses:
+                await self._run(rehearsal)
+        except Explored:
+            route.is_whole = False
+        except ToolError as error:
+            # These end one way, which the real replies may never take.
+            if not (route.asked and error.code in ("missing_value", _FAILED)):
+                raise
         return rehearsal
 
     async def _prepare(self) -> Performance:
@@ -127,6 +147,8 @@ class Write:
         nothing_left = self._attempt.entry.steps and not rehearsal.writes
         if not self._tool.rehearses:
             await self._clear(rehearsal, [])
+        elif rehearsal.branches and not rehearsal.writes:
+            performance.approved, performance.inherited = [], rehearsal.reads
         elif nothing_left or await self._clear(rehearsal, rehearsal.writes):
             # Approval takes time, so everything is read again, and held to the plan.
             performance.approved = rehearsal.writes
@@ -165,6 +187,8 @@ class Write:
             result = await self._carry_out(performance)
             if performance.doubt:
                 raise unknown_outcome("This call", performance.doubt, self._tool)
+            if performance.branches and not performance.written:
+                return result  # Nothing was done that a repeat could do twice.
             if not before.completed_at:
                 ending = {"completed_at": time.time(), "made": performance.made}
             # A repeat of pending work runs again, with its writes replayed, to look.
@@ -180,7 +204,11 @@ class Write:
         try:
             return await self._run(performance)
         except Exception as problem:
-            if not (self._tool.entry and performance.has_made_all):
+            # A workflow's own conditions say whether its writes did their job.
+            is_verdict = isinstance(problem, ToolError) and (
+                performance.branches or problem.code == _FAILED
+            )
+            if is_verdict or not (self._tool.entry and performance.has_made_all):
                 raise
             logging.getLogger("toolc").debug("After the last write", exc_info=True)
             said = problem.message if isinstance(problem, ToolError) else repr(problem)

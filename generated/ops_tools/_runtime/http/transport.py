@@ -17,6 +17,7 @@ from ..response import Response
 from ..secrets import MASK, hide, mask
 from .auth import Auth, Credentials
 from .failures import failure
+from .manner import manner
 from .recording import record, role_of, traced
 from .redirects import follow
 from .reply_body import receive
@@ -58,7 +59,8 @@ class Transport:
         role = "lookup" if lookup else role_of(request, call)
         attempt = partial(self._attempt, request, call, role)
         may_write = request.endpoint.writes or request.endpoint.unsure
-        return await (attempt() if may_write else retried(attempt, call))
+        once = may_write or not manner.get().retries
+        return await (attempt() if once else retried(attempt, call))
 
     def url(self, request: Request) -> str:
         server = self.servers.locate(request.endpoint.server)
@@ -105,6 +107,7 @@ class Transport:
         if error.code in ("conflict", "gone"):
             error.details.setdefault("check_with", endpoint.check_with)
         error.message += self.auth.advice(endpoint, response.status, sent=bool(slots))
+        error.response = response
         raise error
 
     async def _follow(self, request: Request, call: Invocation) -> Response:

@@ -1,6 +1,6 @@
 """One run of a tool's function: how its requests go out, and what they brought up."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 from ..calls import Invocation
 from ..errors import ToolError, unsure_read
@@ -35,6 +35,25 @@ class Sender:
         """The names behind arguments, even where they were given as ids."""
         self.concerns: list[str] = []
         """Why the tool itself asks for approval."""
+        self.branches = False
+        """Whether the tool chooses its steps by what they answer."""
+        self.unjudged: dict[str, str] = {}
+        """The conditions that chose a branch though they could not be judged."""
+        self.written = 0
+        """How many writes the API has accepted, or a rehearsal has planned."""
+
+    @property
+    def is_ahead(self) -> bool:
+        """Whether replies are now only planned."""
+        return False
+
+    def suppose(self, yes: str, no: str = "") -> bool:
+        """Answers what only a real reply would settle. A rehearsal tries both answers."""
+        raise NotImplementedError
+
+    def end_supposing(self, written: int, times: int) -> NoReturn:
+        """The writes that were planned after so many may be made this often."""
+        raise NotImplementedError
 
     @property
     def checks_apply(self) -> bool:
@@ -43,6 +62,10 @@ class Sender:
 
     def note(self, topic: str, about: str, text: str) -> None:
         self.notes.setdefault(topic, {})[about] = text
+
+    def forget(self, topic: str, about: str) -> None:
+        if self.notes.get(topic, {}).pop(about, None) and not self.notes[topic]:
+            del self.notes[topic]
 
     def pending(self) -> None:
         self.notes["outcome"] = PENDING

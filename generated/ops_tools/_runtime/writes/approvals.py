@@ -44,6 +44,9 @@ class Plan:
         """Its `why` is empty if these requests need no approval."""
         self.rows = [r.found if isinstance(r, Update) else None for r in self.requests]
         proposal = self._proposal(" ".join(self._reasons()))
+        if self.sender.branches and not self.requests:
+            nothing = "Nothing: as things stand, the workflow ends before any write."
+            return replace(proposal, why="", would_do=nothing)
         verdict = policy(proposal) if policy else None
         if verdict is False or not (verdict or proposal.why):
             return replace(proposal, why="")
@@ -155,10 +158,14 @@ def not_approved(answer: object, **details: Any) -> ToolError:
 
 
 def _shown(request: Request, sender: Sender) -> dict[str, Any]:
+    limits = {
+        "only_if": " and ".join(request.only_if) or None,
+        "times_at_most": request.times if request.times > 1 else None,
+    }
     request = as_sent(request)
     url = sender.transport.shown_url(request)
     for value in pending_in(request.values):
         url = url.replace(quote(value, ""), value)
-    shown = {"headers": compact(request.header), "body": request.body}
+    shown = {"headers": compact(request.header), "body": request.body, **limits}
     whole = {"method": request.endpoint.method, "url": url, **(compact(shown) or {})}
     return dict(mask(whole, sender.call.secrets))

@@ -54,7 +54,9 @@ def in_words(
 ) -> str:
     about = first_sentence(tool.definition["description"])
     actions = [request.endpoint.action.rstrip(".") or about for request in requests]
-    what = ", then: ".join(dict.fromkeys(actions)) or about
+    ifs = (" (if it comes to that)" if it.only_if else "" for it in requests)
+    deeds = dict.fromkeys(map(str.__add__, actions, ifs))
+    what = ", then: ".join(deeds) or about
     spoken = {name.replace("_", " "): it for name, it in mask(dict(arguments)).items()}
     sentences = [f"{what}, with {_pairs(spoken)}." if spoken else f"{what}."]
     for number, (request, found) in enumerate(zip(requests, rows, strict=True), 1):
@@ -64,6 +66,12 @@ def in_words(
             sentences.append(f"Request {number}: {actions[number - 1]}{told}.")
         elif others := _untold(values, tool, arguments):
             sentences.append(f"It also sends {_pairs(others)}.")
+        if request.only_if:
+            sentences.append(
+                f"That is sent only if {_visible(' and '.join(request.only_if))}."
+            )
+        if request.times > 1:
+            sentences.append(f"It may be sent up to {request.times} times.")
         sentences += _about_row(request, found, arguments)
     return " ".join([*sentences, *_unlimited(tool, arguments, requests)])
 

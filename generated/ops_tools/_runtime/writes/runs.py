@@ -1,10 +1,12 @@
 """A write tool runs twice: once to plan its writes, and once to send them."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any
+from dataclasses import replace
+from typing import Any, NoReturn
 
 from ..calls import Invocation
 from ..errors import ToolError
+from ..http.failures import refusal
 from ..http.request import Request
 from ..http.transport import Transport
 from ..response import EACH_ROW, Response
@@ -16,6 +18,7 @@ from .attempts import Attempt
 from .ignored import ignored_values
 from .removals import Mark, marks_of_add, marks_of_removal
 from .repeats import unknown_outcome
+from .routes import Explored, Route
 
 _PASSING = (None, 401, 408, 409, 429, 502, 503, 504)
 """Around a write in doubt, these statuses are not the API's last word on it."""
@@ -31,10 +34,10 @@ class _Writer(Sender):
         self.writes: list[Request] = []
         """Those of this run, the replayed ones aside."""
         self._has_written = False
-        self.reads: dict[str, Response] = {}
-        self.unrepeatable: dict[str, Response] = {}
+        self.reads: dict[str, Response | ToolError] = {}
+        self.unrepeatable: dict[str, Response | ToolError] = {}
         """Of those, the unsure ones, which may have changed something."""
-        self.inherited: dict[str, Response] = {}
+        self.inherited: dict[str, Response | ToolError] = {}
         self._earlier = list(attempt.entry.steps)
         self._resumed = bool(self._earlier)
 
@@ -47,7 +50,15 @@ class _Writer(Sender):
         # What the rehearsal read stands once, and only until something is written.
         fresh = lookup or not self._has_written
         kept = self.inherited.pop(digest(request.values), None) if fresh else None
-        response = kept or await super().read(request, lookup=lookup)
+        if isinstance(kept, ToolError):
+            raise kept
+        try:
+            response = kept or await super().read(request, lookup=lookup)
+        except ToolError as error:
+            # A refusal that chose a branch stands too, so that the plan is what is sent.
+            if self.branches and not (lookup or error.retryable):
+                self.reads[digest(request.values)] = error
+            raise
         self.reads[digest(request.values)] = response
         if request.endpoint.unsure and not lookup:
             self.unrepeatable[digest(request.values)] = response
@@ -61,10 +72,17 @@ class _Writer(Sender):
             # The ledger keeps no secrets, so a chain that passes one on cannot resume.
             if self._resumed and MASK in to_json(request.values):
                 raise _changed("what an earlier, identical call began")
+            for condition in self.unjudged.values():
+                raise _unjudged(request, condition)
             return None
-        step = self._earlier.pop(0)
-        if step["request"] != digest(request.values):
+        step, wanted = self._earlier[0], digest(request.values)
+        if step["request"] != wanted and wanted in step.get("refused", ()):
+            error = refusal(refused := Response(**step["refused"][wanted]))
+            error.response = refused
+            raise error
+        if self._earlier.pop(0)["request"] != wanted:
             raise _changed("what an earlier, identical call began")
+        self.written += 1
         return Response(**step["reply"])
 
 
@@ -73,15 +91,35 @@ class Rehearsal(_Writer):
     is_dry_run = False
     _has_held_back = False
 
+    def __init__(
+        self, transport: Transport, call: Invocation, attempt: Attempt, route: Route
+    ) -> None:
+        super().__init__(transport, call, attempt)
+        self._route, self.writes = route, route.writes
+
     @property
     def checks_apply(self) -> bool:
-        return super().checks_apply and not (self.writes or self._has_held_back)
+        return super().checks_apply and not self.is_ahead
+
+    @property
+    def is_ahead(self) -> bool:
+        return bool(self.writes or self._has_held_back)
+
+    def suppose(self, yes: str, no: str = "") -> bool:
+        return self._route.suppose(yes, no)
+
+    def end_supposing(self, written: int, times: int) -> NoReturn:
+        for n in range(
+            max(len(self.writes) - self.written + written, 0), len(self.writes)
+        ):
+            self.writes[n] = replace(self.writes[n], times=times)
+        raise Explored
 
     async def read(self, request: Request, *, lookup: bool = False) -> Response:
         if self.is_dry_run and request.endpoint.unsure and not lookup:
             self._has_held_back = True
             self.note("skipped", request.endpoint.key, "It may not only read.")
-        if (self.writes or self._has_held_back) and not lookup:
+        if self.is_ahead and not lookup:
             return Response(Pending(f"<the reply of {request.endpoint.key}>"))
         return await super().read(request, lookup=lookup)
 
@@ -89,8 +127,13 @@ class Rehearsal(_Writer):
         if replayed := self._replayed(request):
             return replayed
         await self.transport.vet(request, self.call)
-        self.writes.append(request)
-        return Response(Pending(f"<the reply to request {len(self.writes)}>"))
+        self.writes.append(replace(request, only_if=tuple(self._route.supposed)))
+        self.written += 1
+        # Past a branch, its number in the plan is not known yet.
+        which = (
+            request.endpoint.key if self._route.asked else f"request {len(self.writes)}"
+        )
+        return Response(Pending(f"<the reply to {which}>"))
 
 
 class Performance(_Writer):
@@ -110,6 +153,8 @@ class Performance(_Writer):
         self.made: list[list[Mark]] = []
         self.planned: list[Request] = []
         self._has_failed = False
+        self._refused: dict[str, Any] = {}
+        """The replies that refused a write, since the last that was made."""
         self.unfinished = False
         """Whether every write was made, but the result could not be."""
 
@@ -140,13 +185,23 @@ class Performance(_Writer):
         sent = request
         if slot := endpoint.idempotency_slot:
             sent = request.filled({slot: attempt.idempotency_key()})
-        response = await self._exchange(sent)
+        try:
+            response = await self._exchange(sent)
+        except ToolError as error:
+            if error.response:
+                reply = _storable(error.response, self.call)
+                self._refused[digest(request.values)] = reply
+            raise
         self.writes.append(request)
+        self.written += 1
         step = {
             "request": digest(request.values),
             "action": endpoint.action or endpoint.key,
             "reply": _storable(response, self.call),
+            # A repeat that resumes must take the branch that they led to.
+            **({"refused": self._refused} if self._refused else {}),
         }
+        self._refused = {}
         await attempt.record(doubt=None, steps=[*attempt.entry.steps, step])
         if endpoint.removes or endpoint.method == "DELETE":
             url = self.transport.url(request)
@@ -177,11 +232,13 @@ class Performance(_Writer):
     def _hold_to_plan(self, request: Request) -> None:
         if self.approved is None:
             return
-        for planned in self.approved:
+        for n, planned in enumerate(self.approved):
             if _fits(planned.values, request.values):
                 # One that was planned for each row of a reply may be made for many.
-                if not _is_for_each_row(planned):
-                    self.approved.remove(planned)
+                if planned.times > 1:
+                    self.approved[n] = replace(planned, times=planned.times - 1)
+                elif not _is_for_each_row(planned):
+                    del self.approved[n]
                 return
         raise _changed("what was approved")
 
@@ -200,6 +257,14 @@ def _fits(planned: Any, real: Any) -> bool:
     if isinstance(planned, list) and isinstance(real, list):
         return len(planned) == len(real) and all(map(_fits, planned, real))
     return bool(planned == real)
+
+
+def _unjudged(request: Request, condition: str) -> ToolError:
+    return ToolError(
+        "precondition_failed",
+        f"{request.endpoint.key} was not sent, since a condition before it could not be"
+        f" checked, as a value is missing or unclear: {condition}",
+    )
 
 
 def _changed(standard: str) -> ToolError:

@@ -1,12 +1,15 @@
 """Turns an Arazzo step's operation, parameters and payload into a request."""
 
 import json
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import PurePath
 from urllib.parse import parse_qsl, unquote
 
+from toolc.diagnostics import Diagnostic
 from toolc.facts.model import Api, Operation
 from toolc.openapi.limits import check_extent
 from toolc.openapi.model import Slot
@@ -20,7 +23,7 @@ from toolc.workflows.declared.arazzo.nodes import (
     root_of,
     unsupported,
 )
-from toolc.workflows.declared.arazzo.values import Frame
+from toolc.workflows.declared.arazzo.values import UNSET, Frame, is_expression
 from toolc.workflows.declared.expressions import MAX_DEPTH, Mistake, split_reference
 from toolc.workflows.declared.references import (
     find_operation,
@@ -31,6 +34,9 @@ from toolc.workflows.declared.references import (
 from toolc.workflows.model import Constant, Field, Input, Items, Record, Value
 
 _LOCATIONS = ("path", "query", "querystring", "header", "cookie", "body")
+_TEXT_OR_EXPRESSION = re.compile(
+    r'"(?:[^"\\]|\\.)*"|\{(\$[^{}"]+)\}|(\$[A-Za-z][^\s,\]}"]*)', re.DOTALL
+)
 
 
 def source_named(node: Node, name: str) -> Node:
@@ -88,31 +94,57 @@ def slot_of(operation: Operation, location: str, name: str) -> Slot:
     return find_slot(operation, qualified)
 
 
-def body_bindings(step: Node, operation: Operation, frame: Frame) -> dict[Slot, Value]:
+def body_bindings(
+    step: Node, operation: Operation, frame: Frame, warnings: list[Diagnostic]
+) -> dict[Slot, Value]:
     if step.get("requestBody") is None:
         return {}
     body = checked(step.at("requestBody"), "request body")
     if operation.body is None:
         raise invalid(body, f"{operation.key} takes no body.", "Remove `requestBody`.")
     is_record = operation.body.schema.is_record
-    payload = frame.value(_parsed(body.at("payload")))
+    payload = frame.value(_parsed(body, operation.body.media_type))
     for change in members(body, "replacements", "replacement"):
         payload = _replaced(payload, _target(change), frame.value(change.at("value")))
     if payload == Constant(None):
         return {}
     if not is_record or isinstance(payload, Input | Field):
-        return {Slot("body", None): payload}
+        return {Slot("body", None): _spelled_out(payload)}
     if not isinstance(payload, Record):
         what = "a payload of text for a body that has fields"
         raise unsupported(body, "payload", what, "Write the payload as a mapping.")
-    bindings = {}
+    bindings, schema = {}, operation.body.schema
+    unused = schema.properties.keys() - payload.fields.keys()
     for name, value in payload.fields.items():
-        with placed(body.at("payload").at(name)):
-            if operation.body.schema.additional:
-                bindings[Slot("body", name)] = value
-            else:
-                bindings[find_slot(operation, f"body.{name}")] = value
+        node, slot = body.at("payload").at(name), Slot("body", name)
+        if schema.additional:
+            pass
+        elif (
+            matching_slots(operation, f"body.{name}")
+            or schema.is_closed
+            or get_close_matches(name, unused, 1, 0.75)
+        ):
+            with placed(node):
+                slot = find_slot(operation, f"body.{name}")
+        else:
+            # A schema allows the fields that it does not list, and this one is no slip.
+            message = f"The spec lists no {name!r} for {operation.key}. It is sent."
+            next_step = "If the API takes it, add it to the spec with an overlay."
+            warnings.append(Diagnostic("arazzo-field", node.place, message, next_step))
+        bindings[slot] = _spelled_out(value)
     return bindings
+
+
+def _spelled_out(value: Value) -> Value:
+    """An object that is written empty is sent, unlike one whose fields have no value."""
+    match value:
+        case Record(fields) if fields:
+            return Record({key: _spelled_out(it) for key, it in fields.items()})
+        case Record():
+            return Constant({})
+        case Items(items):
+            return Items(tuple(map(_spelled_out, items))) if items else Constant([])
+    return value
 
 
 def _sources(node: Node) -> dict[str, Node]:
@@ -157,14 +189,26 @@ def _check_source(node: Node, name: str, api: Api) -> None:
         )
 
 
-def _parsed(payload: Node) -> Node:
-    """A payload may be JSON text with expressions in its strings."""
-    if isinstance(payload.value, str) and payload.value.lstrip().startswith(("{", "[")):
+def _parsed(body: Node, media_type: str) -> Node:
+    """A payload may be the text of a form, or JSON with expressions in or out of quotes."""
+    payload = body.at("payload")
+    if not isinstance(payload.value, str):
+        return payload
+    if (text := payload.value.strip()).startswith(("{", "[")):
         with suppress(ValueError, RecursionError):
-            data = json.loads(payload.value)
+            data = json.loads(_TEXT_OR_EXPRESSION.sub(_quoted, text), strict=False)
             check_extent(data, payload.place)
             return replace(payload, value=data)
+    elif "urlencoded" in (body.text("contentType") or media_type):
+        pairs = parse_qsl(text, keep_blank_values=True)
+        if "=" in text and len(dict(pairs)) == len(pairs):
+            return replace(payload, value={key.strip(): it for key, it in pairs})
     return payload
+
+
+def _quoted(found: re.Match[str]) -> str:
+    bare = found[1] or found[2]
+    return json.dumps(f"{{{bare}}}") if bare and is_expression(bare) else found[0]
 
 
 def _target(change: Node) -> list[str]:
@@ -178,8 +222,8 @@ def _target(change: Node) -> list[str]:
 
 
 def _replaced(whole: Value, keys: Sequence[str], value: Value) -> Value:
-    if not keys:
-        return value
+    if value is UNSET or not keys:
+        return whole if value is UNSET else value
     key, *rest = keys
     if whole == Constant(None):
         whole = Items(()) if key == "0" else Record({})

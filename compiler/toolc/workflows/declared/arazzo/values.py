@@ -2,14 +2,22 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 
 from toolc.openapi.nodes import Node
-from toolc.workflows.declared.arazzo.nodes import placed, required_text, unsupported
+from toolc.openapi.schema import Schema
+from toolc.words import word_set
+from toolc.workflows.control import Holds
+from toolc.workflows.declared.arazzo import criteria
+from toolc.workflows.declared.arazzo.nodes import (
+    invalid,
+    placed,
+    required_text,
+    unsupported,
+)
 from toolc.workflows.declared.expressions import (
-    Mistake,
     comparison,
-    parse_condition,
     parse_value,
     split_reference,
 )
@@ -21,22 +29,34 @@ from toolc.workflows.declared.runtime_expressions import (
 )
 from toolc.workflows.model import (
     Check,
-    Comparison,
     Condition,
     Constant,
     Field,
     Items,
     Junction,
     Record,
-    Status,
+    Template,
     Value,
 )
-from toolc.workflows.walk import walk
 
 Values = Mapping[str, Value]
 
-_ONE_PLACE = re.compile(r"\$(?:\.[\w-]+|\[[0-9]+\])*")
-_FILTER = re.compile(r"\$\[\?(.*)\]", re.DOTALL)
+UNSET = Constant(None)
+"""An input that a calling step does not give. `is` tells it from a null to send."""
+
+_WHOLE = word_set("$url $method $statusCode $self $inputs $outputs")
+_ROOTS = word_set(
+    """$request $response $message $inputs $outputs $steps $workflows
+    $sourceDescriptions $components"""
+)
+_PLACEHOLDER = re.compile(r"\{(\$[A-Za-z][^{}]*)\}")
+
+
+def is_expression(text: str) -> bool:
+    """`$price` is text. `$input.id` is a slip, which must not be sent as text."""
+    root, dot, _ = text.partition(".")
+    is_near = dot and root.startswith("$") and get_close_matches(root, _ROOTS, 1, 0.8)
+    return bool(is_near) or text.strip().partition("#")[0] in _WHOLE
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,83 +67,94 @@ class Frame:
     steps: dict[str, Values] = field(default_factory=dict)
     """The outputs of the steps that have run."""
     workflows: dict[str, Values] = field(default_factory=dict)
-    """The outputs of the workflows that those steps called."""
+    """The `inputs` and `outputs` of the workflows that the tool has run."""
     exchange: StepCall | None = None
     """Of the step whose criteria and outputs are being read."""
     outputs: Values = field(default_factory=dict)
     """Of the workflow that this step called."""
+    has_failed: bool = False
+    """Whether the reply may be an error, whose fields the spec's success does not list."""
+
+    def about(self, exchange: StepCall, *, has_failed: bool = False) -> "Frame":
+        failed = has_failed or self.has_failed
+        return replace(self, exchange=exchange, has_failed=failed)
 
     def value(self, node: Node) -> Value:
         if node.mapping.keys() >= {"context", "selector", "type"}:
             return self._selected(node)
         if isinstance(node.value, dict):
-            return Record({key: self.value(child) for key, child in node.entries()})
+            fields = {key: self.value(child) for key, child in node.entries()}
+            return Record({key: it for key, it in fields.items() if it is not UNSET})
         if isinstance(node.value, list):
-            return Items(tuple(map(self.value, node.elements())))
+            items = map(self.value, node.elements())
+            return Items(tuple(item for item in items if item is not UNSET))
+        if not isinstance(node.value, str):
+            return Constant(node.value)
         with placed(node):
-            return parse_value(node.value, self._resolve)
+            return self._text(node)
 
-    def check(self, criterion: Node) -> Check | None:
-        """None for a status that the runtime demands by itself."""
-        text = required_text(criterion, "condition")
-        with placed(criterion.at("condition")):
-            condition = self._condition(criterion, text)
-        statuses = _statuses(condition)
-        if any(not status.startswith("2") for status in statuses):
-            raise unsupported(
-                criterion,
-                "error-status",
-                "a step that succeeds with a status outside 200 to 299",
-                "A tool takes any other status as an error. Leave the step out.",
-            )
-        declared = self.exchange.operation.success.statuses if self.exchange else ()
-        if isinstance(condition, Comparison) and statuses and statuses == declared:
-            return None
+    def check(self, criterion: Node) -> Check:
         message = criterion.at("x-toolc").text("message")
-        return Check(condition, message or f"The workflow needs this to hold: {text}")
+        needed = f"The workflow needs this to hold: {self._spoken(criterion)}."
+        return Check(self.condition(criterion), message or needed)
 
-    def _condition(self, criterion: Node, text: str) -> Condition:
-        kind = _language(criterion) or "simple"
-        if kind == "simple":
-            return _ignoring_case(parse_condition(text, self._resolve))
-        context = self._resolve(required_text(criterion, "context"))
-        if kind == "regex":
-            return comparison(context, "matches", Constant(text))
-        if kind == "jsonpath":
-            if condition := self._jsonpath(context, text):
-                return condition
-            what, next_step = f"the JSONPath {text!r}", "Compare one field: $.a.b == 1."
-        else:
-            what, next_step = f"a criterion of type {kind!r}", "Use a simple condition."
-        raise unsupported(criterion, "criterion", what, next_step)
+    def test(self, listed: Sequence[Node], effect: str) -> Holds:
+        parts = tuple(map(self.condition, listed))
+        text = " and ".join(map(self._spoken, listed))
+        return Holds(Junction("and", parts) if parts[1:] else parts[0], text, effect)
 
-    def _jsonpath(self, context: Value, text: str) -> Condition | None:
-        """A test of single fields. A filter over the rows of a list is not one."""
-        if inner := _FILTER.fullmatch(text):
-            if self._is_list(context):
-                return None
-            text = inner[1].strip()
+    def condition(self, criterion: Node) -> Condition:
+        text, kind = required_text(criterion, "condition"), _language(criterion)
+        with placed(criterion.at("condition")):
+            if kind in ("", "simple"):
+                return criteria.simple(text, self._resolve)
+            context = self._resolve(required_text(criterion, "context"))
+            if kind == "jsonpath":
+                schema = self._schema_of(context)
+                return criteria.jsonpath(
+                    text, context, schema, self._part, self._resolve
+                )
+            if kind == "regex" and not _PLACEHOLDER.search(text):
+                return comparison(context, "matches", Constant(text))
+        what = f"a criterion of type {kind!r}"
+        what += " with an expression in it" if kind == "regex" else ""
+        raise unsupported(criterion, "criterion", what, "Use a simple condition.")
 
-        def resolve(reference: str) -> Value:
-            root, *path = split_reference(reference)
-            if root not in ("$", "@"):
-                return self._resolve(reference)
-            return self._part(context, path)
+    def _spoken(self, criterion: Node) -> str:
+        """With the step's name, since it is read where no step is at hand."""
+        text = " ".join(criterion.text("condition").split())
+        if _language(criterion) not in ("", "simple"):
+            text = f"{criterion.text('context')} matches {text}"
+        step = self.exchange.step if self.exchange else ""
+        text = text.replace("$statusCode", f"the status of {step}")
+        text = re.sub(r"\$response\.body#/", f"{step}.", text)
+        text = re.sub(r"\$response(\.body)?", step, text)
+        return re.sub(r"\$(inputs\.|steps\.)|\.outputs(?=\.)", "", text)
 
-        if _ONE_PLACE.fullmatch(text.replace("@", "$", 1)):
-            return Comparison(resolve(text), "!=", Constant(None))
-        try:
-            return parse_condition(text, resolve)
-        except Mistake as mistake:
-            if mistake.code == "bad-expression":
-                return None
-            raise
+    def _text(self, node: Node) -> Value:
+        if is_expression(node.value):
+            return parse_value(node.value, self._resolve)
+        parts: list[str | Value] = []
+        for position, piece in enumerate(_PLACEHOLDER.split(node.value)):
+            if position % 2 and is_expression(piece):
+                parts.append(parse_value(piece, self._resolve))
+            elif piece:
+                parts.append(f"{{{piece}}}" if position % 2 else piece)
+        if all(isinstance(part, str) for part in parts):
+            return Constant(node.value)
+        # A placeholder alone keeps the type of its value.
+        if len(parts) == 1 and not isinstance(parts[0], str):
+            return parts[0]
+        if any(part is UNSET for part in parts):
+            message = "This text needs an input that the calling step does not give."
+            raise invalid(node, message, "Add it to that step's `parameters`.")
+        return Template(tuple(parts))
 
     def _selected(self, node: Node) -> Value:
         kind, selector = _language(node), node.text("selector")
         if kind == "jsonpointer":
             selector = f"$#{selector}"
-        elif kind != "jsonpath" or not _ONE_PLACE.fullmatch(selector):
+        elif kind != "jsonpath" or not criteria.ONE_PLACE.fullmatch(selector):
             raise unsupported(
                 node,
                 "selector",
@@ -144,8 +175,16 @@ class Frame:
                 if step not in self.steps:
                     raise unknown("step", step, "Up to here, the workflow", self.steps)
                 return _member(self.steps[step], path, "output", f"Step {step!r}")
-            case ["$workflows", name, "outputs", *path] if name in self.workflows:
-                return _member(self.workflows[name], path, "output", repr(name))
+            case ["$workflows", name, *path]:
+                if name not in self.workflows:
+                    owner = "What this workflow calls or depends on"
+                    raise unknown("workflow", name, owner, self.workflows)
+                ran = self.workflows[name]
+                side = ran[path.pop(0) if path and path[0] in ran else "outputs"]
+                assert isinstance(side, Record)
+                return _member(side.fields, path, "output", repr(name))
+            case ["$response", "body", *path] if self.exchange and self.has_failed:
+                return Field(self.exchange.step, ".".join(path))
             case ["$outputs", *path]:
                 return _member(self.outputs, path, "output", "The called workflow")
         if self.exchange is None:
@@ -154,20 +193,18 @@ class Frame:
 
     def _part(self, value: Value, keys: Sequence[str]) -> Value:
         part = part_of(value, keys)
-        if (
-            self.exchange
-            and isinstance(part, Field)
-            and part.step == self.exchange.step
-        ):
+        if self.exchange and isinstance(part, Field) and self._is_known(part):
             return self.exchange.body(part.path)
         return part
 
-    def _is_list(self, value: Value) -> bool:
-        """True too where that cannot be known."""
-        if not (self.exchange and isinstance(value, Field)):
-            return True
-        schema = schema_at(self.exchange.operation.success.schema, value.path)
-        return value.step != self.exchange.step or not (schema and schema.is_record)
+    def _schema_of(self, value: Value) -> Schema | None:
+        if not (self.exchange and isinstance(value, Field) and self._is_known(value)):
+            return None
+        return schema_at(self.exchange.operation.success.schema, value.path)
+
+    def _is_known(self, part: Field) -> bool:
+        is_own = self.exchange is not None and part.step == self.exchange.step
+        return is_own and not self.has_failed
 
 
 def _member(values: Values, path: Sequence[str], kind: str, owner: str) -> Value:
@@ -182,23 +219,3 @@ def _member(values: Values, path: Sequence[str], kind: str, owner: str) -> Value
 
 def _language(node: Node) -> str:
     return (node.at("type").text("type") or node.text("type")).lower()
-
-
-def _statuses(condition: Condition) -> tuple[str, ...]:
-    return tuple(
-        str(part.right.value)
-        for part in walk(condition)
-        if isinstance(part, Comparison) and isinstance(part.left, Status)
-        if part.operator == "==" and isinstance(part.right, Constant)
-    )
-
-
-def _ignoring_case(condition: Condition) -> Condition:
-    """Arazzo's simple conditions compare text in any letter case."""
-    match condition:
-        case Junction(operator, parts):
-            return Junction(operator, tuple(map(_ignoring_case, parts)))
-        case Comparison(left, "==" | "!=" as operator, Constant(str(text))) if text:
-            same = Comparison(left, "matches", Constant(rf"(?i)\A{re.escape(text)}\Z"))
-            return same if operator == "==" else Junction("not", (same,))
-    return condition
