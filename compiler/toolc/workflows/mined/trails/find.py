@@ -1,7 +1,8 @@
 """Which trails become tools, and which are only offered, for want of evidence."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import yaml
 
@@ -9,9 +10,12 @@ from toolc.config.load import Settings
 from toolc.config.model import Config, InputConfig, StepConfig, WorkflowConfig
 from toolc.diagnostics import InputError
 from toolc.facts.model import Api, Operation
+from toolc.openapi.model import Slot
 from toolc.runtime.values import at, to_text
 from toolc.words import counted
+from toolc.workflows.combine import combine_lookups
 from toolc.workflows.declared.read import declared_workflows
+from toolc.workflows.inferred.lookups import infer_lookups
 from toolc.workflows.mined.equals import are_equal, thing
 from toolc.workflows.mined.findings import Candidate
 from toolc.workflows.mined.graph import MIN_EPISODES, CallGraph
@@ -26,6 +30,7 @@ from toolc.workflows.mined.trails.growth import (
     grow,
     with_reads_beside,
 )
+from toolc.workflows.mined.trails.picks import name_place
 from toolc.workflows.model import Lookup, Support, Workflow
 
 _MOST_CANDIDATES = 5
@@ -43,9 +48,7 @@ class Trails:
         lookups: Sequence[Lookup],
     ) -> None:
         self._api, self._graph, self._sample, self._config = api, graph, sample, config
-        self._lookups = {
-            (it.operation, it.slot): it.listing.operation for it in lookups
-        }
+        self._mined_lookups = lookups
 
     def find(
         self, polls: Collection[Operation], others: Sequence[Workflow]
@@ -72,14 +75,55 @@ class Trails:
             stops = sorted(trail.stops, key=lambda it: not _is_item(it))[::-1]
             keys = [it.operation.key for it in stops if it.operation.key not in anchors]
             found += [_found(trail, declaration, workflow, key) for key in keys[:1]]
-        least = 1 if self._graph.profile.episodes <= _HANDFUL else 2
-        thin = [trail for trail in thin if trail.episodes >= least]
+        thin = [trail for trail in thin if self._is_offered(trail, kept)]
         offered = [
             _candidate(trail, declaration)
             for trail, declaration, _ in self._distinct(thin, kept)
             if not self._is_declared(trail)
         ]
         return found, offered[:_MOST_CANDIDATES]
+
+    def _is_offered(self, trail: Trail, made: Sequence[Trail]) -> bool:
+        if trail.episodes >= MIN_EPISODES:
+            return True
+        # Some rule always fits one choice.
+        rules = (stop.rule for stop in trail.stops if stop.rule)
+        is_made_up = any(
+            it.basis == "seen" and (it.state or it.pick.by) for it in rules
+        )
+        if trail.episodes == 1 and (
+            is_made_up or self._graph.profile.episodes > _HANDFUL
+        ):
+            return False
+        # A rare look aside from a tool's own rows is no tool of its own.
+        before = thing(trail.stops[-2].operation)
+        return all(
+            thing(stop.operation) != before for it in made for stop in it.stops[:-1]
+        )
+
+    def _is_lookup(self, trail: Trail) -> bool:
+        """Whether it opens by finding a name that the next step's argument takes anyway."""
+        first, second = trail.stops[:2]
+        if not (first.rule and first.rule.basis == "name" and first.fills):
+            return False
+        lookup = self._lookups.get((second.operation.key, first.fills.slot))
+        if lookup is None or first.fills.inner.startswith("."):
+            return False
+        return (
+            all(
+                to_text(visit.given[place]).casefold()
+                in to_text(
+                    [at(visit.row, it) for it in lookup.listing.name_fields]
+                ).casefold()
+                for _, visit in trail.visits(first)
+                if (place := name_place(visit))
+            )
+            or lookup.origin == "traces"
+        )
+
+    @cached_property
+    def _lookups(self) -> Mapping[tuple[str, Slot], Lookup]:
+        return combine_lookups(self._mined_lookups, infer_lookups(self._api))
 
     def _is_declared(self, trail: Trail) -> bool:
         wanted = {stop.operation for stop in trail.stops}
@@ -99,13 +143,10 @@ class Trails:
 
     def _is_worth(self, trail: Trail) -> bool:
         """Contexts and lookups do the rest of what a trail could."""
-        first, second = trail.stops[:2]
+        first = trail.stops[0]
         rules = [stop.rule for stop in trail.stops if stop.rule]
-        if first.rule and first.rule.basis == "name" and first.fills:
-            if (second.operation.key, first.fills.slot) in self._lookups:
-                return False
-            if len(rules) == 1:
-                return first.fills.inner.startswith(".")
+        if self._is_lookup(trail):
+            return False
         # Test suites read the first row of a list, whichever it is.
         is_same = thing(first.operation) == thing(trail.stops[-1].operation)
         return any(

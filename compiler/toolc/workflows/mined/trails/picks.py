@@ -18,7 +18,7 @@ _MOST = 2 / 3
 """The share that a rule must explain, if the callers themselves asked for it."""
 _NEARLY_ALL = 3 / 4
 """The share that any other must, and it must also beat chance."""
-_LUCK = 0.1
+_LUCK = 0.05
 _SEQUENCES = word_set("at created id number time timestamp version")
 _BESIDE_FIELD = word_set("asc ascending at desc descending")
 _BEGINNINGS = ("start", "creat")
@@ -69,16 +69,18 @@ def learn(trials: Sequence[Trial], key: str) -> Rule | None:
         rule = _judged(trials, key, Pick("only"), None, tried=1)
         return rule and Rule(rule.pick, None, rule.hits, len(trials), True, "name")
     asked = _asked_state(trials)
-    states = [asked] if asked else [None, *_shared_states(trials)]
-    guesses = {
-        (state, pick): tuple(_guess(it, key, pick, state) for it in trials)
-        for state in states
-        for pick in _picks(trials, state)
-    }
-    # Rules that always agree, as a row's several dates do, are one try.
-    tried = len({it for (_, pick), it in guesses.items() if pick.rule != "earliest"})
-    rules = (_judged(trials, key, pick, state, tried or 1) for state, pick in guesses)
-    return max(filter(None, rules), key=lambda it: (it.is_sure, it.hits), default=None)
+    rules = []
+    for state in [asked] if asked else [None, *_shared_states(trials)]:
+        picks = list(_picks(trials, state))
+        # Picks that always agree, as those by a row's several dates do, are one try.
+        tried = {
+            tuple(_guess(it, key, pick, state) for it in trials)
+            for pick in picks
+            if pick.rule != "earliest"
+        }
+        rules += [_judged(trials, key, it, state, len(tried) or 1) for it in picks]
+    # A rule that is sure must not stand in for one that fits better, and may be the truth.
+    return max(filter(None, rules), key=lambda it: (it.hits, it.is_sure), default=None)
 
 
 def _judged(
@@ -92,21 +94,18 @@ def _judged(
     if hits < (_MOST if is_sorted or is_sole else _NEARLY_ALL) * len(trials):
         return None
     tried *= 2 if pick.rule == "earliest" else 1
-    is_sure = (
-        is_sorted or is_sole or _luck([1 / n for n in fitting], hits) * tried <= _LUCK
-    )
+    is_sure = is_sorted or is_sole or _luck(fitting, hits) * tried <= _LUCK
     if state and not is_filtered:
-        shares = [n / len(it.visit.rows) for n, it in zip(fitting, trials, strict=True)]
-        is_sure &= _luck(shares, hits) * _kinds_of_state(trials) <= _LUCK
-    is_sure &= hits >= MIN_EPISODES
+        rows = [len(it.visit.rows) for it in trials]
+        is_sure &= _luck(rows, hits) * tried * _kinds_of_state(trials) <= _LUCK
     basis: Literal["asked", "seen"] = "asked" if is_sorted or is_filtered else "seen"
-    return Rule(pick, state, hits, len(trials), is_sure, basis)
+    return Rule(pick, state, hits, len(trials), is_sure and hits >= MIN_EPISODES, basis)
 
 
-def _luck(chances: Sequence[float], hits: int) -> float:
-    """How likely so many hits are, or more, when each trial has its own chance."""
+def _luck(choices: Sequence[int], hits: int) -> float:
+    """How likely so many hits are, or more, for one who draws each row blindly."""
     odds = [1.0]
-    for p in chances:
+    for p in (1 / rows for rows in choices):
         odds = [
             a * (1 - p) + b * p for a, b in zip([*odds, 0], [0, *odds], strict=True)
         ]
@@ -207,15 +206,16 @@ def _asked_state(trials: Sequence[Trial]) -> State | None:
             for wanted in (it for it in filters if known and texts(value) <= it):
                 values = tuple(it for it in known if texts(it) <= wanted)
                 asked[State(path, values)] += 1
-    for state in sorted(asked, key=lambda it: (-asked[it], _depth(it))):
+    for state in sorted(asked, key=lambda it: (-asked[it], _plainness(it))):
         met = sum(state.fits(it.visit.row) for it in trials)
         if asked[state] * 3 >= len(trials) and met >= MOSTLY * len(trials):
             return state
     return None
 
 
-def _depth(state: State) -> tuple[int, str]:
-    return state.field.count("."), state.field
+def _plainness(state: State) -> tuple[bool, int, str]:
+    """A flag fits half of all choices by luck, so a named state comes before it."""
+    return isinstance(state.values[0], bool), state.field.count("."), state.field
 
 
 def _kinds_of_state(trials: Sequence[Trial]) -> int:
@@ -232,7 +232,7 @@ def _shared_states(trials: Sequence[Trial]) -> list[State]:
     )
     return [
         state
-        for state in sorted(counts, key=_depth)
+        for state in sorted(counts, key=_plainness)
         if counts[state] >= _NEARLY_ALL * len(trials)
         and not all(state.fits(row) for it in trials for row in it.visit.rows)
     ]
