@@ -67,14 +67,20 @@ class Drafter:
         yield from self._operations.config_entries.unmatched(self._given)
 
     def _with_guards(self, drafts: list[Draft]) -> list[Draft]:
-        """A tool that toolc or a model made skips a workflow's approval check, so it asks."""
+        """Any tool that would skip a workflow's approval check asks, but the user's own."""
         kept = (draft.workflow for draft in drafts if not draft.config.drop)
-        guarded = {key for it in kept for key in self._guarded_writes(it)}
+        guards = [(it, key) for it in kept for key in self._guarded_writes(it)]
+
+        def skips_a_guard(workflow: Workflow) -> bool:
+            calls = {step.operation for step in workflow.steps}
+            return any(key in calls and it is not workflow for it, key in guards)
+
         return [
             replace(draft, config=replace(draft.config, approval=True))
-            if (draft.origin != "declared" or _is_advised(draft))
+            if guards
+            and draft.workflow.name not in self._operations.users_workflows
             and draft.config.approval is None
-            and any(step.operation in guarded for step in draft.workflow.steps)
+            and skips_a_guard(draft.workflow)
             else draft
             for draft in drafts
         ]
@@ -205,11 +211,6 @@ class Drafter:
                     _RENAME_ONE,
                 )
             seen[draft.name] = f"the tool for {draft.anchor.key}"
-
-
-def _is_advised(draft: Draft) -> bool:
-    advice = (entry for entry in draft.entries if entry.source == "advice")
-    return any(entry.place() == draft.workflow.place for entry in advice)
 
 
 def _unfit(

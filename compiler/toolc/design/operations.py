@@ -27,6 +27,8 @@ class NamedOperations:
         declared_names: Iterable[str],
     ) -> None:
         self.prefix, self.locked = prefix, locked
+        self.users_workflows = frozenset(settings.said.get("workflows", ()))
+        """Those of toolc.yaml, and not of the spec or of advice."""
         self.config_entries = Entries(api, prefix, settings.tools)
         reserved = {*builtin_names(prefix), *map(self.full_name, declared_names)}
         reserved -= self._contested(settings)

@@ -145,6 +145,15 @@ def test_a_workflows_approval_cannot_be_passed_by_the_plain_tool(send):
     assert len(send.asked) == 1
 
 
+def test_nor_by_a_workflow_that_the_spec_declares(tmp_path):
+    theirs = {"workflows": {"rush": {"steps": {"shipped": SHIP["shipped"]}}}}
+    built = build_package(
+        SPEC | {"x-toolc": theirs}, tmp_path, config=CONFIG, name="t"
+    ).built
+    asks = {tool.name: tool.draft.config.approval for tool in built.toolset.tools}
+    assert (asks["t_rush"], asks["t_dispatch"]) == (True, None)
+
+
 def test_a_row_with_no_name_may_tick_while_the_question_is_open(send, server):
     seen = iter(range(9))
     server.on("GET /patients/4", lambda _: {"id": 4, "pulse": next(seen)})
