@@ -70,10 +70,10 @@ def _values(template, samples):
 
 def _miscounts(agent, tool, values, true):
     count, page = 0, {}
+    # With one field of each, a few calls show thousands of rows.
+    brief = {"max_results": 1000, "response_format": "detailed", "fields": ["id"]}
     while not page or "cursor" in page:
-        page = agent.use(
-            tool, max_results=500, cursor=page.get("cursor"), **values
-        ).data
+        page = agent.use(tool, cursor=page.get("cursor"), **brief, **values).data
         if "error" in page:
             return [f"{tool['name']} failed after {count} rows: {page}"]
         count += len(rows(page))

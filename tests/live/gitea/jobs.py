@@ -38,7 +38,7 @@ def say_which_check_of_a_pull_request_fails(agent, server):
 
 
 def list_the_members_of_a_team(agent, server):
-    found = agent.every_row("GET /teams/{id}/members", id="backend")
+    found = agent.every_row("GET /teams/{id}/members", id="backend", org="acme")
     assert {it["login"] for it in found} == {"mira", "tomas", "priya", "jonah"}
 
 
@@ -74,7 +74,9 @@ def edit_a_file_on_a_branch_and_open_a_pull_request(agent, server):
 
 
 def add_someone_to_a_team(agent, server):
-    agent.call("PUT /teams/{id}/members/{username}", id="sre", username="priya")
+    agent.call(
+        "PUT /teams/{id}/members/{username}", id="sre", org="acme", username="priya"
+    )
     [team] = server.get("/orgs/acme/teams/search", q="sre")["data"]
     members = server.get(f"/teams/{team['id']}/members")
     assert {it["login"] for it in members} == {"jonah", "priya"}

@@ -6,7 +6,10 @@ SAMPLES = {
     "queues": "default",
     "variables": "ml_batch_size",
 }
-READS_BY_POST = r"/(filter|count|paginate|history|count-\w+|next-runs|lateness)(/\w+)?$"
+READS_BY_POST = (
+    r"/(filter|count|paginate|history|count-\w+|next-runs|lateness|concurrency_status)"
+    r"(/\w+)?$"
+)
 
 
 def count_rows(server, method, path):
