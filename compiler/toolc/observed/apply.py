@@ -11,7 +11,7 @@ from toolc.facts.identifiers import is_bare_name
 from toolc.facts.model import Api, Fact, Operation, Source
 from toolc.facts.paging import find_paging
 from toolc.facts.paging_parameters import groups, with_rules
-from toolc.facts.paths import PLACEHOLDER
+from toolc.facts.paths import PLACEHOLDER, blanked
 from toolc.facts.resources import OPAQUE, parameter_noun
 from toolc.facts.rows import entity_schema
 from toolc.observed.findings import (
@@ -76,17 +76,22 @@ def keyed_slots(
     api: Api, observed: Observed
 ) -> Iterator[tuple[str, Slot, Source, Key]]:
     """What an item's read takes, all under its path take too: they share the parameter."""
-    taken = {
-        key.partition(" ")[2].rstrip("/"): (source, found.key)
-        for key in observed.operations
-        for source, found in observed.about(key)
-        if found.key and observed.about(found.key.listed_by)
-    }
+    taken = {}
+    for key in observed.operations:
+        for source, found in observed.about(key):
+            if found.key and observed.about(found.key.listed_by):
+                item = api.operations[key]
+                own = PLACEHOLDER.findall(item.path)[-1]
+                place = blanked(item.path).rstrip("/")
+                taken[place] = own, own in item.identifiers, source, found.key
     for op in api.operations.values() if taken else ():
         for name in PLACEHOLDER.finditer(op.path):
-            slot = Slot("path", name[1])
-            if (found := taken.get(op.path[: name.end()])) and slot in op.inputs:
-                yield op.key, slot, *found
+            slot, place = Slot("path", name[1]), blanked(op.path[: name.end()])
+            if place in taken and slot in op.inputs:
+                own, is_id, source, field = taken[place]
+                # `{team_id}` is the `{id}` of `/teams/{id}`, and `{team_slug}` need not be.
+                if name[1] == own or (is_id and name[1] in op.identifiers):
+                    yield op.key, slot, source, field
 
 
 def _with_fact(op: Operation, name: str, fact: Fact[Any]) -> Operation:
@@ -213,7 +218,8 @@ def _with_key(op: Operation, slot: Slot, key: Key, source: Source) -> Operation:
     guessed = [it for it in ids if is_bare_name(it) and it not in op.takes]
     sure = op.facts.identifiers.sure or not guessed
     reason = f"`{name}` takes the `{key.field}` of a row of {key.listed_by}."
-    return _with_fact(op, "identifiers", Fact(ids, source, reason, sure))
+    fact = Fact(ids, source, reason, True) if sure else replace(op.facts.identifiers, value=ids)
+    return _with_fact(op, "identifiers", fact)
 
 
 def _with_input(op: Operation, slot: Slot, given: Parameter) -> Operation:

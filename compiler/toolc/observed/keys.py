@@ -125,17 +125,19 @@ def _names(rows: Sequence[dict[str, Any]], key: str) -> tuple[str, ...]:
     texts = [
         name
         for name in rows[0]
-        if is_name(name) and all(_may_be_name(row.get(name)) for row in rows)
+        if is_name(name) and all(isinstance(row.get(name), str) for row in rows)
+        if _column(rows, name) != _column(rows, key)
     ]
-    if (usual := name_field(texts)) == key:
-        usual = name_field([it for it in texts if it != key]) if key == "slug" else None
-        return (usual,) if usual else ()
+    # A key that is a name needs no other. A slug is seldom what people say.
+    if name_field([key]) and key != "slug":
+        return ()
+    usual = name_field(texts)
     if usual and len(set(_column(rows, usual))) * 2 > len(rows):
         return (usual,)
     unique = [
         name
         for name in texts
-        if name != key
+        if all(_may_be_name(row[name]) for row in rows)
         and last_word(name) not in OPAQUE
         and len(set(_column(rows, name))) == len(rows) > 2
     ]
@@ -161,7 +163,13 @@ def _may_be_name(value: Any) -> bool:
 @lru_cache(maxsize=1 << 14)
 def _noun(operation: str) -> str:
     way = route_of(*operation.split(" ", 1))
-    things = [it for it in way.things if not _VIEWS.issuperset(it.words)]
+    # In `/flows/name/{name}` and `/flows/by-tag/{tag}`, the things are flows.
+    things = [
+        it
+        for it in way.things
+        if not (_VIEWS | IDENTIFIER_WORDS).issuperset(it.words) or it.is_collection
+        if it.words[0] != "by"
+    ]
     return noun_of(way.deed[1:] or (things[-1].words if things else ()))
 
 

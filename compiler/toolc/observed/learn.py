@@ -60,10 +60,13 @@ class _Learner:
             return Finding(read.digest, dead=self._dead(key))
         rows = rows_of(read, samples)
         items, within = entities(read, samples, rows)
-        fields = real_fields(read, samples, items)
+        shown = rows_shown(read, samples)
+        # What may yet turn out to be an envelope is no item.
+        is_open = shown is UNSET and read.rows == ANYWHERE
+        fields = {} if is_open else real_fields(read, samples, items)
         found = Finding(
             read.digest,
-            rows=rows_shown(read, samples),
+            rows=shown,
             within=within if fields else "",
             fields=fields,
         )

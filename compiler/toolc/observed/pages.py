@@ -176,7 +176,10 @@ class Book:
         way, sent = self.way, leaf.token
         last = at((earlier.page.rows or [None])[-1], way.row_key or "id")
         if sent.items() <= _linked(earlier.page).items():
-            self.tokens.add("")
+            link = earlier.page.link or ""
+            paths = [k for k, v in earlier.said.items() if link.endswith(f"{v}") and "?" in f"{v}"]
+            paths += earlier.said.keys() & {f"{names.HEADER}link"}
+            self.tokens.add("" if way.parameter or way.next else (*paths, "")[0])
         elif way.after not in sent or sent[way.after] != to_text(last):
             cursor = sent.get(way.cursor or "")
             paths = [k for k, v in earlier.said.items() if to_text(v) == cursor]

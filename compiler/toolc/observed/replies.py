@@ -11,7 +11,7 @@ from toolc.observed.reads import REQUIRED, Read
 from toolc.observed.samples import Sample, records
 from toolc.openapi.schema import Schema
 from toolc.runtime.lists import names
-from toolc.runtime.results.envelopes import envelope_fields, find_rows, unwrap
+from toolc.runtime.results.envelopes import envelope_fields, find_rows, unwrap, without_paging
 from toolc.runtime.results.fields import name_field
 from toolc.runtime.values import JSON_TYPES, at, to_text
 from toolc.traces.structure import Structure, is_name
@@ -19,6 +19,7 @@ from toolc.words import last_word, singular, split
 
 _MOST_ROWS = 100
 _DEPTH = 2
+_BESIDE_ROWS = ("errors", "included", "link", "links", "warnings")
 
 
 def rows_shown(read: Read, samples: Sequence[Sample]) -> str | UnsetType | None:
@@ -107,31 +108,35 @@ def _rows_in(read: Read, sample: Sample) -> str | UnsetType | None:
     if not data or not isinstance(data, dict | list):
         return UNSET
     # A path may name a file or a folder, and only one of those is a list.
-    if read.rows is None and read.fields and sample.operation.endswith("}"):
-        return UNSET
+    may_be_either = sample.operation.endswith("}") and bool(read.fields)
     if isinstance(data, list):
-        return ""
+        return UNSET if read.rows is None and may_be_either else ""
     fields = envelope_fields(data)
-    arrays = [
-        path
-        for path, held in fields.items()
-        if isinstance(held, list) and held and isinstance(held[0], dict)
-    ]
+    arrays = [path for path, held in fields.items() if _may_be_rows(path, held)]
     if is_list and (held := sample.rows(read.rows or "")) is not None:
         # Which of several arrays is meant is no surer for their being there.
         return read.rows if held and (read.sure or not arrays[1:]) else UNSET
-    if read.rows is None and read.sure and not read.fields.keys().isdisjoint(data):
+    is_declared = len(read.fields.keys() & data.keys()) * 2 > len(data)
+    if read.rows is None and (may_be_either or (read.sure and is_declared)):
         return UNSET
-    is_row = len(read.fields.keys() & data.keys()) * 2 > len(data) > 1
-    if is_list and is_row and not (read.paging or sample.operation.endswith("}")):
-        return None
     path = _likeliest(read, sample, arrays)
+    if path and not at(data, path):
+        return UNSET
     sent = set(map(to_text, sample.arguments.values()))
     if path and all(is_name(it.strip("@")) or ":" in it for it in path.split(".")):
         return UNSET if sent.intersection(path.split(".")) else path
-    holds_array = any(isinstance(it, list) or it is None for it in fields.values())
-    is_item = "id" in data or not (holds_array or read.paging)
-    return None if read.rows == ANYWHERE and is_item else UNSET
+    # Servers write an empty list as null, or leave it out, or answer 200 with an error.
+    is_bare = not (arrays or None in fields.values()) and len(without_paging(data)) > 2
+    is_item = "id" in data or name_field(data) or is_bare or (is_list and is_declared)
+    is_open = read.paging or (is_list and may_be_either) or "error" in data
+    return None if is_item and not is_open else UNSET
+
+
+def _may_be_rows(path: str, held: Any) -> bool:
+    """Links and errors stand beside rows, and are there when the rows are not."""
+    if not isinstance(held, list) or path in _BESIDE_ROWS:
+        return False
+    return all(isinstance(it, dict) and not {"rel", "href"} <= it.keys() for it in held[:1])
 
 
 def _likeliest(read: Read, sample: Sample, arrays: Sequence[str]) -> str:
@@ -139,15 +144,16 @@ def _likeliest(read: Read, sample: Sample, arrays: Sequence[str]) -> str:
     if "id" in data:
         return ""
     if read.rows is not None and read.fields:
-        shared = {it: len(read.fields.keys() & at(data, it)[0].keys()) for it in arrays}
+        shared = {it: len(read.fields.keys() & {*(at(data, it) or [()])[0]}) for it in arrays}
         best = max(arrays, key=shared.__getitem__, default="")
         if best and shared[best] * 2 > len(read.fields):
             return best
-    if (found := find_rows(data, bool(read.paging))) in arrays:
+    own = way.things[-1].words[-1] if way.things else ""
+    # Where the array that is named as rows is empty, another must not stand in for it.
+    named = [it for it in arrays if last_word(it) in (own, *names.ROWS)]
+    if (found := find_rows(data, bool(read.paging))) in (named or arrays):
         return found
     if read.rows is None or not (way.is_collection or read.paging):
         return ""
-    own = way.things[-1].words[-1] if way.things else ""
-    named = [it for it in arrays if last_word(it) in (own, *names.ROWS)]
     choices = named or ([] if name_field(data) else arrays)
     return choices[0] if len(choices) == 1 else ""

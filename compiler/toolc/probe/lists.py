@@ -72,13 +72,12 @@ class _Pager:
         top = Page(self._top.reply, self._path, way)
         if way.position and not (way.cursor == way.position and top.token):
             await self._by_position(small)
-        elif way.parameter or way.next or top.link:
-            if way.size:
-                await self._follow(small, 2)
+            return
+        if way.size:
+            await self._follow(small, 2)
+        if top.link or (way.parameter and (top.token or not way.next)):
             is_counted = any(it.claim for it in self._book().leaves)
             await self._follow(None, _MOST_PAGES if is_counted else 2)
-        elif way.size:
-            await self._ask(small)
 
     async def _ask(self, size: int | None, position: int | None = None) -> Sample:
         sent = paged(self._way, self._given, size, position)

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from toolc.facts.model import ANYWHERE
 from toolc.observed.findings import Finding
 from toolc.observed.replies import breaches, entities
 from toolc.observed.samples import Sample
@@ -113,7 +112,7 @@ class Judge:
         is_empty = all(
             it.data == [] or [] in envelope_fields(it.data).values() for it in replies
         )
-        if not (read.rows in (None, ANYWHERE) or is_empty) and all(
+        if not (path is None or is_empty) and all(
             Page(it, path or "", read.way).rows is None for it in replies
         ):
             next_step = "Say where its rows are with `rows`, or set `rows: false`."

@@ -19,7 +19,7 @@ Place = tuple[Any, ...]
 """The values of a path's parameters, in order."""
 
 _MOST_LISTS, _MOST_PLACES, _MOST_GUESSES = 3, 4, 4
-_WRONG_VALUE = (400, 404, 410, 422)
+_WRONG_VALUE = (400, 403, 404, 410, 422)
 _SEARCH = word_set("keyword keywords q query search term text")
 _COUNTS = word_set("comments count counter num total")
 _MANAGED = ("accept", "content-type")
@@ -32,7 +32,7 @@ class Routes:
         self._askable = {k: it for k, it in self._reads.items() if not it.withheld}
         self._items = {blanked(key).rstrip("/"): key for key in self._askable}
         self._places: dict[str, list[Place]] = {}
-        self._tried: dict[str, set[Place]] = defaultdict(set)
+        self._tried: dict[str, dict[Place, Sample]] = defaultdict(dict)
         self._fruitful: Counter[Place] = Counter()
         self._busy: set[str] = set()
         self.untried: dict[str, str] = {}
@@ -68,10 +68,9 @@ class Routes:
         is_value = last is None or last.reply.status in (404, 410)
         return not is_value or tried > _MOST_GUESSES + 1
 
-    async def _open(self, key: str, place: Place) -> Sample | None:
+    async def _open(self, key: str, place: Place) -> Sample:
         if place in self._tried[key]:
-            return None
-        self._tried[key].add(place)
+            return self._tried[key][place]
         given = dict(zip(PLACEHOLDER.findall(key), place, strict=True))
         read, filled = self._reads[key], self._asker.wire.filled(key)
         own = (read.way.position, read.way.size, read.way.within, *given, *filled)
@@ -79,7 +78,7 @@ class Routes:
             is_ours = needed.name in own or needed.name.lower() in _MANAGED
             if needed.required and not is_ours:
                 given[needed.name] = await self._value(key, needed, place)
-        sample = await self._asker.open(key, given)
+        sample = self._tried[key][place] = await self._asker.open(key, given)
         self._fruitful[place] += bool(self._asker.rows(sample))
         return sample
 
@@ -193,12 +192,12 @@ class Routes:
             for fields in choices:
                 first, *others = found = places(fields)
                 sample = await self._open(judge, first)
-                status = sample.reply.status if sample else 404
+                status = sample.reply.status
                 # A value of the wrong type is enough to make some servers fail.
                 if status in _WRONG_VALUE or (status == 500 and fields is choices[0]):
                     continue
                 # Another row may have this number in the field that the path does take.
-                if is_item and sample and _is_another(sample, found[first]):
+                if is_item and _is_another(sample, found[first]):
                     continue
                 # A second row tells the key from its twins, and a third a field from data.
                 more = 1 if self._reads[judge].fields else 2
