@@ -155,3 +155,10 @@ def test_ordinary_traces_teach_the_same(learned, tmp_path):
     assert (facts.paging.source, paging.first, paging.max_size) == ("traces", 0, 25)
     assert facts.ignores.value == ("color",)
     assert api.operations["GET /docks"].rows == "data"
+
+
+def test_dead_and_forbidden_routes_are_hidden_but_not_one_that_failed(learned):
+    hidden = {
+        t.draft.anchor.key for t in learned.package.built.toolset.tools if not t.visible
+    }
+    assert hidden == {"GET /boats/{id}/trips", "GET /tides", "GET /wages"}

@@ -90,9 +90,9 @@ def test_findings_are_true_of_any_server(tmp_path):
 
 def test_known_styles_become_sure_and_capped(bench):
     names = ["a required page", "bare offsets from 1", "Spring", "Kinto", "Stripe"]
-    names += ["Prefect", "Airtable", "a cursor under a strange name"]
+    names += ["Prefect", "Airtable", "GitHub since", "a cursor under a strange name"]
     rows, operations = [{"id": n, "name": "a"} for n in range(61)], {}
-    for letter, style in zip("abcdefgh", map(STYLES.get, names), strict=True):
+    for letter, style in zip("abcdefghi", map(STYLES.get, names), strict=True):
         key = f"{style.method} /{letter}/boats" + "/search" * (style.method == "POST")
         operations[key] = style.operation()
         bench.server.on(key, partial(style.answer, rows, bench.server.url))

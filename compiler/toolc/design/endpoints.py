@@ -118,7 +118,7 @@ class Wirer:
 def _paging(op: Operation, before: Names | None) -> tuple[Paging | None, set[Slot]]:
     """Also the slots that toolc alone fills. An argument that callers know stays."""
     slots = set(paging_slots(op))
-    is_asked_for = "config" in (op.facts.paging.source, op.facts.rows.source)
+    is_asked_for = {"config", "probe"} & {op.facts.paging.source, op.facts.rows.source}
     if op.paging is None or before is None or is_asked_for:
         return op.paging, slots
     known = {slot for slot in slots if (*slot, "") in before.arguments}

@@ -136,13 +136,12 @@ def _can_find(listing: Operation) -> bool:
 def handle_names(argument: Argument) -> tuple[str, ...]:
     """What a result may call the identifier that an argument holds, if it holds one."""
     seen = argument.operation.takes.get(argument.wire_name or "")
-    if seen and argument.location == "path":
-        return (seen,)
+    taken = (seen,) if seen and argument.location == "path" else ()
     kind = argument.name.rpartition("_")[2]
     if argument.wire_name is None or not (
         kind in IDENTIFIER_WORDS or kind in _VERSION_WORDS
     ):
-        return ()
+        return taken
     names: tuple[str, ...] = (
         argument.wire_name,
         snake(argument.wire_name),
@@ -153,7 +152,8 @@ def handle_names(argument: Argument) -> tuple[str, ...]:
         # The `comment` of a comment is its text.
         names = (kind, *names[:-1])
     # A bare `id` on the wire may stand for the row's `number`, which the name then says.
-    return tuple(dict.fromkeys(name for name in names if name != "id" or kind == "id"))
+    usual = (name for name in names if name != "id" or kind == "id")
+    return tuple(dict.fromkeys((*taken, *usual)))
 
 
 def required_handles(drafts: Sequence[Draft]) -> Mapping[str, set[str]]:

@@ -218,7 +218,11 @@ def _with_key(op: Operation, slot: Slot, key: Key, source: Source) -> Operation:
     guessed = [it for it in ids if is_bare_name(it) and it not in op.takes]
     sure = op.facts.identifiers.sure or not guessed
     reason = f"`{name}` takes the `{key.field}` of a row of {key.listed_by}."
-    fact = Fact(ids, source, reason, True) if sure else replace(op.facts.identifiers, value=ids)
+    fact = (
+        Fact(ids, source, reason, True)
+        if sure
+        else replace(op.facts.identifiers, value=ids)
+    )
     return _with_fact(op, "identifiers", fact)
 
 

@@ -177,7 +177,11 @@ class Book:
         last = at((earlier.page.rows or [None])[-1], way.row_key or "id")
         if sent.items() <= _linked(earlier.page).items():
             link = earlier.page.link or ""
-            paths = [k for k, v in earlier.said.items() if link.endswith(f"{v}") and "?" in f"{v}"]
+            paths = [
+                k
+                for k, v in earlier.said.items()
+                if link.endswith(f"{v}") and "?" in f"{v}"
+            ]
             paths += earlier.said.keys() & {f"{names.HEADER}link"}
             self.tokens.add("" if way.parameter or way.next else (*paths, "")[0])
         elif way.after not in sent or sent[way.after] != to_text(last):

@@ -11,7 +11,12 @@ from toolc.observed.reads import REQUIRED, Read
 from toolc.observed.samples import Sample, records
 from toolc.openapi.schema import Schema
 from toolc.runtime.lists import names
-from toolc.runtime.results.envelopes import envelope_fields, find_rows, unwrap, without_paging
+from toolc.runtime.results.envelopes import (
+    envelope_fields,
+    find_rows,
+    unwrap,
+    without_paging,
+)
 from toolc.runtime.results.fields import name_field
 from toolc.runtime.values import JSON_TYPES, at, to_text
 from toolc.traces.structure import Structure, is_name
@@ -136,7 +141,9 @@ def _may_be_rows(path: str, held: Any) -> bool:
     """Links and errors stand beside rows, and are there when the rows are not."""
     if not isinstance(held, list) or path in _BESIDE_ROWS:
         return False
-    return all(isinstance(it, dict) and not {"rel", "href"} <= it.keys() for it in held[:1])
+    return all(
+        isinstance(it, dict) and not {"rel", "href"} <= it.keys() for it in held[:1]
+    )
 
 
 def _likeliest(read: Read, sample: Sample, arrays: Sequence[str]) -> str:
@@ -144,7 +151,9 @@ def _likeliest(read: Read, sample: Sample, arrays: Sequence[str]) -> str:
     if "id" in data:
         return ""
     if read.rows is not None and read.fields:
-        shared = {it: len(read.fields.keys() & {*(at(data, it) or [()])[0]}) for it in arrays}
+        shared = {
+            it: len(read.fields.keys() & {*(at(data, it) or [()])[0]}) for it in arrays
+        }
         best = max(arrays, key=shared.__getitem__, default="")
         if best and shared[best] * 2 > len(read.fields):
             return best

@@ -203,8 +203,10 @@ class Page:
     def _said(self, declared: str | None, usual: tuple[str, ...]) -> Iterator[Any]:
         if declared in self._fields and declared != f"{HEADER}link":
             yield self._fields[declared]
-        elif declared and (whole := self.response.at(declared)) is not None:
-            yield whole
+        elif declared and isinstance(self.response.data, dict):
+            # In a bare array, a path would give a list of each row's value.
+            whole = self.response.at(declared)
+            yield from () if whole is None else (whole,)
         for name in usual:
             yield from (self._fields[path] for path in self._paths.get(name, ()))
 
