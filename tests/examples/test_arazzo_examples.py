@@ -85,3 +85,14 @@ def test_the_official_pet_store_workflow(tmp_path, server):
         "status": "placed",
         "complete": False,
     }
+
+
+def test_the_official_token_workflow_tests_a_reply_with_no_schema(tmp_path, server):
+    stem = "official/examples/1.0.0/oauth"
+    package = build(tmp_path, f"{stem}.openapi.yaml", f"{stem}.arazzo.yaml")
+    server.on("POST /oauth/token", {"scope": "none"}, {"access_token": "t-12345678"})
+    box = package.toolbox(server.url)
+    for client, fails in (("one", True), ("two", False)):
+        given = {"client_id": client, "client_secret": "s-12345678", "dry_run": False}
+        result = box.call_sync("x_client_credentials_flow", given)
+        assert result.is_error == fails, result.text

@@ -137,6 +137,8 @@ class StepConfig(_Section):
     open: bool = False
     """Offer the operation's other optional parameters as arguments too."""
     optional: bool = False
+    when: str | None = None
+    """The step runs only if this condition holds."""
     for_each: str | None = None
     for_each_where: str | None = None
     where: str | None = None

@@ -15,6 +15,7 @@ from toolc.observed.model import Observed
 from toolc.openapi.model import Excluded, Parameter, Slot
 from toolc.runtime import endpoint as runtime
 from toolc.runtime.endpoint import Effect
+from toolc.workflows.control import certain_steps
 from toolc.workflows.mined.findings import Mined
 from toolc.workflows.model import (
     Constant,
@@ -93,6 +94,8 @@ class Draft:
     def wraps(self) -> bool:
         """Whether it is a workflow that does its anchor's job, and more."""
         step = self.anchor_step
+        if len(certain_steps(self.workflow)) < len(self.workflow.steps):
+            return False
         given = all(isinstance(v, Input | Constant) for v in step.bindings.values())
         return self.origin != "operation" and given and not (step.pick or step.where)
 

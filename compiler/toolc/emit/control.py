@@ -1,5 +1,6 @@
 """A workflow's branches and loops as Python statements."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -28,6 +29,8 @@ from toolc.workflows.control import (
 )
 from toolc.workflows.model import Check, Condition, Field, Step, Workflow
 from toolc.workflows.walk import walk
+
+_ONE_ROW = re.compile(r"(^|\.)[0-9]+(\.|$)")
 
 
 @dataclass
@@ -148,7 +151,10 @@ class Control:
 
     def _loop(self, loop: Loop, ran: _Ran) -> list[str]:
         if loop.attempts:
-            attempts = self.source.call("ctx.attempts", loop.attempts)
+            assessed = [it for it in loop.body if isinstance(it, Assess)]
+            reads_body = any(isinstance(it, Field) for it in walk(assessed))
+            polls = {"polls": True} if reads_body else {}
+            attempts = self.source.call("ctx.attempts", loop.attempts, **polls)
             head = f"for {self._variable(loop.name, 'attempt')} in {attempts}:"
         else:
             rounds = self.source.call("ctx.rounds", loop.name.rpartition(" ")[0])
@@ -185,7 +191,9 @@ class Control:
     def _verdict(self, condition: Condition, ran: _Ran) -> tuple[Code, dict[str, Any]]:
         """With the keyword that names the lists that it is about."""
         self._skippable |= steps_read_by(condition) - ran.surely
-        read = sorted({it.step for it in walk(condition) if isinstance(it, Field)})
+        # What is said of one row by its number holds whatever rows were not read.
+        fields = (it for it in walk(condition) if isinstance(it, Field))
+        read = sorted({it.step for it in fields if not _ONE_ROW.search(it.path)})
         lists = [self.expressions.results[it] for it in read if self.runs[it].many]
         return self.expressions.verdict(condition), {"lists": lists} if lists else {}
 

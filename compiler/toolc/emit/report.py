@@ -19,6 +19,7 @@ from toolc.emit.templates import render
 from toolc.facts.model import Api
 from toolc.runtime.providers.dialects import strict_grants
 from toolc.runtime.values import to_json
+from toolc.workflows.control import Loop, Send, certain_steps
 from toolc.workflows.mined.findings import JudgedEdge
 from toolc.workflows.model import Field, Lookup, Replay, Row, Step
 from toolc.workflows.walk import walk
@@ -143,6 +144,10 @@ def _replayed(replay: Replay | None) -> str:
 
 def _step_row(step: Step, draft: Draft) -> tuple[str, ...]:
     runs = "when included" if step.optional else "always"
+    runs = runs if step.name in certain_steps(draft.workflow) else "on a branch"
+    loops = (it for it in walk(draft.workflow.control) if isinstance(it, Loop))
+    if any(isinstance(it, Send) and it.step == step.name for it in walk(list(loops))):
+        runs += ", and may run again"
     runs += ", for each row" if step.for_each else ""
     if pick := step.pick:
         runs += f", picks the {pick.rule} row" + (" that fits" if step.where else "")

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from toolc.workflows.model import Check, Condition
+from toolc.workflows.model import Check, Condition, Workflow
+from toolc.workflows.walk import walk
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +110,20 @@ class Fail:
 
 Statement = Send | Check | Assess | If | Loop | Again | Leave | End | Fail
 Block = tuple[Statement, ...]
+
+
+def certain_steps(workflow: Workflow) -> set[str]:
+    """Those that run unless the call fails: the others depend on a branch."""
+    if not workflow.control:
+        return {step.name for step in workflow.steps}
+    found = set()
+    for statement in workflow.control:
+        first = statement.body[0] if isinstance(statement, Loop) else statement
+        if isinstance(first, Send):
+            found.add(first.step)
+        if End() in walk(statement):
+            break
+    return found
 
 
 def runs_on(block: Block) -> bool:

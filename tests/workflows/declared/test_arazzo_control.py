@@ -149,6 +149,12 @@ WORKFLOWS = {
         "steps": [step("order", payload='{"note": {$inputs.tag}, "pot": null}')],
     },
 }
+STEPS = {
+    "order": {"call": "order"},
+    "pay": {"call": "pay", "when": "$steps.order.state == 'placed'"},
+    "notify": {"call": "notify", "when": "$inputs.loudly"},
+}
+CONFIG = {"workflows": {"configured": {"steps": STEPS}}}
 
 
 @pytest.fixture(scope="module")
@@ -160,7 +166,7 @@ def package(tmp_path_factory):
     ]
     path = folder / "arazzo.json"
     path.write_text(json.dumps({"arazzo": "1.0.1", "workflows": workflows}))
-    return build_package(SPEC, folder, name="x", arazzo=[path])
+    return build_package(SPEC, folder, name="x", arazzo=[path], config=CONFIG)
 
 
 @pytest.fixture
@@ -289,8 +295,9 @@ def test_a_repeat_resumes_on_the_branch_that_a_refusal_chose(run, server):
 
 @pytest.mark.parametrize(("last", "sent"), [("done", "notify"), ("failed", "cancel")])
 def test_a_jump_back_polls(run, server, last, sent):
+    server.on("POST /order", Answer({"id": 1}, 202))
     server.on("GET /job", {"state": "running"}, {"state": last})
-    assert not run("follow").is_error
+    assert not {"error", "outcome"} & run("follow").data.keys()
     assert (writes(server), len(server.seen("GET /job"))) == (f"order {sent}", 2)
 
 
@@ -334,6 +341,22 @@ def test_what_is_depended_on_runs_first(run, server):
     assert not run("second").is_error
     assert writes(server) == "order notify"
     assert server.seen("POST /order")[0].json == {"pot": 7}
+
+
+def test_a_step_in_config_may_have_a_condition(run, server):
+    assert planned(run("configured", loudly=False, dry_run=True)) == [
+        ("order", None),
+        ("pay", "$steps.order.state == 'placed'"),
+    ]
+    server.on("POST /order", {"state": "held"})
+    assert list(run("configured", loudly=True).data) == ["order", "notify"]
+    assert writes(server) == "order notify"
+
+
+def test_a_description_does_not_promise_every_branch(package):
+    said = {it.name: it.definition["description"] for it in package.built.toolset.tools}
+    assert "Depending on the replies: Pay; Cancel." in said["x_checkout"]
+    assert "x_checkout" not in said["x_create_order"]
 
 
 def test_a_payload_is_sent_as_it_is_written(run, server):

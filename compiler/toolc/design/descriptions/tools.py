@@ -16,6 +16,7 @@ from toolc.facts.resources import noun, spelled
 from toolc.facts.rows import entity_schema
 from toolc.facts.verbs import UPDATING
 from toolc.words import plural, singular, split
+from toolc.workflows.control import certain_steps
 from toolc.workflows.model import Input, Step
 
 _LEAST_SENTENCES = 3
@@ -80,7 +81,13 @@ class Descriptions:
         title = self._title(op, draft)
         steps = draft.workflow.steps
         others = [s for s in steps if s is not draft.anchor_step]
-        if (writes := self._writes(draft))[1:]:
+        certain = certain_steps(draft.workflow)
+        if perhaps := [step for step in steps if step.name not in certain]:
+            always = [step for step in steps if step.name in certain]
+            for start, group in (("", always), ("Depending on the replies: ", perhaps)):
+                deeds = dict.fromkeys(self._deed(step, draft) for step in group[:8])
+                yield from [f"{start}{'; '.join(deeds)}."] if deeds else ()
+        elif (writes := self._writes(draft))[1:]:
             first, *rest = (self._deed(step, draft) for step in writes)
             later = (text[:1].lower() + text[1:] for text in rest)
             yield f"{', then '.join([first, *later])}."
@@ -183,7 +190,13 @@ class Descriptions:
         shape = self._shapes.get(op.key)
         many = op.rows is not None and not draft.anchor_step.pick
         shown = list(shape.row if many else shape.item) if shape else []
-        if not draft.anchor_step.shown or not shown or self._writes(draft)[1:]:
+        is_one_of_many = workflow.control and workflow.steps[1:]
+        if (
+            is_one_of_many
+            or not draft.anchor_step.shown
+            or not shown
+            or self._writes(draft)[1:]
+        ):
             return self._returns_unshaped(draft)
         most = 5 if brief else 12
         # Where few can be named, plain words such as `labels` tell more than compounds,

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass, field, replace
 
-from ..errors import ToolError
 from ..http.request import Request
 
-_MOST_ROUTES = 500
+_MOST_ROUTES = 200
 
 
 class Explored(Exception):
@@ -18,32 +17,36 @@ class Route:
 
     answers: list[bool] = field(default_factory=list)
     """To each question that only a real reply would settle, in order."""
-    asked: int = 0
+    asked: list[tuple[str, int]] = field(default_factory=list)
+    """Each question, with how often it came before."""
     supposed: list[str] = field(default_factory=list)
     writes: list[Request] = field(default_factory=list)
     is_whole: bool = True
 
     def suppose(self, yes: str, no: str) -> bool:
-        if self.asked == len(self.answers):
+        if len(self.asked) == len(self.answers):
             self.answers.append(False)
-        answer = self.answers[self.asked]
-        self.asked += 1
+        answer, question = self.answers[len(self.asked)], no or yes
+        self.asked.append((question, sum(it == question for it, _ in self.asked)))
         self.supposed += filter(None, [yes if answer else no])
         return answer
 
 
 def next_route(routes: list[Route]) -> Route | None:
-    """Depth first: the last no becomes a yes."""
-    answers = routes[-1].answers[: routes[-1].asked]
-    while answers and answers[-1]:
-        answers.pop()
-    if answers and len(routes) >= _MOST_ROUTES:
-        raise ToolError(
-            "not_supported",
-            "This workflow can go too many ways to show what it would send, so nothing"
-            " was sent. Ask the user to split it.",
-        )
-    return Route([*answers[:-1], True]) if answers else None
+    """Depth first: the last no becomes a yes. Of too many, those with a new answer."""
+    if len(routes) < _MOST_ROUTES:
+        answers = routes[-1].answers[: len(routes[-1].asked)]
+        while answers and answers[-1]:
+            answers.pop()
+        return Route([*answers[:-1], True]) if answers else None
+    tried = {
+        it for r in routes for it, yes in zip(r.asked, r.answers, strict=False) if yes
+    }
+    for route in routes if len(routes) < _MOST_ROUTES * 4 else ():
+        for n, question in enumerate(route.asked):
+            if question not in tried:
+                return Route([*route.answers[:n], True])
+    return None
 
 
 def every_write(routes: list[Route]) -> list[Request]:
@@ -77,5 +80,7 @@ def _merged(sendings: list[tuple[Route, Request]], routes: list[Route]) -> Reque
         rests = [[it for it in r.only_if if it not in common] for r in requests]
         if all(rests):
             common.append(f"({' or '.join(dict.fromkeys(it[-1] for it in rests))})")
+    if common and len(routes) >= _MOST_ROUTES:
+        common = ["earlier replies lead to it"]
     most = max(request.times for request in requests)
     return replace(requests[0], only_if=tuple(common), times=most)

@@ -43,6 +43,10 @@ def check_options(config: StepConfig, operation: Operation) -> None:
         raise misuse(
             "A step that writes or checks cannot be optional.", "Remove `optional`."
         )
+    if config.when and (config.wait or config.optional):
+        raise misuse(
+            "A step with `when` cannot have `wait` or `optional`.", "Remove one."
+        )
     if config.wait and reads:
         raise misuse(
             f"`wait` follows a write, and {operation.key} only reads.",

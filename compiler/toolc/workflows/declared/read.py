@@ -13,6 +13,7 @@ from toolc.facts.rows import entity_schema
 from toolc.openapi.model import Slot
 from toolc.openapi.schema import Schema
 from toolc.words import snake
+from toolc.workflows.control import Holds
 from toolc.workflows.declared.expressions import Mistake
 from toolc.workflows.declared.nesting import (
     check_inside,
@@ -36,6 +37,7 @@ from toolc.workflows.declared.references import (
     unknown,
 )
 from toolc.workflows.declared.scope import Result, Scope
+from toolc.workflows.declared.when import compared_inputs, conditional
 from toolc.workflows.model import (
     Check,
     Condition,
@@ -74,6 +76,7 @@ class _Reader:
         self._injected = {parameter.lower() for parameter in config.inject}
         self._path: tuple[str | int, ...] = ("workflows", name)
         self._results: dict[str, Result] = {}
+        self._whens: dict[str, Holds] = {}
         self._scope = Scope([snake(step) for step in self._config.steps], self._results)
 
     def workflow(self) -> Workflow | None:
@@ -97,6 +100,7 @@ class _Reader:
                 description=self._config.description.strip(),
                 inputs=inputs,
                 place=self._place("workflows", self._name),
+                control=conditional(steps.values(), self._whens),
             )
         return None
 
@@ -122,8 +126,10 @@ class _Reader:
         return steps[anchor].operation
 
     def _inputs(self, steps: Sequence[Step]) -> dict[str, Declared]:
-        used = {part.name for part in walk(steps) if isinstance(part, Input)}
+        parts = walk((steps, self._whens))
+        used = {part.name for part in parts if isinstance(part, Input)}
         inputs = dict(reversed(list(_implied_inputs(self._api, steps))))
+        inputs = compared_inputs(self._whens, steps) | inputs
         for key, config in self._config.inputs.items():
             schema = Schema.of(config.schema) if config.schema else None
             said = Declared(config.description, schema, config.required, config.default)
@@ -144,6 +150,8 @@ class _Reader:
             )
         operation = find_operation(self._api, config.call)
         check_options(config, operation)
+        if when := self._condition("when", config.when, self._scope):
+            self._whens[name] = Holds(when, config.when or "")
         for_each, scope = self._for_each(config)
         bindings = self._bindings(operation, config.args, scope)
         rows = replace(self._scope, row=Result(entity_schema(operation)))

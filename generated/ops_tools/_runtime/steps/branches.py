@@ -114,6 +114,7 @@ class Branches:
         """Raises when a loop has used up its rounds, or the call its time."""
         sender = self._sender
         sender.branches, is_planned = True, False
+        self._follow_work()
         for number in range(1, MOST_ROUNDS + 1):
             before = sender.written
             yield number
@@ -132,13 +133,19 @@ class Branches:
             " stopped. Check the state with a read before you call again.",
         )
 
-    def attempts(self, most: int) -> Iterator["Try"]:
+    def attempts(self, most: int, *, polls: bool = False) -> Iterator["Try"]:
+        if polls:
+            self._follow_work()
         retried: Counter[int] = Counter()
         for _ in range(most):
             before = self._sender.written
             yield Try(self._sender, before, retried)
             if self._sender.is_ahead:
                 self._sender.end_supposing(before, most)
+
+    def _follow_work(self) -> None:
+        """Work that the API only accepted is no longer pending once a poll has ended."""
+        self._sender.notes.pop("outcome", None)
 
 
 @dataclass(frozen=True)
