@@ -21,6 +21,8 @@ OPERATIONS = {
     "GET /docks/{dock_id}": call(),
     "GET /crews": call(many(NAMED)),
     "GET /crews/{id}": call(NAMED),
+    "GET /ports": call(many(record(id=NUMBER, slug=TEXT, name=TEXT))),
+    "GET /ports/{port_id}/berths": call(many(NAMED)),
     "GET /tides": call(many(NAMED)),
     "GET /wages": call(many(NAMED)),
     "GET /storms": call(many(NAMED)),
@@ -53,6 +55,8 @@ def learned(tmp_path_factory):
         server.on("GET /docks/*", by("nr", DOCKS))
         server.on("GET /crews", CREWS)
         server.on("GET /crews/*", by("id", CREWS))
+        server.on("GET /ports", boats(3, slug=lambda n: f"port-{n}"))
+        server.on("GET /ports/port-*/berths", boats(2))
         server.on("GET /wages", Answer({"message": "No."}, 403))
         server.on("GET /storms", Answer(status=500, headers={"retry-after": 0}))
         bench = Bench(server, tmp_path_factory.mktemp("probe"))
@@ -64,6 +68,7 @@ def test_each_tool_is_reported(learned):
     statuses = {key: it.status for key, it in learned.outcomes.items()}
     assert statuses == dict.fromkeys(OPERATIONS, "corrected") | {
         "DELETE /boats/{id}": "not tried",
+        "GET /ports": "working",
         "GET /boats/{id}/trips": "broken",
         "GET /tides": "broken",
         "GET /wages": "broken",
@@ -79,6 +84,8 @@ def test_a_name_leads_to_the_field_that_the_path_takes(learned):
     assert "/boats/7" in json.dumps(dry)
     assert learned.call("GET /docks/{dock_id}", dock="Kai C")["nr"] == 2
     assert learned.call("GET /crews/{id}", crew="Watch 3")["title"] == "Watch 3"
+    assert learned.call("GET /ports/{port_id}/berths", port="Boat 2")["total"] == 2
+    assert "or number" in learned.arguments("GET /boats/{id}")["boat"]["description"]
 
 
 def test_rows_and_fields_are_the_servers(learned):
@@ -90,8 +97,8 @@ def test_rows_and_fields_are_the_servers(learned):
 def test_an_ignored_filter_is_not_offered_and_a_lax_one_says_so(learned):
     arguments = learned.arguments("GET /boats")
     assert arguments.keys() & FILTERS.keys() == {"kind", "label", "sort"}
-    assert "is ignored" in arguments["label"]["description"]
-    assert "is ignored" not in arguments["kind"]["description"]
+    assert "be ignored" in arguments["label"]["description"]
+    assert "be ignored" not in arguments["kind"]["description"]
     assert learned.op("GET /boats").facts.ignores.source == "probe"
 
 

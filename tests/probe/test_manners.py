@@ -200,3 +200,19 @@ def test_another_file_is_left_as_it_is(bench, name):
         bench.probe()
     assert (bench.folder / name).read_text() == "openapi: 3.1.0"
     assert not bench.server.requests
+
+
+def test_a_token_is_fetched_and_an_injected_value_sent(bench, monkeypatch):
+    flow = {"clientCredentials": {"tokenUrl": "/oauth/token", "scopes": {}}}
+    spec = document({"GET /{tenant}/boats": call(many(NAMED))})
+    spec["components"] = {"securitySchemes": {"app": {"type": "oauth2", "flows": flow}}}
+    spec["security"] = [{"app": []}]
+    monkeypatch.setenv("TOOLC_SKETCH_APP", "client:a-long-secret")
+    bench.server.on("POST /oauth/token", {"access_token": KEY})
+    bench.build(spec=spec, config={"inject": {"tenant": "tenant"}})
+    assert bench.probe()["GET /{tenant}/boats"].status == "not tried"
+    outcomes = bench.probe(context={"tenant": "acme"})
+    assert outcomes["GET /{tenant}/boats"].status == "working"
+    (sent,) = bench.server.seen("GET /acme/boats")
+    assert sent.headers["authorization"] == f"Bearer {KEY}"
+    assert KEY not in bench.record.read_text()

@@ -147,3 +147,4 @@ def test_what_the_spec_has_wrong_is_corrected(bench):
         result = bench.call(key, max_results=100)
         assert len(result["rows"]) == 61, key
         assert result.get("total") == 61 or "still" in key, key
+        assert "500" not in str(result), key

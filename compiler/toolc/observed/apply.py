@@ -30,7 +30,7 @@ from toolc.runtime.endpoint import Paging
 from toolc.runtime.results.fields import name_field
 from toolc.words import last_word
 
-_LAX = "A value that the API does not know is ignored, and then every row matches."
+_LAX = "May be ignored: a value that matches nothing gave every row, so check the rows."
 _TEXT = Schema.of({"type": "string"})
 
 
@@ -82,7 +82,7 @@ def keyed_slots(
             if found.key and observed.about(found.key.listed_by):
                 item = api.operations[key]
                 own = PLACEHOLDER.findall(item.path)[-1]
-                place = blanked(item.path).rstrip("/")
+                place = blanked(item.path.rpartition("}")[0] + "}")
                 taken[place] = own, own in item.identifiers, source, found.key
     for op in api.operations.values() if taken else ():
         for name in PLACEHOLDER.finditer(op.path):

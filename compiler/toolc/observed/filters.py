@@ -29,10 +29,12 @@ _BOUNDS = word_set("after before end from gt gte lt lte max min since start to u
 _NO_PART_OF_A_NAME = _BOUNDS | word_set("by eq filter id in is where")
 _SEARCH = word_set("keyword q query search term text")
 _SHAPING = word_set(
-    "callback direction embed expand field format include order select sort view"
+    """callback currency direction embed expand field format include lang language locale
+    order pretty select sort timezone tz version view"""
 )
 _EVERY = ("all", "any", "both")
 _LONGEST_VALUE = 80
+_MOST_CHOICES = 4
 
 
 def filters_of(read: Read) -> Iterator[Input]:
@@ -53,16 +55,13 @@ def trials(given: Input, rows: Sequence[dict[str, Any]]) -> list[Any]:
         extremes = list(_MOMENTS[given.format])
         return extremes if _BOUNDS.intersection(split(given.name)) else []
     real = _real_values(given, rows)[:3]
-    is_filter = (
-        given.filters
-        or given.noun.isalpha()
-        or _is_search(given)
-        or _field(given, rows)
-    )
     nothing = _NOTHING.get(given.format, _NOTHING.get(given.type))
-    is_bound = _BOUNDS.intersection(split(given.name))
-    if given.choices or nothing is None or is_bound or not is_filter:
+    is_about_rows = given.filters or given.noun.isalpha() or _field(given, rows)
+    is_filter = is_about_rows or (given.type == "string" and not given.noun)
+    if nothing is None or _BOUNDS.intersection(split(given.name)) or not is_filter:
         return real if real[1:] else []
+    if given.choices:
+        return real if real[1:] else [nothing, *given.choices[:_MOST_CHOICES]]
     return [nothing, *real[:2]]
 
 
@@ -86,6 +85,8 @@ def verdict(given: Input, samples: Sequence[Sample], path: str) -> Verdict:
         is_ignored |= _must_narrow(given, values, rows)
     if is_ignored and not narrows:
         return "ignored"
+    # A tool sends only the choices, so what other values do is of no account.
+    is_lax &= not (given.choices and narrows)
     return "lax" if is_lax else "works" if narrows else None
 
 

@@ -162,7 +162,7 @@ def _corrections(found: Finding, read: Read) -> Iterator[str]:
         yield from paging_sentences(found.paging, read)
     yield from (f"It ignores `{name}`." for name in found.ignores)
     for name in found.lax:
-        yield f"It gives every row for a `{name}` that matches none."
+        yield f"It may ignore `{name}`: a value that matches nothing gave every row."
     keys = [it for it in read.inputs if it.location == "path"]
     if (key := found.key) and keys:
         is_no_id = keys[-1].noun and last_word(key.field) not in OPAQUE

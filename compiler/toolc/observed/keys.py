@@ -90,18 +90,22 @@ def is_row(sample: Sample, row: Mapping[str, Any]) -> bool:
 def key_shown(
     read: Read, samples: Sequence[Sample], source: str, rows: Sequence[dict[str, Any]]
 ) -> Key | None:
-    """For the read of one item, given the rows of a list of such."""
+    """For a read of one item or under it, given the rows of a list of such."""
     operation = samples[0].operation
     given = read.input(PLACEHOLDER.findall(operation)[-1])
     answered = [it for it in samples if not it.failure]
     if not (given and answered and rows):
         return None
+    is_item = operation.rstrip("/").endswith("}")
+    is_taken = _leads_to_row if is_item else _outdoes_others
     fitting = [
         field
-        for field in key_fields(given, _noun(operation), rows[0])
+        for field in key_fields(
+            given, noun_at(through_keys(operation.partition(" ")[2])[1]), rows[0]
+        )
         if all(map(is_name, field.split(".")))
         and len(set(_column(rows, field))) * 2 > len(rows)
-        and _is_taken(field, answered, rows)
+        and is_taken(field, samples, rows)
     ]
     # Fields that were equal in these rows may part in others, so only a name decides.
     if not fitting or (fitting[1:] and last_word(fitting[0]) != last_word(given.name)):
@@ -111,13 +115,28 @@ def key_shown(
     return Key(source, fitting[0], _names(rows, fitting[0]), is_mistyped)
 
 
-def _is_taken(
+def _leads_to_row(
     field: str, samples: Sequence[Sample], rows: Sequence[dict[str, Any]]
 ) -> bool:
     """Whether each value that a row has in this field led to that very row."""
     by_value = dict(zip(_column(rows, field), rows, strict=True))
-    met = [(it, by_value[it.place[-1]]) for it in samples if it.place[-1] in by_value]
-    return bool(met) and all(is_row(*pair) for pair in met)
+    answered = (it for it in samples if not it.failure and it.place[-1] in by_value)
+    verdicts = [is_row(it, by_value[it.place[-1]]) for it in answered]
+    return bool(verdicts) and all(verdicts)
+
+
+def _outdoes_others(
+    field: str, samples: Sequence[Sample], rows: Sequence[dict[str, Any]]
+) -> bool:
+    """No reply under a row is that row, so another of its values must have been refused."""
+    by_value = dict(zip(_column(rows, field), rows, strict=True))
+    taken = {it.place[-1] for it in samples if not it.failure}
+    refused = {it.place[-1] for it in samples if it.reply.status in (400, 404, 422)}
+    others = {to_text(v) for row in rows for k, v in row.items() if k != field}
+    if not taken <= by_value.keys() - others:
+        return False
+    own = {to_text(value) for it in taken for value in by_value[it].values()}
+    return not own.isdisjoint(refused - taken)
 
 
 def _names(rows: Sequence[dict[str, Any]], key: str) -> tuple[str, ...]:

@@ -46,6 +46,7 @@ class _Learner:
     ) -> None:
         self._reads, self._samples, self._asked = reads, samples, asked
         self._seen = {key: reads[key] for key in sorted(samples)}
+        self._routes = {blanked(key).rstrip("/") for key in reads}
         self._places = {
             _place(it) for own in samples.values() for it in own if not it.failure
         }
@@ -69,9 +70,10 @@ class _Learner:
             rows=shown,
             within=within if fields else "",
             fields=fields,
+            key=self._key(key),
         )
         if rows is None:
-            return replace(found, key=self._key(key))
+            return found
         paging, ignored = paging_shown(read, samples, rows)
         sent = {name for it in samples for name in it.arguments}
         verdicts = {
@@ -88,7 +90,9 @@ class _Learner:
     def _key(self, key: str) -> Key | None:
         path = key.partition(" ")[2].rstrip("/")
         home, item = through_keys(path)
-        if item != path or item.count("{") != home.count("{") + 1:
+        if not item or item.count("{") != home.count("{") + 1:
+            return None
+        if item != path and blanked(f"GET {item}") in self._routes:
             return None
         read, samples = self._reads[key], self._samples[key]
         for source in lists_of(item, self._seen):

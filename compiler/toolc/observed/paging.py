@@ -16,7 +16,7 @@ from toolc.words import split
 
 _ROLES = ("page", "offset", "size", "location")
 _MOST_UNNAMED = 4
-_WINDOW = 100
+_WINDOW = 500
 """A server may stop at a multiple of this, and its total still count what lies beyond."""
 
 

@@ -9,7 +9,7 @@ from toolc.observed.findings import Finding
 from toolc.observed.replies import breaches, entities
 from toolc.observed.samples import Sample
 from toolc.probe.asking import Asker
-from toolc.runtime.errors import clip
+from toolc.runtime.errors import clip, first_sentence
 from toolc.runtime.lists.page import Page
 from toolc.runtime.results.envelopes import envelope_fields
 
@@ -25,11 +25,6 @@ _BY_FAILURE = {
     "origin_refused": "If you trust that origin, add it to `allow_origins`.",
     "unreachable": "Check --base-url, and that the server runs.",
 }
-_FOR_A_MODEL = re.compile(
-    r"\. (?:A value may be wrong|The API refused|The API did not accept|The request was"
-    r"|The credentials may|That may pass|Try again|The server does not|Its reply says"
-    r"|The API says|If the user|This redirect|A limit on|No argument|Ask the user).*"
-)
 _VARIABLES = re.compile(r"Ask the user to ((?:set|check) TOOLC_.*)")
 _MOST_BREACHES = 3
 
@@ -167,7 +162,7 @@ class Judge:
 
 def _for_a_person(complaint: str) -> str:
     """An error ends in advice to a model, and quotes a server, which may write anything."""
-    said = _FOR_A_MODEL.sub(".", " ".join(complaint.split()))
+    said = first_sentence(" ".join(complaint.split())) + "."
     return clip("".join(filter(str.isprintable, said)), 240)
 
 

@@ -203,6 +203,10 @@ class Routes:
                 more = 1 if self._reads[judge].fields else 2
                 for place in others[:more] if is_item and status < 300 else ():
                     await self._open(judge, place)
+                if not is_item and fields[-1] != "id" and "id" in ranked[-1]:
+                    # Only a refusal shows that this route does not take just anything.
+                    for place in list(places((*fields[:-1], "id")))[:1]:
+                        await self._open(judge, place)
                 return [first, *others], True
         except NotSent as reason:
             self.untried[judge] = str(reason)

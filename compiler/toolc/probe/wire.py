@@ -181,21 +181,20 @@ class Wire:
 
     async def _before(self, request: httpx2.Request) -> None:
         """Every request passes here, redirects and token requests too."""
-        url, servers = str(request.url), self._transport.servers
-        tokens = (it.token_url for it in self._api.schemes if it.token_url)
+        url = str(request.url)
+        if not stays(self._target, self.home):
+            raise NotSent(f"It is served by {origin(self._target)}, another origin.")
         is_own = _path(url) == _path(self._target) and stays(url, self._target)
-        if is_own or request.method != "POST" or self._status:
-            if not stays(self._target, self.home):
-                raise NotSent(
-                    f"It is served by {origin(self._target)}, another origin."
-                )
-            if not is_own and SIGN_IN.search(_path(url)):
+        if not (is_own or self._asks_for_token(request)):
+            if SIGN_IN.search(_path(url)):
                 raise _Redirected(f"It redirects to {_path(url)}, a sign-in page.")
-            if not is_own and not any(
-                _path(url) == _path(servers.locate(it)) for it in tokens
-            ):
-                raise NotSent("It redirects to another route, which may not be a read.")
+            raise NotSent("It redirects to another route, which may not be a read.")
         self._manners.spend()
+
+    def _asks_for_token(self, request: httpx2.Request) -> bool:
+        locate = self._transport.servers.locate
+        urls = (locate(it.token_url) for it in self._api.schemes if it.token_url)
+        return request.method == "POST" and _path(str(request.url)) in map(_path, urls)
 
     async def _after(self, reply: httpx2.Response) -> None:
         """Before the body is read."""

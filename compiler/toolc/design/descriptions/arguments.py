@@ -12,12 +12,12 @@ from toolc.design.model import Argument
 from toolc.design.related_tools import Source
 from toolc.facts.marked_fields import is_marked
 from toolc.facts.optional_bodies import can_omit_body
-from toolc.facts.resources import spelled
+from toolc.facts.resources import OPAQUE, spelled
 from toolc.facts.rows import entity_schema
 from toolc.openapi import media
 from toolc.openapi.schema import Schema
 from toolc.runtime.secrets import is_secret, mask
-from toolc.words import plural, split
+from toolc.words import last_word, plural, split
 from toolc.workflows.model import Listing
 
 _LONGEST_SAMPLE = 40
@@ -165,7 +165,10 @@ def _takes_name(argument: Argument, listing: Listing, limit: int) -> str:
     thing = " ".join(spelled(split(listing.noun), argument.operation))
     field = (field or "name").removeprefix(f"{thing} ")
     thing = thing.removesuffix(f" {field}")
-    takes = f"{thing} {plural(field)} or ids" if many else f"{thing} {field} or id"
+    # A row may have an id that is not what the path takes.
+    key = argument.operation.takes.get(argument.wire_name or "", "id")
+    key = "id" if last_word(key) in OPAQUE else " ".join(split(key))
+    takes = f"{thing} {plural(field)} or ids" if many else f"{thing} {field} or {key}"
     takes += ", separated by commas" if argument.joined else ""
     # The spec's own words stay where they tell more than that it is an id.
     said = prose.sentences(argument.parameter.description)

@@ -144,6 +144,14 @@ class Page:
         return None if self._paging.total is False else self._count(None, names.PAGES)
 
     @property
+    def false_counts(self) -> list[str]:
+        """The paths in its body of counts that are known to be wrong."""
+        kinds = names.TOTAL + names.MAYBE_TOTAL + names.PAGES
+        paths = (path for name in kinds for path in self._paths.get(name, ()))
+        is_wrong = self._paging.total is False
+        return [it for it in paths if is_wrong and not it.startswith(HEADER)]
+
+    @property
     def size(self) -> int | None:
         """How many rows the server says that it puts on a page."""
         in_body = self._count(None, names.SIZE, headers=False)

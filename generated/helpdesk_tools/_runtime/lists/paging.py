@@ -112,9 +112,12 @@ def _result(walk: Walk, request: Request, index: int, wanted: int) -> Response:
         total = walk.seen
     # Where toolc can go no further, the way on may be in the last reply.
     page = walk.pages[-1 if is_stuck else 0]
+    data = page.response.data
+    for path in page.false_counts:
+        data = put(data, path, lambda _: None, add=False)
     return replace(
         page.response,
-        data=put(page.response.data, walk.rows_path or "", lambda _: items, add=True),
+        data=put(data, walk.rows_path or "", lambda _: items, add=True),
         items=items,
         total=total,
         more=is_open or holds_more or bool(walk.gap),
