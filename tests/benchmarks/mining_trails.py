@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from tests.benchmarks.checks import expect
-from tests.support import agents
+from tests.support import agents, laboratory
 from tests.support.pipelines import SPEC
 from tests.support.scripted import write_lines
 from tests.support.sketch import decided
@@ -34,20 +34,48 @@ def outcome(mined):
     return "right" if is_right and not picks[1:] else "other"
 
 
-def main():
+def lab_outcome(mined):
+    """`right` goes from a client to the readings of its last order's abnormal test."""
+    tools = [it for it in mined.workflows if it.steps[-1].name == "readings"]
+    if not tools:
+        return (
+            "offered"
+            if any("readings" in it.name for it in mined.candidates)
+            else "none"
+        )
+    picks = [
+        (it.name, it.pick.by, "abnormal" in repr(it.where))
+        for it in tools[0].steps
+        if it.pick
+    ]
+    wanted = [("client", "", False), ("order", "placedAt", False), ("test", "", True)]
+    return "right" if picks == wanted else "other"
+
+
+def measure(name, spec, traffic, judge, *, is_trap):
     with tempfile.TemporaryDirectory() as scratch:
-        api = decided(write_lines(Path(scratch, "spec.json"), [SPEC]))
+        api = decided(write_lines(Path(scratch, "spec.json"), [spec]))
+        for ids in (True, False):
+            files = (
+                write_lines(Path(scratch, "calls"), traffic(n, ids)) for n in SEEDS
+            )
+            counts = Counter(judge(mine(api, [file], Config())) for file in files)
+            print(f"{name}, {'with' if ids else 'no'} ids: {dict(counts)}")
+            made = counts["right"] + counts["other"]
+            wrong = made if is_trap else len(SEEDS) - counts["right"]
+            expect(wrong <= len(SEEDS) / 10, name)
 
-        def count(job, ids):
-            file = Path(scratch, "calls.jsonl")
-            runs = (agents.traffic(job, 6, seed, ids=ids)[1] for seed in SEEDS)
-            mined = (mine(api, [write_lines(file, it)], Config()) for it in runs)
-            return Counter(map(outcome, mined))
 
-        for job in (*agents.FOLLOW_A_RULE, *agents.TRAPS):
-            counts = count(job, ids=True), count(job, ids=False)
-            print(f"{job.__name__}: {dict(counts[0])}; with no ids {dict(counts[1])}")
-            for it in counts:
-                made = (it["right"] + it["other"]) / len(SEEDS)
-                is_good = it["right"] >= 0.9 * len(SEEDS)
-                expect(made <= 0.1 if job in agents.TRAPS else is_good, job.__name__)
+def main():
+    for job in (*agents.FOLLOW_A_RULE, *agents.TRAPS):
+
+        def calls(seed, ids, job=job):
+            return agents.traffic(job, 6, seed, ids=ids)[1]
+
+        measure(job.__name__, SPEC, calls, outcome, is_trap=job in agents.TRAPS)
+    for name, by_whim in (("laboratory", False), ("laboratory by whim", True)):
+
+        def calls(seed, ids, by_whim=by_whim):
+            return laboratory.traffic(6, seed, ids=ids, by_whim=by_whim)
+
+        measure(name, laboratory.SPEC, calls, lab_outcome, is_trap=by_whim)

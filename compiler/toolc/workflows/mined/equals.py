@@ -1,5 +1,8 @@
 """Reads that give the same rows, such as `filter` and `paginate`, and count as one."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+
 from toolc.facts.model import Operation
 from toolc.facts.paths import noun_of, route
 from toolc.facts.resources import noun
@@ -13,6 +16,17 @@ def are_equal(one: Operation, other: Operation) -> bool:
         return one is other
     entities = {row.name for op in (one, other) if (row := entity_schema(op))} - {None}
     return thing(one) == thing(other) and len(entities) < 2
+
+
+def equal_groups(operations: Iterable[Operation]) -> list[list[Operation]]:
+    groups: dict[str, list[list[Operation]]] = defaultdict(list)
+    for op in sorted(operations, key=lambda it: (it.rows is None, it.key)):
+        kin = groups[thing(op)]
+        if group := next((it for it in kin if are_equal(it[0], op)), None):
+            group.append(op)
+        else:
+            kin.append([op])
+    return [group for kin in groups.values() for group in kin]
 
 
 @per_operation

@@ -16,7 +16,7 @@ from toolc.words import counted
 from toolc.workflows.combine import combine_lookups
 from toolc.workflows.declared.read import declared_workflows
 from toolc.workflows.inferred.lookups import infer_lookups
-from toolc.workflows.mined.equals import are_equal, thing
+from toolc.workflows.mined.equals import are_equal, equal_groups, thing
 from toolc.workflows.mined.findings import Candidate
 from toolc.workflows.mined.graph import MIN_EPISODES, CallGraph
 from toolc.workflows.mined.rules.reads import says_nothing
@@ -26,7 +26,6 @@ from toolc.workflows.mined.trails.growth import (
     Stop,
     Trail,
     episodes_of,
-    equal_groups,
     grow,
     with_reads_beside,
 )

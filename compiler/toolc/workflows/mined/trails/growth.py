@@ -13,7 +13,7 @@ from toolc.facts.model import Operation
 from toolc.facts.rows import entity_schema
 from toolc.runtime.results.fields import name_field
 from toolc.runtime.values import at, to_text
-from toolc.workflows.mined.equals import are_equal, thing
+from toolc.workflows.mined.equals import are_equal, equal_groups, thing
 from toolc.workflows.mined.graph import MIN_EPISODES, SOMETIMES
 from toolc.workflows.mined.profile.compatibility import compatibility
 from toolc.workflows.mined.profile.cooccurrences import flows_between, write_between
@@ -25,6 +25,8 @@ from toolc.workflows.mined.trails.visits import Visit, rows_in
 from toolc.workflows.model import Pick
 
 _SHORTEST_OPAQUE = 8
+_MOST_CALLS = 8
+"""Of one read in one episode. More are a sweep, which so many show already."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,8 +83,10 @@ def episodes_of(walks: Iterable[Walk]) -> int:
 
 def grow(end: Sequence[Operation], episodes: Iterable[list[Use]]) -> list[Trail]:
     """The trails to any of these equal reads, each one stop longer than the last."""
-    calls = [(e, use) for e in episodes for use in e if use.operation in end]
-    calls = [(episode, use) for episode, use in calls if _is_callers(use, episode)]
+    calls = []
+    for episode in episodes:
+        own = [it for it in episode if it.operation in end and _is_callers(it, episode)]
+        calls += [(episode, use) for use in own[:_MOST_CALLS]]
     if not calls:
         return []
     last = Stop(_commonest(use for _, use in calls))
@@ -182,27 +186,30 @@ def _finds(walk: Walk, head: Stop) -> Iterator[_Find]:
 
 
 def _new_values(source: Use, later: Use) -> Iterator[tuple[Flow, int]]:
-    asked = {text for _, text in source.targets}
-    for flow, row in (
-        () if write_between(source, later) else flows_between(source, later)
-    ):
-        into, origin = flow
-        if origin.slot or origin.segment or origin.rows != source.operation.rows:
+    if not source.reply or write_between(source, later):
+        return
+    holders: dict[Flow, list[int]] = defaultdict(list)
+    for flow, row in flows_between(source, later):
+        holders[flow].append(row)
+    for (into, origin), (row, *others) in holders.items():
+        # A list's rows identify its own things, and not a parent that they all mention.
+        if (
+            others
+            or origin.slot
+            or origin.segment
+            or origin.rows != source.operation.rows
+        ):
             continue
         # A query's list of one is recorded as its item, and a longer list is no pick.
         places = (into, into._replace(inner=into.inner + ELEMENT))
-        if not (own := Visit(later).given.keys() & places):
-            continue
-        flow = Flow(own.pop(), origin)
-        rows = [source.call.data] if origin.rows is None else rows_in(source)
-        column = [to_text(at(it, origin.path)) for it in rows]
-        text = column[row]
+        text = to_text(at(_visit(source, row).row, origin.path))
+        is_echo = any(text == asked for _, asked in source.targets)
         is_opaque = len(text) >= _SHORTEST_OPAQUE and any(map(str.isdigit, text))
-        fits = is_opaque or compatibility(source.operation, later.operation, flow)
-        # A list's rows identify its own things, and not a parent that they all mention.
-        is_own = text not in asked and column.count(text) == 1
-        if fits and is_own and not _is_state(source, flow):
-            yield flow, row
+        for place in () if is_echo else Visit(later).given.keys() & places:
+            flow = Flow(place, origin)
+            fits = is_opaque or compatibility(source.operation, later.operation, flow)
+            if fits and not _is_state(source, flow):
+                yield flow, row
 
 
 def _is_state(source: Use, flow: Flow) -> bool:
@@ -213,17 +220,6 @@ def _is_state(source: Use, flow: Flow) -> bool:
 
 def _grouped(uses: Iterable[Use]) -> list[list[Operation]]:
     return equal_groups(dict.fromkeys(use.operation for use in uses))
-
-
-def equal_groups(operations: Iterable[Operation]) -> list[list[Operation]]:
-    groups: dict[str, list[list[Operation]]] = defaultdict(list)
-    for op in sorted(operations, key=lambda it: (it.rows is None, it.key)):
-        kin = groups[thing(op)]
-        if group := next((it for it in kin if are_equal(it[0], op)), None):
-            group.append(op)
-        else:
-            kin.append([op])
-    return [group for kin in groups.values() for group in kin]
 
 
 def _nearest_source(finds: list[_Find]) -> list[_Find]:

@@ -246,9 +246,9 @@ def name_place(visit: Visit) -> Target | None:
         value.casefold()
         for path, value, schema in fields_of_row(row, entity_schema(visit.operation))
         if isinstance(value, str)
+        and name_field([path])
         and not ("." in path or schema.enum or path.lower().endswith("id"))
         and [at(other, path) for other in visit.rows].count(value) == 1
-        and name_field([path])
     }
     for place, value in visit.given.items():
         is_text = isinstance(value, str) and not schema_of(visit.operation, place).enum
