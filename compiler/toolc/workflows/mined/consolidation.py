@@ -102,7 +102,7 @@ class Consolidation:
         )
 
     def with_only(self, anchors: Collection[str]) -> Consolidation:
-        """Less the proposals that failed their replay, or that a trail replaces."""
+        """Less the proposals that failed their replay."""
         lost = [it for it in self.proposals if it.anchor.key not in anchors]
         edges = {member.edge: "refuted" for it in lost for member in it.members}
         kept = replace(self, proposals=[it for it in self.proposals if it not in lost])

@@ -26,7 +26,7 @@ from toolc.workflows.mined.replay import replay
 from toolc.workflows.mined.rules.lookups import lookups_of
 from toolc.workflows.mined.sample import Sample
 from toolc.workflows.mined.steps import workflow_of
-from toolc.workflows.mined.trails.find import Trails, operations_of, replaces
+from toolc.workflows.mined.trails.find import Trails, operations_of
 from toolc.workflows.mined.verdicts import judged_edge, near_misses
 from toolc.workflows.model import Workflow
 
@@ -85,13 +85,12 @@ def _findings(
         for it in final.proposals
     ]
     standing = list(filter(stands, merged))
+    final = final.with_only({it.anchor for it in standing})
     lookups = lookups_of(api, final.lookups)
     finder = Trails(api, graph, sample, config, lookups)
     trails, candidates = finder.find(final.polls, standing)
     allowed = [replayed(it) for it in trails if not decisions.rejects_part_of(it)]
     followed = list(filter(stands, allowed))
-    standing = [it for it in standing if not any(replaces(by, it) for by in followed)]
-    final = final.with_only({it.anchor for it in standing})
 
     usage = Counter({op.key: count for op, count in final.usage_left().items()})
     uses = {it.anchor.key: final.uses(it) for it in final.proposals}

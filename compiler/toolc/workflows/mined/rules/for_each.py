@@ -33,7 +33,9 @@ def fan_out(edge: Edge) -> FanOut | None:
         where = min(
             filters, key=lambda condition: (-filters[condition], str(condition))
         )
-        if filters[where] >= max(MIN_EPISODES, MOSTLY * partial):
+        # The one row in some state is a pick, which has to be told from luck.
+        is_pick = where.operator == "==" and not edge.count(lambda it: it.several)
+        if not is_pick and filters[where] >= max(MIN_EPISODES, MOSTLY * partial):
             return FanOut(where)
     swept = confidence(extents["most"] + extents["all"], partial + extents["all"])
     return FanOut(None) if swept >= _SWEEPS else None

@@ -157,7 +157,7 @@ def _description(
 def _told(rule: Rule, name: str) -> str:
     noun, pick = _spoken(name), rule.pick
     if rule.basis == "name":
-        return f"the {noun} by name"
+        return f"the named {noun}"
     said = f"the {pick.rule} {noun}" + (f" by {pick.by}" if pick.by else "")
     if state := rule.state:
         said += f" whose {state.field} is {' or '.join(map(to_text, state.values))}"

@@ -65,11 +65,9 @@ class Trails:
                 thin += [it for it in grown[-1:] if not _leads_on(it, longest)]
         found, kept = list[Workflow](), list[Trail]()
         for trail, declaration, workflow in self._distinct(sure, kept):
-            if any(operations_of(workflow) < operations_of(it) for it in others):
+            if any(operations_of(workflow) <= operations_of(it) for it in others):
                 continue
-            anchors = {
-                it.anchor for it in (*others, *found) if not replaces(workflow, it)
-            }
+            anchors = {it.anchor for it in (*others, *found)}
             # An item's own context keeps that item as its anchor.
             stops = sorted(trail.stops, key=lambda it: not _is_item(it))[::-1]
             keys = [it.operation.key for it in stops if it.operation.key not in anchors]
@@ -183,12 +181,6 @@ class Trails:
 
 def operations_of(workflow: Workflow) -> set[str]:
     return {step.operation for step in workflow.steps}
-
-
-def replaces(trail: Workflow, other: Workflow) -> bool:
-    """What looked like a read for each row of a kind was for the one row of that kind."""
-    fans_out = any(step.for_each for step in other.steps)
-    return fans_out and operations_of(other) <= operations_of(trail)
 
 
 def _is_item(stop: Stop) -> bool:
