@@ -93,3 +93,12 @@ def test_an_item_has_the_keys_that_most_operations_give(tmp_path):
         "get",
         "delete",
     ]
+
+
+def test_a_format_or_a_heading_over_deeds_is_no_resource(tmp_path):
+    keys = ("GET /tanks/json", "GET /tanks/{id}/json", "POST /tanks/{id}/actions/start")
+    operations = dict.fromkeys(keys, call()) | {keys[0]: call(many(NAMED))}
+    found = jobs(sketch(tmp_path, operations))
+    assert [found[key][1:3] for key in keys] == [
+        (role, "tank") for role in ("list", "get", "act")
+    ]

@@ -35,6 +35,8 @@ write       GET /oauth.access | | | Exchanges a code for a token.
 write       GET /flows.stepCompleted | | | Indicate that a step is done.
 write       GET /meetings/{id}/start | | Start meeting
 write       GET /refresh_token | | Refreshes your token
+destructive POST /disks/{id}/purge_with_snapshots/retry
+write       POST /refund/{id}/retry
 write       POST /rooms | | | Returns the new room.
 write       POST /rooms/find | | | Creates a room if none is found.
 write       POST /rooms.unarchive | | | Reverses the archival.

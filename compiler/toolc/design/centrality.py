@@ -32,6 +32,7 @@ WEIGHTS = {
     "works": 0.4,
     "moves": 1.4,
     "administers": -0.8,
+    "detour": -0.3,
     "part": -1.7,
     # Its resource
     "prominence": 1.2,

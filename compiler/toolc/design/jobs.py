@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from toolc.facts.model import Api, Operation
-from toolc.facts.paths import Address, collection, noun_of, route
+from toolc.facts.paths import Address, Level, collection, noun_of, route
 from toolc.facts.tree import is_search, listed, tree
 from toolc.facts.verbs import CREATING, DELETING, GETTING, UPDATING
 from toolc.words import is_plural, last_word, word_set
@@ -15,6 +15,8 @@ Role = Literal["list", "get", "view", "create", "update", "delete", "act", "bulk
 """`view` is any other read. `bulk` changes a whole collection."""
 
 BODILESS = ("HEAD", "OPTIONS", "TRACE")
+_ACTIONS = Level("action", 0)
+"""A heading over an item's deeds, as in `/servers/{id}/actions/reboot`."""
 _LISTING = word_set("browse filter find list paginate query search")
 
 
@@ -35,6 +37,8 @@ def jobs(api: Api) -> Mapping[str, Job]:
     nouns = {at[-1].noun for at in keys}
     for key, op in api.operations.items():
         at, deed = listed(api, op), route(op).deed
+        if deed and at[1:] and at[-1] == _ACTIONS:
+            at = at[:-1]
         beyond = at[-1].keys - keys.get(collection(at), 0) if at and at[-1].keys else -1
         role = (_of_read if op.effect == "read" else _of_write)(op, is_item=beyond >= 0)
         if beyond > 0 and role in ("get", "update"):

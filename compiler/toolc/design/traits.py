@@ -71,6 +71,8 @@ class Survey:
             "administers": op.effect != "read" and job.noun in SCOPES,
         }
         resource = self._resources.get(at, {})
+        # Of the ways to list what has no list of its own, one that needs no id is best.
+        own["detour"] = at != job.resource and any(it.keys for it in job.resource)
         settles = op.method in ("POST", "PUT") and not _CONCLUDING.isdisjoint(
             job.deed[:1]
         )

@@ -124,7 +124,10 @@ def _read_by_post(
 def _of_write(
     op: Operation, way: Route, verbs: set[str | None], said: _Words
 ) -> Fact[Effect]:
-    if final := DESTROYING.intersection(verbs):
+    # What is retried or confirmed in `/jobs/{id}/purge/retry` is a purge.
+    deed_before = way.things[-1].words[:1] if way.deed and way.things else ()
+    named_before = set() if way.is_item else set(deed_before) - ALSO_NOUNS
+    if final := DESTROYING.intersection(verbs | named_before):
         reason = f"Its verb, {min(final)}, is taken to be final."
     elif op.method == "POST" and _creates_final_thing(way):
         reason = "What it creates is taken to be final."

@@ -12,6 +12,7 @@ from toolc.words import is_plural, plural, split
 
 _SCOPE_SHARE = 0.4
 _SCOPE_CHILDREN = 5
+_FORMAT = Level("json", 0)
 
 
 def is_personal(at: Address) -> bool:
@@ -43,6 +44,8 @@ def tree(api: Api) -> Mapping[Address, Sequence[Operation]]:
 def listed(api: Api, op: Operation) -> Address:
     """The collection whose rows a read gives, whatever `/teams/page` calls itself."""
     at = address(op)
+    if at[1:] and at[-1] == _FORMAT:
+        return at[:-1]
     if op.method != "POST" or op.rows is None or not at[1:] or at[-1].keys:
         return at
     read = None if at[-2].keys else item_read(api, (*at[:-2], Level(at[-2].noun, 1)))
@@ -57,9 +60,9 @@ def lists(api: Api) -> Mapping[Address, Sequence[Operation]]:
     for op in api.operations.values():
         deed = route(op).deed
         is_sure = op.effect == "read" and op.facts.effect.sure
-        if op.method == "GET" and deed in ((), ("list",), ("search",)):
-            found[address(op)].append(op)
-        elif op.method == "POST" and op.rows is not None and is_sure and not deed[1:]:
+        if (op.method == "GET" and deed in ((), ("list",), ("search",))) or (
+            op.method == "POST" and op.rows is not None and is_sure and not deed[1:]
+        ):
             found[listed(api, op)].append(op)
     return dict(found)
 
