@@ -53,3 +53,11 @@ def test_a_long_list_says_once_what_its_rows_say_twice():
     assert [it["queued_at"] for it in rows(result)] == [it["queued_at"] for it in body]
     assert rows(result)[0]["tags"] == ["t10"]
     assert "same_as" not in shown(body, fields=["queued_at"])
+
+
+def test_a_row_keeps_a_point_and_leaves_out_a_long_outline():
+    point = {"type": "Point", "coordinates": [1.5, 2.5]}
+    ring = {"type": "Polygon", "coordinates": [[[n, n] for n in range(50)]]}
+    result = shown([{"name": "a", "geometry": it} for it in (point, ring)])
+    assert [it["geometry"] for it in rows(result)] == [point, {"type": "Polygon"}]
+    assert result["left_out"] == ["geometry.coordinates"]
