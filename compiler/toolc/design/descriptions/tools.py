@@ -73,6 +73,7 @@ class Descriptions:
                 del parts[0]
         if len(prose.sentences(" ".join(parts))) < _LEAST_SENTENCES:
             calls = [prose.plain(s.operation, 120) for s in draft.workflow.steps[:3]]
+            calls += ["more"] if draft.workflow.steps[3:] else []
             parts.append(f"Calls {prose.series(calls)}.")
         return " ".join(parts)
 
@@ -187,6 +188,10 @@ class Descriptions:
         op, workflow = draft.anchor, draft.workflow
         if workflow.outputs:
             return f"Returns {prose.series(list(workflow.outputs)[:12])}."
+        # The author's words have not named the parts, as a title of ours would have.
+        is_authored = draft.config.description or workflow.description
+        if is_authored and sum(step.shown for step in workflow.steps) > 1:
+            return self._returns_unshaped(draft)
         shape = self._shapes.get(op.key)
         many = op.rows is not None and not draft.anchor_step.pick
         shown = list(shape.row if many else shape.item) if shape else []

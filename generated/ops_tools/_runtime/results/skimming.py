@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from ..values import to_json
+from ..values import leaves, to_json
 from ..words import snake
 from . import fields as rules
 from .concise import columns_of, records_in
@@ -21,6 +21,7 @@ _SAMPLE = 4
 _SHARE = 1 / 6
 """Of the raw rows. Past it, a row loses what it says twice and its lesser moments."""
 _MOST_MOMENTS = 3
+_MOST_COORDINATES = 40
 _SHORT_CELL = 6
 
 Row = dict[str, Any]
@@ -34,10 +35,12 @@ class Skimmed(NamedTuple):
 
 
 def skim(rows: list[Any], raw: list[Any], always: Sequence[str]) -> Skimmed:
+    kept = {path.partition(".")[0] for path in always}
     rows, left_out = _previewed(rows, always)
+    rows, outlines = _without_outlines(rows, kept)
+    left_out += outlines
     if len(rows) < _LEAST_THINNED or not all(isinstance(row, dict) for row in rows):
         return Skimmed(rows, left_out, {})
-    kept = {path.partition(".")[0] for path in always}
     rows, echoes = _without_echoes(rows, kept)
     columns = {key: [row.get(key) for row in rows] for key in columns_of(rows)}
     # What all rows share is said once, and costs nothing.
@@ -51,6 +54,28 @@ def skim(rows: list[Any], raw: list[Any], always: Sequence[str]) -> Skimmed:
     gone = {*same, *lesser}
     rows = [{key: row[key] for key in row if key not in gone} for row in rows]
     return Skimmed(rows, left_out + echoes + lesser, same)
+
+
+def _without_outlines(
+    rows: list[Any], kept: Collection[str]
+) -> tuple[list[Any], list[str]]:
+    """A GeoJSON shape of many points would crowd out the rows that it belongs to."""
+    paths: dict[str, None] = {}
+
+    def short(key: str, value: Any) -> Any:
+        is_shape = isinstance(value, dict) and value.keys() == {"type", "coordinates"}
+        if not is_shape or key in kept or len(leaves(value)) <= _MOST_COORDINATES:
+            return value
+        paths[f"{key}.coordinates"] = None
+        return {"type": value["type"]}
+
+    shown = [
+        {key: short(key, it) for key, it in row.items()}
+        if isinstance(row, dict)
+        else row
+        for row in rows
+    ]
+    return shown, list(paths)
 
 
 def _without_echoes(
