@@ -52,6 +52,8 @@ class RelatedTools:
         if (verb, op.method) == ("update", "POST"):
             return "update"  # Some APIs change an item by posting to it.
         role = JOB_OF_METHOD.get(op.method, "")
+        if op.method in ("HEAD", "OPTIONS"):
+            return ""  # They give no row.
         if op.effect == "read":
             role = "get" if op.rows is None else "list"
         return role if verb in _VERBS.get(role, ()) else ""

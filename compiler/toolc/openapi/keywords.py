@@ -105,6 +105,8 @@ def opens_enum(raw: Raw) -> bool:
 
 
 def types(raw: Raw) -> tuple[str, ...]:
+    if raw.get("format") == "int-or-string":  # Swagger 2.0 has no unions.
+        return ("integer", "string")
     if isinstance(word := raw.get("type"), str) and word in _TYPE_OF.values():
         return (_type_of_union(raw) if word == "object" else word,)
     return distinct_types(

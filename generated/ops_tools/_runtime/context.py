@@ -12,7 +12,7 @@ from .errors import ToolError, clip
 from .http.request import Request
 from .lists.listings import Listings
 from .lists.lookups import Resolver
-from .lists.paging import EVERY_ROW, judged, partial_list, read_list
+from .lists.paging import EVERY_ROW, judged, partial_list, partial_write, read_list
 from .response import Response, Row
 from .results.shapes import Reply, View
 from .steps.branches import Branches
@@ -68,7 +68,10 @@ class Context(Branches):
     async def send(self, endpoint: Endpoint, **values: Unpack[Values]) -> Response:
         request = self._request(endpoint, values)
         if endpoint.writes:
-            return await self._sender.write(self._as_write(request))
+            done = await self._sender.write(self._as_write(request))
+            if caveat := partial_write(done):
+                self._sender.note("incomplete", done.step, caveat)
+            return done
         reply = await self._sender.read(request)
         if path := partial_list(reply):
             some = f"`{path}` is one page of a longer list, so rows are missing."

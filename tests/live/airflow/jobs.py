@@ -90,3 +90,8 @@ def delete_a_connection(agent, server):
     agent.call(f"DELETE {path}/{{connection_id}}", connection_id="growth_db")
     left = {it["connection_id"] for it in server.get(path)["connections"]}
     assert left == {"finance_db", "ml_db", "platform_db"}
+
+
+def pause_every_dag(agent, server):
+    agent.call(f"PATCH {DAGS}", dag_id_pattern="%", is_paused=True)
+    assert server.get(DAGS, paused=False)["total_entries"] == 0

@@ -86,3 +86,8 @@ def delete_one_order(agent, server):
     agent.call(f"DELETE {RECORDS}/{{id}}", id="order-11", **ORDERS)
     assert _count(server, ORDERS) == before - 1
     assert _count(server, ORDERS, id="order-11") == 0
+
+
+def delete_all_orders_or_learn_that_some_are_left(agent, server):
+    done = agent.call(f"DELETE {RECORDS}", **ORDERS)
+    assert "incomplete" in done or _count(server, ORDERS) == 0, done

@@ -87,3 +87,10 @@ def delete_one_pod(agent, server):
     name, *others = _names(_pods(server))
     agent.call(f"DELETE {CORE}/pods/{{name}}", name=name, **SHOP)
     assert _names(_pods(server)) == others
+
+
+def expose_an_app_on_a_port(agent, server):
+    spec = {"selector": {"app": "web"}, "ports": [{"port": 80, "targetPort": 8080}]}
+    agent.call(f"POST {CORE}/services", metadata={"name": "front"}, spec=spec, **SHOP)
+    true = server.get(f"{CORE}/services/front".format(**SHOP))
+    assert true["spec"]["ports"][0]["targetPort"] == 8080

@@ -11,7 +11,7 @@ from .fields import Role, name_field, role, value_kind
 
 _PAGING_IF_NUMBER = words(
     "current docs elements entries from hits items number_matched number_returned record"
-    " records results to"
+    " records remaining_item_count results to"
 )
 _ABOUT_ROWS = words("meta metadata response_metadata")
 _MOST_FACTS = 3

@@ -62,10 +62,28 @@ def partial_list(reply: Response) -> str:
     """The path to the rows, if what was read as one record is a page that others follow."""
     if not (path := find_rows(reply.data, paged=False)):
         return ""
+    return path if _goes_on(Page(reply, path, Paging())) else ""
+
+
+def partial_write(reply: Response) -> str:
+    """What to say if a write answers with a page: some reach only that page's rows."""
+    path = find_rows(reply.data, paged=True)
+    if not (path or isinstance(reply.data, list)):
+        return ""
     page = Page(reply, path, Paging())
+    if not (page.rows and _goes_on(page)):
+        return ""
+    query = (page.link or "").partition("?")[2]
+    return (
+        f"The reply is one page of a longer list, so the write may have reached only"
+        f" these {len(page.rows)} rows. Check with a read before you call it done."
+    ) + (f" The next page has the values {query}" if query else "")
+
+
+def _goes_on(page: Page) -> bool:
     is_short = (page.total or 0) > len(page.rows or ())
-    goes_on = page.more or (page.more is None and (page.link or page.token))
-    return path if goes_on or is_short else ""
+    leads_on = page.more is None and (page.link or page.token)
+    return bool(is_short or page.more or leads_on)
 
 
 async def _find_place(
