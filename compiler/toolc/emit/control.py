@@ -13,6 +13,7 @@ from toolc.workflows.control import (
     Again,
     Assess,
     Block,
+    Either,
     End,
     Fail,
     Failed,
@@ -126,15 +127,13 @@ class Control:
         return [f"{target}await {request}", *self.after(run.step)]
 
     def _if(self, choice: If, ran: _Ran) -> list[str]:
-        test, first, second = (
-            self._test(choice.test, ran),
-            choice.then,
-            choice.otherwise,
+        first, second = (
+            choice.then or choice.otherwise,
+            choice.then and choice.otherwise,
         )
-        if not (first or second):
-            return [test]
+        test = self._answers(choice.test, bool(choice.then or not first), ran)
         if not first:
-            test, first, second = f"not {test}", second, first
+            return [test]
         ways = [ran.copy(), ran.copy()]
         lines = [f"if {test}:", *_indented(self._block(first, ways[0]))]
         rest = self._block(second, ways[1])
@@ -164,7 +163,14 @@ class Control:
         ran.meet(self._exits.pop(loop.name, []))
         return [head, *_indented(lines)]
 
-    def _test(self, test: Test, ran: _Ran) -> str:
+    def _answers(self, test: Test, answer: bool, ran: _Ran) -> str:
+        if not isinstance(test, Either):
+            return f"{'' if answer else 'not '}{self._test(test, ran)}"
+        first = self._answers(test.first, answer, ran)
+        second = self._answers(test.second, answer == test.answer, ran)
+        return f"{first} {'or' if answer else 'and'} {second}"
+
+    def _test(self, test: Holds | Failed | LeftFor | Retries, ran: _Ran) -> str:
         call, results = self.source.call, self.expressions.results
         match test:
             case Holds(condition, text, effect):

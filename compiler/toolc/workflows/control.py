@@ -65,7 +65,16 @@ class LeftFor:
     way: int
 
 
-Test = Holds | Failed | Retries | LeftFor
+@dataclass(frozen=True, slots=True)
+class Either:
+    """Whether the first test passes, or else the second gives this answer."""
+
+    first: Test
+    second: Test
+    answer: bool
+
+
+Test = Holds | Failed | Retries | LeftFor | Either
 
 
 @dataclass(frozen=True, slots=True)

@@ -77,6 +77,14 @@ WORKFLOWS = {
     ],
     "patient": [step("job", onFailure=[action("retry", retryAfter=500)])],
     "reread": [step("job", onFailure=[action("retry", retryLimit=2)])],
+    "await_it": [step("job", "$statusCode == 200", onFailure=[action("retry")])],
+    "either": [
+        step(
+            "pot", onSuccess=[goto("order", state("new")), goto("pay", state("held"))]
+        ),
+        step("order"),
+        step("pay"),
+    ],
     "repair": [
         step(
             "order",
@@ -178,7 +186,7 @@ def run(package, server):
     )
 
     def run(name, **arguments):
-        writes = {} if name in ("patient", "reread") else {"dry_run": False}
+        writes = {} if name in ("patient", "reread", "await_it") else {"dry_run": False}
         if name in ("checkout", "follow", "outer", "drain"):
             writes["reason"] = "A test"
         return box.call_sync(f"x_{name}", writes | arguments, turn_id="t")
@@ -284,6 +292,21 @@ def test_the_first_action_that_fits_is_taken(run, server, status, why, sent):
     server.on("POST /order", Answer({"why": why}, status), {"id": 1})
     assert run("repair").is_error == (sent == "order")
     assert writes(server) == sent
+
+
+def test_a_status_of_success_that_the_criteria_do_not_name_is_retried(run, server):
+    server.on("GET /job", Answer({"state": "queued"}, 202), {"state": "done"})
+    assert run("await_it").data == {"state": "done"}
+
+
+@pytest.mark.parametrize(
+    ("found", "sent"), [("new", "order pay"), ("held", "pay"), ("odd", "order pay")]
+)
+def test_jumps_to_one_place_are_one_test(run, server, package, found, sent):
+    server.on("GET /pot", {"state": found})
+    assert not run("either").is_error and writes(server) == sent
+    code = (package.path / "tools/order.py").read_text()
+    assert code.split("def either")[1].split("@tool")[0].count("ctx.send(") == 3
 
 
 def test_a_repeat_resumes_on_the_branch_that_a_refusal_chose(run, server):

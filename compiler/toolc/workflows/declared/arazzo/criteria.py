@@ -57,7 +57,7 @@ def jsonpath(
         if root not in ("$", "@"):
             return resolve(reference)
         with suppress(Mistake):
-            if path[-1:] == ["length"] and _is_list(schema, path[:-1]):
+            if path[-1:] == ["length"] and is_list(schema, path[:-1]):
                 return Count(part(context, path[:-1]))
         return part(context, path)
 
@@ -141,7 +141,7 @@ def _tests_itself(test: str, schema: Schema | None) -> bool:
     return "@." in test and not any(it and it.is_record for it in members)
 
 
-def _is_list(schema: Schema | None, path: Sequence[str]) -> bool:
+def is_list(schema: Schema | None, path: Sequence[str]) -> bool:
     for key in path:
         schema = schema and schema.properties.get(key)
     return bool(schema and schema.items)

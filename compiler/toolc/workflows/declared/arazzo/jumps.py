@@ -159,7 +159,7 @@ class _Layout:
             frame = unit.frame.about(last)
             checks = list(map(frame.check, criteria))
             errors = admitted_errors([check.condition for check in checks], last.step)
-            if not errors:
+            if not (errors or failed):
                 checks = [it for it in checks if not is_implied(it.condition, last)]
             # A called workflow has sent its last request, and judged its status.
             may_fail = bool(failed and checks if unit.called else failed or errors)

@@ -1,20 +1,17 @@
 """Compiles Arazzo 1.0 and 1.1. A workflow that calls another gets that one's steps."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from toolc.diagnostics import Diagnostic, refuse
+from toolc.diagnostics import Diagnostic
 from toolc.facts.model import Api
 from toolc.openapi.documents import load_document
-from toolc.openapi.model import Slot
 from toolc.openapi.nodes import Node
 from toolc.openapi.reading import Reading
 from toolc.openapi.references import Fault
 from toolc.openapi.schema import Schema
 from toolc.words import snake
-from toolc.workflows.control import Block, End, Send
 from toolc.workflows.declared.arazzo.actions import (
     Action,
     Run,
@@ -22,7 +19,9 @@ from toolc.workflows.declared.arazzo.actions import (
     actions_of,
     ordered_steps,
 )
+from toolc.workflows.declared.arazzo.bindings import bindings_of
 from toolc.workflows.declared.arazzo.criteria import admitted_errors
+from toolc.workflows.declared.arazzo.documents import called_workflow, workflows_of
 from toolc.workflows.declared.arazzo.jumps import laid_out
 from toolc.workflows.declared.arazzo.nodes import (
     checked,
@@ -31,27 +30,26 @@ from toolc.workflows.declared.arazzo.nodes import (
     named,
     placed,
     required_text,
-    root_of,
     unsupported,
 )
+from toolc.workflows.declared.arazzo.plans import (
+    anchor_of,
+    straightened,
+    with_optional_inputs,
+)
 from toolc.workflows.declared.arazzo.requests import (
-    body_bindings,
     operation_of,
     parameters,
-    slot_of,
-    source_named,
 )
 from toolc.workflows.declared.arazzo.structure import structured
 from toolc.workflows.declared.arazzo.values import UNSET, Frame, Values
-from toolc.workflows.declared.references import default_anchor, matching_slots, unknown
+from toolc.workflows.declared.references import unknown
 from toolc.workflows.declared.runtime_expressions import StepCall
 from toolc.workflows.model import (
     Check,
     Comparison,
     Constant,
     Declared,
-    Field,
-    Header,
     Input,
     Record,
     Status,
@@ -64,10 +62,7 @@ from toolc.workflows.walk import walk
 MAX_STEPS = 50
 """Calls of other workflows count too, so that inlining is bounded."""
 
-_VERSION = re.compile(r"1\.[01](\.\d+(-.+)?)?")
 _NOTHING = Constant(None)
-_NEGOTIATED = {("header", "accept"), ("header", "content-type")}
-"""Headers that the runtime sets from the spec."""
 
 
 def read_arazzo(
@@ -77,7 +72,7 @@ def read_arazzo(
     reading = Reading(load_document(path), outside_refs=False)
     workflows: dict[str, Workflow] = {}
     warnings: list[Diagnostic] = []
-    for node in _workflows(reading.root):
+    for node in workflows_of(reading.root):
         compiler = _Compiler(api, reading)
         try:
             workflow = compiler.workflow(node)
@@ -89,20 +84,6 @@ def read_arazzo(
         else:
             warnings += compiler.warnings
     return tuple(workflows.values()), (*dict.fromkeys(warnings), *reading.warnings())
-
-
-def _workflows(root: Node) -> list[Node]:
-    if not _VERSION.fullmatch(root.text("arazzo")):
-        raise refuse(
-            "not-arazzo",
-            root.at("arazzo").place,
-            "This is not an Arazzo 1.0 or 1.1 document.",
-            "Give --arazzo a file that starts with `arazzo: 1.0.1` or `arazzo: 1.1.0`.",
-        )
-    if not (listed := root.at("workflows").elements()):
-        message = "The document lists no workflows."
-        raise refuse("not-arazzo", root.place, message, "List them under `workflows`.")
-    return listed
 
 
 class _Compiler:
@@ -127,10 +108,8 @@ class _Compiler:
         with placed(node):
             control = structured(laid_out(run))
         steps = self._steps
-        sent = [it.step for it in control if isinstance(it, Send)]
-        is_listed = sent == [step.name for step in steps] and not self._is_ordered
-        if is_listed and all(map(_is_straight, control)):
-            steps, control = _with_checks(steps, control), ()
+        if not self._is_ordered:
+            steps, control = straightened(steps, control)
         outputs = {**self._outputs, **run.outputs} if run.outputs else {}
         parts = walk((steps, control, outputs))
         used = {part.name for part in parts if isinstance(part, Input)}
@@ -142,12 +121,9 @@ class _Compiler:
                 message = f"No step uses {key!r}, so the tool does not take it."
                 self._warn("unused-input", node.at("inputs"), message, "Remove it.")
         sentences = filter(None, (node.text("summary"), node.text("description")))
-        return Workflow(
+        workflow = Workflow(
             origin="declared",
-            # Of a workflow that branches, the last write is often the one that undoes.
-            anchor=default_anchor(
-                self._api, _to_first_write(self._api, steps) if control else steps
-            ),
+            anchor=anchor_of(self._api, steps, control),
             steps=tuple(steps),
             name=name,
             description=" ".join(f"{s.strip().rstrip('.')}." for s in sentences),
@@ -155,6 +131,9 @@ class _Compiler:
             outputs={snake(k): v for k, v in outputs.items() if v != _NOTHING},
             place=node.place,
             control=control,
+        )
+        return (
+            with_optional_inputs(workflow) if self._inputs(node).required else workflow
         )
 
     def _inputs(self, workflow: Node) -> Schema:
@@ -298,66 +277,17 @@ class _Compiler:
         return inputs
 
     def _called(self, node: Node) -> Node:
-        name, root = str(node.value), root_of(node)
-        if name.startswith("$sourceDescriptions."):
-            source, _, name = name.partition(".")[2].partition(".")
-            name, root = name.removeprefix("workflows."), self._document(node, source)
-        found = {it.text("workflowId"): it for it in root.at("workflows").elements()}
-        with placed(node):
-            if name not in found:
-                raise unknown("workflow", name, "The document", found)
-        if any(found[name].value is it.value for it in self._running):
-            what = "a workflow that calls itself"
-            raise unsupported(node, "recursion", what, "Write its steps out.")
-        return checked(found[name], "workflow")
-
-    def _document(self, node: Node, name: str) -> Node:
-        url = source_named(node, name).text("url")
-        try:
-            # The rules for $ref hold: only local files, in this document's folder.
-            return self._reading.references.target(replace(node, value={"$ref": url}))
-        except Fault:
-            what = (
-                f"a call into {name!r}, which is not a file in this document's folder"
-            )
-            next_step = "Save it there, and make its `url` a relative path."
-            raise unsupported(node, "remote-source", what, next_step) from None
+        return called_workflow(node, self._reading, self._running)
 
     def _call_operation(
         self, step: Node, workflow: Node, frame: Frame, callers: Sequence[Node]
     ) -> StepCall:
         operation = operation_of(step, self._api)
-        shared = [
-            (location, name, value)
-            for location, name, value in parameters(workflow)
-            if location in ("header", "cookie")
-            or matching_slots(operation, f"{location}.{name}".lstrip("."))
-        ]
-        bindings: dict[Slot, Value] = {}
-        for location, name, node in (*shared, *parameters(step)):
-            value = frame.value(node)
-            if self._is_credential(location, name):
-                self._leave_out_credential(name, node, value)
-            elif (location, name.lower()) not in _NEGOTIATED:
-                with placed(node):
-                    bindings[slot_of(operation, location, name)] = value
-        bindings = {slot: it for slot, it in bindings.items() if it != _NOTHING}
-        with placed(step.at("requestBody")):
-            bindings |= body_bindings(step, operation, frame, self.warnings)
+        bindings = bindings_of(
+            step, workflow, operation, frame, self._api, self.warnings
+        )
         self._steps.append(Step(self._name(step, callers), operation.key, bindings))
         return StepCall(self._steps[-1].name, operation, bindings)
-
-    def _is_credential(self, location: str, name: str) -> bool:
-        places = {(s.location, s.parameter.lower()) for s in self._api.schemes.values()}
-        return (location, name.lower()) in {("header", "authorization"), *places}
-
-    def _leave_out_credential(self, name: str, node: Node, value: Value) -> None:
-        next_step = "Remove it, and give the credential to the Toolbox."
-        if any(isinstance(part, Field | Header) for part in walk(value)):
-            what = f"a login: {name!r} is a credential that comes from a step"
-            raise unsupported(node, "login", what, next_step)
-        message = f"{name!r} is a credential, so its value here is not used."
-        self._warn("arazzo-credential", node, message, next_step)
 
     def _name(self, step: Node, callers: Sequence[Node]) -> str:
         """Its id, with as many of its callers' ids before it as make it unique."""
@@ -374,11 +304,6 @@ class _Compiler:
         self.warnings.append(Diagnostic(code, node.place, message, next_step))
 
 
-def _to_first_write(api: Api, steps: list[Step]) -> list[Step]:
-    writes = [step for step in steps if api.operations[step.operation].effect != "read"]
-    return writes[:1] or steps
-
-
 def _is_workflow(node: Node) -> bool:
     return "steps" in node.mapping
 
@@ -390,21 +315,3 @@ def _has_run(unit: Unit) -> Check:
     assert first.frame.exchange
     has_status = Comparison(Status(first.frame.exchange.step), "!=", _NOTHING)
     return Check(has_status, f"The next step depends on {unit.id}, which did not run.")
-
-
-def _is_straight(statement: object) -> bool:
-    is_plain = isinstance(statement, Send) and not statement.may_fail
-    return is_plain or isinstance(statement, Check | End)
-
-
-def _with_checks(steps: Sequence[Step], control: Block) -> list[Step]:
-    """Each step with the criteria that follow it."""
-    by_name, reached = {step.name: step for step in steps}, []
-    for statement in control:
-        if isinstance(statement, Send):
-            reached.append(by_name[statement.step])
-        elif isinstance(statement, Check):
-            reached[-1] = replace(
-                reached[-1], require=(*reached[-1].require, statement)
-            )
-    return reached

@@ -8,6 +8,7 @@ from toolc.workflows.control import (
     Again,
     Assess,
     Block,
+    Either,
     End,
     Fail,
     If,
@@ -93,7 +94,7 @@ class _Graph:
             instruction, following = self._code[node], self._next(node)
             ways: list[tuple[Test | None, int]] = [(None, following[-1])]
             if isinstance(instruction, Jump):
-                ways.insert(0, (instruction.test, following[0]))
+                ways = self._ways(node, stop, loops)
             elif not isinstance(instruction, Label):
                 block.append(instruction)
             elif (cycle := self._cycle(node, instruction.loop)).body:
@@ -114,6 +115,23 @@ class _Graph:
         if node not in cycle.exits:
             cycle.exits.append(node)
         return Leave(LeftFor(cycle.name, cycle.exits.index(node)))
+
+    def _ways(
+        self, node: int, stop: int | None, loops: tuple[_Cycle, ...]
+    ) -> list[tuple[Test | None, int]]:
+        """Tests in a row that may lead to one place are one test."""
+        test, (yes, no) = self._test(node), self._next(node)
+        while test and no != stop and not self._is_sink(no, loops):
+            second, following = self._test(no), self._next(no)
+            if not (second and yes in following):
+                break
+            answer = following[0] == yes
+            test, no = Either(test, second, answer), following[answer]
+        return [(test, yes), (None, no)]
+
+    def _test(self, node: int) -> Test | None:
+        instruction = self._code[node]
+        return instruction.test if isinstance(instruction, Jump) else None
 
     def _fork(
         self,
@@ -151,12 +169,14 @@ class _Graph:
         def goes_on(node: int) -> bool:
             return node == stop or not self._is_sink(node, loops)
 
-        for join in sorted(filter(goes_on, shared())):
-            bypassed = any(stop in reach(start, join) for start in starts)
-            if not (bypassed or any(map(goes_on, shared(join)))):
-                return join
-        if any(map(goes_on, shared())):
-            return stop
+        def repeated(join: int) -> int:
+            before = set().union(*(reach(start, join) for start in starts))
+            twice = shared(join) | (before & reach(join))
+            # To pass `stop` is to repeat all that follows it.
+            return len(self._code) * (stop in before) + sum(map(goes_on, twice))
+
+        if joins := sorted(filter(goes_on, shared())):
+            return min([*joins, *([] if stop is None else [stop])], key=repeated)
         ends = [node for node in shared() if isinstance(self._code[node], End)]
         if ends and stop is None and all(map(goes_on, starts)):
             return ends[0]

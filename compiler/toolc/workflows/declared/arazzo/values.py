@@ -31,6 +31,7 @@ from toolc.workflows.model import (
     Check,
     Condition,
     Constant,
+    Count,
     Field,
     Items,
     Junction,
@@ -183,8 +184,15 @@ class Frame:
                 side = ran[path.pop(0) if path and path[0] in ran else "outputs"]
                 assert isinstance(side, Record)
                 return _member(side.fields, path, "output", repr(name))
-            case ["$response", "body", *path] if self.exchange and self.has_failed:
-                return Field(self.exchange.step, ".".join(path))
+            case ["$response", "body", *path] if self.exchange:
+                body = Field(self.exchange.step)
+                if path[-1:] == ["length"] and criteria.is_list(
+                    self._schema_of(body), path[:-1]
+                ):
+                    return Count(self._part(body, path[:-1]))
+                return self._part(body, path)
+            case ["$method"] if self.exchange:
+                return Constant(self.exchange.operation.method)
             case ["$outputs", *path]:
                 return _member(self.outputs, path, "output", "The called workflow")
         if self.exchange is None:
@@ -203,8 +211,10 @@ class Frame:
         return schema_at(self.exchange.operation.success.schema, value.path)
 
     def _is_known(self, part: Field) -> bool:
-        is_own = self.exchange is not None and part.step == self.exchange.step
-        return is_own and not self.has_failed
+        """Whether the one schema that toolc keeps of a reply is surely this one's."""
+        if not self.exchange or self.has_failed or part.step != self.exchange.step:
+            return False
+        return len(self.exchange.operation.success.statuses) < 2
 
 
 def _member(values: Values, path: Sequence[str], kind: str, owner: str) -> Value:
