@@ -84,6 +84,15 @@ def test_a_thin_candidate_is_a_tool_once_it_is_pasted(tmp_path, server):
     assert f"KeyError in {world.last_failure(world.pipelines[7])['id']}" in result.text
 
 
+def test_two_episodes_of_a_plain_chain_are_offered_too(tmp_path):
+    def script(n):
+        order = line(f"GET /orders/{n}", {"id": n, "customer_id": f"cus-{n}"})
+        return [order, line(f"GET /customers/cus-{n}", {"id": f"cus-{n}"})]
+
+    [candidate] = mined_from(shop(tmp_path), tmp_path, times(2, script)).candidates
+    assert "customer_id: $steps.order.customer_id" in candidate.yaml
+
+
 def test_a_mined_trail_works_and_holds_no_recorded_value(tmp_path, server):
     world, lines = agents.traffic(agents.does_either)
     traces = [write_lines(tmp_path / "calls.jsonl", lines)]

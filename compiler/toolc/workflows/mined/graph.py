@@ -56,7 +56,7 @@ def _count(
     return sum(frequency.episodes for it, frequency in cooccurrences if holds(it))
 
 
-def _crosses_map(schema: Schema | None, source: Source) -> bool:
+def crosses_map(schema: Schema | None, source: Source) -> bool:
     """Whether the way to a field takes a key that, by the spec, is data."""
     for name in filter(None, f"{source.rows or ''}.{source.path}".split(".")):
         schema = schema and (schema.items or schema)
@@ -92,7 +92,7 @@ class Edge:
 
     def _is_credible(self, flow: Flow) -> bool:
         """A value that never varies matches anything else that never does."""
-        if _crosses_map(self.source.success.schema, flow.source):
+        if crosses_map(self.source.success.schema, flow.source):
             return False
         varied = flow.target in self.profile.usage[self.target].varied
         return varied or bool(compatibility(self.source, self.target, flow))

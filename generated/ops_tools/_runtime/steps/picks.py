@@ -85,7 +85,8 @@ class _Choice:
         if self.is_open:
             total = self.listed.total
             rest = f"the list has {total}" if total else "there may be more"
-            said = f"{how} among {count} rows{fit} that were read; {rest}."
+            among = f"{how} among {count} rows" if count > 1 else "One row"
+            said = f"{among}{fit}, as far as the list was read; {rest}."
         elif count == 1:
             said = f"The only row{fit}."
         else:

@@ -138,9 +138,10 @@ def _description(
     shown = [it for it in (end, *trail.beside) if not it.optional]
     ends = " and ".join(_spoken(names[it]) for it in shown)
     subject = _spoken("_".join([*_qualities(main.rule), names[main]]))
-    yield f"Get the {ends} of {'the' if _qualities(main.rule) else 'a'} {subject}, in one call."
-    picks = [_told(it.rule, names[it]) for it in trail.stops if it.rule]
-    yield f"Finds {', then '.join(picks)}, and says what other rows there were."
+    article = "the" if _qualities(main.rule) else "one"
+    yield f"Get the {ends} of {article} {subject}, in one call."
+    if picks := [_told(it.rule, names[it]) for it in trail.stops if it.rule]:
+        yield f"Finds {', then '.join(picks)}, and says what other rows there were."
     defaults = [
         f"{name} {' or '.join(map(to_text, listed(value)))}"
         for own in arguments.defaults.values()

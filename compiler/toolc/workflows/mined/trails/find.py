@@ -10,11 +10,13 @@ from toolc.config.load import Settings
 from toolc.config.model import Config, InputConfig, StepConfig, WorkflowConfig
 from toolc.diagnostics import InputError
 from toolc.facts.model import Api, Operation
+from toolc.facts.rows import entity_schema
 from toolc.openapi.model import Slot
 from toolc.runtime.values import at, to_text
 from toolc.words import counted
 from toolc.workflows.combine import combine_lookups
 from toolc.workflows.declared.read import declared_workflows
+from toolc.workflows.declared.references import schema_at
 from toolc.workflows.inferred.lookups import infer_lookups
 from toolc.workflows.mined.equals import are_equal, equal_groups, thing
 from toolc.workflows.mined.findings import Candidate
@@ -30,7 +32,8 @@ from toolc.workflows.mined.trails.growth import (
     with_reads_beside,
 )
 from toolc.workflows.mined.trails.picks import name_place
-from toolc.workflows.model import Lookup, Support, Workflow
+from toolc.workflows.model import Field, Lookup, Support, Workflow
+from toolc.workflows.walk import walk
 
 _MOST_CANDIDATES = 5
 _HANDFUL = 10
@@ -57,12 +60,11 @@ class Trails:
         sure, thin = [], []
         for group in equal_groups(op for op in reads if op not in polls):
             if any(map(self._takes_rows, group)):
-                grown = list(
-                    filter(self._is_worth, grow(group, self._sample.of(group)))
-                )
+                grown = grow(group, self._sample.of(group))
+                grown = [it for it in grown if self._is_worth(it)]
                 longest = [it for it in grown if _is_sure(it)][-1:]
                 sure += longest
-                thin += [it for it in grown[-1:] if not _leads_on(it, longest)]
+                thin += [it for it in grown[-1:] if it not in longest]
         found, kept = list[Workflow](), list[Trail]()
         for trail, declaration, workflow in self._distinct(sure, kept):
             if any(operations_of(workflow) <= operations_of(it) for it in others):
@@ -75,8 +77,9 @@ class Trails:
         thin = [trail for trail in thin if self._is_offered(trail, kept)]
         offered = [
             _candidate(trail, declaration)
-            for trail, declaration, _ in self._distinct(thin, kept)
+            for trail, declaration, workflow in self._distinct(thin, kept)
             if not self._is_declared(trail)
+            and (trail.episodes >= MIN_EPISODES or _is_in_spec(workflow, self._api))
         ]
         return found, offered[:_MOST_CANDIDATES]
 
@@ -139,11 +142,13 @@ class Trails:
         )
 
     def _is_worth(self, trail: Trail) -> bool:
-        """Contexts and lookups do the rest of what a trail could."""
+        """Contexts and lookups do the rest of what a trail could, given the evidence."""
         first = trail.stops[0]
         rules = [stop.rule for stop in trail.stops if stop.rule]
         if self._is_lookup(trail):
             return False
+        if not rules:
+            return 1 < trail.episodes < MIN_EPISODES
         # Test suites read the first row of a list, whichever it is.
         is_same = thing(first.operation) == thing(trail.stops[-1].operation)
         return any(
@@ -200,8 +205,14 @@ def _varies(trail: Trail, stop: Stop) -> bool:
     return len({(to_text(at(it.row, stop.key)), repr(it.given)) for it in visits}) > 1
 
 
-def _leads_on(trail: Trail, sure: Sequence[Trail]) -> bool:
-    return any(len(other.stops) == len(trail.stops) for other in sure)
+def _is_in_spec(workflow: Workflow, api: Api) -> bool:
+    """In so few episodes, the name of a field might be some recorded value."""
+    rows = {
+        it.name: entity_schema(api.operations[it.operation]) for it in workflow.steps
+    }
+    fields = [it for it in walk(workflow.steps) if isinstance(it, Field)]
+    fields += (Field(it.name, it.pick.by) for it in workflow.steps if it.pick)
+    return all(schema_at(rows[it.step], it.path) for it in fields)
 
 
 def _strength(trail: Trail) -> tuple[int, int, bool, str]:

@@ -14,7 +14,7 @@ from toolc.facts.rows import entity_schema
 from toolc.runtime.results.fields import name_field
 from toolc.runtime.values import at, to_text
 from toolc.workflows.mined.equals import are_equal, equal_groups, thing
-from toolc.workflows.mined.graph import MIN_EPISODES, SOMETIMES
+from toolc.workflows.mined.graph import MIN_EPISODES, SOMETIMES, crosses_map
 from toolc.workflows.mined.profile.compatibility import compatibility
 from toolc.workflows.mined.profile.cooccurrences import flows_between, write_between
 from toolc.workflows.mined.profile.flows import ELEMENT, Flow, Target
@@ -208,7 +208,8 @@ def _new_values(source: Use, later: Use) -> Iterator[tuple[Flow, int]]:
         for place in () if is_echo else Visit(later).given.keys() & places:
             flow = Flow(place, origin)
             fits = is_opaque or compatibility(source.operation, later.operation, flow)
-            if fits and not _is_state(source, flow):
+            is_data = crosses_map(source.operation.success.schema, origin)
+            if fits and not (is_data or _is_state(source, flow)):
                 yield flow, row
 
 

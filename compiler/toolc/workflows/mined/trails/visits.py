@@ -99,6 +99,8 @@ def fields_of_row(
     """The path, value and schema of each plain field."""
     for name in sorted(fields_in(row, schema)) if isinstance(row, dict) else ():
         value, part = row[name], schema and schema.properties.get(name)
+        if schema and schema.additional and schema.additional.types and not part:
+            continue  # The keys of a map are data.
         if isinstance(value, dict) and len(path) + 1 < _DEEPEST:
             yield from fields_of_row(value, part, (*path, name))
         elif isinstance(value, str | int | float):
