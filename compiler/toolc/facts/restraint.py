@@ -26,7 +26,10 @@ _FLOWING = word_set(
     "download dump export firehose listen poll raw socket sse stream tail wait watch "
     "websocket ws"
 )
-_TAKING = word_set("acquire callback consume next oauth pop receive redirect take")
+_TAKING = word_set(
+    """acquire callback console consume exec forward next oauth pop portforward proxy
+    receive redirect shell take tunnel"""
+)
 _ISSUED = word_set("checkout jwt lease otp token")
 """To get one of these is often to have one made."""
 _FURTHER_VERB = re.compile(
@@ -49,7 +52,7 @@ def why_not_sent(op: Operation) -> str:
         return "It gives a text, a file or a stream."
     way, schema = route(op), op.success.schema
     last = way.deed or (way.things[-1].words if way.things else ())
-    verbs = sentence(op.summary)[:1]
+    verbs = sentence(op.summary or op.description)[:1]
     # An id may open with its tag, as `notifyGetList` does.
     named = identifier_words(op)
     verbs += named[:1] if READING.isdisjoint((*verbs, *named[1:2])) else ()
@@ -70,7 +73,7 @@ def _action(op: Operation, last: tuple[str, ...], verbs: tuple[str, ...]) -> str
     found |= (_TAKING | _NEVER_A_THING).intersection((*verbs, *way.deed[:1]))
     # Rows that the spec describes show that `/archive` is a thing, and no deed.
     if op.rows is None:
-        found |= CHANGING.intersection(sentence(op.summary)[:1])
+        found |= CHANGING.intersection(sentence(op.summary or op.description)[:1])
         if not way.is_item:
             found |= CHANGING.intersection((*last[:1], *last[-1:]))
             found |= _ISSUED.intersection(last[-1:])

@@ -211,7 +211,7 @@ def _with_key(op: Operation, slot: Slot, key: Key, source: Source) -> Operation:
         op = _with_input(op, slot, replace(given, schema=_TEXT, example=None))
     op = op.changed(takes={**op.takes, name: key.field})
     ids = dict(op.identifiers)
-    if name_field([key.field]):
+    if name_field([key.field.rpartition(".")[2]]):
         ids.pop(name, None)
     elif last_word(key.field) in OPAQUE and (whose := parameter_noun(op, slot)):
         ids.setdefault(name, whose)

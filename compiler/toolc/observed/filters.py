@@ -32,6 +32,7 @@ _SHAPING = word_set(
     """callback currency direction embed expand field format include lang language locale
     order pretty select sort timezone tz version view"""
 )
+_KINDS = word_set("category kind state status type")
 _EVERY = ("all", "any", "both")
 _LONGEST_VALUE = 80
 _MOST_CHOICES = 4
@@ -61,7 +62,9 @@ def trials(given: Input, rows: Sequence[dict[str, Any]]) -> list[Any]:
     if nothing is None or _BOUNDS.intersection(split(given.name)) or not is_filter:
         return real if real[1:] else []
     if given.choices:
-        return real if real[1:] else [nothing, *given.choices[:_MOST_CHOICES]]
+        sorts = is_about_rows or _KINDS.intersection(split(given.name))
+        blind = [nothing, *given.choices[:_MOST_CHOICES]] if sorts else []
+        return real if real[1:] else blind
     return [nothing, *real[:2]]
 
 

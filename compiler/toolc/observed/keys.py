@@ -9,7 +9,7 @@ from toolc.facts.paths import PLACEHOLDER, blanked, noun_of, route_of
 from toolc.facts.resources import ASPECTS, IDENTIFIER_WORDS, OPAQUE
 from toolc.observed.findings import Key
 from toolc.observed.reads import Input, Read
-from toolc.observed.samples import Sample
+from toolc.observed.samples import HOLDERS, Sample, own_fields
 from toolc.runtime.results.fields import is_uuid, name_field
 from toolc.runtime.secrets import MASK
 from toolc.runtime.values import at, candidate_records, to_text
@@ -21,6 +21,7 @@ _VIEWS = ASPECTS | {"filter", "list", "paginate", "query", "search"}
 _AS_IDS = ("id", "uuid", "gid", "sid", "uid", "guid", "pk", "number", "key", "code")
 _AS_NAMES = ("slug", "name", "username", "login", "handle", "key", "code")
 _SYNONYMS = {"index": "number", "idx": "number", "ref": "sha"}
+_HELD = tuple(f"{name}." for name in HOLDERS)
 _LONGEST_KEY = 120
 
 
@@ -57,9 +58,9 @@ def key_fields(given: Input, noun: str, row: Mapping[str, Any]) -> list[str]:
     own = set(noun.split("_")) | set(split(given.name)) - IDENTIFIER_WORDS
 
     def rank(path: str) -> tuple[int, int, int]:
-        said = split(path)
+        said = split(path.partition(".")[2] if path.startswith(_HELD) else path)
         kind = "".join(word for word in said if singular(word) not in own)
-        if said == words or (kind and kind in (words[-1:] and (words[-1],))):
+        if said == words or (kind,) == words[-1:]:
             return 0, 0, path.count(".")
         if kind in usual:
             # `owner.login` is the `owner` of a path, where `name` is the row's own.
@@ -69,7 +70,7 @@ def key_fields(given: Input, noun: str, row: Mapping[str, Any]) -> list[str]:
     inner = (
         (f"{name}.{key}", it)
         for name, held in row.items()
-        if isinstance(held, dict) and (name == "attributes" or own & set(split(name)))
+        if isinstance(held, dict) and (name in HOLDERS or own & set(split(name)))
         for key, it in held.items()
     )
     found = [path for path, it in (*row.items(), *inner) if _may_be_key(it)]
@@ -78,8 +79,8 @@ def key_fields(given: Input, noun: str, row: Mapping[str, Any]) -> list[str]:
 
 def is_row(sample: Sample, row: Mapping[str, Any]) -> bool:
     """Whether the reply is this row, which may have changed a little since."""
-    data = sample.reply.data
-    for item in candidate_records(data) if isinstance(data, dict) else ():
+    data, row = sample.reply.data, own_fields(row)
+    for item in map(own_fields, candidate_records(data) if isinstance(data, dict) else ()):
         shared = [name for name in row if name in item and _may_be_key(row[name])]
         unlike = {name for name in shared if to_text(item[name]) != to_text(row[name])}
         if len(unlike) * 2 < len(shared) and unlike.isdisjoint(_AS_IDS):
@@ -148,7 +149,7 @@ def _names(rows: Sequence[dict[str, Any]], key: str) -> tuple[str, ...]:
         if _column(rows, name) != _column(rows, key)
     ]
     # A key that is a name needs no other. A slug is seldom what people say.
-    if name_field([key]) and key != "slug":
+    if name_field([key.rpartition(".")[2]]) and key != "slug":
         return ()
     usual = name_field(texts)
     if usual and len(set(_column(rows, usual))) * 2 > len(rows):

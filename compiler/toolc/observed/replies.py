@@ -39,6 +39,8 @@ def entities(
     read: Read, samples: Sequence[Sample], rows: str | None
 ) -> tuple[list[dict[str, Any]], str]:
     """The rows, or else the items and the field that wraps them."""
+    if rows and read.rows is None and rows.partition(".")[0] in read.fields:
+        return [], ""  # The spec describes these rows, and `read` only their envelope.
     if rows is not None:
         return records(samples, rows)[:_MOST_ROWS], ""
     items, within = [], ""

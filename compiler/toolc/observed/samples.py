@@ -12,11 +12,13 @@ from toolc.runtime.values import to_json, to_text
 from toolc.traces.calls import Exchange, parse_json
 from toolc.words import last_word
 
+HOLDERS = ("attributes", "metadata")
 _IDENTIFYING = (
     "id",
     "uuid",
     "gid",
     "sid",
+    "uid",
     "pk",
     "key",
     "number",
@@ -74,8 +76,14 @@ def identities(rows: list[Any]) -> list[str]:
     return [to_json(_identifying(row) or row) for row in rows]
 
 
+def own_fields(row: Mapping[str, Any]) -> dict[str, Any]:
+    """With those that some APIs keep a level down, such as `metadata.name`."""
+    held = (row.get(name) for name in HOLDERS)
+    return {k: v for it in (*held, row) if isinstance(it, dict) for k, v in it.items()}
+
+
 def _identifying(row: Any) -> dict[str, Any]:
-    fields = row.items() if isinstance(row, dict) else ()
+    fields = own_fields(row).items() if isinstance(row, dict) else ()
     kept = {k: v for k, v in fields if last_word(k) in _IDENTIFYING}
     # A row that has only its parent's id is told apart by all else that it holds.
     return kept if any(name.lower().strip("_") in _IDENTIFYING for name in kept) else {}

@@ -18,7 +18,7 @@ from toolc.words import last_word, split, word_set
 Place = tuple[Any, ...]
 """The values of a path's parameters, in order."""
 
-_MOST_LISTS, _MOST_PLACES, _MOST_GUESSES = 3, 4, 4
+_MOST_LISTS, _MOST_PLACES, _MOST_GUESSES = 3, 8, 4
 _WRONG_VALUE = (400, 403, 404, 410, 422)
 _SEARCH = word_set("keyword keywords q query search term text")
 _COUNTS = word_set("comments count counter num total")
