@@ -173,7 +173,9 @@ def test_dead_and_forbidden_routes_are_hidden_but_not_one_that_failed(learned):
 
 def test_a_key_may_be_nested_and_the_first_parents_empty(bench):
     def named(*names):
-        return [{"metadata": {"name": it, "uid": f"u-{it}"}, "spec": {}} for it in names]
+        return [
+            {"metadata": {"name": it, "uid": f"u-{it}"}, "spec": {}} for it in names
+        ]
 
     thing = record(metadata=record(name=TEXT, uid=TEXT), spec=record(size=NUMBER))
     bench.server.on("GET /spaces", named(*"abcdef"))
@@ -181,7 +183,9 @@ def test_a_key_may_be_nested_and_the_first_parents_empty(bench):
     bench.server.on("GET /spaces/f/pods", named("web", "db"))
     bench.server.on("GET /spaces/f/pods/*", lambda it: named(it.path.split("/")[-1])[0])
     item = "GET /spaces/{space}/pods/{name}"
-    lists = dict.fromkeys(("GET /spaces", "GET /spaces/{space}/pods"), call(many(thing)))
+    lists = dict.fromkeys(
+        ("GET /spaces", "GET /spaces/{space}/pods"), call(many(thing))
+    )
     bench.build(lists | {item: call(thing)})
     assert bench.probe()[item].status == "working"
     assert "metadata.name" in bench.findings.read_text()

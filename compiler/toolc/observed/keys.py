@@ -80,7 +80,9 @@ def key_fields(given: Input, noun: str, row: Mapping[str, Any]) -> list[str]:
 def is_row(sample: Sample, row: Mapping[str, Any]) -> bool:
     """Whether the reply is this row, which may have changed a little since."""
     data, row = sample.reply.data, own_fields(row)
-    for item in map(own_fields, candidate_records(data) if isinstance(data, dict) else ()):
+    for item in map(
+        own_fields, candidate_records(data) if isinstance(data, dict) else ()
+    ):
         shared = [name for name in row if name in item and _may_be_key(row[name])]
         unlike = {name for name in shared if to_text(item[name]) != to_text(row[name])}
         if len(unlike) * 2 < len(shared) and unlike.isdisjoint(_AS_IDS):
