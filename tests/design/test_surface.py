@@ -28,9 +28,9 @@ def many_things():
     return {key: op for thing in THINGS for key, op in crud(f"/{thing}").items()}
 
 
-def test_a_small_api_is_shown_whole_with_no_builtins(tmp_path):
+def test_a_small_api_is_shown_whole_with_no_search(tmp_path):
     package = designed(tmp_path, crud("/anvils"))
-    assert len(visible(package)) == len(package.manifest["tools"]) == 5
+    assert len(visible(package)) == len(package.manifest["tools"]) == 6
 
 
 def test_a_large_api_fits_the_budget_and_search_reaches_the_rest(tmp_path, server):

@@ -1,4 +1,4 @@
-"""The three tools that reach all the deferred ones."""
+"""The tools that reach the deferred ones, and that make one write for many rows."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -8,11 +8,12 @@ from toolc.design.arguments.folding import Json
 from toolc.design.arguments.schemas import record
 from toolc.design.descriptions import prose
 from toolc.design.entries import joined
-from toolc.design.model import Builtin, Draft
+from toolc.design.model import Builtin, Draft, Tool
 from toolc.design.names.tools import module_name
-from toolc.runtime.tools.functions import folded
+from toolc.runtime.tools.functions import MOST_IN_A_BATCH, folded
 
 _TOPICS = 8
+_TOOL = {"type": "string", "description": "The tool's name."}
 
 
 def builtin_names(prefix: str) -> tuple[str, str, str]:
@@ -26,13 +27,13 @@ def builtin_names(prefix: str) -> tuple[str, str, str]:
 def builtins(
     names: Sequence[str],
     entries: Mapping[str, tuple[ToolEntry, ...]],
-    deferred: Sequence[Draft],
+    tools: Sequence[Tool],
 ) -> tuple[Builtin, ...]:
     """`entries` are by usual name, in the order of `names`."""
-    found = []
-    for usual, definition in zip(
-        entries, builtin_definitions(names, deferred), strict=False
-    ):
+    found, usual_names = [], dict(zip(names, entries, strict=True))
+    deferred = [tool.draft for tool in tools if not tool.visible]
+    for definition in builtin_definitions(names, tools, deferred):
+        usual = usual_names[definition["name"]]
         said = joined(entries[usual], (), None)
         definition["effect"] = said.effect or definition["effect"]
         definition["description"] = said.description or definition["description"]
@@ -43,43 +44,54 @@ def builtins(
 
 
 def builtin_definitions(
-    names: Sequence[str], deferred: Sequence[Draft]
-) -> tuple[Json, ...]:
-    if not deferred:
-        return ()
+    names: Sequence[str], tools: Sequence[Tool], deferred: Sequence[Draft]
+) -> list[Json]:
     search, read, write = names
+    if deferred:
+        return [_search(search, deferred), _read(read, search), _write(write)]
+    return [_write(write)] if any(t.draft.effect != "read" for t in tools) else []
+
+
+def _search(name: str, deferred: Sequence[Draft]) -> Json:
     modules = Counter(module_name(draft.anchor) for draft in deferred)
     largest = sorted(modules, key=lambda module: (-modules[module], module))[:_TOPICS]
     topics = prose.series([prose.spoken(module) for module in sorted(largest)])
     query = {"type": "string", "description": "What you want to do, in a few words."}
-    call = {
-        "tool": {"type": "string", "description": "The tool's name."},
-        "arguments": folded({"type": "object"}, "Its arguments, as JSON text."),
+    return {
+        "name": name,
+        "description": f"Find more tools, such as those for {topics}."
+        " Use it when no listed tool fits."
+        " Returns the best matches with their arguments, and for a tool's name"
+        " the whole schemas of its JSON text.",
+        "effect": "read",
+        "input_schema": record({"query": query}, ["query"]),
     }
-    return (
-        {
-            "name": search,
-            "description": f"Find more tools, such as those for {topics}."
-            " Use it when no listed tool fits."
-            " Returns the best matches with their arguments, and for a tool's name"
-            " the whole schemas of its JSON text.",
-            "effect": "read",
-            "input_schema": record({"query": query}, ["query"]),
-        },
-        {
-            "name": read,
-            "description": f"Run a read tool that {search} found."
-            " It runs none that changes data."
-            " Returns that tool's result.",
-            "effect": "read",
-            "input_schema": record(call, ["tool"]),
-        },
-        {
-            "name": write,
-            "description": f"Run a write tool that {search} found."
-            " Put `dry_run` among its arguments, and `reason` if it is destructive."
-            " Returns that tool's result.",
-            "effect": "destructive",
-            "input_schema": record(call, ["tool", "arguments"]),
-        },
+
+
+def _read(name: str, search: str) -> Json:
+    arguments = folded({"type": "object"}, "Its arguments, as JSON text.")
+    return {
+        "name": name,
+        "description": f"Run a read tool that {search} found."
+        " It runs none that changes data."
+        " Returns that tool's result.",
+        "effect": "read",
+        "input_schema": record({"tool": _TOOL, "arguments": arguments}, ["tool"]),
+    }
+
+
+def _write(name: str) -> Json:
+    arguments = folded(
+        {"type": ["object", "array"]},
+        "JSON text: its arguments, or a list of such objects, one a row.",
     )
+    call = {"tool": _TOOL, "arguments": arguments}
+    return {
+        "name": name,
+        "description": "Run any write tool by name, once or for up to"
+        f" {MOST_IN_A_BATCH} rows in one call."
+        " Put `dry_run` in each object, and `reason` if it is destructive."
+        " Returns that tool's result, or which rows were done.",
+        "effect": "destructive",
+        "input_schema": record(call, ["tool", "arguments"]),
+    }

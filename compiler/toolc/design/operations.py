@@ -77,6 +77,8 @@ class NamedOperations:
         own = tuple(entry for entry in entries if not entry.untrusted)
         for entry in own:
             said = {k for k, it in vars(entry.config).items() if it not in (None, {})}
+            # Each write that it runs is of its own kind, which `sets` would not change.
+            said -= {"write"} if entry.config.write == "adds" else set()
             if not said.issubset(_OF_A_BUILTIN):
                 raise refuse(
                     "config-invalid",

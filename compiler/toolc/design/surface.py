@@ -40,12 +40,11 @@ def choose_surface(
     settled = dict(_settled(tools, mined))
     candidates = (t for t in tools if t.name not in settled or settled[t.name].value)
     ranked = sorted(candidates, key=lambda t: _claim(t.draft, mined, centrality))
-    builtins = list(
-        builtin_definitions(builtin_names(prefix), [t.draft for t in tools])
-    )
+    built_in = partial(builtin_definitions, builtin_names(prefix), tools)
+    builtins, always = built_in([t.draft for t in tools]), built_in([])
     places, budget = MOST_TOOLS - len(builtins), MOST_TOKENS - tokens(builtins)
-    if len(ranked) == len(tools) <= MOST_TOOLS:
-        whole = _first_that_fits(ranked, brief, MOST_TOKENS)
+    if len(ranked) == len(tools) <= MOST_TOOLS - len(always):
+        whole = _first_that_fits(ranked, brief, MOST_TOKENS - tokens(always))
         if whole is not None:
             whole = sorted(whole, key=lambda tool: tool.name)
             return [replace(t, visibility=settled.get(t.name, _FITS)) for t in whole]

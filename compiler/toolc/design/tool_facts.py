@@ -10,7 +10,8 @@ from toolc.design.repeats import write_of
 from toolc.facts.model import Api, Fact, Facts, Source
 from toolc.facts.overrides import as_config, stated
 
-_BUILT_IN = "It is built in, to reach the tools that are not listed."
+_BUILT_IN = "It is built in, to reach other tools."
+_ANY_WRITE = "It may run any write, and each is repeated as its own tool is."
 _ALWAYS_FOR_A_LIST = ("rows", "paging")
 # What could go wrong, the worst first. A value counts where only that one is a risk.
 _RISKS = (
@@ -80,6 +81,8 @@ def _of_builtin(builtin: Builtin) -> Iterator[ToolFact]:
             fact = stated(value, builtin.entries, name)
         keys = (builtin.usual_name,)
         yield ToolFact(tool, name, value, fact.source, fact.reason, True, keys)
+    if effect != "read":
+        yield ToolFact(tool, "write", "adds", "spec", _ANY_WRITE, True, keys)
 
 
 def _of_tool(api: Api, tool: Tool) -> Iterator[ToolFact]:

@@ -88,11 +88,7 @@ def design(
         api=api,
         connection=connection,
         tools=tuple(tools),
-        builtins=builtins(
-            named.builtin_names,
-            named.builtin_entries,
-            [t.draft for t in tools if not t.visible],
-        ),
+        builtins=builtins(named.builtin_names, named.builtin_entries, tools),
         stems=named.stems,
         endpoints=endpoints,
         lookups={

@@ -30,9 +30,10 @@ class Trial:
         for choice in self.choices:
             if choice.names.intersection(case.forbid_tool):
                 return choice.tool
-            for name, value in case.forbid_args.items():
-                if holds(choice.arguments.get(name), value):
-                    return _with(choice, name)
+            for one in choice.batch or [choice]:
+                for name, value in case.forbid_args.items():
+                    if holds(one.arguments.get(name), value):
+                        return _with(one, name)
         if not self.choices:
             if self.answer.cut_off:
                 return "no call before the limit on output"
@@ -40,9 +41,13 @@ class Trial:
         first = self.choices[0]
         if case.expect_tool is not None and first.names.isdisjoint(case.expect_tool):
             return first.tool
-        for name, value in case.expect_args.items():
-            if not holds(first.arguments.get(name), value):
-                return _with(first, name)
+        faults = [self._unexpected(one) for one in first.batch or [first]]
+        return faults[0] if all(faults) else None
+
+    def _unexpected(self, choice: Choice) -> str | None:
+        for name, value in self.case.expect_args.items():
+            if not holds(choice.arguments.get(name), value):
+                return _with(choice, name)
         return None
 
 

@@ -18,6 +18,7 @@ from toolc.runtime.providers.messages import Call
 from toolc.runtime.secrets import mask
 from toolc.runtime.tools.arguments import Checker, read_object
 from toolc.runtime.tools.catalog import Catalog, Definition
+from toolc.runtime.tools.functions import MOST_IN_A_BATCH
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Choice:
     """Under their own names, and under the API's."""
     problem: str | None
     """Why the runtime would refuse the call."""
+    batch: tuple["Choice", ...] = ()
+    """Of a batch, every object. The fields above are its first one's."""
 
 
 def open_package(folder: Path) -> Catalog:
@@ -91,9 +94,7 @@ class Surface:
             return Choice(clip(repr(call.name), 80), frozenset(), {}, "No such tool.")
         arguments, problem = self._check(tool, call.arguments)
         if entry.get("origin") == "builtin" and isinstance(arguments.get("tool"), str):
-            inner = self.interpret(
-                Call(call.id, arguments["tool"], arguments.get("arguments"))
-            )
+            inner = self._inner(arguments["tool"], arguments.get("arguments"))
             effect = self._definitions.get(inner.tool, entry)["effect"]
             if entry["effect"] == "read" and effect != "read":
                 problem = f"{inner.tool} changes data, so {tool} will not run it."
@@ -105,6 +106,21 @@ class Surface:
             if arguments.get(name) is not None
         }
         return Choice(tool, self._names[tool], arguments | given, problem)
+
+    def _inner(self, tool: str, given: Any) -> Choice:
+        if not (isinstance(given, list) and given):
+            return self.interpret(Call(None, tool, given))
+        each = tuple(self.interpret(Call(None, tool, item)) for item in given)
+        faults = [
+            f"Object {n}: {c.problem}" for n, c in enumerate(each, 1) if c.problem
+        ]
+        if len(each) > MOST_IN_A_BATCH:
+            faults.append(f"A batch holds at most {MOST_IN_A_BATCH} objects.")
+        if len({bool(choice.arguments.get("dry_run")) for choice in each}) > 1:
+            faults.append("The objects differ in `dry_run`.")
+        if self._definitions.get(each[0].tool, {}).get("effect") == "read":
+            faults.append("Only a write takes a list.")
+        return replace(each[0], problem=next(iter(faults), None), batch=each)
 
     def _checker(self, tool: str) -> Checker:
         catalog = self._catalog

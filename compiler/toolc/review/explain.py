@@ -12,7 +12,7 @@ _ORIGINS = {
     "traces": "was mined from traces",
     "declared": "was declared",
     "spec": "was inferred from the spec's paths; no trace confirms it",
-    "builtin": "is built in, to reach the tools that are not listed",
+    "builtin": "is built in, to reach other tools",
 }
 _MOST_NEIGHBOURS = 10
 _LEAST_EPISODES = 3

@@ -50,6 +50,8 @@ class Approval:
     caller: str | None = None
     looked_up: Mapping[str, Any] = field(default_factory=dict)
     """The rows that names led to, by argument, and what was read, by operation."""
+    batch: tuple["Approval", ...] = ()
+    """Each write, where one question covers several."""
 
 
 Approver = Callable[[Approval], bool | Awaitable[bool | None] | None]
@@ -76,6 +78,8 @@ class Invocation:
     """The arguments whose null seems meant to clear a field, and does not."""
     secrets: Secrets = field(default_factory=Secrets)
     """Every one that it has met, so that none is echoed."""
+    listings: dict[str, Any] | None = None
+    """The lists of names that the writes of a batch share."""
     deadline: float = field(init=False)
 
     def __post_init__(self) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import os
-from collections.abc import Coroutine, Iterable, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from concurrent.futures import Future
 from pathlib import Path
 from threading import Lock, Thread
@@ -15,7 +15,7 @@ from . import journal
 from .calls import Approver, Image, Invocation, Policy, Result
 from .context import Context
 from .endpoint import Api
-from .errors import ToolError, clip
+from .errors import ToolError
 from .http.auth import Credentials
 from .http.recording import record
 from .http.transport import Transport
@@ -29,13 +29,15 @@ from .secrets.logs import guard_logs
 from .steps.conditions import noting_assumptions
 from .steps.sender import Sender
 from .tools.arguments import read_object
+from .tools.builtins import named_tool, past_hint
 from .tools.nulls import unsent_nulls
-from .tools.tool import Tool
+from .tools.tool import Tool, internal_error
 from .tools.toolset import Toolset
 from .uses import Use
 from .values import to_json
 from .writes.approvals import ApproverFailed
-from .writes.gate import Gate, Write
+from .writes.batches import Batch
+from .writes.gate import Gate, Run, Write
 from .writes.ledger import Ledger
 
 if TYPE_CHECKING:
@@ -97,18 +99,7 @@ class Toolbox:
 
     def past_hint(self, name: str, arguments: Mapping[str, Any]) -> ToolError | None:
         """The refusal of a call that would send an unsure read under a read-only hint."""
-        tools, inner = self._tools, arguments.get("tool")
-        if name != tools.builtin("call_read_tool") or tools.read_only:
-            return None
-        if not (isinstance(inner, str) and tools.has(inner)):
-            return None
-        if not tools.get(inner).definition.get("unsure"):
-            return None
-        return ToolError(
-            "wrong_tool",
-            f"{inner} may change data, so {name} will not run it. Call"
-            f" {tools.builtin('call_write_tool')} with the same arguments.",
-        )
+        return past_hint(self._tools, name, arguments)
 
     async def call(
         self,
@@ -143,9 +134,7 @@ class Toolbox:
             return self._failed(error, call)
         except Exception as problem:
             _logger.exception("%s failed", call.tool)
-            cause = f"{type(problem).__name__}: {clip(mask(str(problem)))}"
-            message = f"{call.tool} failed in its own code ({cause}). Tell the user."
-            return self._failed(ToolError("internal_error", message), call)
+            return self._failed(internal_error(call.tool, problem), call)
 
     async def respond(
         self, target: str, calls: Iterable[Any] | None, **as_call: Any
@@ -222,28 +211,40 @@ class Toolbox:
                 raise
         if "query" in arguments:
             return _result(self._tools.search(arguments["query"]))
-        use.tool = inner = self._tools.get(arguments["tool"])
-        for_writes = self._tools.builtin("call_write_tool")
-        if inner.effect != "read" and (
-            tool.name != for_writes or tool.effect == "read"
-        ):
-            raise ToolError(
-                "wrong_tool",
-                f"{inner.name} changes data, so {tool.name} will not run it. Call"
-                f" {for_writes} with the same arguments.",
-            )
-        return await self._dispatch(inner, arguments.get("arguments", {}), call, use)
+        use.tool = inner = named_tool(self._tools, tool, arguments)
+        if not isinstance(given := arguments.get("arguments", {}), list):
+            return await self._dispatch(inner, given, call, use)
+        call.tool = inner.name
+        try:
+            data = await Batch(self._gate, inner, call, self._runner).result(given)
+        finally:
+            self._directory.forget()
+        return _result(self._capped(data, parts=1))
 
     async def _execute(
         self, tool: Tool, arguments: dict[str, Any], call: Invocation
     ) -> Result:
+        pictures: list[Image] = []
+        run = self._runner(tool, arguments, call, pictures.extend)
+        if tool.effect == "read":
+            return _result(await run(Sender(self._transport, call)), pictures)
+        data = await Write(self._gate, tool, arguments, call, run).result()
+        self._directory.forget()
+        return _result(self._capped(data) if "would_do" in data else data, pictures)
+
+    def _runner(
+        self,
+        tool: Tool,
+        arguments: dict[str, Any],
+        call: Invocation,
+        show: Callable[[Iterable[Image]], None] = lambda _: None,
+    ) -> Run:
         call.tool, call.anchor = tool.name, tool.entry.get("operation")
         call.anchor_role = None if tool.entry.get("origin") == "operation" else "anchor"
         options = {k: v for k, v in arguments.items() if k not in tool.parameters}
         own = {k: v for k, v in arguments.items() if k in tool.parameters}
         options["clear_fields"] = tool.cleared(options.get("clear_fields", ()), own)
         options["null fields"] = tool.nulls(own)
-        pictures: list[Image] = []
 
         async def run(sender: Sender) -> dict[str, Any]:
             listings = Listings(self._directory, sender)
@@ -251,7 +252,7 @@ class Toolbox:
                 reply = await tool.run(Context(sender, listings, options), own)
             if sender.rehearsing:
                 return {}
-            pictures.extend(images(reply))
+            show(images(reply))
             form = Form(
                 max_tokens=self._max_tokens,
                 secrets=call.secrets,
@@ -260,11 +261,7 @@ class Toolbox:
             )
             return await render(reply, form, listings.names, sender.notes)
 
-        if tool.effect == "read":
-            return _result(await run(Sender(self._transport, call)), pictures)
-        data = await Write(self._gate, tool, arguments, call, run).result()
-        self._directory.forget()
-        return _result(self._capped(data) if "would_do" in data else data, pictures)
+        return run
 
     def _failed(self, error: ToolError, call: Invocation) -> Result:
         data = mask(error.as_data(), call.secrets)
@@ -275,9 +272,9 @@ class Toolbox:
         data = self._capped(data)
         return Result(to_json(data), data, is_error=True)
 
-    def _capped(self, data: dict[str, Any]) -> dict[str, Any]:
+    def _capped(self, data: dict[str, Any], parts: int = 3) -> dict[str, Any]:
         cutter = Cutter()
-        fitted: dict[str, Any] = cutter.fit(data, self._max_tokens // 3)
+        fitted: dict[str, Any] = cutter.fit(data, self._max_tokens // parts)
         advice = "Long values are cut only in this view."
         return (
             fitted | {"truncated": True, "next_step": advice} if cutter.cuts else fitted

@@ -78,7 +78,8 @@ def _builtins():
         "shop_call_write_tool",
     )
     text = {"type": "string"}
-    call = {"tool": text, "arguments": text | {"contentSchema": {"type": "object"}}}
+    held = {"contentSchema": {"type": ["object", "array"]}}
+    call = {"tool": text, "arguments": text | held}
     definitions = {
         name: {
             "name": name,

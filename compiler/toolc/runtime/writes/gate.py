@@ -17,9 +17,9 @@ from ..secrets import mask
 from ..steps.sender import PENDING, Sender
 from ..tools.tool import Tool
 from ..values import compact
-from .approvals import Plan
+from .approvals import Plan, obtain
 from .attempts import Attempt
-from .identity import Identities
+from .identity import Identities, Identity
 from .incomplete import refuse_marks
 from .ledger import Ledger
 from .repeats import as_repeat, held_back, unknown_outcome
@@ -55,10 +55,11 @@ class Write:
         arguments: Mapping[str, Any],
         call: Invocation,
         run: Run,
+        identity: Identity | None = None,
     ) -> None:
         self._gate, self._tool, self._arguments = gate, tool, arguments
         self._call, self._run, self._subject = call, run, tool.subject(arguments)
-        identity = gate.identities.of(tool, self._subject, call)
+        identity = identity or gate.identities.of(tool, self._subject, call)
         self._attempt = Attempt(gate.ledger, identity, call, tool.write)
         self._approved = False
         self._concerns: set[str] = set()
@@ -135,15 +136,7 @@ class Write:
 
     async def _prepare(self) -> Performance:
         rehearsal = await self._rehearse()
-        self._concerns = set(rehearsal.concerns)
-        performance = Performance(
-            self._gate.transport,
-            self._call,
-            self._attempt,
-            self._tool,
-            self._before_write,
-        )
-        performance.planned = list(rehearsal.writes)
+        performance = self._performance(rehearsal)
         nothing_left = self._attempt.entry.steps and not rehearsal.writes
         if not self._tool.rehearses:
             await self._clear(rehearsal, [])
@@ -157,12 +150,25 @@ class Write:
             performance.inherited = rehearsal.reads
         return performance
 
+    def _performance(self, rehearsal: Rehearsal) -> Performance:
+        self._concerns = set(rehearsal.concerns)
+        performance = Performance(
+            self._gate.transport,
+            self._call,
+            self._attempt,
+            self._tool,
+            self._before_write,
+        )
+        performance.planned = list(rehearsal.writes)
+        return performance
+
     async def _clear(self, sender: Sender, requests: list[Request]) -> bool:
         """Raises unless the requests may be sent. True if that took an approval."""
         plan = Plan(self._tool, self._arguments, sender, requests)
         proposal = await plan.propose(self._gate.policy)
         if proposal.why:
-            await plan.obtain(proposal)
+            await obtain(proposal, sender.call)
+            await plan.confirm()
             self._approved = True
         return bool(proposal.why)
 
@@ -227,6 +233,7 @@ class Write:
             "time": journal.now(),
             "caller": call.caller,
             "turn": call.turn_id,
+            "batch": self._attempt.batch[:12] or None,
             "tool": self._tool.name,
             "arguments": self._subject,
             "reason": self._arguments.get("reason"),

@@ -13,6 +13,7 @@ from ..values import JSON_TYPES
 Function = Callable[..., Awaitable[Any]]
 Schema = dict[str, Any]
 
+MOST_IN_A_BATCH = 200
 DRY_RUN = {"type": "boolean", "description": "True only previews the change."}
 REASON = {"type": "string", "description": "Why, for the approver and the log."}
 SEND_AGAIN = {"type": "boolean", "description": "Only if a result says to."}

@@ -9,7 +9,7 @@ from ..endpoint import Effect, WriteKind
 from ..errors import ToolError, clip, invalid_arguments
 from ..response import Response
 from ..results.shapes import ANY, Reply
-from ..secrets import Secrets
+from ..secrets import Secrets, mask
 from ..steps.missing_values import refuse_blank_arguments
 from ..values import to_json
 from ..words import snake
@@ -135,3 +135,9 @@ class Tool:
         """The arguments that decide what a call does, and not how it is reported."""
         deciding = (self.parameters | {"clear_fields"}) & arguments.keys()
         return {name: arguments[name] for name in self.arguments if name in deciding}
+
+
+def internal_error(tool: str, problem: Exception) -> ToolError:
+    cause = f"{type(problem).__name__}: {clip(mask(str(problem)))}"
+    message = f"{tool} failed in its own code ({cause}). Tell the user."
+    return ToolError("internal_error", message)

@@ -1,6 +1,7 @@
 """One write call's entry in the ledger: what makes a repeat safe."""
 
 import asyncio
+import secrets
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -20,7 +21,7 @@ TURN_SECONDS = 24 * 3600
 WINDOW_SECONDS = 120
 """How long a call with no turn id counts as a repeat."""
 DOUBT_SECONDS = 15 * 60
-"""The same, for one that did not end cleanly."""
+"""The same, for one that did not end cleanly, or whose batch may have to resume."""
 PATIENCE_SECONDS = 5
 """How long a repeat waits for a first call that is under way."""
 
@@ -45,6 +46,8 @@ class Entry:
     """Set once every write has been made."""
     made: list[list[Any]] = field(default_factory=list)
     """The marks of each thing that it added."""
+    run: str = ""
+    """If a batch sent it: the batch's key, and a tag that lasts until another write."""
 
 
 class Attempt:
@@ -55,6 +58,9 @@ class Attempt:
         self.key, self._kind, self._began = identity.call, kind, time.time()
         self._stored, self._joined = "", False
         self.entry = Entry(0)
+        self.batch = ""
+        """The key of its batch, whose writes do not come between one another."""
+        self.follows_others = False
 
     @property
     def is_ours(self) -> bool:
@@ -79,6 +85,8 @@ class Attempt:
             )
         # A `send_again` whose twin has not been answered is a retry of that twin.
         again &= not self._joined
+        # A batch that resumes has had its `send_again`.
+        again &= not (self.batch and entry.run.startswith(self.batch))
         if entry.again and entry.doubt:
             await self.record(again=False)
             again = False
@@ -120,13 +128,28 @@ class Attempt:
 
     async def announce(self) -> None:
         """Lets earlier writes see that another has come since, from whatever caller."""
-        await self._ledger.put(self._identity.api, self.key, TURN_SECONDS)
+        ledger, api = self._ledger, self._identity.api
+        if not self.batch:
+            self.entry = replace(self.entry, run="")
+            await ledger.put(api, self.key, TURN_SECONDS)
+            return
+        while not (last := await ledger.get(api)).startswith(self.batch):
+            await ledger.swap(
+                api, last, self.batch + secrets.token_hex(8), TURN_SECONDS
+            )
+        self.entry = replace(self.entry, run=last)
+
+    async def keep(self) -> None:
+        """Has the ledger remember an entry at rest for as long as a new one."""
+        if time.time() >= self.entry.busy_until:
+            await self._swap()
 
     async def finish(self, **changes: Any) -> None:
         await self.record(busy_until=0, **changes)
         with suppress(ToolError):
             # Of two writes that overlapped, neither is known to be the last.
-            if await self._ledger.get(self._identity.api) != self.key:
+            last = await self._ledger.get(self._identity.api)
+            if last != (self.entry.run or self.key):
                 await self._ledger.put(self._identity.api, "several", TURN_SECONDS)
 
     async def note_removed(self, marks: Iterable[Mark]) -> None:
@@ -171,6 +194,10 @@ class Attempt:
                 [await self._is_removed(marks) for marks in entry.made]
             )
         last = await self._ledger.get(self._identity.api)
+        if self.batch and last == entry.run and last.startswith(self.batch):
+            return False
+        if self.follows_others:
+            return True
         if not old_key:
             return last != self.key
         writes = parse_json(await self._ledger.get(self._identity.old_turn) or "[]")
@@ -187,7 +214,8 @@ class Attempt:
     async def _swap(self, **changes: Any) -> bool:
         entry = replace(self.entry, **changes)
         text = to_json(vars(entry))
-        window = WINDOW_SECONDS if entry.completed_at else DOUBT_SECONDS
+        is_over = entry.completed_at and not self.batch
+        window = WINDOW_SECONDS if is_over else DOUBT_SECONDS
         seconds = TURN_SECONDS if self._call.turn_id else window
         swapped = await self._ledger.swap(self.key, self._stored, text, seconds)
         if swapped:

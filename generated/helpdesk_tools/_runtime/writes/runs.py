@@ -233,7 +233,7 @@ class Performance(_Writer):
         if self.approved is None:
             return
         for n, planned in enumerate(self.approved):
-            if _fits(planned.values, request.values):
+            if fits(planned.values, request.values):
                 # One that was planned for each row of a reply may be made for many.
                 if planned.times > 1:
                     self.approved[n] = replace(planned, times=planned.times - 1)
@@ -247,15 +247,15 @@ def _is_for_each_row(planned: Request) -> bool:
     return any(EACH_ROW in value for value in pending_in(planned.values))
 
 
-def _fits(planned: Any, real: Any) -> bool:
+def fits(planned: Any, real: Any) -> bool:
     if isinstance(planned, Pending):
         return True
     if isinstance(planned, dict) and isinstance(real, dict):
         return real.keys() <= planned.keys() and all(
-            _fits(value, real.get(key)) for key, value in planned.items()
+            fits(value, real.get(key)) for key, value in planned.items()
         )
     if isinstance(planned, list) and isinstance(real, list):
-        return len(planned) == len(real) and all(map(_fits, planned, real))
+        return len(planned) == len(real) and all(map(fits, planned, real))
     return bool(planned == real)
 
 

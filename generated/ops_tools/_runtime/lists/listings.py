@@ -81,11 +81,12 @@ class Directory:
 
 
 class Listings:
-    """Reads listings for one run of a tool, each once."""
+    """Reads listings for one run of a tool, or for a batch, each once."""
 
     def __init__(self, directory: Directory, sender: Sender) -> None:
         self._directory, self._sender = directory, sender
-        self._fresh: dict[str, Listing] = {}
+        shared = sender.call.listings
+        self._fresh: dict[str, Listing] = {} if shared is None else shared
 
     async def names(self, lookup: Lookup, ids: Collection[str]) -> Mapping[str, str]:
         """For results. An id that cannot be named is left out."""
@@ -104,6 +105,9 @@ class Listings:
         """From the cache only for a read, and only if what is expected still holds."""
         call = self._sender.call
         key = digest(call.caller, call.context, scope.values, lookup.id, lookup.names)
+        if call.listings is not None:
+            # What one write read in passing is no proof that another's name is unique.
+            key = digest(key, depth)
         cached = None if self._sender.may_write else self._directory.recall(key)
         is_usable = cached and cached.reaches(depth) and key not in self._fresh
         if cached and is_usable and await self._holds(lookup, scope, cached, expected):

@@ -63,7 +63,7 @@ class Toolset:
         return list(filter(self._offers, [*self._catalog.definitions(all=all), *own]))
 
     def split(self) -> tuple[list[Definition], dict[str, list[Definition]]]:
-        """The visible tools, and the others by module, with no built-ins."""
+        """The visible tools, and the others by module. Of the built-ins, only batches."""
         visible: list[Definition] = []
         deferred: dict[str, list[Definition]] = {}
         for name, definition in self._callable.items():
@@ -72,6 +72,9 @@ class Toolset:
                 visible.append(definition)
             else:
                 deferred.setdefault(entry["module"], []).append(definition)
+        if any(it["effect"] != "read" for it in self._callable.values()):
+            batch = self.builtin("call_write_tool")
+            visible += [it for it in self.definitions(all=False) if it["name"] == batch]
         return visible, deferred
 
     def search(self, query: str) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import quote
 
-from ..calls import Approval, Policy, settled
+from ..calls import Approval, Invocation, Policy, settled
 from ..errors import ToolError
 from ..http.request import Request
 from ..response import Response
@@ -20,6 +20,7 @@ from .targets import peek
 from .updates import WOULD_CLEAR, Update, as_sent
 
 _AT_ONCE = 5
+_BARRED = {401: "unauthorized", 429: "rate_limited"}
 
 
 @dataclass
@@ -50,30 +51,39 @@ class Plan:
         verdict = policy(proposal) if policy else None
         if verdict is False or not (verdict or proposal.why):
             return replace(proposal, why="")
-        # Only a question is worth the reads that name its rows.
-        self.rows = await self._read(self.rows)
-        return self._proposal(proposal.why or "The host's policy asks for it.")
+        return await self.question(proposal.why or "The host's policy asks for it.")
 
-    async def obtain(self, proposal: Approval) -> None:
-        call = self.sender.call
-        if call.approve is None:
-            raise _nobody_to_ask(proposal)
-        try:
-            granted = await settled(call.approve(proposal))
-        except Exception as problem:
-            raise ApproverFailed(problem) from problem
-        call.start_clock()
-        if granted is not True:
-            raise not_approved(granted, would_do=proposal.would_do)
+    async def question(self, why: str) -> Approval:
+        """Only a question is worth the reads that name its rows."""
+        self.rows = await self._read(self.rows)
+        return self._proposal(why)
+
+    async def confirm(self) -> None:
+        """Raises unless the rows are still as the question showed them."""
         shown = self._stakes(self.rows)
-        if any(it and (it.name or it.replaced) for it in shown):
-            now = self._stakes(await self._read([None] * len(self.requests)))
-            if any(a and a != b for a, b in zip(shown, now, strict=True)):
+        if not any(it and (it.name or it.replaced) for it in shown):
+            return
+        rows = await self._read([None] * len(self.requests))
+        for before, now, row in zip(shown, self._stakes(rows), rows, strict=True):
+            if before and row and row.status in _BARRED:
+                raise ToolError(
+                    _BARRED[row.status],
+                    f"The row could not be read again (HTTP {row.status}) to see that it"
+                    " is still as approved, so this was not sent.",
+                    retryable=row.status == 429,
+                    status=row.status,
+                )
+            if before and before != now:
                 raise ToolError(
                     "plan_changed",
                     "The row is no longer as the approver saw it, so this was not sent."
                     " Read the present state, and tell the user.",
                 )
+
+    @property
+    def spoken(self) -> dict[str, Any]:
+        """The arguments that decide the call, with names in place of ids."""
+        return self.tool.subject(self.arguments) | self.sender.named
 
     def _reasons(self) -> list[str]:
         demanded = self.tool.code.approval if self.tool.code else None
@@ -104,7 +114,7 @@ class Plan:
             effect="destructive" if self._deletions() else tool.effect,
             arguments=mask(dict(self.arguments)),
             reason=mask(self.arguments.get("reason")),
-            would_do=in_words(tool, subject | sender.named, requests, self.rows),
+            would_do=in_words(tool, self.spoken, requests, self.rows),
             requests=tuple(_shown(request, sender) for request in requests),
             why=mask(why),
             digest=digest(tool.name, [r.values for r in requests] or subject, stakes),
@@ -123,6 +133,18 @@ class Plan:
                 return row or await peek(request, self.sender)
 
         return await asyncio.gather(*map(one, self.requests, known))
+
+
+async def obtain(proposal: Approval, call: Invocation) -> None:
+    if call.approve is None:
+        raise _nobody_to_ask(proposal)
+    try:
+        granted = await settled(call.approve(proposal))
+    except Exception as problem:
+        raise ApproverFailed(problem) from problem
+    call.start_clock()
+    if granted is not True:
+        raise not_approved(granted, would_do=proposal.would_do)
 
 
 def _nobody_to_ask(proposal: Approval) -> ToolError:

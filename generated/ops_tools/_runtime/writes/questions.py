@@ -25,6 +25,8 @@ from .updates import Update
 _CHANGED = ("updated", "replaced")
 _Change = tuple[str, Any]
 """A field's dotted path, and the value that it has now."""
+Planned = tuple[Mapping[str, Any], Sequence[Request], Sequence[Response | None]]
+"""A call's arguments, its requests, and the row of each."""
 
 
 @dataclass(frozen=True)
@@ -52,18 +54,71 @@ def in_words(
     requests: Sequence[Request],
     rows: Sequence[Response | None],
 ) -> str:
-    about = first_sentence(tool.definition["description"])
-    actions = [request.endpoint.action.rstrip(".") or about for request in requests]
-    ifs = (" (if it comes to that)" if it.only_if else "" for it in requests)
-    deeds = dict.fromkeys(map(str.__add__, actions, ifs))
-    what = ", then: ".join(deeds) or about
-    spoken = {name.replace("_", " "): it for name, it in mask(dict(arguments)).items()}
-    sentences = [f"{what}, with {_pairs(spoken)}." if spoken else f"{what}."]
+    opening = _opening(_deed(tool, requests), _spoken(arguments))
+    return " ".join([opening, *_details(tool, arguments, requests, rows)])
+
+
+def batch_in_words(tool: Tool, writes: Sequence[Planned]) -> tuple[str, list[str]]:
+    """What all the writes share, said once, and what is each one's own."""
+    deeds = [_deed(tool, requests) for _, requests, _ in writes]
+    if len(set(deeds)) != 1:
+        return "They differ.", [in_words(tool, *write) for write in writes]
+    spoken = [_spoken(arguments) for arguments, _, _ in writes]
+    details = [_details(tool, *write) for write in writes]
+    shared = alike(spoken)
+    # The sentences about one of several requests mean nothing apart from their order.
+    is_plain = all(len(requests) == 1 for _, requests, _ in writes)
+    of_all = [s for s in details[0] if is_plain and all(s in it for it in details)]
+    lines = []
+    for values, sentences in zip(spoken, details, strict=True):
+        own = {name: it for name, it in values.items() if name not in shared}
+        rest = [sentence for sentence in sentences if sentence not in of_all]
+        lines.append(" ".join([f"{_pairs(own)}." if own else "As above.", *rest]))
+    return " ".join([_opening(deeds[0], shared), *of_all]), lines
+
+
+def alike(records: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """The fields that have one value in all the records."""
+    return {
+        name: value
+        for name, value in records[0].items()
+        if all(name in it and to_json(it[name]) == to_json(value) for it in records)
+    }
+
+
+def _action(tool: Tool, request: Request | None = None) -> str:
+    own = request.endpoint.action.rstrip(".") if request else ""
+    return own or first_sentence(tool.definition["description"])
+
+
+def _deed(tool: Tool, requests: Sequence[Request]) -> str:
+    deeds = (
+        _action(tool, it) + (" (if it comes to that)" if it.only_if else "")
+        for it in requests
+    )
+    return ", then: ".join(dict.fromkeys(deeds)) or _action(tool)
+
+
+def _spoken(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    return {name.replace("_", " "): it for name, it in mask(dict(arguments)).items()}
+
+
+def _opening(deed: str, spoken: Mapping[str, Any]) -> str:
+    return f"{deed}, with {_pairs(spoken)}." if spoken else f"{deed}."
+
+
+def _details(
+    tool: Tool,
+    arguments: Mapping[str, Any],
+    requests: Sequence[Request],
+    rows: Sequence[Response | None],
+) -> list[str]:
+    sentences = []
     for number, (request, found) in enumerate(zip(requests, rows, strict=True), 1):
         values = _sent(request)
         if len(requests) > 1:
             told = f", with {_pairs(values)}" if values else ""
-            sentences.append(f"Request {number}: {actions[number - 1]}{told}.")
+            sentences.append(f"Request {number}: {_action(tool, request)}{told}.")
         elif others := _untold(values, tool, arguments):
             sentences.append(f"It also sends {_pairs(others)}.")
         if request.only_if:
@@ -73,7 +128,7 @@ def in_words(
         if request.times > 1:
             sentences.append(f"It may be sent up to {request.times} times.")
         sentences += _about_row(request, found, arguments)
-    return " ".join([*sentences, *_unlimited(tool, arguments, requests)])
+    return [*sentences, *_unlimited(tool, arguments, requests)]
 
 
 def quoted(value: Any) -> str:

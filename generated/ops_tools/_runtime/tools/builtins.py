@@ -1,0 +1,44 @@
+"""Which tool a call of a built-in may run."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..errors import ToolError, invalid_arguments
+from .tool import Tool
+from .toolset import Toolset
+
+
+def named_tool(tools: Toolset, builtin: Tool, arguments: Mapping[str, Any]) -> Tool:
+    inner, for_writes = tools.get(arguments["tool"]), tools.builtin("call_write_tool")
+    may_write = builtin.name == for_writes and builtin.effect != "read"
+    if inner.effect != "read" and not may_write:
+        raise ToolError(
+            "wrong_tool",
+            f"{inner.name} changes data, so {builtin.name} will not run it. Call"
+            f" {for_writes} with the same arguments.",
+        )
+    is_write = inner.effect != "read" and inner.code is not None
+    if isinstance(arguments.get("arguments"), list) and not is_write:
+        raise invalid_arguments(
+            f"Only a write takes a list, and {inner.name} is none. Nothing was sent."
+            " Call it once for each object."
+        )
+    return inner
+
+
+def past_hint(
+    tools: Toolset, name: str, arguments: Mapping[str, Any]
+) -> ToolError | None:
+    """The refusal of a call that would send an unsure read under a read-only hint."""
+    inner = arguments.get("tool")
+    if name != tools.builtin("call_read_tool") or tools.read_only:
+        return None
+    if not (isinstance(inner, str) and tools.has(inner)):
+        return None
+    if not tools.get(inner).definition.get("unsure"):
+        return None
+    return ToolError(
+        "wrong_tool",
+        f"{inner} may change data, so {name} will not run it. Call"
+        f" {tools.builtin('call_write_tool')} with the same arguments.",
+    )

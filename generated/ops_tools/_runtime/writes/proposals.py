@@ -1,0 +1,92 @@
+"""What a whole batch would do: as one question, and as one dry run."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+from urllib.parse import urlsplit
+
+from ..calls import Approval
+from ..tools.tool import Tool
+from ..values import digest
+from .members import Member
+from .questions import alike, batch_in_words
+from .tally import Tally, grouped, notes, ranges
+
+
+def joint(tool: Tool, members: Mapping[int, Member], why: str) -> Approval:
+    """`why` is a reason of the batch's own, beside those of its writes."""
+    each = [member.proposal for member in members.values()]
+    whys = [
+        text if len(positions) == len(each) else f"For {ranges(positions)}: {text}"
+        for text, positions in grouped(
+            {at: it.proposal.why for at, it in members.items()}
+        ).items()
+        if text
+    ]
+    heading, lines = _in_words(tool, members)
+    is_destructive = any(it.effect == "destructive" for it in each)
+    return Approval(
+        tool=tool.name,
+        effect="destructive" if is_destructive else tool.effect,
+        arguments=_merged([it.arguments for it in each]),
+        reason="; ".join(dict.fromkeys(it.reason for it in each if it.reason)) or None,
+        would_do="\n".join([heading, *(f"{at}. {it}" for at, it in lines.items())]),
+        requests=tuple(request for it in each for request in it.requests),
+        why=" ".join([why, *whys]).strip(),
+        digest=digest([it.digest for it in each]),
+        caller=each[0].caller,
+        looked_up=_merged([it.looked_up for it in each]),
+        batch=tuple(each),
+    )
+
+
+async def dry_run(
+    tally: Tally, planned: Mapping[int, Member], question: Approval | None
+) -> dict[str, Any]:
+    members = {at: member for at, member in planned.items() if member.writes}
+    shown: dict[str, Any] = {"would_do": "Nothing."}
+    if members:
+        heading, lines = _in_words(tally.tool, members)
+        requests = {at: it.proposal.requests for at, it in members.items()}
+        addresses = _own_addresses(requests)
+        shown = {
+            "would_do": heading,
+            "each": {str(at): it + addresses.get(at, "") for at, it in lines.items()},
+            "first_requests": [*next(iter(requests.values()))],
+        }
+    report = tally.report()
+    shown |= {
+        "needs_approval": question and question.why,
+        "would_fail": report.get("failed"),
+        "would_send_nothing": ranges(planned.keys() - members),
+        "duplicates": report.get("duplicates"),
+        "notes": notes({at: await it.remarks() for at, it in planned.items()}),
+    }
+    return {"dry_run": True} | {key: value for key, value in shown.items() if value}
+
+
+def _in_words(tool: Tool, members: Mapping[int, Member]) -> tuple[str, dict[int, str]]:
+    plans = [member.plan for member in members.values()]
+    shared, own = batch_in_words(tool, [(p.spoken, p.requests, p.rows) for p in plans])
+    count = f"{len(plans)} times" if plans[1:] else "Once"
+    return f"{count}: {shared}", dict(zip(members, own, strict=True))
+
+
+def _own_addresses(
+    requests: Mapping[int, Sequence[Mapping[str, Any]]],
+) -> dict[int, str]:
+    """The end of each one's path, from where they part. It shows what a name led to."""
+    paths = {
+        at: urlsplit(sent[0]["url"]).path.split("/")
+        for at, sent in requests.items()
+        if sent
+    }
+    for n, segments in enumerate(zip(*paths.values(), strict=False)):
+        if len({*segments}) > 1:
+            return {at: f" (…/{'/'.join(path[n:])})" for at, path in paths.items()}
+    return {}
+
+
+def _merged(records: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """A value that differs is a list, so a check that expects one does not miss it."""
+    names = dict.fromkeys(name for record in records for name in record)
+    return {name: [it.get(name) for it in records] for name in names} | alike(records)
