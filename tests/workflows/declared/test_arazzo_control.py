@@ -378,7 +378,7 @@ def test_a_step_in_config_may_have_a_condition(run, server):
 
 def test_a_description_does_not_promise_every_branch(package):
     said = {it.name: it.definition["description"] for it in package.built.toolset.tools}
-    assert "Depending on the replies: Pay; Cancel." in said["x_checkout"]
+    assert "Create order, then as needed: Pay; Cancel." in said["x_checkout"]
     assert "x_checkout" not in said["x_create_order"]
 
 

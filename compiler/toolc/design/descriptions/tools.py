@@ -85,9 +85,15 @@ class Descriptions:
         certain = certain_steps(draft.workflow)
         if perhaps := [step for step in steps if step.name not in certain]:
             always = [step for step in steps if step.name in certain]
-            for start, group in (("", always), ("Depending on the replies: ", perhaps)):
-                deeds = dict.fromkeys(self._deed(step, draft) for step in group[:8])
-                yield from [f"{start}{'; '.join(deeds)}."] if deeds else ()
+            sure, unsure = (
+                "; ".join(dict.fromkeys(self._deed(step, draft) for step in group[:8]))
+                for group in (always, perhaps)
+            )
+            yield (
+                f"{sure}, then as needed: {unsure}."
+                if sure
+                else f"As needed: {unsure}."
+            )
         elif (writes := self._writes(draft))[1:]:
             first, *rest = (self._deed(step, draft) for step in writes)
             later = (text[:1].lower() + text[1:] for text in rest)
