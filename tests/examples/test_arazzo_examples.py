@@ -54,6 +54,10 @@ def test_a_workflow_calls_one_in_another_file(box, server):
     assert purchase.headers["authorization"] == "Basic dXNlcjpwYXNzd29yZA=="
 
 
+def test_a_package_with_no_query_needs_no_jsonpath_library(museum):
+    assert "jsonpath" not in (museum.path / "requirements.txt").read_text()
+
+
 def test_steps_run_in_order_and_hand_on_their_outputs(box, server):
     result = box.call_sync("x_events_crud", {"dry_run": False, "reason": "A test"})
     assert not result.is_error, result.text

@@ -160,17 +160,22 @@ class Control:
             head = f"async for _ in {rounds}:"
         ran.perhaps |= {it.step for it in walk(loop.body) if isinstance(it, Send)}
         lines = self._block(_without_last_again(loop.body), ran.copy())
-        ran.meet(self._exits.pop(loop.name, []))
-        return [head, *_indented(lines)]
+        ran.meet(exits := self._exits.pop(loop.name, []))
+        # A type checker cannot know that the last round raises.
+        never = [] if exits else ['raise AssertionError("The loop returns or raises.")']
+        return [head, *_indented(lines), *never]
 
     def _answers(self, test: Test, answer: bool, ran: _Ran) -> str:
+        if isinstance(test, LeftFor):
+            way = self._variable(test.loop, "exit")
+            return f"{way} {'==' if answer else '!='} {test.way}"
         if not isinstance(test, Either):
             return f"{'' if answer else 'not '}{self._test(test, ran)}"
         first = self._answers(test.first, answer, ran)
         second = self._answers(test.second, answer == test.answer, ran)
         return f"{first} {'or' if answer else 'and'} {second}"
 
-    def _test(self, test: Holds | Failed | LeftFor | Retries, ran: _Ran) -> str:
+    def _test(self, test: Holds | Failed | Retries, ran: _Ran) -> str:
         call, results = self.source.call, self.expressions.results
         match test:
             case Holds(condition, text, effect):
@@ -179,8 +184,6 @@ class Control:
                 return call("ctx.holds", verdict, text, **about)
             case Failed(step):
                 return call("ctx.failed", results[step])
-            case LeftFor(loop, way):
-                return f"{self._variable(loop, 'exit')} == {way}"
             case Retries(loop, step, condition):
                 options = {
                     "when": condition and self._verdict(condition, ran)[0],
