@@ -316,6 +316,14 @@ def test_a_repeat_resumes_on_the_branch_that_a_refusal_chose(run, server):
     assert writes(server) == "order waitlist notify notify"
 
 
+def test_a_repeat_resumes_on_its_branch_though_its_write_changed_the_read(run, server):
+    server.on("POST /notify", Answer(status=429), {"id": 1})
+    assert run("buy").is_error
+    server.on("GET /pot", {"stock": 0})
+    assert not run("buy").is_error
+    assert writes(server) == "order notify notify"
+
+
 @pytest.mark.parametrize(("last", "sent"), [("done", "notify"), ("failed", "cancel")])
 def test_a_jump_back_polls(run, server, last, sent):
     server.on("POST /order", Answer({"id": 1}, 202))

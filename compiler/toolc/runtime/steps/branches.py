@@ -79,7 +79,7 @@ class Branches:
     def failed(self, reply: Response) -> bool:
         if _is_planned(reply):
             return self._sender.suppose(f"{reply.name} fails", f"{reply.name} succeeds")
-        return reply.error is not None
+        return self._sender.answer(f"{reply.name} fails", reply.error is not None)
 
     def stop_if_failed(self, reply: Response) -> None:
         if reply.error:
@@ -103,6 +103,8 @@ class Branches:
         sender.forget(_BRANCHED, text)
         if verdict is Verdict.LATER:
             return sender.suppose(text, f"not ({text})")
+        if sender.answer(text, bool(verdict)) != bool(verdict):
+            verdict = Verdict.of(not verdict)
         if verdict is Verdict.UNKNOWN:
             sender.unjudged[text] = text
             sender.note(_BRANCHED, text, "Not known, as a value is missing or unclear.")

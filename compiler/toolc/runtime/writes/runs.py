@@ -40,6 +40,13 @@ class _Writer(Sender):
         self.inherited: dict[str, Response | ToolError] = {}
         self._earlier = list(attempt.entry.steps)
         self._resumed = bool(self._earlier)
+        self._answers: dict[str, bool] = {}
+
+    def answer(self, question: str, answer: bool) -> bool:
+        # The writes that were made may have changed what chose them.
+        earlier = self._earlier[0].get("answers", {}) if self._earlier else {}
+        self._answers[digest(question)] = earlier.get(digest(question), answer)
+        return self._answers[digest(question)]
 
     @property
     def checks_apply(self) -> bool:
@@ -83,6 +90,7 @@ class _Writer(Sender):
         if self._earlier.pop(0)["request"] != wanted:
             raise _changed("what an earlier, identical call began")
         self.written += 1
+        self.unjudged.clear()
         return Response(**step["reply"])
 
 
@@ -198,7 +206,8 @@ class Performance(_Writer):
             "request": digest(request.values),
             "action": endpoint.action or endpoint.key,
             "reply": _storable(response, self.call),
-            # A repeat that resumes must take the branch that they led to.
+            # A repeat that resumes must take the branch that these led to.
+            **({"answers": dict(self._answers)} if self._answers else {}),
             **({"refused": self._refused} if self._refused else {}),
         }
         self._refused = {}

@@ -47,6 +47,10 @@ class Sender:
         """Whether replies are now only planned."""
         return False
 
+    def answer(self, question: str, answer: bool) -> bool:
+        """The way that a branch goes. A call that resumes goes as the first one went."""
+        return answer
+
     def suppose(self, yes: str, no: str = "") -> bool:
         """Answers what only a real reply would settle. A rehearsal tries both answers."""
         raise NotImplementedError
