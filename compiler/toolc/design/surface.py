@@ -15,7 +15,8 @@ from toolc.workflows.mined.findings import Mined
 
 MOST_TOOLS = 20
 # Under 6,000, since tokens are estimated and strict mode's nullable form adds a few.
-MOST_TOKENS = 5800
+# So does the one explanation of `sql`.
+MOST_TOKENS = 5760
 _ROOMY = 4
 _TIGHT = 330
 """The tokens of a tool on a surface whose places are all taken."""

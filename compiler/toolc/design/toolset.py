@@ -5,6 +5,7 @@ from functools import partial
 
 from toolc.config.load import Settings
 from toolc.design.arguments.signatures import Signatures
+from toolc.design.arguments.sql import explained_once
 from toolc.design.builtins import builtins
 from toolc.design.centrality import centrality
 from toolc.design.changes import with_changes
@@ -68,6 +69,7 @@ def design(
         centrality(api),
         named.locked.visible,
     )
+    tools = explained_once(tools)
     endpoints = {key: wiring.endpoint for key, wiring in wirings.items()}
     security = wirer.credentials.usual(endpoints.values())
     connection = runtime.Api(

@@ -80,6 +80,8 @@ class Invocation:
     """Every one that it has met, so that none is echoed."""
     listings: dict[str, Any] | None = None
     """The lists of names that the writes of a batch share."""
+    reply_bytes: int | None = None
+    """The most that is read of one reply, if not the usual."""
     deadline: float = field(init=False)
 
     def __post_init__(self) -> None:

@@ -47,6 +47,8 @@ class Response:
     """Whether it began as the JSON that it claimed to be, and is none."""
     shows: tuple[str, ...] = ()
     """The headers that are part of the answer."""
+    size: int = 0
+    """Of the body, in bytes."""
     items: list[Any] | None = None
     total: int | None = None
     more: bool = False

@@ -13,6 +13,7 @@ from .http.request import Request
 from .lists.listings import Listings
 from .lists.lookups import Resolver
 from .lists.paging import EVERY_ROW, judged, partial_list, partial_write, read_list
+from .lists.whole import WholeLists
 from .response import Response, Row
 from .results.shapes import Reply, View
 from .steps.branches import Branches
@@ -57,9 +58,13 @@ class Context(Branches):
     judge, length = staticmethod(judge), staticmethod(length)
 
     def __init__(
-        self, sender: Sender, listings: Listings, options: Mapping[str, Any]
+        self,
+        sender: Sender,
+        listings: Listings,
+        options: Mapping[str, Any],
+        whole: WholeLists | None = None,
     ) -> None:
-        self._sender, self._options = sender, options
+        self._sender, self._options, self._whole = sender, options, whole
         self._resolver = Resolver(listings, sender)
         self.caller = sender.call.caller
         self.values = sender.call.context
@@ -91,6 +96,8 @@ class Context(Branches):
         if endpoint.writes:
             return await self.send(endpoint, **values)
         request, read = self._request(endpoint, values), self._sender.read
+        if self._whole and self._whole.takes(request):
+            return await self._whole.read(request)
         if _in_side_step.get():
             first = await read_list(read, request, _SIDE_ROWS)
             return replace(first, rest_tool=tool, cursor_after=lambda _: None)
@@ -104,7 +111,11 @@ class Context(Branches):
         self, endpoint: Endpoint, *, rows: int = EVERY_ROW, **values: Unpack[Values]
     ) -> Response:
         """Every row of a list, up to a bound."""
-        read = await read_list(self._sender.read, self._request(endpoint, values), rows)
+        request = self._request(endpoint, values)
+        if rows == EVERY_ROW and self._whole and self._whole.takes(request):
+            read = await self._whole.read(request)
+        else:
+            read = await read_list(self._sender.read, request, rows)
         if read.items is None:
             read = replace(read, more=True, doubt="The reply was no list.")
         if read.more and rows == EVERY_ROW:

@@ -26,10 +26,12 @@ from .results.reader import Form
 from .results.render import images, render
 from .secrets import Secrets, mask
 from .secrets.logs import guard_logs
+from .sql.retries import Retries
 from .steps.conditions import noting_assumptions
 from .steps.sender import Sender
 from .tools.arguments import read_object
 from .tools.builtins import named_tool, past_hint
+from .tools.catalog import only_reads
 from .tools.nulls import unsent_nulls
 from .tools.tool import Tool, internal_error
 from .tools.toolset import Toolset
@@ -71,7 +73,7 @@ class Toolbox:
         guard_logs()
         self._approve, self._timeout, self._max_tokens = approve, timeout, max_tokens
         self._tools = Toolset(api, read_only)
-        self._directory = Directory()
+        self._directory, self._retries = Directory(), Retries()
         self._portal: Future[BlockingPortal] | None = None
         self._portal_lock = Lock()
         self._recording = recording = Path(record) if record else None
@@ -135,6 +137,11 @@ class Toolbox:
         except Exception as problem:
             _logger.exception("%s failed", call.tool)
             return self._failed(internal_error(call.tool, problem), call)
+        finally:
+            # Even a write that fails may have changed rows.
+            tool = use.tool
+            if tool and not (only_reads(tool.definition) or tool.sql in use.arguments):
+                self._retries.forget()
 
     async def respond(
         self, target: str, calls: Iterable[Any] | None, **as_call: Any
@@ -224,6 +231,8 @@ class Toolbox:
     async def _execute(
         self, tool: Tool, arguments: dict[str, Any], call: Invocation
     ) -> Result:
+        if arguments.get(tool.sql, "").strip():
+            return _result(await self._query(tool, arguments, call))
         pictures: list[Image] = []
         run = self._runner(tool, arguments, call, pictures.extend)
         if tool.effect == "read":
@@ -257,11 +266,27 @@ class Toolbox:
                 max_tokens=self._max_tokens,
                 secrets=call.secrets,
                 offers=tool.arguments.keys() - tool.parameters,
+                sql=(tool.sql, tool.rows.get("part", "")) if tool.sql else None,
                 **{key: options[key] for key in _FORM_OPTIONS if key in options},
             )
             return await render(reply, form, listings.names, sender.notes)
 
         return run
+
+    async def _query(
+        self, tool: Tool, arguments: dict[str, Any], call: Invocation
+    ) -> dict[str, Any]:
+        from .sql.answer import answer
+
+        return await answer(
+            tool,
+            arguments,
+            call,
+            transport=self._transport,
+            directory=self._directory,
+            retries=self._retries,
+            max_tokens=self._max_tokens,
+        )
 
     def _failed(self, error: ToolError, call: Invocation) -> Result:
         data = mask(error.as_data(), call.secrets)

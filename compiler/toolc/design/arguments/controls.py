@@ -8,6 +8,7 @@ before the call runs.
 from collections.abc import Iterator, Mapping
 
 from toolc.design.arguments.folding import Json
+from toolc.design.arguments.sql import sql_argument
 from toolc.design.model import Draft
 from toolc.design.repeats import write_of
 from toolc.design.shapes.entities import ShapeDesign
@@ -70,6 +71,7 @@ def controls(draft: Draft, api: Api, shapes: Mapping[str, ShapeDesign | None]) -
             "x-unset": [],
         }
     added |= {name: _CONTROLS[name] for name in _wanted(draft, api, shapes)}
+    added |= sql_argument(draft, api)
     if "clear_fields" in added and draft.writes[0].merge:
         added["clear_fields"] = _CLEARS_ON_PURPOSE
     if write_of(api, draft).value == "adds":

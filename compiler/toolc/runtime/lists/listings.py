@@ -88,10 +88,12 @@ class Listings:
         shared = sender.call.listings
         self._fresh: dict[str, Listing] = {} if shared is None else shared
 
-    async def names(self, lookup: Lookup, ids: Collection[str]) -> Mapping[str, str]:
+    async def names(
+        self, lookup: Lookup, ids: Collection[str], depth: int = MANY_ROWS
+    ) -> Mapping[str, str]:
         """For results. An id that cannot be named is left out."""
         scope = Request(lookup.endpoint, query=lookup.query)
-        listing = await self.get(lookup, scope, MANY_ROWS)
+        listing = await self.get(lookup, scope, depth)
         known = {to_text(entry.id): entry for entry in listing.entries}
         rest = sorted(set(ids) - known.keys())[:_MOST_SINGLE_READS]
         reads = (read_by_id(lookup.by_id, {}, id) for id in rest if lookup.by_id)

@@ -26,15 +26,17 @@ async def read_list(
     cursor: str | None = None,
     *,
     strict: bool = False,
+    page_rows: int | None = None,
 ) -> Response:
     """Up to `wanted` rows. `more` is false only on proof that the list ends there.
 
     `strict` asks for the next page wherever only a count of rows shows the end.
+    `page_rows` is the largest page to ask for, and lifts the limit on their number.
     """
     start = decode(cursor, request) if cursor else Cursor()
     walk, index = Walk(send, request, start, strict), start.skip + start.shown
     try:
-        first = await walk.begin(index + wanted)
+        first = await walk.begin(page_rows or index + wanted)
     except ToolError as error:
         # The list may have shrunk, and lost the page.
         if not (start.anchor and start.before and error.status in REFUSALS):
@@ -42,7 +44,7 @@ async def read_list(
     else:
         if first.rows is None:
             return first.response
-        await walk.read(index + wanted)
+        await walk.read(index + wanted, wanted if page_rows else None)
     if start.anchor:
         walk, index = await _find_place(send, request, walk, start, wanted)
     return _result(walk, request, index, wanted)

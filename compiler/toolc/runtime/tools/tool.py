@@ -37,6 +37,8 @@ class Tool:
         self.parameters = code.parameters(self.arguments) if code else set()
         """The arguments that its function takes. The rest are the runtime's."""
         self.write: WriteKind = code.write if code else "adds"
+        self.sql, self.rows = _table(self.arguments if entry else {})
+        """The argument that takes a query, and the `operation` and `part` of its rows."""
         self.again = again_argument(self.parameters)
         if code and self.effect != "read":
             # A write that sets needs it only after an unknown outcome, which names it.
@@ -141,3 +143,8 @@ def internal_error(tool: str, problem: Exception) -> ToolError:
     cause = f"{type(problem).__name__}: {clip(mask(str(problem)))}"
     message = f"{tool} failed in its own code ({cause}). Tell the user."
     return ToolError("internal_error", message)
+
+
+def _table(arguments: Mapping[str, Any]) -> tuple[str, Mapping[str, str]]:
+    marked = ((name, it["x-rows"]) for name, it in arguments.items() if "x-rows" in it)
+    return next(marked, ("", {}))

@@ -95,10 +95,10 @@ class Walk:
             self._take(move, page)
         return page
 
-    async def read(self, rows: int) -> None:
+    async def read(self, rows: int, pages: int | None = None) -> None:
         """Until it holds so many rows, and knows whether others follow if it can."""
-        proof = self.proof
-        while self.next and not self.obstacle and len(self.pages) < _MOST_PAGES:
+        proof, most = self.proof, pages or _MOST_PAGES
+        while self.next and not self.obstacle and len(self.pages) < most:
             has_enough = len(self.rows.items) >= rows + (not proof.goes_on)
             if has_enough and not (proof.is_presumed and proof.total):
                 return

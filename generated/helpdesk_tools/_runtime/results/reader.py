@@ -43,6 +43,8 @@ class Form:
     secrets: Secrets | None = None
     offers: Collection[str] = ("cursor", "fields", "response_format", "search")
     """The tool's arguments, so that a next step names only those."""
+    sql: tuple[str, str] | None = None
+    """The argument that takes a query, and the part of the result that is its table."""
 
     @property
     def detailed(self) -> bool:

@@ -47,10 +47,7 @@ async def render(
     # Whoever names fields knows that the others are left out.
     if reader.left_out and not reader.picker.parts:
         notes["left_out"] = abridged(reader.left_out)
-    cap = form.max_tokens
-    if not form.detailed:
-        cap = min(cap, max(_CONCISE_TOKENS, int(cap * _CONCISE_SHARE)))
-    cap = int(cap * _SAFE_SHARE)
+    cap = room_for(form.max_tokens, detailed=form.detailed)
     notes = notes and Cutter().fit(notes, cap // 4)
     result = _Page(form).compose(contents, notes, None)
     if fits(result, cap):
@@ -60,6 +57,11 @@ async def render(
         result = _Page(form).compose(contents, notes, room)
         room -= max(min(excess, room // 4), 1)
     return result
+
+
+def room_for(max_tokens: int, *, detailed: bool) -> int:
+    concise = max(_CONCISE_TOKENS, int(max_tokens * _CONCISE_SHARE))
+    return int((max_tokens if detailed else min(max_tokens, concise)) * _SAFE_SHARE)
 
 
 def images(reply: Reply) -> tuple[Image, ...]:
@@ -190,6 +192,12 @@ class _Page:
         others = "" if total else ", and there may be more"
         showing = f"Showing {count} {key or 'rows'}{others}."
         self.advice.append(" ".join(filter(None, (showing, response.doubt, f"{way}."))))
+        if (
+            (sql := self.form.sql)
+            and key == sql[1]
+            and (cursor or shown < held or not response.doubt)
+        ):
+            self.advice.append(f"To count, sum or group them all, use `{sql[0]}`.")
         extent = {"shown": shown, "total": total, "cursor": cursor}
         return {name: value for name, value in extent.items() if value is not None}
 

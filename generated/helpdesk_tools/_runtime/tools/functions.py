@@ -87,8 +87,11 @@ def tool(
 
 
 def again_argument(taken: Container[str]) -> str:
+    return own_argument("send_again", taken)
+
+
+def own_argument(name: str, taken: Container[str]) -> str:
     """An API's own argument keeps its name, and ours makes way."""
-    name = "send_again"
     while name in taken:
         name = f"toolc_{name}"
     return name

@@ -16,12 +16,17 @@ _TEXT_TYPES = ("text/", "json", "xml", "yaml", "javascript")
 
 
 async def receive(
-    reply: httpx2.Response, endpoint: Endpoint, step: str, seconds: float
+    reply: httpx2.Response,
+    endpoint: Endpoint,
+    step: str,
+    seconds: float,
+    most: int | None = None,
 ) -> Response:
-    body, stalled = await _read(reply, seconds)
+    most = most or MOST_BYTES
+    body, stalled = await _read(reply, seconds, most)
     headers = dict(reply.headers.items())
     kind = headers.get("content-type", "").partition(";")[0].strip().lower()
-    url, cut = str(reply.url), stalled or len(body) > MOST_BYTES
+    url, cut = str(reply.url), stalled or len(body) > most
     response = Response(
         None,
         reply.status_code,
@@ -32,6 +37,7 @@ async def receive(
         cut,
         stalled,
         shows=endpoint.shows,
+        size=len(body),
     )
     if not body:
         return response
@@ -39,11 +45,11 @@ async def receive(
         reply.headers["content-type"] = (
             f"{kind}; charset={xml_charset(body) or 'utf-8'}"
         )
-    text = body[:MOST_BYTES].decode(reply.encoding or "utf-8", "replace")
+    text = body[:most].decode(reply.encoding or "utf-8", "replace")
     is_json = kind.endswith(("/json", "+json"))
     is_text = any(it in kind for it in _TEXT_TYPES) or "\ufffd" not in text
     if not is_text or "\0" in text:
-        return replace(response, data=body[:MOST_BYTES], broken=is_json)
+        return replace(response, data=body[:most], broken=is_json)
     # Specs often promise text where JSON comes, but a download may be of any type.
     is_file = endpoint.gives_file and (not is_json or "octet-stream" in endpoint.accept)
     if is_file and reply.is_success:
@@ -63,14 +69,16 @@ def _parsed(response: Response, is_json: bool) -> Response:
     return response
 
 
-async def _read(reply: httpx2.Response, seconds: float) -> tuple[bytes, bool]:
+async def _read(
+    reply: httpx2.Response, seconds: float, most: int
+) -> tuple[bytes, bool]:
     """The body, or as much as the limits allow, and whether time ran out."""
     body = bytearray()
     try:
         async with asyncio.timeout(seconds):
             async for chunk in reply.aiter_bytes():
                 body += chunk
-                if len(body) > MOST_BYTES:
+                if len(body) > most:
                     break
     except TimeoutError:
         if not body:

@@ -150,7 +150,9 @@ class Transport:
                 )
             # The user's own client may have added a credential.
             call.secrets.notice(dict(sent.headers) if self._given_client else None)
-            return await receive(reply, endpoint, step, call.seconds_left / 2)
+            return await receive(
+                reply, endpoint, step, call.seconds_left / 2, call.reply_bytes
+            )
         except (httpx2.HTTPError, TimeoutError) as problem:
             reached = not isinstance(problem, _NOTHING_SENT)
             raise _no_reply(step, problem, may_have_run=reached) from problem

@@ -1,0 +1,56 @@
+"""Reads a list to its end, for a program that works on the rows and shows few of them."""
+
+import asyncio
+import time
+from dataclasses import replace
+
+from ..errors import ToolError
+from ..http.request import Request
+from ..response import Response
+from ..steps.sender import Sender
+from .paging import read_list
+
+MOST_ROWS = 100_000
+MOST_BYTES = 100_000_000
+_TIME_SHARE = 0.75
+"""Of what is left of the call. The rest is for the work on the rows."""
+_LARGEST_PAGE = 10_000
+"""A spec may allow any size, and a page that comes too slowly gives no rows at all."""
+
+
+class WholeLists:
+    """Reads one operation's lists for one run of a tool. They share the limits."""
+
+    def __init__(self, sender: Sender, operation: str | None) -> None:
+        """With no `operation`, it is for every list."""
+        self._sender, self._operation = sender, operation
+        self._seconds = sender.call.seconds_left * _TIME_SHARE
+        self._end = time.monotonic() + self._seconds
+        self._bytes, self._stopped = 0, ""
+        sender.call.reply_bytes = MOST_BYTES
+
+    def takes(self, request: Request) -> bool:
+        return self._operation in (None, request.endpoint.key)
+
+    async def read(self, request: Request) -> Response:
+        """At a limit it gives the rows so far, and `doubt` names the limit."""
+        read = await read_list(self._send, request, MOST_ROWS, page_rows=_LARGEST_PAGE)
+        if not read.more:
+            return read
+        if len(read.items or ()) == MOST_ROWS:
+            return replace(read, doubt=f"Reading stops at {MOST_ROWS} rows.")
+        return replace(read, doubt=self._stopped or read.doubt)
+
+    async def _send(self, request: Request) -> Response:
+        try:
+            if self._bytes < MOST_BYTES:
+                # Without a first page there is nothing to save the time for.
+                left = self._end - time.monotonic() if self._bytes else None
+                async with asyncio.timeout(left):
+                    reply = await self._sender.read(request)
+                self._bytes += reply.size
+                return reply
+            self._stopped = f"Reading stops at {MOST_BYTES // 10**6} MB."
+        except TimeoutError:
+            self._stopped = f"Reading stops after {round(self._seconds, 1):g} seconds."
+        raise ToolError("limit", self._stopped)

@@ -1,0 +1,6 @@
+"""The `sql` argument: one SELECT over all the rows of a list.
+
+`source` reads and masks the rows. `query` reads the SELECT, `fields` finds what it names,
+and `table` makes columns of those, with the `cells` that SQLite compares rightly.
+`engine` runs it in a process of its own, and `answer` holds these steps in order.
+"""

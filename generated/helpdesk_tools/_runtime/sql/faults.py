@@ -1,0 +1,60 @@
+"""SQLite's complaints, each with what to write instead."""
+
+from ..errors import ToolError, clip, nearest
+from .engine import MOST_MEMORY
+from .fields import Fields
+from .query import Query, refusal
+from .table import EACH
+
+_CHEAPER = (
+    "Write a simpler query: give each join a condition, and each recursion an end."
+)
+_ONLY_READS = "A query can only read the table `rows`, with json_each for its lists."
+_ADVICE = {
+    "no such table": "The table is `rows`. For a list in a row, write: "
+    + EACH.format("the_list"),
+    "ambiguous column": "Name its table too, as in rows.id: json_each has columns"
+    " such as id, key, type and value.",
+    "syntax error": "This is SQLite. Put a column that is named like a keyword in"
+    ' double quotes, as in "order".',
+    "no such function": "This is SQLite: for times it has date(), strftime() and"
+    " unixepoch().",
+    "malformed JSON": "json_each and ->> take a list or a record, and not every value"
+    " is one. Name a record's field as in picker.name.",
+    "is no number": "Leave such rows out with typeof(x) != 'text', or for a list write: "
+    + EACH.format("the_list"),
+    "not authorized": _ONLY_READS,
+    "prohibited": _ONLY_READS,
+    "may not be modified": _ONLY_READS,
+    "too big": _CHEAPER,
+}
+
+
+def explained(problem: str, query: Query, fields: Fields | None) -> ToolError:
+    if problem == "interrupted":
+        return refusal(f"The query ran out of time and was stopped. {_CHEAPER}")
+    if problem == "out of memory":
+        return refusal(f"The query needs over {MOST_MEMORY // 10**6} MB. {_CHEAPER}")
+    kind, _, name = problem.partition(": ")
+    if kind == "no such column" and fields:
+        return refusal(
+            f"There is no column {clip(name, 100)}. {_meant(name, query, fields)}"
+            f"The columns are: {fields.listed()}."
+        )
+    advice = next((it for key, it in _ADVICE.items() if key in problem), "Correct it.")
+    return refusal(f"The query failed: {clip(problem, 200)}. {advice}")
+
+
+def _meant(name: str, query: Query, fields: Fields) -> str:
+    last = name.rpartition(".")[2]
+    if "." in name and any(it.word == "json_each" for it in query.tokens):
+        return f"An item of a list has its fields in `value`, as in item.value.{last}. "
+    paths = list(fields)[:5_000]
+    close = nearest(name, paths) or nearest(last, paths)
+    meant = f"You may mean {' or '.join(close)}. " if close else ""
+    is_value = any(
+        query[at].written == f'"{name}"'
+        and query[at - 1].word in ("=", "!=", "like", "(")
+        for at in query.names()
+    )
+    return meant + "Text goes in single quotes. " * is_value

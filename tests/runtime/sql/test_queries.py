@@ -1,0 +1,197 @@
+"""What a query answers, written as a model would write it."""
+
+import pytest
+
+from tests.support.server import Answer
+
+ANN, BO = {"id": 1, "name": "Ann"}, {"id": 2, "name": "Bo"}
+BIG = 2**64 - 1
+ROWS = [
+    {
+        "id": 1,
+        "state": "ripe",
+        "kg": 7,
+        "price": "9.50",
+        "share": 0.1,
+        "paid": True,
+        "at": "2026-03-01T23:30:00-02:00",
+        "due": "2026-03-01",
+        "made": 1772323200,
+        "picker": ANN,
+        "tags": ["red", "big"],
+        "labels": [{"name": "bug", "cost": "9.5"}],
+        "zip": "02134",
+        "serial": BIG,
+        "Kind": "A",
+        "kind": "a",
+        "order": 3,
+        "owner": None,
+    },
+    {
+        "id": 2,
+        "state": "ripe",
+        "kg": 2,
+        "price": "100.10",
+        "share": 0.2,
+        "paid": False,
+        "at": "Mon, 02 Mar 2026 01:00:00 GMT",
+        "due": "2026-03-02",
+        "made": 1772409600,
+        "picker": BO,
+        "tags": ["red"],
+        "labels": [{"name": "bug", "cost": "200"}, {"name": "ui", "cost": "1"}],
+        "zip": "10001",
+        "serial": BIG - 1,
+        "Kind": "B",
+        "kind": "b",
+    },
+    {
+        "id": 3,
+        "state": None,
+        "price": "",
+        "at": "2026-03-01T00:00:00.5Z",
+        "picker": ANN,
+    },
+]
+ANSWERS = {
+    'SELECT "picker.name", sum(kg) FROM rows GROUP BY 1': [["Ann", 7], ["Bo", 2]],
+    "select picker.name, r.picker.id from rows r where id = '2';": [["Bo", 2]],
+    "SELECT count(*) FROM rows WHERE picker = 'Ann'": [[2]],
+    "SELECT json_extract(picker, '$.name') FROM rows WHERE id = 2": [["Bo"]],
+    "SELECT value, count(*) FROM rows, json_each(tags) GROUP BY 1": [
+        ["big", 1],
+        ["red", 2],
+    ],
+    "SELECT count(*) FROM rows, json_each(labels) l WHERE l.value = 'bug'": [[2]],
+    "SELECT l.value.name FROM rows, json_each(labels) l WHERE l.value.cost > 9": [
+        ["bug"],
+        ["bug"],
+    ],
+    "SELECT id, price FROM rows WHERE coalesce(price, 0) > 10": [[2, "100.10"]],
+    "SELECT sum(price), sum(share), count(price), avg(kg) FROM rows": [
+        [109.6, 0.3, 2, 4.5]
+    ],
+    "SELECT kg / 2, sum(kg) OVER (ORDER BY id) FROM rows WHERE kg": [[3.5, 7], [1, 9]],
+    f"SELECT serial FROM rows WHERE serial = {BIG - 1}": [[BIG - 1]],
+    "SELECT sum(serial) FROM rows": [[2 * BIG - 1]],
+    "SELECT zip FROM rows WHERE zip IN ('02134', 10001)": [["02134"], ["10001"]],
+    "SELECT id, paid FROM rows WHERE paid = 'true' OR paid = false": [
+        [1, True],
+        [2, False],
+    ],
+    "SELECT id FROM rows ORDER BY at": [[3], [2], [1]],
+    "SELECT id FROM rows WHERE at > '2026-03-02T03:15:00+02:00'": [[1]],
+    "SELECT id FROM rows WHERE at >= datetime('2026-03-02', '+1 hour')": [[1], [2]],
+    "SELECT max(at), count(DISTINCT date(at)) FROM rows": [["2026-03-02T01:30:00Z", 2]],
+    "SELECT id FROM rows WHERE due >= '2026-03-02T00:00:00Z'": [[2]],
+    "SELECT id FROM rows WHERE made BETWEEN '2026-03-02' AND '2026-04-01'": [[2]],
+    "SELECT id FROM rows WHERE state = NULL AND kg IS NULL": [[3]],
+    "SELECT count(closed_at), count(owner.name) FROM rows": [[0, 0]],
+    'SELECT Kind, kind, "order" FROM rows ORDER BY id LIMIT 1': [["A", "a", 3]],
+    "WITH t AS (SELECT * FROM rows) SELECT tags FROM t WHERE kg = 2": [[["red"]]],
+}
+REFUSALS = {
+    'SELECT "picker.nmae" FROM rows': "You may mean picker.name",
+    'SELECT count(*) FROM rows WHERE state = "ripe"': "single quotes",
+    "SELECT KIND FROM rows": "Kind, kind",
+    "SELECT count(*) FROM rows WHERE tags = 'red'": "json_each(tags)",
+    "SELECT sum(state) FROM rows": "no number",
+    "SELECT date(made) FROM rows": "unixepoch",
+    "SELECT id FROM rows, json_each(tags)": "rows.id",
+}
+
+
+@pytest.mark.parametrize("sql", ANSWERS)
+def test_values_compare_as_people_expect(ask, serve, sql):
+    serve(ROWS)
+    answer = ask(sql)
+    assert answer.get("rows") == ANSWERS[sql], answer
+
+
+@pytest.mark.parametrize("sql", REFUSALS)
+def test_a_query_that_would_be_silently_wrong_is_refused(ask, serve, sql):
+    serve(ROWS)
+    assert REFUSALS[sql] in ask(sql)["message"]
+
+
+def test_a_note_tells_of_nulls_and_case_that_a_comparison_missed(ask, serve):
+    serve(ROWS)
+    answer = ask("SELECT picker.name, kg / 2 FROM rows WHERE state != 'RIPE'")
+    assert answer["columns"] == ["picker.name", "kg / 2"]
+    assert "null in 1 rows" in answer["note"] and "some are 'ripe'" in answer["note"]
+
+
+def test_an_empty_list_has_any_column(ask, serve):
+    serve([])
+    answer = ask('SELECT count(*), sum(a.b), max("c d") FROM rows r WHERE r.e = 1')
+    assert answer["rows"] == [[0, None, None]] and answer["rows_read"] == 0
+
+
+def test_wide_rows_and_maps_cost_only_what_is_named(ask, serve):
+    wide = {f"f{n}": n for n in range(2500)}
+    serve([{"id": 1, **wide, "by_day": {f"2026-{n}": n for n in range(2500)}}])
+    assert ask('SELECT f2499, "by_day.2026-7" FROM rows')["rows"] == [[2499, 7]]
+    assert "100 of 5001 columns" in ask("SELECT * FROM rows")["note"]
+    assert len(ask("SELECT nothing_like_it FROM rows")["message"]) < 2000
+
+
+def test_the_names_that_results_show_are_columns(ask, serve, server):
+    team = "7b1f3c52-9d4e-4a6b-8c21-0e5f6a7b8c9d"
+    server.on("GET /teams", [{"id": team, "name": "north"}])
+    serve([{"id": 1, "team_id": team}])
+    assert ask("SELECT team_id FROM rows")["rows"] == [[team]]
+    assert not server.seen("GET /teams")
+    assert ask("SELECT id FROM rows WHERE team = 'north'")["rows"] == [[1]]
+    server.on("GET /things", [{"id": "1", "type": "t", "attributes": {"title": "a"}}])
+    answer = ask("SELECT title, attributes.title FROM rows", "x_list_things")
+    assert answer["rows"] == [["a", "a"]]
+
+
+def test_a_secret_cannot_be_spelled_out(ask, serve):
+    serve([{"id": 1, "password": "hunter2-Zq", "note": "key k-4471-orchard"}])
+    answer = ask("SELECT hex(password), replace(note, '-', ' ') FROM rows")
+    assert b"hunter".hex().upper() not in str(answer) and "4471" not in str(answer)
+    assert answer["rows"][0][1].startswith("key ")
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "PRAGMA database_list",
+        "ATTACH 'other.db' AS other",
+        "SELECT 1; DROP TABLE rows",
+        "WITH t AS (SELECT 1) DELETE FROM rows",
+        "SELECT name FROM sqlite_master",
+        "SELECT * FROM pragma_database_list",
+        "SELECT load_extension('none')",
+        "SELECT count(* FROM rows",
+        "SELECT * FROM picks",
+        "SELECT '\0'",
+    ],
+)
+def test_anything_but_a_read_of_the_rows_is_refused_before_a_request(ask, server, sql):
+    assert ask(sql)["error"] == "invalid_sql"
+    assert not server.requests
+
+
+def test_time_memory_and_output_are_bounded(ask, serve, orchard, monkeypatch):
+    serve(ROWS)
+    endless = "WITH RECURSIVE c(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM c)"
+    long = ask(
+        f"{endless} SELECT x, 'some words here' FROM (SELECT x FROM c LIMIT 3000)"
+    )
+    assert long["truncated"] and "of the answer's 3000 rows" in long["next_step"]
+    hungry = ask(f"{endless} SELECT zeroblob(9e6) || x FROM c ORDER BY 1")
+    assert "512 MB" in hungry["message"]
+    for limit in ("MOST_SECONDS", "_LEAST_SECONDS"):
+        monkeypatch.setattr(
+            f"{orchard.module.__name__}._runtime.sql.answer.{limit}", 0.1
+        )
+    assert "ran out of time" in ask(f"{endless} SELECT count(*) FROM c")["message"]
+
+
+def test_decimals_keep_their_digits(box, server):
+    rows = b'[{"n": 0.123456789012345678}, {"n": 1000000.000000000000000001}]'
+    server.on("GET /things", Answer(rows))
+    result = box.call_sync("x_list_things", {"sql": "SELECT sum(n), min(n) FROM rows"})
+    assert "[[1000000.123456789012345679,0.123456789012345678]]" in result.text

@@ -1,0 +1,117 @@
+"""Which rows a query is over, and what it says when they are not all."""
+
+import json
+
+import pytest
+
+from tests.support.designed import arguments
+from tests.support.server import Answer
+
+COUNT = "SELECT count(*) FROM rows"
+WRONG = "SELECT sum(weight) FROM rows"
+
+
+def picks(count):
+    return [{"id": n, "state": ("ripe", "green")[n % 2], "kg": 1} for n in range(count)]
+
+
+def test_all_rows_are_read_in_the_largest_pages_after_the_filters(ask, serve, server):
+    serve(picks(2400))
+    answer = ask(COUNT, state="ripe", max_results=30)
+    assert answer == {"columns": ["count(*)"], "rows": [[1200]], "rows_read": 1200}
+    assert [it.query["limit"] for it in server.requests] == ["500"] * 3
+
+
+def test_the_limit_on_pages_does_not_apply(ask, server):
+    def one(request):
+        return {"items": [{"id": request.query.get("offset", "0")}], "total": 105}
+
+    server.on("GET /picks", one)
+    assert ask(COUNT)["rows"] == [[105]]
+
+
+def test_every_kind_of_list_takes_it(ask, box, orchard, serve, server):
+    serve(picks(600))
+    search = orchard.entry("POST /picks/search")["name"]
+    assert ask(COUNT, search)["rows"] == [[600]]
+    server.on("GET /things", {"data": ["a", "b"], "ok": True}, ["a", "b"])
+    assert ask(COUNT, "x_list_things")["error"] == "not_a_list"
+    assert ask("SELECT max(value) FROM rows", "x_list_things")["rows"] == [["b"]]
+    assert "sql" not in arguments(orchard, "GET /weather")
+    server.on("GET /reports", picks(3))
+    both = json.dumps({"sql": "theirs", "toolc_sql": COUNT})
+    found = box.call_sync(
+        "x_call_read_tool", {"tool": "x_list_reports", "arguments": both}
+    )
+    assert found.data["rows"] == [[3]] and server.requests[-1].query == {
+        "sql": "theirs"
+    }
+
+
+def test_in_a_workflow_the_rows_are_those_of_its_list(ask, serve, server):
+    serve(picks(600))
+    server.on("GET /weather", {"sky": "clear"})
+    server.on("GET /scales/*", {"grams": 5})
+    assert ask(COUNT, "x_ripe")["rows"] == [[300]]
+    assert ask(COUNT, "x_day")["rows"] == [[600]]
+    assert "partial" not in ask(COUNT, "x_weighed")
+    joined = ask("SELECT sum(scale.grams) FROM rows", "x_weighed")
+    assert joined["rows"] == [[100]] and "first 20 of 600" in joined["partial"]
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "said"),
+    [("MOST_ROWS", 700, "at 700 rows"), ("MOST_BYTES", 25_000, "MB")],
+)
+def test_a_limit_is_said_first(ask, serve, orchard, monkeypatch, limit, value, said):
+    serve(picks(2400))
+    monkeypatch.setattr(
+        f"{orchard.module.__name__}._runtime.lists.whole.{limit}", value
+    )
+    answer = ask(COUNT)
+    assert next(iter(answer)) == "partial" and answer["truncated"]
+    assert f"{answer['rows_read']} of 2400 rows" in answer["partial"]
+    assert said in answer["partial"]
+
+
+def test_a_page_that_fails_and_an_unproven_end_are_said_first(ask, serve, server):
+    server.on("GET /picks", serve(picks(900)), Answer({"message": "no"}, 403))
+    assert "500 of 900 rows. The next page failed" in ask(COUNT)["partial"]
+    server.on("GET /things", Answer(picks(2), headers={"X-Next-Cursor": "abc"}))
+    assert "2 rows, and there may be more" in ask(COUNT, "x_list_things")["partial"]
+
+
+def test_a_corrected_query_reads_nothing_and_the_next_is_fresh(ask, serve, server):
+    serve(picks(3))
+    assert "The columns are: id, state, kg" in ask(WRONG)["message"]
+    assert ask("SELECT sum(kg) FROM rows")["rows"] == [[3]]
+    assert len(server.requests) == 1
+    serve(picks(4))
+    assert ask(COUNT)["rows"] == [[4]]
+
+
+@pytest.mark.parametrize("between", ["write", "caller", "context", "token", "filter"])
+def test_kept_rows_serve_only_the_same_question(orchard, serve, server, between):
+    token, given, host = ["first-token"], {"sql": COUNT}, {}
+    serve(picks(3))
+    server.on("POST /picks", Answer({"message": "broke"}, 500))
+    with orchard.toolbox(server.url, credentials={"key": lambda *_: token[0]}) as box:
+        assert box.call_sync("x_list_picks", {"sql": WRONG}).is_error
+        serve(picks(10))
+        if between == "write":
+            box.call_sync("x_create_pick", {"kg": 1, "dry_run": False})
+            assert server.seen("POST /picks")
+        token[0] = "second-token" if between == "token" else token[0]
+        given |= {"state": "ripe"} if between == "filter" else {}
+        host = {"caller": {"caller": "bo"}, "context": {"context": {"a": 1}}}
+        answer = box.call_sync("x_list_picks", given, **host.get(between, {})).data
+    assert answer["rows_read"] == (5 if between == "filter" else 10)
+
+
+def test_a_cut_list_points_to_it_and_an_empty_query_is_none(ask, serve):
+    serve(picks(100))
+    assert "use `sql`" in ask("")["next_step"]
+
+
+def test_it_is_explained_once(box):
+    assert json.dumps(box.definitions("anthropic")).count("json_each") == 1
