@@ -44,6 +44,15 @@ def test_a_choice_that_no_rule_explains_is_no_tool(mined, job):
     assert outcome(mined(agents.traffic(job)[1])) == "none"
 
 
+def test_a_trail_outlasts_the_calls_of_its_own_tool(mined):
+    world, lines = agents.traffic(agents.asks_the_server)
+    for run in world.runs * 3:
+        ids = {"logs": {"run_id": {"any_": [run["id"]]}}}
+        lines.append(line("POST /runs/filter", [run], send={}, role="step"))
+        lines.append(line("POST /logs/filter", [], send=ids, role="anchor"))
+    assert outcome(mined(lines)) == "right"
+
+
 def test_a_trail_can_be_rejected(mined):
     lines = agents.traffic(agents.asks_the_server)[1]
     found = mined(lines, reject=("read_pipelines -> read_logs",))

@@ -19,7 +19,7 @@ _MOST_BYTES = 16 * 2**20
 
 
 class Sample:
-    """Every episode is as likely to be kept, wherever it stands in the files."""
+    """Where an episode stands in the files does not decide whether it is kept."""
 
     def __init__(self, api: Api, file: IO[bytes]) -> None:
         self._api, self._file, self._dice = api, file, Random(0)
@@ -27,7 +27,8 @@ class Sample:
         """A heap of the highest lots, each with its episode's start and size."""
 
     def add(self, episode: Episode) -> None:
-        lot = self._dice.random()
+        # Calls of an earlier build's tools must not crowd out the evidence for them.
+        lot = self._dice.random() + any(call.role is None for call in episode)
         heaps = (self._kept[op] for op in {call.operation for call in episode})
         wanting = [it for it in heaps if len(it) < MOST_EPISODES or lot > it[0][0]]
         if wanting:

@@ -97,9 +97,11 @@ def grow(end: Sequence[Operation], episodes: Iterable[list[Use]]) -> list[Trail]
 
 
 def _is_callers(use: Use, episode: list[Use]) -> bool:
-    """Whether no tool's own steps led up to it. A tool would confirm its own picks."""
-    follows_step = use.position > 0 and episode[use.position - 1].call.role == "step"
-    return use.call.role is None or (use.call.role == "anchor" and not follows_step)
+    """A tool's own steps speak neither for its picks nor against them."""
+    if use.call.role != "anchor":
+        return use.call.role is None
+    earlier = (it for it in episode[: use.position] if it.call.role != "step")
+    return any(any(_new_values(source, use)) for source in earlier)
 
 
 def _commonest(uses: Iterable[Use]) -> Operation:
