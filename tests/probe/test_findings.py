@@ -189,3 +189,14 @@ def test_a_key_may_be_nested_and_the_first_parents_empty(bench):
     bench.build(lists | {item: call(thing)})
     assert bench.probe()[item].status == "working"
     assert "metadata.name" in bench.findings.read_text()
+
+
+def test_an_item_with_parts_does_not_become_a_list(bench):
+    answer = record(state=TEXT, total_count=NUMBER, sha=TEXT, checks=many(NAMED))
+    answer["properties"] |= {"url": TEXT, "author": TEXT}
+    reply = {"state": "failed", "total_count": 3, "checks": boats(3)}
+    bench.server.on("GET /health", reply)
+    before = bench.build({"GET /health": call(answer)}).built.toolset.api
+    assert before.operations["GET /health"].rows is None
+    bench.probe()
+    assert '"rows"' not in bench.findings.read_text()

@@ -126,7 +126,9 @@ def _rows_in(read: Read, sample: Sample) -> str | UnsetType | None:
     is_declared = len(read.fields.keys() & data.keys()) * 2 > len(data)
     if read.rows is None and (may_be_either or (read.sure and is_declared)):
         return UNSET
-    path = _likeliest(read, sample, arrays)
+    # A reply that is just as declared shows nothing that the spec did not.
+    is_news = read.rows is not None or not is_declared
+    path = _likeliest(read, sample, arrays) if is_news else ""
     if path and not at(data, path):
         return UNSET
     sent = set(map(to_text, sample.arguments.values()))
