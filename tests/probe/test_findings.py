@@ -196,7 +196,9 @@ def test_an_item_with_parts_does_not_become_a_list(bench):
     answer["properties"] |= {"url": TEXT, "author": TEXT}
     reply = {"state": "failed", "total_count": 3, "checks": boats(3)}
     bench.server.on("GET /health", reply)
-    before = bench.build({"GET /health": call(answer)}).built.toolset.api
+    before = bench.build(
+        {"GET /health": call(answer, query={"page": NUMBER})}
+    ).built.toolset.api
     assert before.operations["GET /health"].rows is None
     bench.probe()
     assert '"rows"' not in bench.findings.read_text()
