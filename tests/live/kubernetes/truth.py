@@ -9,4 +9,5 @@ READS_BY_POST = None
 
 
 def count_rows(server, method, path):
-    return len(server.get(path)["items"])
+    [rows] = (it for it in server.get(path).values() if isinstance(it, list))
+    return len(rows)
