@@ -85,6 +85,11 @@ ANSWERS = {
     "SELECT max(at), count(DISTINCT date(at)) FROM rows": [["2026-03-02T01:30:00Z", 2]],
     "SELECT id FROM rows WHERE due >= '2026-03-02T00:00:00Z'": [[2]],
     "SELECT id FROM rows WHERE made BETWEEN '2026-03-02' AND '2026-04-01'": [[2]],
+    "SELECT id FROM rows WHERE at LIKE '%T01:00%'": [[2]],
+    "SELECT count(*) FROM (SELECT date(at) AS at FROM rows) WHERE at = '2026-03-01'": [
+        [1]
+    ],
+    "SELECT count(*) FROM rows, json_each(tags) owner WHERE owner.value = 'red'": [[2]],
     "SELECT id FROM rows WHERE state = NULL AND kg IS NULL": [[3]],
     "SELECT count(closed_at), count(owner.name) FROM rows": [[0, 0]],
     'SELECT Kind, kind, "order" FROM rows ORDER BY id LIMIT 1': [["A", "a", 3]],
@@ -119,6 +124,8 @@ def test_a_note_tells_of_nulls_and_case_that_a_comparison_missed(ask, serve):
     answer = ask("SELECT picker.name, kg / 2 FROM rows WHERE state != 'RIPE'")
     assert answer["columns"] == ["picker.name", "kg / 2"]
     assert "null in 1 rows" in answer["note"] and "some are 'ripe'" in answer["note"]
+    note = ask("SELECT 1 FROM rows WHERE zip > 5000 OR closed_at = 'x'")["note"]
+    assert "compared letters" in note and "closed_at is null in every row" in note
 
 
 def test_an_empty_list_has_any_column(ask, serve):

@@ -1,6 +1,7 @@
 """Which rows a query is over, and what it says when they are not all."""
 
 import json
+import threading
 
 import pytest
 
@@ -28,6 +29,22 @@ def test_the_limit_on_pages_does_not_apply(ask, server):
 
     server.on("GET /picks", one)
     assert ask(COUNT)["rows"] == [[105]]
+
+
+def test_one_reply_may_be_longer_than_usual(ask, orchard, server, monkeypatch):
+    limit = f"{orchard.module.__name__}._runtime.http.reply_body.MOST_BYTES"
+    server.on("GET /things", picks(101))
+    monkeypatch.setattr(limit, 1000)
+    assert ask(COUNT, "x_list_things")["rows"] == [[101]]
+
+
+def test_a_slow_page_leaves_time_to_answer(orchard, serve, server):
+    released = threading.Event()
+    server.on("GET /picks", serve(picks(900)), lambda _: released.wait(10))
+    with orchard.toolbox(server.url, credentials={"key": "k-1"}, timeout=1.2) as box:
+        answer = box.call_sync("x_list_picks", {"sql": COUNT}).data
+    released.set()
+    assert answer["rows"] == [[500]] and "Reading stops after" in answer["partial"]
 
 
 def test_every_kind_of_list_takes_it(ask, box, orchard, serve, server):

@@ -31,7 +31,7 @@ _PADDED = re.compile(r"0[0-9]+")
 _NEVER = "0001-01-01 00:00:00"
 """How typed languages write a time that is not set."""
 FLAGS = {"true": 1, "false": 0}
-_LARGEST = 2**63 - 1
+LARGEST = 2**63 - 1
 
 
 @dataclass
@@ -116,7 +116,7 @@ def _numbers(values: list[Any]) -> Column:
                 made.digits[cell] = written
         else:
             cell = int(value)
-            fits = fits and abs(cell) <= _LARGEST
+            fits = fits and abs(cell) <= LARGEST
         if cell is not None and type(value) is not type(cell):
             made.originals[cell] = value
         made.cells.append(cell)

@@ -11,7 +11,9 @@ from ..errors import ToolError
 from ..lists.listings import Listings
 from ..lists.whole import MOST_ROWS, WholeLists
 from ..response import Response
+from ..results.cleaning import clean
 from ..results.envelopes import unwrap
+from ..results.fields import is_resource
 from ..results.shapes import ANY, Shape, View
 from ..results.text import from_base64
 from ..secrets import mask
@@ -120,6 +122,12 @@ async def _masked(rows: list[Any], shape: Shape, call: Invocation) -> list[Any]:
     """In a thread and in parts, so that other calls go on and this one can end."""
 
     def some(part: list[Any]) -> Any:
+        if call.secrets.masked:
+            # The user's paths are those of a result, in which JSON:API's rows are flat.
+            part = [
+                clean(it) if isinstance(it, dict) and is_resource(it) else it
+                for it in part
+            ]
         for path in shape.base64:
             part = put(part, path, from_base64, add=False)
         return mask(part, call.secrets, links=True)

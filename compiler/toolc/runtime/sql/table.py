@@ -2,26 +2,20 @@
 
 import re
 from collections.abc import Mapping
-from datetime import datetime
 from typing import Any
 
-from ..errors import clip
 from ..results.fields import name_field
 from . import cells
 from .cells import Column
+from .comparisons import FRACTION, fit, rewritten
 from .engine import fault, quoted
 from .fields import Fields
-from .query import Query, Token, refusal
+from .query import Query, literal, refusal
 
-EACH = "FROM rows, json_each({}) AS item WHERE item.value = ..."
-_FRACTION = "*1.0/ "
 _MOST_STARRED = 100
+_OF_ITEMS = ("key", "value", "type", "atom")
 _TWIN = re.compile(r"~\d+$")
 _UNKNOWN = re.compile(r"no such column: (.*)")
-_DATE_FUNCTIONS = ("date", "datetime", "time", "julianday", "unixepoch")
-_ISO_FORMAT = re.compile(r"(%d|\d{4}-\d\d-\d\d)T")
-_MILLISECONDS = 10**11
-"""As seconds since 1970, this would lie 3,000 years ahead."""
 
 
 class Table:
@@ -34,6 +28,11 @@ class Table:
         """Each path's column. SQLite takes `Name` and `name` for one."""
         self._items: dict[str, bool] = {}
         """For each `json_each` by its alias, whether its `value` is read as JSON."""
+        self._each_aliases = {
+            query.alias_after(at)
+            for at in query.names()
+            if query.function(at) in ("json_each", "json_tree")
+        }
         self.columns: dict[str, Column] = {}
         self.notes: list[str] = []
         if fields and query.has_star:
@@ -48,7 +47,7 @@ class Table:
         for at in query.names():
             self._bind(at)
         for at, token in enumerate(query.tokens):
-            token.sql = _rewritten(query, at)
+            token.sql = rewritten(query, at)
 
     @property
     def paths(self) -> list[str]:
@@ -82,8 +81,12 @@ class Table:
             elif any(map(self._wants_names, uses)):
                 values = [_names_in(it) for it in values]
             self.columns[name] = made = cells.column(path, values, literals)
-            for at in uses:
-                self._check(at, path, made)
+            # A subquery may give the name to a value of another kind.
+            is_redefined = query.is_nested and path.lower() in query.aliases
+            for at in () if is_redefined else uses:
+                self.notes += fit(query, at, path, made)
+            if uses and values and made.cells.count(None) == len(values):
+                self.notes.append(f"{path} is null in every row.")
             if made.strays and uses:
                 self.notes.append(
                     f"{made.strays} values of {path} are no numbers, and compare as"
@@ -94,7 +97,7 @@ class Table:
 
     def heading(self, name: str) -> str:
         """A column of the answer, named as the query wrote it."""
-        plain = name.replace(_FRACTION, "/").replace("`", "")
+        plain = name.replace(FRACTION, "/").replace("`", "")
         return _TWIN.sub("", plain) if name in self.columns else plain
 
     def _declared(self) -> list[str]:
@@ -114,7 +117,9 @@ class Table:
         token.sql = token.written if is_bare else ".".join(map(quoted, parts))
         if query[at - 1].word == "as":
             return
-        for owner in (0, 1) if parts[1:] else (0,):
+        owners = (0, 1) if parts[1:] else (0,)
+        is_item = parts[1:] and parts[0].lower() in self._each_aliases
+        for owner in () if is_item and parts[1].lower() in _OF_ITEMS else owners:
             if path := self._path(".".join(parts[owner:])):
                 self._uses.setdefault(path, []).append(at)
                 name = self._column(path)
@@ -132,7 +137,7 @@ class Table:
             if inner:
                 item = ".".join(map(quoted, parts[: -len(inner)]))
                 path = "$" + "".join(f'."{it}"' for it in inner)
-                token.sql = f"json_extract({item}, {_literal(path)})"
+                token.sql = f"json_extract({item}, {literal(path)})"
 
     def _path(self, name: str) -> str | None:
         found = self._fields.spellings(name) if self._fields else []
@@ -154,93 +159,6 @@ class Table:
             for n in self._query.names()
             if n not in bound
         )
-
-    def _check(self, at: int, path: str, column: Column) -> None:
-        """Fits what a column is compared with to its kind, or refuses the comparison."""
-        query = self._query
-        others = query.compared(at)
-        as_date = query.function(at) in _DATE_FUNCTIONS and query[at + 1].word == ")"
-        as_date |= query[at - 4].word == "strftime" and query[at + 1].word == ")"
-        as_date |= any(
-            query[n].word in _DATE_FUNCTIONS[:2] and query[n + 1].word == "("
-            for n in others
-        )
-        if column.kind == "number" and as_date:
-            raise refusal(
-                f"{path} holds numbers. As a time, it is"
-                f" datetime({path} / {_unit(column)}, 'unixepoch')."
-            )
-        for token in (query[n] for n in others if query[n].kind == "text"):
-            if column.kind == "json" and not token.text.startswith(("[", "{")):
-                raise refusal(
-                    f"{path} holds lists or records, which equal no text. Name a field"
-                    f" of it, or for a list write: {EACH.format(path)}"
-                )
-            self._fit(token, path, column)
-        is_not = query[at + 1].word in ("!=", "<>", "not")
-        asks_null = any(token.word == "null" for token in query.tokens)
-        if is_not and not asks_null and (nulls := column.cells.count(None)):
-            self.notes.append(
-                f"{path} is null in {nulls} rows, which {query[at + 1].written} leaves"
-                f" out. To keep them, add OR {path} IS NULL."
-            )
-
-    def _fit(self, token: Token, path: str, column: Column) -> None:
-        text = token.text
-        moment = cells.moment(f"{text} 00:00" if cells.DAY.fullmatch(text) else text)
-        if column.kind == "flag" and text.lower() in cells.FLAGS:
-            token.sql = str(cells.FLAGS[text.lower()])
-        elif moment and column.kind == "number":
-            seconds = datetime.fromisoformat(f"{moment}Z").timestamp()
-            token.sql = str(seconds * _unit(column))
-        elif moment and column.kind == "moment":
-            token.sql = _literal(moment)
-        elif moment and column.kind == "day":
-            token.sql = _literal(moment.removesuffix(" 00:00:00"))
-        elif column.kind == "text" and text not in (held := set(column.cells)):
-            alike = [it for it in held if it and it.lower() == text.lower()]
-            if alike:
-                self.notes.append(
-                    f"No {path} is {clip(token.written, 60)}, but some are"
-                    f" '{clip(min(alike), 60)}'. Case counts."
-                )
-
-
-def _rewritten(query: Query, at: int) -> str:
-    """Where SQLite would give another answer than the one that is meant."""
-    token = query[at]
-    if token.written == "/":
-        return _FRACTION
-    if token.word in ("=", "==", "!=", "<>") and query[at + 1].word == "null":
-        return " IS " if token.word in ("=", "==") else " IS NOT "
-    if token.kind == "number" and token.word.isdecimal() and float(token.word) > 2**63:
-        is_compared = query[at - 1].word in ("=", "==", "!=", "<>", "(", ",")
-        return _literal(token.word) if is_compared else token.sql
-    if token.kind == "text" and (moment := cells.moment(token.text)):
-        return _literal(moment)
-    if token.kind == "text" and _is_time_pattern(query, at):
-        return _literal(_ISO_FORMAT.sub(r"\1 ", token.text).removesuffix("Z"))
-    return token.sql
-
-
-def _is_time_pattern(query: Query, at: int) -> bool:
-    text = query[at].text
-    if query.function(at) == "strftime":
-        return "%dT%H:%M:%" in text
-    return _ISO_FORMAT.match(text) is not None
-
-
-def _literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
-def _unit(column: Column) -> int:
-    """How many of a count since 1970 make a second."""
-    numbers = (it for it in column.cells if isinstance(it, int | float))
-    largest, unit = max(numbers, default=0), 1
-    while largest >= _MILLISECONDS * unit and unit < 10**9:
-        unit *= 1000
-    return unit
 
 
 def _name_of(value: Any) -> Any:

@@ -141,7 +141,7 @@ class Mover:
         paging = self._paging
         if paging.size is None or paging.size in self._given:
             return {}
-        most = most or paging.max_size or _USUAL_MAX_SIZE
+        most = most or paging.max_size or max(_USUAL_MAX_SIZE, paging.default_size or 0)
         size = max(min(rows, most), paging.min_size)
         if paging.sizes:
             size = next((it for it in paging.sizes if it >= size), paging.sizes[-1])

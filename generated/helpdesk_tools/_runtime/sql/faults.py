@@ -1,10 +1,10 @@
 """SQLite's complaints, each with what to write instead."""
 
 from ..errors import ToolError, clip, nearest
+from .comparisons import EACH
 from .engine import MOST_MEMORY
 from .fields import Fields
 from .query import Query, refusal
-from .table import EACH
 
 _CHEAPER = (
     "Write a simpler query: give each join a condition, and each recursion an end."

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from ..errors import ToolError
 
@@ -92,6 +93,16 @@ class Query:
             for at, token in enumerate(self.tokens)
         )
 
+    @cached_property
+    def is_nested(self) -> bool:
+        return sum(token.word == "select" for token in self.tokens) > 1
+
+    @cached_property
+    def aliases(self) -> set[str]:
+        """In lower case, the names that it gives to values of its own."""
+        given = (at for at in self.names() if self[at - 1].word in ("as", ")"))
+        return {self[at].text.lower() for at in given}
+
     def function(self, at: int) -> str:
         """The one whose first argument starts here."""
         return self[at - 2].word if self[at - 1].written == "(" else ""
@@ -122,8 +133,12 @@ class Query:
         return found or before
 
 
-def refusal(message: str, **details: object) -> ToolError:
-    return ToolError("invalid_sql", message, retryable=False, **details)
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def refusal(message: str) -> ToolError:
+    return ToolError("invalid_sql", message)
 
 
 def _tokens(sql: str) -> Iterator[Token]:

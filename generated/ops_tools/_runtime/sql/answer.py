@@ -37,6 +37,7 @@ MOST_SECONDS = 10.0
 _LEAST_SECONDS = 1.0
 """Rows that took the whole call to read still get their query."""
 _ADVICE_TOKENS = 80
+_MOST_NOTES = 8
 
 
 class _Reading(Sender):
@@ -166,7 +167,7 @@ def _result(
 ) -> dict[str, Any]:
     partial, notes = _partial(read, table), list(dict.fromkeys(table.notes))
     head = {"partial": partial} if partial else {}
-    head |= {"note": " ".join(notes)} if notes else {}
+    head |= {"note": " ".join(notes[:_MOST_NOTES])} if notes else {}
     cutter = Cutter()
     headings = cutter.fit([*map(table.heading, outcome["columns"])], room // 4)
     tail = {"rows_read": len(read.rows), **Cutter().fit(dict(read.notes), room // 4)}
@@ -207,13 +208,11 @@ def _partial(read: AllRows, table: Table) -> str:
 
 def _shown(outcome: Outcome, query: Query, table: Table) -> list[list[Any]]:
     """A field that was only selected is given as the API sent it."""
-    aliases = {query[n].text for n in query.names() if query[n - 1].word in ("as", ")")}
+    selected = {it for it in table.columns if it.lower() not in query.aliases}
     long = (it.originals for it in table.columns.values() if it.kind == "digits")
     numbers = ChainMap(*long)
     originals = [
-        table.columns[name].originals
-        if name in table.columns.keys() - aliases
-        else numbers
+        table.columns[name].originals if name in selected else numbers
         for name in outcome["columns"]
     ]
     return [
