@@ -52,14 +52,15 @@ class Kinto(Server):
     def seed(self):
         requests = [
             {"method": "PUT", "path": f"/buckets/{path}", "body": {"data": data}}
-            for path, data in _objects(self.size, random.Random(1))
+            for path, data in objects(self.size)
         ]
         for start in range(0, len(requests), 25):
             batch = self.api("POST", "/batch", {"requests": requests[start:][:25]})
             assert {it["status"] for it in batch["responses"]} == {201}, batch
 
 
-def _objects(size, rng):
+def objects(size):
+    rng = random.Random(1)
     yield "shop", {"title": "The pottery's shop"}
     yield "blog", {"title": "The pottery's blog"}
     yield "shop/groups/editors", {"members": ["account:mira", "account:tomas"]}
