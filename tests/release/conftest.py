@@ -48,7 +48,7 @@ class Release:
 @pytest.fixture(scope="session")
 def release(tmp_path_factory):
     made = Release(tmp_path_factory.mktemp("release"))
-    _unpack(made.folder)
+    unpack(made.folder)
     shop = shutil.copytree(Path(__file__).with_name("shop"), made.folder / "shop")
     write_lines(shop / "calls.jsonl", _scripted_calls())
     program = (
@@ -85,7 +85,7 @@ def package(request, release):
     return release.package
 
 
-def _unpack(folder):
+def unpack(folder):
     git = ["git", "-C", ROOT]
     present = [*git, "cat-file", "-e", f"{RELEASE}^{{commit}}"]
     if not shutil.which("git") or subprocess.run(present, check=False).returncode:
