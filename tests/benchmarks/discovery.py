@@ -2,7 +2,8 @@
 
 A scripted agent takes a listed tool if one is right. Otherwise it searches with the
 request, then with the operation's method and path, and then by name. Where the right tool
-is only named, it always fetches the definition. Searches and their results are counted.
+has only a line, it fetches the definition, unless the line says that it names all the
+arguments. Searches and their results are counted.
 Argument: a folder in which the packages are kept between runs.
 """
 
@@ -54,6 +55,13 @@ def built(name, side, folder):
     return package
 
 
+def is_brief(hit):
+    """The release's lines do not say whether a tool takes more than they name."""
+    if "line" in hit:
+        return "…)" in hit["line"]
+    return isinstance(hit.get("required"), str)
+
+
 def searches(box, entries, query, operations):
     """The tokens of each search that the agent makes."""
     right = [it for it in entries if it.get("operation") in operations]
@@ -62,13 +70,17 @@ def searches(box, entries, query, operations):
     method, path = operations[0].split()
     nouns = re.findall("[a-z]+", re.sub(r"\{.*?\}", "", path))
     queries = [query, " ".join([VERBS.get(method, "update"), *nouns]), right[0]["name"]]
-    names, costs, tool = {it["name"] for it in right}, [], f"{box.api.name}_search_tools"
+    names, costs, tool = (
+        {it["name"] for it in right},
+        [],
+        f"{box.api.name}_search_tools",
+    )
     while True:
         arguments = {"query": queries.pop(0)}
         result = box.call_sync(tool, arguments)
         costs.append(real_tokens(tool + to_json(arguments)) + real_tokens(result.text))
         hits = [hit for hit in result.data["tools"] if hit["name"] in names]
-        if any("input_schema" in hit for hit in hits):
+        if not all(map(is_brief, hits)):
             return costs
         if hits:
             queries = [hits[0]["name"]]

@@ -67,9 +67,7 @@ def test_config_renames_and_hides_built_ins_but_a_spec_does_not(tmp_path):
     shown = [it["name"] for it in package.built.toolset.surface]
     assert shown == ["x_search_tools", "x_change"]
     with package.toolbox("http://127.0.0.1:9") as box:
-        found = box.call_sync("x_search_tools", {"query": "delete an old"})
         both = {"tool": "x_delete_old", "arguments": {}}
-        assert "with x_change" in found.data["next_step"]
         assert "Call x_change" in box.call_sync("x_call_read_tool", both).text
 
 

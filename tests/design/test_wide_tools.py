@@ -89,15 +89,13 @@ def test_what_a_strict_model_gives_for_nothing_changes_nothing(box, server):
 
 def test_search_gives_the_real_schema_of_what_was_folded(box):
     assert '"FAILED"' in shown(box, "x_search_runs")["runs"]["description"]
-    fields = found(box, "search runs")["schemas"]["runs"]["properties"]
-    assert fields["start_time"]["properties"]["after_"]["format"] == "date-time"
-    assert (
-        fields["state"]["properties"]["type"]["properties"]["any_"]["items"] == STATES
-    )
+    best = json.dumps(found(box, "search runs"))
+    assert "after_?: string (Runs that began" in best and "format date-time" in best
+    assert "|".join(STATES["enum"]) in best
     deep = found(box, "x_search_runs runs.start_time.after_")["schemas"]
-    assert deep["runs.start_time.after_"]["description"].startswith("Runs that began")
+    assert deep["runs.start_time.after_"].startswith("string (Runs that began")
     tucked = found(box, "x_list_crates more_arguments")["schemas"]["more_arguments"]
-    assert "several ways" in tucked["properties"]["owner_team_like"]["description"]
+    assert "several ways" in tucked
 
 
 def test_a_refused_json_text_comes_with_its_schema(box):

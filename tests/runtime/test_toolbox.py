@@ -81,7 +81,7 @@ def test_deferred_tools_are_found_and_called_through_the_built_ins(shop, server)
     assert "shop_find_parcels" not in names(shop.definitions("anthropic"))
     hit = call(shop, "search_tools", query="look up parcels")["tools"][0]
     assert (hit["name"], hit["effect"]) == ("shop_find_parcels", "read")
-    assert hit["input_schema"]["properties"]["grams"]["maximum"] == 500
+    assert "maximum 500" in (hit.get("required", {}) | hit["optional"])["grams"]
     server.on("POST /parcels/search", {"title": "a"})
     for arguments in ({"grams": 2}, '{"grams": 2}'):
         result = call(shop, "call_read_tool", tool=hit["name"], arguments=arguments)
@@ -91,11 +91,10 @@ def test_deferred_tools_are_found_and_called_through_the_built_ins(shop, server)
 def test_a_search_is_short_and_a_name_gives_its_tool_in_full(shop):
     result = shop.call_sync("shop_search_tools", {"query": "order"})
     hits = result.data["tools"]
-    assert (len(hits), "input_schema" in hits[0]) == (5, True)
-    assert real_tokens(result.text) <= 550
-    assert hits[-1].keys() == {"name", "effect", "description", "required"}
-    first = call(shop, "search_tools", query=hits[-1]["name"])["tools"][0]
-    assert (first["name"], "input_schema" in first) == (hits[-1]["name"], True)
+    assert ["line" in hit for hit in hits] == [False, True, True, True, True]
+    assert real_tokens(result.text) <= 275
+    [only] = call(shop, "search_tools", query=hits[-1]["name"])["tools"]
+    assert (only["name"], "description" in only) == (hits[-1]["name"], True)
 
 
 def test_a_providers_own_search_replaces_the_built_ins(shop):

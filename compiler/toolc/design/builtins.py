@@ -12,7 +12,7 @@ from toolc.design.model import Builtin, Draft, Tool
 from toolc.design.names.tools import module_name
 from toolc.runtime.tools.functions import MOST_IN_A_BATCH, folded
 
-_TOPICS = 8
+_RESOURCES = 30
 _TOOL = {"type": "string", "description": "The tool's name."}
 
 
@@ -54,15 +54,16 @@ def builtin_definitions(
 
 def _search(name: str, deferred: Sequence[Draft]) -> Json:
     modules = Counter(module_name(draft.anchor) for draft in deferred)
-    largest = sorted(modules, key=lambda module: (-modules[module], module))[:_TOPICS]
-    topics = prose.series([prose.spoken(module) for module in sorted(largest)])
+    largest = sorted(modules, key=lambda module: (-modules[module], module))
+    resources = [prose.spoken(module) for module in sorted(largest[:_RESOURCES])]
+    resources += ["more, which an empty query lists"] if largest[_RESOURCES:] else []
     query = {"type": "string", "description": "What you want to do, in a few words."}
     return {
         "name": name,
-        "description": f"Find more tools, such as those for {topics}."
+        "description": f"Find more tools, for {prose.series(resources)}."
         " Use it when no listed tool fits."
-        " Returns the best matches with their arguments, and for a tool's name"
-        " the whole schemas of its JSON text.",
+        " Returns the best match in full and a line for each other; if a line has …,"
+        " search for that name.",
         "effect": "read",
         "input_schema": record({"query": query}, ["query"]),
     }
@@ -88,7 +89,7 @@ def _write(name: str) -> Json:
     call = {"tool": _TOOL, "arguments": arguments}
     return {
         "name": name,
-        "description": "Run any write tool by name, once or for up to"
+        "description": "Run any write tool, listed or found, once or for up to"
         f" {MOST_IN_A_BATCH} rows in one call."
         " Put `dry_run` in each object, and `reason` if it is destructive."
         " Returns that tool's result, or which rows were done.",
