@@ -97,7 +97,9 @@ def main(folder):
             with import_package(package).Toolbox(base_url="http://127.0.0.1:9") as box:
                 costs[side] = [searches(box, entries, *it) for it in requests.items()]
                 fixed[side] = real_tokens(to_json(box.definitions("anthropic")[-3:]))
-        both = [n for n, pair in enumerate(zip(*costs.values())) if all(pair)]
+        both = [
+            n for n, pair in enumerate(zip(*costs.values(), strict=True)) if all(pair)
+        ]
         for side, each in costs.items():
             figures = (
                 each.count([]),

@@ -220,6 +220,22 @@ def test_an_argument_of_another_tool_cannot_be_expected(run_cases):
         run_cases([LOOK | {"expect_args": {"breed": "Pug"}}])
 
 
+def test_every_object_of_a_batch_counts(pets):
+    def chosen(*objects):
+        given = {"tool": DELETE[0], "arguments": json.dumps(objects)}
+        return Surface(pets, all=False).interpret(Call(None, WRAPPED[0], given))
+
+    def fault(**checks):
+        case = Case("case", "Prompt", Place("cases.yaml"), **checks)
+        return Trial(case, models.Answer([]), [both]).fault
+
+    both = chosen(DELETE[1], DELETE[1] | {"pet_id": 2})
+    assert both.problem is None
+    assert fault(expect_tool=(DELETE[0],), expect_args={"pet_id": 2}) is None
+    assert fault(forbid_args={"pet_id": 2}) == "shop_delete_pet with pet_id=2"
+    assert chosen(DELETE[1], {}).problem.startswith("Object 2: ")
+
+
 def test_a_write_through_the_read_tool_is_invalid(pets):
     surface = Surface(pets, all=False)
     assert surface.interpret(Call(None, *WRAPPED)).problem is None

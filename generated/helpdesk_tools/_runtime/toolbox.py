@@ -30,7 +30,7 @@ from .sql.retries import Retries
 from .steps.conditions import noting_assumptions
 from .steps.sender import Sender
 from .tools.arguments import read_object
-from .tools.builtins import named_tool, past_hint
+from .tools.builtins import lesson, named_tool, past_hint
 from .tools.catalog import only_reads
 from .tools.nulls import unsent_nulls
 from .tools.tool import Tool, internal_error
@@ -127,13 +127,15 @@ class Toolbox:
         return result
 
     async def _answer(self, arguments: Any, call: Invocation, use: Use) -> Result:
+        called = None
         try:
-            use.tool = self._tools.get(call.tool)
+            use.tool = called = self._tools.get(call.tool)
             return await self._dispatch(use.tool, arguments, call, use)
         except ApproverFailed as failed:
             raise failed.problem from None
         except ToolError as error:
-            return self._failed(error, call)
+            inner = None if use.tool is called else use.tool
+            return self._failed(error, call, **lesson(self._tools, inner, error))
         except Exception as problem:
             _logger.exception("%s failed", call.tool)
             return self._failed(internal_error(call.tool, problem), call)
@@ -288,13 +290,14 @@ class Toolbox:
             max_tokens=self._max_tokens,
         )
 
-    def _failed(self, error: ToolError, call: Invocation) -> Result:
+    def _failed(self, error: ToolError, call: Invocation, **ours: Any) -> Result:
+        """`ours` is not masked, since it names arguments and holds no values."""
         data = mask(error.as_data(), call.secrets)
         data["message"] = mask(error.message, call.secrets, echoes=True)
         if size(data) > self._max_tokens // 3:
             # Cut short, it would no longer be what the caller meant.
             data.pop("corrected_call", None)
-        data = self._capped(data)
+        data = self._capped(data | ours)
         return Result(to_json(data), data, is_error=True)
 
     def _capped(self, data: dict[str, Any], parts: int = 3) -> dict[str, Any]:

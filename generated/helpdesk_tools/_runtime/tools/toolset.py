@@ -9,18 +9,16 @@ from traceback import extract_tb
 from typing import Any
 
 from ..endpoint import Api
-from ..errors import ToolError, clip, first_sentence, nearest, unsure_read
-from ..providers.dialects import project
-from ..tokens import estimate
+from ..errors import ToolError, clip, nearest, unsure_read
 from ..values import to_json
 from .catalog import Catalog, Definition, only_reads
+from .discovery import in_brief, in_full, said_once
 from .functions import ToolFunction
 from .search import Index
 from .tool import Tool
 from .unfolding import with_schemas
 
 _HITS = 5
-_SEARCH_TOKENS = 500
 
 
 class Toolset:
@@ -78,27 +76,32 @@ class Toolset:
         return visible, deferred
 
     def search(self, query: str) -> dict[str, Any]:
-        """The best hit in full, the second too if there is room, and the rest in brief."""
+        """The best hit in full, and a line for each other. A name gets only its tool."""
         found = [self._callable[n] for n in self._index.search(query, _HITS)]
-        hits = [*map(_in_full, found[:2]), *map(_in_brief, found[2:])]
-        if found[1:] and estimate(to_json(hits)) > _SEARCH_TOKENS:
-            hits[1] = _in_brief(found[1])
-        if found:
-            names = {
-                found[0]["name"],
-                found[0]["name"].removeprefix(f"{self._api.name}_"),
+        entries = self._catalog.tools
+        if not found:
+            modules = (entries.get(n, {}).get("module") for n in self._callable)
+            return {
+                "tools": [],
+                "resources": clip(", ".join(sorted({*filter(None, modules)})), 2000),
+                "next_step": "No tool matches. Search with a verb and one of these.",
             }
-            hits[0] = with_schemas(
-                hits[0], found[0], query, names, lambda: self._catalog.shared_schemas
-            )
-        read, write = self.builtin("call_read_tool"), self.builtin("call_write_tool")
-        others = "" if self.read_only else f", others with {write}"
-        step = (
-            f"Run a read with {read}{others}. Search for a tool's name"
-            " to get all its arguments."
+        best, *others = found
+        names = {best["name"], best["name"].removeprefix(f"{self._api.name}_")}
+        hit = with_schemas(
+            self.described(best),
+            best,
+            query,
+            names,
+            lambda: self._catalog.shared_schemas,
         )
-        nothing = "No tool matches. Search again with a verb and the API's own noun."
-        return {"tools": hits, "next_step": step if hits else nothing}
+        # Without the prefix, a short name may as well be a word of a request.
+        is_named = any("_" in word and word in names for word in query.split())
+        lines = [in_brief(it, entries.get(it["name"], {})) for it in others]
+        return {"tools": [said_once(hit), *([] if is_named else lines)]}
+
+    def described(self, definition: Definition) -> dict[str, Any]:
+        return in_full(definition, self.definitions(all=False))
 
     @cached_property
     def _callable(self) -> dict[str, Definition]:
@@ -156,19 +159,3 @@ class Toolset:
             hint += f" {search} finds a tool by what it does."
         message = f"No tool is named {clip(to_json(name), 100)}. {hint}"
         return ToolError("unknown_tool", message, did_you_mean=close)
-
-
-def _in_full(definition: Definition) -> dict[str, Any]:
-    (shown,) = project([definition], "mcp")
-    hit = {key: definition[key] for key in ("name", "effect", "description")}
-    return hit | {"input_schema": shown["inputSchema"]}
-
-
-def _in_brief(definition: Definition) -> dict[str, Any]:
-    """Enough to choose it, and to make its plainest call."""
-    return {
-        "name": definition["name"],
-        "effect": definition["effect"],
-        "description": clip(first_sentence(definition["description"]), 100),
-        "required": ", ".join(definition["input_schema"].get("required", ())),
-    }

@@ -1,4 +1,4 @@
-"""Which tool a call of a built-in may run."""
+"""Which tool a call of a built-in may run, and what a wrong one is told."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -24,6 +24,16 @@ def named_tool(tools: Toolset, builtin: Tool, arguments: Mapping[str, Any]) -> T
             " Call it once for each object."
         )
     return inner
+
+
+def lesson(tools: Toolset, inner: Tool | None, error: ToolError) -> dict[str, Any]:
+    """A wrong call of a tool that is not listed brings its definition."""
+    if not inner or inner.entry.get("visible", True):
+        return {}
+    is_mended = "corrected_call" in error.details and not error.details.get("fill_in")
+    if error.code != "invalid_arguments" or is_mended:
+        return {}
+    return {"definition": tools.described(inner.definition)}
 
 
 def past_hint(
