@@ -6,6 +6,7 @@ from toolc.facts.secrets import secret_places
 from toolc.openapi.schema import Schema
 from toolc.runtime.results.shapes import Shape
 from toolc.runtime.secrets import hide
+from toolc.workflows.mined.findings import Mined
 from toolc.workflows.model import Listing
 
 UUID = {"type": "string", "format": "uuid"}
@@ -25,7 +26,7 @@ KEY = "GET /tickets/{key}"
 def designer(folder, operations, *, config=None, bodies=None, handles=None):
     api = sketch(folder, operations)
     listing_for = {"user": USERS}.get
-    given = (config or {}, bodies or {}, handles or {})
+    given = (config or {}, Mined(bodies=bodies or {}), handles or {})
     return api, Shapes(api, *given, listing_for, secret_places(api))
 
 

@@ -57,6 +57,7 @@ def test_seven_endpoints_end_as_four_tools(package):
         "ops_search_job_logs": True,
         "ops_retry_job": True,
         "ops_open_incident": True,
+        "ops_call_write_tool": True,  # Built in, for batches.
     }
     assert package.built.warnings == ()
 
