@@ -40,6 +40,7 @@ def _call(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
     with toolbox(
         base_url=options.base_url,
         record=options.record,
+        scripts=options.scripts,
         approve=(lambda _: True) if options.yes else None,
     ) as box:
         result = box.call_sync(
@@ -51,7 +52,7 @@ def _call(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
 
 
 def _schemas(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
-    definitions = toolbox().definitions(
+    definitions = toolbox(scripts=options.scripts).definitions(
         options.target, all=options.all, deferred=options.deferred
     )
     print(json.dumps(definitions, indent=2))
@@ -64,7 +65,10 @@ def _serve(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
     from .mcp.transports import serve
 
     box = toolbox(
-        base_url=options.base_url, record=options.record, read_only=options.read_only
+        base_url=options.base_url,
+        record=options.record,
+        read_only=options.read_only,
+        scripts=options.scripts,
     )
     asyncio.run(serve(box, options))
     return 0
@@ -142,4 +146,7 @@ def parser(program: str | None) -> argparse.ArgumentParser:
         add("--base-url", metavar="URL", help="replaces the spec's server")
         add("--record", type=_trace_file, metavar="FILE", help="a trace to append to")
         add("--context", type=_json_object, metavar="JSON", help="values for `inject`")
+    for command in (call, schemas, serve):
+        about = "add a tool that runs a model's Python over the reads"
+        command.add_argument("--scripts", action="store_true", help=about)
     return root

@@ -17,7 +17,6 @@ from .context import Context
 from .endpoint import Api
 from .errors import ToolError
 from .http.auth import Credentials
-from .http.recording import record
 from .http.transport import Transport
 from .lists.listings import Directory, Listings
 from .providers import dialects, messages
@@ -62,6 +61,7 @@ class Toolbox:
         approve: Approver | None = None,
         policy: Policy | None = None,
         read_only: bool = False,
+        scripts: bool = False,
         client: "httpx2.AsyncClient | None" = None,
         ledger: str | Path | None = None,
         record: str | Path | None = None,
@@ -72,7 +72,7 @@ class Toolbox:
         api = self.api
         guard_logs()
         self._approve, self._timeout, self._max_tokens = approve, timeout, max_tokens
-        self._tools = Toolset(api, read_only)
+        self._tools = Toolset(api, read_only, scripts)
         self._directory, self._retries = Directory(), Retries()
         self._portal: Future[BlockingPortal] | None = None
         self._portal_lock = Lock()
@@ -122,8 +122,8 @@ class Toolbox:
         call.secrets.notice(call.context)
         with call.secrets.in_use():
             result = await self._answer(arguments, call, use := Use())
-            if self._recording and (told := use.told(result)):
-                record(self._recording, call, journal.now(), {"use": told})
+            if self._recording:
+                use.record(self._recording, call, result)
         return result
 
     async def _answer(self, arguments: Any, call: Invocation, use: Use) -> Result:
@@ -218,6 +218,8 @@ class Toolbox:
             except ToolError as error:
                 error.details["listed_by"] = tool.listed_by(error, arguments)
                 raise
+        if tool.name == self._tools.script_tool:
+            return _result(await self._script(arguments["code"], call))
         if "query" in arguments:
             return _result(self._tools.search(arguments["query"]))
         use.tool = inner = named_tool(self._tools, tool, arguments)
@@ -289,6 +291,20 @@ class Toolbox:
             retries=self._retries,
             max_tokens=self._max_tokens,
         )
+
+    async def _script(self, code: str, call: Invocation) -> dict[str, Any]:
+        from .scripts.answer import answer
+        from .scripts.host import Host
+
+        host = Host(
+            self.api,
+            self._tools,
+            self._transport,
+            self._directory,
+            self._recording,
+            call,
+        )
+        return await answer(code, host, self._max_tokens)
 
     def _failed(self, error: ToolError, call: Invocation, **ours: Any) -> Result:
         """`ours` is not masked, since it names arguments and holds no values."""

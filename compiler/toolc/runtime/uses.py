@@ -3,9 +3,12 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from .calls import Result
+from . import journal
+from .calls import Invocation, Result
+from .http.recording import record
 from .tools.tool import Tool
 from .values import compact
 
@@ -19,7 +22,11 @@ class Use:
     tool: Tool | None = None
     arguments: Mapping[str, Any] = field(default_factory=dict)
 
-    def told(self, result: Result) -> dict[str, Any] | None:
+    def record(self, file: Path, call: Invocation, result: Result) -> None:
+        if told := self._told(result):
+            record(file, call, journal.now(), {"use": told})
+
+    def _told(self, result: Result) -> dict[str, Any] | None:
         """None for a call whose requests say it all."""
         entry = self.tool.entry if self.tool else {}
         if result.is_error:

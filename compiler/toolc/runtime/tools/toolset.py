@@ -10,6 +10,7 @@ from typing import Any
 
 from ..endpoint import Api
 from ..errors import ToolError, clip, nearest, unsure_read
+from ..scripts.definition import require_monty, script_tool, signature
 from ..values import to_json
 from .catalog import Catalog, Definition, only_reads
 from .discovery import in_brief, in_full, said_once
@@ -22,14 +23,15 @@ _HITS = 5
 
 
 class Toolset:
-    def __init__(self, api: Api, read_only: bool) -> None:
-        self._api, self.read_only = api, read_only
+    def __init__(self, api: Api, read_only: bool, scripts: bool = False) -> None:
+        self._api, self.read_only, self._prefix = api, read_only, f"{api.name}_"
         folder = Path(inspect.getfile(import_module(str(api.package)))).parent
         self._catalog = Catalog(folder)
         self._loaded: dict[str, Tool] = {}
         self._own: list[str] = []
         if (folder / "custom.py").exists():
             self._load_own()
+        self.script_tool = self._add_script_tool() if scripts else None
 
     def has(self, name: str) -> bool:
         return name in self._loaded or self._catalog.find(name) is not None
@@ -98,10 +100,20 @@ class Toolset:
         # Without the prefix, a short name may as well be a word of a request.
         is_named = any("_" in word and word in names for word in query.split())
         lines = [in_brief(it, entries.get(it["name"], {})) for it in others]
-        return {"tools": [said_once(hit), *([] if is_named else lines)]}
+        hits = [said_once(hit), *([] if is_named else lines)]
+        for shown, it in zip(hits, found, strict=False):
+            if self.script_tool and it in self.functions:
+                shown["in_script"] = signature(it, self._prefix, brief=it is not best)
+        return {"tools": hits}
 
     def described(self, definition: Definition) -> dict[str, Any]:
         return in_full(definition, self.definitions(all=False))
+
+    @cached_property
+    def functions(self) -> list[Definition]:
+        """The tools that a script may call."""
+        every = self._callable.values()
+        return [it for it in every if only_reads(it) and it["name"] != self.script_tool]
 
     @cached_property
     def _callable(self) -> dict[str, Definition]:
@@ -146,6 +158,15 @@ class Toolset:
                 )
             self._loaded[name] = Tool(code.definition(name), {}, code)
             self._own.append(name)
+
+    def _add_script_tool(self) -> str:
+        require_monty()
+        usual = "run_script"
+        while self.has(name := self._prefix + usual):
+            usual = f"toolc_{usual}"
+        self._loaded[name] = Tool(script_tool(name, self._prefix), {}, None)
+        self._own.append(name)
+        return name
 
     def _unknown(self, name: str) -> ToolError:
         entries = self._catalog.tools

@@ -83,6 +83,14 @@ class Secrets:
         for credential in credentials:
             self.add(credential)
 
+    def follow(self, inner: "Secrets") -> None:
+        """Takes over what a call within this one has met, for a result made of its data."""
+        self.ordinary |= inner.ordinary
+        self._known[Kind.CREDENTIAL] |= inner._known[Kind.CREDENTIAL]
+        for kind in _MOST_LEARNED:
+            for text in inner._known[kind]:
+                self._learn(text, kind)
+
     def inject(self, name: str, key: str, value: Any) -> Any:
         """The value of the context's `key`, hidden, for the parameter `name`."""
         if name in self.unmasked:

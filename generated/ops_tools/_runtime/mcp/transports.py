@@ -137,6 +137,7 @@ def _launcher(api: Api, options: Namespace) -> dict[str, Any]:
     for flag, value in {
         "--all": options.all,
         "--read-only": options.read_only,
+        "--scripts": options.scripts,
         "--record": options.record and os.path.abspath(options.record),
         "--context": options.context and json.dumps(_shown(options.context)),
     }.items():

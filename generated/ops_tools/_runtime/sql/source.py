@@ -14,7 +14,7 @@ from ..response import Response
 from ..results.cleaning import clean
 from ..results.envelopes import unwrap
 from ..results.fields import is_resource
-from ..results.shapes import ANY, Shape, View
+from ..results.shapes import ANY, Reply, Shape, View
 from ..results.text import from_base64
 from ..secrets import mask
 from ..steps.conditions import noting_assumptions
@@ -45,6 +45,18 @@ async def all_rows(
     tool: Tool, arguments: Mapping[str, Any], sender: Sender, listings: Listings
 ) -> AllRows:
     """Runs a read with its checked arguments. Raises `not_a_list` if it gives no rows."""
+    whole = WholeLists(sender, tool.rows.get("operation"))
+    reply = await run_whole(tool, arguments, sender, listings, whole)
+    return await rows_in(reply.parts.get(tool.rows.get("part", ""), reply.main), sender)
+
+
+async def run_whole(
+    tool: Tool,
+    arguments: Mapping[str, Any],
+    sender: Sender,
+    listings: Listings,
+    whole: WholeLists,
+) -> Reply:
     call = sender.call
     call.tool, call.anchor = tool.name, tool.entry.get("operation")
     call.anchor_role = None if tool.entry.get("origin") == "operation" else "anchor"
@@ -52,10 +64,12 @@ async def all_rows(
     options: dict[str, Any] = {"null fields": tool.nulls(own)}
     if "include" in arguments and "include" not in own:
         options["include"] = arguments["include"]
-    whole = WholeLists(sender, tool.rows.get("operation"))
     with noting_assumptions(sender.note):
-        reply = await tool.run(Context(sender, listings, options, whole), own)
-    view = _listed(reply.parts.get(tool.rows.get("part", ""), reply.main), sender)
+        return await tool.run(Context(sender, listings, options, whole), own)
+
+
+async def rows_in(shown: Any, sender: Sender) -> AllRows:
+    view, call = _listed(shown, sender), sender.call
     response, notes = view.response, dict(sender.notes)
     cuts = dict(notes.pop("incomplete", {}))
     rows, gaps = _rows(view), {}
