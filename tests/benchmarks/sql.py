@@ -2,7 +2,6 @@
 
 import asyncio
 import multiprocessing
-import resource
 import tempfile
 import time
 from collections import Counter
@@ -14,7 +13,7 @@ from tests.benchmarks.checks import expect, finish
 from tests.support.designed import designed
 from tests.support.server import Server
 from tests.support.sketch import NUMBER, TEXT, call, many, record
-from toolc.runtime.tokens import estimate
+from tests.support.texts import real_tokens
 
 QUERY = 'SELECT "picker.name", sum(kg) AS kg FROM rows GROUP BY 1 ORDER BY 1'
 PICKERS = ("Amara", "Bo", "Chen", "Dagny", "Emeka", "Farah", "Gus", "Hana")
@@ -71,11 +70,10 @@ async def measure(package, url, count):
             await asyncio.sleep(0.01)
             stall = max(stall, time.monotonic() - tick)
         seconds, result = time.monotonic() - start, asked.result()
-    tokens = estimate(result.text)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    tokens = real_tokens(result.text)
     print(
         f"{count} rows: {tokens} tokens, {seconds:.1f} s ({seconds / peer:.1f} times"
-        f" plain httpx2), longest stall {stall:.2f} s, peak {peak} MB"
+        f" plain httpx2), longest stall {stall:.2f} s"
     )
     is_right = result.data.get("rows") == right and "partial" not in result.data
     expect(is_right, "the sums are right, and over every row")

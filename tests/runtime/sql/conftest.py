@@ -8,19 +8,16 @@ PICK = record(id=NUMBER, team_id=UUID, state=TEXT, kg=NUMBER, closed_at=TEXT)
 SIZE = {"type": "integer", "maximum": 500}
 PAGE = record(items=many(PICK), total=NUMBER)
 PICKS = {"call": "GET /picks"}
+SCALE = {
+    "call": "GET /scales/{pick}",
+    "args": {"pick": "$row.id"},
+    "for_each": "$steps.picks",
+}
 WORKFLOWS = {
     "ripe": {"steps": {"picks": {**PICKS, "where": "state == 'ripe'"}}},
     "day": {"steps": {"weather": {"call": "GET /weather"}, "picks": PICKS}},
-    "weighed": {
-        "steps": {
-            "picks": PICKS,
-            "scale": {
-                "call": "GET /scales/{pick}",
-                "args": {"pick": "$row.id"},
-                "for_each": "$steps.picks",
-            },
-        }
-    },
+    "grams": {"steps": {"picks": {**PICKS, "show": False}, "scale": SCALE}},
+    "weighed": {"steps": {"picks": PICKS, "scale": SCALE}},
 }
 
 
@@ -38,6 +35,7 @@ def orchard(tmp_path_factory):
         "GET /scales/{pick}": call(record(grams=NUMBER)),
     }
     config = {
+        "mask": ["grower.phone"],
         "workflows": WORKFLOWS,
         "tools": {"GET /reports": {"visible": False}},
     }

@@ -1,5 +1,8 @@
 """What a query answers, written as a model would write it."""
 
+import random
+from datetime import UTC, datetime, timedelta, timezone
+
 import pytest
 
 from tests.support.server import Answer
@@ -106,17 +109,33 @@ REFUSALS = {
 }
 
 
-@pytest.mark.parametrize("sql", ANSWERS)
-def test_values_compare_as_people_expect(ask, serve, sql):
+def test_values_compare_as_people_expect(ask, serve):
     serve(ROWS)
-    answer = ask(sql)
-    assert answer.get("rows") == ANSWERS[sql], answer
+    answers = {sql: ask(sql) for sql in ANSWERS}
+    assert {sql: it.get("rows", it) for sql, it in answers.items()} == ANSWERS
 
 
-@pytest.mark.parametrize("sql", REFUSALS)
-def test_a_query_that_would_be_silently_wrong_is_refused(ask, serve, sql):
+def test_any_key_is_a_column_and_any_zone_keeps_its_order(ask, serve):
+    chance = random.Random(7)
+    keys = {"".join(chance.choices("aB é`'\"[];-/*?", k=4)) for _ in range(60)}
+    start = datetime(2026, 3, 1, tzinfo=UTC)
+    rows = []
+    for n in range(200):
+        zone = timezone(timedelta(minutes=30 * chance.randrange(-24, 24)))
+        at = (start + timedelta(seconds=n * 0.75)).astimezone(zone)
+        rows.append(
+            {"id": n, "at": at.isoformat(chance.choice("T ")), **{k: k for k in keys}}
+        )
+    serve(chance.sample(rows, len(rows)))
+    assert ask("SELECT id FROM rows ORDER BY at")["rows"] == [[n] for n in range(200)]
+    named = ", ".join('"{}"'.format(key.replace('"', '""')) for key in keys)
+    assert ask(f"SELECT DISTINCT {named} FROM rows")["rows"] == [list(keys)]
+
+
+def test_a_query_that_would_be_silently_wrong_is_refused(ask, serve):
     serve(ROWS)
-    assert REFUSALS[sql] in ask(sql)["message"]
+    for sql, advice in REFUSALS.items():
+        assert advice in ask(sql)["message"]
 
 
 def test_a_note_tells_of_nulls_and_case_that_a_comparison_missed(ask, serve):
@@ -159,6 +178,19 @@ def test_a_secret_cannot_be_spelled_out(ask, serve):
     answer = ask("SELECT hex(password), replace(note, '-', ' ') FROM rows")
     assert b"hunter".hex().upper() not in str(answer) and "4471" not in str(answer)
     assert answer["rows"][0][1].startswith("key ")
+    grower = {"data": {"id": "2", "type": "g", "attributes": {"phone": "555 0142"}}}
+    serve(
+        [
+            {
+                "id": "1",
+                "type": "p",
+                "attributes": {},
+                "relationships": {"grower": grower},
+            }
+        ]
+    )
+    answer = ask("SELECT * FROM rows")
+    assert "grower.phone" in answer["columns"] and "0142" not in str(answer)
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,7 @@ def test_in_a_workflow_the_rows_are_those_of_its_list(ask, serve, server):
     assert "partial" not in ask(COUNT, "x_weighed")
     joined = ask("SELECT sum(scale.grams) FROM rows", "x_weighed")
     assert joined["rows"] == [[100]] and "first 20 of 600" in joined["partial"]
+    assert "first 20 of 600" in ask(COUNT, "x_grams")["partial"]
 
 
 @pytest.mark.parametrize(

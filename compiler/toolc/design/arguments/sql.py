@@ -7,6 +7,7 @@ from toolc.design.arguments.folding import Json
 from toolc.design.model import Draft, Tool
 from toolc.facts.model import Api
 from toolc.runtime.tools.functions import own_argument
+from toolc.runtime.values import compact
 from toolc.workflows.model import Field, Step
 
 _HOW = (
@@ -24,14 +25,14 @@ def sql_argument(draft: Draft, api: Api) -> Json:
         return {}
     part = next(iter(anchors or lists))
     subject = f"all {part}" if len(parts) > 1 else "the whole list"
+    step = lists[part]
+    # Any other step's rows may follow from an earlier list, which must be whole too.
+    only = step.operation if step is draft.anchor_step and not step.for_each else None
     schema = {
         "type": "string",
         "description": f"SELECT ... FROM rows, over {subject}.",
         "x-unset": "",
-        "x-rows": {
-            "operation": lists[part].operation,
-            **({"part": part} if part else {}),
-        },
+        "x-rows": compact({"part": part or None, "operation": only}) or {},
     }
     return {own_argument("sql", [it.name for it in draft.arguments]): schema}
 

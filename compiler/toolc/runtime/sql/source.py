@@ -80,6 +80,8 @@ async def rows_in(shown: Any, sender: Sender) -> AllRows:
             if part and not part.absent and isinstance(rows[index], dict):
                 rows[index] = {**rows[index], key: _content(part, joined.shape)}
     doubts = [_gap(response, cuts.pop(response.step, "")), *cuts.values()]
+    if whole.fell_short and not any(doubts):
+        doubts = [f"A list that it follows from was not read whole. {whole.fell_short}"]
     masked = await _masked(rows[:MOST_ROWS], view.shape, call)
     if len(masked) < len(rows):
         doubts.append("The limit on time or rows was reached.")
@@ -135,16 +137,18 @@ def _gap(response: Response, noted: str) -> str:
 async def _masked(rows: list[Any], shape: Shape, call: Invocation) -> list[Any]:
     """In a thread and in parts, so that other calls go on and this one can end."""
 
-    def some(part: list[Any]) -> Any:
-        if call.secrets.masked:
-            # The user's paths are those of a result, in which JSON:API's rows are flat.
-            part = [
-                clean(it) if isinstance(it, dict) and is_resource(it) else it
-                for it in part
-            ]
+    def some(raw: list[Any]) -> list[Any]:
+        # The user's paths are those of a result, in which JSON:API's rows are flat.
+        flat = [bool(call.secrets.masked) and _is_resource(row) for row in raw]
+        part = [clean(row) if it else row for row, it in zip(raw, flat, strict=True)]
         for path in shape.base64:
             part = put(part, path, from_base64, add=False)
-        return mask(part, call.secrets, links=True)
+        part = mask(part, call.secrets, links=True)
+        for row, own, is_flat in zip(part, raw, flat, strict=True):
+            if is_flat:
+                names = mask(list(own["attributes"]), call.secrets)
+                row["attributes"] = {name: row.get(name) for name in names}
+        return part
 
     masked: list[Any] = []
     for start in range(0, len(rows), _AT_A_TIME):
@@ -152,3 +156,11 @@ async def _masked(rows: list[Any], shape: Shape, call: Invocation) -> list[Any]:
             break
         masked += await asyncio.to_thread(some, rows[start : start + _AT_A_TIME])
     return masked
+
+
+def _is_resource(row: Any) -> bool:
+    return (
+        isinstance(row, dict)
+        and is_resource(row)
+        and isinstance(row["attributes"], dict)
+    )
