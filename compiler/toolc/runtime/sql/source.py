@@ -47,7 +47,11 @@ async def all_rows(
     """Runs a read with its checked arguments. Raises `not_a_list` if it gives no rows."""
     whole = WholeLists(sender, tool.rows.get("operation"))
     reply = await run_whole(tool, arguments, sender, listings, whole)
-    return await rows_in(reply.parts.get(tool.rows.get("part", ""), reply.main), sender)
+    read = await rows_in(reply.parts.get(tool.rows.get("part", ""), reply.main), sender)
+    if whole.fell_short and not (read.doubt or read.gaps):
+        cut = f"A list that it follows from was not read whole. {whole.fell_short}"
+        return replace(read, doubt=mask(cut))
+    return read
 
 
 async def run_whole(
@@ -80,8 +84,6 @@ async def rows_in(shown: Any, sender: Sender) -> AllRows:
             if part and not part.absent and isinstance(rows[index], dict):
                 rows[index] = {**rows[index], key: _content(part, joined.shape)}
     doubts = [_gap(response, cuts.pop(response.step, "")), *cuts.values()]
-    if whole.fell_short and not any(doubts):
-        doubts = [f"A list that it follows from was not read whole. {whole.fell_short}"]
     masked = await _masked(rows[:MOST_ROWS], view.shape, call)
     if len(masked) < len(rows):
         doubts.append("The limit on time or rows was reached.")
@@ -148,7 +150,7 @@ async def _masked(rows: list[Any], shape: Shape, call: Invocation) -> list[Any]:
             if is_flat:
                 names = mask(list(own["attributes"]), call.secrets)
                 row["attributes"] = {name: row.get(name) for name in names}
-        return part
+        return list(part)
 
     masked: list[Any] = []
     for start in range(0, len(rows), _AT_A_TIME):

@@ -47,7 +47,11 @@ async def all_rows(
     """Runs a read with its checked arguments. Raises `not_a_list` if it gives no rows."""
     whole = WholeLists(sender, tool.rows.get("operation"))
     reply = await run_whole(tool, arguments, sender, listings, whole)
-    return await rows_in(reply.parts.get(tool.rows.get("part", ""), reply.main), sender)
+    read = await rows_in(reply.parts.get(tool.rows.get("part", ""), reply.main), sender)
+    if whole.fell_short and not (read.doubt or read.gaps):
+        cut = f"A list that it follows from was not read whole. {whole.fell_short}"
+        return replace(read, doubt=mask(cut))
+    return read
 
 
 async def run_whole(
@@ -135,16 +139,18 @@ def _gap(response: Response, noted: str) -> str:
 async def _masked(rows: list[Any], shape: Shape, call: Invocation) -> list[Any]:
     """In a thread and in parts, so that other calls go on and this one can end."""
 
-    def some(part: list[Any]) -> Any:
-        if call.secrets.masked:
-            # The user's paths are those of a result, in which JSON:API's rows are flat.
-            part = [
-                clean(it) if isinstance(it, dict) and is_resource(it) else it
-                for it in part
-            ]
+    def some(raw: list[Any]) -> list[Any]:
+        # The user's paths are those of a result, in which JSON:API's rows are flat.
+        flat = [bool(call.secrets.masked) and _is_resource(row) for row in raw]
+        part = [clean(row) if it else row for row, it in zip(raw, flat, strict=True)]
         for path in shape.base64:
             part = put(part, path, from_base64, add=False)
-        return mask(part, call.secrets, links=True)
+        part = mask(part, call.secrets, links=True)
+        for row, own, is_flat in zip(part, raw, flat, strict=True):
+            if is_flat:
+                names = mask(list(own["attributes"]), call.secrets)
+                row["attributes"] = {name: row.get(name) for name in names}
+        return list(part)
 
     masked: list[Any] = []
     for start in range(0, len(rows), _AT_A_TIME):
@@ -152,3 +158,11 @@ async def _masked(rows: list[Any], shape: Shape, call: Invocation) -> list[Any]:
             break
         masked += await asyncio.to_thread(some, rows[start : start + _AT_A_TIME])
     return masked
+
+
+def _is_resource(row: Any) -> bool:
+    return (
+        isinstance(row, dict)
+        and is_resource(row)
+        and isinstance(row["attributes"], dict)
+    )

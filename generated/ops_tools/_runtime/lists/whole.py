@@ -27,6 +27,8 @@ class WholeLists:
         self._seconds = sender.call.seconds_left * _TIME_SHARE
         self._end = time.monotonic() + self._seconds
         self._bytes, self._stopped = 0, ""
+        self.fell_short = ""
+        """Why one of the lists may have more rows."""
         sender.call.reply_bytes = MOST_BYTES
 
     def takes(self, request: Request) -> bool:
@@ -37,9 +39,10 @@ class WholeLists:
         read = await read_list(self._send, request, MOST_ROWS, page_rows=_LARGEST_PAGE)
         if not read.more:
             return read
+        self.fell_short = self._stopped or read.doubt or "The list may go on."
         if len(read.items or ()) == MOST_ROWS:
-            return replace(read, doubt=f"Reading stops at {MOST_ROWS} rows.")
-        return replace(read, doubt=self._stopped or read.doubt)
+            self.fell_short = f"Reading stops at {MOST_ROWS} rows."
+        return replace(read, doubt=self.fell_short)
 
     async def _send(self, request: Request) -> Response:
         try:
