@@ -1,7 +1,14 @@
+import signal
+
 import pytest
 
 from tests.support.depot import Depot
 from tests.support.server import Server
+
+
+def pytest_configure():
+    # A shell starts a background job with Ctrl-C ignored, and some tests press it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)

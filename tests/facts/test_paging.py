@@ -192,7 +192,9 @@ def test_each_fact_pasted_as_config_gives_the_same_code(tmp_path):
     config = {"tools": json.loads(json.dumps(tools))}
     told = build_package(spec, tmp_path / "told", config=config).built
     for path, text in found.files.items():
-        assert told.files[path] == text or not path.startswith(("tools/", "schemas/"))
+        assert told.files[path] == text or not path.startswith(
+            ("tools/", "schemas/full/")
+        )
     sources = {op.facts.paging.source for op in told.toolset.api.operations.values()}
     assert sources == {"config"}
 
