@@ -344,3 +344,20 @@ def test_read_only_lists_no_write_and_sends_none(in_process, server):
 
     in_process(scenario, read_only=True, all=True)
     assert server.requests == []
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_one_question_covers_a_batch(in_process, server, mode):
+    user = User("decline", "accept")
+    objects = json.dumps([deletion(1), deletion(2)])
+    batch = {"tool": "shop_delete_pet", "arguments": objects}
+
+    async def scenario(client):
+        assert (await client.call_tool("shop_call_write_tool", batch)).is_error
+        assert not server.seen("DELETE *")
+        result = await client.call_tool("shop_call_write_tool", batch)
+        assert result.structured_content["done"] == "1-2"
+
+    in_process(scenario, mode=mode, elicitation_callback=user)
+    assert len(user.questions) == len(server.seen("DELETE *")) == 2
+    assert "\n1. pet id 1." in user.questions[1] and "\n2. pet id 2." in user.questions[1]

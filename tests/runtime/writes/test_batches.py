@@ -12,6 +12,7 @@ from tests.support.packages import build_package
 from tests.support.server import RESET, Answer
 from tests.support.sketch import NUMBER, TEXT, call, crud, document, record
 from tests.support.texts import real_tokens
+from toolc.design.tool_facts import tool_facts
 
 TEAM = record(id=NUMBER, name=TEXT, state=TEXT, owner=TEXT)
 SPEC = document(
@@ -117,6 +118,15 @@ def test_the_built_in_is_there_whenever_a_write_is(package, tmp_path):
     assert "t_call_write_tool" in [tool["name"] for tool in deferred]
     reads = build_package(document({"GET /teams": call(TEAM)}), tmp_path, name="t")
     assert len(reads.manifest["tools"]) == 1
+
+
+def test_the_built_in_has_a_write_fact_that_config_can_state(package, tmp_path):
+    def write_fact(built):
+        facts = tool_facts(built.built.toolset)
+        return next(f for f in facts if (f.tool, f.name) == ("t_call_write_tool", "write"))
+
+    config = write_fact(package).override
+    assert write_fact(build_package(SPEC, tmp_path, config=config, name="t")).value == "adds"
 
 
 def test_a_large_batch_takes_one_question_and_few_tokens(teams):

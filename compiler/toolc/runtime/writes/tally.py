@@ -63,7 +63,7 @@ class Tally:
         explained = []
         for group in _groups(texts, kinds):
             error = errors[group[0]]
-            told = {**error.as_data(), "message": mask(error.message, echoes=True)}
+            told = mask(error.as_data()) | {"message": mask(error.message, echoes=True)}
             # The step is in the message, and the whole batch's next step says the rest.
             for key in ("step", "retryable", "status"):
                 told.pop(key, None)
