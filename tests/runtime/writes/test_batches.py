@@ -123,10 +123,15 @@ def test_the_built_in_is_there_whenever_a_write_is(package, tmp_path):
 def test_the_built_in_has_a_write_fact_that_config_can_state(package, tmp_path):
     def write_fact(built):
         facts = tool_facts(built.built.toolset)
-        return next(f for f in facts if (f.tool, f.name) == ("t_call_write_tool", "write"))
+        return next(
+            f for f in facts if (f.tool, f.name) == ("t_call_write_tool", "write")
+        )
 
     config = write_fact(package).override
-    assert write_fact(build_package(SPEC, tmp_path, config=config, name="t")).value == "adds"
+    assert (
+        write_fact(build_package(SPEC, tmp_path, config=config, name="t")).value
+        == "adds"
+    )
 
 
 def test_a_large_batch_takes_one_question_and_few_tokens(teams):
@@ -288,6 +293,14 @@ def test_no_write_is_begun_that_the_deadline_would_cut_off(teams, monkeypatch):
     result = teams.send(ADD, some("adds", 5))
     assert (result["done"], result["not_tried"]) == ("1-2", "3-5")
     assert result["retryable"] and "in_doubt" not in result
+
+
+def test_refusals_that_differ_only_in_their_row_are_told_once(teams):
+    for n in (1, 2, 4):
+        teams.faults[n] = Answer({"message": f"'new-{n}' exists."}, 409)
+    [failed] = teams.send(ADD, some("adds", 4))["failed"]
+    assert (failed["at"], failed["message"][:6]) == ("1-2, 4", "For 1:")
+    assert failed["which"] == [{"name": f"new-{n}"} for n in (1, 2, 4)]
 
 
 def test_a_server_that_keeps_failing_stops_the_rest(teams):
