@@ -360,4 +360,6 @@ def test_one_question_covers_a_batch(in_process, server, mode):
 
     in_process(scenario, mode=mode, elicitation_callback=user)
     assert len(user.questions) == len(server.seen("DELETE *")) == 2
-    assert "\n1. pet id 1." in user.questions[1] and "\n2. pet id 2." in user.questions[1]
+    assert (
+        "\n1. pet id 1." in user.questions[1] and "\n2. pet id 2." in user.questions[1]
+    )

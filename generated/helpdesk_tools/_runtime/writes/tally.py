@@ -1,5 +1,6 @@
 """What became of each write of a batch, in few words. Positions count from 1."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -9,13 +10,13 @@ from ..errors import ToolError, clip
 from ..results.fields import has_handle, name_field
 from ..secrets import mask
 from ..tools.tool import Tool
-from ..values import to_json
+from ..values import leaves, to_json, to_text
 from ..words import snake
 from .questions import alike
 
 T = TypeVar("T")
 _MOST_GROUPS = 10
-_MOST_NAMED = 5
+_MOST_NAMED = 10
 _IN_DOUBT = ("outcome_unknown", "in_progress")
 _NOTES = (
     *("outcome", "ignored", "missing", "skipped", "incomplete", "picked"),
@@ -55,22 +56,26 @@ class Tally:
         return {key: value for key, value in report.items() if value}
 
     def _explained(self, errors: Mapping[int, ToolError]) -> list[dict[str, Any]]:
-        def gist(error: ToolError) -> str:
-            return error.message.replace(error.details.get("step") or "", "")
-
-        texts = {at: (it.code, gist(it)) for at, it in errors.items()}
+        texts = {at: (it.code, self._gist(at, it)) for at, it in errors.items()}
         kinds = {at: (it.code, it.status) for at, it in errors.items()}
         explained = []
         for group in _groups(texts, kinds):
             error = errors[group[0]]
-            told = {**error.as_data(), "message": mask(error.message, echoes=True)}
+            told = mask(error.as_data()) | {"message": mask(error.message, echoes=True)}
             # The step is in the message, and the whole batch's next step says the rest.
             for key in ("step", "retryable", "status"):
                 told.pop(key, None)
-            if any(texts[at] != texts[group[0]] for at in group):
+            if any(errors[at].message != error.message for at in group):
                 told["message"] = f"For {group[0]}: {told['message']}"
             explained.append({"at": ranges(group), **self._named(group), **told})
         return explained
+
+    def _gist(self, at: int, error: ToolError) -> str:
+        """The API's complaint, less what it echoes of this one row."""
+        gist = error.message.replace(error.details.get("step") or "", "")
+        for value in leaves(dict(self.subjects[at])) if error.status else ():
+            gist = re.sub(rf"(?<!\w){re.escape(to_text(value)[:200])}(?!\w)", "", gist)
+        return gist
 
     def _named(self, group: list[int]) -> dict[str, Any]:
         """What tells these objects from the others, since counting to one is hard."""

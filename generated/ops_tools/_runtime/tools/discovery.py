@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from textwrap import shorten
 from typing import Any
 
-from ..errors import clip, first_sentence
+from ..errors import first_sentence
 from ..providers.dialects import project
 from ..words import snake
 from .catalog import Definition
@@ -12,6 +13,9 @@ from .signatures import signature
 
 _OF_EVERY_WRITE = ("dry_run", "reason")
 _FOLDED = "JSON text"
+_SHORT = 60
+_DETAILED = re.compile(r"; `detailed` adds .*?(?=\.(?: |$))")
+"""A result names the fields that it left out, once they may matter."""
 _ARTICLES = frozenset({"a", "an", "the"})
 
 
@@ -19,18 +23,18 @@ def in_full(tool: Definition, listed: Iterable[Definition]) -> dict[str, Any]:
     """Nothing is said of an argument that a `listed` tool has told already."""
     told = [_arguments(it) for it in listed if it["name"] != tool["name"]]
     required = tool["input_schema"].get("required", ())
-    hit = {key: tool[key] for key in ("name", "effect", "description")}
+    hit = {key: tool[key] for key in ("name", "effect")}
+    hit["description"] = _DETAILED.sub("", tool["description"])
     groups: dict[str, dict[str, str]] = {"required": {}, "optional": {}}
     usual = []
     for name, schema in _arguments(tool).items():
         is_told = _is_plain(schema) and any(it.get(name) == schema for it in told)
         if name in required:
-            bare = (
-                {k: v for k, v in schema.items() if k != "description"}
-                if is_told
-                else schema
-            )
-            groups["required"][name] = signature(bare)
+            # A short text says what to give, such as a name or an id.
+            is_long = is_told and len(schema.get("description", "")) > _SHORT
+            is_bare = is_long or (is_told and name in _OF_EVERY_WRITE)
+            shown = schema | {"description": ""} if is_bare else schema
+            groups["required"][name] = signature(shown)
         elif is_told:
             usual.append(name)
         else:
@@ -66,7 +70,8 @@ def in_brief(tool: Definition, entry: Mapping[str, Any]) -> dict[str, Any]:
     line = f"{tool['effect']}({', '.join(required if is_all else [*required, '…'])})"
     about = first_sentence(tool["description"])
     if _stems(about) - _stems(tool["name"]):
-        line += f": {clip(about, 80)}"
+        # With no spaces to cut at, `shorten` would leave nothing.
+        line += f": {shorten(about, _SHORT, placeholder='') or about[:_SHORT]}"
     return {"name": tool["name"], "line": line}
 
 

@@ -56,10 +56,9 @@ class Batch:
         tally.size = len(objects)
         checked = self._checked(objects)
         self._enlist(checked)
-        await self._each(tally.waiting[:1], self._plan)  # It reads the lists of names.
-        await self._each(
-            tally.waiting[not (tally.results or tally.errors) :], self._plan
-        )
+        first, *others = tally.waiting
+        await self._plan(first)  # It reads the lists of names for all.
+        await self._each(others, self._plan)
         self._refuse_mistakes()
         if self._stopped:
             return self._outcome()
@@ -95,7 +94,7 @@ class Batch:
             except ToolError as error:
                 # A call of its own is no correction of a batch.
                 said = error.message.partition(" Nothing was sent.")[0]
-                schemas = error.details.get("schemas")
+                schemas = None if tally.errors else error.details.get("schemas")
                 tally.errors[at] = invalid_arguments(said, schemas=schemas)
         self._refuse_mistakes()
         if len({it["dry_run"] for it in checked.values()}) > 1:

@@ -6,10 +6,12 @@ from urllib.parse import urlsplit
 
 from ..calls import Approval
 from ..tools.tool import Tool
-from ..values import digest
+from ..values import digest, to_json
 from .members import Member
 from .questions import alike, batch_in_words
 from .tally import Tally, grouped, notes, ranges
+
+_SHORT = 12
 
 
 def joint(tool: Tool, members: Mapping[int, Member], why: str) -> Approval:
@@ -46,12 +48,11 @@ async def dry_run(
     shown: dict[str, Any] = {"would_do": "Nothing."}
     if members:
         heading, lines = _in_words(tally.tool, members)
-        requests = {at: it.proposal.requests for at, it in members.items()}
-        addresses = _own_addresses(requests)
+        ids, first = _own_ids(members), next(iter(members.values()))
         shown = {
             "would_do": heading,
-            "each": {str(at): it + addresses.get(at, "") for at, it in lines.items()},
-            "first_requests": [*next(iter(requests.values()))],
+            "each": {str(at): it + ids.get(at, "") for at, it in lines.items()},
+            "first_requests": [*first.proposal.requests],
         }
     report = tally.report()
     shown |= {
@@ -71,19 +72,23 @@ def _in_words(tool: Tool, members: Mapping[int, Member]) -> tuple[str, dict[int,
     return f"{count}: {shared}", dict(zip(members, own, strict=True))
 
 
-def _own_addresses(
-    requests: Mapping[int, Sequence[Mapping[str, Any]]],
-) -> dict[int, str]:
-    """The end of each one's path, from where they part. It shows what a name led to."""
+def _own_ids(members: Mapping[int, Member]) -> dict[int, str]:
+    """What each one's path has of its own. A long id that a name led to tells nothing."""
     paths = {
-        at: urlsplit(sent[0]["url"]).path.split("/")
-        for at, sent in requests.items()
-        if sent
+        at: urlsplit(member.proposal.requests[0]["url"]).path.split("/")
+        for at, member in members.items()
+        if member.proposal.requests
     }
-    for n, segments in enumerate(zip(*paths.values(), strict=False)):
-        if len({*segments}) > 1:
-            return {at: f" (…/{'/'.join(path[n:])})" for at, path in paths.items()}
-    return {}
+    columns = enumerate(zip(*paths.values(), strict=False))
+    places = [n for n, segments in columns if len({*segments}) > 1]
+    found = {}
+    for at, path in paths.items():
+        given = to_json(dict(members[at].proposal.arguments))
+        if own := [
+            path[n] for n in places if len(path[n]) <= _SHORT or path[n] in given
+        ]:
+            found[at] = f" (…/{'/'.join(own)})"
+    return found
 
 
 def _merged(records: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
