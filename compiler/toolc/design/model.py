@@ -113,6 +113,8 @@ class Tool:
     definition: Json
     """What the model is told, with the full schema that every call is held to."""
     visibility: Fact[bool] = _UNPLACED
+    gives_way: bool = False
+    """Whether the tool for scripts takes its place, on a surface that is full."""
 
     @property
     def name(self) -> str:

@@ -11,6 +11,7 @@ from toolc.design.places import closed, fill
 from toolc.design.sources import Sources
 from toolc.facts.model import Api, Fact
 from toolc.facts.overrides import stated
+from toolc.runtime.scripts.definition import script_tool
 from toolc.workflows.mined.findings import Mined
 
 MOST_TOOLS = 20
@@ -75,11 +76,16 @@ def choose_surface(
     full = [tool for tool in ranked if tool.name in names]
     shown = {tool.name: tool for tool in (full if _cost(full) <= budget else chosen)}
     crowded = len(shown) < len(ranked)
+    spare = budget - _cost(list(shown.values())) - tokens([script_tool(prefix, prefix)])
+    is_full = len(shown) < len(tools) and (len(shown) >= places or spare < 0)
+    # No tool needs the last one, since each comes after those that find its ids.
+    last = chosen[-1].name if chosen and is_full else None
     return [
         replace(
             shown.get(tool.name, tool),
             visibility=settled.get(tool.name)
             or (_ranked(tool.draft, tool.name in shown, mined) if crowded else _FITS),
+            gives_way=tool.name == last and not tool.draft.config.visible,
         )
         for tool in tools
     ]

@@ -125,6 +125,7 @@ def _tool(tool: Tool, toolset: Toolset, address: Address) -> Json:
     }
     return entry | _present(
         operation_id=draft.anchor.operation_id or None,
+        gives_way=tool.gives_way or None,
         declared_as=draft.workflow.name or None,
         renamed_from=draft.renamed_from,
         aliases=draft.aliases or None,

@@ -91,9 +91,11 @@ def test_calls_are_counted_even_if_never_awaited(run, server):
 
 
 def test_eight_calls_run_at_once_and_none_outlives_the_script(open_box, server):
-    full, ended = threading.Barrier(8), threading.Event()
+    full, ended = threading.Event(), threading.Event()
 
     def held(request):
+        if len(server.requests) >= 8:
+            full.set()
         full.wait(10)
         if not request.path.endswith("/1"):
             ended.wait(10)
@@ -108,7 +110,6 @@ def test_eight_calls_run_at_once_and_none_outlives_the_script(open_box, server):
     server.on("GET /picks/*", held)
     data, left = asyncio.run(main())
     ended.set()
-    full.abort()
     assert "ZeroDivisionError" in data["message"] and data["calls"] == 1
     assert not left and len(server.requests) in (8, 9)
 

@@ -22,6 +22,19 @@ def test_a_join_over_every_page_gives_only_its_last_value(run):
     assert run(JOIN) == {"result": [sums, PICKS[-1], 4], "calls": 2}
 
 
+def test_a_long_list_is_the_same_however_it_is_called(run, server):
+    row = {"id": 10**30, "kg": 0.1, "note": "é\n😀", "tags": [None, True, {}]}
+    server.on("GET /teams", [row | {"n": n} for n in range(401)])
+    code = """
+def get_weather(): return "é"
+read = list_teams
+own, plain = get_weather(), await list_teams(
+)
+[own, plain == await read(), f"{len(await list_teams())}", plain[-1]]
+"""
+    assert run(code)["result"] == ["é", True, "401", row | {"n": 400}]
+
+
 def test_names_resolve_and_the_call_is_the_outer_callers(run, server):
     code = "get = get_team\n[await get('south'), await x_asker()]"
     who = {"caller": "amara", "context": {"region": "eu"}}

@@ -22,6 +22,23 @@ def test_the_tool_is_there_only_when_asked_for(open_box):
     assert open_box(scripts=False).call_sync("x_run_script", {"code": "1"}).is_error
 
 
+@pytest.fixture(scope="module")
+def crowded(tmp_path_factory):
+    names = {"GET /a": {"name": "run_script"}, "GET /b": {"name": "list"}}
+    operations = dict.fromkeys([*names, *(f"GET /c{n}" for n in range(20))], call())
+    return designed(
+        tmp_path_factory.mktemp("full"), operations, config={"tools": names}
+    )
+
+
+def test_it_takes_the_last_place_of_a_full_surface(crowded):
+    plain, with_scripts = (
+        {it["name"] for it in crowded.toolbox(None, scripts=on).definitions("mcp")}
+        for on in (False, True)
+    )
+    assert len(with_scripts - plain) == len(plain - with_scripts) == 1
+
+
 def test_search_gives_the_signatures_of_sure_reads(open_box):
     def found(query, **options):
         return open_box(**options).call_sync("x_search_tools", {"query": query}).text
@@ -33,12 +50,10 @@ def test_search_gives_the_signatures_of_sure_reads(open_box):
     assert "async def" not in found("list picks", scripts=False)
 
 
-def test_the_apis_own_names_and_pythons_are_kept(tmp_path, server):
-    names = {"GET /a": {"name": "run_script"}, "GET /b": {"name": "list"}}
-    package = designed(tmp_path, dict.fromkeys(names, call()), config={"tools": names})
+def test_the_apis_own_names_and_pythons_are_kept(crowded, server):
     server.on("GET /*", {"n": 1})
     code = "list(await x_list()), await run_script()"
-    with package.toolbox(server.url, scripts=True) as box:
+    with crowded.toolbox(server.url, scripts=True) as box:
         data = box.call_sync("x_toolc_run_script", {"code": code}).data
     assert data["result"] == [["n"], {"n": 1}]
 
