@@ -37,7 +37,7 @@ def require_monty() -> None:
         ) from None
 
 
-def script_tool(name: str, prefix: str) -> Definition:
+def script_tool(name: str, prefix: str) -> dict[str, Any]:
     code = {"type": "string", "description": "Python. No files or network."}
     return {
         "name": name,

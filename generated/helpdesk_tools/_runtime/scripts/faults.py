@@ -55,7 +55,9 @@ def script_fault(problem: BaseException, host: Host) -> tuple[ToolError, int | N
             # A corrected call is of no use to a script, which needs the signature.
             details = {k: v for k, v in error.details.items() if k not in _FOR_TOOLS}
             if error.code == "invalid_arguments":
-                details["signature"] = signature(call.tool.definition, host.prefix)
+                details["signature"] = signature(
+                    call.tool.definition, call.tool.entry, host.prefix
+                )
             text = _CORRECTION.sub(_USUAL, error.message)
             message = f"{call} failed. {text}"
             return (
@@ -112,7 +114,9 @@ def _fields(host: Host) -> str:
 def _functions(name: str, host: Host) -> str:
     reads = {function_name(it["name"], host.prefix): it for it in host.tools.functions}
     close = nearest(name.removeprefix(host.prefix), reads, 2)
-    meant = " or ".join(signature(reads[it], host.prefix, brief=True) for it in close)
+    meant = " or ".join(
+        signature(reads[it], {}, host.prefix, brief=True) for it in close
+    )
     step = f"You may mean {meant}." if close else "Define it or import it first."
     if search := host.tools.builtin("search_tools"):
         step += f" {search} gives the functions' signatures."

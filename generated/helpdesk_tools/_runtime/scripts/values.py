@@ -11,7 +11,6 @@ from ..decimals import Exact, is_rounded, read_decimal
 from ..errors import ToolError
 from ..values import to_text
 
-MOST_CHARACTERS = 1_000_000
 _DEEPEST = 50
 _FLOAT_DIGITS = 17
 _LONGEST_INTEGER = 10_000
@@ -39,16 +38,17 @@ def for_sandbox(value: Any) -> Any:
     return str(value)
 
 
-def from_sandbox(value: Any, what: str) -> Any:
-    """As JSON. `what` names the value for an error."""
-    return _Copy(value, what).of(value, 0)
+def from_sandbox(value: Any, what: str, most: int) -> Any:
+    """As JSON of at most so many characters. `what` names the value for an error."""
+    return _Copy(value, what, most).of(value, 0)
 
 
 class _Copy:
     """Counts as it goes: a few lists that hold each other can stand for gigabytes."""
 
-    def __init__(self, whole: Any, what: str) -> None:
-        self._whole, self._what, self._left = whole, what, MOST_CHARACTERS
+    def __init__(self, whole: Any, what: str, most: int) -> None:
+        self._whole, self._what = whole, what
+        self._most = self._left = most
 
     def of(self, value: Any, depth: int) -> Any:
         self._spend(4, depth)
@@ -66,9 +66,7 @@ class _Copy:
             }
         if isinstance(value, int):
             bits = value.bit_length()
-            self._spend(
-                bits // 3 if bits < _LONGEST_INTEGER else MOST_CHARACTERS, depth
-            )
+            self._spend(bits // 3 if bits < _LONGEST_INTEGER else self._most, depth)
             return value
         if value is None or (isinstance(value, float) and isfinite(value)):
             return value
@@ -90,7 +88,7 @@ class _Copy:
             whole = self._whole
             count = f" ({len(whole)} items)" if isinstance(whole, list | dict) else ""
             self._refuse(
-                f"is over {MOST_CHARACTERS} characters{count}. Count or group in the"
+                f"is over {self._most} characters{count}. Count or group in the"
                 " script, or keep a few fields of a few rows."
             )
 

@@ -79,7 +79,10 @@ def _partial(calls: Sequence[Call]) -> str:
 def _failed(calls: Sequence[Call]) -> str:
     failed = [call for call in calls if call.error]
     said = _grouped(failed)
-    return said and f"The script went on after {len(failed)} failed calls. {said}"
+    return (
+        said
+        and f"{len(failed)} of {len(calls)} calls failed, and the script went on. {said}"
+    )
 
 
 def _grouped(calls: Sequence[Call]) -> str:

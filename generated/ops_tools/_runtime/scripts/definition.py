@@ -37,7 +37,7 @@ def require_monty() -> None:
         ) from None
 
 
-def script_tool(name: str, prefix: str) -> Definition:
+def script_tool(name: str, prefix: str) -> dict[str, Any]:
     code = {"type": "string", "description": "Python. No files or network."}
     return {
         "name": name,
@@ -73,8 +73,14 @@ def parameters(definition: Definition) -> list[str]:
     return sorted(names, key=lambda name: name not in schema.get("required", ()))
 
 
-def signature(definition: Definition, prefix: str, *, brief: bool = False) -> str:
-    """A brief one leaves out the optional arguments."""
+def signature(
+    definition: Definition,
+    entry: Mapping[str, Any],
+    prefix: str,
+    *,
+    brief: bool = False,
+) -> str:
+    """`entry` is from the manifest. A brief one leaves out the optional arguments."""
     schema, names = definition["input_schema"], parameters(definition)
     properties, required = schema["properties"], schema.get("required", ())
     shown = [_typed(name, properties[name]) for name in names if name in required]
@@ -82,8 +88,10 @@ def signature(definition: Definition, prefix: str, *, brief: bool = False) -> st
     while optional and (brief or len(", ".join(optional)) > _LONGEST_OPTIONS):
         optional.pop()
     shown += optional + ["..."] * (len(shown) + len(optional) < len(names))
-    tables = [it["x-rows"] for it in properties.values() if "x-rows" in it]
-    gives = " -> list[dict]" if tables and not tables[0].get("part") else ""
+    # Without a shape, the spec does not describe the reply.
+    is_known = entry.get("origin") == "operation" and "shape" in entry
+    has_rows = is_known and any("x-rows" in it for it in properties.values())
+    gives = " -> list[dict]" if has_rows else ""
     name = function_name(definition["name"], prefix)
     return f"async def {name}({clip(', '.join(shown), 600)}){gives}"
 

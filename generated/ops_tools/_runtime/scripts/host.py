@@ -164,7 +164,7 @@ class Host:
         if len(placed) < len(call.positional) or placed.keys() & call.named.keys():
             raise invalid_arguments(
                 "Give each argument once, and the optional ones by name:"
-                f" {signature(tool.definition, self.prefix)}."
+                f" {signature(tool.definition, tool.entry, self.prefix)}."
             )
         arguments = tool.checked(read_object({**placed, **call.named}), secrets)
         shown = mask({k: it for k, it in arguments.items() if k in names}, echoes=True)

@@ -11,6 +11,7 @@ import pydantic_monty as monty  # type: ignore[import-not-found, unused-ignore]
 from ..errors import ToolError
 from .definition import MOST_CALLS, MOST_MEMORY, MOST_SECONDS
 from .faults import out_of_time, script_fault
+from .handover import UNPACK, is_unpacked, packed, unpacking
 from .host import Call, Host
 from .values import from_sandbox
 
@@ -26,6 +27,8 @@ def next(items, *default, _next=next):
 _SCRIPT = "<python-input-1>"
 """What Monty calls the source that follows the prelude."""
 _PAUSES_A_CALL = 10
+_LONGEST_ARGUMENTS = 100_000
+_LONGEST_RESULT = 1_000_000
 
 
 class Sandbox:
@@ -33,6 +36,8 @@ class Sandbox:
 
     def __init__(self, code: str, host: Host) -> None:
         self.code, self._host = code, host
+        self._source = unpacking(code, host.tool_for)
+        self._unpacked: set[int] = set()
         self._calls: dict[int, Call] = {}
         self._tasks: dict[int, asyncio.Task[Any]] = {}
         self._line: int | None = None
@@ -54,12 +59,16 @@ class Sandbox:
                     os_policy={"sleep": "call_host"},
                 ) as session,
             ):
-                await session.feed_run(_PRELUDE)
-                state = await session.feed_start(self.code, print_callback=self._print)
+                await session.feed_run(_PRELUDE + UNPACK)
+                state = await session.feed_start(
+                    self._source.decode(), print_callback=self._print
+                )
                 while not isinstance(state, monty.MontyComplete):
                     state = await self._resume(state)
             return await asyncio.to_thread(
-                lambda: from_sandbox(state.output, "The last expression")
+                lambda: from_sandbox(
+                    state.output, "The last expression", _LONGEST_RESULT
+                )
             )
         except ToolError as error:
             raise self._placed(error, self._line) from None
@@ -67,10 +76,7 @@ class Sandbox:
             raise self._placed(out_of_time(self._host), self._line) from None
         except monty.MontyError as problem:
             frames = problem.traceback() if hasattr(problem, "traceback") else ()
-            # A syntax error has one frame, whatever Monty calls its file.
-            lines = [
-                it.line for it in frames if it.filename == _SCRIPT or not frames[1:]
-            ]
+            lines = [it.line for it in frames if it.filename == _SCRIPT]
             fault, line = script_fault(problem.exception(), self._host)
             raise self._placed(fault, line or next(reversed(lines), None)) from None
         finally:
@@ -81,7 +87,9 @@ class Sandbox:
     async def _resume(self, state: Any) -> Any:
         self._line = self._line_of(state.position)
         if isinstance(state, monty.AsyncFutureSnapshot):
-            resumed = state.resume(await self._settled(state.pending_call_ids))
+            pending = state.pending_call_ids
+            self._line = self._line or self._calls[min(pending)].line
+            resumed = state.resume(await self._settled(pending))
         elif isinstance(state, monty.AsyncNameLookupSnapshot):
             name = state.variable_name
             known = self._host.tool_for(name)
@@ -89,9 +97,13 @@ class Sandbox:
         elif not state.is_os_function and (
             tool := self._host.tool_for(state.function_name)
         ):
-            given = from_sandbox([state.args, state.kwargs], "An argument")
+            given = from_sandbox(
+                (state.args, state.kwargs), "An argument", _LONGEST_ARGUMENTS
+            )
             call = self._host.admit(tool, given[0], given[1], self._line or 0)
             self._calls[state.call_id] = call
+            if self._line and is_unpacked(self._source, state.position.start):
+                self._unpacked.add(state.call_id)
             resumed = state.resume({"future": ...})
         else:
             # With no function and no folder to offer, it raises the fitting exception.
@@ -102,7 +114,7 @@ class Sandbox:
     async def _settled(self, pending: list[int]) -> dict[int, Any]:
         """Starts these calls in the order of the script, and gives those that end first."""
         for id in sorted(set(pending) - self._tasks.keys()):
-            self._tasks[id] = asyncio.create_task(self._host.run(self._calls[id]))
+            self._tasks[id] = asyncio.create_task(self._value(id))
         await asyncio.wait(self._tasks.values(), return_when=asyncio.FIRST_COMPLETED)
         settled: dict[int, Any] = {}
         for id in [id for id, task in self._tasks.items() if task.done()]:
@@ -112,6 +124,10 @@ class Sandbox:
                 settled[id] = raised if failure else {"return_value": value}
         return settled or await self._settled(pending)
 
+    async def _value(self, id: int) -> Any:
+        value = await self._host.run(self._calls[id])
+        return await asyncio.to_thread(packed, value) if id in self._unpacked else value
+
     def _print(self, stream: str, text: str) -> None:
         """Left to Monty, it would go to stdout, where MCP's messages travel."""
         self.has_printed = True
@@ -119,7 +135,7 @@ class Sandbox:
     def _line_of(self, position: Any) -> int | None:
         if position.filename != _SCRIPT:
             return None
-        return self.code.encode()[: position.start].count(b"\n") + 1
+        return self._source.count(b"\n", 0, position.start) + 1
 
     def _placed(self, error: ToolError, line: int | None) -> ToolError:
         lines = self.code.split("\n")

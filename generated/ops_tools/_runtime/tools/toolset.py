@@ -103,7 +103,8 @@ class Toolset:
         hits = [said_once(hit), *([] if is_named else lines)]
         for shown, it in zip(hits, found, strict=False):
             if self.script_tool and it in self.functions:
-                shown["in_script"] = signature(it, self._prefix, brief=it is not best)
+                entry, brief = entries.get(it["name"], {}), it is not best
+                shown["in_script"] = signature(it, entry, self._prefix, brief=brief)
         return {"tools": hits}
 
     def described(self, definition: Definition) -> dict[str, Any]:
@@ -166,6 +167,9 @@ class Toolset:
             usual = f"toolc_{usual}"
         self._loaded[name] = Tool(script_tool(name, self._prefix), {}, None)
         self._own.append(name)
+        for entry in self._catalog.tools.values():
+            if entry.get("gives_way"):
+                entry["visible"] = False
         return name
 
     def _unknown(self, name: str) -> ToolError:
