@@ -7,7 +7,16 @@ import pytest
 from tests.support.packages import build_package
 from tests.support.probing import Bench, boats, by, pages
 from tests.support.server import Answer, Server
-from tests.support.sketch import NAMED, NUMBER, TEXT, call, document, many, record
+from tests.support.sketch import (
+    NAMED,
+    NUMBER,
+    TEXT,
+    call,
+    described,
+    document,
+    many,
+    record,
+)
 from toolc.diagnostics import InputError
 
 BOAT = record(id=NUMBER, number=NUMBER, name=TEXT, color=TEXT, kind=TEXT, label=TEXT)
@@ -189,6 +198,42 @@ def test_a_key_may_be_nested_and_the_first_parents_empty(bench):
     bench.build(lists | {item: call(thing)})
     assert bench.probe()[item].status == "working"
     assert "metadata.name" in bench.findings.read_text()
+
+
+def test_what_a_row_may_lack_is_not_dead(bench):
+    bench.server.on("GET /boats", boats(3))
+    bench.server.on("GET /boats/?", by("id", boats(3)))
+    logo = "GET /boats/{id}/logo"
+    own = {"GET /boats": call(many(NAMED)), "GET /boats/{id}": call(NAMED)}
+    bench.build(own | {logo: call(record(url=TEXT))})
+    assert bench.probe()[logo].status == "not tried"
+    assert "dead" not in bench.findings.read_text()
+
+
+def test_odd_lists_are_read_as_they_are(bench):
+    rows = boats(30, tags=lambda n: [])
+    keyed = pages(rows, cap=20, wrap=lambda page: {it["name"]: it for it in page})
+    counted = pages(rows, cap=20, wrap=lambda page: {"data": page, "total": len(page)})
+    bench.server.on("GET /boats", keyed)
+    bench.server.on("GET /docks", counted)
+    filters = {
+        "region": described(TEXT, "Filter by region"),
+        "status": {"type": "string", "enum": ["open", "closed"]},
+        "team": described(TEXT, "Filter by team. Requires `region`."),
+        "branch": TEXT,
+    }
+    query = {"page": NUMBER, "limit": NUMBER, **filters}
+    bench.learn(
+        dict.fromkeys(("GET /boats", "GET /docks"), call(many(NAMED), query=query))
+    )
+    assert bench.arguments("GET /boats").keys() & filters.keys() == {"team", "branch"}
+    assert bench.call("GET /boats", max_results=50)["total"] == 30
+    assert '"total": 20' not in json.dumps(bench.call("GET /docks", max_results=50))
+
+
+def test_a_probe_that_had_nothing_to_ask_can_be_built_with(bench):
+    bench.learn({"POST /boats": call(body={"name": TEXT}, operationId="addBoat")})
+    assert not bench.server.requests and not bench.package.built.warnings
 
 
 def test_an_item_with_parts_does_not_become_a_list(bench):

@@ -73,6 +73,9 @@ def test_what_may_act_or_flow_is_withheld(tmp_path):
         "GET /inbox": call(
             many(NAMED), summary="List mail", description="Also marks them as read."
         ),
+        "GET /mail": call(
+            many(NAMED), query={"markRead": {"type": "boolean", "default": True}}
+        ),
         "GET /boats/{id}/download": call(),
         "GET /feed/stream": call(),
         "GET /feed": giving("text/event-stream"),
@@ -141,6 +144,19 @@ def test_it_stops_on_repeated_failures(bench, status):
     assert result.exit_code == 1 and "stopped early" in result.stdout
     assert len({it.path for it in bench.server.requests}) == 4
     assert ("Set TOOLC_SKETCH_KEY" in result.stdout) == (status == 401)
+
+
+def test_a_bad_day_undoes_no_finding(bench):
+    bench.server.on("GET /anchors", {"data": boats(3)})
+    bench.probe()
+    learned = bench.findings.read_text()
+    bench.server.on("GET /*", Answer({"message": "Who are you?"}, 403))
+    for lost in (bench.findings, bench.record):
+        lost.unlink()
+        outcomes = bench.probe()
+        assert bench.findings.read_text() == learned
+    assert "Set TOOLC_SKETCH_KEY" in outcomes["GET /boats"].next_step
+    assert "commit" not in "".join(bench.report.lines(all=False))
 
 
 def test_a_few_broken_routes_do_not_stop_it(bench):

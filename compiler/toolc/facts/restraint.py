@@ -30,6 +30,7 @@ _TAKING = word_set(
     """acquire callback console consume exec forward next oauth pop portforward proxy
     receive redirect shell take tunnel"""
 )
+_SWITCHED = word_set("ack acknowledge clear consume delete mark purge remove reset")
 _ISSUED = word_set("checkout jwt lease otp token")
 """To get one of these is often to have one made."""
 _FURTHER_VERB = re.compile(
@@ -83,6 +84,9 @@ def _action(op: Operation, last: tuple[str, ...], verbs: tuple[str, ...]) -> str
     found |= ((CHANGING | _TAKING) - {"request", "send", "set", "take"}).intersection(
         further
     )
+    # A switch that is on unless the caller says otherwise, such as `mark_read`.
+    switches = (it.name for it in op.inputs.values() if it.schema.default is True)
+    found |= _SWITCHED.intersection(word for it in switches for word in split(it)[:1])
     # Some APIs have one path, and name the deed in the query.
     found |= CHANGING.intersection(split(op.path.partition("?")[2].partition("=")[2]))
     return min(filter(None, found - READING), default=None)

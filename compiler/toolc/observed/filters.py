@@ -83,9 +83,11 @@ def verdict(given: Input, samples: Sequence[Sample], path: str) -> Verdict:
             continue
         narrows |= len(set(map(tuple, results.values()))) > 1
         nothing = results.keys() & set(map(to_text, _NOTHING.values()))
-        is_lax |= any(results[it] == results.get(None) for it in nothing)
+        takes_any = any(results[it] == results.get(None) for it in nothing)
         values = [it for it in sent if it is not None and it not in nothing]
+        is_lax |= takes_any
         is_ignored |= _must_narrow(given, values, rows)
+        is_ignored |= takes_any and _is_blind(given, values, rows)
     if is_ignored and not narrows:
         return "ignored"
     # A tool sends only the choices, so what other values do is of no account.
@@ -106,9 +108,17 @@ def _must_narrow(given: Input, values: list[str], rows: list[dict[str, Any]]) ->
     return len(real) > 1 and any(not _all_hold(given, rows, it) for it in real)
 
 
+def _is_blind(given: Input, values: list[str], rows: list[dict[str, Any]]) -> bool:
+    """A filter by what no row shows: no real value can be tried, and no result checked."""
+    if given.depends or _field(given, rows) or is_search(given) or len(rows) < 2:
+        return False
+    choices = {*map(to_text, given.choices)} - {*_EVERY}
+    return len(choices) > 1 and choices <= {*values} if choices else given.filters
+
+
 def _real_values(given: Input, rows: Sequence[dict[str, Any]]) -> list[Any]:
     """Those that the server must know."""
-    field = name_field(rows[0]) if rows and _is_search(given) else _field(given, rows)
+    field = name_field(rows[0]) if rows and is_search(given) else _field(given, rows)
     cells = (cell for row in rows for cell in listed(row.get(field or "")))
     held = [
         it for it in dict.fromkeys(_handle(given, it) for it in cells) if it is not None
@@ -134,7 +144,7 @@ def _handle(given: Input, cell: Any) -> Any:
 
 
 def _all_hold(given: Input, rows: list[dict[str, Any]], value: str) -> bool:
-    field = None if _is_search(given) else _field(given, rows)
+    field = None if is_search(given) else _field(given, rows)
     return all(
         any(value.casefold() in to_text(it).casefold() for it in leaves(held))
         for held in (row.get(field) if field else row for row in rows)
@@ -154,6 +164,6 @@ def _stem(name: str) -> tuple[str, ...]:
     return tuple(w for w in map(singular, split(name)) if w not in _NO_PART_OF_A_NAME)
 
 
-def _is_search(given: Input) -> bool:
+def is_search(given: Input) -> bool:
     words = _stem(given.name)
     return given.type == "string" and bool(words) and _SEARCH.issuperset(words)

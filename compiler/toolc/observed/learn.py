@@ -8,7 +8,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from toolc.facts.model import ANYWHERE
-from toolc.facts.paths import blanked
+from toolc.facts.paths import blanked, route_of
 from toolc.observed.filters import filters_of, verdict
 from toolc.observed.findings import Finding, Key
 from toolc.observed.keys import key_shown, lists_of, through_keys
@@ -28,9 +28,12 @@ _LEAST_FAILURES_IN_USE = 3
 def learn(
     reads: Mapping[str, Read], samples: Samples, *, asked: bool
 ) -> dict[str, Finding]:
-    """`asked` is whether a probe made the calls, with one credential and values it had seen."""
+    """Of the reads that were answered, or are dead.
+
+    `asked` is whether a probe made the calls, with one credential and values it had seen.
+    """
     learner = _Learner(reads, samples, asked)
-    return {key: learner.finding(key) for key in sorted(samples)}
+    return {key: it for key in sorted(samples) if (it := learner.finding(key))}
 
 
 def rows_of(read: Read, samples: Sequence[Sample]) -> str | None:
@@ -38,6 +41,14 @@ def rows_of(read: Read, samples: Sequence[Sample]) -> str | None:
     shown = rows_shown(read, samples)
     rows = read.rows if shown is UNSET else shown
     return None if rows == ANYWHERE else rows
+
+
+def may_be_absent(key: str, read: Read) -> bool:
+    """A row may have no logo or latest release, where a list under it would be empty."""
+    is_list = read.rows is not None and (
+        read.rows != ANYWHERE or route_of(*key.split(" ", 1)).is_collection
+    )
+    return "{" in key and not (is_list or key.rstrip("/").endswith("}"))
 
 
 class _Learner:
@@ -55,10 +66,11 @@ class _Learner:
             for own in samples.values()
         )
 
-    def finding(self, key: str) -> Finding:
+    def finding(self, key: str) -> Finding | None:
         read, samples = self._reads[key], self._samples[key]
         if all(it.failure for it in samples):
-            return Finding(read.digest, dead=self._dead(key))
+            dead = self._dead(key)
+            return Finding(read.digest, dead=dead) if dead else None
         rows = rows_of(read, samples)
         items, within = entities(read, samples, rows)
         shown = rows_shown(read, samples)
@@ -122,9 +134,10 @@ class _Learner:
             return 0
         if status in _NO_ROUTE:
             return status
-        own = ("path", *read.way.parameters)
+        if status == 404 and may_be_absent(key, read):
+            return 0
         needs = any(
-            it.required and it.location != "path" and it.name not in own
+            it.required and it.location != "path" and it.name not in read.way.parameters
             for it in read.inputs
         )
         real = self._real_places(key) if "{" in key else 2

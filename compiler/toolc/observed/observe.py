@@ -21,28 +21,46 @@ _MOST_BYTES = 8 * 2**20
 
 
 class Probes:
-    """Recordings of probes. Of each operation, only the latest probe counts."""
+    """Recordings of probes. Of each operation, the latest that showed something counts."""
 
-    def __init__(self) -> None:
-        self.samples: dict[str, list[Sample]] = {}
-        self._runs: dict[str, tuple[str, str]] = {}
+    def __init__(self, reads: Mapping[str, Read]) -> None:
+        self._reads = reads
+        self._runs: dict[str, dict[str, list[Sample]]] = defaultdict(dict)
+        self._stale: dict[str, Finding] = {}
+        """An operation that has changed keeps only its old digest, which shows that."""
+
+    def __bool__(self) -> bool:
+        return bool(self._runs or self._stale)
 
     def add(self, exchange: Exchange) -> None:
-        key, run = exchange.operation, (exchange.episode, exchange.digest)
-        if key not in self._runs or run > self._runs[key]:
-            self._runs[key], self.samples[key] = run, []
-        if run == self._runs[key]:
-            self.samples[key].append(Sample.of(exchange, key, exchange.arguments))
+        key = exchange.operation
+        if (read := self._reads.get(key)) and read.digest == exchange.digest:
+            runs = self._runs[key]
+            sample = Sample.of(exchange, key, exchange.arguments, read)
+            runs.setdefault(exchange.episode, []).append(sample)
+            # Memory stays that of one probe, however many the file holds.
+            answered = [name for name, it in runs.items() if _answered(it)]
+            for name in runs.keys() - {max(runs), max(answered, default="")}:
+                del runs[name]
+        elif key:
+            self._stale[key] = Finding(exchange.digest)
 
-    def findings(self, reads: Mapping[str, Read]) -> dict[str, Finding]:
-        """An operation that has changed keeps only its old digest, which shows that."""
-        stale = {
-            key: Finding(digest)
-            for key, (_, digest) in self._runs.items()
-            if key not in reads or reads[key].digest != digest
+    def findings(self) -> dict[str, Finding]:
+        """A server that was down, or a wrong credential, undoes nothing."""
+        latest = {key: runs[max(runs)] for key, runs in self._runs.items()}
+        found = learn(self._reads, latest, asked=True)
+        earlier = {
+            key: runs[min(runs)]
+            for key, runs in self._runs.items()
+            if key not in found and len(runs) > 1
         }
-        fresh = {key: it for key, it in self.samples.items() if key not in stale}
-        return stale | learn(reads, fresh, asked=True)
+        if earlier:
+            found = learn(self._reads, latest | earlier, asked=True) | found
+        return {k: it for k, it in self._stale.items() if k not in latest} | found
+
+
+def _answered(samples: Sequence[Sample]) -> bool:
+    return any(not it.failure for it in samples)
 
 
 def observe(
@@ -53,7 +71,7 @@ def observe(
 ) -> tuple[dict[str, Finding] | None, dict[str, Finding]]:
     """The findings of probes, if any were given, and those of traces."""
     files: list[Path] = []
-    probes, hosts, room = Probes(), Counter[str](), _MOST_BYTES
+    probes, hosts, room = Probes(reads), Counter[str](), _MOST_BYTES
     matcher, calls = Matcher(api, Tally()), 0
     by_host: dict[tuple[str, str], list[Sample]] = defaultdict(list)
     for _, exchanges in read_files(paths, [], files.append):
@@ -70,13 +88,13 @@ def observe(
                 room -= size
                 call = matcher.call(exchange, found)
                 given = {s.name: v for s, v in call.arguments.items() if s.name}
-                kept.append(Sample.of(exchange, found.key, given))
+                kept.append(Sample.of(exchange, found.key, given, reads[found.key]))
     used: dict[str, list[Sample]] = {}
     for host in reversed(own_hosts(hosts, api)):
         used |= {key: it for (at, key), it in by_host.items() if at == host and it}
     probed = {k: v for file in files for k, v in read_findings(file).items()}
-    probed |= probes.findings(reads)
-    given_any = bool(files or probes.samples)
+    probed |= probes.findings()
+    given_any = bool(files or probes)
     return probed if given_any else None, learn(reads, used, asked=False)
 
 

@@ -156,6 +156,11 @@ def _total(book: Book) -> bool | str | None:
     claims = {it.claim for it in pages} - {None}
     length = book.length
     if not claims:
+        # Under the name of a total, a count of each page's own rows.
+        if pages and all(
+            it.page.maybe_total == len(it.keys) < book.least for it in pages
+        ):
+            return False
         counts = [
             {k for k, v in it.said.items() if str(v) == str(length)} for it in pages
         ]

@@ -3,6 +3,7 @@
 A package keeps these, so a probe, which has no spec, learns just what a build would.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import fields
 from functools import lru_cache
@@ -26,6 +27,9 @@ READS = "schemas/reads.json"
 REQUIRED = "!"
 _USUAL_PAGING = {field.name: field.default for field in fields(Paging)}
 _MOST_CHOICES = 20
+_CONDITION = re.compile(
+    r"(?i)\b(?:if|unless|when|requir\w+|ignored|only (?:\w+ed|appl\w+|valid|works))\b"
+)
 _BOUNDS = ("minimum", "maximum")
 
 
@@ -44,6 +48,8 @@ class Input(msgspec.Struct, frozen=True, omit_defaults=True):
     """Whose id it holds."""
     filters: bool = False
     """Whether its description calls it a filter."""
+    depends: bool = False
+    """Whether it may count only in some calls, by its description."""
 
 
 class Read(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -168,4 +174,5 @@ def _input(op: Operation, given: Parameter) -> Input:
         next(usable, None) if given.required and not is_secret(given.name) else None,
         op.identifiers.get(given.name, ""),
         "filter" in said or "only" in said,
+        bool(_CONDITION.search(given.description)),
     )

@@ -12,6 +12,7 @@ from toolc.observed.samples import Sample, records
 from toolc.openapi.schema import Schema
 from toolc.runtime.lists import names
 from toolc.runtime.results.envelopes import (
+    BESIDE_ROWS,
     envelope_fields,
     find_rows,
     unwrap,
@@ -24,7 +25,6 @@ from toolc.words import last_word, singular, split
 
 _MOST_ROWS = 100
 _DEPTH = 2
-_BESIDE_ROWS = ("errors", "included", "link", "links", "warnings")
 
 
 def rows_shown(read: Read, samples: Sequence[Sample]) -> str | UnsetType | None:
@@ -143,7 +143,7 @@ def _rows_in(read: Read, sample: Sample) -> str | UnsetType | None:
 
 def _may_be_rows(path: str, held: Any) -> bool:
     """Links and errors stand beside rows, and are there when the rows are not."""
-    if not isinstance(held, list) or path in _BESIDE_ROWS:
+    if not isinstance(held, list) or path in BESIDE_ROWS:
         return False
     return all(
         isinstance(it, dict) and not {"rel", "href"} <= it.keys() for it in held[:1]

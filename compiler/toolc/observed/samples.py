@@ -6,8 +6,10 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from toolc.facts.paths import PLACEHOLDER
+from toolc.observed.reads import Read
 from toolc.runtime.http.failures import denies_success
 from toolc.runtime.response import Response
+from toolc.runtime.results.envelopes import as_array
 from toolc.runtime.values import to_json, to_text
 from toolc.traces.calls import Exchange, parse_json
 from toolc.words import last_word
@@ -38,9 +40,12 @@ class Sample:
     """The code of the error that a tool would give."""
 
     @staticmethod
-    def of(exchange: Exchange, operation: str, given: Mapping[str, Any]) -> "Sample":
+    def of(
+        exchange: Exchange, operation: str, given: Mapping[str, Any], read: Read
+    ) -> "Sample":
         query = dict(parse_qsl(exchange.url.partition("?")[2]))
         data, status = parse_json(exchange.response_body), exchange.status
+        data = as_array(data) if read.rows == "" else data
         reply = Response(
             data, status, headers=exchange.response_headers, url=exchange.url
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from toolc.observed.findings import Finding
+from toolc.observed.learn import may_be_absent
 from toolc.observed.replies import breaches, entities
 from toolc.observed.samples import Sample
 from toolc.probe.asking import Asker
@@ -15,6 +16,7 @@ from toolc.runtime.results.envelopes import envelope_fields
 
 Status = Literal["broken", "corrected", "working", "not tried"]
 
+WRITES = "It writes."
 _REBUILD = "Build again with the findings."
 _GIVE_VALUE = "Add data to the server, or give --value NAME=VALUE."
 _BY_FAILURE = {
@@ -54,7 +56,7 @@ class Judge:
 
     def of_tool(self, tool: Mapping[str, Any]) -> Outcome:
         anchor = tool["operation"]
-        outcome = Outcome("not tried", "It writes.")
+        outcome = Outcome("not tried", WRITES)
         if tool["effect"] == "read":
             outcome = self._of_read(anchor)
         others = dict.fromkeys((*tool["steps"], *tool["lookups"]))
@@ -78,9 +80,12 @@ class Judge:
             )
         # A rebuild takes a dead route out of what was only inferred.
         is_inferred = is_lookup or tool["origin"] == "spec"
-        if step.status == "corrected" or (is_inferred and self._found[key].dead):
+        if step.status == "corrected" or (is_inferred and self._is_dead(key)):
             return Outcome("corrected", cause, _REBUILD)
         return replace(step, cause=cause)
+
+    def _is_dead(self, key: str) -> bool:
+        return key in self._found and bool(self._found[key].dead)
 
     def _of_read(self, key: str) -> Outcome:
         read, samples = self._asker.reads[key], self._asker.samples.get(key, [])
@@ -135,7 +140,7 @@ class Judge:
         read, sample = self._asker.reads[key], samples[0]
         complaint = self._asker.wire.complaints[sample]
         cause, status = _for_a_person(complaint), sample.reply.status
-        if self._found[key].dead:
+        if self._is_dead(key):
             if len(samples) > 1 and "{" in key:
                 cause += " So it did for other rows that exist."
             step = "Build again with the findings, which hide it"
@@ -144,9 +149,13 @@ class Judge:
             way = (
                 "give the credential this right" if status == 403 else "mend the server"
             )
-            return Outcome("broken", cause, f"{step}, or {way}.")
+            step = f"{step}, or {way}. {_credential(complaint)}".strip()
+            return Outcome("broken", cause, step)
         if sample.failure == "rate_limited":
             return Outcome("not tried", cause, "Probe again later.")
+        if status == 404 and may_be_absent(key, read):
+            cause += " No row that was tried has one, or else the route is dead."
+            return Outcome("not tried", cause, _GIVE_VALUE)
         free = [it for it in read.inputs if it.name not in read.way.parameters]
         is_guess = any(it.required for it in free)
         is_of_value = sample.failure in ("not_found", "gone", "conflict", "api_error")

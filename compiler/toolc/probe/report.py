@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, get_args
 
-from toolc.probe.outcomes import Outcome, Status
+from toolc.probe.outcomes import WRITES, Outcome, Status
 from toolc.words import counted
 
 _SHORT_TABLE = 60
@@ -25,7 +25,8 @@ class Report:
     """Why it ended early, as a sentence."""
     is_refused: bool
     """Whether that was because nothing worked any more."""
-    saw_rows: bool
+    saw_rows: bool | None
+    """None if no list answered."""
     recording: Path
     findings: Path
 
@@ -37,10 +38,9 @@ class Report:
     @property
     def notes(self) -> list[str]:
         notes = [f"The probe stopped early. {self.stopped}"] if self.stopped else []
-        answered = any(it.status in ("working", "corrected") for it in self.tools)
-        if not answered:
+        if not self._was_answered:
             notes.append("No read was answered, so nothing was learned.")
-        elif not self.saw_rows:
+        elif self.saw_rows is False:
             notes.append(_EMPTY)
         return notes
 
@@ -58,8 +58,12 @@ class Report:
 
     def lines(self, *, all: bool) -> Iterator[str]:
         """Of a large package, the visible tools and the others that need something done."""
-        is_whole = all or len(self.tools) <= _SHORT_TABLE
-        shown = [it for it in self._ranked if is_whole or it.visible or _needs_work(it)]
+        is_short = len(self.tools) <= _SHORT_TABLE
+        shown = [
+            it
+            for it in self._ranked
+            if all or it.visible or _needs_work(it) or (is_short and it.cause != WRITES)
+        ]
         for visible, title in ((True, "Visible tools"), (False, "Other tools")):
             if part := [it for it in shown if it.visible == visible]:
                 yield title
@@ -74,9 +78,14 @@ class Report:
         yield from self.notes
         if self.requests:
             yield f"Recording: {self.recording} (the server's data: keep it private)"
+        if self._was_answered:
             yield f"Findings:  {self.findings} (no recorded value: commit it)"
         if self.saw_rows or self._counts["corrected"]:
             yield f"Next: build again with --traces {shlex.quote(str(self.findings))}"
+
+    @property
+    def _was_answered(self) -> bool:
+        return any(it.status in ("working", "corrected") for it in self.tools)
 
     @property
     def _ranked(self) -> list[Outcome]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from toolc.facts.paths import PLACEHOLDER, blanked
 from toolc.facts.restraint import CHANGING
+from toolc.observed.filters import is_search
 from toolc.observed.keys import is_row, key_fields, lists_of, noun_at, through_keys
 from toolc.observed.reads import Input
 from toolc.observed.samples import Sample
@@ -20,7 +21,6 @@ Place = tuple[Any, ...]
 
 _MOST_LISTS, _MOST_PLACES, _MOST_GUESSES = 3, 8, 4
 _WRONG_VALUE = (400, 403, 404, 410, 422)
-_SEARCH = word_set("keyword keywords q query search term text")
 _COUNTS = word_set("comments count counter num total")
 _MANAGED = ("accept", "content-type")
 
@@ -96,7 +96,7 @@ class Routes:
                         return at(rows[0], fields[0])
         if (value := _stated(needed)) is not None:
             return value
-        if needed.type == "string" and last_word(needed.name) in _SEARCH:
+        if is_search(needed):
             return "a"
         raise NotSent(_no_value(needed.name))
 

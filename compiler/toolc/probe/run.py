@@ -75,7 +75,13 @@ def probe(
     operations, reads = target.manifest["operations"], target.reads
     try:
         wire = Wire(
-            package, operations, reads, options.base_url, options.context, manners
+            package,
+            operations,
+            reads,
+            options.base_url,
+            options.context,
+            manners,
+            options.record,
         )
     except ValueError as problem:
         next_step = (
@@ -83,7 +89,6 @@ def probe(
         )
         raise refuse("base-url", Place("--base-url"), str(problem), next_step) from None
     _check_files(options)
-    wire.recording = options.record
     asker = Asker(wire, reads)
     routes, stopped = Routes(asker, options.values), ""
     try:
@@ -92,15 +97,25 @@ def probe(
         stopped = str(reason)
     except KeyboardInterrupt:
         stopped = INTERRUPTED
+    wire.finish()
     found = _findings(options.record, reads)
-    options.findings.write_text(format_findings(found), "utf-8", newline="\n")
+    # A probe that was cut short, or met a server that is down, loses no finding.
+    earlier = read_findings(options.findings).items()
+    kept = {k: it for k, it in earlier if k in reads and reads[k].digest == it.digest}
+    options.findings.write_text(format_findings(kept | found), "utf-8", newline="\n")
+    lists = [
+        it
+        for key, own in asker.samples.items()
+        for it in own
+        if not it.failure and (asker.rows(it) or reads[key].rows is not None)
+    ]
     judge = Judge(asker, found, target.known, routes.untried, stopped)
     return Report(
         [judge.of_tool(tool) for tool in target.tools],
         manners.requests,
         stopped,
         manners.is_refused,
-        any(asker.rows(it) for own in asker.samples.values() for it in own),
+        any(map(asker.rows, lists)) if lists else None,
         options.record,
         options.findings,
     )
@@ -125,11 +140,11 @@ async def _explore(target: Target, asker: Asker, routes: Routes) -> None:
 
 def _findings(recording: Path, reads: Mapping[str, Read]) -> dict[str, Finding]:
     """From the file, and not from memory, so that a build finds just the same in it."""
-    probes = Probes()
+    probes = Probes(reads)
     for exchange in _recorded(recording):
         if exchange.role == "probe":
             probes.add(exchange)
-    return probes.findings(reads)
+    return probes.findings()
 
 
 def _recorded(path: Path) -> Iterator[Exchange]:

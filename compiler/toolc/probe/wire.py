@@ -48,6 +48,7 @@ class Wire:
         base_url: str | None,
         context: Mapping[str, Any],
         manners: Manners,
+        recording: Path,
     ) -> None:
         """`operations` is the manifest's, which says where each endpoint stands."""
         self._package, self._operations, self._reads = package, operations, reads
@@ -65,7 +66,7 @@ class Wire:
             raise ValueError("The spec names no server. Give --base-url.") from None
         self._target, self._status = "", 0
         self._last_good: tuple[str, Mapping[str, Any]] | None = None
-        self.recording: Path | None = None
+        self._recording = recording
         self.complaints: dict[Sample, str] = {}
         """The error that a tool would have given."""
         self.raw = Response()
@@ -98,6 +99,12 @@ class Wire:
             )
             self._manners.settle(bool(is_well), sample)
         return sample
+
+    def finish(self) -> None:
+        """An empty file would be no recording to a build."""
+        if not self._recording.stat().st_size:
+            line = {"episode": self._run, "role": "probe"}
+            _append(self._recording, to_json(line) + "\n")
 
     async def _attempt(
         self, key: str, given: Mapping[str, Any], query: str, *, record: bool = True
@@ -154,11 +161,11 @@ class Wire:
                 **mask(said),
             }
         text = to_json(compact(line)) + "\n"
-        if record and self.recording:
-            _append(self.recording, text)
+        if record:
+            _append(self._recording, text)
         # As a build will read it, so that both learn the same.
         (exchange,) = jsonl.read(io.StringIO(text), Losses(""))
-        sample = Sample.of(exchange, key, exchange.arguments)
+        sample = Sample.of(exchange, key, exchange.arguments, read)
         self.complaints[sample] = complaint
         return sample, wait
 

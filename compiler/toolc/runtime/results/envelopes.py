@@ -16,7 +16,7 @@ _PAGING_IF_NUMBER = words(
 _ABOUT_ROWS = words("meta metadata response_metadata")
 _MOST_FACTS = 3
 _LEADS_ON = re.compile("links|next|pag(e|in)|prev|more|cursor|^(meta|ok)$|total_count")
-_BESIDE_ROWS = words("errors included link links warnings")
+BESIDE_ROWS = words("errors included link links warnings")
 _SAYS_NOTHING = [
     *(("code", 0), ("code", 200), ("msg", "ok"), ("ok", True), ("success", True)),
     *(("incomplete_results", False), ("timed_out", False)),
@@ -52,7 +52,7 @@ def find_rows(data: Any, paged: bool) -> str:
         for path, value in envelope_fields(data).items()
         if isinstance(value, list)
         and all(isinstance(row, dict) for row in value)
-        and path not in _BESIDE_ROWS
+        and path not in BESIDE_ROWS
         and not path.startswith("aggregations.")
     ]
     lists = [path for path in lists if at(data, path)] or lists
@@ -69,6 +69,16 @@ def find_rows(data: Any, paged: bool) -> str:
         return lists[0] if len(without_paging(rest)) <= _MOST_FACTS else ""
     # The `limit` and `count` of a quota with its history are no paging.
     return lists[0] if all(map(_LEADS_ON.search, map(snake, rest))) else ""
+
+
+def as_array(data: Any) -> Any:
+    """For a reply that should be an array: some servers key its rows by id or name."""
+    is_keyed = isinstance(data, dict) and all(
+        isinstance(row, dict)
+        and key in (str(row.get("id")), row.get(name_field(row) or "id"))
+        for key, row in data.items()
+    )
+    return list(data.values()) if data and is_keyed else data
 
 
 def without_rows(data: Any, rows: list[Any]) -> dict[str, Any]:

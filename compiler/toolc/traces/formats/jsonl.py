@@ -53,7 +53,8 @@ def read(text: TextIO, losses: Losses) -> Iterator[Exchange]:
 
 def _exchange(losses: Losses, place: Place, text: str) -> Exchange:
     line = _DECODER.decode(text)
-    if not (line.use or line.operation or (line.method and line.url)):
+    is_call = line.operation or (line.method and line.url)
+    if not (is_call or line.use or line.role == "probe"):
         raise ValueError("no call")
     time = fields.moment(line.time)
     if time is None and line.time:

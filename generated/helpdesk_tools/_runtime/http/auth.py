@@ -113,7 +113,8 @@ class Auth:
         server = self._servers.locate(endpoint.server)
         if options and status in (401, 403, 404) and not self._servers.trusts(server):
             return f" {_WITHHELD} {allowing(server)}"
-        if not options or status != 401:
+        # Some servers answer a stranger with 403.
+        if not options or status not in ((401,) if sent else (401, 403)):
             return ""
         if endpoint.security == () and not sent:
             return _REFUSED

@@ -10,7 +10,7 @@ from ..errors import ToolError, clip
 from ..http.request import Request
 from ..response import Response
 from ..results.cleaning import with_included
-from ..results.envelopes import find_rows
+from ..results.envelopes import as_array, find_rows
 from ..values import at
 from .cursors import Cursor
 from .moves import Move, Mover
@@ -157,8 +157,9 @@ class Walk:
 
     async def _page(self, move: Move) -> Page:
         reply = await self._send(move.request)
-        reply = replace(reply, data=with_included(reply.data))
-        declared = self.rows_path
+        data, declared = with_included(reply.data), self.rows_path
+        is_array = self._request.endpoint.rows == ""
+        reply = replace(reply, data=as_array(data) if is_array else data)
         if declared is None or not (self.pages or _has_array(reply.data, declared)):
             # Where the spec is silent or wrong, the first reply shows where the rows are.
             found = find_rows(reply.data, bool(self._request.endpoint.paging))
