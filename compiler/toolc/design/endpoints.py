@@ -15,6 +15,7 @@ from toolc.facts.optional_bodies import can_omit_body
 from toolc.facts.paging import paging_slots
 from toolc.facts.reply_headers import ReplyHeaders
 from toolc.facts.slashes import spans_segments, uses_resource_names
+from toolc.facts.update import field_mask
 from toolc.facts.write import thing_made, thing_removed
 from toolc.openapi import media
 from toolc.openapi.model import Parameter, Slot
@@ -81,6 +82,7 @@ class Wirer:
             rows=op.rows,
             paging=paging,
             is_log=lists_lines(op),
+            field_mask=field_mask(op),
             makes=thing_made(op),
             removes=thing_removed(op),
             idempotency_slot=str(keys[0]) if keys else None,

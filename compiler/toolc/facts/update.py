@@ -14,7 +14,7 @@ from toolc.facts.verbs import (
 from toolc.openapi.model import Api, Operation
 from toolc.openapi.schema import ANY, Schema
 from toolc.runtime.endpoint import Effect
-from toolc.words import singular, word_set
+from toolc.words import singular, snake, word_set
 
 _UPDATING = UPDATING | word_set("configure overwrite put store upsert write")
 _PARTLY = word_set("partial partially")
@@ -69,6 +69,17 @@ def find_update(api: Api, op: Operation, effect: Effect) -> Fact[Update]:
         reason = "No read gives its fields, and its words name an action."
         return Fact.guessed(False, reason)
     return Fact.of_spec("replaces", "A PUT replaces what is at its path.")
+
+
+def field_mask(op: Operation) -> str | None:
+    """The optional parameter of a patch that lists its fields, with commas between."""
+    masks = (
+        p.name
+        for p in (op.parameters if op.method == "PATCH" else ())
+        if p.location == "query" and snake(p.name) == "update_mask"
+        if p.schema.types == ("string",) and not p.required
+    )
+    return next(masks, None)
 
 
 def _says_update(op: Operation) -> bool | None:

@@ -175,6 +175,8 @@ class Endpoint:
     target: Target | None = None
     merge: Fields | None = None
     """Set where the API clears the fields that are not sent."""
+    field_mask: str | None = None
+    """The query parameter that names the fields which a patch changes."""
     if_match: str | None = None
     deletes: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     """By a field's name, at any depth, the values with which it needs approval."""

@@ -22,6 +22,7 @@ from .steps.missing_values import refuse_empty_lists, refuse_missing
 from .steps.picks import Rule, pick
 from .steps.sender import Sender
 from .values import NULL, Pending, compact, listed, put, to_text
+from .writes.field_masks import with_field_mask
 from .writes.merging import EVERYTHING
 from .writes.switches import for_real
 from .writes.updates import merged
@@ -301,7 +302,7 @@ class Context(Branches):
             if path != EVERYTHING:
                 nulled = put(request.body, path, lambda _: None, add=True)
                 request = self._sender.injected(replace(request, body=nulled))
-        return for_real(request, self._sender)
+        return for_real(with_field_mask(request), self._sender)
 
     def _request(self, endpoint: Endpoint, values: Values) -> Request:
         refuse_missing(endpoint, values.get("filters") or {}, values.get("needs") or {})
