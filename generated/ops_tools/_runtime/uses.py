@@ -29,6 +29,8 @@ class Use:
     def _told(self, result: Result) -> dict[str, Any] | None:
         """None for a call whose requests say it all."""
         entry = self.tool.entry if self.tool else {}
+        if self.tool and not (entry or self.tool.code):
+            return None  # A script, whose calls each tell of their own failure.
         if result.is_error:
             slots = entry.get("arguments", {})
             quoted = dict.fromkeys(_QUOTED_ARGUMENT.findall(result.data["message"]))

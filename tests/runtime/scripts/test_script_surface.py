@@ -94,9 +94,11 @@ def test_a_script_that_agents_keep_writing_becomes_a_workflow(run, server, tmp_p
         assert "error" not in run(code, record=trace)
     for _ in range(4):
         run("await get_weather()", record=trace)
+    run("await get_pick(999)", record=trace)
     lines = [json.loads(line) for line in trace.read_text().splitlines()]
     assert [it["tool"] for it in lines[:2]] == ["x_get_pick", "x_get_team"]
     assert lines[0]["episode"] == lines[1]["episode"] != lines[2]["episode"]
+    assert [it["tool"] for it in lines if "use" in it] == ["x_get_pick"]
 
     spec = document(OPERATIONS, pick_id=NUMBER, team_id=UUID) | SPEC
     again = build_package(spec, tmp_path, name="x", traces=[trace])
