@@ -36,6 +36,7 @@ def calls(package):
     return {
         name.removeprefix("sketch_"): tool["operation"]
         for tool in package.manifest["tools"]
+        if tool["origin"] != "builtin"
         for name in (tool["name"], *tool.get("aliases", ()))
     }
 

@@ -214,7 +214,8 @@ def test_a_declaration_sees_the_effects_that_config_gives(depot):
 def test_selectors_come_from_the_file_and_from_flags(depot):
     depot.config = 'include: ["path:/orders*"]'
     entries = depot.snapshot(exclude=["method:delete"]).entries.values()
-    assert {e["operation"] for e in entries} == {"GET /orders", CREATE_ORDER, GET_ORDER}
+    operations = {e["operation"] for e in entries if e["origin"] != "builtin"}
+    assert operations == {"GET /orders", CREATE_ORDER, GET_ORDER}
 
 
 def test_mined_and_traces_reach_the_mining(depot):
@@ -229,7 +230,8 @@ def test_mined_and_traces_reach_the_mining(depot):
     )
     snapshot = depot.snapshot(traces=[traces])
     assert snapshot.manifest["traces"]["episodes"] == 4
-    assert {entry["origin"] for entry in snapshot.entries.values()} == {"operation"}
+    origins = {entry["origin"] for entry in snapshot.entries.values()}
+    assert origins == {"operation", "builtin"}
 
 
 def test_entries_that_match_nothing_are_each_reported(depot):

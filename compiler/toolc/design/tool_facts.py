@@ -71,18 +71,15 @@ def tool_facts(toolset: Toolset) -> list[ToolFact]:
 
 def _of_builtin(builtin: Builtin) -> Iterator[ToolFact]:
     tool, effect = builtin.definition["name"], builtin.definition["effect"]
-    for name, value in {
-        "name": tool,
-        "effect": effect,
-        "visible": builtin.visible,
-    }.items():
-        fact = Fact.of_spec(value, _BUILT_IN)
+    values = {"name": tool, "effect": effect, "visible": builtin.visible}
+    for name, value in (
+        values | ({} if effect == "read" else {"write": "adds"})
+    ).items():
+        fact = Fact.of_spec(value, _ANY_WRITE if name == "write" else _BUILT_IN)
         if any(getattr(it.config, name) is not None for it in builtin.entries):
             fact = stated(value, builtin.entries, name)
         keys = (builtin.usual_name,)
         yield ToolFact(tool, name, value, fact.source, fact.reason, True, keys)
-    if effect != "read":
-        yield ToolFact(tool, "write", "adds", "spec", _ANY_WRITE, True, keys)
 
 
 def _of_tool(api: Api, tool: Tool) -> Iterator[ToolFact]:
