@@ -117,6 +117,26 @@ write       GET /door | lockDoor
 write       POST /refunds/{id}
 write       PUT /refunds
 destructive POST /refunds/create
+destructive POST /bills/{id}/partial_early_refunds
+write       POST /refunds/approve
+destructive POST /purge_old_disks/retry
+write       POST /disks/old_purge/retry
+write       POST /purges/{id}/retry
+write       POST /bills | | Sign a bill | Before then nothing is permanent.
+write       GET /jobs | | Build a list
+read        GET /builds/{id} | | Build details
+read        GET /jobs | listJobs | | Starts a job.
+read        GET /jobs | jobStart
+write       POST /guests | | Get a new session
+write       POST /guests/new_api_token | getGuest
+read        POST /token_kinds | getKinds
+read        POST /guests | | Get the guests who have a session
+read        POST /guests | | Check the guests in
+write       POST /guests | | Return a guest
+write       POST /boards/{id}/list_cards
+read        POST /dock/small_boats/list
+write       POST /boats/small_dock/list
+write       POST /boats/search/hull
 """
 
 
@@ -200,6 +220,11 @@ MADE = {
         ),
         ("/jobs/filter", call(many(NAMED), body=PAGE, operationId="read_jobs"), SURE),
         ("/lots/seite", call(many(ref("Lot")), body=PAGE), SURE),
+        ("/jobs/history", call(many(NAMED)), ("write", False)),
+        ("/jobs/history", call(NAMED), WRITE),
+        ("/jobs/history", call(many(NAMED), body={"sql": TEXT}), WRITE),
+        ("/jobs", call(many(NAMED)), WRITE),
+        ("/jobs/{id}", call(many(NAMED)), WRITE),
         ("/jobs/claim", call(many(JOB), body=PAGE), WRITE),
     ],
 )
@@ -249,6 +274,8 @@ def test_what_stands_beside_an_operation_shows_its_verb(tmp_path):
         ("Evaluate a formula", ["marks:read"], WRITE),
         ("Evaluate a formula", [], WRITE),
         ("Watch the jobs", ["jobs:read"], WRITE),
+        ("Evaluate a formula", ["read_write"], WRITE),
+        ("Evaluate a formula", ["https://a.test/read/jobs"], WRITE),
     ],
 )
 def test_a_post_that_a_readers_token_may_call_is_an_unsure_read(

@@ -9,6 +9,7 @@ from tests.support.sketch import (
     crud,
     described,
     many,
+    record,
     sketch,
 )
 from tests.support.spec_files import refusal
@@ -33,6 +34,9 @@ def identifiers(folder, operations, key, **keys):
         ("team_id", {}, "team"),
         ("idTeam", TEXT, "id_team"),
         ("team_id_pattern", TEXT, None),
+        ("home_team_id", TEXT, "home_team"),
+        ("by_id_order", TEXT, None),
+        ("home_team", described(TEXT, "Any team id."), "home_team"),
         ("order_by", described(TEXT, "Sorts by id or date."), None),
         ("kind", described(TEXT, "An identifier that describes it."), None),
         ("teamid", described(TEXT, "Each team has an id."), "teamid"),
@@ -62,7 +66,7 @@ def identifiers(folder, operations, key, **keys):
 def test_which_parameters_hold_an_id(tmp_path, name, schema, whose):
     fact = identifiers(tmp_path, {"GET /jobs": call(query={name: schema})}, "GET /jobs")
     assert fact.value == ({name: whose} if whose else {})
-    assert fact.sure == (not whose or name not in ("owner", "team", "teams"))
+    assert fact.sure == (not whose or name not in ("owner", "team", "teams", "home_team"))
 
 
 @pytest.mark.parametrize(
@@ -83,7 +87,7 @@ def test_in_a_path(tmp_path, path, kind, found):
 
 @pytest.mark.parametrize(
     ("ids", "names", "silent", "holds"),
-    [(1, 0, 4, True), (1, 0, 5, False), (3, 1, 1, True), (2, 1, 1, False)],
+    [(1, 0, 4, True), (1, 0, 5, False), (3, 1, 1, True), (2, 1, 1, False), (2, 0, 8, True), (2, 0, 9, False), (5, 2, 1, True), (4, 2, 1, False)],
 )
 def test_a_silent_parameter_goes_by_its_namesakes(tmp_path, ids, names, silent, holds):
     texts = ["An owner id."] * ids + ["The owner's login."] * names + [""] * silent
@@ -109,6 +113,21 @@ def test_paths_that_take_ids_show_the_apis_habit(tmp_path, ids, names, holds):
     operations["POST /jobs"] = call(body={"crew": TEXT})
     for key in ("GET /crews/{crew}", "POST /jobs"):
         assert bool(identifiers(tmp_path, operations, key, **keys).value) == holds
+
+
+@pytest.mark.parametrize(
+    ("read", "holds"),
+    [
+        (record(team=NAMED), True),
+        (many(record(team=NAMED)), True),
+        (record(results=many(record(team=NAMED))), True),
+        (record(team=record(name=TEXT)), False),
+        (None, False),
+    ],
+)
+def test_a_number_that_comes_back_as_a_record_is_its_id(tmp_path, read, holds):
+    operations = {"GET /jobs": call(read), "POST /jobs": call(body={"team": NUMBER})}
+    assert bool(identifiers(tmp_path, operations, "POST /jobs").value) == holds
 
 
 def test_config_says_whose_id_it_is(tmp_path):

@@ -1,4 +1,5 @@
 import json
+from contextlib import nullcontext
 
 import pytest
 
@@ -15,20 +16,15 @@ from tests.support.sketch import (
     record,
     sketch,
 )
-from toolc.diagnostics import InputError
+from toolc.config.model import PagingConfig
+from toolc.diagnostics import InputError, Place
+from toolc.facts.list_settings import read_ignores, read_paging, read_rows
 from toolc.facts.overrides import as_config
 from toolc.facts.paging import is_read_whole, paging_slots
 from toolc.runtime import Paging
 
 FLAG, ROWS = {"type": "boolean"}, many(NAMED)
 BY_HAND = Paging(by_hand=True)
-
-
-@pytest.fixture
-def operation(tmp_path):
-    return lambda key, *answer, **rest: sketch(
-        tmp_path, {key: call(*answer, **rest)}
-    ).operations[key]
 
 
 def number(description="", **rules):
@@ -60,7 +56,22 @@ PAGINGS = [
     ({"skip": NUMBER, "limit": {**TEXT, "enum": ["all"]}}, {}, Paging(offset="skip"), True),
     ({"skip": NUMBER, "limit": number(maximum=2**31)}, {}, Paging(offset="skip", size="limit"), True),
     ({"skip": NUMBER, "count": NUMBER}, {}, Paging(offset="skip", size="count"), True),
+    ({"skip": NUMBER, "limit": number(enum=[1, 20, 80], maximum=20)}, {}, Paging(offset="skip", size="limit", max_size=20, sizes=(1, 20)), True),
+    ({"skip": NUMBER, "limit": number(multipleOf=2)}, {}, Paging(offset="skip", size="limit", max_size=40, sizes=tuple(range(2, 41, 2))), True),
+    ({"skip": NUMBER, "limit": number(multipleOf=3, maximum=8)}, {}, Paging(offset="skip", size="limit", max_size=8, sizes=(3, 6)), True),
+    ({"skip": NUMBER, "limit": number(minimum=-1, maximum=-1, default=0)}, {}, Paging(offset="skip", size="limit"), True),
+    ({"skip": NUMBER, "limit": number(exclusiveMinimum=4, maximum=100_000)}, {}, Paging(offset="skip", size="limit", min_size=5, max_size=100_000), True),
+    ({"skip": NUMBER, "limit": number("Up to 1,000.")}, {}, Paging(offset="skip", size="limit"), True),
+    ({"skip": NUMBER, "limit": number("How many boats a call is to give back, whatever their name.")}, {}, Paging(offset="skip", size="limit"), True),
+    ({"per_page": NUMBER, "perPage": NUMBER, "paginationOffset": NUMBER}, {}, Paging(offset="paginationOffset", size="per_page"), True),
     # Offsets under doubtful names.
+    ({"start": NUMBER, "from": NUMBER, "size": NUMBER}, {}, Paging(offset="start", size="size"), True),
+    ({"first": number("The first so many results.")}, {}, Paging(size="first"), False),
+    ({"start": TEXT, "limit": NUMBER}, {}, Paging(size="limit"), False),
+    ({"page": NUMBER, "start": NUMBER, "size": NUMBER}, {}, Paging(page="page", size="size"), True),
+    ({"page": number("The index of the page, by id.")}, {}, Paging(page="page"), True),
+    ({"page": number(minimum=2)}, {}, Paging(page="page"), True),
+    ({"number": NUMBER}, {}, None, True),
     ({"from": NUMBER, "size": NUMBER}, {}, Paging(offset="from", size="size"), True),
     ({"first": NUMBER, "max": NUMBER}, {}, Paging(offset="first", size="max"), True),
     ({"start": number("Index of the first row.")}, {}, Paging(offset="start"), True),
@@ -91,6 +102,12 @@ PAGINGS = [
     ({"page": record(number=NUMBER, size=NUMBER)}, {}, Paging(page="number", size="size", within="page", by_hand=True), True),
     ({"payload": record(offset=NUMBER, limit=NUMBER)}, {}, Paging(offset="offset", size="limit", within="payload", by_hand=True), True),
     ({"zone": record(offset=NUMBER, name=TEXT)}, {}, None, True),
+    ({"after_id": TEXT, "page": NUMBER}, {}, Paging(page="page"), True),
+    ({"after_id": TEXT, "skip": NUMBER}, {}, Paging(offset="skip"), True),
+    ({"after_id": TEXT, "cursor": TEXT}, {"next": TEXT}, Paging(cursor="cursor", next="next"), True),
+    ({"offset": NUMBER}, {"offset": TEXT}, Paging(offset="offset"), True),
+    ({"page": NUMBER}, {"next_page": NUMBER}, Paging(page="page"), True),
+    ({"limit": NUMBER, "options": record(cursor=TEXT)}, {"next": TEXT}, Paging(cursor="cursor", next="next", within="options", by_hand=True), True),
     # The way on is not known.
     ({"limit": NUMBER}, {}, Paging(size="limit"), False),
     ({"cursor": TEXT, "limit": NUMBER}, {}, Paging(cursor="cursor", size="limit", by_hand=True), False),
@@ -112,6 +129,22 @@ def test_paging(operation, query, envelope, expected, sure):
     assert fact.source == ("spec" if sure else "guess")
     if expected and expected.parameter and sure:
         assert f"`{expected.parameter}`" in fact.reason
+
+
+@pytest.mark.parametrize(
+    ("row", "key"),
+    [("uuid boatId ID", "ID"), ("uuid boatId", "boatId"), ("uuid", "uuid"), ("a", "id")],
+)
+def test_a_list_that_moves_by_ids_takes_the_rows_own(operation, row, key):
+    rows = many(record(**dict.fromkeys(row.split(), TEXT)))
+    assert operation("GET /boats", rows, query={"after_id": TEXT}).paging.row_key == key
+
+
+def test_the_reason_names_what_pages_the_list(operation):
+    op = operation("GET /boats", record(data=ROWS, next=TEXT), query={"cursor": TEXT})
+    assert op.facts.paging.reason == (
+        "It takes `cursor`, and its answer gives the next page in `next`."
+    )
 
 
 def test_values_in_a_body_keep_their_type(operation):
@@ -217,6 +250,34 @@ def test_config_makes_a_list_of_what_no_word_gives_away(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("rows", "is_taken"),
+    [("open.rows", True), ("a.open.rows", True), ("a.rows", False), ("b.rows", False)],
+)
+def test_config_may_name_rows_where_the_spec_is_silent(operation, rows, is_taken):
+    unsaid = {"type": "object"}
+    op = operation("GET /boats", record(crews=ROWS, open=unsaid, a=record(open=unsaid)))
+    with nullcontext() if is_taken else pytest.raises(InputError):
+        assert read_rows(op, rows, Place("")) == rows
+
+
+def test_config_names_the_parameters_of_one_place(operation):
+    op = operation("POST /search", ROWS, query={"p": NUMBER}, body={"n": NUMBER})
+    said = PagingConfig(size="n", max_size=1, total="header: X-All", more=False)
+    assert read_paging(op, said, Place("")) == Paging(
+        size="n", max_size=1, total="header:x-all", more=False, location="body"
+    )
+    with pytest.raises(InputError, match="together"):
+        read_paging(op, PagingConfig(page="p", size="n"), Place(""))
+
+
+def test_only_an_optional_parameter_can_be_ignored(operation):
+    op = operation("GET /docks/{id}/boats", ROWS, query={"sort": TEXT})
+    assert read_ignores(op, ["sort"], Place("")) == ("sort",)
+    with pytest.raises(InputError, match="no optional parameter 'id'"):
+        read_ignores(op, ["sort", "id"], Place(""))
+
+
+@pytest.mark.parametrize(
     "settings", [{"rows": False}, {"rows": "andere", "paging": False}]
 )
 def test_config_can_leave_the_parameters_to_the_model(tmp_path, settings):
@@ -234,6 +295,7 @@ def test_config_can_leave_the_parameters_to_the_model(tmp_path, settings):
         ("treffer", {"page": "seite", "location": "body"}, "It takes none there"),
         ("treffer", {"page": "seite", "offset": "menge"}, "Keep one"),
         ("treffer", {"max_size": 0}, "less than 1"),
+        ("treffer", {"max_size": -1}, "less than 1"),
         ("treffer", {"total": "gessamt"}, "Did you mean 'gesamt'"),
         ("treffer", {"pages": "seite"}, "Did you mean 'page'"),
     ],

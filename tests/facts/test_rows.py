@@ -8,13 +8,6 @@ PAGED = {"query": {"offset": NUMBER}}
 WIDE = dict.fromkeys("abcdefgh", TEXT)
 
 
-@pytest.fixture
-def operation(tmp_path):
-    return lambda key, *answer, **rest: sketch(
-        tmp_path, {key: call(*answer, **rest)}
-    ).operations[key]
-
-
 # fmt: off
 ANSWERS = [
     ("GET /boats", ROWS, {}, "", True),
@@ -62,7 +55,27 @@ ANSWERS = [
     ("POST /rules", record(id=NUMBER, statusRules=ROWS), {}, None, True),
     ("POST /rules", record(id=NUMBER, statusRules=ROWS), PAGED, "statusRules", True),
     ("POST /rule/search", record(id=NUMBER, rules=ROWS), {}, "rules", False),
+    # How much may stand beside the rows.
+    ("GET /boats/{id}/log", record(id=NUMBER, items=ROWS, page=NUMBER, a=TEXT), {}, "items", False),
+    ("GET /boats/{id}/log", record(id=NUMBER, items=ROWS, page=NUMBER, a=TEXT, b=TEXT), {}, None, True),
+    ("GET /log", record(items=ROWS, offset=NUMBER, a=TEXT, b=TEXT, c=TEXT), {}, "items", False),
+    ("GET /boats", record(id=NUMBER, items=ROWS, page=NUMBER, **WIDE), {}, "items", False),
+    ("GET /log", record(id=NUMBER, data=ROWS, page=NUMBER, **dict.fromkeys("abcde", TEXT)), {}, "data", False),
+    ("GET /log", record(id=NUMBER, data=ROWS, page=NUMBER, **dict.fromkeys("abcdef", TEXT)), {}, None, True),
+    ("GET /fleet", record(afloat=ROWS, numberMatched=NUMBER, a=TEXT), {}, None, False),
+    ("GET /fleet", record(boats=ROWS, a=TEXT, offset=NUMBER, total=NUMBER), {}, "boats", True),
+    ("GET /fleet", record(boats=ROWS, a=TEXT, offset=NUMBER), {}, None, False),
+    ("GET /fleet", record(boats=ROWS, crews=ROWS, has_more=FLAG), {}, None, False),
+    ("GET /boats", record(data=record(data=record(items=ROWS))), {}, "data.data.items", True),
+    ("GET /fleet", record(harbour=record(boats=ROWS, has_more=FLAG)), {}, "harbour.boats", True),
+    ("GET /fleet", record(harbour=record(id=NUMBER, boats=ROWS)), {}, None, True),
+    ("GET /fleet", record(a=record(boats=ROWS), b=NAMED), PAGED, None, True),
+    ("GET /boats/{id}", record(rig=ROWS, a=TEXT), {}, None, True),
+    ("GET /fleet.listAllBoats", record(a=TEXT, old_boats=ROWS), {}, "old_boats", False),
     # No schema.
+    ("GET /boats", {"description": "Some."}, {}, "*", False),
+    ("GET /boats", {"type": "object", "additionalProperties": TEXT}, PAGED, None, True),
+    ("POST /boats", {"type": "object"}, PAGED, None, True),
     ("GET /boats", None, {}, "*", False),
     ("GET /boats/{id}", None, {}, None, True),
     ("GET /boats/{id}", None, PAGED, "*", False),
@@ -92,10 +105,35 @@ def test_an_example_stands_in_for_a_schema_and_text_is_no_list(operation):
 
 
 @pytest.mark.parametrize(
+    ("schema", "example", "rows", "row"),
+    [
+        (record(ok=FLAG), {"ok": True, "boats": [{"a": 1}, {"b": 1}]}, "boats", ["a"]),
+        (record(boats=ROWS), {"data": [{"a": 1}]}, "boats", ["id", "name"]),
+        (ROWS, [{"a": 1}], "", ["id", "name"]),
+        ({}, {"result": {"items": [{"a": 1}]}}, "result.items", ["a"]),
+        ({}, {"data": []}, "data", []),
+    ],
+)
+def test_an_example_counts_only_where_the_schema_says_nothing(
+    operation, schema, example, rows, row
+):
+    content = {"application/json": {"schema": schema, "example": example}}
+    op = operation("GET /boats", responses={"200": {"description": "", "content": content}})
+    assert (op.rows, list(entity_schema(op).properties)) == (rows, row)
+
+
+@pytest.mark.parametrize(("path", "rows"), [("/session", None), ("/sessions", "*")])
+def test_an_answer_that_is_all_headers_is_no_list(operation, path, rows):
+    answer = {"description": "", "headers": {"X-User": {"schema": TEXT}}}
+    assert operation(f"GET {path}", responses={"200": answer}).facts.rows.value == rows
+
+
+@pytest.mark.parametrize(
     ("answer", "path"),
     [
         (record(data=NAMED, meta=record(took=NUMBER)), "data"),
         (record(boat=NAMED), "boat"),
+        (record(my_old_boat=NAMED), "my_old_boat"),
         (record(ok=FLAG, vessel=NAMED), "vessel"),
         (record(owner=NAMED), ""),
         (record(boat=NAMED, owner=NAMED), ""),

@@ -202,6 +202,35 @@ def test_a_list_that_is_no_batch_is_refused(teams, operation, objects, said):
     assert said in result["message"]
 
 
+@pytest.mark.parametrize(("count", "times"), [(1, "Once"), (2, "2 times"), (20, "20 times")])
+def test_a_small_batch_needs_no_approval(teams, count, times):
+    result = teams.send(ADD, some("adds", count), dry_run=True)
+    assert result.keys() == {"dry_run", "would_do", "each", "first_requests"}
+    assert result["would_do"].startswith(f"{times}: ")
+    assert "…" not in str(result["each"])
+    assert not (teams.folder / "audit.jsonl").exists()
+
+
+def test_a_dry_run_says_which_repeat_and_stops_as_a_real_one_would(teams):
+    objects = [{"team": team, "state": "off"} for team in "1 1 1 77".split()]
+    teams.server.on("GET /teams/77", Answer(status=401))
+    result = teams.send(PUT, objects[:3], dry_run=True)
+    assert (list(result["each"]), result["duplicates"]) == (["1"], {"2": 1, "3": 1})
+    result = teams.send(PUT, objects[::-3], dry_run=True)
+    assert (result["failed"][0]["at"], result["not_tried"]) == ("1", "2")
+    assert not result.get("retryable")
+
+
+def test_a_question_is_as_grave_as_its_writes_and_has_their_reasons(teams):
+    objects = [{"team": str(n), "reason": why} for n, why in enumerate("aab", 1)]
+    teams.send(DELETE, objects, approve=teams.yes)
+    teams.send(ADD, some("adds", 2), approve=teams.yes, policy=lambda _: True)
+    assert [(it.effect, it.reason, it.why) for it in teams.asked] == [
+        ("destructive", "a; b", "It may not be possible to undo."),
+        ("write", None, "The host's policy asks for it."),
+    ]
+
+
 def test_read_only_refuses_a_batch(teams):
     assert teams.send(ADD, some("adds", 2), read_only=True)["error"] == "read_only"
     assert teams.writes == []

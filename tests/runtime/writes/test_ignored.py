@@ -27,6 +27,14 @@ def ignored(sent, reply):
         ({"price": 12.5}, {"price": 12}),
         ({"price": "12345678901234567.891"}, {"price": 1.2345678901234568e16}),
         ({"event": "APPROVE"}, {"id": 1, "state": "PENDING"}),
+        ({"size": 4}, {"size": 5}),
+        ({"size": 4}, {"id": 1, "size": 5, "data": {"size": 4}}),
+        ({"tags": ["a", "b"]}, {"tags": ["a", "c"]}),
+        ({"tags": ["a"]}, {"tags": ["b", "c"]}),
+        ({"tags": ["a", "b"]}, {"tags": ["c"]}),
+        ({"labels": [9]}, {"labels": [{"id": 1, "issues": 9}]}),
+        ({"weight": 0.1}, {"weight": 0.10001234567}),
+        ({"price": "1234567.89"}, {"price": "1234567.891"}),
     ],
 )
 def test_a_value_that_was_not_taken(sent, reply):
@@ -52,6 +60,17 @@ def test_a_value_that_was_not_taken(sent, reply):
         ({"content": "x"}, {"content": None}),
         ({"event": "APPROVED"}, {"state": "APPROVED"}),
         ({"title": "a"}, None),
+        ({"title": "a"}, []),
+        ({"tags": ["a"], "size": 1}, []),
+        ({"tags": [{"name": "a"}]}, {"tags": [{"id": 1}]}),
+        ({"sizes": [2, 1]}, {"sizes": [1, 2, 3]}),
+        ({"private": 1}, {"private": False}),
+        ({"owner": True}, {"owner": {"id": 2}}),
+        ({"owner": 4}, {"owner": {"id": "u4"}}),
+        ({"state": "closed"}, {"state": "close"}),
+        ({"state": "on-hold"}, {"state": "ON_HOLD"}),
+        ({"event": "PENDING"}, {"state": "PENDING"}),
+        ({"title": "a"}, {"state": "PENDING"}),
         ({"price": "7.5"}, {"price": "7.5000"}),
         ({"price": 7}, {"price": "7.00"}),
         ({"weight": 0.1}, {"weight": 0.10000000149011612}),
@@ -60,3 +79,13 @@ def test_a_value_that_was_not_taken(sent, reply):
 )
 def test_no_false_alarm(sent, reply):
     assert ignored(sent, reply) == []
+
+
+@pytest.mark.parametrize(
+    ("method", "status", "is_compared"),
+    [("PUT", 201, True), ("PUT", 202, False), ("PUT", 203, True), ("DELETE", 200, False)],
+)
+def test_only_a_reply_that_shows_the_new_state_is_compared(method, status, is_compared):
+    request = Request(Endpoint(method, "/"), body={"owner": 4})
+    found = ignored_values(request, Response({"owner": {"id": 2}}, status))
+    assert found == ({"owner": "4 was sent, but the reply has 2."} if is_compared else {})

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import threading
+import time
 
 import pytest
 
@@ -11,6 +12,7 @@ from tests.support.driving import arguments_for
 from tests.support.server import RESET, Answer
 from tests.support.shop import write
 from tests.support.sketch import NUMBER, TEXT, call, many, record
+from toolc.runtime.writes.identity import _canonical
 
 TURN = {"turn_id": "t1"}
 AGAIN = {"send_again": True}
@@ -76,6 +78,27 @@ def test_of_two_sets_that_overlapped_neither_is_taken_for_the_last(open_shop, se
     server.on("POST */start", lambda _: write(open_shop(), "stop_oven", TURN, oven="a"))
     write(open_shop(), "start_oven", TURN, oven="a")
     assert "repeat" not in write(open_shop(), "stop_oven", TURN, oven="a")
+
+
+@pytest.mark.parametrize(
+    ("as_call", "reply", "seconds"),
+    [({}, {}, 2 * 60), ({}, RESET, 15 * 60), (TURN, {}, 24 * 60 * 60)],
+)
+def test_how_long_a_call_is_remembered(shop, server, monkeypatch, as_call, reply, seconds):
+    server.on("POST /orders", reply)
+    began = time.time()
+    for passed, sent in [(0, 1), (seconds - 0.5, 1), (seconds + 0.5, 2)]:
+        monkeypatch.setattr(time, "time", lambda now=began + passed: now)
+        write(shop, "create_order", as_call, title="Rye")
+        assert len(server.requests) == sent
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_same"),
+    [(50, 50.0, True), (0, -0.0, True), (0.5, 5, False), (50, 500, False), (5, -5, False), (1, True, False), (5, "5", False)],
+)
+def test_an_amount_is_the_same_however_it_is_spelled(one, other, is_same):
+    assert (_canonical(one) == _canonical(other)) == is_same
 
 
 def test_another_users_removal_frees_no_repeat(open_shop, server):
@@ -202,6 +225,10 @@ def send(package, box, text):
         ("/notes", {"board": NOTE}, "DELETE /notes/7", False),
         ("/notes", [NOTE, NOTE | {"id": 8}], "DELETE /notes/7", False),
         ("/notes", {}, "DELETE /notes/7", False),
+        ("/notes", {"id": True}, "DELETE /notes/True", False),
+        ("/notes", {"id": 1, "note": NOTE}, "DELETE /notes/7", False),
+        ("/notes", {"id": 7, "key": 7}, "DELETE /notes/7", True),
+        ("/notes", NOTE, "DELETE /notes/7 text=part", True),
         ("/emails", NOTE, "DELETE /notes/7", False),
         ("/emails", NOTE, "DELETE /emails/3", True),
         ("/emails", NOTE, "DELETE /emails/7", False),
