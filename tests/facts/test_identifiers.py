@@ -66,7 +66,9 @@ def identifiers(folder, operations, key, **keys):
 def test_which_parameters_hold_an_id(tmp_path, name, schema, whose):
     fact = identifiers(tmp_path, {"GET /jobs": call(query={name: schema})}, "GET /jobs")
     assert fact.value == ({name: whose} if whose else {})
-    assert fact.sure == (not whose or name not in ("owner", "team", "teams", "home_team"))
+    assert fact.sure == (
+        not whose or name not in ("owner", "team", "teams", "home_team")
+    )
 
 
 @pytest.mark.parametrize(
@@ -87,7 +89,16 @@ def test_in_a_path(tmp_path, path, kind, found):
 
 @pytest.mark.parametrize(
     ("ids", "names", "silent", "holds"),
-    [(1, 0, 4, True), (1, 0, 5, False), (3, 1, 1, True), (2, 1, 1, False), (2, 0, 8, True), (2, 0, 9, False), (5, 2, 1, True), (4, 2, 1, False)],
+    [
+        (1, 0, 4, True),
+        (1, 0, 5, False),
+        (3, 1, 1, True),
+        (2, 1, 1, False),
+        (2, 0, 8, True),
+        (2, 0, 9, False),
+        (5, 2, 1, True),
+        (4, 2, 1, False),
+    ],
 )
 def test_a_silent_parameter_goes_by_its_namesakes(tmp_path, ids, names, silent, holds):
     texts = ["An owner id."] * ids + ["The owner's login."] * names + [""] * silent

@@ -14,7 +14,6 @@ from tests.support.sketch import (
     document,
     many,
     record,
-    sketch,
 )
 from toolc.config.model import PagingConfig
 from toolc.diagnostics import InputError, Place
@@ -133,7 +132,12 @@ def test_paging(operation, query, envelope, expected, sure):
 
 @pytest.mark.parametrize(
     ("row", "key"),
-    [("uuid boatId ID", "ID"), ("uuid boatId", "boatId"), ("uuid", "uuid"), ("a", "id")],
+    [
+        ("uuid boatId ID", "ID"),
+        ("uuid boatId", "boatId"),
+        ("uuid", "uuid"),
+        ("a", "id"),
+    ],
 )
 def test_a_list_that_moves_by_ids_takes_the_rows_own(operation, row, key):
     rows = many(record(**dict.fromkeys(row.split(), TEXT)))

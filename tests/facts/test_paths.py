@@ -2,13 +2,29 @@
 
 import pytest
 
-from tests.support.sketch import NAMED, NUMBER, TEXT, call, described, document, many, sketch
+from tests.support.sketch import (
+    NAMED,
+    NUMBER,
+    TEXT,
+    call,
+    described,
+    document,
+    many,
+    sketch,
+)
 from tests.support.spec_files import read, ref
 from toolc.facts.decide import decide
 from toolc.facts.logs import lists_lines
 from toolc.facts.paths import address, collection, route, route_of
 from toolc.facts.slashes import spans_segments, uses_resource_names
-from toolc.facts.tree import Outline, is_machinery, is_personal, is_search, item_read, lists
+from toolc.facts.tree import (
+    Outline,
+    is_machinery,
+    is_personal,
+    is_search,
+    item_read,
+    lists,
+)
 from toolc.facts.verbs import identifier_verb, identifier_words, sentence
 
 
@@ -77,7 +93,12 @@ DELETE /logs                 | log | log |
 def test_an_operations_address(operation, key, own, held_in, kind):
     at = address(op := operation(key, many(NAMED)))
     assert (spelled(at), spelled(collection(at))) == (own, held_in)
-    kinds = {"search": is_search(op), "personal": is_personal(at), "machinery": is_machinery(at), "log": lists_lines(op)}
+    kinds = {
+        "search": is_search(op),
+        "personal": is_personal(at),
+        "machinery": is_machinery(at),
+        "log": lists_lines(op),
+    }
     assert [name for name, is_so in kinds.items() if is_so] == kind.split()
 
 

@@ -6,8 +6,12 @@ from toolc.facts.reply_headers import ReplyHeaders
 
 def with_headers(answer=NAMED, gives="", takes="", **rest):
     operation = call(answer, **rest)
-    operation["responses"]["200"]["headers"] = {it: {"schema": TEXT} for it in gives.split()}
-    operation["parameters"] += [{"name": it, "in": "header", "schema": TEXT} for it in takes.split()]
+    operation["responses"]["200"]["headers"] = {
+        it: {"schema": TEXT} for it in gives.split()
+    }
+    operation["parameters"] += [
+        {"name": it, "in": "header", "schema": TEXT} for it in takes.split()
+    ]
     return operation
 
 

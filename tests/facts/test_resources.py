@@ -43,7 +43,10 @@ def test_whose_identifier(tmp_path, slot, expected):
 
 @pytest.mark.parametrize(
     ("rest", "expected"),
-    [({"operationId": "getBoats", "tags": ["Docks"]}, "boat"), ({"tags": ["Docks", "a"]}, "dock")],
+    [
+        ({"operationId": "getBoats", "tags": ["Docks"]}, "boat"),
+        ({"tags": ["Docks", "a"]}, "dock"),
+    ],
 )
 def test_a_path_with_no_noun_takes_that_of_its_id_or_tag(operation, rest, expected):
     assert noun(operation("GET /", **rest)) == expected
@@ -104,7 +107,9 @@ def test_whose_identifier_a_query_takes(operation, name, schema, whose):
         ("repos", "", "", "repositories"),
     ],
 )
-def test_a_compound_is_split_as_its_operation_spells_it(operation, word, id, summary, words):
+def test_a_compound_is_split_as_its_operation_spells_it(
+    operation, word, id, summary, words
+):
     op = operation(f"GET /{word}", operationId=id, summary=summary)
     assert " ".join(spelled((word,), op)) == words
 

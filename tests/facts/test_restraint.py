@@ -18,6 +18,8 @@ def giving(media_type, schema=TEXT):
 
 # fmt: off
 @pytest.mark.parametrize(("key", "answer", "rest", "why"), [
+    ("POST /boats", None, {}, "writes"),
+    ("POST /boats/search", None, {}, "wording"),
     ("HEAD /boats", None, {}, "no body"),
     ("GET /boats", None, giving("*/*"), ""),
     ("GET /boats", None, giving("application/hal+json"), ""),
@@ -53,6 +55,8 @@ def giving(media_type, schema=TEXT):
     ("GET /boats", ROWS, {"description": "Lists boats. It consumes each one."}, "`consume`"),
     ("GET /boats", ROWS, {"description": "Lists boats. Set the limit."}, ""),
     ("GET /boats", ROWS, {"description": "Lists boats. " * 30 + "Delete them later."}, ""),
+    ("GET /boats", ROWS, {"query": {"mark_read": {"default": True}}}, "`mark`"),
+    ("GET /boats", ROWS, {"query": {"mark_read": {"default": False}, "no_mark": {"default": True}}}, ""),
     ("GET /boats?do=ping", ROWS, {"summary": "List the boats"}, "`ping`"),
 ])
 def test_a_read_is_left_alone_at_any_sign_of_more(operation, key, answer, rest, why):

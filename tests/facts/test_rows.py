@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.sketch import NAMED, NUMBER, TEXT, call, many, record, sketch
+from tests.support.sketch import NAMED, NUMBER, TEXT, many, record
 from toolc.facts.rows import entity_schema, item_path
 
 FLAG, ROWS = {"type": "boolean"}, many(NAMED)
@@ -118,7 +118,9 @@ def test_an_example_counts_only_where_the_schema_says_nothing(
     operation, schema, example, rows, row
 ):
     content = {"application/json": {"schema": schema, "example": example}}
-    op = operation("GET /boats", responses={"200": {"description": "", "content": content}})
+    op = operation(
+        "GET /boats", responses={"200": {"description": "", "content": content}}
+    )
     assert (op.rows, list(entity_schema(op).properties)) == (rows, row)
 
 

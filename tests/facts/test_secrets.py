@@ -17,7 +17,9 @@ def keyed(schema):
 
 
 def places(folder, key, operation, **others):
-    return " ".join(secret_places(sketch(folder, {key: operation, **others})).get(key, ()))
+    return " ".join(
+        secret_places(sketch(folder, {key: operation, **others})).get(key, ())
+    )
 
 
 # fmt: off

@@ -16,6 +16,7 @@ from tests.support.sketch import (
 from toolc.facts.creation import only_creates
 from toolc.facts.optional_bodies import can_omit_body
 from toolc.facts.targets import row_read, rows_by_id
+from toolc.facts.update import field_mask
 
 FLAG, SERVERS = {"type": "boolean"}, TEXT | {"readOnly": True}
 PAIR = {"name": TEXT, "size": NUMBER}
@@ -39,7 +40,9 @@ READS = {
 
 
 def sends(*required, media_type="application/json", **fields):
-    return {"requestBody": json_body(record(**fields) | {"required": required}, media_type)}
+    return {
+        "requestBody": json_body(record(**fields) | {"required": required}, media_type)
+    }
 
 
 def told(found):
@@ -199,4 +202,15 @@ def test_whether_a_write_can_overwrite_nothing(operation, key, rest, is_so):
 def test_whether_a_body_with_required_fields_may_be_left_out(operation, key, marked, is_so):
     body = {"content": sends("why", why=TEXT)["requestBody"]["content"], **marked}
     assert can_omit_body(operation(key, requestBody=body)) == is_so
+
+
+@pytest.mark.parametrize(("method", "rest", "is_so"), [
+    ("PATCH", {"query": {"a": TEXT, "z": TEXT, "updateMask": TEXT}}, True),
+    ("PUT", {"query": {"updateMask": TEXT}}, False),
+    ("DELETE", {"query": {"updateMask": TEXT}}, False),
+    ("PATCH", {"query": {"updateMask": TEXT}, "required": ["updateMask"]}, False),
+    ("PATCH", {"query": {"updateMask": many(TEXT)}}, False),
+])
+def test_the_field_mask_that_toolc_fills(operation, method, rest, is_so):
+    assert field_mask(operation(f"{method} /boxes/{{id}}", **rest)) == ("updateMask" if is_so else None)
 # fmt: on

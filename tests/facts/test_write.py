@@ -199,7 +199,9 @@ def test_a_201_that_every_post_declares_says_nothing_of_a_deed(tmp_path):
 def test_a_201_is_no_habit_among_few_posts_or_with_an_exception(tmp_path, made, others):
     each = [answering("201")] * made + [call()] * others
     operations = {f"POST /r{n}/{{id}}/archive": it for n, it in enumerate(each)}
-    assert sketch(tmp_path, operations).operations["POST /r0/{id}/archive"].write == "adds"
+    assert (
+        sketch(tmp_path, operations).operations["POST /r0/{id}/archive"].write == "adds"
+    )
 
 
 def test_a_put_that_calls_itself_partial_is_not_sure_to_replace(tmp_path):

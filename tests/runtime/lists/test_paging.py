@@ -273,6 +273,9 @@ def test_a_page_that_is_shorter_than_the_last_needs_no_look_ahead():
         ({"min_size": 10}, 3, 10),
         ({"max_size": 25}, 30, 25),
         ({}, 500, 100),
+        ({"default_size": 200}, 500, 200),
+        ({"sizes": (10, 20, 50)}, 19, 20),
+        ({"sizes": (5, 10, 20)}, 30, 20),
     ],
 )
 def test_the_size_obeys_its_rules(rules, wanted, size):

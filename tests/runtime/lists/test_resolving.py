@@ -47,7 +47,9 @@ class Boats:
         resolver = Resolver(Listings(self.directory, self), self)
         scope = Request(self.lookup.endpoint)
         try:
-            return asyncio.run(resolver.resolve(self.lookup, [value], "boat", scope, sends))[0]
+            return asyncio.run(
+                resolver.resolve(self.lookup, [value], "boat", scope, sends)
+            )[0]
         except ToolError as error:
             self.error = error
             return error.code
@@ -104,11 +106,15 @@ def test_a_name_of_two_fields_is_searched_by_its_last_word():
 
 def test_namesakes_are_shown_with_what_tells_them_apart():
     varied = ("id", "size", "owner_id", "dockId", "site_id")
-    boats = Boats([{"name": "Ark", "fleet_id": 1, **dict.fromkeys(varied, n)} for n in range(12)])
+    boats = Boats(
+        [{"name": "Ark", "fleet_id": 1, **dict.fromkeys(varied, n)} for n in range(12)]
+    )
     assert boats.resolve("Ark") == "ambiguous_name"
     assert "fits 12 of them" in boats.error.message
     candidates = boats.error.details["candidates"]
-    assert candidates[9:] == [{"use": "id:9", "name": "Ark", "owner_id": 9, "dockId": 9}]
+    assert candidates[9:] == [
+        {"use": "id:9", "name": "Ark", "owner_id": 9, "dockId": 9}
+    ]
 
 
 @pytest.mark.parametrize("is_whole", [True, False])
@@ -133,7 +139,11 @@ def test_the_lists_of_many_callers_do_not_pile_up():
     directory = Directory()
     for caller in range(600):
         directory.keep(str(caller), Listing())
-    assert [bool(directory.recall(it)) for it in ("0", "500", "599")] == [False, True, True]
+    assert [bool(directory.recall(it)) for it in ("0", "500", "599")] == [
+        False,
+        True,
+        True,
+    ]
 
 
 @pytest.mark.parametrize(

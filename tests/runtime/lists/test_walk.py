@@ -202,7 +202,10 @@ def test_the_link_of_a_search_is_read_with_no_body():
     async def send(request):
         sent.append((request.endpoint.method, request.body))
         link = {1: "/rows?page=2", 2: "/scrolls/a"}.get(len(sent))
-        return Response(rows(len(sent), len(sent) + 1, next=link, total_count=3), url=request.url("http://api"))
+        return Response(
+            rows(len(sent), len(sent) + 1, next=link, total_count=3),
+            url=request.url("http://api"),
+        )
 
     sent, endpoint = [], Endpoint("POST", "/rows", rows="data")
     asyncio.run(read_list(send, Request(endpoint, body={"q": "a"}), 9))

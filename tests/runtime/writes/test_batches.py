@@ -202,7 +202,9 @@ def test_a_list_that_is_no_batch_is_refused(teams, operation, objects, said):
     assert said in result["message"]
 
 
-@pytest.mark.parametrize(("count", "times"), [(1, "Once"), (2, "2 times"), (20, "20 times")])
+@pytest.mark.parametrize(
+    ("count", "times"), [(1, "Once"), (2, "2 times"), (20, "20 times")]
+)
 def test_a_small_batch_needs_no_approval(teams, count, times):
     result = teams.send(ADD, some("adds", count), dry_run=True)
     assert result.keys() == {"dry_run", "would_do", "each", "first_requests"}
@@ -212,7 +214,7 @@ def test_a_small_batch_needs_no_approval(teams, count, times):
 
 
 def test_a_dry_run_says_which_repeat_and_stops_as_a_real_one_would(teams):
-    objects = [{"team": team, "state": "off"} for team in "1 1 1 77".split()]
+    objects = [{"team": team, "state": "off"} for team in ["1", "1", "1", "77"]]
     teams.server.on("GET /teams/77", Answer(status=401))
     result = teams.send(PUT, objects[:3], dry_run=True)
     assert (list(result["each"]), result["duplicates"]) == (["1"], {"2": 1, "3": 1})

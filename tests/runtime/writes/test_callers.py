@@ -5,6 +5,7 @@ import itertools
 import httpx2
 import pytest
 
+from tests.support.server import Answer
 from tests.support.shop import write
 from toolc.runtime import Scheme
 
@@ -71,6 +72,16 @@ def test_users_with_a_function_each_never_see_each_others_result(open_shop, whol
     order(open_shop(KEYED, credentials=credentials("ann-invented")))
     result = order(open_shop(KEYED, credentials=credentials("bob-invented")))
     assert "ann" not in str(result.values())
+
+
+def test_what_may_be_another_users_broken_call_is_not_resumed(open_shop, server):
+    server.on("POST */pay", Answer(status=400), {})
+    for error in ("bad_request", "outcome_unknown"):
+        box = open_shop(KEYED, credentials={"key": lambda: "ann-invented"})
+        result = write(box, "check_out", title="Rye")
+        assert result["error"] == error
+    assert "another user's" in result["message"]
+    assert len(server.requests) == 2
 
 
 def test_a_caller_is_one_user_whatever_the_credential(open_shop, server):

@@ -9,6 +9,7 @@ from toolc.runtime import Endpoint, Response, ToolError
 from toolc.runtime.http.request import Request
 from toolc.runtime.secrets import Secrets
 from toolc.runtime.values import Pending
+from toolc.runtime.writes.field_masks import with_field_mask
 from toolc.runtime.writes.model import Fields, Target
 from toolc.runtime.writes.runs import fits
 from toolc.runtime.writes.switches import deleting
@@ -27,7 +28,9 @@ def update(reply, body, *, cleared=(), header=(), needs_etag=False, **declared):
         return reply if isinstance(reply, Response) else Response(reply)
 
     reads, call = [], SimpleNamespace(secrets=Secrets())
-    sender = SimpleNamespace(read=read, injected=lambda it: it, rehearsing=False, call=call, concerns=[])
+    sender = SimpleNamespace(
+        read=read, injected=lambda it: it, rehearsing=False, call=call, concerns=[]
+    )
     target = Target(Endpoint("GET", "/user"), "updated", needs_etag=needs_etag)
     fields = Fields(kept=("a", "b"), skipped=("id", "etag"))
     endpoint = Endpoint("PUT", "/user", target=target, merge=fields, **declared)
@@ -119,4 +122,17 @@ def test_only_what_a_plan_left_open_may_differ_from_it(real, is_so):
 def test_a_value_that_deletes_or_may(body, names):
     endpoint = Endpoint("POST", "/jobs", deletes={"op": ("remove",), "delete": ("*",)})
     assert [name for name, _ in deleting(Request(endpoint, body=body))] == names
+
+
+@pytest.mark.parametrize(("body", "mask"), [
+    ({"name": "queues/1", "title": "a", "zone": {}}, "title,zone"),
+    ({"name": "queues/1"}, "name"),
+    ({"labels": {"a.b": 1}}, "labels.`a.b`"),
+    ({}, None),
+    (None, None),
+])
+def test_a_field_mask_names_what_changes_and_not_the_rows_key(body, mask):
+    endpoint = Endpoint("PATCH", "/{name}/{part}", field_mask="mask")
+    request = Request(endpoint, {"name": "queues/1", "part": "a"}, body=body)
+    assert with_field_mask(request).query.get("mask") == mask
 # fmt: on

@@ -83,9 +83,16 @@ def test_no_false_alarm(sent, reply):
 
 @pytest.mark.parametrize(
     ("method", "status", "is_compared"),
-    [("PUT", 201, True), ("PUT", 202, False), ("PUT", 203, True), ("DELETE", 200, False)],
+    [
+        ("PUT", 201, True),
+        ("PUT", 202, False),
+        ("PUT", 203, True),
+        ("DELETE", 200, False),
+    ],
 )
 def test_only_a_reply_that_shows_the_new_state_is_compared(method, status, is_compared):
     request = Request(Endpoint(method, "/"), body={"owner": 4})
     found = ignored_values(request, Response({"owner": {"id": 2}}, status))
-    assert found == ({"owner": "4 was sent, but the reply has 2."} if is_compared else {})
+    assert found == (
+        {"owner": "4 was sent, but the reply has 2."} if is_compared else {}
+    )

@@ -104,3 +104,8 @@ def test_a_log_that_fails_after_a_write_stops_the_next_and_hides_neither(
     assert error["error"] == "audit_unavailable"
     assert error["completed_steps"] == ["Create an order"]
     assert not server.seen("POST */pay")
+
+
+def test_a_url_of_another_kind_is_not_taken_for_a_file():
+    with pytest.raises(ValueError, match="LEDGER must be"):
+        ledger.Ledger("postgres://db/shop", "LEDGER")

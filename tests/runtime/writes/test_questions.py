@@ -185,6 +185,18 @@ def test_a_row_that_cannot_be_read_is_said_to_be_so(send, server):
     assert send.asked[0].would_do.endswith("Its row could not be read.")
 
 
+@pytest.mark.parametrize(
+    ("status", "code"),
+    [(401, "unauthorized"), (429, "rate_limited"), (404, "plan_changed")],
+)
+def test_a_row_that_cannot_be_read_again_is_not_written(send, server, status, code):
+    later = Answer(status=status, headers={"Retry-After": "900"})
+    server.on("GET *", {"id": 2, "title": "Year-end"}, later)
+    result = send("DELETE /reports/{id}")
+    assert (result["error"], bool(result.get("retryable"))) == (code, status == 429)
+    assert not server.seen("DELETE *")
+
+
 def test_a_write_that_needs_no_approval_reads_nothing(send, server):
     send("PATCH /reports/{id}", owner="bo")
     assert not server.seen("GET *")
@@ -252,6 +264,12 @@ def test_a_dry_run_shows_that_preview_only_if_the_user_says_it_is_safe(send, ser
     assert "preview" not in send("POST /plans", dry_run=True)
     assert send("POST /jobs", dry_run=True)["preview"] == {"count": 3}
     assert [it.target for it in server.requests] == ["/jobs?dryRun=true"]
+
+
+def test_a_preview_that_is_refused_or_empty_says_so(send, server):
+    server.on("POST /jobs", Answer({"message": "No queue."}, 422), Answer(status=204))
+    assert "No queue." in send("POST /jobs", dry_run=True)["preview"]["message"]
+    assert send("POST /jobs", dry_run=True)["preview"] == {"status": 204}
 
 
 def test_a_merged_update_is_previewed_whole(send, server):

@@ -84,7 +84,9 @@ def test_of_two_sets_that_overlapped_neither_is_taken_for_the_last(open_shop, se
     ("as_call", "reply", "seconds"),
     [({}, {}, 2 * 60), ({}, RESET, 15 * 60), (TURN, {}, 24 * 60 * 60)],
 )
-def test_how_long_a_call_is_remembered(shop, server, monkeypatch, as_call, reply, seconds):
+def test_how_long_a_call_is_remembered(
+    shop, server, monkeypatch, as_call, reply, seconds
+):
     server.on("POST /orders", reply)
     began = time.time()
     for passed, sent in [(0, 1), (seconds - 0.5, 1), (seconds + 0.5, 2)]:
@@ -95,7 +97,15 @@ def test_how_long_a_call_is_remembered(shop, server, monkeypatch, as_call, reply
 
 @pytest.mark.parametrize(
     ("one", "other", "is_same"),
-    [(50, 50.0, True), (0, -0.0, True), (0.5, 5, False), (50, 500, False), (5, -5, False), (1, True, False), (5, "5", False)],
+    [
+        (50, 50.0, True),
+        (0, -0.0, True),
+        (0.5, 5, False),
+        (50, 500, False),
+        (5, -5, False),
+        (1, True, False),
+        (5, "5", False),
+    ],
 )
 def test_an_amount_is_the_same_however_it_is_spelled(one, other, is_same):
     assert (_canonical(one) == _canonical(other)) == is_same

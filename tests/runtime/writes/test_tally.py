@@ -44,11 +44,11 @@ def test_what_all_that_were_made_share_identifies_none():
     assert made == {"box_id": {"1": 7, "2": 8}}
 
 
-@pytest.mark.parametrize("count", [1, 5, 6])
+@pytest.mark.parametrize("count", [1, 10, 11])
 def test_a_few_that_failed_are_named_by_what_is_their_own(count):
     (failed,) = report(*[refused("No.")] * count, {})["failed"]
     named = [{"n": n + 1} for n in range(count)]
-    assert failed.get("which") == (named if count <= 5 else None)
+    assert failed.get("which") == (named if count <= 10 else None)
     assert failed["message"] == "No."
 
 
@@ -60,9 +60,18 @@ def test_a_long_value_of_one_that_failed_is_cut():
 
 
 def test_past_ten_messages_one_stands_for_its_kind():
-    errors = [refused(f"No {n}.", 422 if n == 13 else 400) for n in range(1, 14)]
+    errors = [refused(f"No {n}x.", 422 if n == 13 else 400) for n in range(1, 14)]
     told = [(it["at"], it["message"]) for it in report(*errors)["failed"]]
-    assert told[9:] == [("10", "No 10."), ("11-12", "For 11: No 11."), ("13", "No 13.")]
+    assert told[9:] == [
+        ("10", "No 10x."),
+        ("11-12", "For 11: No 11x."),
+        ("13", "No 13x."),
+    ]
+
+
+def test_complaints_that_differ_only_by_their_row_are_one():
+    (failed,) = report(refused("No 1."), refused("No 2."))["failed"]
+    assert (failed["at"], failed["message"]) == ("1-2", "For 1: No 1.")
 
 
 def test_notes_are_grouped_likewise_and_plain_success_is_none():

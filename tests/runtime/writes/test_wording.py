@@ -9,12 +9,16 @@ from toolc.runtime.http.request import Request
 from toolc.runtime.writes.model import Target
 from toolc.runtime.writes.questions import batch_in_words, in_words
 
-TOOL = SimpleNamespace(definition={"description": "Do it. Now."}, entry={}, effect="write")
+TOOL = SimpleNamespace(
+    definition={"description": "Do it. Now."}, entry={}, effect="write"
+)
 READ = Endpoint("GET", "/boxes/{id}")
 PATCHES = {"media_type": "application/json-patch+json"}
 
 
-def request(body=None, role=None, action="Save", *, query=(), only_if=(), times=1, **rest):
+def request(
+    body=None, role=None, action="Save", *, query=(), only_if=(), times=1, **rest
+):
     target = role and Target(READ, role)
     endpoint = Endpoint("PUT", "/boxes", action=action, target=target, **rest)
     return Request(endpoint, query=dict(query), body=body, only_if=only_if, times=times)
@@ -74,7 +78,9 @@ def test_several_requests_are_told_one_by_one():
 
 def test_a_batch_says_once_what_its_writes_share():
     def told(*writes):
-        return batch_in_words(TOOL, [(it, sent, [None] * len(sent)) for it, sent in writes])
+        return batch_in_words(
+            TOOL, [(it, sent, [None] * len(sent)) for it, sent in writes]
+        )
 
     one, two = [request({"k": 0})], [request(), request(action="Ship")]
     assert told(({"a": 1, "b": 2}, one), ({"a": 1}, one)) == (
@@ -85,4 +91,7 @@ def test_a_batch_says_once_what_its_writes_share():
         "Save, then: Ship.",
         [f"a {it}. Request 1: Save. Request 2: Ship." for it in ("1", "true")],
     )
-    assert told(({}, [request()]), ({}, two[1:])) == ("They differ.", ["Save.", "Ship."])
+    assert told(({}, [request()]), ({}, two[1:])) == (
+        "They differ.",
+        ["Save.", "Ship."],
+    )

@@ -52,7 +52,8 @@ def next_route(routes: list[Route]) -> Route | None:
 def every_write(routes: list[Route]) -> list[Request]:
     """Each once and in order, with what all the routes that send it have supposed."""
     plan: list[list[tuple[Route, Request]]] = []
-    for route in routes:
+    # The longest go first, as only a route that sends two writes shows their order.
+    for route in sorted(routes, key=lambda it: -len(it.writes)):
         new: list[list[tuple[Route, Request]]] = []
         position = 0
         for request in route.writes:
