@@ -160,8 +160,11 @@ def build(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
         return replace(toolset, warnings=warnings, observed=observed)
 
     if advice := _advice(inputs):
+        from toolc.advice.names import without_shifted_ids
         from toolc.advice.settle import settle
 
+        meanings = kept.get("advice", {}).get("meanings", {})
+        advice = without_shifted_ids(advice, spec, locked, meanings)
         toolset, advice = settle(advice, settings, spec, name_tools, design_tools)
     else:
         toolset = design_tools(settings)

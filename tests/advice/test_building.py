@@ -52,6 +52,28 @@ def test_an_answer_is_read_as_models_write_it(text):
     assert not advice.skipped
 
 
+def test_an_id_that_has_passed_to_another_operation_stays_skipped(tmp_path):
+    advised(tmp_path, "tools:\n  listJobs: {description: All the jobs.}")
+    swapped = deepcopy(OPERATIONS)
+    swapped["GET /jobs"]["operationId"] = "listRuns"
+    swapped["GET /jobs/{id}/runs"]["operationId"] = "listJobs"
+    for _ in range(2):
+        package = advised(tmp_path, None, swapped)
+        (fault,) = skipped(package)
+        assert "meant GET /jobs," in fault.message and fault.place.line == 2
+        assert "All the jobs" not in str(package.definition("GET /jobs/{id}/runs"))
+
+
+def test_advice_does_not_show_a_dead_route(tmp_path):
+    lines = ['{"method": "GET", "url": "/jobs", "status": 501}'] * 3
+    lines.append('{"method": "GET", "url": "/jobs/1", "response_body": {"id": 1}}')
+    (tmp_path / "calls.jsonl").write_text("\n".join(lines))
+    said = {"tools": {"GET /jobs": {"visible": True}}}
+    package = advised(tmp_path, said, traces=[tmp_path / "calls.jsonl"])
+    assert "HTTP 501" in skipped(package)[0].message
+    assert not package.entry("GET /jobs")["visible"]
+
+
 def test_a_path_between_braces_needs_no_quotes():
     text = "workflows:\n  a:\n    steps: {b: {call: GET /jobs/{id}}}"
     steps = read_advice(text, "a.yaml").held["workflows"]["a"]["steps"]

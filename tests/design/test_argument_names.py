@@ -1,6 +1,8 @@
 import pytest
 
-from tests.support.sketch import NUMBER, TEXT, call, described, many, sketch
+from tests.support.packages import build_package
+from tests.support.server import Server
+from tests.support.sketch import NUMBER, TEXT, call, described, document, many, sketch
 from toolc.design.names.arguments import OWN_ARGUMENTS, argument_name, free_name
 from toolc.openapi.model import Slot
 
@@ -86,3 +88,21 @@ def test_names_as_text_are_not_called_ids_because_integers_are(tmp_path):
         "GET /issues": call(query={"labels": TEXT}),
     }
     assert names(sketch(tmp_path, operations), "GET /issues") == "labels"
+
+
+def test_an_id_that_the_body_repeats_is_asked_for_once(tmp_path):
+    def update(**fields):
+        operation = call(body=fields)
+        body = operation["requestBody"]["content"]["application/json"]["schema"]
+        body["required"] = list(fields)
+        return operation
+
+    by_id, by_name = "PATCH /links/{link_id}", "PATCH /pools/{name}"
+    spec = {by_id: update(link_id=TEXT, owner_id=TEXT), by_name: update(name=TEXT)}
+    package = build_package(document(spec), tmp_path)
+    required = package.definition(by_name)["input_schema"]["required"]
+    assert {"pool_name", "name"} <= {*required}
+    said = {"link_id": "db", "owner_id": "7"}
+    with Server() as server, package.toolbox(server.url) as box:
+        box.call_sync(package.entry(by_id)["name"], said | {"dry_run": False})
+    assert [(it.path, it.json) for it in server.requests] == [("/links/db", said)]

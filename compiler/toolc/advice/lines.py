@@ -188,7 +188,9 @@ def _kind(item: Item) -> str:
     kind += "?" if effect.value == "read" and not effect.sure else ""
     usual = {"GET": "read", "DELETE": "destructive"}.get(item.key.split()[0], "write")
     marks = [kind] if kind != usual else []
-    marks += ["deprecated"] if "deprecated" in item.facts["visible"].reason else []
+    visible = item.facts["visible"]
+    marks += ["deprecated"] if "deprecated" in visible.reason else []
+    marks += ["dead"] if visible.source == "probe" else []
     return f" [{', '.join(marks)}]" if marks else ""
 
 

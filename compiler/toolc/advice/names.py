@@ -1,17 +1,38 @@
-"""Which names advice may give: none that means, or has meant, another tool."""
+"""Which names and ids advice may use: none that means, or has meant, another tool."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from toolc.config.advice import Advice, Trail
 from toolc.config.load import Settings
+from toolc.config.validate import without_blanks
 from toolc.design.builtins import builtin_names
+from toolc.design.names.locked import Locked
+from toolc.design.names.shifted_ids import references
 from toolc.design.operations import NamedOperations
 from toolc.diagnostics import Diagnostic
 from toolc.facts.model import Api
 from toolc.words import snake
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
+
+
+def without_shifted_ids(
+    advice: Advice, api: Api, locked: Locked, earlier: Mapping[str, str]
+) -> Advice:
+    """`earlier` are the last build's meanings, which last as long as the ids are used."""
+    meanings, faults = {}, []
+    for text, trail in references(without_blanks(advice.held)):
+        name, op = text.strip().casefold(), api.find(text.strip())
+        if name in earlier:
+            meanings[name] = locked.moves.get(earlier[name], earlier[name])
+        elif op and name == op.operation_id.casefold():
+            meanings[name] = op.key
+        if op and (was := meanings.get(name, op.key)) != op.key:
+            message = f"{text.strip()!r} meant {was}, and is now the id of {op.key}."
+            faults.append(advice.fault(trail, message, "Write the method and path."))
+    return replace(advice.without(faults), meanings=meanings)
 
 
 def name_faults(

@@ -42,7 +42,7 @@ def settle(
             if not any(map(advice.owns, error.diagnostics)):
                 unadvised()
             return None, list(error.diagnostics)
-        return toolset, [
+        return toolset, [*_dead(toolset)] + [
             it
             for it in toolset.warnings
             if (advice.owns(it) and it.code != _ONLY_A_HINT)
@@ -120,6 +120,14 @@ def _within_limits(advice: Advice, toolset: Toolset) -> Advice:
             skipped = (*advice.skipped, fault)
             advice = replace(advice, unlisted=advice.unlisted | {key}, skipped=skipped)
     return advice
+
+
+def _dead(toolset: Toolset) -> Iterator[Diagnostic]:
+    """What the server was seen to do outranks advice."""
+    for tool, entry in _listed(toolset):
+        if dead := tool.draft.anchor.dead:
+            message = f"{tool.draft.anchor.key} does not work. {dead.reason}"
+            yield Diagnostic(SKIPPED, entry.place("visible"), message, "Remove it.")
 
 
 def _listed(toolset: Toolset) -> Iterator[tuple[Tool, ToolEntry]]:

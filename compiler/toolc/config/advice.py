@@ -45,6 +45,8 @@ class Advice:
     skipped: tuple[Diagnostic, ...] = ()
     unlisted: frozenset[str] = field(default_factory=frozenset)
     """Its workflows that hold, but have no room among the visible tools."""
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    """By each operation id that it uses, the operation that it meant at first."""
 
     def owns(self, fault: Diagnostic) -> bool:
         return fault.place.file == self.document.place().file

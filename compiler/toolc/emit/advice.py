@@ -30,6 +30,7 @@ def advice_record(advice: Advice, toolset: Toolset, earlier: Json) -> Json:
             for fault in advice.skipped
         ],
         "new": sorted(new),
+        "meanings": dict(sorted(advice.meanings.items())),
     }
 
 

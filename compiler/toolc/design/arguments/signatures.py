@@ -114,6 +114,9 @@ class _Signer:
                 parameter.required and not self._stands(operation, slot)
             ):
                 bindings[slot] = Input(f"{step.name}:{slot}")
+                if key := self._repeated_key(operation, slot):
+                    held = step.bindings.get(key) or bindings.get(key)
+                    bindings[slot] = held or bindings[slot]
         body = operation.body
         if step.open and body and body.schema.is_record and body.schema.additional:
             bindings[Slot("body", None)] = Input(f"{step.name}:body")
@@ -172,6 +175,24 @@ class _Signer:
             return False
         step = "" if op is self._draft.anchor else op.key
         return (slot.location, slot.name, step) not in self._locked
+
+    def _repeated_key(self, op: Operation, slot: Slot) -> Slot | None:
+        """The path's id, where an update's body must hold it too. A name may be a new one."""
+        if op.method not in ("PUT", "PATCH") or slot.location != "body":
+            return None
+        key = Slot("path", op.path.rstrip("/").rpartition("/{")[2].removesuffix("}"))
+        own, said = snake(slot.name or ""), snake(key.name or "")
+        step = "" if op is self._draft.anchor else op.key
+        is_repeated = (
+            own in (said, said.rpartition("_")[2])
+            and own.rpartition("_")[2] in ("id", "uuid")
+            and key in op.inputs
+            and op.inputs[slot].required
+            and op.inputs[slot].schema.types == op.inputs[key].schema.types
+            and not self._stands(op, slot)
+            and (slot.location, slot.name, step) not in self._locked
+        )
+        return key if is_repeated else None
 
     def _stands(self, op: Operation, slot: Slot) -> bool:
         return may_be_left_out(op, self._shared.wirings[op.key].endpoint, slot)

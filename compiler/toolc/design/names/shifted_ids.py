@@ -1,6 +1,7 @@
 """Finds where the user wrote an operation id that has since passed to another operation."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from toolc.config.load import Settings
 from toolc.design.names.locked import Locked
@@ -26,8 +27,9 @@ def shifted_ids(
     }
     if not shifted:
         return
+    # What a spec says of itself changes together with its ids.
     for name, place in (
-        *_references(settings),
+        *((name, settings.place(*at)) for name, at in references(settings.said)),
         *_retargeted_steps(locked, api, arazzo),
     ):
         if keys := shifted.get(name.strip().casefold()):
@@ -46,29 +48,26 @@ def shifted_ids(
             )
 
 
-def _references(settings: Settings) -> Iterator[tuple[str, Place]]:
-    """Those of toolc.yaml. What a spec says of itself changes together with its ids."""
-    said, at = settings.said, settings.place
+def references(said: Mapping[str, Any]) -> Iterator[tuple[str, tuple[str | int, ...]]]:
+    """Each text of a valid config that may be an operation id, with the keys to it."""
     for key, entry in said.get("tools", {}).items():
-        yield key, at("tools", key)
+        yield key, ("tools", key)
         for name, argument in (entry or {}).get("arguments", {}).items():
             if isinstance(lookup := (argument or {}).get("lookup"), str):
-                yield lookup, at("tools", key, "arguments", name, "lookup")
-    for name in said.get("workflows", {}):
-        for key, step in settings.config.workflows[name].steps.items():
-            yield step.call, at("workflows", name, "steps", key, "call")
-            if step.wait:
-                yield (
-                    step.wait.call,
-                    at("workflows", name, "steps", key, "wait", "call"),
-                )
+                yield lookup, ("tools", key, "arguments", name, "lookup")
+    for name, workflow in said.get("workflows", {}).items():
+        for key, step in workflow["steps"].items():
+            at = "workflows", name, "steps", key
+            yield step["call"], (*at, "call")
+            if step.get("wait"):
+                yield step["wait"]["call"], (*at, "wait", "call")
     for n, selector in enumerate(said.get("include", ())):
         kind, _, name = selector.partition(":")
         if kind.strip().lower() == "operation":
-            yield name, at("include", n)
+            yield name, ("include", n)
     for verdict, entries in said.get("mined", {}).items():
         for n, entry in enumerate(entries):
-            yield from ((name, at("mined", verdict, n)) for name in entry.split("->"))
+            yield from ((name, ("mined", verdict, n)) for name in entry.split("->"))
 
 
 def _retargeted_steps(
