@@ -225,6 +225,11 @@ def books(read: Read, samples: Sequence[Sample], rows: str, way: Paging) -> list
     return [Book(leaves, way) for leaves in found.values()]
 
 
+def is_round(rows: int) -> bool:
+    """As a cap on a page is."""
+    return rows % 5 == 0 or rows % 8 == 0
+
+
 def _linked(page: Page) -> dict[str, str]:
     return dict(parse_qsl(urlsplit(page.link or "").query))
 

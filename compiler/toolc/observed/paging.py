@@ -6,7 +6,7 @@ from itertools import permutations
 from typing import Any
 
 from toolc.observed.findings import Pages
-from toolc.observed.pages import Book, Leaf, books
+from toolc.observed.pages import Book, Leaf, books, is_round
 from toolc.observed.reads import Input, Read
 from toolc.observed.samples import Sample, records
 from toolc.runtime.endpoint import Paging
@@ -112,8 +112,7 @@ def _cap(shelf: Sequence[Book]) -> int | None:
     for book in (it for it in shelf if it.is_even):
         cut = [it for it in book.placed if len(it.keys) == longest < (it.size or 0)]
         # A server that filters its pages cuts them short too, but not twice alike.
-        is_round = longest % 5 == 0 or longest % 8 == 0
-        is_steady = is_round or len({(it.size, it.start) for it in cut}) > 1
+        is_steady = is_round(longest) or len({(it.size, it.start) for it in cut}) > 1
         if longest and is_steady and any(_goes_on(book, it) for it in cut):
             return longest
         taken = [it.size for it in book.leaves if it.size and not it.start]

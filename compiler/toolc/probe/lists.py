@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from toolc.observed.filters import filters_of, trials, verdict
-from toolc.observed.pages import Book, Leaf, books
+from toolc.observed.pages import Book, Leaf, books, is_round
 from toolc.observed.paging import unnamed_counts
 from toolc.observed.samples import Sample, identities
 from toolc.probe.asking import USUAL_SIZE, Asker, fitted, paged, size_in
@@ -148,7 +148,7 @@ class _Pager:
 
         if not await has_rows(1):
             return
-        if asked and count < asked and count % 5 and count % 8:
+        if asked and count < asked and not is_round(count):
             await self._ask(fitted(self._way, count + 1))
         # The last page by the total comes first, and a search only if that is not the last.
         full, empty = 1, None

@@ -29,7 +29,10 @@ def shifted_ids(
         return
     # What a spec says of itself changes together with its ids.
     for name, place in (
-        *((name, settings.place(*at)) for name, at in references(settings.said)),
+        *(
+            (name, settings.place(str(at[0]), *at[1:]))
+            for name, at in references(settings.said)
+        ),
         *_retargeted_steps(locked, api, arazzo),
     ):
         if keys := shifted.get(name.strip().casefold()):
