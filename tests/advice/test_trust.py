@@ -2,6 +2,7 @@
 
 from tests.support.advised import OPERATIONS, advised, skipped
 from tests.support.server import Server
+from tests.support.sketch import call
 
 
 def settings(package):
@@ -118,3 +119,11 @@ def test_the_guards_of_the_config_hold_in_an_advised_workflow(tmp_path):
             box.call_sync("ci_go", {"id": 1, "dry_run": False})
     assert asked
     assert [request.json for request in server.seen("POST *")] == [{"mode": "dry"}]
+
+
+def test_advised_rows_do_not_let_a_probe_send_what_may_act(tmp_path):
+    key = "GET /jobs/archive"
+    package = advised(tmp_path, {"tools": {key: {"rows": "data"}}}, {key: call()})
+    toolset = package.built.toolset
+    assert toolset.api.operations[key].rows == "data"
+    assert "action" in toolset.observed.reads[key].withheld

@@ -210,6 +210,14 @@ def test_what_a_row_may_lack_is_not_dead(bench):
     assert "dead" not in bench.findings.read_text()
 
 
+def test_an_owner_is_one_of_the_users(bench):
+    bench.server.on("GET /users", [{"name": "ann"}, {"name": "bo"}])
+    bench.server.on("GET /shares/ann", boats(2))
+    lists = "GET /users", "GET /shares/{owner}"
+    bench.build(dict.fromkeys(lists, call(many(NAMED))))
+    assert bench.probe()[lists[1]].status == "working"
+
+
 def test_odd_lists_are_read_as_they_are(bench):
     rows = boats(30, tags=lambda n: [])
     keyed = pages(rows, cap=20, wrap=lambda page: {it["name"]: it for it in page})

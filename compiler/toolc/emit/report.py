@@ -155,7 +155,8 @@ def _step_row(step: Step, draft: Draft) -> tuple[str, ...]:
     runs += f", then polls {code(step.wait.operation)}" if step.wait else ""
     flows = [
         code(
-            f"{slot.name} <- {part.step if isinstance(part, Field) else 'row'}.{part.path}"
+            f"{slot.name} <- {part.step if isinstance(part, Field) else 'row'}"
+            + (part.path and f".{part.path}")
         )
         for slot, value in step.bindings.items()
         for part in walk(value)

@@ -59,7 +59,7 @@ def why_not_sent(op: Operation) -> str:
     verbs += named[:1] if READING.isdisjoint((*verbs, *named[1:2])) else ()
     if (
         (schema and schema.format == "binary")
-        or (op.rows is None and _FLOWING.intersection(last))
+        or (not _has_rows(op) and _FLOWING.intersection(last))
         or _FLOWING.intersection((*verbs, *last[-1:]))
     ):
         return "It looks like a stream or a download."
@@ -68,12 +68,17 @@ def why_not_sent(op: Operation) -> str:
     return ""
 
 
+def _has_rows(op: Operation) -> bool:
+    """A model's word for it does not count, since advice makes nothing milder."""
+    return op.rows is not None and op.facts.rows.source != "advice"
+
+
 def _action(op: Operation, last: tuple[str, ...], verbs: tuple[str, ...]) -> str | None:
     way = route(op)
     found = {leading_verb(thing.words) for thing in way.things} & _NEVER_A_THING
     found |= (_TAKING | _NEVER_A_THING).intersection((*verbs, *way.deed[:1]))
     # Rows that the spec describes show that `/archive` is a thing, and no deed.
-    if op.rows is None:
+    if not _has_rows(op):
         found |= CHANGING.intersection(sentence(op.summary or op.description)[:1])
         if not way.is_item:
             found |= CHANGING.intersection((*last[:1], *last[-1:]))

@@ -13,6 +13,7 @@ from toolc.observed.reads import Input
 from toolc.observed.samples import Sample
 from toolc.probe.asking import Asker
 from toolc.probe.wire import NotSent
+from toolc.runtime.results.fields import is_person
 from toolc.runtime.values import at, candidate_records, to_text
 from toolc.words import last_word, split, word_set
 
@@ -123,7 +124,11 @@ class Routes:
         if judge is None and through_keys(wanted_by.partition(" ")[2])[1] == item:
             judge = wanted_by
         guesses: list[Place] = []
-        for source in lists_of(item, self._askable)[:_MOST_LISTS]:
+        sources = lists_of(item, self._askable)[:_MOST_LISTS]
+        # `/shares/{owner}` is keyed by a user, and not by a share.
+        if not names[1:] and is_person(names[0]):
+            sources += lists_of(home, self._askable, "user")[:1]
+        for source in sources:
             await self.reach(source, 1)
             for sample, rows in self._rows(source)[:1]:
                 under = _place(sample)
