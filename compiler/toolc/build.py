@@ -117,7 +117,7 @@ def build(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
         declared = [*declared_workflows(api, settings.config, settings.place), *arazzo]
         api = without_ignored(api, settings.config.inject)
 
-        mined = _mine(inputs, settings, api, progress)
+        mined = _mine(inputs, settings, api, kept, progress)
         if not (inputs.fresh or inputs.drop_traces):
             if "traces" in earlier and not mined.episodes:
                 raise _traces_left_out(package, inputs)
@@ -283,7 +283,9 @@ def _arazzo_workflows(
     return workflows, skipped
 
 
-def _mine(inputs: Inputs, settings: Settings, api: Api, progress: Progress) -> Mined:
+def _mine(
+    inputs: Inputs, settings: Settings, api: Api, earlier: Json, progress: Progress
+) -> Mined:
     # With no traces, mining still tells which of the config's verdicts have no subject.
     if not inputs.traces and settings.config.mined == MinedConfig():
         return Mined()
@@ -297,4 +299,5 @@ def _mine(inputs: Inputs, settings: Settings, api: Api, progress: Progress) -> M
         settings.config,
         lambda n: progress(f"Reading traces: {n:,} calls"),
         settings.place,
+        () if inputs.drop_traces else earlier.get("traces", {}).get("mined", ()),
     )

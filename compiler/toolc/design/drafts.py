@@ -52,7 +52,7 @@ class Drafter:
         known = self._locked.operations
         if draft.origin != "operation":
             known = self._locked.workflows
-        before = known.get(draft.workflow.name or draft.anchor.key)
+        before = known.get(draft.workflow.identity)
         return before.arguments if before else {}
 
     def dropped(self) -> Iterator[Excluded]:
@@ -106,7 +106,7 @@ class Drafter:
         )
 
     def _workflow(self, workflow: Workflow) -> Draft:
-        before = self._locked.workflows.get(workflow.name or workflow.anchor)
+        before = self._locked.workflows.get(workflow.identity)
         if workflow.name:
             name = self._operations.full_name(workflow.name)
         else:

@@ -74,6 +74,7 @@ def manifest(
             "edges": mined.edges,
             **_present(candidates=mined.candidates or None),
             "near_misses": list(map(str, mined.near_misses)),
+            "mined": mined.stored,
         }
     return document | {"files": {path: digest(files[path]) for path in sorted(files)}}
 
@@ -127,6 +128,7 @@ def _tool(tool: Tool, toolset: Toolset, address: Address) -> Json:
         operation_id=draft.anchor.operation_id or None,
         gives_way=tool.gives_way or None,
         declared_as=draft.workflow.name or None,
+        mined_as=draft.workflow.stem or None,
         renamed_from=draft.renamed_from,
         aliases=draft.aliases or None,
         approval=draft.config.approval,

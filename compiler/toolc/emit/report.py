@@ -29,6 +29,10 @@ _MOST_TO_CHECK = 10
 _MOST_SAMPLES = 3
 _MOST_UNMERGED = 5
 _LEAST_TOGETHER = 3
+_KEPT = (
+    "Kept because agents still call it. These traces do not show it anew, so its counts"
+    " are an earlier build's."
+)
 _ORIGINS = {
     "declared": "Declared",
     "traces": "Mined from traces",
@@ -125,6 +129,8 @@ def _workflow(api: Api, draft: Draft, edges: Sequence[JudgedEdge]) -> _Workflow:
     origin = _ORIGINS[draft.origin] + (f" at {code(place.portable)}" if place else "")
     steps = [_step_row(step, draft) for step in draft.workflow.steps]
     replayed = _replayed(draft.workflow.replay)
+    if draft.workflow.is_kept:
+        replayed = f"{_KEPT} {replayed}"
     return _Workflow(
         draft.name, origin, replayed, steps, list(_diagram(api, draft, edges))
     )

@@ -76,6 +76,7 @@ class Call:
     locations: Mapping[str, str] = field(default_factory=dict)
     """The reply's headers that are among LOCATIONS."""
     host: str = ""
+    tool: str = ""
 
     @cached_property
     def data(self) -> Any:
@@ -105,6 +106,10 @@ class Tally:
     hosts: Counter[str] = field(default_factory=Counter)
     """Of the calls that matched."""
     slashes: set[tuple[str, str]] = field(default_factory=set)
+    picked: Counter[str] = field(default_factory=Counter)
+    """By operation, the episodes in which a tool's anchor read a row that the tool chose."""
+    looked_in: set[str] = field(default_factory=set)
+    """The lists in which tools looked names up."""
     uses: Uses = field(default_factory=Uses)
     warnings: list[Diagnostic] = field(default_factory=list)
 

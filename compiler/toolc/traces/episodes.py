@@ -78,7 +78,7 @@ def _pieces(
             and bool(run)
             and (
                 time - run[-1].time > settings.idle_seconds
-                or _reuses_tool(call, (it.call for it in run))
+                or (call.role is not None and _reuses_tool(call, run))
             )
         )
         if is_new or len(run) >= MAX_CALLS or size > MAX_BYTES:
@@ -111,12 +111,15 @@ def _at_clear_pauses(run: list[_Timed]) -> list[list[_Timed]]:
     return [run[start:end] for start, end in pairwise(starts)]
 
 
-def _reuses_tool(call: Call, earlier: Iterable[Call]) -> bool:
+def _reuses_tool(call: Call, run: list[_Timed]) -> bool:
     """A workflow tool serves one task, so its next call is about the next one."""
-    return call.role == "anchor" and any(
-        other.role == "anchor" and other.operation is call.operation
-        for other in earlier
-    )
+    own = [it.call for it in run if it.call.role in ("anchor", "step")]
+    if call.role == "anchor":
+        return any(it.role == "anchor" and it.operation is call.operation for it in own)
+    # A tool that must find its row first starts with a step.
+    own = [it for it in own if it.tool and it.tool == call.tool]
+    has_ended = call.role == "step" and any(it.role == "anchor" for it in own)
+    return has_ended and own[0].role == "step" and own[0].operation is call.operation
 
 
 def _packed(store: sqlite3.Connection, row: int) -> bytes:
@@ -146,7 +149,7 @@ def _fill(
 def pack(call: Call) -> bytes:
     arguments = [(*slot, value) for slot, value in call.arguments.items()]
     reply = call.status, call.response_body, call.role, dict(call.locations)
-    return marshal.dumps((call.operation.key, arguments, *reply, call.host))
+    return marshal.dumps((call.operation.key, arguments, *reply, call.host, call.tool))
 
 
 def unpack(packed: bytes, api: Api) -> Call:

@@ -59,6 +59,7 @@ class Matcher:
             exchange.role,
             {n: url for n in LOCATIONS if (url := headers.get(n.lower()))},
             host,
+            exchange.tool,
         )
 
     def _by_url(self, exchange: Exchange) -> Found | None:

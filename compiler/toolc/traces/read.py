@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from toolc.traces.calls import Call, Episode, Exchange, Tally, TraceFile
 from toolc.traces.formats.files import read_files
 from toolc.traces.hosts import of_own_hosts
 from toolc.traces.matching import Found, Matcher
+from toolc.traces.threads import is_picked
 from toolc.words import counted
 
 Progress = Callable[[int], None]
@@ -41,9 +43,20 @@ def read_episodes(
         any_cut = False
         for episode, cut in episodes.split(matched, api, settings):
             any_cut |= cut
-            yield episode
+            yield _with_picks_as_steps(episode, tally)
         if any_cut:
             tally.warnings.append(_long_episode(file))
+
+
+def _with_picks_as_steps(episode: Episode, tally: Tally) -> Episode:
+    """The agent did not choose such a call, so it must not become another tool's anchor."""
+    picks = [
+        it
+        for n, it in enumerate(episode)
+        if it.role == "anchor" and is_picked(it, episode[:n])
+    ]
+    tally.picked.update({call.operation.key for call in picks})
+    return tuple(replace(it, role="step") if it in picks else it for it in episode)
 
 
 def _by_file(
@@ -61,6 +74,8 @@ def _by_file(
             ):
                 if exchange.role in (None, "anchor"):
                     tally.uses.called(exchange.tool, match.key, who)
+                elif exchange.role == "lookup":
+                    tally.looked_in.add(match.key)
                 yield exchange, match
 
     def matched(

@@ -83,6 +83,20 @@ def _with_asides(tasks: list[list[int]], asides: list[int]) -> list[list[int]]:
     return sorted(map(sorted, tasks))
 
 
+def is_picked(call: Call, before: Sequence[Call]) -> bool:
+    """Whether a tool's anchor reads a row that the same tool found in a list."""
+    if call.role != "anchor" or call.operation.effect != "read" or not call.tool:
+        return False
+    steps = [it for it in before if it.tool == call.tool and it.role == "step"]
+    path = [value for slot, value in call.arguments.items() if slot.location == "path"]
+    about = set(_texts(path)) or _asked(call)
+    return any(
+        not (about - _asked(step)).isdisjoint(_texts(step.data))
+        for step in steps
+        if step.operation.rows is not None
+    )
+
+
 def _asked(call: Call) -> set[str]:
     paging = paging_slots(call.operation)
     about = (

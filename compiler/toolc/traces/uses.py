@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 _MOST_KEYS = 10_000
+_OPEN_SEARCHES = 5
 _Who = tuple[str, str]
 
 
@@ -33,13 +34,15 @@ class Uses:
     """By a tool's operations and a path."""
     errors: Counter[tuple[str, str, str]] = field(default_factory=Counter)
     """By operation, error and argument."""
-    _offered: dict[_Who, set[str]] = field(default_factory=dict)
+    _offered: dict[_Who, list[tuple[str, ...]]] = field(default_factory=dict)
+    """What each caller's last few searches found, until a call follows from one."""
 
     def add(self, use: ToolUse, who: _Who) -> None:
         if use.search is not None:
             if len(self._offered) >= _MOST_KEYS:
                 del self._offered[next(iter(self._offered))]
-            self._offered.setdefault(who, set()).update(use.found)
+            recent = self._offered.get(who, [])[-_OPEN_SEARCHES + 1 :]
+            self._offered[who] = [*recent, use.found]
         if len(self.fields) < _MOST_KEYS:
             self.fields.update((use.steps, path) for path in set(use.fields))
         if use.error and len(self.errors) < _MOST_KEYS:
@@ -48,6 +51,8 @@ class Uses:
 
     def called(self, tool: str, operation: str, who: _Who) -> None:
         """A tool sent its main request."""
-        if tool in self._offered.get(who, ()):
+        searches = self._offered.get(who, [])
+        # One search leads to one tool, and the one that ranked it highest led to this.
+        if leading := [found for found in searches if tool in found]:
             self.reached[operation] += 1
-            self._offered[who].remove(tool)
+            searches.remove(min(leading, key=lambda found: found.index(tool)))

@@ -26,7 +26,7 @@ def combine_workflows(
             if mined.tool_use.get(guess.anchor) or mined.usage.get(guess.anchor, 0) < 3:
                 by_anchor[guess.anchor] = guess
         elif mined.tool_use.get(guess.anchor) and not found.stem:
-            by_anchor[guess.anchor] = _extended(guess, found)
+            by_anchor[guess.anchor] = extended(guess, found)
     by_anchor |= {w.anchor: w for w in _not_rejected(api, linked, verdicts)}
     kept = (
         workflow
@@ -68,7 +68,7 @@ def _not_rejected(
             yield replace(guess, steps=tuple(steps))
 
 
-def _extended(guess: Workflow, found: Workflow) -> Workflow:
+def extended(guess: Workflow, found: Workflow) -> Workflow:
     """A context that agents did call keeps its steps, and gains those that they added."""
     ours, theirs = _anchor_step(guess), _anchor_step(found)
     same_input = {

@@ -266,8 +266,15 @@ class Workflow:
     stem: str = ""
     """For one with no name: what to call it, unless an earlier build has named it."""
     replay: Replay | None = None
+    is_kept: bool = False
+    """Mined by an earlier build, whose traces its counts are of."""
     control: Block = ()
     """If any, the steps run one at a time, as these statements say."""
+
+    @property
+    def identity(self) -> str:
+        """What a later build knows it by. A stem tells of a rule, which may change."""
+        return self.name or self.stem or self.anchor
 
 
 @dataclass(frozen=True, slots=True)

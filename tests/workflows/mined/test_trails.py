@@ -11,7 +11,7 @@ from tests.support.data import archive
 from tests.support.packages import build_package
 from tests.support.pipelines import SPEC
 from tests.support.scripted import line, mined_from, shop, times, write_lines
-from tests.support.sketch import decided
+from tests.support.sketch import TEXT, call, decided, many, record, sketch
 from toolc.config.model import Config, MinedConfig
 from toolc.workflows.mined.mine import mine
 from toolc.workflows.model import Input, Items, Record, Replay
@@ -169,3 +169,50 @@ def test_a_models_calls_on_airflow_lead_from_a_dag_to_a_log(tmp_path):
         assert [step.name for step in tool.steps] == ["dag_run", "task_instance", "log"]
         assert (tool.steps[0].pick.by, tool.replay) == ("start_date", Replay(6, 4, 0))
         assert {it.listing.operation for it in found.lookups} <= {"GET /api/v2/dags"}
+
+
+def shipping(folder, script):
+    row = record(id=TEXT, booked=TEXT, client_id=TEXT)
+    operations = {
+        "GET /clients/{id}/shipments": call(many(row)),
+        "GET /shipments/{id}": call(record(client_id=TEXT, carrier_id=TEXT)),
+        "GET /carriers/{id}/alerts": call(many(record(text=TEXT))),
+        "GET /clients/{id}/invoices": call(many(record(id=TEXT, issued=TEXT))),
+        "GET /invoices/{id}/lines": call(many(record(text=TEXT))),
+    }
+
+    def dated(n, kind, field):
+        days = ((n + k) % 4 for k in range(4))
+        return [
+            {"id": f"{kind}-000{n}{it}", field: f"2026-03-1{it}T00:00:00Z"}
+            for it in days
+        ]
+
+    def episode(n):
+        ids = {"client_id": f"client-000{n}", "carrier_id": f"carrier-000{n}"}
+        return [
+            line(f"GET /clients/client-000{n}/shipments", dated(n, "ship", "booked")),
+            line(f"GET /shipments/ship-000{n}3", ids),
+            *script(n, dated(n, "bill", "issued")),
+        ]
+
+    found = mined_from(sketch(folder, operations), folder, times(6, episode))
+    return {it.stem: [step.name for step in it.steps] for it in found.workflows}
+
+
+def test_a_trail_goes_through_the_whole_of_a_picked_row(tmp_path):
+    alerts = "GET /carriers/carrier-000{}/alerts"
+    found = shipping(tmp_path, lambda n, _: [line(alerts.format(n), [{"text": "x"}])])
+    steps = ["shipment", "shipment_details", "alerts"]
+    assert found["get_latest_shipment_alerts"] == steps
+
+
+def test_a_trail_makes_no_detour_for_an_id_that_the_caller_had(tmp_path):
+    def script(n, invoices):
+        yield line(f"GET /clients/client-000{n}/invoices", invoices)
+        yield line(f"GET /invoices/bill-000{n}3/lines", [{"text": "x"}])
+
+    assert shipping(tmp_path, script)["get_latest_invoice_lines"] == [
+        "invoice",
+        "lines",
+    ]

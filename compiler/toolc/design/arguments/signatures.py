@@ -319,7 +319,10 @@ class _Signer:
         return Input(given)
 
     def _preferred(self, given: str, use: _Use, *, takes_name: bool) -> str:
-        if self._draft.workflow.name and ":" not in given:
+        workflow = self._draft.workflow
+        # A trail's description speaks of its filters by these names.
+        is_filter = workflow.stem and use.slot.location != "path" and not takes_name
+        if (workflow.name or is_filter) and ":" not in given:
             return given
         body = use.operation.body
         if body and [use.slot.name] == [name + FILE_NAME for name in body.files]:

@@ -15,6 +15,7 @@ _REMEMBERED = (
     "renamed_from",
     "origin",
     "declared_as",
+    "mined_as",
     "effect",
     "module",
 )
@@ -37,7 +38,7 @@ class Locked:
     operations: Mapping[str, Names] = field(default_factory=dict)
     """By the key that each operation has today."""
     workflows: Mapping[str, Names] = field(default_factory=dict)
-    """By the declared name, or else by the anchor's key."""
+    """By `Workflow.identity`."""
     visible: frozenset[str] = frozenset()
     moves: Mapping[str, str] = field(default_factory=dict)
     """The present key of each earlier operation that is still there."""
@@ -91,7 +92,8 @@ def read_locked(manifest: Json, api: Api) -> Locked:
         if tool["origin"] == "operation":
             operations.setdefault(key, names)
         else:
-            workflows.setdefault(tool.get("declared_as", key), names)
+            known_as = tool.get("declared_as") or tool.get("mined_as") or key
+            workflows.setdefault(known_as, names)
     return Locked(operations, workflows, visible, moves, records, entries)
 
 

@@ -9,7 +9,7 @@ from toolc.facts.model import Api, Operation
 from toolc.workflows.mined.graph import CallGraph, Edge
 from toolc.workflows.mined.rules.proposals import Member, Proposal
 from toolc.workflows.mined.rules.writes import chain_anchor
-from toolc.workflows.model import Workflow
+from toolc.workflows.model import Lookup, Workflow
 
 Locate = Callable[..., Place]
 
@@ -63,6 +63,10 @@ class Decisions:
             edge.source.effect == "write" and (edge.source, None) in self._rejected
         )
         return is_whole or (edge.source, edge.target) in self._rejected
+
+    def rejects_lookup(self, lookup: Lookup) -> bool:
+        pair = lookup.listing.operation, lookup.operation
+        return tuple(map(self._api.find, pair)) in self._rejected
 
     def rejects_part_of(self, workflow: Workflow) -> bool:
         """Each step of a trail needs the others."""

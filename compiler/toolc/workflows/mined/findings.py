@@ -89,4 +89,6 @@ class Mined:
     refuted: tuple[Workflow, ...] = ()
     """Those that failed their replay, and are not among `workflows`."""
     lessons: Lessons = Lessons()
+    stored: tuple[str, ...] = ()
+    """The workflows and lookups as text, for the next build."""
     warnings: tuple[Diagnostic, ...] = ()

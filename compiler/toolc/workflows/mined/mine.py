@@ -19,6 +19,7 @@ from toolc.workflows.mined.consolidation import Consolidation
 from toolc.workflows.mined.decisions import Decisions, Locate
 from toolc.workflows.mined.findings import Mined
 from toolc.workflows.mined.graph import CallGraph, Edge
+from toolc.workflows.mined.kept import still_standing, with_kept, with_kept_lookups
 from toolc.workflows.mined.lessons import lessons_of
 from toolc.workflows.mined.privacy import in_spec_words
 from toolc.workflows.mined.profile.counts import Profile
@@ -26,9 +27,10 @@ from toolc.workflows.mined.replay import replay
 from toolc.workflows.mined.rules.lookups import lookups_of
 from toolc.workflows.mined.sample import Sample
 from toolc.workflows.mined.steps import workflow_of
+from toolc.workflows.mined.stored import from_texts, to_text
 from toolc.workflows.mined.trails.find import Trails, operations_of
 from toolc.workflows.mined.verdicts import judged_edge, near_misses
-from toolc.workflows.model import Workflow
+from toolc.workflows.model import Lookup, Workflow
 
 
 def mine(
@@ -37,8 +39,9 @@ def mine(
     config: Config,
     progress: Progress = lambda _: None,
     place: Locate | None = None,
+    stored: Iterable[str] = (),
 ) -> Mined:
-    """`place` finds an entry of the config, for warnings about it."""
+    """`place` finds an entry of the config, and `stored` is from the earlier manifest."""
     tally, profile = Tally(), Profile()
     decisions = Decisions(api, config.mined, place or Settings().place)
     with TemporaryFile() as file:
@@ -49,8 +52,18 @@ def mine(
         hosts = own_hosts(tally.hosts, api)
         for usage in profile.usage.values():
             usage.choose_body(hosts)
-        found = _findings(api, CallGraph(profile), sample, config, decisions)
-    used = sorted(profile.usage.items(), key=lambda it: it[0].key)
+        used = sorted(profile.usage.items(), key=lambda it: it[0].key)
+        tool_use = tally.picked + Counter({op.key: it.as_anchor for op, it in used})
+        in_use = [
+            it
+            for it in from_texts(stored, api)
+            if (
+                it.anchor in tool_use
+                if isinstance(it, Workflow)
+                else it.listing.operation in tally.looked_in
+            )
+        ]
+        found = _findings(api, CallGraph(profile), sample, config, decisions, in_use)
     bodies = {
         op.key: Schema.of(it.body.as_schema()) for op, it in used if it.body.types
     }
@@ -59,16 +72,22 @@ def mine(
         episodes=profile.episodes,
         calls=tally.calls,
         unmatched=in_spec_words(tally.unmatched, api),
-        tool_use={op.key: it.as_anchor for op, it in used if it.as_anchor},
+        tool_use=dict(tool_use),
         slashes=frozenset(tally.slashes),
         bodies=bodies,
         lessons=lessons_of(tally.uses, api, bodies),
+        stored=tuple(to_text(it, api) for it in (*found.workflows, *found.lookups)),
         warnings=(*tally.warnings, *decisions.warnings, *found.warnings),
     )
 
 
 def _findings(
-    api: Api, graph: CallGraph, sample: Sample, config: Config, decisions: Decisions
+    api: Api,
+    graph: CallGraph,
+    sample: Sample,
+    config: Config,
+    decisions: Decisions,
+    earlier: Sequence[Workflow | Lookup],
 ) -> Mined:
     def replayed(workflow: Workflow) -> Workflow:
         episodes = sample.of_equals(api.operations[workflow.anchor])
@@ -86,7 +105,12 @@ def _findings(
     ]
     standing = list(filter(stands, merged))
     final = final.with_only({it.anchor for it in standing})
-    lookups = lookups_of(api, final.lookups)
+    old_lookups = [it for it in earlier if isinstance(it, Lookup)]
+    old_workflows = [it for it in earlier if isinstance(it, Workflow)]
+    lookups = with_kept_lookups(
+        lookups_of(api, final.lookups),
+        (it for it in old_lookups if not decisions.rejects_lookup(it)),
+    )
     finder = Trails(api, graph, sample, config, lookups)
     trails, candidates = finder.find(final.polls, standing)
     allowed = [replayed(it) for it in trails if not decisions.rejects_part_of(it)]
@@ -102,8 +126,9 @@ def _findings(
     judged = {
         e: judged_edge(e, verdict) for e, verdict in verdicts.items() if e.together
     }
+    kept = still_standing(old_workflows, decisions, replayed)
     return Mined(
-        workflows=(*standing, *followed),
+        workflows=with_kept([*standing, *followed], kept, api),
         lookups=lookups,
         usage=dict(usage),
         workflow_usage=uses,

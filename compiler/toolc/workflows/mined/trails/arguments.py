@@ -39,6 +39,19 @@ class Arguments:
         """The argument that asks a stop's list for a row's name."""
         self._filled: dict[tuple[Stop, Target], str] = {}
 
+    def declared(self) -> dict[str, Json]:
+        """The inputs, less those that are required whatever is said."""
+        optional = {
+            name
+            for (stop, place), name in self._filled.items()
+            if not (place.inner or stop.operation.inputs[place.slot].required)
+        }
+        return {
+            name: said
+            for name, said in self.inputs.items()
+            if name in optional or said != {"required": True}
+        }
+
     def of(self, stop: Stop, *, is_log: bool) -> Json:
         visits = self._trail.visits(stop)
         counts = Counter(place for _, visit in visits for place in visit.given)
@@ -99,13 +112,7 @@ class Arguments:
         if stop.rule and stop.rule.basis == "name":
             # Callers spell the search in several ways, of which the commonest comes first.
             if stop not in self.name_inputs and name_place(own[0][1]) == place:
-                field = name_field(own[0][1].row) or ""
-                label = (
-                    snake(field) if field and field in place.inner else _label(place)
-                )
-                self.name_inputs[stop] = self.input(
-                    stop, place, label, {"required": True}
-                )
+                self.name_inputs[stop] = self._name_input(stop, place, own[0][1])
                 return self.name_inputs[stop]
             if share < MOSTLY:
                 return None
@@ -116,6 +123,21 @@ class Arguments:
         return (
             self.input(stop, place, _label(place), said) if share >= _SELDOM else None
         )
+
+    def _name_input(self, stop: Stop, place: Target, visit: Visit) -> str:
+        field, label = name_field(visit.row) or "", _label(place)
+        said: Json = {"required": True}
+        text = to_text(visit.given[place]).casefold().strip("%* ")
+        is_name = field and text in to_text(at(visit.row, field)).casefold()
+        if field and field in place.inner:
+            label = snake(field)
+        # `q` or `search` would not say what is searched for.
+        elif is_name and "_" not in label:
+            label = snake(field)
+            if not stop.operation.inputs[place.slot].description:
+                noun = self._names[stop].replace("_", " ")
+                said["description"] = f"Searched for, to find the {noun}."
+        return self.input(stop, place, label, said)
 
     def _is_replaced_by_name(self, stop: Stop, own: _Visits) -> bool:
         """Whether only those who did without the first stop gave it, in that one's place."""

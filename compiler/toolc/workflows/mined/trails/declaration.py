@@ -25,15 +25,19 @@ class Declaration(NamedTuple):
 
 
 def declare(trail: Trail) -> Declaration:
-    names = {stop: _step_name(stop) for stop in (*trail.stops, *trail.beside)}
+    names: dict[Stop, str] = {}
+    for stop in (*trail.stops, *trail.beside):
+        name = _step_name(stop)
+        # A row is often read in full once it is picked.
+        while name in names.values():
+            name += "_details"
+        names[stop] = name
     arguments = Arguments(trail, names)
     steps = {name: _step(trail, stop, name, arguments) for stop, name in names.items()}
     config = {
         "description": " ".join(_description(trail, names, arguments)),
         "anchor": names[trail.stops[-1]],
-        "inputs": {
-            k: it for k, it in arguments.inputs.items() if it != {"required": True}
-        },
+        "inputs": arguments.declared(),
         "steps": steps,
     }
     return Declaration(
@@ -69,8 +73,10 @@ def _pick(
 ) -> Json:
     visits = [visit for _, visit in trail.visits(stop)]
     if rule.basis == "name":
-        where = _by_name(stop, visits, name, arguments)
-        return {"where": where, "pick": "only", "show": False}
+        if where := _by_name(stop, visits, name, arguments):
+            return {"where": where, "pick": "only", "show": False}
+        # A loose search may find another row than was meant, or several.
+        return {"pick": "only", "key": stop.key}
     where = None
     if state := rule.state:
         given = arguments.state_inputs.get(stop, "")

@@ -70,6 +70,11 @@ class Trails:
             if any(operations_of(workflow) <= operations_of(it) for it in others):
                 continue
             anchors = {it.anchor for it in (*others, *found)}
+            while any(it.stem == declaration.name for it in found):
+                start = declaration.names[trail.stops[0]]
+                declaration = declaration._replace(
+                    name=f"{declaration.name}_by_{start}"
+                )
             # An item's own context keeps that item as its anchor.
             stops = sorted(trail.stops, key=lambda it: not _is_item(it))[::-1]
             keys = [it.operation.key for it in stops if it.operation.key not in anchors]

@@ -15,7 +15,7 @@ from toolc.runtime.results.fields import name_field
 from toolc.runtime.values import at, to_text
 from toolc.workflows.mined.equals import are_equal, equal_groups, thing
 from toolc.workflows.mined.graph import MIN_EPISODES, SOMETIMES, crosses_map
-from toolc.workflows.mined.profile.compatibility import compatibility
+from toolc.workflows.mined.profile.compatibility import collides, compatibility
 from toolc.workflows.mined.profile.cooccurrences import flows_between, write_between
 from toolc.workflows.mined.profile.flows import ELEMENT, Flow, Target
 from toolc.workflows.mined.profile.uses import Use
@@ -181,10 +181,14 @@ def _visit(use: Use, row: int) -> Visit:
 
 def _finds(walk: Walk, head: Stop) -> Iterator[_Find]:
     later = walk.visits[head].use if head in walk.visits else None
+    # A reply that mentions an id which the caller has sent before is not where it is from.
+    sent: set[str] = set()
     for source in walk.episode[: later.position] if later else ():
         if later and source.operation.effect == "read" and source.call.role != "step":
             for flow, row in _new_values(source, later):
-                yield _Find(walk, source, flow, row)
+                if to_text(at(_visit(source, row).row, flow.source.path)) not in sent:
+                    yield _Find(walk, source, flow, row)
+        sent.update(text for _, text in source.targets if not collides(text))
 
 
 def _new_values(source: Use, later: Use) -> Iterator[tuple[Flow, int]]:
