@@ -67,6 +67,7 @@ def mine(
     bodies = {
         op.key: Schema.of(it.body.as_schema()) for op, it in used if it.body.types
     }
+    plans: list[Workflow | Lookup] = [*found.workflows, *found.lookups]
     return replace(
         found,
         episodes=profile.episodes,
@@ -76,7 +77,7 @@ def mine(
         slashes=frozenset(tally.slashes),
         bodies=bodies,
         lessons=lessons_of(tally.uses, api, bodies),
-        stored=tuple(to_text(it, api) for it in (*found.workflows, *found.lookups)),
+        stored=tuple(to_text(it, api) for it in plans),
         warnings=(*tally.warnings, *decisions.warnings, *found.warnings),
     )
 
