@@ -15,7 +15,7 @@ demo: $(READY)
 # Many tests start toolc as a process, which would compile it anew where Python keeps no bytecode.
 test: $(READY)
 	$(BIN)/python -m compileall -qq compiler
-	$(BIN)/pytest -q -n auto --dist loadgroup --no-loadscope-reorder
+	$(BIN)/pytest -q -n auto --dist loadfile --ignore tests/live
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -39,6 +39,7 @@ bench: $(READY)
 live: $(READY)
 	$(BIN)/python -m compileall -qq compiler
 	$(BIN)/python -m tests.live $(ONLY)
+	$(if $(filter gitea,$(or $(ONLY),gitea)),$(BIN)/pytest -q tests/live)
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv

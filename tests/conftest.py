@@ -11,15 +11,6 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Seeding Gitea is the longest job, so one worker does it, once, and at the start."""
-    items.sort(key=lambda item: "gitea" not in item.fixturenames)
-    for item in items:
-        group = "gitea" if "gitea" in item.fixturenames else item.path.stem
-        item.add_marker(pytest.mark.xdist_group(group))
-
-
 @pytest.fixture(autouse=True, scope="session")
 def _state_of_shared_fixtures(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

@@ -39,10 +39,8 @@ class Gitea:
 @contextmanager
 def running():
     """Builds the tools from the spec and the traces, with no config, and starts Gitea."""
-    if shutil.which("gitea") is None:
-        pytest.skip(
-            "needs `gitea` on PATH; conda-forge has it, and .ci/run installs it"
-        )
+    if not (shutil.which("gitea") or shutil.which("micromamba")):
+        pytest.skip("needs `gitea` on PATH, or `micromamba` to install it")
     spec, traces = shared("gitea/swagger.json"), archive("gitea/traces.tar.xz")
     with harness.running("gitea") as server:
         inputs = {"name": "gitea", "traces": (traces / "traces",)}
