@@ -29,6 +29,11 @@ ROWS = [
         "kind": "a",
         "order": 3,
         "owner": None,
+        "fee": "$1,200.50",
+        "worth": "9 EUR",
+        "us": "03/01/2026",
+        "name": "Écu",
+        "end": "2026-03-01",
     },
     {
         "id": 2,
@@ -47,6 +52,8 @@ ROWS = [
         "serial": BIG - 1,
         "Kind": "B",
         "kind": "b",
+        "fee": "$9.25",
+        "worth": "10 USD",
     },
     {
         "id": 3,
@@ -97,6 +104,14 @@ ANSWERS = {
     "SELECT count(closed_at), count(owner.name) FROM rows": [[0, 0]],
     'SELECT Kind, kind, "order" FROM rows ORDER BY id LIMIT 1': [["A", "a", 3]],
     "WITH t AS (SELECT * FROM rows) SELECT tags FROM t WHERE kg = 2": [[["red"]]],
+    "SELECT fee, fee * 2 FROM rows WHERE fee > '$1,000'": [["$1,200.50", 2401]],
+    "SELECT id FROM rows WHERE at = '2026-03-02' ORDER BY kg": [[2], [1]],
+    "SELECT id, length(tags) FROM rows ORDER BY kg, 1": [[2, 1], [1, 2], [3, None]],
+    "SELECT count(*) FROM rows WHERE strftime('%m', at) = 3 AND kg + 0 > '5'"
+    " AND strftime('%d', at) IN (2, 9) AND date(at) = '2026-03-02T00:00:00Z'"
+    " AND datetime(at) > '2026' AND datetime(at) < '2027' AND name ILIKE 'éC%'"
+    " AND lower(name) = 'écu' AND fee LIKE '$1,%'"
+    " AND CASE WHEN kg THEN 1 END * 2 = 2 AND end = '2026-03-01'": [[1]],
 }
 REFUSALS = {
     'SELECT "picker.nmae" FROM rows': "You may mean picker.name",
@@ -106,6 +121,16 @@ REFUSALS = {
     "SELECT sum(state) FROM rows": "no number",
     "SELECT date(made) FROM rows": "unixepoch",
     "SELECT id FROM rows, json_each(tags)": "rows.id",
+    "SELECT max(at) - min(at) FROM rows": "julianday",
+    "SELECT 1 FROM rows WHERE at > date('now') - 30": "-30 days",
+    "SELECT 1 FROM rows WHERE at > 2026-03-01": "in quotes",
+    "SELECT CAST(at AS DATE) FROM rows": "date(at)",
+    "SELECT 1 FROM rows WHERE us > '2026-01-01'": "YYYY-MM-DD",
+    "SELECT sum(CAST(state AS REAL)) FROM rows": "no number",
+    "SELECT 1 FROM rows WHERE kg > 'heavy'": "holds numbers",
+    "SELECT 1 FROM rows WHERE labels.cost > 3": "json_each(labels.cost)",
+    "SELECT sum(l.value.price) FROM rows, json_each(labels) l": "no column price",
+    "SELECT picker ->> 'nmae' FROM rows": "no column nmae",
 }
 
 
@@ -145,6 +170,13 @@ def test_a_note_tells_of_nulls_and_case_that_a_comparison_missed(ask, serve):
     assert "null in 1 rows" in answer["note"] and "some are 'ripe'" in answer["note"]
     note = ask("SELECT 1 FROM rows WHERE zip > 5000 OR closed_at = 'x'")["note"]
     assert "compared letters" in note and "closed_at is null in every row" in note
+    answer = ask(
+        "SELECT max(worth), sum(t.value = 'Red') FROM rows, json_each(tags) t"
+        " WHERE at <= '2026-03-02' OR rows.id NOT IN (SELECT kg FROM rows)"
+    )
+    assert answer["columns"] == ["max(worth)", "sum(t.value = 'Red')"]
+    for said in ("9 came after 10", "some are 'red'", "2 rows are later", "NOT IN"):
+        assert said in answer["note"]
 
 
 def test_an_empty_list_has_any_column(ask, serve):
@@ -177,7 +209,7 @@ def test_a_secret_cannot_be_spelled_out(ask, serve):
     serve([{"id": 1, "password": "hunter2-Zq", "note": "key k-4471-orchard"}])
     answer = ask("SELECT hex(password), replace(note, '-', ' ') FROM rows")
     assert b"hunter".hex().upper() not in str(answer) and "4471" not in str(answer)
-    assert answer["rows"][0][1].startswith("key ")
+    assert answer["rows"][0][1].startswith("key ") and "look alike" in answer["note"]
     grower = {"data": {"id": "2", "type": "g", "attributes": {"phone": "555 0142"}}}
     serve(
         [

@@ -37,12 +37,16 @@ def explained(problem: str, query: Query, fields: Fields | None) -> ToolError:
         return refusal(f"The query needs over {MOST_MEMORY // 10**6} MB. {_CHEAPER}")
     kind, _, name = problem.partition(": ")
     if kind == "no such column" and fields:
-        return refusal(
-            f"There is no column {clip(name, 100)}. {_meant(name, query, fields)}"
-            f"The columns are: {fields.listed()}."
-        )
+        return no_column(name, query, fields)
     advice = next((it for key, it in _ADVICE.items() if key in problem), "Correct it.")
     return refusal(f"The query failed: {clip(problem, 200)}. {advice}")
+
+
+def no_column(name: str, query: Query, fields: Fields) -> ToolError:
+    return refusal(
+        f"There is no column {clip(name, 100)}. {_meant(name, query, fields)}"
+        f"The columns are: {fields.listed()}."
+    )
 
 
 def _meant(name: str, query: Query, fields: Fields) -> str:

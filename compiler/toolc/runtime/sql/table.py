@@ -7,10 +7,13 @@ from typing import Any
 from ..results.fields import name_field
 from . import cells
 from .cells import Column
-from .comparisons import FRACTION, fit, rewritten
+from .comparisons import fit
 from .engine import fault, quoted
+from .faults import no_column
 from .fields import Fields
+from .inner import unknown_field, unmatched_items
 from .query import Query, literal, refusal
+from .rewrites import rewrite
 
 _MOST_STARRED = 100
 _OF_ITEMS = ("key", "value", "type", "atom")
@@ -46,8 +49,8 @@ class Table:
                 )
         for at in query.names():
             self._bind(at)
-        for at, token in enumerate(query.tokens):
-            token.sql = rewritten(query, at)
+        self._bound = {at for places in self._uses.values() for at in places}
+        rewrite(query, self._bound)
 
     @property
     def paths(self) -> list[str]:
@@ -73,6 +76,9 @@ class Table:
         """`names` has, for each path that shows ids as names, the name of each id."""
         fields, query = self._fields, self._query
         literals = {token.text for token in query.texts()}
+        # The items of a list are read under other names than its own.
+        spells_items = any(query.spells(n) for n in {*query.names()} - self._bound)
+        opened = []
         for path, name in self._names.items():
             uses = self._uses.get(path, [])
             values = fields.values(path, names.get(path)) if fields else []
@@ -80,7 +86,11 @@ class Table:
                 values = [_name_of(it) for it in values]
             elif any(map(self._wants_names, uses)):
                 values = [_names_in(it) for it in values]
-            self.columns[name] = made = cells.column(path, values, literals)
+            is_open = any(map(query.opens, uses))
+            spelled = spells_items if is_open else any(map(query.spells, uses))
+            made = cells.column(path, values, literals, spelled=spelled)
+            self.columns[name] = made
+            opened += [made] * (is_open or (made.kind == "json" and query.is_nested))
             # A subquery may give the name to a value of another kind.
             is_redefined = query.is_nested and path.lower() in query.aliases
             for at in () if is_redefined else uses:
@@ -89,16 +99,20 @@ class Table:
                 self.notes.append(f"{path} is null in every row.")
             if made.strays and uses:
                 self.notes.append(
-                    f"{made.strays} values of {path} are no numbers, and compare as"
-                    " greater than any."
+                    f"{made.strays} values of {path} are no numbers. They compare as"
+                    " greater than any, and arithmetic misreads them."
                 )
+        if fields and (key := unknown_field(query, opened)):
+            raise no_column(key, query, fields)
+        self.notes += unmatched_items(query, opened)
         if not self.columns:
             self.columns[""] = Column("text", [None] * len(fields or ()))
 
     def heading(self, name: str) -> str:
         """A column of the answer, named as the query wrote it."""
-        plain = name.replace(FRACTION, "/").replace("`", "")
-        return _TWIN.sub("", plain) if name in self.columns else plain
+        if name in self.columns or name.isidentifier():
+            return _TWIN.sub("", name)
+        return self._query.written(name) or name
 
     def _declared(self) -> list[str]:
         return list(self._names.values()) or [""]
@@ -153,11 +167,10 @@ class Table:
             return False
         is_open = self._items.get(self._query.alias_after(at), self._items.get(""))
         # A subquery may hand the items on under another name, to be opened there.
-        bound = {place for places in self._uses.values() for place in places}
         return is_open is False and not any(
             self._query.opens(n) and self._query[n].parts[-1].lower() != "value"
             for n in self._query.names()
-            if n not in bound
+            if n not in self._bound
         )
 
 

@@ -9,6 +9,7 @@ import sqlite3
 import sys
 import time
 from decimal import Context, Decimal, InvalidOperation
+from functools import cache
 from typing import Any, TypedDict
 
 MOST_MEMORY = 512_000_000
@@ -89,6 +90,7 @@ def _fill(database: sqlite3.Connection, job: Job, complaints: list[str]) -> None
     for name in ("sum", "total", "avg"):
         adder: Any = _adder(name, job["digits"], complaints)
         database.create_window_function(name, 1, adder)
+    _fold_any_letter(database, in_patterns=not job["sql"].isascii())
     columns = (f"{quoted(name)} {kind}" for name, kind in job["columns"].items())
     database.execute(f"CREATE TABLE rows ({', '.join(columns)})")
     database.executemany(
@@ -102,6 +104,25 @@ def _fill(database: sqlite3.Connection, job: Job, complaints: list[str]) -> None
     database.set_authorizer(_authorize)
     end = time.monotonic() + job["seconds"]
     database.set_progress_handler(lambda: time.monotonic() > end, 10_000)
+
+
+def _fold_any_letter(database: sqlite3.Connection, *, in_patterns: bool) -> None:
+    """SQLite knows the case of ASCII's letters alone."""
+
+    def like(*values: Any) -> Any:
+        marks = ", ".join("?" * len(values))
+        folded = [it.lower() if isinstance(it, str) else it for it in values]
+        return _unchanged().execute(f"SELECT like({marks})", folded).fetchone()[0]
+
+    database.create_function("lower", 1, lambda it: it and str(it).lower())
+    database.create_function("upper", 1, lambda it: it and str(it).upper())
+    for count in (2, 3) if in_patterns else ():
+        database.create_function("like", count, like)
+
+
+@cache
+def _unchanged() -> sqlite3.Connection:
+    return sqlite3.connect(":memory:")
 
 
 def quoted(name: str) -> str:

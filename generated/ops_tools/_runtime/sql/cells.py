@@ -1,7 +1,7 @@
 """A field's values in the form in which SQLite compares them as people would."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -27,6 +27,11 @@ _MAIL = re.compile(
     r"([A-Z][a-z]{2}, )?\d\d? [A-Z][a-z]{2} \d{4} \d\d:\d\d(:\d\d)? (GMT|UTC?|[+-]\d{4})"
 )
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]{1,99})?")
+_AMOUNT = re.compile(
+    r"(-?)([A-Z]{0,3}[$€£¥₹] ?|[A-Z]{3} (?=.*\.))?(-?)"
+    r"((?:[1-9][0-9]{0,2}(?:,[0-9]{3}){1,5}|0|[1-9][0-9]{0,17})(?:\.[0-9]{1,18})?)"
+    r"(\s?[$€£¥₹%]| [A-Z]{3})?"
+)
 _PADDED = re.compile(r"0[0-9]+")
 _NEVER = "0001-01-01 00:00:00"
 """How typed languages write a time that is not set."""
@@ -44,6 +49,8 @@ class Column:
     """Of the numbers that have more than 15."""
     strays: int = 0
     """How many values are words among numbers."""
+    unit: str = ""
+    """The currency or sign that its numbers were written with."""
 
     @property
     def declared(self) -> str:
@@ -69,18 +76,48 @@ def moment(text: str) -> str | None:
     return None
 
 
-def column(name: str, values: list[Any], literals: Container[str] = ()) -> Column:
-    """`literals` are the texts in the query."""
+def amount(text: str) -> tuple[str, str] | None:
+    """The number and the unit of a text such as `$1,200.50`."""
+    if not (match := _AMOUNT.fullmatch(text)):
+        return None
+    minus, before, also_minus, number, after = match.groups("")
+    return (minus or also_minus) + number.replace(",", ""), (before + after).strip()
+
+
+def column(
+    name: str, values: list[Any], literals: Container[str], *, spelled: bool
+) -> Column:
+    """`literals` are the texts in the query. It reads the letters of one `spelled`."""
     if any(isinstance(it, dict | list) for it in values):
-        return _json(values, literals)
+        return _json(values, literals, spelled)
     given = [it for it in values if it is not None and it != ""]
     if given and all(isinstance(it, bool) or it in FLAGS for it in given):
         cells = [it if isinstance(it, bool) else FLAGS.get(it) for it in values]
         cells = [it if it is None else int(it) for it in cells]
         return Column("flag", cells, {0: False, 1: True})
+    if not spelled and (amounts := _amounts(given)):
+        made = _numbers([amounts[it][0] if it in amounts else it for it in values])
+        made.originals = dict(zip(made.cells, values, strict=True))
+        made.unit = max(unit for _, unit in amounts.values())
+        return made
     if _are_numbers(name, given):
         return _numbers(values)
     return _texts(values)
+
+
+def _amounts(values: Iterable[Any]) -> dict[str, tuple[str, str]]:
+    """Those with a unit or commas, if all others are numbers, and the unit is one."""
+    read, has_point = {}, False
+    for text in (it for it in values if isinstance(it, str)):
+        has_point = has_point or "." in text
+        if not _is_number(text):
+            if not (found := amount(text)):
+                return {}
+            read[text] = found
+    units = {unit for _, unit in read.values()}
+    # `101,102` alone may be two ids, and `1,500` one and a half.
+    is_plain = has_point or not any("," in it for it in read) or "$" in "".join(units)
+    return read if len(units) == 1 and is_plain else {}
 
 
 def _is_number(value: Any) -> bool:
@@ -163,7 +200,7 @@ def _plain(value: Any) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def _json(values: list[Any], literals: Container[str]) -> Column:
+def _json(values: list[Any], literals: Container[str], spelled: bool) -> Column:
     """Inside JSON, SQLite converts nothing, so `'9.50' > 100` would hold."""
     texts: dict[str, set[str]] = {}
 
@@ -182,8 +219,15 @@ def _json(values: list[Any], literals: Container[str]) -> Column:
         and _are_numbers(key, list(held))
     }
 
+    amounts = {
+        key: _amounts(held)
+        for key, held in texts.items()
+        if key and not spelled and not any(it in literals for it in held)
+    }
+
     def compared(key: str, text: str) -> Any:
-        if key in numeric:
+        if key in numeric or amounts.get(key):
+            text = (amount(text) or [text])[0]
             return float(text) if "." in text else int(text)
         return moment(text) or text
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..errors import ToolError
+from ..words import words
 
 LONGEST = 10_000
 _WORD = r"""[^\W\d]\w*+|"(?:[^"]|"")*+"|`(?:[^`]|``)*+`|\[[^\]]*+\]"""
@@ -19,7 +20,15 @@ _TOKEN = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 _FENCE = re.compile(r"\A```(?:sql\w*)?|```\Z")
-_COMPARISONS = ("=", "==", "!=", "<>", "<", "<=", ">", ">=", "is")
+EQUALS = {"=": " IS ", "==": " IS ", "!=": " IS NOT ", "<>": " IS NOT "}
+"""Each with its form for null."""
+ORDERS = ("<", "<=", ">", ">=", "between")
+_COMPARISONS = (*EQUALS, *ORDERS[:-1], "is")
+_ARITHMETIC = ("+", "-", "*", "/", "%")
+_LEADS = words("and between by case distinct else not on or select then when where")
+"""A value follows each."""
+_CHOOSERS = ("min", "max", "coalesce", "ifnull")
+_TEXT_FUNCTIONS = ("substr", "substring", "instr", "replace", "trim", "ltrim", "rtrim")
 _OPENS_JSON = re.compile(r"jsonb?(_(extract|each|tree|type|array_length|valid))?")
 
 
@@ -31,6 +40,8 @@ class Token:
     """The space before it."""
     sql: str
     """What SQLite is given in its place."""
+    tail: str = ""
+    """What SQLite is given after it."""
 
     @property
     def word(self) -> str:
@@ -71,7 +82,19 @@ class Query:
 
     @property
     def sql(self) -> str:
-        return "".join(token.gap + token.sql for token in self.tokens)
+        return "".join(it.gap + it.sql + it.tail for it in self.tokens)
+
+    def written(self, part: str) -> str:
+        """A part of `sql`, as the model wrote it."""
+        sql, place, words = self.sql, 0, []
+        if (start := sql.find(part)) < 0 or part.lower() in self.aliases:
+            return part
+        for token in self.tokens:
+            place += len(token.gap)
+            if start <= place < start + len(part):
+                words.append(token.gap + token.written)
+            place += len(token.sql + token.tail)
+        return "".join(words).strip()
 
     def names(self) -> list[int]:
         """Where a column may be named."""
@@ -79,7 +102,12 @@ class Query:
             at
             for at, token in enumerate(self.tokens)
             if token.kind == "name" and self[at + 1].written != "("
+            if token.word != "end" or not self.ends_operand(at - 1)
         ]
+
+    def ends_operand(self, at: int) -> bool:
+        token = self[at]
+        return token.word == ")" if token.kind == "sign" else token.word not in _LEADS
 
     def texts(self) -> list[Token]:
         return [token for token in self.tokens if token.kind == "text"]
@@ -106,6 +134,42 @@ class Query:
     def function(self, at: int) -> str:
         """The one whose first argument starts here."""
         return self[at - 2].word if self[at - 1].written == "(" else ""
+
+    def end_of(self, at: int) -> int:
+        """Where the bracket that opens here closes. Any other token ends itself."""
+        return self._brackets.get(at, at) if self[at].written == "(" else at
+
+    def start_of(self, at: int) -> int:
+        """Where the function is named whose bracket closes here."""
+        return self._brackets.get(at, at) - 1 if self[at].written == ")" else at
+
+    @cached_property
+    def _brackets(self) -> dict[int, int]:
+        pairs, opened = {}, list[int]()
+        for at, token in enumerate(self.tokens):
+            if token.written == "(":
+                opened.append(at)
+            elif token.written == ")" and opened:
+                pairs[at] = start = opened.pop()
+                pairs[start] = at
+        return pairs
+
+    def computes(self, start: int, end: int) -> bool:
+        """Whether it does arithmetic with the value that these tokens give."""
+        while self.function(start) in _CHOOSERS and self[end + 1].word in (")", ","):
+            start, end = start - 2, self.end_of(start - 1)
+        before, after = self[start - 1].written, self[end + 1].written
+        # `SELECT * FROM`, where a field is named `from`.
+        is_keyword = self[start].word in ("select", "from")
+        return not is_keyword and (before in _ARITHMETIC or after in _ARITHMETIC)
+
+    def spells(self, at: int) -> bool:
+        """Whether it works on the letters of this name's values."""
+        is_matched = self.sign_after(at) in ("like", "ilike", "glob")
+        return is_matched or self.function(at) in _TEXT_FUNCTIONS
+
+    def sign_after(self, at: int) -> str:
+        return self[at + 1 + (self[at + 1].word == "not")].word
 
     def opens(self, at: int) -> bool:
         """Whether it reads this name as JSON."""
