@@ -346,6 +346,25 @@ def test_the_specs_own_host_outranks_a_busier_one(api, tmp_path):
     assert tally.unmatched == {"(other hosts)": 3}
 
 
+@pytest.mark.parametrize(
+    ("server", "own", "other"),
+    [
+        ("/v2", ["/v2/orders/1"], ["/billing/orders/2", "/orders/3", "/orders/4"]),
+        ("", ["/orders/1", "/orders/2"], ["/billing/orders/3"]),
+        ("/v2", ["/api/orders/1"] * 3 + ["/beta/orders/2"], ["/billing/tags"]),
+    ],
+)
+def test_another_service_on_the_same_host_is_no_evidence(
+    api, tmp_path, server, own, other
+):
+    urls = [f"https://gateway.test{path}" for path in (*own, *other)]
+    (file := tmp_path / "a.har").write_text(har(*map(entry, urls)))
+    tally = Tally()
+    calls = read_calls([file], replace(api, server=f"https://shop.test{server}"), tally)
+    assert [exchange.url for exchange, _ in calls] == urls[: len(own)]
+    assert f"Left out: {len(other)} call" in tally.warnings[0].message
+
+
 GET = "GET /orders/7?since=May+1 HTTP/1.1"
 ENVOY = '"{address}" "cli/1 (x)" "4f1b" "shop.test" "10.0.0.9:80"'
 ACCESS_LOGS = {

@@ -1,6 +1,6 @@
 """The stage of a build that reads probes, findings and traces for what they show."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from toolc.observed.reads import Read
 from toolc.observed.samples import Sample
 from toolc.traces.calls import Exchange, Tally
 from toolc.traces.formats.files import read_files
-from toolc.traces.hosts import host_of, own_hosts
+from toolc.traces.hosts import Service, Services
 from toolc.traces.matching import Matcher
 
 _MOST_SAMPLES = 40
@@ -71,9 +71,9 @@ def observe(
 ) -> tuple[dict[str, Finding] | None, dict[str, Finding]]:
     """The findings of probes, if any were given, and those of traces."""
     files: list[Path] = []
-    probes, hosts, room = Probes(reads), Counter[str](), _MOST_BYTES
+    probes, services, room = Probes(reads), Services(api), _MOST_BYTES
     matcher, calls = Matcher(api, Tally()), 0
-    by_host: dict[tuple[str, str], list[Sample]] = defaultdict(list)
+    by_service: dict[tuple[Service, str], list[Sample]] = defaultdict(list)
     for _, exchanges in read_files(paths, [], files.append):
         for exchange in exchanges:
             if exchange.role == "probe":
@@ -82,16 +82,16 @@ def observe(
             progress(calls := calls + 1)
             if (found := matcher.find(exchange)) is None:
                 continue
-            hosts[host := host_of(exchange.url)] += 1
-            kept, size = by_host[host, found.key], len(exchange.response_body)
+            kept = by_service[services.add(exchange, found), found.key]
+            size = len(exchange.response_body)
             if found.key in reads and len(kept) < _MOST_SAMPLES and size < room:
                 room -= size
                 call = matcher.call(exchange, found)
                 given = {s.name: v for s, v in call.arguments.items() if s.name}
                 kept.append(Sample.of(exchange, found.key, given, reads[found.key]))
     used: dict[str, list[Sample]] = {}
-    for host in reversed(own_hosts(hosts, api)):
-        used |= {key: it for (at, key), it in by_host.items() if at == host and it}
+    for own in reversed(services.own()):
+        used |= {key: it for (at, key), it in by_service.items() if at == own and it}
     probed = {k: v for file in files for k, v in read_findings(file).items()}
     probed |= probes.findings()
     given_any = bool(files or probes)

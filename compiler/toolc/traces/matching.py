@@ -9,8 +9,7 @@ from toolc import words
 from toolc.facts.model import Api, Operation
 from toolc.openapi.model import Location, Slot
 from toolc.traces.calls import LOCATIONS, Call, Exchange, Tally, parse_json
-from toolc.traces.hosts import host_of
-from toolc.traces.routes import Router, is_plain_word
+from toolc.traces.routes import Router, host_of, is_plain_word
 
 _URL = re.compile(r"(?:[^/?#]*//[^/?#]*)?([^?#]*)\??([^#]*)")
 _KEY = re.compile(r"[^\[\]]+")
@@ -23,6 +22,7 @@ class Found(NamedTuple):
     key: str
     arguments: dict[Slot, Any]
     slashed: str | None = None
+    base: str = ""
 
 
 class Matcher:
@@ -79,7 +79,7 @@ class Matcher:
             return None
         arguments = {Slot("path", name): value for name, value in route.values.items()}
         arguments |= _declared(operation, "query", _form(query))
-        return Found(operation.key, arguments, route.slashed)
+        return Found(operation.key, arguments, route.slashed, route.base)
 
     def _by_name(self, exchange: Exchange) -> Found | None:
         name, given = exchange.operation.strip(), exchange.arguments

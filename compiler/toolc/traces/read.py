@@ -12,7 +12,7 @@ from toolc.facts.model import Api
 from toolc.traces import episodes
 from toolc.traces.calls import Call, Episode, Exchange, Tally, TraceFile
 from toolc.traces.formats.files import read_files
-from toolc.traces.hosts import of_own_hosts
+from toolc.traces.hosts import Service, of_own_services
 from toolc.traces.matching import Found, Matcher
 from toolc.traces.threads import is_picked
 from toolc.words import counted
@@ -81,7 +81,7 @@ def _by_file(
     def matched(
         file: Path, exchanges: Iterable[Exchange]
     ) -> Iterator[tuple[Exchange, Call]]:
-        for exchange, match in of_own_hosts(
+        for exchange, match in of_own_services(
             found(exchanges), api, partial(_set_aside, file, tally)
         ):
             call = matcher.call(exchange, match)
@@ -96,15 +96,15 @@ def _by_file(
         tally.warnings.append(_nothing_matched(paths[0], tally))
 
 
-def _set_aside(file: Path, tally: Tally, hosts: Counter[str]) -> None:
-    tally.unmatched["(other hosts)"] += hosts.total()
+def _set_aside(file: Path, tally: Tally, others: Counter[Service]) -> None:
+    tally.unmatched["(other hosts)"] += others.total()
     tally.warnings.append(
         Diagnostic(
             "traces-other-hosts",
             TraceFile(str(file)),
-            f"Left out: {counted(hosts.total(), 'call')} with a path like this API's, to "
-            f"{counted(len(hosts), 'other host')}.",
-            "If those are this API too, give each host's calls a file of their own.",
+            f"Left out: {counted(others.total(), 'call')} with a path like this API's, to "
+            f"{counted(len(others), 'other host')} or base path{'s' * (len(others) > 1)}.",
+            "If those are this API too, give each one's calls a file of their own.",
         )
     )
 

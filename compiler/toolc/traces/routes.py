@@ -25,6 +25,7 @@ _NO_SLASH = re.compile(r"\[\^[^\[\]]*\]|\(\?<?![^()]*\)|^/|/[a-z]*$")
 """The parts of a pattern in which a slash is not one that a value may hold."""
 _RESOURCE_NAME = re.compile(r"/v\d\w*/\{(name|parent|resource)\}")
 """With no collection before it, a name must say the whole way: `shelves/1/books/2`."""
+_HOST = re.compile(r"(?:[^/?#]*//(?:[^/?#]*@)?([^/?#]*))?")
 _MAX_BASE = 6
 _MAX_SEGMENTS = 64
 
@@ -34,6 +35,8 @@ class Match(NamedTuple):
     values: dict[str, str]
     slashed: str | None
     """The parameter that took up several segments."""
+    base: str = ""
+    """What came before the operation's own path."""
 
 
 @dataclass
@@ -88,7 +91,7 @@ class Router:
             for slashes in (False, True):
                 walks = _walks(_Walk(self._root), segments[start:], slashes)
                 if found := _best(method, walks):
-                    return found
+                    return Match(*found[:3], "/".join(segments[:start]))
         return None
 
     def _starts(self, segments: tuple[str, ...]) -> list[int]:
@@ -131,6 +134,15 @@ def is_plain_word(text: str) -> bool:
 def _follows_plural(segments: Sequence[str], index: int) -> bool:
     """What comes after a collection's name is likely to name one of its items."""
     return index > 0 and words.is_plural(segments[index - 1].lower())
+
+
+def host_of(url: str) -> str:
+    host: str = _HOST.findall(url)[0].lower()
+    return host.removesuffix(":443").removesuffix(":80")
+
+
+def base_of(server: str) -> str:
+    return "/".join(_segments(urlsplit(server).path))
 
 
 def _segments(path: str) -> tuple[str, ...]:

@@ -19,7 +19,7 @@ REQUEST = re.compile(
 _QUOTED = re.compile(r'"([^"]*)"')
 _JSON_NAMES = {
     "method": ("method", "request_method"),
-    "target": ("request_uri", "path"),
+    "target": ("request_uri", "path", "uri"),
     "status": ("response_code", "status"),
     "time": ("start_time", "msec", "time_iso8601", "time_local", "time", "timestamp"),
     "host": ("authority", "http_host", "host"),
@@ -33,7 +33,7 @@ _PORT = re.compile(r"(?<=[\d\]]):\d+$")
 
 
 def is_json_line(keys: Collection[str]) -> bool:
-    marks = ("response_code", "request_uri", "remote_addr")
+    marks = ("response_code", "request_uri", "remote_addr", "uri")
     return "url" not in keys and any(key in keys for key in marks)
 
 
