@@ -91,6 +91,29 @@ async def concurrent_over_http(config, mode):
         return await concurrent_calls(transport, mode)
 
 
+async def beside_a_large_reply(config, api):
+    """A small call should not wait for the seconds that a large one takes."""
+    api.on("GET /pets/10", {"name": "step one: done " * 1_000_000})
+
+    async def seconds(client, pet):
+        start = time.perf_counter()
+        await client.call_tool("shop_get_pet", {"pet_id": pet})
+        return time.perf_counter() - start
+
+    async with (
+        httpx2.AsyncClient(headers=config["headers"], timeout=120) as web,
+        Client(streamable_http_client(config["url"], http_client=web)) as client,
+    ):
+        await seconds(client, 1)
+        large, waits = asyncio.create_task(seconds(client, 10)), []
+        while not large.done():
+            waits.append(await seconds(client, 1))
+    return (
+        True,
+        f"the slowest small call took {max(waits) / large.result():.0%} of its time",
+    )
+
+
 def measure(scratch, api):
     package = build_pets(scratch)
     stdio = StdioServerParameters(
@@ -100,6 +123,7 @@ def measure(scratch, api):
     )
     with serving(package, "--base-url", api.url) as config:
         yield from asyncio.run(relayed_conformance(config, scratch))
+        yield "beside a 15 MB reply", *asyncio.run(beside_a_large_reply(config, api))
         for mode in ("auto", "legacy"):
             over_http = asyncio.run(concurrent_over_http(config, mode))
             yield f"at once, HTTP, {mode}", *over_http

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.depot import run
 from tests.support.packages import toolc
+from toolc import __version__
 
 
 @pytest.mark.parametrize(
@@ -15,6 +16,11 @@ from tests.support.packages import toolc
 def test_help_needs_no_package(command, option):
     ran = run(command, "--help")
     assert ran.code == 0 and option in ran.out and f"toolc {command} PKG" in ran.out
+    assert "\nOptions:\n" in ran.out and run(command, "any", "--help").out == ran.out
+
+
+def test_version():
+    assert run("--version").out == f"toolc {__version__}\n"
 
 
 def test_a_folder_that_is_no_package_is_refused(tmp_path):

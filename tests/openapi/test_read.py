@@ -210,7 +210,7 @@ def test_security(tmp_path):
     )
     api = read(tmp_path, document)
     assert list(api.schemes.values()) == [
-        Scheme("app", "oauth2", token_url="https://a.test/token", scopes=("feed",)),
+        Scheme("app", "oauth2", token_url="https://a.test/token"),
         Scheme("key", "api_key", "query", "k"),
         Scheme("login", "basic"),
         Scheme("user", "bearer"),

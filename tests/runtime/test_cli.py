@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import socket
+import ssl
 import subprocess
 import sys
 from importlib import import_module
@@ -10,6 +11,7 @@ import pytest
 
 from tests.support.packages import build_package, toolc
 from tests.support.pets import CONFIG, SPEC, build_pets, client_config, stock
+from tests.support.server import Server
 from tests.support.strict import problems
 from toolc.runtime.providers.dialects import TARGETS
 
@@ -85,6 +87,35 @@ def test_deferred_loading_replaces_the_built_ins(run):
         (["call", "shop_get_pet", "--record", "."], "--record: cannot write to ."),
         (["schemas", "--target", "claude"], "anthropic"),
         (["schemas", "--target", "mcp", "--deferred"], "no deferred loading"),
+        (["schemas", "--target", "mcp", "--all", "--deferred"], "not both"),
+        (["call", "shop_get_pet", "--timeout", "nan"], "above 0"),
+        (["call", "shop_get_pet", "--max-rate", "0"], "above 0"),
+        (["call", "shop_get_pet", "--header", "X Team=a"], "write it like"),
+        (["call", "shop_get_pet", "--header", "X-Team"], "TOOLC_SHOP_HEADER_X_TEAM"),
+        (["call", "shop_get_pet", "--header", "X-Team: a\nB: c"], "one line"),
+        (["call", "shop_get_pet", "--proxy", "127.0.0.1:9"], "give a URL"),
+        (
+            ["call", "shop_get_pet", "--proxy", "http://[masked]@127.0.0.1"],
+            "in place of",
+        ),
+        (["call", "shop_get_pet", "--ca-cert", "absent.pem"], "not a file"),
+        (["call", "shop_get_pet", "--ca-cert", __file__], "PEM"),
+        (["call", "shop_get_pet", "--client-cert", __file__], "PEM"),
+        (["call", "shop_get_pet", "--client-key", __file__], "needs --client-cert"),
+        (["serve", "--credential-header", "X-Key"], "write it like"),
+        (["serve", "--credential-header", "token=X-Key"], "need --http"),
+        (["serve", "--credential-header", "key=X-Key"], "The API has: token"),
+        (["serve", "--credential-header", "token=Authorization"], "own token"),
+        (
+            [
+                "serve",
+                "--credential-header",
+                "token=X-Key",
+                "--header",
+                "authorization: a",
+            ],
+            "no credential of its own",
+        ),
         (["serve", "--http", "70000"], "65535"),
         (["serve", "--allow-host", "https://a.test"], "no scheme or port"),
         (["serve", "--allow-host", "a.test:8443"], "no scheme or port"),
@@ -97,6 +128,52 @@ def test_bad_input_exits_2_and_names_the_cause(run, server, arguments, cause):
     code, out, err = run(*arguments)
     assert (code, out, server.requests) == (2, "", [])
     assert cause in err
+
+
+def test_a_call_goes_through_the_proxy_with_its_headers(run, server, monkeypatch):
+    monkeypatch.setenv("TOOLC_SHOP_HEADER_X_GATEWAY_KEY", "invented-gateway-key")
+    server.on("GET http://127.0.0.1:9/pets/1", {"name": "invented-gateway-key"})
+    code, out, _ = run(
+        *("call", "shop_get_pet", "--args", '{"pet_id": 1}', "--proxy", server.url),
+        *("--base-url", "http://127.0.0.1:9"),
+        *("--header", "X-Team: vets", "--header", "X-Gateway-Key"),
+    )
+    assert (code, json.loads(out)) == (0, {"name": "[masked]"})
+    sent = server.requests[0].headers
+    assert (sent["x-team"], sent["x-gateway-key"]) == ("vets", "invented-gateway-key")
+
+
+def test_a_call_takes_the_limits_of_a_toolbox(run, server):
+    def error(*arguments):
+        return json.loads(run("call", *arguments)[1]).get("error")
+
+    get = ("shop_get_pet", "--args", '{"pet_id": 1}')
+    context = ("shop_get_pet_context", *get[1:])
+    assert error("shop_delete_pet", "--args", DELETE, "--read-only") == "read_only"
+    assert error(*get, "--timeout", "0.000001") == "timeout"
+    assert "0.01 requests a second" in run("call", *context, "--max-rate", ".01")[1]
+    assert len(server.requests) == 1
+    server.on("GET /pets/1", {"name": "Rex " * 2000})
+    assert len(run("call", *get, "--max-tokens", "500")[1]) < 2500
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl makes the certificate")
+def test_a_call_trusts_the_authority_and_shows_its_certificate(run, tmp_path):
+    cert, key = str(tmp_path / "cert.pem"), str(tmp_path / "key.pem")
+    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj"
+    names = ("/CN=shop", "-addext", "subjectAltName=IP:127.0.0.1")
+    subprocess.run([*make.split(), *names, "-out", cert, "-keyout", key], check=True)
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=cert)
+    tls.load_cert_chain(cert, key)
+    tls.verify_mode = ssl.CERT_REQUIRED
+    api = stock(Server())
+    api.socket = tls.wrap_socket(api.socket, server_side=True)
+    call = ("call", "shop_create_pet", "--args", '{"name": "Tom", "dry_run": false}')
+    call += ("--base-url", api.url.replace("http", "https"))
+    call += ("--client-cert", cert, "--client-key", key)
+    with api:
+        assert "CERTIFICATE_VERIFY_FAILED" in run(*call)[1].upper().replace(" ", "_")
+        assert run(*call, "--ca-cert", cert)[0] == 0
 
 
 def test_bad_json_is_placed_and_not_echoed(run):
@@ -124,15 +201,33 @@ def test_the_printed_config_holds_all_that_the_server_needs(tmp_path, monkeypatc
     copy = shutil.copytree(built.path, tmp_path / "v1.2")
     monkeypatch.setenv("TOOLC_SHOP_LEDGER", "redis://:hunter2@127.0.0.1:9")
     monkeypatch.setenv("TOOLC_SHOP_AUDIT_LOG", "audit.jsonl")
-    served = toolc("serve", copy, input="", cwd=tmp_path, timeout=60)
+    monkeypatch.setenv("TOOLC_SHOP_TOKEN_SCOPES", "read")
+    kept = ["--trust-client-approval", "--timeout", "300", "--max-rate", "0.5"]
+    secret = ["--proxy", "http://ann:hunter2@127.0.0.1:9", "--header", "X-Team: vets"]
+    secret += ["--header", "X-Api-Key: hunter2"]
+    served = toolc("serve", copy, *kept, *secret, input="", cwd=tmp_path, timeout=60)
     config = client_config(served.stderr)
-    assert config["args"] == ["-m", "toolc", "serve", str(copy)]
+    assert config["args"] == [
+        "-m",
+        "toolc",
+        "serve",
+        str(copy),
+        *kept,
+        "--proxy",
+        "http://[masked]@127.0.0.1:9",
+        "--header",
+        "X-Team: vets",
+        "--header",
+        "X-Api-Key",
+    ]
     assert config["env"] == {
         "PYTHONPATH": str(tmp_path),
         "TOOLC_SHOP_BASE_URL": "",
         "TOOLC_SHOP_LEDGER": "redis://:[masked]@127.0.0.1:9",
         "TOOLC_SHOP_AUDIT_LOG": str(tmp_path / "audit.jsonl"),
         "TOOLC_SHOP_TOKEN": "",
+        "TOOLC_SHOP_TOKEN_SCOPES": "read",
+        "TOOLC_SHOP_HEADER_X_API_KEY": "",
     }
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from toolc import __version__
 from toolc.cli import advise, build, evaluate, explain, packages, probe, review
 from toolc.diagnostics import InputError
 
@@ -36,6 +37,7 @@ app = _Commands(
         build.config_schema,
     ],
 )
+click.version_option(__version__, message="toolc %(version)s")(app)
 
 
 def main() -> None:

@@ -37,16 +37,38 @@ COMMANDS = [_passing_on(name) for name in _HELP]
 
 
 def _run(command: str, package: str, options: Sequence[str]) -> None:
-    if package in ("--help", "-h"):
-        from toolc.runtime.cli import parser
-
-        print(
-            f"`toolc {command} PKG ...` runs this in the package whose folder is PKG.\n"
-        )
-        parser("python -m NAME_tools").parse_args([command, "--help"])
+    if not {"--help", "-h"}.isdisjoint((package, *options)):
+        click.echo(_help(command))
+        return
     module = import_package(Path(package))
     cli = importlib.import_module(f"{module.__name__}._runtime.cli")
     sys.exit(cli.main(module.Toolbox, [command, *options]))
+
+
+def _help(command: str) -> str:
+    """The package parses its own options, without click. This lays them out as click does."""
+    from toolc.runtime.options import declare
+
+    rows: list[tuple[str, str]] = []
+    usage = ["PKG"]
+
+    def add(name: str, metavar: str = "", help: str = "", **_: object) -> None:
+        if name.startswith("-"):
+            rows.append((f"{name} {metavar}".strip(), help))
+        else:
+            usage.append(metavar)
+
+    declare(command, add)
+    page = click.get_current_context().make_formatter()
+    page.write_usage(f"toolc {command}", " ".join((*usage, "[OPTIONS]")))
+    page.write_paragraph()
+    with page.indentation():
+        page.write_text(_HELP[command])
+        page.write_paragraph()
+        page.write_text("PKG is the folder that `toolc build` wrote.")
+    with page.section("Options"):
+        page.write_dl([*rows, ("--help", "Show this message and exit.")])
+    return page.getvalue().rstrip()
 
 
 def import_package(package: Path) -> ModuleType:

@@ -74,6 +74,7 @@ class Wirer:
             optional_body=can_omit_body(op),
             server=op.server,
             security=None if access.security == self._api.security else access.security,
+            scopes=op.token_scopes,
             credential_slots=access.filled,
             inject={str(slot): name for slot, name in injected.items()},
             shows=self._reply_headers.shown(op),

@@ -37,6 +37,7 @@ def manifest(
     document: Json = {
         "format": FORMAT,
         "name": toolset.name,
+        **_present(title=toolset.api.title or None),
         "runtime": stamp(),
         "server": connection.server,
         "schemes": {

@@ -121,6 +121,7 @@ class Scheme:
     token_url: str | None = None
     """Of the client credentials flow, where the spec has one."""
     scopes: tuple[str, ...] = ()
+    """Those that the document's own `security` asks of that flow."""
     description: str = ""
 
 
@@ -142,6 +143,8 @@ class Operation:
     """Alternatives, each of schemes that go together. The document's, if not its own."""
     scopes: tuple[frozenset[str], ...] = ()
     """Alternatives, each of OAuth scopes that are enough together. Its own only."""
+    token_scopes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By scheme with a token URL, its alternatives, where they are not the scheme's."""
     server: str | None = None
     """Set only where it differs from the document's."""
     annotations: Mapping[str, Any] = field(default_factory=dict)

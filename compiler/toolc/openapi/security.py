@@ -52,6 +52,14 @@ class Security:
         )
         return tuple(filter(None, found))
 
+    def token_scopes(self, operation: Node) -> dict[str, tuple[str, ...]]:
+        found = {}
+        for name in (name for name, it in self.schemes.items() if it.token_url):
+            needed = _needed(operation, name) or _needed(self._reading.root, name)
+            if needed and needed != [self.schemes[name].scopes]:
+                found[name] = tuple(map(" ".join, needed))
+        return found
+
     def _requirements(self, listed: Node) -> Requirements:
         alternatives = []
         for alternative in listed.elements():
@@ -108,7 +116,15 @@ class Security:
                     name,
                     "oauth2",
                     token_url=self._servers.token_url(token_url),
-                    scopes=tuple(sorted(flow.at("scopes").mapping)),
+                    scopes=next(iter(_needed(self._reading.root, name)), ()),
                     description=description,
                 )
         return Scheme(name, "bearer", description=description)
+
+
+def _needed(owner: Node, scheme: str) -> list[tuple[str, ...]]:
+    """The sets of a scheme's scopes that are enough, the smallest first."""
+    listed = (it for it in owner.at("security").elements() if scheme in it.mapping)
+    return sorted(
+        dict.fromkeys(tuple(sorted(it.texts(scheme))) for it in listed), key=len
+    )

@@ -36,6 +36,7 @@ class Scheme:
     parameter: str = "Authorization"
     token_url: str | None = None
     scopes: tuple[str, ...] = ()
+    """Those that an operation needs which names none of its own."""
 
 
 @dataclass(frozen=True)
@@ -152,6 +153,8 @@ class Endpoint:
     """Whether no body is sent, and not an empty one, when no field has a value."""
     server: str | None = None
     security: Security | None = None
+    scopes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By scheme, what a token is asked for: alternatives, with spaces between scopes."""
     credential_slots: Mapping[str, str] = field(default_factory=dict)
     inject: Mapping[str, str] = field(default_factory=dict)
     """Slots, each with the key of the call's context that fills it."""

@@ -67,6 +67,7 @@ class Toolbox:
         record: str | Path | None = None,
         timeout: float = 60,
         max_tokens: int = 25_000,
+        max_rate: float | None = None,
     ) -> None:
         """`timeout` is the seconds that a whole call may take, approval aside."""
         api = self.api
@@ -79,7 +80,9 @@ class Toolbox:
         self._recording = recording = Path(record) if record else None
         if recording:
             os.close(journal.open_private(recording))
-        self._transport = Transport(api, base_url, credentials, client, recording)
+        self._transport = Transport(
+            api, base_url, credentials, client, recording, max_rate
+        )
         place = str(ledger or journal.place(api, "ledger", "ledger.sqlite"))
         self._ledger = Ledger(place, api.variable("ledger"))
         beside = None if "://" in place else Path(place).expanduser().parent
@@ -95,6 +98,11 @@ class Toolbox:
             visible, others = self._tools.split()
             return dialects.project_deferred(visible, others, target, strict=strict)
         return dialects.project(self._tools.definitions(all=all), target, strict=strict)
+
+    @property
+    def tools(self) -> Toolset:
+        """For the runtime's own servers."""
+        return self._tools
 
     def has(self, name: str) -> bool:
         return self._tools.has(name)

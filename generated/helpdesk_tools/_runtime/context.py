@@ -105,7 +105,9 @@ class Context(Branches):
         if endpoint.is_log and self._options.get("search"):
             return (await self.scan(endpoint, **values)).search()
         wanted = self._options.get("max_results", DEFAULT_RESULTS)
-        rows = await read_list(read, request, wanted, self._options.get("cursor"))
+        rows = await read_list(
+            read, request, wanted, self._options.get("cursor"), caller=self.caller
+        )
         return replace(rows, rest_tool=tool)
 
     async def scan(

@@ -24,6 +24,10 @@ def rows_of(value: Any) -> list[Row]:
     return [Row(item) for item in value] if isinstance(value, list) else []
 
 
+_LARGE_BYTES = 200_000
+_LARGE_ROWS = 1_000
+
+
 def _no_cursor(shown: int) -> str | None:
     return None
 
@@ -107,6 +111,13 @@ class Response:
         """Asks for only the lines that hold a literal term; with no term, the last ones."""
         given = tuple(to_text(term) for term in terms if term not in (None, ""))
         return replace(self, terms=given, context_lines=context_lines, tail=tail)
+
+    @property
+    def is_large(self) -> bool:
+        """Whether to mask and lay it out takes long enough for other calls to notice."""
+        parts = (it.is_large for it in self.parts or () if it)
+        rows = len(self.items or ())
+        return self.size > _LARGE_BYTES or rows > _LARGE_ROWS or any(parts)
 
     @property
     def is_text(self) -> bool:

@@ -273,7 +273,7 @@ def test_a_no_holds_though_approval_is_no_longer_needed(in_process, server, mode
 def test_a_late_yes_is_asked_again_and_a_late_no_holds(
     in_process, package, server, monkeypatch
 ):
-    module = f"{package.module.__name__}._runtime.mcp.server"
+    module = f"{package.module.__name__}._runtime.mcp.calls"
     monkeypatch.setattr(import_module(module), "_QUESTION_SECONDS", 0)
 
     async def scenario(client):

@@ -1,5 +1,6 @@
 """Reads a list across its pages, and gives a cursor for any row of it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -16,6 +17,7 @@ from .walk import CHANGED, REFUSALS, Send, Walk
 
 EVERY_ROW = 10_000
 """The most that is read of a list which a tool searches rather than shows."""
+_Seal = Callable[[Cursor], str]
 _UNSAID = "The API does not say that the list ends here."
 
 
@@ -25,6 +27,7 @@ async def read_list(
     wanted: int,
     cursor: str | None = None,
     *,
+    caller: str | None = None,
     strict: bool = False,
     page_rows: int | None = None,
 ) -> Response:
@@ -33,7 +36,7 @@ async def read_list(
     `strict` asks for the next page wherever only a count of rows shows the end.
     `page_rows` is the largest page to ask for, and lifts the limit on their number.
     """
-    start = decode(cursor, request) if cursor else Cursor()
+    start = decode(cursor, request, caller) if cursor else Cursor()
     walk, index = Walk(send, request, start, strict), start.skip + start.shown
     try:
         first = await walk.begin(page_rows or index + wanted)
@@ -47,7 +50,7 @@ async def read_list(
         await walk.read(index + wanted, wanted if page_rows else None)
     if start.anchor:
         walk, index = await _find_place(send, request, walk, start, wanted)
-    return _result(walk, request, index, wanted)
+    return _result(walk, request, index, wanted, caller)
 
 
 def judged(reply: Response) -> Response:
@@ -116,7 +119,10 @@ async def _find_place(
     return walk, index
 
 
-def _result(walk: Walk, request: Request, index: int, wanted: int) -> Response:
+def _result(
+    walk: Walk, request: Request, index: int, wanted: int, caller: str | None
+) -> Response:
+    seal = partial(encode, request=request, caller=caller)
     items, total = walk.rows.items[index : index + wanted], walk.proof.total
     if walk.failure and not items:
         raise walk.failure
@@ -144,7 +150,7 @@ def _result(walk: Walk, request: Request, index: int, wanted: int) -> Response:
         doubt=f"{walk.gap} {obstacle}".strip(),
         by_hand=walk.is_moved or (is_stuck and _has_own_arguments(request)),
         unread=_unread(page) if is_stuck and not holds_more else {},
-        cursor_after=partial(_cursor_after, walk, request, index),
+        cursor_after=partial(_cursor_after, walk, seal, index),
     )
 
 
@@ -165,7 +171,7 @@ def _no_way_on(walk: Walk) -> str:
     return _UNSAID
 
 
-def _cursor_after(walk: Walk, request: Request, start: int, shown: int) -> str | None:
+def _cursor_after(walk: Walk, seal: _Seal, start: int, shown: int) -> str | None:
     index, held = start + shown, len(walk.rows.items)
     before, following = walk.seen - held, walk.next
     if index >= held and following is None:
@@ -179,7 +185,7 @@ def _cursor_after(walk: Walk, request: Request, start: int, shown: int) -> str |
             before=walk.seen,
             follows=walk.rows.fingerprint(-1) if held else "",
         )
-        return encode(cursor, request)
+        return seal(cursor)
     anchor = min(index, held - 1)
     if anchor < 0 or (index >= held and not shown):
         return None
@@ -193,4 +199,4 @@ def _cursor_after(walk: Walk, request: Request, start: int, shown: int) -> str |
         anchor=walk.rows.fingerprint(anchor),
         shown=anchor < index,
     )
-    return encode(cursor, request)
+    return seal(cursor)

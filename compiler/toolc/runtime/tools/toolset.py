@@ -27,6 +27,7 @@ class Toolset:
         self._api, self.read_only, self._prefix = api, read_only, f"{api.name}_"
         folder = Path(inspect.getfile(import_module(str(api.package)))).parent
         self._catalog = Catalog(folder)
+        self.manifest = self._catalog.manifest
         self._loaded: dict[str, Tool] = {}
         self._own: list[str] = []
         if (folder / "custom.py").exists():
@@ -41,6 +42,8 @@ class Toolset:
             entry = self._catalog.find(name)
             if entry is None:
                 raise self._unknown(name)
+            if error := self.outdated():
+                raise error
             self._loaded[name] = self._load(entry)
         tool = self._loaded[name]
         if not self._offers(tool.definition):
@@ -52,6 +55,16 @@ class Toolset:
                 " sent. Tell the user what you would have done.",
             )
         return tool
+
+    def outdated(self) -> ToolError | None:
+        """Tools load on first use, and one build's modules do not fit another's."""
+        if not self._catalog.was_rebuilt():
+            return None
+        return ToolError(
+            "restart_needed",
+            "These tools were built again while this program was running, so nothing was"
+            " sent. Ask the user to restart it.",
+        )
 
     def builtin(self, usual: str) -> str | None:
         """What a built-in is called in this package, if it has them."""
@@ -79,6 +92,8 @@ class Toolset:
 
     def search(self, query: str) -> dict[str, Any]:
         """The best hit in full, and a line for each other. A name gets only its tool."""
+        if "_callable" not in vars(self) and (error := self.outdated()):
+            raise error
         found = [self._callable[n] for n in self._index.search(query, _HITS)]
         entries = self._catalog.tools
         if not found:

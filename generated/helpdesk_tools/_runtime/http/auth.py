@@ -1,22 +1,17 @@
 """Finds a caller's credentials, and says where in a request each goes."""
 
-import asyncio
 import os
 import re
-import time
-from base64 import b64encode
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from ..calls import Invocation, settled
 from ..endpoint import Api, Endpoint, Scheme, Security
 from ..errors import ToolError
-from ..response import Response
 from ..secrets import is_secret
-from ..values import digest
-from .request import Request
 from .servers import Servers, allowing
+from .tokens import Send, Tokens, basic, scopes_variable
 
 if TYPE_CHECKING:
     import httpx2
@@ -27,16 +22,20 @@ ByScheme = Mapping[str, Secret | Callable[[], Secret | Awaitable[Secret]]]
 Credentials = ByScheme | Callable[[str | None], ByScheme | Awaitable[ByScheme]]
 """Or a function that gives them for a caller."""
 
-_Send = Callable[[Request, Invocation], Awaitable[Response]]
-_MOST_TOKENS = 1_000
 _REFUSED = (
     " No credential was sent, since the spec gives this operation `security: []`. The user"
     " can remove that with an overlay, and build again."
 )
 _WITHHELD = "No credential went to this other server, so it answered as to a stranger."
-_TOKEN_URL = "The token URL, which takes the client's secret,"
 _KEY_IN_QUERY = re.compile(r"[?&][^=&]*=([^&]{20,})")
 """In a base URL, a value too long for a version or a name."""
+
+
+@runtime_checkable
+class Placed(Protocol):
+    """Credentials that the user puts elsewhere than in the environment."""
+
+    def where(self, scheme: str) -> str: ...
 
 
 class Auth:
@@ -46,15 +45,16 @@ class Auth:
         servers: Servers,
         credentials: Credentials | None,
         client: "httpx2.AsyncClient | None",
-        send: _Send,
+        send: Send,
     ) -> None:
         self._api, self._servers, self._client = api, servers, client
         self._schemes = {scheme.name: scheme for scheme in api.schemes}
         self._credentials = credentials or {}
-        self._send = send
         self._variable = cache(api.variable)
-        self._tokens: dict[str, tuple[str, float]] = {}
-        self._renewals: dict[str, asyncio.Task[str]] = {}
+        self._where = (
+            credentials.where if isinstance(credentials, Placed) else self._variable
+        )
+        self._tokens = Tokens(api, servers, send, self._where)
         for name in credentials if isinstance(credentials, Mapping) else ():
             if name not in self._schemes:
                 known = ", ".join(self._schemes) or "none"
@@ -74,7 +74,7 @@ class Auth:
                 return {}
             self._servers.admit(server, "This call, which needs a credential,")
         for scheme in (self._schemes[name] for name in chosen if found[name]):
-            value = await self._present(scheme, found[scheme.name], call)
+            value = await self._present(scheme, found[scheme.name], endpoint, call)
             call.secrets.update((value, value.rpartition(" ")[2]))
             slots[f"{scheme.location}.{scheme.parameter}"] = value
         return slots
@@ -118,7 +118,7 @@ class Auth:
             return ""
         if endpoint.security == () and not sent:
             return _REFUSED
-        variables = ", or ".join(" and ".join(map(self._variable, o)) for o in options)
+        variables = ", or ".join(" and ".join(map(self._where, o)) for o in options)
         return f" Ask the user to {'check' if sent else 'set'} {variables}."
 
     async def after_refusal(
@@ -126,10 +126,7 @@ class Auth:
     ) -> dict[str, str]:
         """After a 401, slots with a new token, if the refused ones held an old one."""
         used = {value.removeprefix("Bearer ") for value in refused.values()}
-        if stale := [key for key, (token, _) in self._tokens.items() if token in used]:
-            self._tokens = {k: v for k, v in self._tokens.items() if k not in stale}
-            return await self.slots(endpoint, call)
-        return {}
+        return await self.slots(endpoint, call) if self._tokens.forget(used) else {}
 
     def _security(self, endpoint: Endpoint) -> Security:
         return self._api.security if endpoint.security is None else endpoint.security
@@ -153,7 +150,7 @@ class Auth:
         chosen = next((o for o in options if found.keys() >= set(o)), ())
         begun = next((o for o in options if found.keys() & set(o)), ())
         if begun and not chosen:
-            missing = [self._variable(name) for name in begun if name not in found]
+            missing = [self._where(name) for name in begun if name not in found]
             raise ToolError(
                 "not_configured",
                 "A credential is missing, so nothing was sent. Ask the user to set"
@@ -201,73 +198,26 @@ class Auth:
         header: str | None = client.headers.get(scheme.parameter)
         return "" if by_auth else header
 
-    async def _present(self, scheme: Scheme, secret: str, call: Invocation) -> str:
+    async def _present(
+        self, scheme: Scheme, secret: str, endpoint: Endpoint, call: Invocation
+    ) -> str:
         if scheme.kind == "api_key":
             return secret
         if scheme.kind == "basic":
-            return _basic(secret)
+            return basic(secret)
         if scheme.token_url and ":" in secret:
-            secret = await self._token(scheme, secret, call)
+            scopes = self._scopes(scheme, endpoint)
+            secret = await self._tokens.get(scheme, secret, scopes, call)
         # Where the spec names no scheme, bearer is a guess that the value may correct.
         is_whole = secret.lower().startswith(("bearer ", "basic ", "token "))
         return secret if is_whole else f"Bearer {secret}"
 
-    async def _token(self, scheme: Scheme, client: str, call: Invocation) -> str:
-        key = digest(scheme.name, client)
-        token, good_until = self._tokens.get(key, ("", 0.0))
-        if time.monotonic() < good_until:
-            return token
-        # Calls that find it expired at the same time share one renewal.
-        renewal = self._renewals.get(key)
-        if renewal is None or renewal.get_loop() is not asyncio.get_running_loop():
-            renewal = asyncio.create_task(self._renew(key, scheme, client, call))
-            renewal.add_done_callback(lambda _: self._renewals.pop(key, None))
-            self._renewals[key] = renewal
-        return await asyncio.shield(renewal)
-
-    async def _renew(
-        self, key: str, scheme: Scheme, client: str, call: Invocation
-    ) -> str:
-        url = self._servers.locate(scheme.token_url, _TOKEN_URL)
-        self._servers.admit(url, _TOKEN_URL)
-        form = "application/x-www-form-urlencoded"
-        endpoint = Endpoint("POST", "", media_type=form, server=scheme.token_url)
-        grant = {"grant_type": "client_credentials"}
-        if scheme.scopes:
-            grant["scope"] = " ".join(scheme.scopes)
-        name, _, secret = client.partition(":")
-        # A server may take the client's secret in either place, but never in both.
-        for request in (
-            Request(endpoint, header={"Authorization": _basic(client)}, body=grant),
-            Request(
-                endpoint, body=grant | {"client_id": name, "client_secret": secret}
-            ),
-        ):
-            try:
-                reply = await self._send(request, call)
-            except ToolError as error:
-                error.doubt = ""  # The call's own request has not been sent.
-                raise
-            if token := reply.at("access_token"):
-                lifetime = float(reply.at("expires_in") or 3600)
-                self._tokens[key] = (token, time.monotonic() + 0.9 * lifetime)
-                if len(self._tokens) > _MOST_TOKENS:
-                    del self._tokens[next(iter(self._tokens))]
-                return str(token)
-        raise ToolError(
-            "unauthorized",
-            f"The token server answered HTTP {reply.status} and gave no token, so"
-            " nothing was sent. Ask the user to check the client id and secret in"
-            f" {self._api.variable(scheme.name)}.",
-            retryable=reply.status >= 500,
-        )
+    def _scopes(self, scheme: Scheme, endpoint: Endpoint) -> tuple[str, ...]:
+        """Those that the user names, or else the least that this request needs."""
+        named = os.environ.get(scopes_variable(self._api, scheme), "").split()
+        usual = (" ".join(named or scheme.scopes),)
+        return usual if named else endpoint.scopes.get(scheme.name, usual)
 
 
 def _text(secret: Secret | None) -> str:
     return (":".join(secret) if isinstance(secret, tuple) else secret or "").strip()
-
-
-def _basic(pair: str) -> str:
-    """A key alone is a user with no password."""
-    whole = pair if ":" in pair else f"{pair}:"
-    return f"Basic {b64encode(whole.encode()).decode()}"

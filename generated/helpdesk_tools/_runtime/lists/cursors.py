@@ -33,20 +33,20 @@ class Cursor:
     """The fingerprint of the row before a token's page, which must not come again."""
 
 
-def encode(cursor: Cursor, request: Request) -> str:
+def encode(cursor: Cursor, request: Request, caller: str | None = None) -> str:
     values, *rest = vars(cursor).values()
     state = [values, *(it if isinstance(it, str) else int(it) for it in rest)]
     text = urlsafe_b64encode(to_json(state).encode()).decode()
-    return text.rstrip("=") + _seal(state, request)
+    return text.rstrip("=") + _seal(state, request, caller)
 
 
-def decode(text: str, request: Request) -> Cursor:
+def decode(text: str, request: Request, caller: str | None = None) -> Cursor:
     with suppress(ValueError, TypeError, RecursionError):
         state = parse_json(urlsafe_b64decode(text[:-4] + "=="))
         cursor = Cursor(*state)
         counts = cursor.before, cursor.skip, cursor.longest, cursor.total
         if (
-            text[-4:] == _seal(state, request)
+            text[-4:] == _seal(state, request, caller)
             and all(isinstance(it, int) and it >= 0 for it in counts)
             and isinstance(cursor.values, dict)
             # It comes back through the model, so it may set nothing but paging values.
@@ -61,6 +61,6 @@ def decode(text: str, request: Request) -> Cursor:
     )
 
 
-def _seal(state: Any, request: Request) -> str:
-    """Shows a cursor that was mistyped, or that belongs to other arguments."""
-    return digest(request.values, state)[:4]
+def _seal(state: Any, request: Request, caller: str | None) -> str:
+    """Shows a cursor that was mistyped, or that is for other arguments or callers."""
+    return digest(request.values, state, *filter(None, [caller]))[:4]

@@ -1,29 +1,30 @@
-"""Runs the MCP server over stdio or streamable HTTP, and says how to connect to it."""
+"""Runs the MCP server over stdio or streamable HTTP, until it is told to stop."""
 
-import json
+import asyncio
 import os
 import signal
 import socket
-import sys
 from argparse import Namespace
+from collections.abc import Callable
 from hmac import compare_digest
-from pathlib import Path
 from secrets import token_urlsafe
+from types import FrameType
 from typing import Any
 
+import anyio
 import uvicorn
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.datastructures import Headers
-from starlette.responses import PlainTextResponse
+from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..endpoint import Api
-from ..http.servers import origin
-from ..secrets import MASK, mask, without_password
-from ..secrets.names import is_opaque
 from ..toolbox import Toolbox
+from .callers import HeaderCredentials
+from .calls import Calls
+from .launcher import launcher, print_config
 from .server import build_server
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -34,24 +35,98 @@ _MADE_TOKEN = (
 )
 
 
-async def serve(box: Toolbox, options: Namespace) -> None:
-    async with box:
-        server = build_server(box, all=options.all, context=options.context)
-        transport = _over_stdio if options.http is None else _over_http
-        await transport(server, box.api, options)
+async def serve(
+    box: Toolbox, options: Namespace, callers: HeaderCredentials | None
+) -> None:
+    calls = Calls()
+    server = build_server(
+        box,
+        all=options.all,
+        context=options.context,
+        trust_client_approval=options.trust_client_approval,
+        callers=callers,
+        calls=calls,
+    )
+    try:
+        if options.http is None:
+            await _over_stdio(server, box.api, options, calls)
+        else:
+            await _over_http(server, box.api, options, calls, callers)
+    finally:
+        await calls.finish()
 
 
-async def _over_stdio(server: Server[Any], api: Api, options: Namespace) -> None:
-    if options.host or options.allow_host:
-        raise ValueError("--host and --allow-host need --http PORT.")
-    _print_config(api, _launcher(api, options))
-    # Cancelling would wait for a line on stdin, so Ctrl-C ends the process outright.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    async with stdio_server() as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())
+def _after(calls: Calls, stop: Callable[[int], object]) -> Callable[[int, Any], None]:
+    """A signal's handler, which lets the running calls finish. A second one does not."""
+    loop = asyncio.get_running_loop()
+
+    async def finish(number: int) -> None:
+        await calls.finish()
+        stop(number)
+
+    def handle(number: int, _: Any) -> None:
+        if received:
+            _die(number)
+        calls.stopping = True
+        received.append(asyncio.run_coroutine_threadsafe(finish(number), loop))
+
+    received: list[object] = []
+    return handle
 
 
-async def _over_http(server: Server[Any], api: Api, options: Namespace) -> None:
+def _die(number: int) -> None:
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+
+
+async def _over_stdio(
+    server: Server[Any], api: Api, options: Namespace, calls: Calls
+) -> None:
+    if options.host or options.allow_host or options.credential_header:
+        raise ValueError(
+            "--host, --allow-host and --credential-header need --http PORT."
+        )
+    # Cancelling would wait for a line on stdin, so a signal ends the process outright.
+    handle = _after(calls, _die)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handle)
+    print_config(api, launcher(api, options))
+    relayed, received = anyio.create_memory_object_stream[Any]()
+    async with (
+        stdio_server() as (incoming, outgoing),
+        anyio.create_task_group() as group,
+    ):
+        group.start_soon(
+            server.run, received, outgoing, server.create_initialization_options()
+        )
+        # A client stops a server by closing stdin, at which the SDK cancels every call.
+        async with incoming, relayed:
+            async for message in incoming:
+                await relayed.send(message)
+            await calls.finish()
+
+
+class _Uvicorn(uvicorn.Server):
+    """On a signal, uvicorn would at once end the streams that results are sent on."""
+
+    def __init__(self, app: ASGIApp, calls: Calls) -> None:
+        super().__init__(
+            uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5)
+        )
+        stop = super().handle_exit
+        self._handle = _after(calls, lambda number: stop(number, None))
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        self._handle(sig, frame)
+
+
+async def _over_http(
+    server: Server[Any],
+    api: Api,
+    options: Namespace,
+    calls: Calls,
+    callers: HeaderCredentials | None,
+) -> None:
     address, names = options.host or _LOOPBACK[0], options.allow_host or []
     variable = api.variable("MCP_TOKEN")
     chosen = os.environ.get(variable, "").strip()
@@ -67,7 +142,7 @@ async def _over_http(server: Server[Any], api: Api, options: Namespace) -> None:
             f"Set {variable} to a secret of at least {_SHORTEST_TOKEN} characters. "
             "Clients send it as a bearer token."
         )
-    app = server.streamable_http_app(transport_security=_allowing(names))
+    app = http_app(server, token, names, calls, callers)
     with _listen(address, options.http) as listener:
         host = _url_host(names[0] if names else address)
         port = listener.getsockname()[1]
@@ -75,13 +150,11 @@ async def _over_http(server: Server[Any], api: Api, options: Namespace) -> None:
         entry = {
             "type": "http",
             "url": f"http://{host}:{port}/mcp",
-            "headers": {"Authorization": f"Bearer {shown}"},
+            "headers": {"Authorization": f"Bearer {shown}"}
+            | {header: "" for _, header in options.credential_header},
         }
-        _print_config(api, entry, "" if chosen else _MADE_TOKEN.format(variable))
-        config = uvicorn.Config(
-            _requiring(token, app), log_level="warning", timeout_graceful_shutdown=5
-        )
-        await uvicorn.Server(config).serve([listener])
+        print_config(api, entry, "" if chosen else _MADE_TOKEN.format(variable))
+        await _Uvicorn(app, calls).serve([listener])
 
 
 def _listen(address: str, port: int) -> socket.socket:
@@ -107,66 +180,42 @@ def _allowing(names: list[str]) -> TransportSecuritySettings:
     return TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)
 
 
-def _requiring(token: str, app: ASGIApp) -> ASGIApp:
-    refusal = PlainTextResponse(
-        "Send the server's token as a bearer token. Whoever started the server has it.",
-        401,
-        {"WWW-Authenticate": "Bearer"},
-    )
+def http_app(
+    server: Server[Any],
+    token: str,
+    names: list[str],
+    calls: Calls,
+    callers: HeaderCredentials | None,
+) -> ASGIApp:
+    app = server.streamable_http_app(transport_security=_allowing(names))
 
-    def admits(scope: Scope) -> bool:
-        scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
-        return scheme.lower() == "bearer" and compare_digest(
+    def route(scope: Scope) -> ASGIApp:
+        # A load balancer has no token, and asks by address, not by an allowed name.
+        if scope["path"] == "/health" and scope.get("method") in ("GET", "HEAD"):
+            if calls.stopping:
+                return JSONResponse({"status": "stopping"}, 503)
+            return JSONResponse({"status": "ok"})
+        headers = Headers(scope=scope)
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not compare_digest(
             given.encode(), token.encode()
-        )
+        ):
+            return PlainTextResponse(
+                "Send the server's token as a bearer token. Whoever started the server has it.",
+                401,
+                {"WWW-Authenticate": "Bearer"},
+            )
+        session = headers.get("mcp-session-id")
+        if callers and calls.awaits_another(session, callers.caller(headers).name):
+            return PlainTextResponse(
+                "This session waits for another user's answer. Open one of your own.",
+                409,
+            )
+        return app
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        passes = scope["type"] == "lifespan" or admits(scope)
-        await (app if passes else refusal)(scope, receive, send)
+        await (app if scope["type"] == "lifespan" else route(scope))(
+            scope, receive, send
+        )
 
     return guarded
-
-
-def _launcher(api: Api, options: Namespace) -> dict[str, Any]:
-    """How a client starts this same server, from whatever folder it runs in."""
-    package = Path(__file__).resolve().parents[2]
-    arguments = ["-m", package.name, "serve"]
-    if str(api.package).rpartition(".")[2] != package.name:
-        # A renamed copy, such as `v1.2`, which only toolc could import.
-        arguments = ["-m", "toolc", "serve", str(package)]
-    for flag, value in {
-        "--all": options.all,
-        "--read-only": options.read_only,
-        "--scripts": options.scripts,
-        "--record": options.record and os.path.abspath(options.record),
-        "--context": options.context and json.dumps(_shown(options.context)),
-    }.items():
-        if value:
-            arguments += [flag] if value is True else [flag, value]
-    environment = {"PYTHONPATH": str(package.parent)}
-    variable = api.variable("BASE_URL")
-    base_url = options.base_url or os.environ.get(variable, "")
-    if base_url or not origin(api.server) or "{" in api.server:
-        # A base URL's query is there to carry a key, whatever it is called.
-        address, mark, _ = base_url.partition("?")
-        environment[variable] = mask(address) + (mark and f"?{MASK}")
-    # A client passes on no environment, and with another ledger a repeat is sent again.
-    for variable in map(api.variable, ("LEDGER", "AUDIT_LOG")):
-        if place := os.environ.get(variable):
-            path = os.path.abspath(os.path.expanduser(place))
-            environment[variable] = (
-                mask(without_password(place)) if "://" in place else path
-            )
-    environment |= {api.variable(scheme.name): "" for scheme in api.schemes}
-    return {"command": sys.executable, "args": arguments, "env": environment}
-
-
-def _shown(context: dict[str, Any]) -> Any:
-    """Clients log what a server prints. A tenant's plain name stays, to be copied."""
-    return mask({k: MASK if is_opaque(str(v)) else v for k, v in context.items()})
-
-
-def _print_config(api: Api, entry: dict[str, Any], note: str = "") -> None:
-    config = json.dumps({"mcpServers": {api.name: entry}}, indent=2)
-    heading = f"Serving {api.name}.{note} For an MCP client's config:"
-    print(f"{heading}\n{config}", file=sys.stderr)

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import httpx2
+from anyio import to_thread
 
 from .. import journal
 from ..calls import Invocation
@@ -18,6 +19,7 @@ from ..secrets import MASK, hide, mask
 from .auth import Auth, Credentials
 from .failures import failure
 from .manner import manner
+from .rate import Rate
 from .recording import record, role_of, traced
 from .redirects import follow
 from .reply_body import receive
@@ -45,12 +47,14 @@ class Transport:
         credentials: Credentials | None,
         client: httpx2.AsyncClient | None,
         recording: Path | None,
+        max_rate: float | None = None,
     ) -> None:
         self.servers = Servers(api, base_url)
         self.auth = Auth(api, self.servers, credentials, client, self._follow)
         self._given_client = client
         self._clients: dict[asyncio.AbstractEventLoop, httpx2.AsyncClient] = {}
         self._record = recording
+        self._rate = None if max_rate is None else Rate(max_rate)
 
     async def send(
         self, request: Request, call: Invocation, *, lookup: bool = False
@@ -99,7 +103,14 @@ class Transport:
         response = call.secrets.in_reply(request, response)
         if self._record:
             exchange = traced(request, self.shown_url(request), response)
-            record(self._record, call, started, {"role": role, **exchange})
+            keep = partial(
+                record, self._record, call, started, {"role": role, **exchange}
+            )
+            # Masking a large reply would hold up every other call.
+            if response.is_large:
+                await to_thread.run_sync(keep)
+            else:
+                keep()
         is_judged = endpoint.writes or response.status in endpoint.redirects
         error = verdict(request, response) if is_judged else failure(response)
         if error is None:
@@ -136,6 +147,8 @@ class Transport:
         sent: httpx2.Request,
         at_home: bool,
     ) -> Response:
+        if self._rate:
+            await self._rate.wait(step, max(call.seconds_left / 2, 0))
         left, client = call.seconds_left, self._client()
         if left <= 0:
             raise _no_reply(step, TimeoutError(), may_have_run=False)

@@ -1,8 +1,11 @@
 """The one JSON object that a model reads: under the cap, and honest about any cut."""
 
+import asyncio
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
+
+from anyio import to_thread
 
 from ..calls import Image
 from ..secrets import mask
@@ -37,6 +40,27 @@ _LARGEST_IMAGE = 3_750_000
 
 
 async def render(
+    reply: Reply, form: Form, names: Names, notes: Mapping[str, Any]
+) -> dict[str, Any]:
+    """A large reply takes seconds, in a thread, so that other calls go on meanwhile."""
+    if not any(view.response.is_large for view in _views(reply).values()):
+        return await _render(reply, form, names, notes)
+    loop = asyncio.get_running_loop()
+
+    async def read_names(*wanted: Any) -> Any:
+        return await names(*wanted)
+
+    async def from_thread(*wanted: Any) -> Any:
+        reading = asyncio.run_coroutine_threadsafe(read_names(*wanted), loop)
+        return await asyncio.wrap_future(reading)
+
+    # Not asyncio's few threads, which the ledger needs.
+    return await to_thread.run_sync(
+        lambda: asyncio.run(_render(reply, form, from_thread, notes))
+    )
+
+
+async def _render(
     reply: Reply, form: Form, names: Names, notes: Mapping[str, Any]
 ) -> dict[str, Any]:
     reader = Reader(form, names, Picker(form.fields or ()))

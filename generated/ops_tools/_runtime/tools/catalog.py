@@ -17,11 +17,24 @@ class Catalog:
     def __init__(self, folder: Path | str) -> None:
         self.folder = Path(folder)
         self.manifest: dict[str, Any] = _load(self.folder / "manifest.json")
+        self._seen = self._written()
         self.tools: dict[str, dict[str, Any]] = {
-            entry["name"]: entry for entry in self.manifest["tools"]
+            entry["name"]: dict(entry) for entry in self.manifest["tools"]
         }
         """The manifest's entries, by name and in its order."""
         self._modules: dict[str, dict[str, Definition]] = {}
+
+    def was_rebuilt(self) -> bool:
+        """Whether the folder now holds another build than the one that was opened."""
+        try:
+            written = self._written()
+            if written != self._seen:
+                if _load(self.folder / "manifest.json") != self.manifest:
+                    return True
+                self._seen = written
+        except (OSError, ValueError):
+            return True
+        return False
 
     def find(self, name: str) -> dict[str, Any] | None:
         """The entry of the tool that has, or once had, this name."""
@@ -47,6 +60,10 @@ class Catalog:
     def _aliases(self) -> dict[str, dict[str, Any]]:
         entries = self.tools.values()
         return {alias: entry for entry in entries for alias in entry.get("aliases", ())}
+
+    def _written(self) -> tuple[int, int]:
+        status = (self.folder / "manifest.json").stat()
+        return status.st_mtime_ns, status.st_size
 
     def _full(self, module: str) -> dict[str, Any]:
         return _load(self.folder / "schemas" / "full" / f"{module}.json")

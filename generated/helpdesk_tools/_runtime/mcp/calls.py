@@ -1,0 +1,100 @@
+"""The calls that a server is running, and the questions that they have put to users."""
+
+import asyncio
+import secrets
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from ..calls import Approval, Approver, Result
+
+_QUESTION_SECONDS = 600
+_MOST_OPEN_QUESTIONS = 1_000
+_SECONDS_TO_SEND_A_RESULT = 0.25
+
+Run = Callable[[Approver], Coroutine[Any, Any, Result]]
+
+
+class Call:
+    """Runs in a task of its own, and so can wait for an answer between two requests.
+
+    That also lets a cancelled write release its place in the ledger: within a request,
+    the SDK would cancel the clean-up too.
+    """
+
+    def __init__(self, run: Run, subject: object, caller: str | None) -> None:
+        self.subject, self.caller = subject, caller
+        self._asked: asyncio.Future[Approval] = asyncio.Future()
+        self._answers: asyncio.Queue[bool | None] = asyncio.Queue()
+        self._may_ask = True
+        self.task = asyncio.create_task(run(self._approve))
+
+    async def question(self) -> Approval | None:
+        """Waits for what to ask the user. None once the call has ended."""
+        either: list[asyncio.Future[Any]] = [self.task, self._asked]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        return None if self.task.done() else self._asked.result()
+
+    def answer(self, verdict: bool | None) -> None:
+        self._asked = asyncio.Future()
+        self._answers.put_nowait(verdict)
+
+    def dismiss_questions(self) -> None:
+        """The one that is open, and any later one."""
+        self._may_ask = False
+        self._answers.put_nowait(None)
+
+    async def _approve(self, approval: Approval) -> bool | None:
+        if not self._may_ask:
+            return None
+        self._asked.set_result(approval)
+        return await self._answers.get()
+
+
+class Calls:
+    def __init__(self) -> None:
+        self.stopping = False
+        self.asked_in: dict[str, list[str | None]] = {}
+        """By session of an older revision, the caller of each question that is open."""
+        self._running: set[Call] = set()
+        self._waiting: dict[str, Call] = {}
+
+    def start(self, run: Run, subject: object, caller: str | None) -> Call:
+        call = Call(run, subject, caller)
+        self._running.add(call)
+        call.task.add_done_callback(lambda _: self._running.discard(call))
+        return call
+
+    async def finish(self) -> None:
+        """Lets the running calls end, as each does within its own timeout."""
+        self.stopping = True
+        for call in self._running:
+            call.dismiss_questions()
+        if self._running:
+            await asyncio.wait([call.task for call in self._running])
+            await asyncio.sleep(_SECONDS_TO_SEND_A_RESULT)
+
+    def awaits_another(self, session: str | None, caller: str | None) -> bool:
+        """Whether this caller could answer, in this session, what another was asked."""
+        return any(it != caller for it in self.asked_in.get(session or "", ()))
+
+    def keep(self, call: Call) -> str:
+        """Holds a call with an open question. The client gets a ticket, good once."""
+        if len(self._waiting) == _MOST_OPEN_QUESTIONS:
+            self._drop(next(iter(self._waiting)))
+        ticket = secrets.token_urlsafe()
+        self._waiting[ticket] = call
+        asyncio.get_running_loop().call_later(_QUESTION_SECONDS, self._drop, ticket)
+        return ticket
+
+    def take(self, ticket: str, subject: object, caller: str | None) -> Call | None:
+        call = self._waiting.get(ticket)
+        if call is None or call.caller != caller:
+            return None
+        if call.subject == subject:
+            return self._waiting.pop(ticket)
+        self._drop(ticket)
+        return None
+
+    def _drop(self, ticket: str) -> None:
+        if call := self._waiting.pop(ticket, None):
+            call.task.cancel()

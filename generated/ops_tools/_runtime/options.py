@@ -1,0 +1,179 @@
+"""The options of `call`, `schemas` and `serve`."""
+
+import argparse
+import json
+import math
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from .errors import ToolError
+from .journal import open_private
+from .providers.dialects import TARGETS
+from .secrets import MASK
+from .tools.arguments import read_object
+
+_HEADER_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
+ABOUT = {
+    "call": "Call one tool, and print what a model would read.",
+    "schemas": "Print the tools' definitions for a provider.",
+    "serve": "Serve the tools over MCP.",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """Without the usage, whose many options would bury the message."""
+        self.exit(2, f"error: {message.rstrip('.')}. See --help.\n")
+
+
+def parser(program: str | None) -> argparse.ArgumentParser:
+    root = _Parser(prog=program)
+    commands = root.add_subparsers(required=True, metavar="COMMAND")
+    for name, about in ABOUT.items():
+        command = commands.add_parser(name, help=about, description=about)
+        command.set_defaults(command=name)
+        declare(name, command.add_argument)
+    return root
+
+
+def declare(command: str, add: Callable[..., object]) -> None:
+    """`add` takes what argparse's `add_argument` does."""
+
+    def flag(name: str, about: str) -> None:
+        add(name, action="store_true", help=about)
+
+    def option(name: str, value: str, kind: Any, about: str, **more: Any) -> None:
+        add(name, metavar=value, type=kind, help=about, **more)
+
+    def repeated(name: str, value: str, kind: Any, about: str) -> None:
+        option(
+            name, value, kind, f"{about} May be repeated.", action="append", default=[]
+        )
+
+    if command == "call":
+        add("tool", metavar="TOOL")
+        option("--args", "JSON", _json_object, "The tool's arguments.", default={})
+        option("--turn", "ID", str, "A write repeated in one turn is sent once.")
+        flag("--yes", "Approve the call, if it needs approval.")
+    elif command == "schemas":
+        targets = f"One of {', '.join(TARGETS)}."
+        option("--target", "NAME", str, targets, required=True, choices=TARGETS)
+        flag("--all", "Print every tool, not only the visible ones.")
+        flag("--deferred", "Print every tool, for the provider's own tool search.")
+    else:
+        option("--http", "PORT", _port, "Serve streamable HTTP in place of stdio.")
+        option("--host", "ADDRESS", str, "Where to listen. Default: 127.0.0.1.")
+        repeated("--allow-host", "NAME", _host_name, "A name that clients may use.")
+        repeated(
+            "--credential-header",
+            "SCHEME=HEADER",
+            _credential_header,
+            "Take each caller's own API credential from this header of their requests.",
+        )
+        flag(
+            "--trust-client-approval",
+            "Approve the calls of a client that has no elicitation. Only for clients that"
+            " ask their user before each call.",
+        )
+        flag("--all", "List every tool, not only the visible ones.")
+    flag("--scripts", "Add a tool that runs a model's Python over the reads.")
+    if command == "schemas":
+        return
+    flag("--read-only", "Refuse every write.")
+    option("--base-url", "URL", str, "Replaces the spec's server.")
+    option("--record", "FILE", _trace_file, "The trace to append to.")
+    option("--context", "JSON", _json_object, "Values for `inject`.")
+    option("--timeout", "SECONDS", _positive, "For a whole call. Default: 60.")
+    option("--max-tokens", "COUNT", _tokens, "The cap on a result. Default: 25000.")
+    option("--max-rate", "NUMBER", _positive, "The most API requests a second.")
+    repeated(
+        "--header",
+        "'NAME: VALUE'",
+        _header,
+        "Send it to the API. A name alone reads TOOLC_<N>_HEADER_<NAME>.",
+    )
+    option("--proxy", "URL", _proxy, "Reach the API through it. Default: HTTPS_PROXY.")
+    option("--ca-cert", "FILE", _file, "The authorities to trust, as PEM.")
+    option("--client-cert", "FILE", _file, "A certificate for mutual TLS, as PEM.")
+    option("--client-key", "FILE", _file, "Its key, if that is in another file.")
+
+
+def _json_object(text: str) -> dict[str, Any]:
+    try:
+        return read_object(text)
+    except ToolError as error:
+        # Only the parser's own words: the text may hold a secret.
+        cause = error.__cause__
+        fault = f" ({cause})" if isinstance(cause, json.JSONDecodeError) else ""
+        message = f"""give one JSON object, such as '{{"name": "value"}}'{fault}"""
+        raise argparse.ArgumentTypeError(message) from None
+
+
+def _trace_file(text: str) -> str:
+    try:
+        os.close(open_private(Path(text)))
+    except OSError as problem:
+        message = f"cannot write to {text} ({problem.strerror}). Name another file"
+        raise argparse.ArgumentTypeError(message) from None
+    return text
+
+
+def _host_name(text: str) -> str:
+    if not re.fullmatch(r"[\w.-]+|[\da-fA-F]*(:[\da-fA-F.]*){2,}", text):
+        raise argparse.ArgumentTypeError(
+            "give one name or address, such as tools.example.com, with no scheme or port"
+        )
+    return text
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError("a port is a number from 0 to 65535")
+    return int(text)
+
+
+def _positive(text: str) -> float:
+    if not re.fullmatch(r"\d*\.?\d+", text) or not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError("give a number above 0")
+    return int(text) if text.isdecimal() else float(text)
+
+
+def _tokens(text: str) -> int:
+    if not text.isdecimal() or int(text) < 500:
+        raise argparse.ArgumentTypeError("give a whole number of at least 500")
+    return int(text)
+
+
+def _file(text: str) -> str:
+    if not os.path.isfile(path := os.path.expanduser(text)):
+        raise argparse.ArgumentTypeError(f"{text} is not a file")
+    return path
+
+
+def _proxy(text: str) -> str:
+    if MASK in text:
+        raise argparse.ArgumentTypeError(
+            f"put the user and password in place of {MASK}"
+        )
+    if not re.match(r"(https?|socks5h?)://.", text):
+        raise argparse.ArgumentTypeError(
+            "give a URL, like http://proxy.example.com:3128"
+        )
+    return text
+
+
+def _header(text: str) -> tuple[str, str]:
+    name, _, value = text.partition(":")
+    if not re.fullmatch(_HEADER_NAME, name):
+        raise argparse.ArgumentTypeError("write it like 'X-Team: payments'")
+    return name, value.strip()
+
+
+def _credential_header(text: str) -> tuple[str, str]:
+    scheme, _, header = text.rpartition("=")
+    if not (scheme and re.fullmatch(_HEADER_NAME, header)):
+        raise argparse.ArgumentTypeError("write it like token=X-Api-Token")
+    return scheme, header

@@ -1,0 +1,294 @@
+"""`serve --http` for a team: callers, approval, health, rebuilds and the stop."""
+
+import asyncio
+import json
+import signal
+import threading
+from contextlib import asynccontextmanager
+from importlib import import_module
+
+import httpx2
+import pytest
+from mcp import Client, types
+from mcp.client.streamable_http import streamable_http_client
+from sse_starlette.sse import AppStatus
+
+from tests.support.packages import build_package
+from tests.support.pets import CONFIG, SPEC, build_pets, client_config, stock
+from tests.support.server import Answer
+
+TOKEN = "an-invented-token-for-tests"
+BY_HEADER = ("--credential-header", "token=X-Shop-Token")
+TOM = {"name": "Tom", "dry_run": False}
+DELETION = {"pet_id": 1, "dry_run": False, "reason": "Adopted."}
+YES = types.ElicitResult(action="accept", content={"approve": True})
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    return build_pets(tmp_path_factory.mktemp("pets"))
+
+
+@pytest.fixture
+def serve(package, server, capsys, monkeypatch, tmp_path):
+    """Runs `scenario(url)` beside the command, in this process, which SIGTERM then ends."""
+    cli = import_module(f"{package.module.__name__}._runtime.cli")
+    monkeypatch.setenv("TOOLC_SHOP_MCP_TOKEN", TOKEN)
+    monkeypatch.setenv("TOOLC_SHOP_TOKEN", "the-servers-own")
+    monkeypatch.setenv("TOOLC_SHOP_LEDGER", str(tmp_path / "ledger.sqlite"))
+    monkeypatch.setenv("TOOLC_SHOP_BASE_URL", stock(server).url)
+    monkeypatch.setattr(AppStatus, "should_exit", False)
+
+    async def run(scenario, *flags):
+        options = cli.parser("shop").parse_args(["serve", "--http", "0", *flags])
+        serving = asyncio.create_task(cli._serve(package.module.Toolbox, options))
+        while not (printed := capsys.readouterr().err):
+            assert not serving.done(), serving.result()
+            await asyncio.sleep(0.01)
+        try:
+            if not await scenario(client_config(printed)["url"]):
+                signal.raise_signal(signal.SIGTERM)
+            await asyncio.wait_for(serving, 30)
+        finally:
+            serving.cancel()
+
+    # uvicorn raises the signal again once it has stopped.
+    usual = signal.signal(signal.SIGTERM, lambda *_: None)
+    yield lambda *arguments: asyncio.run(run(*arguments))
+    signal.signal(signal.SIGTERM, usual)
+
+
+def http(user=None, **headers):
+    headers |= {"Authorization": f"Bearer {TOKEN}"}
+    headers |= {"X-Shop-Token": user} if user else {}
+    return httpx2.AsyncClient(headers=headers, timeout=30, verify=False)
+
+
+@asynccontextmanager
+async def connected(url, web, **options):
+    async with (
+        web,
+        Client(streamable_http_client(url, http_client=web), **options) as it,
+    ):
+        yield it
+
+
+async def call(client, name, /, **arguments):
+    return (await client.call_tool(f"shop_{name}", arguments)).structured_content
+
+
+def test_callers_share_nothing(serve, server, tmp_path):
+    rows = [{"id": n, "name": f"Visit {n}"} for n in range(3)]
+    server.on("GET /pets/1/visits", Answer(rows, headers={"set-cookie": "sid=anns"}))
+    server.on("GET /breeds", [{"id": 1, "name": "Pug"}])
+    trace = tmp_path / "calls.jsonl"
+
+    def senders(route):
+        return [it.headers["authorization"][7:] for it in server.seen(route)]
+
+    async def visits(client, **arguments):
+        tool = "shop_list_pet_visits"
+        return await call(
+            client, "call_read_tool", tool=tool, arguments={"pet_id": 1, **arguments}
+        )
+
+    async def scenario(url):
+        async with (
+            connected(url, http("key-of-ann"), elicitation_callback=print) as ann,
+            connected(url, http("key-of-bob"), elicitation_callback=print) as bob,
+            connected(url, http()) as stranger,
+        ):
+            assert "X-Shop-Token" in (await visits(stranger))["message"]
+            assert server.requests == []
+
+            for client in (ann, bob, ann, bob):
+                await call(client, "create_pet", **TOM)
+            assert senders("POST /pets") == ["key-of-ann", "key-of-bob"]
+
+            cursor = (await visits(ann, max_results=1))["cursor"]
+            assert (await visits(bob, cursor=cursor))["error"] == "invalid_cursor"
+            assert "error" not in await visits(ann, cursor=cursor)
+
+            await visits(ann, sql="select nme from rows")
+            await visits(bob, sql="select name from rows")
+            assert senders("GET /pets/1/visits")[-2:] == ["key-of-ann", "key-of-bob"]
+
+            async def delete(client, ticket=None):
+                return await client.session.call_tool(
+                    "shop_delete_pet",
+                    DELETION,
+                    request_state=ticket,
+                    input_responses=ticket and {"approval": YES},
+                    allow_input_required=True,
+                )
+
+            ticket = (await delete(ann)).request_state
+            assert isinstance(await delete(bob, ticket), types.InputRequiredResult)
+            assert senders("DELETE *") == []
+            await delete(ann, ticket)
+            assert senders("DELETE *") == ["key-of-ann"]
+
+            server.on("GET /pets/1", Answer(status=401))
+            refused = (await call(bob, "get_pet", pet_id=1))["message"]
+            assert "X-Shop-Token" in refused and "TOOLC" not in refused
+
+    serve(scenario, *BY_HEADER, "--record", str(trace))
+    assert set(senders("*")) == {"key-of-ann", "key-of-bob"}
+    assert not any("cookie" in it.headers for it in server.requests)
+    lines = [json.loads(line) for line in trace.read_text().splitlines()]
+    assert len({line["client"] for line in lines}) == 2
+    assert "key-of" not in trace.read_text() + (tmp_path / "audit.jsonl").read_text()
+
+
+def test_a_session_lends_neither_its_credential_nor_its_question(serve, server):
+    web, statuses = http("key-of-ann"), []
+
+    async def scenario(url):
+        sessions = []
+
+        async def note(request):
+            sessions.append(request.headers.get("mcp-session-id"))
+
+        async def user(*_):
+            answer = {"jsonrpc": "2.0", "id": 1, "result": YES.model_dump(mode="json")}
+            async with http("key-of-bob", **{"mcp-session-id": sessions[-1]}) as bob:
+                statuses.append((await bob.post(url, json=answer)).status_code)
+            return types.ElicitResult(action="decline")
+
+        web.event_hooks = {"request": [note]}
+        async with connected(url, web, mode="legacy", elicitation_callback=user) as ann:
+            assert (await call(ann, "delete_pet", **DELETION))[
+                "error"
+            ] == "approval_denied"
+            server.requests.clear()
+            del web.headers["X-Shop-Token"]
+            assert (await call(ann, "get_pet", pet_id=1))["error"] == "not_configured"
+
+    serve(scenario, *BY_HEADER)
+    assert (statuses, server.requests) == ([409], [])
+
+
+def test_a_stop_lets_a_batch_finish_and_starts_nothing_new(serve, server):
+    arrived, released = threading.Event(), threading.Event()
+
+    def slowly(request):
+        arrived.set()
+        released.wait(30)
+        return {"id": 7, **request.json}
+
+    async def scenario(url):
+        health = url.replace("/mcp", "/health")
+        batch = json.dumps([TOM, TOM | {"name": "Kit"}])
+        async with (
+            httpx2.AsyncClient(verify=False) as anyone,
+            connected(url, http(), mode="legacy") as client,
+        ):
+            assert (
+                await anyone.get(health, headers={"host": "a.test"})
+            ).status_code == 200
+            assert (await anyone.post(health)).status_code == 401
+            await client.list_tools()
+            writing = asyncio.create_task(
+                call(client, "call_write_tool", tool="shop_create_pet", arguments=batch)
+            )
+            await asyncio.to_thread(arrived.wait, 30)
+            signal.raise_signal(signal.SIGTERM)
+            assert (await anyone.get(health)).status_code == 503
+            assert (await call(client, "get_pet", pet_id=1))["error"] == "stopping"
+            released.set()
+            assert (await writing)["ok"]
+        return "stopped"
+
+    server.on("POST /pets", slowly)
+    try:
+        serve(scenario)
+    finally:
+        released.set()
+    assert [it.json["name"] for it in server.requests] == ["Tom", "Kit"]
+
+
+def in_memory(package, server, scenario, **options):
+    build = import_module(f"{package.module.__name__}._runtime.mcp.server").build_server
+
+    async def run():
+        async with package.toolbox(stock(server).url) as box:
+            await scenario(lambda **more: Client(build(box, **options), **more))
+
+    asyncio.run(run())
+
+
+@pytest.mark.parametrize("trusts", [False, True])
+def test_only_the_operator_can_trust_a_clients_own_approval(package, server, trusts):
+    async def decline(*_):
+        return types.ElicitResult(action="decline")
+
+    async def scenario(connect):
+        async with connect(elicitation_callback=decline) as client:
+            assert (await call(client, "delete_pet", **DELETION))[
+                "error"
+            ] == "approval_denied"
+        async with connect() as client:
+            said = (await call(client, "delete_pet", **DELETION)).get("message", "")
+            assert ("--trust-client-approval" in said) != trusts
+
+    in_memory(package, server, scenario, trust_client_approval=trusts)
+    assert len(server.seen("DELETE *")) == trusts
+
+
+def test_a_stop_does_not_wait_for_an_answer(package, server):
+    calls = import_module(f"{package.module.__name__}._runtime.mcp.calls").Calls()
+
+    async def late_yes(*_):
+        await calls.finish()
+        return YES
+
+    async def scenario(connect):
+        async with connect(elicitation_callback=late_yes) as client:
+            ended = await call(client, "delete_pet", **DELETION)
+            assert ended["error"] == "approval_dismissed"
+
+    in_memory(package, server, scenario, calls=calls)
+    assert not server.seen("DELETE *")
+
+
+def test_the_server_introduces_itself(package, server):
+    async def scenario(connect):
+        async with connect(mode="legacy") as client:
+            assert client.server_info.title == "Pets"
+            assert client.server_info.version.startswith(
+                package.manifest["runtime"]["version"]
+            )
+            assert "shop_search_tools" in client.instructions
+
+    in_memory(package, server, scenario)
+
+
+def test_after_a_rebuild_no_tool_mixes_two_builds(server, tmp_path):
+    built = build_pets(tmp_path)
+    with built.toolbox(stock(server).url) as box:
+        build_pets(tmp_path)
+        assert not box.call_sync("shop_get_pet", {"pet_id": 1}).is_error
+        paths = {k: v for k, v in SPEC["paths"].items() if k != "/breeds"}
+        build_package(SPEC | {"paths": paths}, tmp_path, config=CONFIG)
+        assert not box.call_sync("shop_get_pet", {"pet_id": 1}).is_error
+        assert box.call_sync("shop_create_pet", TOM).data["error"] == "restart_needed"
+    assert not server.seen("POST *")
+
+
+def test_a_large_reply_is_laid_out_off_the_loop(package, server, monkeypatch):
+    module = import_module(f"{package.module.__name__}._runtime.results.render")
+    usual, threads = module._read, []
+
+    def read(*arguments):
+        threads.append(threading.current_thread())
+        return usual(*arguments)
+
+    async def scenario(connect):
+        server.on("GET /pets/2", {"name": "Rex " * 60_000})
+        async with connect() as client:
+            await call(client, "get_pet", pet_id=1)
+            assert (await call(client, "get_pet", pet_id=2))["truncated"]
+
+    monkeypatch.setattr(module, "_read", read)
+    in_memory(package, server, scenario)
+    assert [it is threading.current_thread() for it in threads] == [True, False]
