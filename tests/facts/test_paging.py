@@ -144,6 +144,12 @@ def test_a_list_that_moves_by_ids_takes_the_rows_own(operation, row, key):
     assert operation("GET /boats", rows, query={"after_id": TEXT}).paging.row_key == key
 
 
+@pytest.mark.parametrize(("answer", "cursor"), [(ROWS, None), (None, "after")])
+def test_a_lone_after_may_page_only_an_undescribed_answer(operation, answer, cursor):
+    paging = operation("GET /boats", answer, query={"after": TEXT}).paging
+    assert (paging and paging.cursor) == cursor
+
+
 def test_the_reason_names_what_pages_the_list(operation):
     op = operation("GET /boats", record(data=ROWS, next=TEXT), query={"cursor": TEXT})
     assert op.facts.paging.reason == (

@@ -1,6 +1,7 @@
 """Whether a value is taken for a name or an id, by its form and by the list."""
 
 import asyncio
+import json
 import time
 from types import SimpleNamespace
 
@@ -115,6 +116,13 @@ def test_namesakes_are_shown_with_what_tells_them_apart():
     assert candidates[9:] == [
         {"use": "id:9", "name": "Ark", "owner_id": 9, "dockId": 9}
     ]
+
+
+def test_a_namesakes_own_id_is_shown_once():
+    rows = json.loads('[{"boat_id": 1, "name": "Ark"}, {"boat_id": 2, "name": "Ark"}]')
+    boats = Boats(rows, id="boat_id")
+    boats.resolve("Ark")
+    assert boats.error.details["candidates"][0] == {"use": "id:1", "name": "Ark"}
 
 
 @pytest.mark.parametrize("is_whole", [True, False])

@@ -2,12 +2,14 @@
 
 import asyncio
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from toolc.runtime import Endpoint, Paging, Response, ToolError
 from toolc.runtime.http.request import Request
 from toolc.runtime.lists.paging import read_list
+from toolc.runtime.lists.whole import WholeLists
 
 PAGES, SIZED = Paging(page="page"), Paging(page="page", size="limit", first=1)
 OFFSETS, TOKENS = Paging(offset="skip"), Paging(cursor="c", next="next")
@@ -81,6 +83,8 @@ def test_the_second_request(paging, first, second):
     (NAMED_PAGE, {"?page=0": DOWN, "?page=1": rows(0, 0, total_count=0)}, 0, "Page 0"),
     (replace(NAMED_PAGE, first=1), {"?page=0": DOWN, "?page=1": rows(0, 3, **ENDS)}, 3, ""),
     (replace(OFFSETS, required=True), {"?skip=0": rows(0, 3, **ENDS)}, 3, ""),
+    # Only the first page shows where the count starts.
+    (replace(OFFSETS, cursor="c"), {"": rows(0, 1, next="t", total_count=6), "?c=t": rows(1, 4, offset=1, total_count=6), "?skip=4": rows(4, 6, total_count=6)}, 6, ""),
     # Page 1 turns out to be the first.
     (PAGES, {"": rows(0, 4), "?page=1": rows(0, 4), "?page=2": rows(4, 5)}, 5, ""),
     (PAGES, {"": rows(0, 4), "?page=1": rows(0, 4), "?page=2": rows(0, 4), "?page=3": rows(4, 5)}, 4, "same rows"),
@@ -222,3 +226,14 @@ def test_a_link_cannot_drop_or_change_what_the_host_injects():
     endpoint = Endpoint("GET", "/rows", rows="data", inject={"query.owner": "user"})
     asyncio.run(read_list(send, Request(endpoint, query={"owner": "ann"}), 9))
     assert urls[1] == "http://api/rows?cursor=a&owner=ann"
+
+
+def test_a_query_waits_for_its_first_page_however_late_it_is():
+    async def slowly(request):
+        await asyncio.sleep(0)
+        return Response(rows(0, 3, next="a"), size=50)
+
+    sender = SimpleNamespace(read=slowly, call=SimpleNamespace(seconds_left=0))
+    request = Request(Endpoint("GET", "/rows", rows="data", paging=TOKENS))
+    listed = asyncio.run(WholeLists(sender, None).read(request))
+    assert (len(listed.items), listed.doubt) == (3, "Reading stops after 0 seconds.")
