@@ -281,16 +281,19 @@ class Context(Branches):
     async def _each_at_once(
         self, name: str, rows: list[Row], step: _Step
     ) -> list[Response]:
-        turns = asyncio.Semaphore(_AT_ONCE)
+        turns, whole = asyncio.Semaphore(_AT_ONCE), self._whole
 
         async def one(row: Row) -> Response:
             async with turns:
                 return await self.side(name, step(row))
 
-        if len(rows) > _MOST_FANNED_OUT:
-            some = f"Read for only the first {_MOST_FANNED_OUT} of {len(rows)} rows."
+        done = await self.together(*map(one, rows[:_MOST_FANNED_OUT]))
+        while whole and rows[len(done) :] and whole.fans_out(name, len(done)):
+            done += await self.together(*map(one, rows[len(done) :][:_MOST_FANNED_OUT]))
+        if len(rows) > len(done):
+            some = f"Read for only the first {len(done)} of {len(rows)} rows."
             self._sender.note("incomplete", name, some)
-        return await self.together(*map(one, rows[:_MOST_FANNED_OUT]))
+        return done
 
     def _cleared(self, endpoint: Endpoint) -> list[str]:
         is_anchor = endpoint.key == self._sender.call.anchor

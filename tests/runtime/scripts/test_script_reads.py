@@ -76,7 +76,9 @@ def test_a_failure_names_its_call_and_the_line_that_made_it(run):
 
 
 def test_a_name_that_only_results_have_does_not_pass_as_null(run):
-    assert "`team_id`" in run("(await get_pick(1)).get('team')")["next_step"]
+    asked = "p.get('team'), p.get('a.b'), p.get('kg'), {'own': 1}.get('own')"
+    said = run(f"```python\np = await get_pick(1)\n{asked}\n```")["next_step"]
+    assert "`team_id`" in said and "nested" in said and said.count("No row") == 2
 
 
 def test_a_failure_that_is_caught_is_still_told(run):

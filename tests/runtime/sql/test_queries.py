@@ -1,7 +1,9 @@
 """What a query answers, written as a model would write it."""
 
 import random
+from asyncio import sleep
 from datetime import UTC, datetime, timedelta, timezone
+from importlib import import_module
 
 import pytest
 
@@ -134,7 +136,10 @@ REFUSALS = {
 }
 
 
-def test_values_compare_as_people_expect(ask, serve):
+def test_values_compare_as_people_expect(ask, serve, orchard, monkeypatch):
+    steps = import_module(f"{orchard.module.__name__}._runtime.sql.answer")
+    # A process for each query would cost more than all the rest.
+    monkeypatch.setattr(steps, "_run", lambda job: sleep(0, steps.engine.run(job)))
     serve(ROWS)
     answers = {sql: ask(sql) for sql in ANSWERS}
     assert {sql: it.get("rows", it) for sql, it in answers.items()} == ANSWERS

@@ -1,5 +1,6 @@
 """Which rows a query is over, and what it says when they are not all."""
 
+import asyncio
 import json
 import threading
 
@@ -65,16 +66,38 @@ def test_every_kind_of_list_takes_it(ask, box, orchard, serve, server):
     }
 
 
-def test_in_a_workflow_the_rows_are_those_of_its_list(ask, serve, server):
+def test_in_a_workflow_the_rows_are_those_of_its_list(
+    ask, serve, server, orchard, monkeypatch
+):
     serve(picks(600))
     server.on("GET /weather", {"sky": "clear"})
     server.on("GET /scales/*", {"grams": 5})
     assert ask(COUNT, "x_ripe")["rows"] == [[300]]
     assert ask(COUNT, "x_day")["rows"] == [[600]]
     assert "partial" not in ask(COUNT, "x_weighed")
+    assert len(server.seen("GET /scales/*")) == 20
+    limit = f"{orchard.module.__name__}._runtime.lists.whole._MOST_FANNED_OUT"
+    monkeypatch.setattr(limit, 40)
     joined = ask("SELECT sum(scale.grams) FROM rows", "x_weighed")
-    assert joined["rows"] == [[100]] and "first 20 of 600" in joined["partial"]
-    assert "first 20 of 600" in ask(COUNT, "x_grams")["partial"]
+    assert joined["rows"] == [[200]] and "first 40 of 600" in joined["partial"]
+    assert "first 40 of 600" in ask(COUNT, "x_grams")["partial"]
+
+
+def test_a_query_waits_for_a_place_and_gives_it_back(
+    orchard, serve, server, monkeypatch
+):
+    places = f"{orchard.module.__name__}._runtime.lists.places"
+    monkeypatch.setattr(f"{places}.AT_ONCE", 1)
+    serve(picks(2))
+
+    async def two():
+        async with orchard.toolbox(server.url, credentials={"key": "k-1"}) as box:
+            calls = (box.call("x_list_picks", {"sql": COUNT}) for _ in range(2))
+            return [it.data.get("error", "") for it in await asyncio.gather(*calls)]
+
+    assert asyncio.run(two()) == ["", ""]
+    monkeypatch.setattr(f"{places}._PATIENCE", 0)
+    assert sorted(asyncio.run(two())) == ["", "timeout"]
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,18 @@ def test_nothing_is_said_twice(arguments, said):
 # fmt: on
 
 
+def test_a_list_or_a_large_row_is_not_quoted_whole():
+    rows = [{"metadata": {"name": f"m{n}"}, "text": "a b " * 99} for n in range(30)]
+    target = Target(Endpoint("GET", "/boxes", rows="items"), "acted_on")
+    clear = Request(Endpoint("DELETE", "/boxes", target=target))
+    said = in_words(TOOL, {}, [clear], [Response({"items": rows})])
+    assert 'has 30 rows: "m0", "m1"' in said and len(said) < 120
+    large = Response({f"f{n}": f"{n} b " * 30 for n in range(99)})
+    assert len(in_words(TOOL, {}, [request(None, "acted_on")], [large])) < 700
+    write = ({}, [request(None, "acted_on")], [large])
+    assert batch_in_words(TOOL, [write], sketch=False) == ("Save.", ["As above."])
+
+
 def test_several_requests_are_told_one_by_one():
     writes = [request({"a": 1}), request(action="Ship.")]
     assert in_words(TOOL, {}, writes, [None] * 2) == (

@@ -45,7 +45,7 @@ async def all_rows(
     tool: Tool, arguments: Mapping[str, Any], sender: Sender, listings: Listings
 ) -> AllRows:
     """Runs a read with its checked arguments. Raises `not_a_list` if it gives no rows."""
-    whole = WholeLists(sender, tool.rows.get("operation"))
+    whole = WholeLists(sender, tool.rows.get("operation"), arguments[tool.sql])
     reply = await run_whole(tool, arguments, sender, listings, whole)
     read = await rows_in(reply.parts.get(tool.rows.get("part", ""), reply.main), sender)
     if whole.fell_short and not (read.doubt or read.gaps):

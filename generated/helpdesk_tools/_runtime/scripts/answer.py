@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..errors import ToolError, clip, invalid_arguments
+from ..lists.places import a_place
 from ..results.layout import Cutter, size
 from ..results.render import room_for
 from ..secrets import mask
@@ -13,6 +14,7 @@ from .definition import LONGEST_CODE
 from .host import Call, Host
 from .sandbox import Sandbox
 
+_FENCE = re.compile(r"\A```\w*|```\s*\Z")
 _MOST_TOLD = 3
 _ADVICE_TOKENS = 80
 
@@ -23,9 +25,12 @@ async def answer(code: str, host: Host, max_tokens: int) -> dict[str, Any]:
             f"`code` may have {LONGEST_CODE} characters. Have the script read its data,"
             " in place of holding it."
         )
-    sandbox = Sandbox(code.replace("\r\n", "\n").replace("\r", "\n"), host)
+    # A fence leaves its line empty, so that the others keep their numbers.
+    code = _FENCE.sub("", code.replace("\r\n", "\n").replace("\r", "\n"))
+    sandbox = Sandbox(code, host)
     try:
-        value = await sandbox.run()
+        async with a_place(host.outer):
+            value = await sandbox.run()
     except ToolError as error:
         error.details["calls"] = sum(call.is_done for call in host.calls) or None
         error.details["partial"] = _partial(host.calls) or None
@@ -53,21 +58,10 @@ def _result(
         advice.append(f"{printed}End the script with the expression that you want.")
     if lines := sorted({call.line for call in calls if not call.is_done}):
         advice.append(f"A call on line {lines[0]} was not awaited, so it gave nothing.")
-    advice += _misnamed(sandbox.code, calls)
+    advice += sandbox.keys.advice()
     cut = {"truncated": True} if cutter.cuts else {}
     step = {"next_step": " ".join(advice)} if advice else {}
     return {**head, "result": shown, **tail, **cut, **step}
-
-
-def _misnamed(code: str, calls: Sequence[Call]) -> list[str]:
-    """Results show `owner` for `owner_id`, and `.get("owner")` would pass as None."""
-    fields = {name for call in calls for name in call.fields}
-    asked = dict.fromkeys(re.findall(r"""\.get\(["'](\w+)["']""", code))
-    return [
-        f"The rows have `{name}_id`, and no `{name}`."
-        for name in asked
-        if name not in fields and f"{name}_id" in fields
-    ]
 
 
 def _partial(calls: Sequence[Call]) -> str:

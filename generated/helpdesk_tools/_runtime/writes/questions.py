@@ -8,13 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..endpoint import LOCATIONS
+from ..endpoint import LOCATIONS, Endpoint
 from ..errors import first_sentence
 from ..http.request import Request
 from ..response import Response
 from ..results.cleaning import clean
 from ..results.concise import condense
 from ..results.fields import Level, has_title, name_field
+from ..results.layout import Cutter
 from ..results.text import from_base64
 from ..secrets import is_hidden, mask
 from ..tools.tool import Tool
@@ -23,6 +24,8 @@ from .merging import as_written, recognized
 from .updates import Update
 
 _CHANGED = ("updated", "replaced")
+_MOST_NAMED = 10
+_SKETCH_TOKENS = 150
 _Change = tuple[str, Any]
 """A field's dotted path, and the value that it has now."""
 Planned = tuple[Mapping[str, Any], Sequence[Request], Sequence[Response | None]]
@@ -58,13 +61,18 @@ def in_words(
     return " ".join([opening, *_details(tool, arguments, requests, rows)])
 
 
-def batch_in_words(tool: Tool, writes: Sequence[Planned]) -> tuple[str, list[str]]:
-    """What all the writes share, said once, and what is each one's own."""
+def batch_in_words(
+    tool: Tool, writes: Sequence[Planned], *, sketch: bool = True
+) -> tuple[str, list[str]]:
+    """What all the writes share, said once, and what is each one's own.
+
+    With `sketch`, a row that has no name is shown as a list would show it.
+    """
     deeds = [_deed(tool, requests) for _, requests, _ in writes]
     if len(set(deeds)) != 1:
         return "They differ.", [in_words(tool, *write) for write in writes]
     spoken = [_spoken(arguments) for arguments, _, _ in writes]
-    details = [_details(tool, *write) for write in writes]
+    details = [_details(tool, *write, sketch) for write in writes]
     shared = alike(spoken)
     # The sentences about one of several requests mean nothing apart from their order.
     is_plain = all(len(requests) == 1 for _, requests, _ in writes)
@@ -112,6 +120,7 @@ def _details(
     arguments: Mapping[str, Any],
     requests: Sequence[Request],
     rows: Sequence[Response | None],
+    sketch: bool = True,
 ) -> list[str]:
     sentences = []
     for number, (request, found) in enumerate(zip(requests, rows, strict=True), 1):
@@ -127,7 +136,7 @@ def _details(
             )
         if request.times > 1:
             sentences.append(f"It may be sent up to {request.times} times.")
-        sentences += _about_row(request, found, arguments)
+        sentences += _about_row(request, found, arguments, sketch)
     return [*sentences, *_unlimited(tool, arguments, requests)]
 
 
@@ -203,7 +212,7 @@ def _unlimited(
 
 
 def _about_row(
-    request: Request, found: Response | None, arguments: Mapping[str, Any]
+    request: Request, found: Response | None, arguments: Mapping[str, Any], sketch: bool
 ) -> Iterator[str]:
     target, stakes = request.endpoint.target, Stakes.of(request, found)
     if found is None or target is None or isinstance(found.data, Pending):
@@ -218,11 +227,24 @@ def _about_row(
         rows = f"first {len(stakes.name)} rows" if found.cut else "rows"
         yield from [f"The {rows} by id: {', '.join(names)}."] if stakes.name else []
         return
-    name = mask(stakes.name) if stakes.name else _sketch(found.at(target.within))
+    is_list = target.read.rows is not None and not stakes.name
+    if is_list and request.endpoint.method == "DELETE":
+        yield from _about_list(found.at(target.read.rows or ""), target.read)
+        return
+    name = mask(stakes.name) or (sketch and _sketch(found.at(target.within)))
     if name and [name] not in arguments.values() and name not in arguments.values():
         yield f"{'It is within' if target.role == 'holder' else 'The row is'} {quoted(name)}."
     if stakes.replaced:
         yield f"It replaces {_pairs(dict(stakes.replaced))}."
+
+
+def _about_list(rows: Any, read: Endpoint) -> Iterator[str]:
+    """Of a write to a whole collection. Only one page was read."""
+    if isinstance(rows, list):
+        names = [quoted(_name(row) or _sketch(row)) for row in rows[:_MOST_NAMED]]
+        some = f": {', '.join(names)}{', …' * (len(rows) > len(names))}" if rows else ""
+        least = "at least " if read.paging and rows else ""
+        yield f"Its list now has {least}{len(rows)} rows{some}."
 
 
 def _name(row: Any) -> Any:
@@ -242,7 +264,8 @@ def _sketch(row: Any) -> Any:
     """For a row with no name, what a list would show of it."""
     if not isinstance(row, dict):
         return None
-    return condense([mask(clean(row))], Level.INSIDE_ROW)[0]
+    [concise] = condense([mask(clean(row))], Level.INSIDE_ROW)
+    return Cutter().fit(concise, _SKETCH_TOKENS)
 
 
 def _replaced(request: Request, row: Any) -> Iterator[_Change]:

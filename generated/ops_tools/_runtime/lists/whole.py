@@ -12,6 +12,7 @@ from .paging import read_list
 
 MOST_ROWS = 100_000
 MOST_BYTES = 100_000_000
+_MOST_FANNED_OUT = 500
 _TIME_SHARE = 0.75
 """Of what is left of the call. The rest is for the work on the rows."""
 _LARGEST_PAGE = 10_000
@@ -21,9 +22,9 @@ _LARGEST_PAGE = 10_000
 class WholeLists:
     """Reads one operation's lists for one run of a tool. They share the limits."""
 
-    def __init__(self, sender: Sender, operation: str | None) -> None:
-        """With no `operation`, it is for every list."""
-        self._sender, self._operation = sender, operation
+    def __init__(self, sender: Sender, operation: str | None, sql: str = "") -> None:
+        """With no `operation`, it is for every list and every step."""
+        self._sender, self._operation, self._sql = sender, operation, sql.lower()
         self._seconds = sender.call.seconds_left * _TIME_SHARE
         self._end = time.monotonic() + self._seconds
         self._bytes, self._stopped = 0, ""
@@ -33,6 +34,11 @@ class WholeLists:
 
     def takes(self, request: Request) -> bool:
         return self._operation in (None, request.endpoint.key)
+
+    def fans_out(self, step: str, done: int) -> bool:
+        """Whether a step for each row goes on past the rows that a result would get."""
+        is_wanted = self._operation is None or step.lower() in self._sql
+        return is_wanted and done < _MOST_FANNED_OUT and time.monotonic() < self._end
 
     async def read(self, request: Request) -> Response:
         """At a limit it gives the rows so far, and `doubt` names the limit."""

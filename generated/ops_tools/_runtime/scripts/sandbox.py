@@ -13,6 +13,7 @@ from .definition import MOST_CALLS, MOST_MEMORY, MOST_SECONDS
 from .faults import out_of_time, script_fault
 from .handover import UNPACK, is_unpacked, packed, unpacking
 from .host import Call, Host
+from .keys import Keys
 from .values import from_sandbox
 
 # In Monty a generator expression is a list, which its own `next` refuses.
@@ -35,7 +36,7 @@ class Sandbox:
     """A process for one script. It is given no file, no variable and no clock to wait on."""
 
     def __init__(self, code: str, host: Host) -> None:
-        self.code, self._host = code, host
+        self._code, self._host = code, host
         self._source = unpacking(code, host.tool_for)
         self._unpacked: set[int] = set()
         self._calls: dict[int, Call] = {}
@@ -43,6 +44,7 @@ class Sandbox:
         self._line: int | None = None
         """Where it is paused. None while it computes."""
         self.has_printed = False
+        self.keys = Keys(code)
 
     async def run(self) -> Any:
         """The last expression, as JSON. Nothing is left running afterwards."""
@@ -126,6 +128,7 @@ class Sandbox:
 
     async def _value(self, id: int) -> Any:
         value = await self._host.run(self._calls[id])
+        await asyncio.to_thread(self.keys.notice, value)
         return await asyncio.to_thread(packed, value) if id in self._unpacked else value
 
     def _print(self, stream: str, text: str) -> None:
@@ -138,7 +141,7 @@ class Sandbox:
         return self._source.count(b"\n", 0, position.start) + 1
 
     def _placed(self, error: ToolError, line: int | None) -> ToolError:
-        lines = self.code.split("\n")
+        lines = self._code.split("\n")
         if line and line <= len(lines):
             error.message = f"Line {line}: {error.message}"
             place = {"line": line, "source": lines[line - 1].strip()[:200]}

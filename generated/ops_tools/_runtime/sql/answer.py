@@ -16,6 +16,7 @@ from ..http.request import Request
 from ..http.transport import Transport
 from ..lists.listings import Directory, Listings
 from ..lists.paging import EVERY_ROW
+from ..lists.places import a_place
 from ..response import Response
 from ..results.layout import Cutter, fits, most, size
 from ..results.render import room_for
@@ -65,10 +66,22 @@ async def answer(
     retries: Retries,
     max_tokens: int,
 ) -> dict[str, Any]:
-    sql = arguments[tool.sql]
-    await asyncio.to_thread(_vet, sql)
+    await asyncio.to_thread(_vet, arguments[tool.sql])
     sender = _Reading(transport, call)
     listings = Listings(directory, sender)
+    async with a_place(call):
+        return await _over_rows(tool, arguments, sender, listings, retries, max_tokens)
+
+
+async def _over_rows(
+    tool: Tool,
+    arguments: Mapping[str, Any],
+    sender: _Reading,
+    listings: Listings,
+    retries: Retries,
+    max_tokens: int,
+) -> dict[str, Any]:
+    sql, call = arguments[tool.sql], sender.call
     subject = tool.name, tool.subject(arguments), arguments.get("include") or None
     key = digest(subject, call.caller, call.client_id, call.turn_id, call.context)
     kept = retries.take(key)

@@ -12,6 +12,7 @@ from .questions import alike, batch_in_words
 from .tally import Tally, grouped, notes, ranges
 
 _SHORT = 12
+_MOST_SKETCHED = 20
 
 
 def joint(tool: Tool, members: Mapping[int, Member], why: str) -> Approval:
@@ -47,7 +48,9 @@ async def dry_run(
     members = {at: member for at, member in planned.items() if member.writes}
     shown: dict[str, Any] = {"would_do": "Nothing."}
     if members:
-        heading, lines = _in_words(tally.tool, members)
+        # The model chose these rows, so it need not read them all again.
+        sketch = len(members) <= _MOST_SKETCHED
+        heading, lines = _in_words(tally.tool, members, sketch=sketch)
         ids, first = _own_ids(members), next(iter(members.values()))
         shown = {
             "would_do": heading,
@@ -65,9 +68,12 @@ async def dry_run(
     return {"dry_run": True} | {key: value for key, value in shown.items() if value}
 
 
-def _in_words(tool: Tool, members: Mapping[int, Member]) -> tuple[str, dict[int, str]]:
+def _in_words(
+    tool: Tool, members: Mapping[int, Member], *, sketch: bool = True
+) -> tuple[str, dict[int, str]]:
     plans = [member.plan for member in members.values()]
-    shared, own = batch_in_words(tool, [(p.spoken, p.requests, p.rows) for p in plans])
+    writes = [(it.spoken, it.requests, it.rows) for it in plans]
+    shared, own = batch_in_words(tool, writes, sketch=sketch)
     count = f"{len(plans)} times" if plans[1:] else "Once"
     return f"{count}: {shared}", dict(zip(members, own, strict=True))
 
