@@ -8,7 +8,6 @@ from pathlib import Path
 from urllib.parse import quote
 
 import httpx2
-from anyio import to_thread
 
 from .. import journal
 from ..calls import Invocation
@@ -18,6 +17,7 @@ from ..response import Response
 from ..secrets import MASK, hide, mask
 from .auth import Auth, Credentials
 from .failures import failure
+from .large import aside_if_large
 from .manner import manner
 from .rate import Rate
 from .recording import record, role_of, traced
@@ -103,16 +103,11 @@ class Transport:
         response = call.secrets.in_reply(request, response)
         if self._record:
             exchange = traced(request, self.shown_url(request), response)
-            keep = partial(
-                record, self._record, call, started, {"role": role, **exchange}
-            )
-            # Masking a large reply would hold up every other call.
-            if response.is_large:
-                await to_thread.run_sync(keep)
-            else:
-                keep()
+            told = {"role": role, **exchange}
+            await aside_if_large(response, record, self._record, call, started, told)
         is_judged = endpoint.writes or response.status in endpoint.redirects
-        error = verdict(request, response) if is_judged else failure(response)
+        judge = partial(verdict, request) if is_judged else failure
+        error = await aside_if_large(response, judge, response)
         if error is None:
             return response
         if error.code in ("conflict", "gone"):

@@ -52,6 +52,8 @@ async def serve(
             await _over_stdio(server, box.api, options, calls)
         else:
             await _over_http(server, box.api, options, calls, callers)
+    except* BrokenPipeError:
+        pass  # The client left without its last result, which the ledger has.
     finally:
         await calls.finish()
 

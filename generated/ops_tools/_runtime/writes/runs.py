@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 from ..calls import Invocation
 from ..errors import ToolError
 from ..http.failures import refusal
+from ..http.large import aside_if_large
 from ..http.request import Request
 from ..http.transport import Transport
 from ..response import EACH_ROW, Response
@@ -197,7 +198,7 @@ class Performance(_Writer):
             response = await self._exchange(sent)
         except ToolError as error:
             if error.response:
-                reply = _storable(error.response, self.call)
+                reply = await _storable(error.response, self.call)
                 self._refused[digest(request.values)] = reply
             raise
         self.writes.append(request)
@@ -205,7 +206,7 @@ class Performance(_Writer):
         step = {
             "request": digest(request.values),
             "action": endpoint.action or endpoint.key,
-            "reply": _storable(response, self.call),
+            "reply": await _storable(response, self.call),
             # A repeat that resumes must take the branch that these led to.
             **({"answers": dict(self._answers)} if self._answers else {}),
             **({"refused": self._refused} if self._refused else {}),
@@ -284,11 +285,11 @@ def _changed(standard: str) -> ToolError:
     )
 
 
-def _storable(response: Response, call: Invocation) -> dict[str, Any]:
+async def _storable(response: Response, call: Invocation) -> dict[str, Any]:
     """As much of a reply as later steps may read, when a repeat resumes after it."""
     data = None if isinstance(response.data, bytes) else response.data
     return {
-        "data": mask(data, call.secrets),
+        "data": await aside_if_large(response, mask, data, call.secrets),
         "status": response.status,
         "media_type": response.media_type,
         "headers": mask(dict(response.headers), call.secrets),
