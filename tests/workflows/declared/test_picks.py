@@ -35,6 +35,14 @@ def workflow(state, **last):
 WORKFLOWS = {
     "why": workflow({"default": "FAILED"}, log=LOG | {"tail": 3}),
     "errors": workflow({"required": False}, log=LOG | {"search": ["keyerror"]}),
+    "failed": {
+        "steps": {
+            "pipeline": PIPELINE,
+            "run": RUN
+            | {"args": {"pipelines": RUN["args"]["pipelines"]}}
+            | {"where": "state == 'FAILED'"},
+        }
+    },
     "again": workflow({"default": "FAILED"}, retry=RETRY),
 }
 WORLD = Scheduler()
@@ -67,6 +75,12 @@ def test_a_pick_says_what_else_there_is_and_an_argument_takes_another(ask):
     assert other != FAILURE["id"]
     assert f"KeyError in {other}" in ask("why", run_id=other)["log"]["lines"]
     assert ask("why", run_id="none")["error"] == "no_match"
+
+
+def test_a_row_that_fails_the_condition_is_not_said_to_be_missing(ask):
+    own = (it for it in WORLD.runs if it["pipeline_id"] == WORLD.pipelines[0]["id"])
+    done = next(it for it in own if it["state"] != "FAILED")
+    assert "exists, but does not meet" in ask("failed", run_id=done["id"])["message"]
 
 
 def test_rows_of_a_log_are_lines(ask):

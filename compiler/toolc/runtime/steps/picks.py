@@ -57,9 +57,18 @@ class _Choice:
         return self.listed.more or self.listed.by_hand or self.listed.cut
 
     def named(self, given: Any) -> Row:
-        found = [r for r in self.rows if to_text(r.at(self.key)) == to_text(given)]
+        def is_named(row: Row) -> bool:
+            return to_text(row.at(self.key)) == to_text(given)
+
+        found = list(filter(is_named, self.rows))
         if found[1:]:
             raise self.refusal(f"{len(found)} rows have that {self.argument}.")
+        if not found and any(map(is_named, self.listed.rows())):
+            raise self.refusal(
+                f"The row with that {self.argument} exists, but does not meet this"
+                " tool's condition.",
+                "no_match",
+            )
         if not found:
             raise self._no_match(f"with that {self.argument}")
         return found[0]
@@ -96,10 +105,10 @@ class _Choice:
         ways = self._ways(labels) if read > 1 or self.is_open else ""
         return f"{said} {ways}".strip()
 
-    def refusal(self, why: str) -> ToolError:
+    def refusal(self, why: str, code: str = "ambiguous_row") -> ToolError:
         ways = self._ways(self._labels(self.rows)) or "Narrow the arguments."
         message = f"No row was picked for `{self.name}`. {why} {ways}"
-        return ToolError("ambiguous_row", message, step=self.listed.step)
+        return ToolError(code, message, step=self.listed.step)
 
     def _no_match(self, wanted: str) -> ToolError:
         among = " among those that could be read" if self.is_open else ""
