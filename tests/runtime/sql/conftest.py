@@ -36,6 +36,7 @@ def orchard(tmp_path_factory):
     }
     config = {
         "mask": ["grower.phone"],
+        "shapes": {"GET_PICKS": {"rename": {"kg": "mass"}}},
         "workflows": WORKFLOWS,
         "tools": {"GET /reports": {"visible": False}},
     }

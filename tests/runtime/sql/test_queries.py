@@ -114,6 +114,14 @@ ANSWERS = {
     " AND datetime(at) > '2026' AND datetime(at) < '2027' AND name ILIKE 'éC%'"
     " AND lower(name) = 'écu' AND fee LIKE '$1,%'"
     " AND CASE WHEN kg THEN 1 END * 2 = 2 AND end = '2026-03-01'": [[1]],
+    "SELECT sum(kg) AS kg FROM rows GROUP BY state HAVING (kg > 8 AND min(kg) = 2)": [
+        [9]
+    ],
+    "SELECT date(at) at, count(*) FROM rows WHERE id < 3 GROUP BY at": [
+        ["2026-03-02", 2]
+    ],
+    "SELECT strftime('%Y-%m', made, 'unixepoch', '-1 day'), sum(mass) FROM rows"
+    " WHERE made < unixepoch('now', '+99 years') AND id = 2": [["2026-03", 2]],
 }
 REFUSALS = {
     'SELECT "picker.nmae" FROM rows': "You may mean picker.name",
@@ -133,6 +141,9 @@ REFUSALS = {
     "SELECT 1 FROM rows WHERE labels.cost > 3": "json_each(labels.cost)",
     "SELECT sum(l.value.price) FROM rows, json_each(labels) l": "no column price",
     "SELECT picker ->> 'nmae' FROM rows": "no column nmae",
+    "SELECT 1 FROM rows WHERE at > date('now', '30 days ago')": "'30 days ago'",
+    "SELECT strftime('%Q', at) FROM rows": "know '%Q'",
+    "SELECT 1 FROM rows WHERE state = 'ripe' OR 'raw'": "always false",
 }
 
 

@@ -25,6 +25,7 @@ from ..steps.sender import Sender
 from ..tools.tool import Tool
 from ..values import digest, parse_json
 from . import engine
+from .aliases import spelled_out
 from .cells import MOMENT
 from .engine import Job, Outcome
 from .faults import explained
@@ -94,7 +95,7 @@ async def _over_rows(
         kept = Kept(fields, endpoints, credentials, writes, time.monotonic())
     room = room_for(max_tokens, detailed=arguments.get("response_format") == "detailed")
     try:
-        return await _answer(Query(sql), kept.fields, listings, call, room)
+        return await _answer(spelled_out(Query(sql)), kept.fields, listings, call, room)
     except ToolError as error:
         retries.keep(key, kept)
         if doubt := kept.fields.read.doubt:

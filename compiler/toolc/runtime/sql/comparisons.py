@@ -13,10 +13,9 @@ from ..secrets import MASK
 from . import cells
 from .cells import Column
 from .query import EQUALS, ORDERS, Query, Token, literal, refusal
-from .rewrites import ELAPSED, as_stored
+from .rewrites import ELAPSED, TIME_FUNCTIONS, as_stored
 
 EACH = "FROM rows, json_each({}) AS item WHERE item.value = ..."
-_DATE_FUNCTIONS = ("date", "datetime", "time", "julianday", "unixepoch")
 _START_OF_TIME = re.compile(r"\d{4}(-\d\d.*|-?)|")
 _FIGURE = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 _BEFORE_A_UNIT = re.compile(rf"{_FIGURE.pattern}\D*")
@@ -192,7 +191,7 @@ def _are_measures(texts: list[str]) -> bool:
 
 
 def _is_taken_for_time(query: Query, at: int) -> bool:
-    is_read = query.function(at) in _DATE_FUNCTIONS or query[at - 4].word == "strftime"
+    is_read = query.function(at) in TIME_FUNCTIONS or query[at - 4].word == "strftime"
     return (is_read and query[at + 1].word == ")") or any(
         query[n].word in ("date", "datetime") and query[n + 1].word == "("
         for n in query.compared(at)

@@ -8,6 +8,7 @@ import marshal
 import sqlite3
 import sys
 import time
+from contextlib import closing, suppress
 from decimal import Context, Decimal, InvalidOperation
 from functools import cache
 from typing import Any, TypedDict
@@ -53,6 +54,15 @@ def fault(sql: str, columns: dict[str, str]) -> str:
     finally:
         database.close()
     return ""
+
+
+def gives_null(expression: str) -> bool:
+    with (
+        closing(sqlite3.connect(":memory:")) as database,
+        suppress(sqlite3.Error, ValueError),
+    ):
+        return database.execute(f"SELECT {expression}").fetchone()[0] is None
+    return False
 
 
 def run(job: Job) -> Outcome:

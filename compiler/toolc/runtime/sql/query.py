@@ -23,9 +23,12 @@ _FENCE = re.compile(r"\A```(?:sql\w*)?|```\Z")
 EQUALS = {"=": " IS ", "==": " IS ", "!=": " IS NOT ", "<>": " IS NOT "}
 """Each with its form for null."""
 ORDERS = ("<", "<=", ">", ">=", "between")
+AGGREGATES = words("avg count group_concat max min sum total")
 _COMPARISONS = (*EQUALS, *ORDERS[:-1], "is")
 _ARITHMETIC = ("+", "-", "*", "/", "%")
-_LEADS = words("and between by case distinct else not on or select then when where")
+_LEADS = words(
+    "and between by case distinct else having not on or select then when where"
+)
 """A value follows each."""
 _CHOOSERS = ("min", "max", "coalesce", "ifnull")
 _TEXT_FUNCTIONS = ("substr", "substring", "instr", "replace", "trim", "ltrim", "rtrim")

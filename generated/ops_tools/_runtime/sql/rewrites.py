@@ -4,6 +4,7 @@ import re
 from collections.abc import Container
 
 from . import cells
+from .engine import gives_null
 from .query import EQUALS, ORDERS, Query, Token, literal, refusal
 
 ELAPSED = (
@@ -13,7 +14,11 @@ ELAPSED = (
 _START_OF_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT[\d:]*")
 _SHORT_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
 _YEAR = re.compile(r"(19|20)\d\d")
-_AGGREGATES = ("sum", "total", "avg", "count")
+_TALLIES = ("sum", "total", "avg", "count")
+_AFTER_A_CONDITION = ("", ")", "or", "and", "group", "order", "limit", "then")
+TIME_FUNCTIONS = ("date", "datetime", "time", "julianday", "unixepoch", "strftime")
+_TRIALS = {-1: "strftime({}, 'now')", 0: "date({})", 1: "date(2460000, {})"}
+"""For a format, a time and a modifier."""
 _AFTER_A_TERM = (",", ")", "", "limit", "rows", "range", "groups")
 
 
@@ -27,6 +32,8 @@ def rewrite(query: Query, columns: Container[int]) -> None:
     for at, token in enumerate(query.tokens):
         if token.word == "by" and query[at - 1].word == "order":
             _nulls_last(query, at + 1)
+        if token.word in TIME_FUNCTIONS and query[at + 1].word == "(":
+            _check_time(query, at)
 
 
 def as_stored(pattern: str) -> str:
@@ -48,6 +55,10 @@ def _rewritten(query: Query, at: int) -> str:
     if token.kind != "text":
         return token.sql
     text = token.text
+    if query[at - 1].word == "or" and query[at + 1].word in _AFTER_A_CONDITION:
+        raise refusal(
+            f"OR {token.written[:60]} is always false. Write x IN ('a', 'b')."
+        )
     is_format = query.function(at) == "strftime" and "%dT%H" in text
     if is_format or _START_OF_MOMENT.fullmatch(text):
         text = as_stored(text)
@@ -80,9 +91,27 @@ def _fit_to_expression(query: Query, end: int) -> None:
 
 def _is_quantity(token: Token, sign: str, function: str) -> bool:
     """'1.10' may be a version, and '2026' the start of a time."""
-    if token.kind == "number" or function in _AGGREGATES:
+    if token.kind == "number" or function in _TALLIES:
         return True
     return not (_YEAR.fullmatch(token.text) if sign in ORDERS else "." in token.text)
+
+
+def _check_time(query: Query, at: int) -> None:
+    """For a time, modifier or format that it does not know, SQLite gives null."""
+    function, place = query[at].word, -int(query[at].word == "strftime")
+    at += 2
+    while query[at].word not in (")", ""):
+        is_whole = query[at - 1].word in ("(", ",") and query[at + 1].word in (",", ")")
+        if query[at].kind == "text" and is_whole:
+            trial = _TRIALS[min(place, 1)].format(query[at].sql)
+            if gives_null(trial):
+                raise refusal(
+                    f"{function}() does not know {query[at].written[:60]}. It takes"
+                    " 'now' or '2026-03-01', then such as '-7 days' or 'start of month'."
+                    " Formats have %Y %m %d %H %M %S %j %w %W and %s."
+                )
+        place += query[at].word == ","
+        at = query.end_of(at) + 1
 
 
 def _nulls_last(query: Query, at: int) -> None:
