@@ -180,3 +180,15 @@ def test_an_output_schema_promises_nothing(tmp_path):
     schema = output_schema(design(tmp_path, TICKET), many=False)
     assert schema.keys() == {"type", "properties"}
     assert schema["properties"]["title"] == {}
+
+
+def test_constants_stay_short_however_many_operations_share_an_id(tmp_path):
+    operations = {
+        f"GET /forms{n}": call(record(**{f"answer_{n}": TEXT})) | {"operationId": "get"}
+        for n in range(80)
+    }
+    api, shapes = designer(tmp_path, operations)
+    constants = {shapes.of(op).constant for op in api.operations.values()}
+    assert len(constants) == 80
+    assert {"GET", "GET_GET", "GET_1"} <= constants
+    assert max(map(len, constants)) < 170

@@ -1,5 +1,6 @@
 """One Shape for each entity that an API returns, with a constant to stand under."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ from toolc.workflows.model import Listing
 
 _LIST_KEYS = ("items", "columns", "rows", "total", "cursor")
 _RESERVED = frozenset({"ANY"})
+_LONGEST_CONSTANT = 160
 
 
 @dataclass(frozen=True)
@@ -204,6 +206,7 @@ def _constants(operations: Mapping[_Entity, list[Operation]]) -> dict[_Entity, s
     constants: dict[_Entity, str] = {}
     taken = set(_RESERVED)
     latest: dict[str, str] = {}
+    repeats = Counter[str]()
     for entity in sorted(operations, key=lambda it: not (it.schema and it.schema.name)):
         op = operations[entity][0]
         own = snake(entity.schema.name or "") if entity.schema else ""
@@ -211,20 +214,23 @@ def _constants(operations: Mapping[_Entity, list[Operation]]) -> dict[_Entity, s
         if entity.reveals and own:
             stem = f"revealed_{own}"
         constant = stem.upper() if stem[:1].isalpha() else f"SHAPE_{stem.upper()}"
-        constant = latest.get(stem, constant)
-        while constant in taken:
+        first, constant = constant, latest.get(stem, constant)
+        while constant in taken and len(constant) < _LONGEST_CONSTANT:
             constant += f"_{op.method}"
-        taken.add(constant)
         latest[stem] = constant
+        # Many operations may share an id, and names must not grow with their number.
+        while constant in taken:
+            repeats[stem] += 1
+            constant = f"{first}_{repeats[stem]}"
+        taken.add(constant)
         constants[entity] = constant
     return constants
 
 
 def _without(paths: list[str], dropped: tuple[str, ...]) -> tuple[str, ...]:
+    gone = tuple(f"{path}." for path in dropped)
     return tuple(
-        path
-        for path in dict.fromkeys(paths)
-        if path and not any(f"{path}.".startswith(f"{other}.") for other in dropped)
+        it for it in dict.fromkeys(paths) if it and not f"{it}.".startswith(gone)
     )
 
 
