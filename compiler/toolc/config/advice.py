@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from toolc.config.answers import read_answer
 from toolc.config.load import Settings, ToolEntry, overreach
 from toolc.config.model import Config, MinedConfig, ToolConfig
 from toolc.config.validate import validate
@@ -142,6 +141,9 @@ def load_advice(path: Path) -> Advice:
 
 def read_advice(text: str, source: str) -> Advice:
     """All that can be judged without the API."""
+    # It brings PyYAML, which a build from JSON with no advice need not wait for.
+    from toolc.config.answers import read_answer
+
     document = read_answer(text, source)
     held = _unshared(document.data)
     purpose = _printable(str(held.pop("purpose", None) or ""))

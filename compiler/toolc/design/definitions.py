@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from heapq import heapify, heappop, heappush
 from typing import Any
 
@@ -58,6 +58,7 @@ _LEFTOVERS_SKETCH = 1500
 _SAFE_CHARACTERS = 1.6
 _USUAL_CHARACTERS = 4
 _FRAME_CHARACTERS = 500
+_NO_ARGUMENTS = translate(record({}, []), OPENAI)
 
 
 def tokens(definitions: list[Json]) -> int:
@@ -72,7 +73,7 @@ def _most_tokens(definition: Json) -> int:
         definition["input_schema"],
     )
     # Counted apart, the arguments come to more than together, but many tools share them.
-    bound = estimate(to_json([*about, translate(record({}, []), OPENAI)])) + sum(
+    bound = estimate(to_json([*about, _NO_ARGUMENTS])) + sum(
         _argument_tokens(name, msgspec.json.encode(one))
         for name, one in schema["properties"].items()
     )
@@ -117,6 +118,8 @@ class Definer:
         self._api, self._related = api, related
         self._wirings, self._shapes = wirings, shapes
         self._descriptions = Descriptions(api, prefix, related, shapes)
+        self._briefs: dict[str, tuple[Json, int, int]] = {}
+        """By tool: its brief definition, the tokens of that, and those of its full one."""
 
     def full(self, draft: Draft) -> Tool:
         """Within the limit for any tool."""
@@ -129,12 +132,19 @@ class Definer:
 
     def brief(self, tool: Tool, most: int = _WIDE) -> Tool:
         """With the same arguments and fewer words, for a place on a crowded surface."""
-        definition = self._fit(tool.draft, _BRIEF)[0]
-        if tokens([definition]) > most:
+        if tool.name not in self._briefs:
+            fitted = self._fit(tool.draft, _BRIEF)[0]
+            self._briefs[tool.name] = (
+                fitted,
+                tokens([fitted]),
+                tokens([tool.definition]),
+            )
+        definition, cost, in_full = self._briefs[tool.name]
+        if cost > most:
             definition = self._narrowed(tool, definition, most)
+            cost = tokens([definition])
         # A tool with very many arguments has already lost more than brevity would take.
-        shorter = Tool(tool.draft, definition)
-        return min(shorter, tool, key=lambda one: tokens([one.definition]))
+        return Tool(tool.draft, definition) if cost <= in_full else tool
 
     def _narrowed(self, tool: Tool, brief: Json, most: int) -> Json:
         """With only the arguments that matter spelled out, and the rest tucked away."""
@@ -237,7 +247,7 @@ class Definer:
     ) -> Written:
         schema = argument.parameter.schema
         if not is_main:
-            detail = detail._replace(main_sketch=0)
+            detail = _lesser(detail)
         is_rest = (
             argument.wire_name is None
             and argument.slot not in argument.operation.inputs
@@ -299,6 +309,11 @@ class Definer:
         ) not in about and not takes_name:
             extra["x-description"] = whole
         return Written(written.schema | extra, size)
+
+
+@cache
+def _lesser(detail: Detail) -> Detail:
+    return detail._replace(main_sketch=0)
 
 
 def _can_show(default: Any, shown: Json, detail: Detail) -> bool:

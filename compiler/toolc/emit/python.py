@@ -75,6 +75,8 @@ class Source:
         args, keywords = [], {}
         for name, default in _defaults(kind):
             given = getattr(value, name)
+            if given is default:
+                continue
             # An API that takes 0 and 1 may refuse false and true, which equal them.
             is_alike = isinstance(given, bool) == isinstance(default, bool)
             if default is MISSING:

@@ -87,7 +87,7 @@ class _Stored(msgspec.Struct):
 def read_of(op: Operation) -> Read:
     answer, entity, facts = answer_of(op), entity_schema(op), op.facts
     held, outline = _fields(entity)
-    claims = [(*slot, *_rules(it)) for slot, it in sorted(op.inputs.items(), key=str)]
+    claims = [(*slot, *_rules(op.inputs[slot])) for slot in sorted(op.inputs, key=repr)]
     digest = _digest(claims, _fields(answer)[1], outline)
     paging = op.paging
     if facts.rows.value is None and is_paged(op):

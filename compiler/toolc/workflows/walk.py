@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 from toolc.workflows.model import Constant, Declared, Input
@@ -15,8 +16,8 @@ def walk(node: Any) -> Iterator[Any]:
     if isinstance(node, Constant):
         return
     children: Iterable[Any] = ()
-    if is_dataclass(node):
-        children = (getattr(node, field.name) for field in fields(node))
+    if names := _fields(node.__class__):
+        children = (getattr(node, name) for name in names)
     elif isinstance(node, dict):
         children = node.values()
     elif isinstance(node, tuple | list):
@@ -36,11 +37,15 @@ def with_inputs_renamed(node: _T, names: Mapping[str, str]) -> _T:
         part = {key: with_inputs_renamed(value, names) for key, value in part.items()}
     elif type(part) is tuple:
         part = tuple(with_inputs_renamed(item, names) for item in part)
-    elif is_dataclass(part) and not isinstance(part, type | Constant | Declared):
-        changed = {
-            f.name: with_inputs_renamed(getattr(part, f.name), names)
-            for f in fields(part)
-        }
+    elif (own := _fields(part.__class__)) and not isinstance(
+        part, (Constant, Declared)
+    ):
+        changed = {it: with_inputs_renamed(getattr(part, it), names) for it in own}
         part = type(part)(**changed)
     copy: _T = part
     return copy
+
+
+@cache
+def _fields(kind: Any) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(kind)) if is_dataclass(kind) else ()

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 # Only a text's opening is ever used, and the bound keeps the patterns below cheap.
@@ -39,6 +39,7 @@ _CODE = re.compile(r"``?([^`\n]+)``?")
 # Within code these are syntax, so they pass the patterns as private characters.
 _SHIELD = {ord(it): 0xF0000 + ord(it) for it in "*<>[]|_# "}
 _UNSHIELD = {shield: plain for plain, shield in _SHIELD.items()}
+_SHIELDED = re.compile(f"[{''.join(map(chr, _UNSHIELD))}]")
 _SPECIAL = re.compile(r"<|>|&|\[|\*|\||#|`|_(?<=[.!?:]_)")
 _LEAD_IN = re.compile(r":\s*\n\s*(?:[-*+] +)?")
 _BULLET = re.compile(r"([.,;]?)[ \t]*\n[ \t]*[-*+] +")
@@ -58,6 +59,11 @@ _POINTER = re.compile(
 @lru_cache(maxsize=8192)
 def sentences(text: str, *, examples: bool = False) -> tuple[str, ...]:
     """With `examples`, short blocks of code and tables are kept, each on one line."""
+    return tuple(each_sentence(text, examples=examples))
+
+
+def each_sentence(text: str, *, examples: bool = False) -> Iterator[str]:
+    """For a caller that may need only the first few."""
     most = _OPENING_WITH_EXAMPLES if examples else _OPENING
     found: list[str] = []
     for paragraph in _paragraphs(text[:most], examples):
@@ -65,25 +71,32 @@ def sentences(text: str, *, examples: bool = False) -> tuple[str, ...]:
             found += _END.split(" ".join(run.split()))
     if text[most:] and found[1:]:
         found.pop()  # The bound cut it short.
-    said = (part for part in found if part.strip(".:-* ") and not _POINTER.match(part))
-    return tuple(
-        sentence(it if it.isascii() else it.translate(_UNSHIELD)) for it in said
-    )
+    for part in found:
+        if part.strip(".:-* ") and not _POINTER.match(part):
+            yield sentence(part if part.isascii() else _SHIELDED.sub(_unshield, part))
+
+
+def _unshield(shielded: re.Match[str]) -> str:
+    return shielded[0].translate(_UNSHIELD)
 
 
 def _paragraphs(text: str, examples: bool) -> list[str]:
     if text.isprintable() and not _SPECIAL.search(text):
         return [text]
     text = text.replace("\r\n", "\n")
-    if examples:
+    # Each test spares a pattern that has no plain start, and so is tried at every place.
+    if examples and "```" in text:
         text = _FENCED.sub(lambda block: f" `{' '.join(block[1].split())}`", text)
+    if examples and "|" in text:
         text = _TABLE_ROW.sub(_as_list_item, text)
-    text = _BLOCKS.sub("\n\n", text)
+    if any(sign in text for sign in ("```", "<!--", "|", "# ", "[!")):
+        text = _BLOCKS.sub("\n\n", text)
     text = _CODE.sub(lambda code: f"`{code[1].translate(_SHIELD)}`", text)
     text = _BOLD.sub(r"\1", _MARKUP.sub("", _LINK.sub(r"\1", text)))
     text = _ITALIC.sub(r"\1", text)
-    # A list goes with the words that lead into it.
-    text = _BULLET.sub(lambda end: f"{end[1] or ';'} ", _LEAD_IN.sub(": ", text))
+    if "\n" in text:
+        # A list goes with the words that lead into it.
+        text = _BULLET.sub(lambda end: f"{end[1] or ';'} ", _LEAD_IN.sub(": ", text))
     parts = (
         _ENTITY.sub(lambda it: html.unescape(it[0]), p) for p in _BREAK.split(text)
     )

@@ -42,9 +42,11 @@ def shortened(parts: Sequence[str], limit: int) -> str:
         kept.add(n)
         size += len(part) + 1
     room, lost = max(size, limit) + _ESSENTIAL * (limit > _LEAST) - size, False
-    for pattern in (_SYNTAX, _EXCEPTION):
+    for is_essential in (has_syntax, _has_exception):
         for n in (n for n, part in enumerate(parts) if n not in kept):
-            if pattern.search(parts[n]):
+            if lost and len(parts[n]) >= room:
+                continue
+            if is_essential(parts[n]):
                 wanted = _with_antecedents(parts, n) - kept
                 cost = sum(len(parts[at]) + 1 for at in wanted)
                 lost |= cost > room
@@ -54,8 +56,14 @@ def shortened(parts: Sequence[str], limit: int) -> str:
     return " ".join([*said, "…"] if lost else said)
 
 
+@lru_cache(maxsize=1 << 14)
 def has_syntax(text: str) -> bool:
     return _SYNTAX.search(text) is not None
+
+
+@lru_cache(maxsize=1 << 14)
+def _has_exception(text: str) -> bool:
+    return _EXCEPTION.search(text) is not None
 
 
 def _with_antecedents(parts: Sequence[str], last: int) -> set[int]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from itertools import islice
 
 from toolc.design.arguments.controls import is_text
@@ -71,7 +72,7 @@ class Descriptions:
             parts = [*purpose, *details, *facts]
             if details and _is_restated(parts):
                 del parts[0]
-        if len(prose.sentences(" ".join(parts))) < _LEAST_SENTENCES:
+        if len(_opening(*parts)) < _LEAST_SENTENCES:
             calls = [prose.plain(s.operation, 120) for s in draft.workflow.steps[:3]]
             calls += ["more"] if draft.workflow.steps[3:] else []
             parts.append(f"Calls {prose.series(calls)}.")
@@ -256,9 +257,9 @@ def _details(draft: Draft, title: str, room: int, brief: bool) -> list[str]:
     paged += [op.paging.next] if op.paging and op.paging.next else []
     marks = [name if len(split(name)) > 1 else f"`{name}`" for name in paged]
     news = (
-        _without_preamble(sentence)
+        bare
         for sentence in prose.sentences(op.description)
-        if len(_words(_without_preamble(sentence)) - said) > 2
+        if len(_words(bare := _without_preamble(sentence)) - said) > 2
         and not any(m in sentence for m in marks)
     )
     limit = min(room, 110 if brief else 320)
@@ -283,9 +284,15 @@ def _without_preamble(sentence: str) -> str:
     return prose.sentence(_PREAMBLE.sub("", sentence))
 
 
+@lru_cache(maxsize=1)
+def _opening(*parts: str) -> tuple[str, ...]:
+    """Enough sentences to tell whether one can be spared."""
+    return tuple(islice(prose.each_sentence(" ".join(parts)), _LEAST_SENTENCES + 1))
+
+
 def _is_restated(parts: list[str]) -> bool:
     """Whether the title can go, as the next sentence says all of it and enough is left."""
-    title, *rest = prose.sentences(" ".join(parts))
+    title, *rest = _opening(*parts)
     if len(rest) < _LEAST_SENTENCES or not title.isascii():
         return False
     said, again = ([singular(word) for word in split(it)] for it in (title, rest[0]))

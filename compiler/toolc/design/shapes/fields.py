@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from toolc.design.arguments.base64_fields import is_base64
 from toolc.facts.paths import noun_of
@@ -52,12 +52,19 @@ class Chosen:
     namesakes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
 class FieldRules:
-    handles: Mapping[str, AbstractSet[str]]
-    listing_for: Callable[[str], Listing | None]
-    resources: AbstractSet[str]
-    """The nouns of the things that the API reads or writes one at a time."""
+    def __init__(
+        self,
+        handles: Mapping[str, AbstractSet[str]],
+        listing_for: Callable[[str], Listing | None],
+        resources: AbstractSet[str],
+    ) -> None:
+        self.handles, self.listing_for = handles, listing_for
+        self.resources = resources
+        """The nouns of the things that the API reads or writes one at a time."""
+        # Many records share a field's name, or nest the same entity.
+        self._is_foreign_handle = cache(self._is_required_elsewhere)
+        self._paths = cache(lambda *field: tuple(self._paths_of(*field)))
 
     def choose(self, fields: Mapping[str, Schema], usage: Usage) -> Chosen:
         chosen = Chosen()
@@ -160,13 +167,13 @@ class FieldRules:
     def _required_of(self, nouns: AbstractSet[str]) -> set[str]:
         return {snake(name) for noun in nouns for name in self.handles.get(noun, ())}
 
-    def _is_foreign_handle(self, name: str) -> bool:
+    def _is_required_elsewhere(self, name: str) -> bool:
         *words, last = split(name) or ("",)
         if not words or singular(last) not in OPAQUE:
             return False
         return _all_opaque(self._required_of({noun_of(tuple(words))}))
 
-    def _paths(
+    def _paths_of(
         self, name: str, schema: Schema | None, opened: bool, level: Level
     ) -> Iterator[str]:
         """A nested entity is its name, and its id where no tool takes the name."""
@@ -205,7 +212,7 @@ class FieldRules:
         )
         for name, schema in fields.items():
             kind = kind_of(schema)
-            is_own = _is_own_id(name, fields, nouns) and is_named
+            is_own = is_named and _is_own_id(name, fields, nouns)
             if kind == "part" and not _is_entity(name, schema):
                 if path.count(".") < _DEEPEST - 1:
                     inner = fields_of(schema)
