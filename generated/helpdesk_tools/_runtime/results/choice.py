@@ -23,6 +23,7 @@ from .fields import (
 from .qualifiers import explains, is_fault, qualifier
 
 _FEW_SETTINGS = 4
+_RENDERING = re.compile(r"^html_(?!url)|_(html|text)$")
 _ACCOUNTS = ("message", "msg", "detail", "details")
 
 
@@ -78,7 +79,7 @@ def _has_twin(name: str, kinds: Mapping[str, Kind]) -> bool:
     """Whether another field says it better: `assignees`, `body`, `owner`."""
     if kinds[name] == "entity":
         return kinds.get(f"{name}s") == "entity"
-    if (plain := re.sub(r"^html_(?!url)|_(html|text)$", "", name)) != name:
+    if (plain := _RENDERING.sub("", name)) != name:
         return plain in kinds and role(plain, kinds[plain]) is Role.TEXT
     return without_id(name) != name and kinds.get(without_id(name)) == "entity"
 

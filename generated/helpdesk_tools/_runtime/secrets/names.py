@@ -105,6 +105,7 @@ def suspicion(name: str) -> Suspicion:
     return _by_ending(bare)
 
 
+@lru_cache(maxsize=8192)
 def _by_ending(words: str) -> Suspicion:
     letters = words.replace("_", "")
     if _HANDLE.search(letters):
