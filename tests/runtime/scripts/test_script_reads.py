@@ -56,11 +56,13 @@ def test_a_list_that_breaks_off_is_said_first(run, server, read):
 
 def test_max_results_stops_early_and_says_so_only_if_rows_were_left(run, server):
     data = run(
-        "len(await list_picks(max_results=3)), len(await list_teams(max_results=2))"
+        "len(await list_picks(max_results=11)), len(await list_teams(max_results=2))"
     )
-    assert data["result"] == [3, 2] and len(server.seen("GET /picks")) == 1
+    assert data["result"] == [11, 2] and len(server.seen("GET /picks")) == 1
     assert "`max_results` left rows out" in data["partial"]
     assert "list_teams" not in data["partial"]
+    top = run("len(await list_picks(max_results=1))")
+    assert "partial" not in top and "left rows out" in str(top["notes"])
 
 
 def test_a_reply_that_is_no_list_raises(run, server):

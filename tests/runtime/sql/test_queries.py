@@ -195,6 +195,13 @@ def test_a_note_tells_of_nulls_and_case_that_a_comparison_missed(ask, serve):
         assert said in answer["note"]
 
 
+def test_nothing_is_said_that_the_query_does_not_need(ask, serve):
+    serve([{"id": n, "v": it} for n, it in enumerate(["1", "2", "none"])])
+    assert "note" not in ask("SELECT v, count(*) FROM rows GROUP BY v")
+    assert "no numbers" in ask("SELECT max(v) FROM rows")["note"]
+    assert ask('SELECT 1 FROM rows WHERE v = "none"')["message"].endswith("quotes.")
+
+
 def test_an_empty_list_has_any_column(ask, serve):
     serve([])
     answer = ask('SELECT count(*), sum(a.b), max("c d") FROM rows r WHERE r.e = 1')

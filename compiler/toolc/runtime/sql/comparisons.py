@@ -37,6 +37,13 @@ def fit(query: Query, at: int, path: str, column: Column) -> Iterator[str]:
         yield from _fit_text(query, at, path, column, given)
     else:
         _fit_number(query, at, path, column, given)
+        is_measured = query.sign_after(at) in ORDERS or query[at - 1].word in ORDERS
+        is_counted = query.computes(at, at) or _is_cast(query, at)
+        if column.strays and (is_measured or is_counted or _is_ranked(query, at)):
+            yield (
+                f"{column.strays} values of {path} are no numbers. They compare as"
+                " greater than any, and arithmetic misreads them."
+            )
     yield from _passed_over(query, at, path, column)
 
 
@@ -134,7 +141,6 @@ def _fit_text(
     held, sign = [it for it in column.cells if it], query.sign_after(at)
     if not held:
         return
-    is_ranked = query.function(at) in ("min", "max") or query[at - 2].word == "order"
     if query.computes(at, at) or _is_cast(query, at):
         number = _BEFORE_A_UNIT if _is_cast(query, at) else _FIGURE
         if words := [it for it in held if not number.fullmatch(it)]:
@@ -142,7 +148,7 @@ def _fit_text(
             if len(words) == len(held):
                 raise refusal(f"{said} {_CONVERT}")
             yield f"{said} Unless a condition left those rows out, they were misread."
-    elif (is_ranked or (sign in ORDERS and given)) and _are_measures(held):
+    elif (_is_ranked(query, at) or (sign in ORDERS and given)) and _are_measures(held):
         yield f"{path} holds text such as {_quoted(held[0])}, so 9 came after 10. {_CONVERT}"
         return
     is_dated = sign in ORDERS and any(_moment(it.text) for it in given)
@@ -183,6 +189,11 @@ def _is_cast(query: Query, at: int) -> bool:
     """To a number, as SQLite takes any type but these, DATE included."""
     is_cast = query.function(at) == "cast" and query[at + 1].word == "as"
     return is_cast and not re.search("text|char|blob", query[at + 2].word)
+
+
+def _is_ranked(query: Query, at: int) -> bool:
+    is_sorted = query[at - 2].word == "order" or query[at + 1].word in ("asc", "desc")
+    return is_sorted or query.function(at) in ("min", "max")
 
 
 def _are_measures(texts: list[str]) -> bool:

@@ -25,6 +25,8 @@ from .values import for_sandbox
 
 _GAPS = ("incomplete", "missing")
 _AS_ASKED = "`max_results` left rows out."
+_FEW = 10
+"""So few rows are the top of a list. More may be meant as all of it."""
 
 
 class Reading(WholeLists):
@@ -105,7 +107,10 @@ class Reading(WholeLists):
         rows = response.data if response.items is None else response.items
         is_main = self._tool.rows and view.many
         if is_main and most and len(rows) >= most and (response.more or rows[most:]):
-            self._doubts.append(_AS_ASKED)
+            if most > _FEW:
+                self._doubts.append(_AS_ASKED)
+            else:
+                self._sender.note("skipped", "rows", _AS_ASKED)
         else:
             most = None
         if most and not rows[most:] and not response.doubt:

@@ -43,10 +43,16 @@ def explained(problem: str, query: Query, fields: Fields | None) -> ToolError:
 
 
 def no_column(name: str, query: Query, fields: Fields) -> ToolError:
-    return refusal(
-        f"There is no column {clip(name, 100)}. {_meant(name, query, fields)}"
-        f"The columns are: {fields.listed()}."
+    said = f"There is no column {clip(name, 100)}. {_meant(name, query, fields)}"
+    quoted = [at for at in query.names() if query[at].written == f'"{name}"']
+    said += "Text goes in single quotes. " * any(
+        query[at - 1].word in ("=", "!=", "like", "(") for at in quoted
     )
+    # Where a row has that very text, no column was meant.
+    compared = (".".join(query[n].parts) for at in quoted for n in query.compared(at))
+    if any(name in fields.values(path) for path in compared):
+        return refusal(said.strip())
+    return refusal(f"{said}The columns are: {fields.listed()}.")
 
 
 def _meant(name: str, query: Query, fields: Fields) -> str:
@@ -55,10 +61,4 @@ def _meant(name: str, query: Query, fields: Fields) -> str:
         return f"An item of a list has its fields in `value`, as in item.value.{last}. "
     paths = list(fields)[:5_000]
     close = nearest(name, paths) or nearest(last, paths)
-    meant = f"You may mean {' or '.join(close)}. " if close else ""
-    is_value = any(
-        query[at].written == f'"{name}"'
-        and query[at - 1].word in ("=", "!=", "like", "(")
-        for at in query.names()
-    )
-    return meant + "Text goes in single quotes. " * is_value
+    return f"You may mean {' or '.join(close)}. " if close else ""

@@ -97,11 +97,6 @@ class Table:
                 self.notes += fit(query, at, path, made)
             if uses and values and made.cells.count(None) == len(values):
                 self.notes.append(f"{path} is null in every row.")
-            if made.strays and uses:
-                self.notes.append(
-                    f"{made.strays} values of {path} are no numbers. They compare as"
-                    " greater than any, and arithmetic misreads them."
-                )
         if fields and (key := unknown_field(query, opened)):
             raise no_column(key, query, fields)
         self.notes += unmatched_items(query, opened)
