@@ -93,6 +93,12 @@ def test_a_write_says_that_a_list_replaces_the_old_one(tmp_path):
     assert "replaces" in package.definition("PUT /cats/{id}/toys")["description"]
 
 
+def test_what_makes_another_thing_names_no_update_of_its_parent(tmp_path):
+    making = "POST /plans/{id}/create_test_run"
+    package = designed(tmp_path, {making: call(), "PATCH /plans/{id}": call()})
+    assert "To change one" not in package.definition(making)["description"]
+
+
 def test_a_tool_names_the_sibling_that_fits_another_job(package):
     create = package.definition("POST /tickets")["description"]
     delete = package.definition("DELETE /tickets/{number}")["description"]

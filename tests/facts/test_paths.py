@@ -105,6 +105,7 @@ def test_an_operations_address(operation, key, own, held_in, kind):
 SUMMARIES = """
 Deletes a boat. It sinks.            | delete a boat
 [Beta] List boats                    | list boats
+[Beta] This endpoint will list boats | list boats
 This endpoint will list boats        | list boats
 Logs out the user                    | logout the user
 Re-run a job - for admins            | rerun a job

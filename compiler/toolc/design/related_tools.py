@@ -54,6 +54,8 @@ class RelatedTools:
         role = JOB_OF_METHOD.get(op.method, "")
         if op.method in ("HEAD", "OPTIONS"):
             return ""  # They give no row.
+        if role == "create" and op.effect != "read" and _makes_another_thing(op):
+            return ""
         if op.effect == "read":
             role = "get" if op.rows is None else "list"
         return role if verb in _VERBS.get(role, ()) else ""
@@ -121,6 +123,11 @@ class RelatedTools:
         # What cannot be listed is known by the reply of the call that made it.
         for home in homes:
             yield from self._makers.get(collection(home), ())[:1]
+
+
+def _makes_another_thing(op: Operation) -> bool:
+    """`POST /deployments/{id}/create_run` makes no deployment."""
+    return bool(route(op).deed[1:]) and op.path.rpartition("/")[0].endswith("}")
 
 
 def _likeness(other: Operation, op: Operation) -> tuple[int, int]:

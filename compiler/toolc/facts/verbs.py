@@ -71,7 +71,7 @@ _PHRASAL = re.compile(
 )
 _PREAMBLE = re.compile(
     r"^(?:\W*[\[(][^\])]*[\])]|\W*(?:deprecated|beta|invoke function)\b|\W*(?:use )?th(?:is|e) "
-    r"(?:api|call|endpoint|method|operation)(?: will| to| allows you to| lets you)?)"
+    r"(?:api|call|endpoint|method|operation)(?: will| to| allows you to| lets you)?)+"
 )
 _ODATA_FILLER = re.compile(r"navigation property(?: to\b)?")
 _END = re.compile(r"[.;:!?](?:\s|$)|\s[-(]|\n")
