@@ -25,7 +25,7 @@ def combine_workflows(
             # An anchor that the traces show at work alone needs no guess.
             if mined.tool_use.get(guess.anchor) or mined.usage.get(guess.anchor, 0) < 3:
                 by_anchor[guess.anchor] = guess
-        elif mined.tool_use.get(guess.anchor) and not found.stem:
+        elif not (found.stands_alone or found.stem):
             by_anchor[guess.anchor] = extended(guess, found)
     by_anchor |= {w.anchor: w for w in _not_rejected(api, linked, verdicts)}
     kept = (

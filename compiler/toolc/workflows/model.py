@@ -268,6 +268,8 @@ class Workflow:
     replay: Replay | None = None
     is_kept: bool = False
     """Mined by an earlier build, whose traces its counts are of."""
+    stands_alone: bool = False
+    """Calls on its anchor were calls of itself, and not of a tool inferred before it."""
     control: Block = ()
     """If any, the steps run one at a time, as these statements say."""
 

@@ -72,6 +72,20 @@ def test_a_chain_stays_while_agents_call_it(tmp_path):
     assert not mined_tools(build(tmp_path, document(operations), used))
 
 
+def test_a_context_that_is_called_gains_no_guessed_step(tmp_path):
+    parts = ("", "/items", "/notes")
+    keys = (f"GET /orders/{{order_id}}{part}" for part in parts)
+    spec = document({key: OPERATIONS[key] for key in (*keys, "GET /tags")})
+
+    def read(n, anchor=None, step=None):
+        order = line(f"GET /orders/{n}", {"id": n}, role=anchor)
+        return [order, line(f"GET /orders/{n}/items", [], role=step)]
+
+    first = build(tmp_path, spec, numbered(times(4, read) + [[line("GET /tags")]] * 6))
+    again = build(tmp_path, spec, read(9, "anchor", "step"))
+    assert mined_tools(again) == mined_tools(first) != {}
+
+
 def parcels(state, *, role=None):
     def script(n):
         states = ["lost", "delivered"] if state == "lost" else ["delivered", "lost"]

@@ -1,7 +1,7 @@
 """What a model reads about a tool and its arguments. Each sentence holds a fact."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
 
@@ -95,8 +95,8 @@ class Descriptions:
                 if sure
                 else f"As needed: {unsure}."
             )
-        elif (writes := self._writes(draft))[1:]:
-            first, *rest = (self._deed(step, draft) for step in writes)
+        elif (deeds := self._deeds(draft))[1:]:
+            first, *rest = (self._deed(step, draft) for step in deeds)
             later = (text[:1].lower() + text[1:] for text in rest)
             yield f"{', then '.join([first, *later])}."
         elif always := [s for s in others if s.shown and not s.optional]:
@@ -105,6 +105,11 @@ class Descriptions:
             yield title
         if optional := [f"`{step.name}`" for step in others if step.optional]:
             yield f"`include` adds {prose.series(optional)}."
+
+    def _deeds(self, draft: Draft) -> Sequence[Step]:
+        """Where outputs are the result, no step comes `with` another."""
+        writes, workflow = self._writes(draft), draft.workflow
+        return workflow.steps[:8] if workflow.outputs and not writes else writes
 
     def _title(self, op: Operation, draft: Draft) -> str:
         said = prose.sentences(op.summary) or prose.sentences(op.description)

@@ -67,9 +67,15 @@ def mine(
     bodies = {
         op.key: Schema.of(it.body.as_schema()) for op, it in used if it.body.types
     }
-    plans: list[Workflow | Lookup] = [*found.workflows, *found.lookups]
+    alone = {it.anchor for it in in_use if isinstance(it, Workflow) and it.stands_alone}
+    workflows = tuple(
+        replace(it, stands_alone=it.anchor in alone or it.anchor not in tool_use)
+        for it in found.workflows
+    )
+    plans: list[Workflow | Lookup] = [*workflows, *found.lookups]
     return replace(
         found,
+        workflows=workflows,
         episodes=profile.episodes,
         calls=tally.calls,
         unmatched=in_spec_words(tally.unmatched, api),
