@@ -133,8 +133,10 @@ def test_an_outcome_is_followed_by_an_id_or_by_a_location(builds):
 def test_polls_of_a_read_do_not_count_against_its_context(builds):
     with builds.running() as (server, call):
         result = call("GET /builds/{build_id}", build_id=6)
+        cause = call("GET /jobs/{job_id}/log", build_id=6)
     assert [request.path for request in server.seen("GET /jobs/*")] == ["/jobs/62/log"]
-    assert "ERROR in job 62" in str(result["jobs"])
+    assert {"build", "jobs"} <= result.keys()
+    assert "ERROR in job 62" in str(cause["log"])
 
 
 def test_a_template_takes_the_half_that_no_reply_gives(builds):

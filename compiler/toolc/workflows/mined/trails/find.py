@@ -1,6 +1,7 @@
 """Which trails become tools, and which are only offered, for want of evidence."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
@@ -15,6 +16,7 @@ from toolc.openapi.model import Slot
 from toolc.runtime.values import at, to_text
 from toolc.words import counted
 from toolc.workflows.combine import combine_lookups
+from toolc.workflows.declared.expressions import Mistake
 from toolc.workflows.declared.read import declared_workflows
 from toolc.workflows.declared.references import schema_at
 from toolc.workflows.inferred.lookups import infer_lookups
@@ -212,12 +214,19 @@ def _varies(trail: Trail, stop: Stop) -> bool:
 
 def _is_in_spec(workflow: Workflow, api: Api) -> bool:
     """In so few episodes, the name of a field might be some recorded value."""
-    rows = {
-        it.name: entity_schema(api.operations[it.operation]) for it in workflow.steps
-    }
+    calls = {it.name: api.operations[it.operation] for it in workflow.steps}
     fields = [it for it in walk(workflow.steps) if isinstance(it, Field)]
     fields += (Field(it.name, it.pick.by) for it in workflow.steps if it.pick)
-    return all(schema_at(rows[it.step], it.path) for it in fields)
+    return all(_names_field(calls[it.step], it.path) for it in fields)
+
+
+def _names_field(op: Operation, path: str) -> bool:
+    """A path starts at a picked row, or else at the reply, with its envelope."""
+    for schema in (entity_schema(op), op.success.schema):
+        with suppress(Mistake):
+            if schema_at(schema, path):
+                return True
+    return False
 
 
 def _strength(trail: Trail) -> tuple[int, int, bool, str]:
