@@ -198,3 +198,34 @@ def test_a_manifest_that_cannot_be_read_stops_the_build(depot, text, code):
     write(depot.package / "manifest.json", text)
     assert refusal(depot.build).code == code
     assert depot.build(fresh=True, force=True).manifest["format"] == 1
+
+
+def test_a_build_that_is_overtaken_keeps_the_others_names(depot):
+    spec, others = str(depot.save()), ["tools: {getOrder: {name: first}}"]
+
+    def overtake(stage):
+        if stage == "Generating code" and others:
+            config = write(depot.folder / "other.yaml", others.pop())
+            build(Inputs(spec, out=depot.out, config=config))
+
+    built = build(Inputs(spec, out=depot.out), overtake)
+    assert "depot_first" in built.files["manifest.json"]
+
+
+def test_a_moved_package_takes_its_new_prefix_only_afresh(depot):
+    depot.build()
+    depot.package.rename(depot.out / "shop_tools")
+    assert "--fresh" in refusal(lambda: depot.build(name="shop")).next_step
+    entry = depot.build(name="shop", fresh=True).entry(GET_ORDER)
+    assert entry["name"] == "shop_get_order"
+
+
+def test_traces_in_a_linked_folder_are_read_once(depot):
+    folder, team = depot.folder / "traces", depot.folder / "team"
+    folder.mkdir()
+    team.mkdir()
+    calls = depot.traces().rename(team / "calls.jsonl")
+    (folder / "linked").symlink_to(team)
+    (team / "back").symlink_to(folder)
+    read = depot.snapshot(traces=[folder]).manifest["traces"]["calls"]
+    assert read == len(calls.read_text().splitlines())

@@ -30,7 +30,7 @@ from toolc.emit.package import emit
 from toolc.emit.read import MANIFEST, read_manifest
 from toolc.emit.stamp import written_digests
 from toolc.emit.summary import Summary, summarise
-from toolc.emit.write import Changes, compare, recover, write
+from toolc.emit.write import Changes, compare, recover, turn, write
 from toolc.facts.decide import decide
 from toolc.facts.model import Api
 from toolc.facts.overrides import with_overrides
@@ -96,10 +96,22 @@ def build(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
     """Compiles a package and writes it. Raises InputError, leaving the old one whole."""
     progress("Reading the spec")
     spec, settings = _read_spec(inputs)
+    while (built := _attempt(inputs, spec, settings, progress)) is None:
+        progress("Starting again after another build")
+    return built
+
+
+def _attempt(
+    inputs: Inputs, spec: Api, settings: Settings, progress: Progress
+) -> Build | None:
+    """None if another build wrote the package meanwhile, since its names must be kept."""
     name = _name(inputs, settings, spec)
     package = inputs.out / f"{name}_tools"
-    earlier = _earlier_manifest(package, inputs)
+    with turn(package):
+        earlier, started_from = _earlier_manifest(package, inputs), _version(package)
     kept = {} if inputs.fresh else earlier
+    if kept and kept["name"] != name:
+        raise _prefix_changed(package, kept["name"], name)
     arazzo, unread = _arazzo_workflows([*settings.arazzo, *inputs.arazzo], spec)
     locked = read_locked(kept, spec)
     if shifted := list(shifted_ids(locked, spec, settings, arazzo)):
@@ -176,10 +188,15 @@ def build(inputs: Inputs, progress: Progress = lambda stage: None) -> Build:
     summary = summarise(toolset)
     advised = advice_record(advice, toolset, kept) if advice else None
     files = emit(toolset, locked, summary, warnings, advised)
-    changes = compare(package, files, written_digests(package, earlier))
-    if not inputs.check:
-        progress("Writing")
-        write(package, files, changes, force=inputs.force)
+    with turn(package, create=not inputs.check):
+        if not inputs.check:
+            recover(package)
+        if _version(package) != started_from:
+            return None
+        changes = compare(package, files, written_digests(package, earlier))
+        if not inputs.check:
+            progress("Writing")
+            write(package, files, changes, force=inputs.force)
     gone = _gone(earlier, toolset)
     return Build(package, files, changes, toolset, summary, warnings, gone, advice)
 
@@ -237,6 +254,22 @@ def _earlier_manifest(package: Path, inputs: Inputs) -> Json:
         if inputs.fresh and inputs.force:
             return {}
         raise
+
+
+def _version(package: Path) -> bytes | None:
+    try:
+        return (package / MANIFEST).read_bytes()
+    except OSError:
+        return None
+
+
+def _prefix_changed(package: Path, old: str, new: str) -> InputError:
+    return refuse(
+        "prefix-changed",
+        Place(str(package / MANIFEST)),
+        f"This package was built as {old!r}, and a rebuild keeps its tools' names.",
+        f"Build with --fresh to name them {new}_*. Callers must then use the new names.",
+    )
 
 
 def _traces_left_out(package: Path, inputs: Inputs) -> InputError:

@@ -77,3 +77,19 @@ def test_the_official_triples():
         names = ("openapi", "overlay", "output")
         before, changes, after = (load_document(triple / f"{n}.yaml") for n in names)
         assert apply_overlay(before, changes).data == after.data, triple.name
+
+
+SIZE = {"name": "size", "in": "query", "required": True, "schema": {"enum": [1]}}
+
+
+@pytest.mark.parametrize("listed", [SIZE, {"$ref": "#/shared/size"}])
+@pytest.mark.parametrize("target", ["$.get", "$.get.parameters"])
+def test_a_restated_parameter_is_mended(tmp_path, listed, target):
+    mend = {"name": "size", "in": "query", "schema": {"enum": [2]}}
+    more = [mend, mend | {"in": "header"}]
+    update = {"parameters": more} if target == "$.get" else more
+    data = {"get": {"parameters": [listed]}, "shared": {"size": SIZE}}
+    document = load_document(write(tmp_path / "a.json", data))
+    changes = load_document(overlay(tmp_path, {"target": target, "update": update}))
+    mended = {"get": {"parameters": [SIZE | mend, more[1]]}}
+    assert apply_overlay(document, changes).data == data | mended

@@ -1,10 +1,16 @@
-"""The one place where a package on disk changes: wholly, or not at all."""
+"""The one place where a package on disk changes: wholly, or not at all.
+
+A whole copy of the new package stands in for the folder while its generated files are
+replaced, and then the folder returns. So it is the same folder, with the same files of
+the user's, and nobody sees it half written. After a kill, the stand-in stays.
+"""
 
 import ctypes
 import os
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +18,7 @@ from toolc.diagnostics import Diagnostic, InputError, Place, refuse
 from toolc.emit.read import MANIFEST, digest, digest_of_file
 
 _SHOWN = 10
+_CACHE = "__pycache__"
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
@@ -31,15 +38,10 @@ def compare(
     package: Path, files: Mapping[str, str], written: Mapping[str, str]
 ) -> Changes:
     """`written` is the digest of each file as the earlier build wrote it."""
-    on_disk = {
-        path.relative_to(package).as_posix(): path
-        for path in package.rglob("*")
-        if path.is_file()
-    }
     found = {
-        name: digest_of_file(path)
-        for name, path in sorted(on_disk.items())
-        if name in files or name in written
+        name: digest_of_file(package / name)
+        for name in sorted({*files, *filter(_is_inside, written)})
+        if os.path.isfile(package / name)
     }
     changed = [n for n in found if n in files and found[n] != digest(files[n])]
     removed = [name for name in found if name not in files]
@@ -60,12 +62,14 @@ def write(
     if not changes:
         return
     package = package.resolve()
-    staging, aside = _beside(package, "new"), _beside(package, "old")
+    staging = _beside(package, "new")
     try:
         _stage(package, staging, files, changes)
-        if not _exchange(staging, package):
-            if package.exists():
-                package.rename(aside)
+        if package.exists():
+            _swap(staging, package)
+            _update(staging, package, changes)
+            _rescue(staging, package)
+        else:
             staging.rename(package)
     except OSError as error:
         message = f"The package cannot be written: {error.strerror or error}."
@@ -73,6 +77,23 @@ def write(
         raise refuse("cannot-write", Place(str(package)), message, next_step) from None
     finally:
         recover(package)
+
+
+@contextmanager
+def turn(package: Path, *, create: bool = False) -> Iterator[None]:
+    """Keeps other builds waiting, where the system can lock the package's parent folder."""
+    parent = package.resolve().parent
+    with ExitStack() as stack:
+        # A folder that cannot be made is reported by the write.
+        with suppress(OSError):
+            if create:
+                parent.mkdir(parents=True, exist_ok=True)
+            if sys.platform != "win32":
+                import fcntl
+
+                stack.callback(os.close, held := os.open(parent, os.O_DIRECTORY))
+                fcntl.flock(held, fcntl.LOCK_EX)
+        yield
 
 
 def recover(package: Path) -> None:
@@ -85,18 +106,79 @@ def recover(package: Path) -> None:
         shutil.rmtree(leftover, ignore_errors=True)
 
 
+def _is_inside(name: str) -> bool:
+    path = Path(name)
+    return path.as_posix() == name and not path.anchor and ".." not in path.parts
+
+
 def _stage(
     package: Path, staging: Path, files: Mapping[str, str], changes: Changes
 ) -> None:
     if package.exists():
-        caches = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(package, staging, symlinks=True, ignore=caches)
-    for name in (*changes.removed, *changes.changed):
-        (staging / name).unlink()
-    for folder in {os.path.dirname(name) for name in changes.added}:
+        _mirror(package, staging)
+    names = (*changes.added, *changes.changed, *changes.removed)
+    for folder in sorted({folder for name in names for folder in Path(name).parents}):
+        # Writing through a link would change the old package.
+        if (staging / folder).is_symlink():
+            (staging / folder).unlink()
+            _mirror(package / folder, staging / folder)
         (staging / folder).mkdir(parents=True, exist_ok=True)
-    for name in (*changes.added, *changes.changed):
-        (staging / name).write_bytes(files[name].encode())
+    for name in names:
+        (staging / name).unlink(missing_ok=True)
+        if name in files:
+            (staging / name).write_bytes(files[name].encode())
+
+
+def _update(folder: Path, stand_in: Path, changes: Changes) -> None:
+    """Makes the folder equal to its stand-in and swaps it back, or returns it as it was."""
+    ready = {n: _beside(folder / n, "new") for n in (*changes.added, *changes.changed)}
+    try:
+        for name, path in ready.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.unlink(missing_ok=True)
+            _link(stand_in / name, path)
+    except BaseException:
+        for path in ready.values():
+            with suppress(OSError):
+                path.unlink()
+        _swap(folder, stand_in)
+        raise
+    for name, path in ready.items():
+        path.replace(folder / name)
+    for name in changes.removed:
+        (folder / name).unlink(missing_ok=True)
+    # Python trusts bytecode if the source has the same size and second.
+    for parent in {(folder / name).parent for name in (*ready, *changes.removed)}:
+        shutil.rmtree(parent / _CACHE, ignore_errors=True)
+    _swap(folder, stand_in)
+
+
+def _rescue(stand_in: Path, package: Path) -> None:
+    """Keeps what someone created in the package during the update."""
+    for entry in stand_in.iterdir():
+        if not os.path.lexists(package / entry.name):
+            shutil.move(entry, package / entry.name)
+        elif entry.is_dir() and not entry.is_symlink():
+            _rescue(entry, package / entry.name)
+
+
+def _mirror(folder: Path, to: Path) -> None:
+    caches = shutil.ignore_patterns(_CACHE)
+    shutil.copytree(folder, to, symlinks=True, ignore=caches, copy_function=_link)
+
+
+def _link(file: str | Path, to: str | Path) -> None:
+    try:
+        os.link(file, to)
+    except OSError:  # Another device, another owner, or no hard links here.
+        shutil.copy2(file, to)
+
+
+def _swap(staging: Path, package: Path) -> None:
+    if not _exchange(staging, package):
+        aside = package.rename(_beside(package, "old"))
+        staging.rename(package)
+        aside.rename(staging)
 
 
 def _exchange(one: Path, other: Path) -> bool:

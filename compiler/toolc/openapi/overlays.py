@@ -2,8 +2,10 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
+from urllib.parse import unquote
 
 from toolc.diagnostics import Diagnostic, InputError, refuse
 from toolc.openapi.documents import Document
@@ -12,6 +14,8 @@ from toolc.openapi.nodes import Node
 
 _VERSION = re.compile(r"1\.[01](\..*)?")
 _ACTION_FIELDS = ("target", "description", "update", "copy", "remove")
+_VALUE_FIELDS = ("schema", "content")
+"""A parameter has one of these."""
 _STRING_OR_HYPHENATED = re.compile(
     r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\.(?P<name>[A-Za-z_]\w*(?:-\w+)+)"""
 )
@@ -123,7 +127,7 @@ def _update(targets: list[_Location], holder: list[Any], action: Node) -> None:
         current, value = container[key], json.loads(text)
         if isinstance(current, list) and not isinstance(value, list):
             value = [value]
-        container[key] = _merged(current, value, action)
+        container[key] = _merged(key, current, value, holder[0], action)
     check_extent(holder[0], action.place)
 
 
@@ -145,12 +149,14 @@ def _new_value(holder: list[Any], action: Node) -> Any:
     return container[key]
 
 
-def _merged(current: Any, value: Any, action: Node) -> Any:
+def _merged(field: Any, current: Any, value: Any, root: Any, action: Node) -> Any:
     if isinstance(current, dict) and isinstance(value, dict):
         for key, new in value.items():
-            current[key] = _merged(current[key], new, action) if key in current else new
+            current[key] = _merged(key, current.get(key), new, root, action)
         return current
     if isinstance(current, list) and isinstance(value, list):
+        if field == "parameters":
+            return _restated(current, value, root)
         current += value
         return current
     if value is None and isinstance(current, dict | list):
@@ -162,6 +168,39 @@ def _merged(current: Any, value: Any, action: Node) -> Any:
             "Remove the old value in an earlier action, then add the new one.",
         )
     return value
+
+
+def _restated(parameters: list[Any], more: list[Any], root: Any) -> list[Any]:
+    """A list cannot hold a parameter twice, so one that is there gets the new fields."""
+    places = {_identity(_referred(it, root)): n for n, it in enumerate(parameters)}
+    for parameter in more:
+        new = _referred(parameter, root)
+        if (identity := _identity(new)) is None or identity not in places:
+            places[identity] = len(parameters)
+            parameters.append(parameter)
+            continue
+        old = _referred(parameters[places[identity]], root)
+        if new.keys() & _VALUE_FIELDS:
+            old = {key: it for key, it in old.items() if key not in _VALUE_FIELDS}
+        parameters[places[identity]] = _copied(old | new)
+    return parameters
+
+
+def _identity(parameter: Any) -> tuple[str, str] | None:
+    if not isinstance(parameter, dict) or not parameter.keys() >= {"in", "name"}:
+        return None
+    location, name = str(parameter["in"]).lower(), str(parameter["name"])
+    return location, name.lower() if location == "header" else name
+
+
+def _referred(parameter: Any, root: Any) -> Any:
+    """The shared parameter of this document that it refers to, or else itself."""
+    with suppress(LookupError, TypeError, AttributeError):
+        if parameter["$ref"].startswith("#/"):
+            for key in unquote(parameter["$ref"]).split("/")[1:]:
+                root = root[key.replace("~1", "/").replace("~0", "~")]
+            return root
+    return parameter
 
 
 def _copied(data: Any) -> Any:

@@ -51,6 +51,7 @@ def declared_parameters(reading: Reading, entry: Entry) -> Declared:
         listed = reading.resolve(owner.at("parameters"))
         if listed.value and not isinstance(listed.value, list):
             raise _invalid(listed, "`parameters` is not a list.", "Make it a list.")
+        own: dict[tuple[str, str], Node] = {}
         for element in listed.elements():
             try:
                 node = reading.resolve(element)
@@ -66,6 +67,10 @@ def declared_parameters(reading: Reading, entry: Entry) -> Declared:
                 _leave_out(reading, node, "it lacks a `name` or a valid `in`")
             else:
                 key = name.lower() if location == "header" else name
+                if own.setdefault((location, key), node).value != node.value:
+                    message = f"{name!r} is listed twice, and only the first is used."
+                    next_step = "Make the two one; an overlay can remove either."
+                    reading.warn("invalid-parameter", node, message, next_step)
                 declared.setdefault((location, key), node)
     if unfetched:
         _do_without(reading, entry, declared, unfetched)

@@ -77,7 +77,7 @@ def _calls(
 
 def _recognised(path: Path, warnings: list[Diagnostic]) -> list[tuple[Path, Reader]]:
     found = []
-    for file in _visible_files(path) if path.is_dir() else [path]:
+    for file in _visible_files(path, set()) if path.is_dir() else [path]:
         if reader := _reader(file):
             found.append((file, reader))
             continue
@@ -94,13 +94,14 @@ def _recognised(path: Path, warnings: list[Diagnostic]) -> list[tuple[Path, Read
     return found
 
 
-def _visible_files(folder: Path) -> list[Path]:
-    return sorted(
-        file
-        for file in folder.rglob("*")
-        if file.is_file()
-        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
-    )
+def _visible_files(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """Links are followed, and a folder that several lead to is read once."""
+    seen.add(folder.resolve())
+    for entry in sorted(folder.glob("[!.]*")):
+        if entry.is_file():
+            yield entry
+        elif entry.is_dir() and entry.resolve() not in seen:
+            yield from _visible_files(entry, seen)
 
 
 def _reader(file: Path) -> Reader | None:
