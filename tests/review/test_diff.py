@@ -138,3 +138,35 @@ def test_a_comment_fits_a_pull_request_and_holds_no_markup_of_the_specs():
     assert written.index("### Breaking") < written.index("### Other changes")
     assert "- `tool_0`: `a` \\<img src=x\\> \\[b\\](c) \\# d\n" in written
     assert "(-10)" in written and written.count("--json") == 4
+
+
+@pytest.mark.parametrize(
+    ("owner", "before", "after", "breaking"),
+    [
+        (GET_ORDER, [["read"]], [["read", "admin"]], True),
+        (None, [[]], [["read"]], True),
+        (GET_ORDER, [["read"], ["admin"]], [["admin"]], True),
+        (GET_ORDER, [["read", "admin"]], [["admin"], ["other"]], False),
+    ],
+)
+def test_a_token_must_still_do(depot, owner, before, after, breaking):
+    depot.spec["components"]["securitySchemes"] = {"user": {"type": "oauth2"}}
+
+    def needing(alternatives):
+        holder = depot.operation(owner) if owner else depot.spec
+        holder["security"] = [{"user": scopes} for scopes in alternatives]
+        return depot.snapshot()
+
+    old, new = needing(before), needing(after)
+    assert diff(old, new).breaking is breaking
+    del old.manifest["scopes"]
+    assert not diff(old, new).breaking
+
+
+def test_a_new_limit_on_a_map_is_a_break(depot):
+    labels = {"type": "object", "additionalProperties": TEXT}
+    parameter(schema=labels, style="deepObject")(depot)
+    old = depot.snapshot()
+    labels["maxProperties"] = 2
+    (found,) = diff(old, depot.snapshot()).changes
+    assert (found.kind, found.breaking) == ("rule-tightened", True)

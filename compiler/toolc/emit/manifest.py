@@ -63,6 +63,10 @@ def manifest(
         },
         "shapes": _shapes(toolset),
     }
+    # Even if empty, since a manifest without it does not say which scopes were needed.
+    if toolset.api.schemes:
+        operations = sorted(toolset.api.operations.items())
+        document["scopes"] = {key: op.grants for key, op in operations if op.grants}
     retired = locked.retired(
         {n for t in toolset.tools for n in (t.name, *t.draft.aliases)}
     )

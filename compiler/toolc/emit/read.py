@@ -96,6 +96,7 @@ class _Manifest(TypedDict):
     tools: list[_Tool]
     excluded: list[_Excluded]
     operations: NotRequired[dict[str, _Operation]]
+    scopes: NotRequired[dict[str, list[dict[str, str]]]]
     masked: NotRequired[list[str]]
     retired: NotRequired[_Retired]
     runtime: NotRequired[_Stamp]

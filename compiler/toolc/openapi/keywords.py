@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from itertools import chain
 from typing import Any
 
 Raw = Mapping[str, Any]
@@ -49,9 +50,10 @@ _BOUNDS = {
 _SIZES = {
     "string": {"minLength": max, "maxLength": min},
     "array": {"minItems": max, "maxItems": min},
+    "object": {"minProperties": max, "maxProperties": min},
 }
 _CONSTRAINING = frozenset(
-    {*_BOUNDS, *_SIZES["string"], *_SIZES["array"], "pattern", "uniqueItems"}
+    {*_BOUNDS, *chain(*_SIZES.values()), "pattern", "uniqueItems"}
 )
 _SECRET = frozenset({"x-ms-secret", "x-secret", "x-sensitive"})
 """Extensions that say what `format: password` does."""

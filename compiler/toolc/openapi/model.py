@@ -143,6 +143,8 @@ class Operation:
     """Alternatives, each of schemes that go together. The document's, if not its own."""
     scopes: tuple[frozenset[str], ...] = ()
     """Alternatives, each of OAuth scopes that are enough together. Its own only."""
+    grants: tuple[Mapping[str, str], ...] = ()
+    """Alternatives, each with its schemes' scopes. Empty where none has a scope."""
     token_scopes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """By scheme with a token URL, its alternatives, where they are not the scheme's."""
     server: str | None = None

@@ -170,6 +170,7 @@ class _ApiReader:
             success=self._responses.success(node),
             security=self._security.of(node),
             scopes=self._security.scopes(node),
+            grants=self._security.grants(node),
             token_scopes=self._security.token_scopes(node),
             server=self._servers.override(node, *reversed(entry.items)),
             annotations=reading.annotations(node),

@@ -52,6 +52,14 @@ class Security:
         )
         return tuple(filter(None, found))
 
+    def grants(self, operation: Node) -> tuple[dict[str, str], ...]:
+        owner = self._reading.root if operation.get("security") is None else operation
+        found = tuple(
+            {name: " ".join(sorted(it.texts(name))) for name in sorted(it.mapping)}
+            for it in owner.at("security").elements()
+        )
+        return found if any(any(it.values()) for it in found) else ()
+
     def token_scopes(self, operation: Node) -> dict[str, tuple[str, ...]]:
         found = {}
         for name in (name for name, it in self.schemes.items() if it.token_url):

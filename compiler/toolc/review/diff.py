@@ -7,7 +7,8 @@ from toolc.design.arguments.folding import Json
 from toolc.design.definitions import tokens
 from toolc.design.descriptions import prose
 from toolc.design.names.moves import Identity, follow
-from toolc.review.schema_changes import Finding, SchemaChanges
+from toolc.review.rule_changes import Finding
+from toolc.review.schema_changes import SchemaChanges
 from toolc.review.snapshot import Snapshot, needs_approval
 
 
@@ -54,6 +55,7 @@ def _findings(old: Snapshot, new: Snapshot) -> Iterator[tuple[str | None, Findin
     }
     moves = follow(*(Identity.in_manifest(it.manifest) for it in (old, new)))
     same_shared = old.shared == new.shared
+    schemas = SchemaChanges(old.shared, new.shared)
     for name, was in old.entries.items():
         if (successor := successors.get(name)) is None:
             # Built-ins go only when every tool is listed, so nothing is out of reach.
@@ -65,10 +67,15 @@ def _findings(old: Snapshot, new: Snapshot) -> Iterator[tuple[str | None, Findin
         found = [*_entry(was, now), *_operations(was, now, moves)]
         if "security" in was or "security" in now:
             found += _security(old.security(was), new.security(now))
+        if "scopes" in old.manifest and "scopes" in new.manifest:
+            unscoped = [dict.fromkeys(names, "") for names in old.security(was) or [[]]]
+            for key in was["steps"]:
+                if (moved := moves.get(key, key)) in now["steps"]:
+                    held = old.manifest["scopes"].get(key, unscoped)
+                    found += _scopes(held, new.manifest["scopes"].get(moved, []))
         if before["description"] != after["description"]:
             found.append(Finding("description-changed", False, "has a new description"))
         if not (same_shared and before["input_schema"] == after["input_schema"]):
-            schemas = SchemaChanges(old.shared, new.shared)
             found += schemas.between(before["input_schema"], after["input_schema"])
         yield from ((successor, finding) for finding in found)
     for name, was in old.entries.items():
@@ -116,6 +123,19 @@ def _security(was: list[list[str]], now: list[list[str]]) -> Iterator[Finding]:
         any(set(names) <= set(held) for names in now or [[]]) for held in was or [[]]
     )
     yield Finding("auth-changed", not still_met, text)
+
+
+def _scopes(was: list[dict[str, str]], now: list[dict[str, str]]) -> Iterator[Finding]:
+    """Each alternative gives the scopes of its schemes. Other schemes are `_security`'s."""
+    for held in was:
+        lacking = [
+            {s for name in it for s in it[name].split() if s not in held[name].split()}
+            for it in now
+            if it.keys() <= held.keys()
+        ]
+        if lacking and all(lacking):
+            text = f"its token also needs {' or '.join(map(_names, lacking))}"
+            yield Finding("auth-changed", True, text)
 
 
 def _entry(old: Json, new: Json) -> Iterator[Finding]:

@@ -1,137 +1,253 @@
 """How a tool's arguments changed, and whether a call that worked could now fail."""
 
+from collections import deque
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from toolc.design.arguments.folding import Json
+from toolc.design.arguments.schemas import type_of
 from toolc.design.descriptions import prose
+from toolc.review.rule_changes import (
+    RULES,
+    Finding,
+    few,
+    few_values,
+    no_longer_takes,
+    rule_changes,
+)
+from toolc.runtime.tools.validators import Validator
 
-_LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems")
-_UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
-_OTHER_RULES = ("pattern", "format", "multipleOf", "uniqueItems")
-_EVERY_TYPE = ("array", "boolean", "integer", "number", "object", "string")
+_Pair = tuple[str, int, int]
+"""A type, and the `id` of an old schema and of a new one."""
 _ANY: Json = {}
+_LOOK_AHEAD = 40
+"""Levels that are compared to tell which new alternative an old one became."""
 
 
-class Finding(NamedTuple):
+class _Branch(NamedTuple):
+    """One alternative of a schema, for one type."""
+
     kind: str
-    breaking: bool
-    text: str
+    schema: Json
+
+
+class _Part(NamedTuple):
+    """A field, an item or a map's value, which is still to be compared."""
+
+    old: Json
+    new: Json
+    path: str
+
+
+class _Side:
+    """The schemas of one package. Each is read once, so `id` tells its branches apart."""
+
+    def __init__(self, shared: Mapping[str, Json]) -> None:
+        self._shared = shared
+        self._read: dict[int, tuple[Json, list[_Branch]]] = {}
+
+    def branches(self, schema: Json) -> list[_Branch]:
+        """Whether or not the value travels as JSON text."""
+        if id(schema) not in self._read:
+            # An alternative may be the schema itself.
+            self._read[id(schema)] = schema, []
+            self._read[id(schema)] = schema, list(self._branches(schema))
+        return self._read[id(schema)][1]
+
+    def _branches(self, schema: Json) -> Iterator[_Branch]:
+        schema = schema.get("contentSchema", schema)
+        if "$ref" in schema:
+            found = self.branches(self._shared[schema["$ref"].rpartition("/")[2]])
+            own = {key: schema[key] for key in schema.keys() & {"propertyNames"}}
+            yield from (_Branch(kind, it | own if own else it) for kind, it in found)
+        elif "anyOf" in schema:
+            yield from (it for one in schema["anyOf"] for it in self.branches(one))
+        else:
+            # A long enum or pattern is kept out of the model's sight, and still holds.
+            rules = schema | schema.get("then", {})
+            values = schema.get("enum") or schema.get("x-enum")
+            types = schema.get("type", RULES)
+            for kind in [types] if isinstance(types, str) else types:
+                if values is None:
+                    yield _Branch(kind, rules)
+                elif own_values := [v for v in values if _is_a(kind, v)]:
+                    yield _Branch(kind, rules | {"enum": own_values})
 
 
 class SchemaChanges:
     def __init__(self, old: Mapping[str, Json], new: Mapping[str, Json]) -> None:
         """`old` and `new` are each package's shared schemas."""
-        self._old, self._new = old, new
-        self._seen: set[tuple[str, int, int]] = set()
+        self._old, self._new = _Side(old), _Side(new)
+        self._distances: dict[_Pair, int] = {}
 
     def between(self, old: Json, new: Json, path: str = "") -> Iterator[Finding]:
-        if path and old.get("description") != new.get("description"):
-            yield Finding(
-                "argument-described", False, f"`{path}` has a new description"
-            )
-        before, after = _branches(old, self._old), _branches(new, self._new)
-        for kind, was in before.items():
-            now = after.get(kind, after.get("number") if kind == "integer" else None)
-            if now is None:
-                takes = prose.series(sorted(after) or ["nothing"], "or")
-                yield Finding(
-                    "type-changed", True, f"`{path}` now takes {takes}, not {kind}"
-                )
-                return
+        """A change in a shared schema is told once, at the shortest path to it."""
+        waiting, seen = deque([_Part(old, new, path)]), set[_Pair]()
+        while waiting:
+            for found in self._compare(waiting.popleft(), _LOOK_AHEAD, seen):
+                if isinstance(found, Finding):
+                    yield found
+                else:
+                    waiting.append(found)
+
+    def _compare(
+        self, part: _Part, depth: int, seen: set[_Pair]
+    ) -> Iterator[Finding | _Part]:
+        """Each old alternative must be taken by a new one."""
+        old, new, path = part
+        if old is new is _ANY:
+            return
+        yield from _notes(old, new, path)
+        before, after = self._old.branches(old), self._new.branches(new)
+        kinds, lost, heirs = {it.kind for it in after}, set[str](), set[int]()
+        for place, was in enumerate(before):
+            heir = self._heir(was, after[place:] + after[:place], depth)
+            values = few_values(*was)
+            refused = values and _refused(values, was, after)
+            if heir is None:
+                lost |= {was.kind} if values is None or refused else set()
+                continue
+            heirs.add(id(heir.schema))
+            if (pair := (was.kind, id(was.schema), id(heir.schema))) in seen:
+                continue
+            if values is None:
+                seen.add(pair)
+            changes = _same_type(was, heir.schema, path)
+            if values is None or (refused and "enum" not in was.schema):
+                yield from changes
+                continue
+            # The values themselves decide, since several alternatives may share them.
+            yield from (it for it in changes if not _breaks(it))
+            if refused:
+                yield no_longer_takes(path, refused)
+        if lost:
+            takes, took = (prose.series(sorted(it), "or") for it in (kinds, lost))
+            text = f"`{path}` now takes {takes or 'nothing'}, not {took}"
+            yield Finding("type-changed", True, text)
+        elif wider := sorted(kinds - {it.kind for it in before}):
+            text = f"`{path}` also takes {prose.series(wider)}"
+            yield Finding("type-widened", False, text)
+        elif len(after) > len(before) and any(id(s) not in heirs for _, s in after):
+            yield Finding("type-widened", False, f"`{path}` has a new alternative")
+
+    def _heir(self, was: _Branch, after: list[_Branch], depth: int) -> _Branch | None:
+        """The new alternative that breaks least. A wrong choice hides no break."""
+        fit = (was.kind, "number" if was.kind == "integer" else "")
+        rivals = [it for it in after if it.kind in fit]
+        if len(rivals) < 2:
+            return next(iter(rivals), None)
+        rivals.sort(key=lambda it: it != was)
+        whole = (it for it in rivals if not self._distance(was, it.schema, depth))
+        return next(whole, None) or min(
+            rivals, key=lambda it: self._distance(was, it.schema, depth)
+        )
+
+    def _distance(self, was: _Branch, now: Json, depth: int) -> int:
+        key = (was.kind, id(was.schema), id(now))
+        if depth and key not in self._distances:
             # Shared schemas may hold themselves.
-            if (pair := (kind, id(was), id(now))) not in self._seen:
-                self._seen.add(pair)
-                yield from self._same_type(kind, was, now, path)
-        if wider := sorted(after.keys() - before.keys()):
-            yield Finding(
-                "type-widened", False, f"`{path}` also takes {prose.series(wider)}"
-            )
+            self._distances[key] = 0
+            self._distances[key] = self._count(_same_type(was, now, ""), depth - 1)
+        return self._distances.get(key, 0)
 
-    def _same_type(
-        self, kind: str, old: Json, new: Json, path: str
-    ) -> Iterator[Finding]:
-        yield from _choices(old, new, path)
-        yield from _rules(old, new, path)
-        if kind == "array" and ("items" in old or "items" in new):
-            yield from self.between(
-                old.get("items", _ANY), new.get("items", _ANY), f"{path}[]"
-            )
-        if kind == "object":
-            yield from self._members(old, new, f"{path}." if path else "")
-
-    def _members(self, old: Json, new: Json, prefix: str) -> Iterator[Finding]:
-        before, after = old.get("properties", {}), new.get("properties", {})
-        demanded = set(new.get("required", ())) - set(old.get("required", ()))
-        freed = set(old.get("required", ())) - set(new.get("required", ()))
-        for name in sorted(before.keys() | after.keys()):
-            path = f"{prefix}{name}"
-            if name not in after:
-                yield Finding("argument-removed", True, f"`{path}` is gone")
-            elif name in demanded:
-                yield Finding("argument-required", True, f"`{path}` is newly required")
-            elif name not in before:
-                yield Finding("argument-added", False, f"`{path}` is new, and optional")
-            elif name in freed:
-                yield Finding("argument-optional", False, f"`{path}` is now optional")
-            if name in before and name in after:
-                yield from self.between(before[name], after[name], path)
-        values = [schema.get("additionalProperties") for schema in (old, new)]
-        if isinstance(values[0], dict) and isinstance(values[1], dict):
-            yield from self.between(values[0], values[1], f"{prefix}*")
+    def _count(self, found: Iterator[Finding | _Part], depth: int) -> int:
+        total = 0
+        for it in found:
+            if isinstance(it, Finding):
+                total += it.breaking
+            elif depth:
+                if (key := ("", id(it.old), id(it.new))) not in self._distances:
+                    self._distances[key] = 0
+                    inner = self._count(self._compare(it, depth - 1, set()), depth - 1)
+                    self._distances[key] = inner
+                total += self._distances[key]
+        return total
 
 
-def _branches(
-    schema: Json, shared: Mapping[str, Json], depth: int = 8
-) -> dict[str, Json]:
-    """The schema for each type that it takes, whether or not it travels as JSON text."""
-    schema = schema.get("contentSchema", schema)
-    if "$ref" in schema:
-        schema = shared[schema["$ref"].rpartition("/")[2]]
-    if "anyOf" in schema and depth:
-        each = (_branches(one, shared, depth - 1) for one in reversed(schema["anyOf"]))
-        return {kind: branch for found in each for kind, branch in found.items()}
-    types = schema.get("type", _EVERY_TYPE)
-    listed = [types] if isinstance(types, str) else types
-    return {kind: schema for kind in listed if kind != "null"}
+def _is_a(kind: str, value: Any) -> bool:
+    return kind == ("null" if value is None else type_of(value, kind))
 
 
-def _choices(old: Json, new: Json, path: str) -> Iterator[Finding]:
-    before, after = (s.get("enum") or s.get("x-enum") for s in (old, new))
-    if after is None:
-        if before is not None:
-            yield Finding("enum-widened", False, f"`{path}` now takes any value")
-    elif before is None:
-        yield Finding("enum-narrowed", True, f"`{path}` now takes only {_few(after)}")
-    else:
-        if lost := [value for value in before if value not in (*after, None)]:
-            yield Finding(
-                "enum-narrowed", True, f"`{path}` no longer takes {_few(lost)}"
-            )
-        if won := [value for value in after if value not in (*before, None)]:
-            yield Finding("enum-widened", False, f"`{path}` also takes {_few(won)}")
+def _breaks(found: Finding | _Part) -> bool:
+    return isinstance(found, Finding) and found.breaking
 
 
-def _rules(old: Json, new: Json, path: str) -> Iterator[Finding]:
-    for rule in (*_LOWER_BOUNDS, *_UPPER_BOUNDS, *_OTHER_RULES, "default"):
-        was, now = old.get(rule), new.get(rule)
-        if was == now:
-            continue
-        text = f"`{path}` has {rule} {_few([now])}, not {_few([was])}"
-        if rule == "default":
-            yield Finding("default-changed", False, text)
-        elif now is None or (was is not None and _is_looser(rule, was, now)):
-            yield Finding("rule-loosened", False, text)
-        else:
-            yield Finding("rule-tightened", True, text)
+def _refused(values: list[Any], was: _Branch, after: list[_Branch]) -> list[Any]:
+    def judge(kind: str, schema: Json) -> Validator:
+        rules = {key: schema[key] for key in (*RULES[kind], "enum") if key in schema}
+        return Validator(rules | {"type": kind})
+
+    if was in after:
+        return []
+    old, new = judge(*was), [judge(*it) for it in after]
+    return [v for v in values if old.accepts(v) and not any(n.accepts(v) for n in new)]
 
 
-def _is_looser(rule: str, was: Any, now: Any) -> bool:
-    return bool(
-        now < was if rule in _LOWER_BOUNDS else rule in _UPPER_BOUNDS and now > was
+def _notes(old: Json, new: Json, path: str) -> Iterator[Finding]:
+    if path and old.get("description") != new.get("description"):
+        yield Finding("argument-described", False, f"`{path}` has a new description")
+    if (was := old.get("default")) != (now := new.get("default")):
+        # One that comes or goes may only have been written down, or left unsaid.
+        text = f"`{path}` has default {few([now])}, not {few([was])}"
+        yield Finding("default-changed", None not in (was, now), text)
+
+
+def _same_type(was: _Branch, new: Json, path: str) -> Iterator[Finding | _Part]:
+    kind, old = was
+    if kind != "null":
+        yield from rule_changes(kind, old, new, path)
+    if kind == "array" and old.get("maxItems") != 0:
+        yield _Part(old.get("items", _ANY), new.get("items", _ANY), f"{path}[]")
+    if kind == "object":
+        yield from _fields(old, new, f"{path}." if path else "")
+        yield from _other_keys(old, new, path)
+
+
+def _fields(old: Json, new: Json, prefix: str) -> Iterator[Finding | _Part]:
+    before, after = old.get("properties", {}), new.get("properties", {})
+    needed, needs = set(old.get("required", ())), set(new.get("required", ()))
+    for name in sorted({*before, *after, *needs}):
+        path = f"{prefix}{name}"
+        was, now = before.get(name, _map_value(old)), after.get(name, _map_value(new))
+        if now is None and name in before:
+            yield Finding("argument-removed", True, f"`{path}` is gone")
+        elif name in needs and name not in needed:
+            yield Finding("argument-required", True, f"`{path}` is newly required")
+        elif _is_due(now) and not (name in needed or _is_due(was)):
+            text = f"`{path}` is newly required with any other field of the body"
+            yield Finding("argument-required", True, text)
+        elif name in after and name not in before:
+            yield Finding("argument-added", False, f"`{path}` is new, and optional")
+        elif name in needed and name not in needs:
+            yield Finding("argument-optional", False, f"`{path}` is now optional")
+        if was is not None and now is not None:
+            yield _Part(was, now, path)
+
+
+def _is_due(field: Json | None) -> bool:
+    return field is not None and "x-with-body" in field and "default" not in field
+
+
+def _map_value(schema: Json) -> Json | None:
+    """What a key takes that is no field. None for a record, where it has no meaning."""
+    values = schema.get("additionalProperties", _ANY)
+    if values is False:
+        return None
+    is_typed = any(not key.startswith("x-") for key in values)
+    return values if is_typed or not schema.get("properties") else None
+
+
+def _other_keys(old: Json, new: Json, path: str) -> Iterator[Finding | _Part]:
+    was, now = (it.get("additionalProperties", _ANY) for it in (old, new))
+    if was is not False and now is not False:
+        yield _Part(was, now, f"{path}.*")
+    elif was is not False:
+        yield Finding("rule-tightened", True, f"`{path}` now takes only its own fields")
+    elif now is not False:
+        yield Finding("rule-loosened", False, f"`{path}` now takes other fields too")
+    before, after = (
+        it.get("propertyNames", {}).get("not", {}).get("enum", ()) for it in (old, new)
     )
-
-
-def _few(values: list[Any]) -> str:
-    shown = ["none" if v is None else f"`{prose.clip(str(v), 60)}`" for v in values[:8]]
-    return prose.series(shown + ([f"{len(values) - 8} more"] if values[8:] else []))
+    if withheld := [name for name in after if name not in before]:
+        text = f"`{path}` no longer takes {few(withheld)}"
+        yield Finding("rule-tightened", True, text)
