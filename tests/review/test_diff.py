@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import pytest
 
 from tests.support.depot import CREATE_ORDER, GET_CARRIER, GET_ORDER, Depot
@@ -170,3 +172,13 @@ def test_a_new_limit_on_a_map_is_a_break(depot):
     labels["maxProperties"] = 2
     (found,) = diff(old, depot.snapshot()).changes
     assert (found.kind, found.breaking) == ("rule-tightened", True)
+
+
+def test_a_numeric_id_that_comes_to_take_a_name_is_no_break(old):
+    new = deepcopy(old)
+    new.entries["depot_delete_order"]["arguments"]["order_id"]["lookup"] = LIST
+    properties = new.definitions["depot_delete_order"]["input_schema"]["properties"]
+    properties["order_id"] = TEXT
+    found = diff(old, new)
+    assert not found.breaking
+    assert "`order_id` also takes string" in {it.message for it in found.changes}

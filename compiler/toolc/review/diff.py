@@ -76,7 +76,9 @@ def _findings(old: Snapshot, new: Snapshot) -> Iterator[tuple[str | None, Findin
         if before["description"] != after["description"]:
             found.append(Finding("description-changed", False, "has a new description"))
         if not (same_shared and before["input_schema"] == after["input_schema"]):
-            found += schemas.between(before["input_schema"], after["input_schema"])
+            found += schemas.between(
+                before["input_schema"], _with_ids(after["input_schema"], was, now)
+            )
         yield from ((successor, finding) for finding in found)
     for name, was in old.entries.items():
         for alias in was.get("aliases", ()):
@@ -85,6 +87,23 @@ def _findings(old: Snapshot, new: Snapshot) -> Iterator[tuple[str | None, Findin
                 yield from ((alias, finding) for finding in found if finding.breaking)
     for name in sorted(new.entries.keys() - set(map(successors.get, old.entries))):
         yield name, Finding("tool-added", False, f"added{_calls(new.entries[name])}")
+
+
+def _with_ids(schema: Json, old: Json, new: Json) -> Json:
+    """An argument that now takes a name is shown as text, and still takes a numeric id."""
+
+    def widened(it: Json) -> Json:
+        if "items" in it:
+            return it | {"items": widened(it["items"])}
+        is_text = it.get("type") == "string"
+        return it | {"type": ["string", "integer"]} if is_text else it
+
+    gained = {
+        name: widened(schema["properties"][name])
+        for name, about in new["arguments"].items()
+        if "lookup" in about and "lookup" not in old["arguments"].get(name, about)
+    }
+    return schema | {"properties": schema["properties"] | gained}
 
 
 def _calls(entry: Json) -> str:
