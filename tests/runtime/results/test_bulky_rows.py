@@ -68,3 +68,33 @@ def test_a_search_reads_a_log_of_rows_to_its_end(tmp_path, server):
         found = box.call_sync(name, {"search": "POOL", "context_lines": 0}).data
         assert len(rows(box.call_sync(name, {}).data)) == 30
     assert (found["lines"], found["total_lines"]) == ("241: t240 pool exhausted", 250)
+
+
+def test_a_line_of_a_log_names_what_wrote_it(tmp_path, server):
+    uuid = {**TEXT, "format": "uuid"}
+    ids = [f"0000000{n}-1111-4222-8333-444444444444" for n in range(3)]
+    line = record(timestamp=TEXT, level=TEXT, message=TEXT, flow_id=uuid, task_id=uuid)
+    things = call(many(record(id=uuid, name=TEXT)))
+    reads = {"GET /logs": call(many(line)), "GET /flows": things, "GET /tasks": things}
+    one = call(record(id=uuid, name=TEXT))
+    package = designed(
+        tmp_path, reads | {"GET /flows/{id}": one, "GET /tasks/{id}": one}
+    )
+    server.on(
+        "GET /*s",
+        [
+            {"id": it, "name": name}
+            for it, name in zip(ids, ["nightly", "fetch", "load"], strict=True)
+        ],
+    )
+    said = {"timestamp": "t", "level": "error", "flow_id": ids[0]}
+    log = [
+        said | {"message": text, "task_id": ids[n]}
+        for n, text in ((1, "slow"), (2, "full"))
+    ]
+    server.on("GET /logs", log)
+    with package.toolbox(server.url) as box:
+        given = {"search": "full", "context_lines": 0}
+        found = box.call_sync(package.entry("GET /logs")["name"], given).data
+    assert found["lines"] == '2: t error full task="load"'
+    assert found["in_every_line"] == {"flow": "nightly"}

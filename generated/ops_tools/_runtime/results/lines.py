@@ -1,9 +1,9 @@
 """A log that comes as rows or as nested content, as lines that can be searched."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
-from ..values import to_json, to_text
+from ..values import at, to_json, to_text
 from ..words import snake
 from .concise import columns_of, records_in
 from .fields import value_kind
@@ -19,6 +19,16 @@ _LEADING = (
 def as_lines(value: Any, *, whole: bool) -> str:
     """Unless `whole`, without the fields that tell no row from another."""
     return "\n".join(_lines(value, whole))
+
+
+def in_every_line(rows: Any, keys: Iterable[str]) -> dict[str, Any]:
+    """Those of these fields that `as_lines` leaves out, as all rows agree on them."""
+    cells = {key: at(rows, key) for key in keys}
+    return {
+        key: values[0]
+        for key, values in cells.items()
+        if values[1:] and values[0] and values.count(values[0]) == len(values)
+    }
 
 
 def is_line(keys: Collection[str]) -> bool:

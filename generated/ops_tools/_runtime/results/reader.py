@@ -16,7 +16,7 @@ from .cut_marks import UNREAD
 from .envelopes import envelope_fields, unwrap, without_paging, without_rows
 from .fields import Level, is_long_text, is_uuid, without_id
 from .headers import NOT_MODIFIED, answering_headers, without_body
-from .lines import as_lines
+from .lines import as_lines, in_every_line
 from .links import with_linked_ids, without_api_links, without_navigation
 from .omissions import omitted
 from .picking import Picker, offset
@@ -92,10 +92,7 @@ class Reader:
             data = reveal(data) if "" in view.shape.reveal else data
             return Content(self._text(data, response, part), None, response)
         if response.is_text:
-            content = data if response.items is None else response.items
-            hidden = mask(content, self.form.secrets, links=True)
-            lines = as_lines(hidden, whole=self.form.detailed)
-            return Content(self._text(lines, response, part), None, response)
+            return Content(await self._log(view, part), None, response)
         rows = response.items if view.many or isinstance(data, list) else None
         if rows is None and isinstance(data, list):
             rows = data
@@ -121,6 +118,22 @@ class Reader:
         if envelope and isinstance(value, dict):
             value = _with_envelope(value, item, self._facts(envelope, part))
         return Content(value, None, response)
+
+    async def _log(self, view: View, part: str) -> Any:
+        """As lines, with the name of whatever wrote each, such as a task."""
+        response, form = view.response, self.form
+        content = response.data if response.items is None else response.items
+        hidden = mask(content, form.secrets, links=True)
+        named: tuple[str, ...] = ()
+        if isinstance(hidden, list) and not form.detailed:
+            hidden, named = await self._with_names(view.shape, hidden)
+        text = self._text(as_lines(hidden, whole=form.detailed), response, part)
+        shared = in_every_line(hidden, map(without_id, named))
+        return (
+            {"in_every_line": shared, **text}
+            if shared and isinstance(text, dict)
+            else text
+        )
 
     async def _rows(self, view: View, rows: list[Any], part: str) -> list[Any]:
         shown = await self._show(view, rows, part, Level.ROW)
