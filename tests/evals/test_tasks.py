@@ -23,7 +23,12 @@ ADD = {
 
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
-    return build_pets(tmp_path_factory.mktemp("shop")).path
+    before = set(sys.modules)
+    yield build_pets(tmp_path_factory.mktemp("shop")).path
+    # Other tests have a package of this name too.
+    for name in sys.modules.keys() - before:
+        if name.startswith("shop_tools"):
+            del sys.modules[name]
 
 
 @pytest.fixture

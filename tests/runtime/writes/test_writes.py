@@ -120,7 +120,7 @@ def test_a_call_that_is_cancelled_in_flight_is_not_sent_again(shop, server):
             task = asyncio.create_task(
                 shop.call("shop_create_order", arguments, **TURN)
             )
-            await asyncio.to_thread(arrived.wait)
+            assert await asyncio.to_thread(arrived.wait, 30)
             task.cancel()
             await asyncio.gather(task, return_exceptions=True)
 

@@ -11,7 +11,7 @@ from tests.support.data import archive
 from tests.support.packages import build_package
 from tests.support.pipelines import SPEC
 from tests.support.scripted import line, mined_from, shop, times, write_lines
-from tests.support.sketch import TEXT, call, decided, many, record, sketch
+from tests.support.sketch import TEXT, call, decided, document, many, record, sketch
 from toolc.config.model import Config, MinedConfig
 from toolc.workflows.mined.mine import mine
 from toolc.workflows.model import Input, Items, Record, Replay
@@ -216,3 +216,42 @@ def test_a_trail_makes_no_detour_for_an_id_that_the_caller_had(tmp_path):
         "invoice",
         "lines",
     ]
+
+
+@pytest.mark.parametrize(("asked", "needs"), [("~", []), ("run-000{}", ["run_id"])])
+def test_a_trail_keeps_the_specs_wildcard_or_asks_for_the_value(tmp_path, asked, needs):
+    row = record(run_id=TEXT, step_id=TEXT, started=TEXT)
+    steps = call(many(row), description="Give `~` as run_id for the steps of all runs.")
+    log = "GET /plans/{plan_id}/runs/{run_id}/steps/{step_id}/log"
+    spec = document(
+        {
+            "GET /plans/{plan_id}/runs/{run_id}/steps": steps,
+            log: call(many(record(text=TEXT))),
+        }
+    )
+
+    def episode(n):
+        def step(day):
+            run = f"run-{day}00{n}" if asked == "~" else asked.format(n)
+            return {
+                "run_id": run,
+                "step_id": f"step-{n}00{day}",
+                "started": f"2026-03-1{day}T00:00:00Z",
+            }
+
+        runs, last = f"GET /plans/plan-000{n}/runs", step(3)
+        return [
+            line(
+                f"{runs}/{asked.format(n)}/steps", [step((n + k) % 4) for k in range(4)]
+            ),
+            line(
+                f"{runs}/{last['run_id']}/steps/{last['step_id']}/log", [{"text": "x"}]
+            ),
+        ]
+
+    lines = [it | {"episode": n} for n in range(6) for it in episode(n)]
+    package = build_package(
+        spec, tmp_path, traces=[write_lines(tmp_path / "t.jsonl", lines)]
+    )
+    required = package.definition(log, "traces")["input_schema"]["required"]
+    assert sorted(required) == ["plan_id", *needs]

@@ -156,7 +156,7 @@ class _Reader:
         bindings = self._bindings(operation, config.args, scope)
         rows = replace(self._scope, row=Result(entity_schema(operation)))
         where = self._condition("where", config.where, rows)
-        pick = self._pick(name, config, rows)
+        pick = self._pick(name, config, operation, rows)
         search = self._search(config)
         self._results[name] = _result(config, operation)
         after = replace(self._scope, own=name)
@@ -209,7 +209,9 @@ class _Reader:
             return None if text is None else scope.condition(text)
         return None
 
-    def _pick(self, step: str, config: StepConfig, rows: Scope) -> Pick | None:
+    def _pick(
+        self, step: str, config: StepConfig, operation: Operation, rows: Scope
+    ) -> Pick | None:
         def field(option: str, path: str | None) -> str:
             with self._at(option):
                 if path and rows.row:
@@ -217,7 +219,7 @@ class _Reader:
             return ""
 
         by, key = field("by", config.by), field("key", config.key)
-        unless = Input(key_input(step, key)) if key else None
+        unless = Input(_key_input(step, key, operation)) if key else None
         return Pick(config.pick, by, key, unless) if config.pick else None
 
     def _search(self, config: StepConfig) -> Search | None:
@@ -277,10 +279,12 @@ def _with_shared_paths(
     )
 
 
-def key_input(step: str, key: str) -> str:
+def _key_input(step: str, key: str, listing: Operation) -> str:
     """The argument that picks a row by its key: `run_id` for the `id` of `run`."""
     name = snake(key)
-    return name if "_" in name else f"{step}_{name}"
+    # It is optional, so it cannot also be an argument that the list itself needs.
+    is_taken = any(snake(p.name) == name for p in listing.parameters if p.required)
+    return name if "_" in name and not is_taken else f"{step}_{name}"
 
 
 def _implied_inputs(api: Api, steps: Sequence[Step]) -> Iterator[tuple[str, Declared]]:

@@ -10,6 +10,7 @@ from toolc.openapi.schema import ANY
 from toolc.runtime.results.fields import name_field
 from toolc.runtime.values import at, listed, to_text
 from toolc.words import singular, snake, split, word_set
+from toolc.workflows.inferred.wildcards import wildcards
 from toolc.workflows.mined.graph import MOSTLY
 from toolc.workflows.mined.profile.background import shapes_reply
 from toolc.workflows.mined.profile.compatibility import collides, compatibility
@@ -26,7 +27,7 @@ _OPERATORS = word_set("any eq equals filter filters in is value values where")
 
 
 class Arguments:
-    """As a declaration has them. Only the spec's enum values and flags are ever copied."""
+    """As a declaration has them. Only flags, and values that the spec names, are copied."""
 
     def __init__(self, trail: Trail, names: Mapping[Stop, str]) -> None:
         self._trail, self._names = trail, names
@@ -87,6 +88,12 @@ class Arguments:
         choices = _choices(stop.operation, place)
         is_known = all(isinstance(it, bool) or it in choices for it in listed(usual))
         is_habit = is_known and given.count(usual) == len(own) >= MOSTLY * of
+        is_wildcard = usual in wildcards(
+            stop.operation, stop.operation.inputs[place.slot]
+        )
+        # The spec names it, and a caller could not be expected to know that it is needed.
+        if is_wildcard and not place.inner and given.count(usual) >= MOSTLY * of:
+            return f"${usual}" if usual.startswith("$") else usual
         state = stop.rule and stop.rule.state
         if place in own[0][1].ordering:
             self.defaults[stop] |= {_label(place): usual} if is_habit else {}

@@ -158,7 +158,7 @@ def _description(
     if optional := [f"`{names[it]}`" for it in trail.beside if it.optional]:
         yield f"`include` adds {' and '.join(optional)}."
     if any(_is_log(it.operation) for it in shown):
-        yield f"Returns each of them, and the log's last {_TAIL} lines; `search` finds others."
+        yield f"Returns the rows that it chose, and the log's last {_TAIL} lines; `search` finds others."
 
 
 def _told(rule: Rule, name: str) -> str:
