@@ -32,8 +32,8 @@ from .tools.arguments import read_object
 from .tools.builtins import lesson, named_tool, past_hint
 from .tools.catalog import only_reads
 from .tools.nulls import unsent_nulls
+from .tools.registry import Registry
 from .tools.tool import Tool, internal_error
-from .tools.toolset import Toolset
 from .uses import Use
 from .values import to_json
 from .writes.approvals import ApproverFailed
@@ -73,7 +73,7 @@ class Toolbox:
         api = self.api
         guard_logs()
         self._approve, self._timeout, self._max_tokens = approve, timeout, max_tokens
-        self._tools = Toolset(api, read_only, scripts)
+        self._tools = Registry(api, read_only, scripts)
         self._directory, self._retries = Directory(), Retries()
         self._portal: Future[BlockingPortal] | None = None
         self._portal_lock = Lock()
@@ -100,7 +100,7 @@ class Toolbox:
         return dialects.project(self._tools.definitions(all=all), target, strict=strict)
 
     @property
-    def tools(self) -> Toolset:
+    def tools(self) -> Registry:
         """For the runtime's own servers."""
         return self._tools
 

@@ -2,19 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
 
 from toolc.config.model import ArgumentConfig, ToolConfig
-from toolc.design.arguments.controls import needs_value_or_null
-from toolc.design.arguments.overflow import leftovers
-from toolc.design.arguments.schemas import PLAIN_TEXT, keeps_rules
+from toolc.design.arguments.slots import (
+    Use,
+    adjusted,
+    has_body_input,
+    is_joined,
+    is_needed,
+    parameter_at,
+    usual_value,
+)
 from toolc.design.changes import may_be_left_out, overwrites
 from toolc.design.endpoints import Wiring, argument_config
 from toolc.design.model import Argument, Draft
 from toolc.design.names.arguments import argument_name, free_name
 from toolc.design.names.locked import ArgumentKey
 from toolc.facts.model import Api, Operation
-from toolc.facts.optional_bodies import can_omit_body
 from toolc.facts.paging import paging_slots
 from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema
@@ -38,12 +42,6 @@ HELPER_NAMES = frozenset(
     {"compact", "compare", "count", "join", "row", "rows_of", "shift", "url_segment"}
 )
 _UNDECLARED = Declared()
-
-
-class _Use(NamedTuple):
-    step: Step
-    operation: Operation
-    slot: Slot
 
 
 @dataclass(frozen=True)
@@ -120,7 +118,7 @@ class _Signer:
         body = operation.body
         if step.open and body and body.schema.is_record and body.schema.additional:
             bindings[Slot("body", None)] = Input(f"{step.name}:body")
-        elif body and body.required and not _has_body_input(operation):
+        elif body and body.required and not has_body_input(operation):
             # Every field is read-only, and the API still wants an object.
             bindings[Slot("body", None)] = Constant({})
         if not step.bindings:
@@ -141,8 +139,8 @@ class _Signer:
         for slot, parameter in op.inputs.items():
             config = self._config(op, slot.name or "body")
             if config.hide and isinstance(bindings.get(slot), Input):
-                needed = _is_needed(_Use(step, op, slot)) and not self._stands(op, slot)
-                usual = _default(parameter) if needed else None
+                needed = is_needed(Use(step, op, slot)) and not self._stands(op, slot)
+                usual = usual_value(parameter) if needed else None
                 default = usual if config.default is None else config.default
                 if default is not None:
                     bindings[slot] = Constant(default)
@@ -197,17 +195,17 @@ class _Signer:
     def _stands(self, op: Operation, slot: Slot) -> bool:
         return may_be_left_out(op, self._shared.wirings[op.key].endpoint, slot)
 
-    def _uses(self) -> dict[str, list[_Use]]:
-        uses: dict[str, list[_Use]] = {}
+    def _uses(self) -> dict[str, list[Use]]:
+        uses: dict[str, list[Use]] = {}
         anchor = self._draft.anchor.key
         for step in sorted(self._steps, key=lambda step: step.operation != anchor):
             operation = self._api.operations[step.operation]
             for slot, value in step.bindings.items():
                 if isinstance(value, Input) and not value.path:
-                    uses.setdefault(value.name, []).append(_Use(step, operation, slot))
+                    uses.setdefault(value.name, []).append(Use(step, operation, slot))
         return uses
 
-    def _add(self, given: str, uses: list[_Use]) -> None:
+    def _add(self, given: str, uses: list[Use]) -> None:
         step, op, slot = uses[0]
         declared = self._draft.workflow.inputs.get(given, _UNDECLARED)
         found = next(filter(None, map(self._lookup, uses)), None)
@@ -216,16 +214,15 @@ class _Signer:
         config = self._config(op, slot.name or "body", preferred)
         if config.lookup is False:
             found, preferred = None, self._preferred(given, uses[0], takes_name=False)
-        parameter = _adjusted(_parameter(op, slot), declared, config)
+        parameter = adjusted(parameter_at(op, slot), declared, config)
         needed = any(
-            _is_needed(use) and not self._stands(use.operation, use.slot)
-            for use in uses
+            is_needed(use) and not self._stands(use.operation, use.slot) for use in uses
         )
         if parameter.required and self._stands(op, slot):
             parameter = replace(parameter, required=False)
         default = declared.default if config.default is None else config.default
         if default is None:
-            usual = _default(parameter) if needed else None
+            usual = usual_value(parameter) if needed else None
             default = step.defaults.get(slot, usual)
             # What all episodes chose is what a further step is for, and no default.
             is_purpose = slot in step.defaults and op is not self._draft.anchor
@@ -245,7 +242,7 @@ class _Signer:
             default,
             lookup,
             self._scope(lookup, scope) if lookup else {},
-            joined=bool(lookup and _is_joined(parameter)),
+            joined=bool(lookup and is_joined(parameter)),
             said=config.description or declared.description,
         )
 
@@ -262,7 +259,7 @@ class _Signer:
                 if given in walk(value):
                     location, op = slot.location, self._api.operations[step.operation]
         config = self._config(op, given.name)
-        parameter = _adjusted(Parameter(given.name, "body", schema), declared, config)
+        parameter = adjusted(Parameter(given.name, "body", schema), declared, config)
         defaults = (config.default, declared.default, schema.default)
         default = next((it for it in defaults if it is not None), None)
         required = declared.required
@@ -280,7 +277,7 @@ class _Signer:
             said=config.description or declared.description,
         )
 
-    def _lookup(self, use: _Use) -> tuple[Lookup, dict[Slot, Value | None]] | None:
+    def _lookup(self, use: Use) -> tuple[Lookup, dict[Slot, Value | None]] | None:
         lookup = self._shared.lookups.get((use.operation.key, use.slot))
         if lookup is None:
             return None
@@ -312,13 +309,19 @@ class _Signer:
             preferred = argument_name(source, slot, takes_name=False)
             config = self._config(source, slot.name, preferred)
             name = self._name(preferred, config, "lookup", source, slot)
-            parameter = _adjusted(source.inputs[slot], _UNDECLARED, config)
+            parameter = adjusted(source.inputs[slot], _UNDECLARED, config)
             self._arguments[given] = Argument(
-                name, "lookup", slot.name, source, parameter, False, _default(parameter)
+                name,
+                "lookup",
+                slot.name,
+                source,
+                parameter,
+                False,
+                usual_value(parameter),
             )
         return Input(given)
 
-    def _preferred(self, given: str, use: _Use, *, takes_name: bool) -> str:
+    def _preferred(self, given: str, use: Use, *, takes_name: bool) -> str:
         workflow = self._draft.workflow
         # A trail's description speaks of its filters by these names.
         is_filter = workflow.stem and use.slot.location != "path" and not takes_name
@@ -353,60 +356,3 @@ class _Signer:
         self._taken.add(name)
         self._reserved.add(name)
         return name
-
-
-def _parameter(op: Operation, slot: Slot) -> Parameter:
-    if slot in op.inputs:
-        return op.inputs[slot]
-    if slot.name is None:
-        return leftovers(slot.location, {})
-    return Parameter(slot.name, slot.location, PLAIN_TEXT)
-
-
-def _has_body_input(op: Operation) -> bool:
-    return any(slot.location == "body" for slot in op.inputs)
-
-
-def _is_needed(use: _Use) -> bool:
-    parameter = use.operation.inputs.get(use.slot)
-    if parameter is None or not parameter.required or use.step.optional:
-        return False
-    if use.slot.location == "body" and can_omit_body(use.operation):
-        # A body that the plan itself puts something in is always sent.
-        bound = (v for s, v in use.step.bindings.items() if s.location == "body")
-        if use.step.open and all(isinstance(value, Input) for value in bound):
-            return False
-    return not needs_value_or_null(use.operation, parameter)
-
-
-def _default(parameter: Parameter) -> Any:
-    schema = parameter.schema
-    only = schema.enum[0] if schema.enum and len(schema.enum) == 1 else None
-    value = only if schema.default is None else schema.default
-    usable = isinstance(value, str | int | float) and value != ""
-    return value if usable and keeps_rules(schema, value) else None
-
-
-def _is_joined(parameter: Parameter) -> bool:
-    return parameter.schema.items is None and "comma" in parameter.description.lower()
-
-
-def _adjusted(
-    parameter: Parameter, declared: Declared, config: ArgumentConfig
-) -> Parameter:
-    description = config.description or declared.description
-    schema = declared.schema if config.schema is None else Schema.of(config.schema)
-    if config.enum:
-        choices: dict[str, Any] = {"enum": list(config.enum)}
-        many = (schema or parameter.schema).items is not None
-        schema = Schema.of({"type": "array", "items": choices} if many else choices)
-    if not (description or schema):
-        return parameter
-    return replace(
-        parameter,
-        schema=schema or parameter.schema,
-        description=description
-        or (schema and schema.description)
-        or parameter.description
-        or parameter.schema.description,
-    )

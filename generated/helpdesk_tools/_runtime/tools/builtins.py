@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..errors import ToolError, invalid_arguments
+from .registry import Registry
 from .tool import Tool
-from .toolset import Toolset
 
 
-def named_tool(tools: Toolset, builtin: Tool, arguments: Mapping[str, Any]) -> Tool:
+def named_tool(tools: Registry, builtin: Tool, arguments: Mapping[str, Any]) -> Tool:
     inner, for_writes = tools.get(arguments["tool"]), tools.builtin("call_write_tool")
     may_write = builtin.name == for_writes and builtin.effect != "read"
     if inner.effect != "read" and not may_write:
@@ -26,7 +26,7 @@ def named_tool(tools: Toolset, builtin: Tool, arguments: Mapping[str, Any]) -> T
     return inner
 
 
-def lesson(tools: Toolset, inner: Tool | None, error: ToolError) -> dict[str, Any]:
+def lesson(tools: Registry, inner: Tool | None, error: ToolError) -> dict[str, Any]:
     """A wrong call of a tool that is not listed brings its definition."""
     if not inner or inner.entry.get("visible", True):
         return {}
@@ -37,7 +37,7 @@ def lesson(tools: Toolset, inner: Tool | None, error: ToolError) -> dict[str, An
 
 
 def past_hint(
-    tools: Toolset, name: str, arguments: Mapping[str, Any]
+    tools: Registry, name: str, arguments: Mapping[str, Any]
 ) -> ToolError | None:
     """The refusal of a call that would send an unsure read under a read-only hint."""
     inner = arguments.get("tool")

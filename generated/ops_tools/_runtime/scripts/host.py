@@ -20,8 +20,8 @@ from ..secrets import Secrets, mask
 from ..steps.sender import Sender
 from ..tools.arguments import read_object
 from ..tools.catalog import only_reads
+from ..tools.registry import Registry
 from ..tools.tool import Tool, internal_error
-from ..tools.toolset import Toolset
 from ..uses import Use
 from ..values import to_json
 from .definition import MOST_CALLS, function_name, parameters, signature
@@ -64,7 +64,7 @@ class Call:
 @dataclass
 class Host:
     api: Api
-    tools: Toolset
+    tools: Registry
     transport: Transport
     directory: Directory
     recording: Path | None

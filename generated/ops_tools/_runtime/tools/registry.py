@@ -22,7 +22,7 @@ from .unfolding import with_schemas
 _HITS = 5
 
 
-class Toolset:
+class Registry:
     def __init__(self, api: Api, read_only: bool, scripts: bool = False) -> None:
         self._api, self.read_only, self._prefix = api, read_only, f"{api.name}_"
         folder = Path(inspect.getfile(import_module(str(api.package)))).parent
