@@ -15,7 +15,7 @@ demo: $(READY)
 # Many tests start toolc as a process, which would compile it anew where Python keeps no bytecode.
 test: $(READY)
 	$(BIN)/python -m compileall -qq compiler
-	$(BIN)/pytest -q -n auto --dist loadfile --ignore tests/live
+	$(BIN)/pytest -q -n auto --dist loadfile --no-loadscope-reorder --ignore tests/live
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,6 +1,8 @@
+import gc
 import signal
 
 import pytest
+from hypothesis.internal.conjecture import providers
 
 from tests.support.depot import Depot
 from tests.support.server import Server
@@ -9,6 +11,15 @@ from tests.support.server import Server
 def pytest_configure():
     # A shell starts a background job with Ctrl-C ignored, and some tests press it.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    # Hypothesis would parse every generated package that was imported, for constants to
+    # try. That is slow, and would make a seeded test depend on the tests before it.
+    providers._get_local_constants = lambda: providers._local_constants
+    gc.set_threshold(200_000, 50, 100)
+
+
+def pytest_collection_finish():
+    # The SDKs that tests import hold many objects, none of them garbage.
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True, scope="session")
