@@ -74,8 +74,8 @@ async def measure(package, url):
                 gc.collect()
                 blocks.append(sys.getallocatedblocks())
                 print(f"{number:>5}  {blocks[-1]:,}")
-        # A leak keeps at least one block for each call.
-        expect(blocks[-1] - blocks[1] < MEMORY_CALLS // 2, "memory stays flat")
+        # A leak keeps a block for each call. Caches of 8,192 names fill in the first half.
+        expect(blocks[-1] - blocks[2] < MEMORY_CALLS // 4, "memory stays flat")
 
 
 def main():
