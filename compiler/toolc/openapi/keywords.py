@@ -37,7 +37,7 @@ _IMPLIED_TYPES = {
 _DESCRIBING_OBJECT = frozenset(
     {"properties", "additionalProperties", "patternProperties", "allOf", "$ref"}
 )
-_OPENING = ("x-extensible-enum", "x-open-enum", "x-stripeBypassValidation")
+_OPENING = ("x-extensible-enum", "x-open-enum")
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?")
 _REGEX_LITERAL = re.compile(r"/\^.*/[a-z]*|/.*\$/[a-z]*")
 _BOUNDS = {
