@@ -31,6 +31,8 @@ SIZE = 300
 class Server:
     pypi = ()
     conda = ()
+    npm = ()
+    """Needs `nodejs` among `conda`."""
     base_path = ""
     spec_path = "/openapi.json"
     health_path = "/"
@@ -95,13 +97,13 @@ class Server:
 def running(name, size=SIZE):
     module = importlib.import_module(f"tests.live.{name}.server")
     kind = getattr(module, name.capitalize())
-    with _scratch() as home:
+    with scratch() as home:
         server = kind(home, size)
-        with _locked(CACHE / name):
-            _install(server)
+        with locked(CACHE / name):
+            install(server)
             snapshot = _snapshot(kind, CACHE / name, size)
         shutil.copytree(snapshot, home, dirs_exist_ok=True, symlinks=True)
-        with _started(server):
+        with started(server):
             if server.seeds_each_run:
                 server.seed()
             if not server.spec.exists():
@@ -115,9 +117,10 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def _install(server):
+def install(server):
     env = server.programs.parent
-    stamp, wanted = env / "installed", " ".join((*server.pypi, *server.conda))
+    stamp = env / "installed"
+    wanted = " ".join((*server.pypi, *server.conda, *server.npm))
     if not wanted or (stamp.exists() and stamp.read_text() == wanted):
         return
     shutil.rmtree(env.parent, ignore_errors=True)
@@ -128,6 +131,9 @@ def _install(server):
         uv = [sys.executable, "-m", "uv", "--quiet", "--no-config"]
         _run([*uv, "venv", "--python", sys.executable, env])
         _run([*uv, "pip", "install", "--python", env, *server.pypi])
+    if server.npm:
+        npm = [server.programs / "node", server.programs / "npm", "install"]
+        _run([*npm, "--prefix", env, "--no-audit", "--ignore-scripts", *server.npm])
     stamp.write_text(wanted)
 
 
@@ -138,11 +144,11 @@ def _snapshot(kind, folder, size):
     digest = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(sources))))
     snapshot = folder / f"data-{size}-{digest.hexdigest()[:12]}"
     if not snapshot.exists():
-        with _scratch() as home:
+        with scratch() as home:
             server = kind(home, size)
             server.prepare()
             if not server.seeds_each_run:
-                with _started(server):
+                with started(server):
                     server.seed()
                     _save_spec(server)
             partial = folder / "partial"
@@ -158,7 +164,7 @@ def _save_spec(server):
 
 
 @contextmanager
-def _started(server):
+def started(server):
     log = server.home / "server.log"
     with ExitStack() as stack:
         output = stack.enter_context(log.open("w"))
@@ -210,13 +216,13 @@ def _run(command, **options):
 
 
 @contextmanager
-def _scratch():
+def scratch():
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         yield Path(folder)
 
 
 @contextmanager
-def _locked(folder):
+def locked(folder):
     folder.parent.mkdir(parents=True, exist_ok=True)
     with folder.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
