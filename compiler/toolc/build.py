@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
 
 from toolc.config.advice import Advice, load_advice
 from toolc.config.inject import with_every_spelling
@@ -34,6 +35,7 @@ from toolc.emit.write import Changes, compare, recover, turn, write
 from toolc.facts.decide import decide
 from toolc.facts.model import Api
 from toolc.facts.overrides import with_overrides
+from toolc.frozen import replace
 from toolc.observed.apply import with_findings, without_ignored
 from toolc.observed.findings import FINDINGS
 from toolc.observed.model import observations
@@ -54,8 +56,7 @@ Progress = Callable[[str], None]
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
 
 
-@dataclass(frozen=True)
-class Inputs:
+class Inputs(Struct, frozen=True):
     spec: str
     name: str | None = None
     out: Path = Path("generated")
@@ -78,8 +79,7 @@ class Inputs:
     """Leave the disk as it is."""
 
 
-@dataclass(frozen=True)
-class Build:
+class Build(Struct, frozen=True):
     package: Path
     files: Mapping[str, str]
     changes: Changes

@@ -1,12 +1,11 @@
 """Which reads a probe leaves alone, and why."""
 
-from dataclasses import replace
-
 import pytest
 
 from tests.support.sketch import NAMED, TEXT, many
 from toolc.facts.model import Fact
 from toolc.facts.restraint import why_not_sent
+from toolc.frozen import replace
 
 ROWS = many(NAMED)
 

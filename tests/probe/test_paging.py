@@ -2,7 +2,6 @@
 
 import asyncio
 from collections import defaultdict
-from dataclasses import replace
 from functools import partial
 from urllib.parse import parse_qsl
 
@@ -11,6 +10,7 @@ from tests.support.paging_styles import CAP, STYLES
 from tests.support.probing import boats, pages
 from tests.support.server import Answer
 from tests.support.sketch import NAMED, NUMBER, call, many, sketch
+from toolc.frozen import replace
 from toolc.observed.apply import with_findings
 from toolc.observed.learn import learn
 from toolc.observed.model import Observed

@@ -1,10 +1,10 @@
 import json
-from dataclasses import replace
 
 import pytest
 
 from tests.support.sketch import decided
 from tests.support.spec_files import content, ref, spec, write
+from toolc.frozen import replace
 from toolc.openapi.model import Excluded
 from toolc.review.conformance import Conformance
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 from toolc.config.advice import Advice, Trail
 from toolc.config.load import Settings
@@ -13,6 +12,7 @@ from toolc.design.names.shifted_ids import references
 from toolc.design.operations import NamedOperations
 from toolc.diagnostics import Diagnostic
 from toolc.facts.model import Api
+from toolc.frozen import replace
 from toolc.words import snake
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")

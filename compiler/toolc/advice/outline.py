@@ -1,7 +1,6 @@
 """Judges advice by a package alone, where the spec is not at hand to build with."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from toolc.advice.catalog import Catalog, Item
 from toolc.config.advice import Advice
@@ -10,6 +9,7 @@ from toolc.diagnostics import Diagnostic, InputError, Place, suggest
 from toolc.facts.decide import decide_one
 from toolc.facts.model import Api, Fact, Operation
 from toolc.facts.paths import PLACEHOLDER
+from toolc.frozen import replace
 from toolc.openapi import model as parsed
 from toolc.openapi.model import Body, Parameter, Slot
 from toolc.openapi.schema import Schema

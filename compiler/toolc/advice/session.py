@@ -1,7 +1,7 @@
 """From a model's answers to the advice file: narrow, ask, judge, repair, write."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from toolc.advice.groups import named_groups
 from toolc.advice.settle import MAKE_ROOM
 from toolc.config.advice import Advice, read_advice, trail_of
 from toolc.diagnostics import Diagnostic, InputError, Place, refuse
+from toolc.frozen import replace
 from toolc.openapi.documents import read_text
 
 Say = Callable[[Sequence[str]], Awaitable[str]]

@@ -1,7 +1,6 @@
 """Designs the tools with as much of the advice as holds."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 
 from toolc.advice.names import name_faults
@@ -13,6 +12,7 @@ from toolc.design.operations import NamedOperations
 from toolc.design.surface import MOST_TOKENS, MOST_TOOLS
 from toolc.diagnostics import LOST_GUARD, Diagnostic, InputError
 from toolc.facts.model import Api
+from toolc.frozen import replace
 
 Design = Callable[[Settings], Toolset]
 MAKE_ROOM = "Move it up, or make fewer tools visible."

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +10,7 @@ from click import Choice, IntRange, UsageError, argument, command, option
 from toolc.cli.build import build
 from toolc.cli.progress import progress
 from toolc.diagnostics import Place, refuse
+from toolc.frozen import replace
 from toolc.words import counted
 
 if TYPE_CHECKING:

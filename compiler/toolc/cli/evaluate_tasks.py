@@ -4,7 +4,7 @@ import os
 import shlex
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from toolc.evals.runs import Agent, Runner
 from toolc.evals.surface import Surface
 from toolc.evals.tasks import Task, read_tasks
 from toolc.evals.transcripts import Transcript, read_transcripts
+from toolc.frozen import replace
 from toolc.runtime import journal
 from toolc.runtime.secrets import Secrets
 from toolc.runtime.toolbox import Toolbox

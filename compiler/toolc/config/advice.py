@@ -3,15 +3,17 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from toolc.config.load import Settings, ToolEntry, overreach
 from toolc.config.model import Config, MinedConfig, ToolConfig
 from toolc.config.validate import validate
 from toolc.diagnostics import Diagnostic, InputError, Place
+from toolc.frozen import replace
 from toolc.openapi.documents import Document, read_text
 from toolc.words import snake
 
@@ -33,8 +35,7 @@ _MAY_SET: Mapping[Trail, str] = {
 _LONGEST_TEXT = 2000
 
 
-@dataclass(frozen=True)
-class Advice:
+class Advice(Struct, frozen=True):
     document: Document
     held: Mapping[str, Any]
     """What stands so far, with the keys of toolc.yaml."""
@@ -42,9 +43,9 @@ class Advice:
     """By section and key."""
     purpose: str = ""
     skipped: tuple[Diagnostic, ...] = ()
-    unlisted: frozenset[str] = field(default_factory=frozenset)
+    unlisted: frozenset[str] = frozenset()
     """Its workflows that hold, but have no room among the visible tools."""
-    meanings: Mapping[str, str] = field(default_factory=dict)
+    meanings: Mapping[str, str] = {}
     """By each operation id that it uses, the operation that it meant at first."""
 
     def owns(self, fault: Diagnostic) -> bool:

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from toolc.diagnostics import Diagnostic, InputError, Place, refuse
+from toolc.frozen import replace
 from toolc.openapi.documents import Document
 from toolc.openapi.limits import check_extent
 from toolc.openapi.yaml_tree import parse_yaml

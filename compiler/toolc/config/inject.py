@@ -1,9 +1,8 @@
 """Finds the parameters that `inject` means, however the spec spells them."""
 
-from dataclasses import replace
-
 from toolc.config.load import Settings
 from toolc.diagnostics import LOST_GUARD, Diagnostic, suggest
+from toolc.frozen import replace
 from toolc.openapi.model import Api
 from toolc.words import split
 

@@ -1,14 +1,16 @@
 """Reads toolc.yaml and the spec's x-toolc into Settings that know their places."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
+
+from msgspec import Struct
 
 from toolc.config.model import Config, ToolConfig
 from toolc.config.validate import validate, without_blanks
 from toolc.diagnostics import Diagnostic, Place
+from toolc.frozen import cached_property, replace
 from toolc.openapi.documents import Document, load_document, pointer
 from toolc.openapi.model import Api
 from toolc.runtime.secrets.names import names_code, suspicion
@@ -26,8 +28,7 @@ _OWNER_ONLY = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class ToolEntry:
+class ToolEntry(Struct, frozen=True, eq=False):
     """What one place says of one tool."""
 
     key: str
@@ -44,15 +45,14 @@ class ToolEntry:
         return self.source != "config"
 
 
-@dataclass(frozen=True)
-class Settings:
-    config: Config = field(default_factory=Config)
+class Settings(Struct, frozen=True, dict=True):
+    config: Config = Config()
     tools: tuple[ToolEntry, ...] = ()
     """Advice, then the spec's entries, then those of toolc.yaml. A later one wins."""
     document: Document | None = None
-    spec: Place = field(default_factory=lambda: Place(""))
+    spec: Place = Place("")
     warnings: tuple[Diagnostic, ...] = ()
-    advised: Mapping[tuple[str | int, ...], Document] = field(default_factory=dict)
+    advised: Mapping[tuple[str | int, ...], Document] = {}
     """The entries that came from advice, by section and key, each with its file."""
 
     @cached_property

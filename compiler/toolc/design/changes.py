@@ -1,7 +1,6 @@
 """Gives each write's endpoint the read of its row, and what it may do to that row."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Literal
 
 from toolc.config.model import ToolConfig
@@ -11,6 +10,7 @@ from toolc.facts.kept_fields import kept_fields
 from toolc.facts.model import Api, Operation
 from toolc.facts.switches import deletions, preview
 from toolc.facts.targets import RowRead, align, row_read, rows_by_id
+from toolc.frozen import replace
 from toolc.openapi.model import Slot
 from toolc.runtime.endpoint import Endpoint
 from toolc.runtime.writes.model import Fields, Target

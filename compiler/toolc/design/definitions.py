@@ -2,12 +2,12 @@
 
 from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from heapq import heapify, heappop, heappush
 from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 from toolc.design.arguments import controls
 from toolc.design.arguments.folding import Json
@@ -90,8 +90,7 @@ def _argument_tokens(name: str, schema: bytes) -> int:
     return estimate(to_json([alone["properties"], name]))
 
 
-@dataclass(frozen=True)
-class _Budget:
+class _Budget(Struct, frozen=True):
     tokens: int
     count: Callable[[Json], int]
     rungs: Sequence[Detail]

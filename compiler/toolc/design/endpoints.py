@@ -1,8 +1,9 @@
 """How each operation goes on the wire, and which of its slots the model never sees."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
 from typing import Any
+
+from msgspec import Struct
 
 from toolc.config.model import ArgumentConfig, ToolConfig
 from toolc.design.arguments.base64_fields import base64_paths
@@ -17,6 +18,7 @@ from toolc.facts.reply_headers import ReplyHeaders
 from toolc.facts.slashes import spans_segments, uses_resource_names
 from toolc.facts.update import field_mask
 from toolc.facts.write import thing_made, thing_removed
+from toolc.frozen import replace
 from toolc.openapi import media
 from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema
@@ -29,8 +31,7 @@ _MANAGED_HEADERS = ("accept", "content-type", "content-length", "host", "connect
 _NO_CONFIG = ArgumentConfig()
 
 
-@dataclass(frozen=True, slots=True)
-class Wiring:
+class Wiring(Struct, frozen=True):
     endpoint: Endpoint
     hidden: frozenset[Slot]
 

@@ -1,7 +1,6 @@
 """Which entries of the config's `tools` are about a tool, and what they say together."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import TypeVar
 
 from toolc.config.load import ToolEntry
@@ -10,6 +9,7 @@ from toolc.design.names.arguments import argument_name, free_name
 from toolc.design.names.locked import Names
 from toolc.diagnostics import LOST_GUARD, Diagnostic, suggest
 from toolc.facts.model import Api, Operation
+from toolc.frozen import replace
 from toolc.openapi.model import Slot
 from toolc.words import snake
 

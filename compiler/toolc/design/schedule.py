@@ -1,7 +1,8 @@
 """How a tool's steps run: which at once, which may fail, and how much of a list is read."""
 
-from dataclasses import dataclass
 from typing import Any, Literal
+
+from msgspec import Struct
 
 from toolc.design.arguments.controls import may_list
 from toolc.design.model import Draft
@@ -11,8 +12,7 @@ from toolc.workflows.model import Field, Header, Status, Step, Workflow
 from toolc.workflows.walk import walk
 
 
-@dataclass(frozen=True, slots=True)
-class Run:
+class Run(Struct, frozen=True):
     step: Step
     fetch: Literal["send", "collect", "scan"]
     many: bool

@@ -1,7 +1,6 @@
 """Which tools a model is given at the start. Search reaches the others."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cache, partial
 
 from toolc.design.builtins import builtin_definitions, builtin_names
@@ -11,6 +10,7 @@ from toolc.design.places import closed, fill
 from toolc.design.sources import Sources
 from toolc.facts.model import Api, Fact
 from toolc.facts.overrides import stated
+from toolc.frozen import replace
 from toolc.runtime.scripts.definition import script_tool
 from toolc.workflows.mined.findings import Mined
 

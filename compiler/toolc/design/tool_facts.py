@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
 from typing import Any
+
+from msgspec import Struct
 
 from toolc.design.model import Builtin, Draft, Tool, Toolset
 from toolc.design.repeats import write_of
@@ -24,8 +25,7 @@ _RISKS = (
 _SAFE_EITHER_WAY = ("effect", "write", "update", "identifiers", "visible")
 
 
-@dataclass(frozen=True, slots=True)
-class ToolFact:
+class ToolFact(Struct, frozen=True):
     tool: str
     name: str
     value: Any
@@ -102,7 +102,7 @@ def _of_tool(api: Api, tool: Tool) -> Iterator[ToolFact]:
             adding = (k for k in draft.operations if api.operations[k].write == "adds")
             yield of("write", write, write.value, (*own, *adding))
     may_list = op.rows is not None or (op.effect == "read" and not op.facts.rows.sure)
-    for name in (field.name for field in fields(Facts)):
+    for name in Facts.__struct_fields__:
         fact: Fact[Any] = getattr(op.facts, name)
         is_set = fact.source == "config" and name != "write"
         said = is_set or (name in _ALWAYS_FOR_A_LIST and may_list)

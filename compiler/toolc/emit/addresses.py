@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from toolc.design.arguments.signatures import HELPER_NAMES, MODULE_NAMES
 from toolc.design.model import Draft, Toolset
@@ -21,8 +22,7 @@ class Address(NamedTuple):
     name: str
 
 
-@dataclass(frozen=True)
-class Addresses:
+class Addresses(Struct, frozen=True):
     tools: Mapping[str, Address]
     """By name."""
     endpoints: Mapping[str, Address]

@@ -3,8 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import Any, assert_never
+
+from msgspec import Struct
 
 from toolc.design.schedule import Run, steps_read_by
 from toolc.emit.expressions import Expressions
@@ -34,12 +35,11 @@ from toolc.workflows.walk import walk
 _ONE_ROW = re.compile(r"(^|\.)[0-9]+(\.|$)")
 
 
-@dataclass
-class _Ran:
+class _Ran(Struct):
     """The steps that have run when a line is reached."""
 
-    surely: set[str] = field(default_factory=set)
-    perhaps: set[str] = field(default_factory=set)
+    surely: set[str] = set()
+    perhaps: set[str] = set()
 
     def copy(self) -> "_Ran":
         return _Ran({*self.surely}, {*self.perhaps})
@@ -50,8 +50,7 @@ class _Ran:
             self.perhaps = set.union(*(way.perhaps for way in ways))
 
 
-@dataclass
-class Control:
+class Control(Struct, dict=True):
     source: Source
     expressions: Expressions
     names: Namespace

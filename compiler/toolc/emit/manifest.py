@@ -1,8 +1,9 @@
 """manifest.json: what was decided. Regeneration, diff and the runtime read it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import Any
+
+from msgspec.structs import asdict
 
 from toolc.design.arguments.controls import needs_value_or_null
 from toolc.design.arguments.folding import Json

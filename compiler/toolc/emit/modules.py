@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from toolc.design.model import Tool, Toolset
@@ -11,6 +10,7 @@ from toolc.emit.addresses import Addresses
 from toolc.emit.functions import Function, Scope, write_function
 from toolc.emit.python import Code, Namespace, Source
 from toolc.emit.templates import render
+from toolc.frozen import replace
 from toolc.workflows.model import Listing
 
 _USES_ANY = re.compile(r"^\w+: [^=]*\bAny\b")

@@ -2,7 +2,8 @@
 
 import keyword
 from collections.abc import Callable, Container, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from toolc.design.schedule import Run, steps_read_by
 from toolc.emit.expressions import Expressions
@@ -10,8 +11,7 @@ from toolc.emit.python import Code, Source
 from toolc.workflows.model import Field, Value, Workflow
 
 
-@dataclass(frozen=True)
-class Replies:
+class Replies(Struct, frozen=True):
     source: Source
     expressions: Expressions
     shape: Callable[[str], Code]

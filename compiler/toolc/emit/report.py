@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from toolc.design.arguments.folding import Json
 from toolc.design.definitions import tokens
@@ -40,8 +41,7 @@ _ORIGINS = {
 }
 
 
-@dataclass(frozen=True)
-class _Workflow:
+class _Workflow(Struct, frozen=True):
     name: str
     origin: str
     replay: str

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from toolc.design.definitions import tokens
 from toolc.design.model import Toolset
@@ -13,8 +14,7 @@ from toolc.words import counted
 _SAMPLE = 150
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(Struct, frozen=True):
     operations: int
     excluded: int
     tools: int

@@ -1,12 +1,11 @@
 """As much of an Api as a manifest holds, which is enough to match recorded calls."""
 
-from dataclasses import replace
-
 from toolc.diagnostics import Place
 from toolc.evals.cover import Entry
 from toolc.facts.decide import decide_one
 from toolc.facts.model import Api, Fact, Operation
 from toolc.facts.paths import PLACEHOLDER
+from toolc.frozen import replace
 from toolc.openapi import model as parsed
 from toolc.openapi.model import Body, Parameter, Slot
 from toolc.openapi.schema import Schema

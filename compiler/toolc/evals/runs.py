@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from uuid import uuid4
 
 from toolc.diagnostics import Place, refuse
@@ -12,6 +12,7 @@ from toolc.evals.models import Model
 from toolc.evals.tasks import Task
 from toolc.evals.transcripts import Transcript
 from toolc.evals.workers import run_each
+from toolc.frozen import replace
 from toolc.runtime.providers.messages import Message, write_results
 from toolc.runtime.toolbox import Toolbox
 

@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from toolc.diagnostics import Place, refuse
 from toolc.emit.read import require_manifest
 from toolc.evals.cover import Entry
 from toolc.evals.manifest_api import manifest_api
+from toolc.frozen import replace
 from toolc.runtime.errors import ToolError, clip
 from toolc.runtime.providers.dialects import project
 from toolc.runtime.providers.messages import Call

@@ -1,8 +1,9 @@
 """Decides every fact of every operation, in the order in which they lean on each other."""
 
 from collections.abc import Mapping
-from dataclasses import fields, replace
 from typing import Any
+
+from msgspec import structs
 
 from toolc.facts.effect import find_effect
 from toolc.facts.identifiers import find_identifiers
@@ -13,6 +14,7 @@ from toolc.facts.rows import find_rows
 from toolc.facts.switches import deleting_read
 from toolc.facts.update import find_update
 from toolc.facts.write import find_write
+from toolc.frozen import replace
 from toolc.openapi import model as parsed
 
 Known = Mapping[str, Fact[Any]]
@@ -21,7 +23,7 @@ Known = Mapping[str, Fact[Any]]
 
 def decide(api: parsed.Api) -> Api:
     """From the spec alone."""
-    parts = {field.name: getattr(api, field.name) for field in fields(api)}
+    parts = structs.asdict(api)
     parts["operations"] = {k: decide_one(api, op) for k, op in api.operations.items()}
     return Api(**parts)
 

@@ -1,10 +1,10 @@
 """Which fields of a PUT's body its row can supply, by the schemas of the two."""
 
-from dataclasses import replace
 from functools import lru_cache
 
 from toolc.facts.answers import schema_at
 from toolc.facts.targets import align
+from toolc.frozen import replace
 from toolc.openapi.schema import Schema
 from toolc.runtime.writes.model import Fields
 from toolc.words import plural, snake

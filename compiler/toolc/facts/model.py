@@ -1,9 +1,11 @@
 """A Fact, and the Api whose operations carry theirs. Later stages read no other."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Literal, Self, TypeVar, get_args
 
+from msgspec import Struct
+
+from toolc.frozen import replace
 from toolc.openapi import model as parsed
 from toolc.runtime.endpoint import Effect, Paging, WriteKind
 
@@ -21,8 +23,7 @@ _T = TypeVar("_T")
 _T_co = TypeVar("_T_co", covariant=True)
 
 
-@dataclass(frozen=True)
-class Fact(Generic[_T_co]):
+class Fact(Struct, Generic[_T_co], frozen=True):
     value: _T_co
     source: Source
     reason: str
@@ -41,8 +42,7 @@ class Fact(Generic[_T_co]):
 _HEEDS_ALL = Fact[tuple[str, ...]]((), "spec", "Nothing shows otherwise.", True)
 
 
-@dataclass(frozen=True, slots=True)
-class Facts:
+class Facts(Struct, frozen=True):
     """Each is named after the key of toolc.yaml that overrides it."""
 
     rows: Fact[str | None]
@@ -54,17 +54,16 @@ class Facts:
     ignores: Fact[tuple[str, ...]] = _HEEDS_ALL
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Operation(parsed.Operation):
+class Operation(parsed.Operation, frozen=True, eq=False, kw_only=True):
     facts: Facts
     dead: Fact[bool] | None = None
     """Set where the server never answered it."""
-    takes: Mapping[str, str] = field(default_factory=dict)
+    takes: Mapping[str, str] = {}
     """By a path's parameter, the field of a row that it was seen to take."""
 
     @classmethod
     def of(cls, op: parsed.Operation, facts: Facts) -> Self:
-        fields = parsed.Operation.__dataclass_fields__
+        fields = parsed.Operation.__struct_fields__
         decided = cls(**{name: getattr(op, name) for name in fields}, facts=facts)
         # What was worked out from the spec alone still holds. What leaned on facts may not.
         known = {"inputs": op.inputs} if isinstance(op, Operation) else vars(op)
@@ -109,8 +108,7 @@ class Operation(parsed.Operation):
         return self.facts.paging.value
 
 
-@dataclass(frozen=True, eq=False)
-class Api(parsed.Api):
+class Api(parsed.Api, frozen=True, eq=False):
     operations: Mapping[str, Operation]
 
     def find(self, reference: str) -> Operation | None:

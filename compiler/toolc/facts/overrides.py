@@ -1,8 +1,9 @@
 """The facts that toolc.yaml and x-toolc state, and a fact as they would spell it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from toolc.config.load import ToolEntry, last_to_set, overreach
 from toolc.diagnostics import Diagnostic, Place
@@ -16,12 +17,12 @@ from toolc.facts.list_settings import (
     spell_rows,
 )
 from toolc.facts.model import Api, Fact, Operation, strictness
+from toolc.frozen import replace
 
 _T = TypeVar("_T")
 
 
-@dataclass(frozen=True)
-class _Setting:
+class _Setting(Struct, frozen=True):
     read: Callable[[Operation, Any, Place], Any] = lambda op, said, place: said
     spell: Callable[[Any], Any] = lambda value: value
     caution: Callable[[Any], int] | None = None

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 
 from toolc.facts.answers import answer_of, envelope_of, schema_at
 from toolc.facts.model import ANYWHERE, Fact, Operation
@@ -16,6 +15,7 @@ from toolc.facts.paging_parameters import (
     with_rules,
 )
 from toolc.facts.rows import subject_of
+from toolc.frozen import replace
 from toolc.openapi import model as parsed
 from toolc.openapi.model import Parameter, Slot, per_operation
 from toolc.runtime.endpoint import Paging

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Literal
 
+from msgspec import Struct
+
+from toolc.frozen import cached_property, replace
 from toolc.openapi.model import Operation, Parameter, per_operation
 from toolc.runtime.endpoint import Paging
 from toolc.runtime.lists import names
@@ -49,8 +51,7 @@ _MOST_SIZES = 20
 _NO_REAL_MAX = 100_000
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(Struct, frozen=True, dict=True):
     """Parameters that travel together: those of a location, or an object's fields."""
 
     location: Location

@@ -1,9 +1,10 @@
 """An operation's path, read as things, their keys, and perhaps a deed done to them."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from toolc.facts.verbs import (
     ALSO_NOUNS,
@@ -39,8 +40,7 @@ CALLER = word_set("current me mine my myself self user")
 """With no key after it, a segment that stands for whoever calls."""
 
 
-@dataclass(frozen=True, slots=True)
-class Segment:
+class Segment(Struct, frozen=True):
     words: tuple[str, ...]
     keys: tuple[str, ...] = ()
     """The parameters that follow it."""
@@ -50,8 +50,7 @@ class Segment:
         return not self.keys and is_plural(self.words[-1])
 
 
-@dataclass(frozen=True, slots=True)
-class Route:
+class Route(Struct, frozen=True):
     things: tuple[Segment, ...]
     deed: tuple[str, ...]
     """A last segment that opens with a verb: `merge`, `chat.postMessage`, `:batchGet`."""

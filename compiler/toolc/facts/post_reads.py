@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
 from functools import lru_cache
+
+from msgspec import Struct
 
 from toolc.facts.answers import answer_of, schema_at
 from toolc.facts.model import ANYWHERE
@@ -22,8 +23,7 @@ _NO_LIST = (None, ANYWHERE)
 _NUMBERS = (("integer",), ("number",))
 
 
-@dataclass(frozen=True, slots=True)
-class Structure:
+class Structure(Struct, frozen=True):
     api: Api
     op: Operation
     rows: str | None

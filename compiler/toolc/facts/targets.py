@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
+
+from msgspec import Struct
 
 from toolc.facts.answers import answer_of
 from toolc.facts.paths import PLACEHOLDER, blanked, noun_of, route
@@ -21,8 +22,7 @@ _SHAPES_REPLY = word_set(
 """A write's own choice of these must not trim the read, or change its form."""
 
 
-@dataclass(frozen=True)
-class RowRead:
+class RowRead(Struct, frozen=True):
     operation: Operation
     values: Mapping[Slot, Slot]
     """For each of its slots that the write can fill, the write's slot."""
@@ -31,8 +31,7 @@ class RowRead:
     """Whether the row only contains what is written."""
 
 
-@dataclass(frozen=True)
-class Alignment:
+class Alignment(Struct, frozen=True):
     """Where a body and a reply hold the same record, under whatever envelopes."""
 
     in_body: str = ""

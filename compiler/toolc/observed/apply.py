@@ -1,7 +1,6 @@
 """Findings become facts. What toolc.yaml says stands, and a probe outranks traces."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 from msgspec import UNSET
@@ -14,6 +13,7 @@ from toolc.facts.paging_parameters import groups, with_rules
 from toolc.facts.paths import PLACEHOLDER, blanked
 from toolc.facts.resources import OPAQUE, parameter_noun
 from toolc.facts.rows import entity_schema
+from toolc.frozen import replace
 from toolc.observed.findings import (
     Finding,
     Key,

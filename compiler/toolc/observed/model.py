@@ -1,8 +1,9 @@
 """All that a build knows of the server beyond its spec."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct
 
 from toolc.diagnostics import Diagnostic
 from toolc.facts.model import Api, Source
@@ -10,12 +11,11 @@ from toolc.observed.findings import BESIDE_SPEC, Finding
 from toolc.observed.reads import Read, read_of
 
 
-@dataclass(frozen=True)
-class Observed:
-    reads: Mapping[str, Read] = field(default_factory=dict)
+class Observed(Struct, frozen=True):
+    reads: Mapping[str, Read] = {}
     probed: Mapping[str, Finding] | None = None
     """None if no probe was given."""
-    traced: Mapping[str, Finding] = field(default_factory=dict)
+    traced: Mapping[str, Finding] = {}
     warnings: Sequence[Diagnostic] = ()
 
     def about(self, key: str) -> list[tuple[Source, Finding]]:

@@ -1,10 +1,10 @@
 """How a list is really paged: its first page, its cap, and whether its total is true."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import permutations
 from typing import Any
 
+from toolc.frozen import replace
 from toolc.observed.findings import Pages
 from toolc.observed.pages import Book, Leaf, books, is_round
 from toolc.observed.reads import Input, Read

@@ -1,8 +1,8 @@
 """An operation's request body, from OpenAPI 3 or Swagger 2.0."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
+from toolc.frozen import replace
 from toolc.openapi import media
 from toolc.openapi.model import Body, Encoding
 from toolc.openapi.nodes import Node

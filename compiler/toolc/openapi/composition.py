@@ -3,8 +3,9 @@
 import re
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct
 
 from toolc.openapi import keywords
 from toolc.openapi.keywords import Raw, as_flag, as_list, as_mapping, as_text
@@ -21,13 +22,12 @@ _ANYTHING: Raw = {}
 _FILE_TYPE = re.compile(r"\.(json|ya?ml)$")
 
 
-@dataclass(slots=True)
-class Conjunction:
+class Conjunction(Struct):
     """What a value must satisfy: all of the parts, and one of the branches if any."""
 
     parts: list[Raw]
     """Where two disagree, the earlier wins."""
-    branches: list[Raw] = field(default_factory=list)
+    branches: list[Raw] = []
     nullable: bool = False
 
     def merged(self) -> Raw:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from toolc.diagnostics import Diagnostic, Place, refuse
 from toolc.openapi.json_tree import JsonLines, parse_json
@@ -20,8 +21,7 @@ if TYPE_CHECKING:
 _JSON_START = re.compile(r"\s*[{\[]")
 
 
-@dataclass(frozen=True, eq=False)
-class Document:
+class Document(Struct, frozen=True, eq=False):
     data: Any
     """JSON values only. Text is valid Unicode, and numbers are finite."""
     source: str

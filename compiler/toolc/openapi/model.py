@@ -7,11 +7,13 @@ operations are sorted by path and method, and mappings by key.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property, wraps
+from functools import wraps
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from msgspec import Struct
+
 from toolc.diagnostics import Diagnostic, Place
+from toolc.frozen import cached_property
 from toolc.openapi.schema import Schema
 from toolc.runtime.endpoint import FILE_NAME, names_file
 
@@ -31,8 +33,7 @@ class Slot(NamedTuple):
         return self.location if self.name is None else f"{self.location}.{self.name}"
 
 
-@dataclass(frozen=True, slots=True)
-class Parameter:
+class Parameter(Struct, frozen=True, dict=True):
     name: str
     location: Location
     schema: Schema
@@ -44,14 +45,13 @@ class Parameter:
     allow_reserved: bool = False
     deprecated: bool = False
     example: Any = None
-    slot: Slot = field(init=False, repr=False, compare=False)
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "slot", Slot(self.location, self.name))
+    @cached_property
+    def slot(self) -> Slot:
+        return Slot(self.location, self.name)
 
 
-@dataclass(frozen=True, slots=True)
-class Encoding:
+class Encoding(Struct, frozen=True):
     """How one field of a form or multipart body is written."""
 
     style: str | None = None
@@ -60,14 +60,13 @@ class Encoding:
     """One, or several with commas between."""
 
 
-@dataclass(frozen=True, slots=True)
-class Body:
+class Body(Struct, frozen=True):
     media_type: str
     """The one that tools send: JSON if offered, then form, multipart, text, binary."""
     schema: Schema
     required: bool = False
     description: str = ""
-    encoding: Mapping[str, Encoding] = field(default_factory=dict)
+    encoding: Mapping[str, Encoding] = {}
     optional: bool = False
     """Whether the spec says that it is not required, and does not only keep silent."""
     files: tuple[str, ...] = ()
@@ -78,8 +77,7 @@ class Body:
     """What the spec says of the fields of a body that tools take as text."""
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
+class Link(Struct, frozen=True):
     """An OpenAPI link: how a response feeds another operation."""
 
     name: str
@@ -90,8 +88,7 @@ class Link:
     place: Place
 
 
-@dataclass(frozen=True, slots=True)
-class Success:
+class Success(Struct, frozen=True):
     """What an operation answers when it works."""
 
     statuses: tuple[str, ...] = ()
@@ -110,8 +107,7 @@ class Success:
     """What the server was seen to answer, where `schema` is silent or wrong."""
 
 
-@dataclass(frozen=True, slots=True)
-class Scheme:
+class Scheme(Struct, frozen=True):
     """A way to authenticate. OpenID Connect and OAuth2 without a token URL are bearer."""
 
     name: str
@@ -125,8 +121,7 @@ class Scheme:
     description: str = ""
 
 
-@dataclass(frozen=True, eq=False)
-class Operation:
+class Operation(Struct, frozen=True, eq=False, dict=True):
     method: str
     path: str
     place: Place
@@ -138,18 +133,18 @@ class Operation:
     parameters: tuple[Parameter, ...] = ()
     """Path parameters first, in the path's order, then its own, then its path's."""
     body: Body | None = None
-    success: Success = field(default_factory=Success)
+    success: Success = Success()
     security: tuple[tuple[str, ...], ...] = ()
     """Alternatives, each of schemes that go together. The document's, if not its own."""
     scopes: tuple[frozenset[str], ...] = ()
     """Alternatives, each of OAuth scopes that are enough together. Its own only."""
     grants: tuple[Mapping[str, str], ...] = ()
     """Alternatives, each with its schemes' scopes. Empty where none has a scope."""
-    token_scopes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    token_scopes: Mapping[str, tuple[str, ...]] = {}
     """By scheme with a token URL, its alternatives, where they are not the scheme's."""
     server: str | None = None
     """Set only where it differs from the document's."""
-    annotations: Mapping[str, Any] = field(default_factory=dict)
+    annotations: Mapping[str, Any] = {}
     """Its `x-toolc`."""
 
     @cached_property
@@ -210,8 +205,7 @@ def per_operation(find: Callable[[_Op], _T]) -> Callable[[_Op], _T]:
     return answer
 
 
-@dataclass(frozen=True, slots=True)
-class Excluded:
+class Excluded(Struct, frozen=True):
     operation: str
     reason: str
     selector: str | None = None
@@ -219,8 +213,7 @@ class Excluded:
     operation_id: str | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Api:
+class Api(Struct, frozen=True, eq=False, dict=True):
     title: str
     place: Place
     operations: Mapping[str, Operation]
@@ -230,11 +223,11 @@ class Api:
     server: str = ""
     """The first server, variables at their defaults. May be only a path, or empty."""
     other_servers: tuple[str, ...] = ()
-    schemes: Mapping[str, Scheme] = field(default_factory=dict)
+    schemes: Mapping[str, Scheme] = {}
     security: tuple[tuple[str, ...], ...] = ()
-    tags: Mapping[str, str] = field(default_factory=dict)
+    tags: Mapping[str, str] = {}
     """Descriptions by tag name."""
-    annotations: Mapping[str, Any] = field(default_factory=dict)
+    annotations: Mapping[str, Any] = {}
     """The document's `x-toolc`."""
     excluded: tuple[Excluded, ...] = ()
     warnings: tuple[Diagnostic, ...] = ()

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from toolc.diagnostics import Place
 from toolc.openapi.documents import Document
 from toolc.openapi.keywords import as_text
 
 
-@dataclass(slots=True)
-class Node:
+class Node(Struct):
     value: Any
     document: Document
     path: tuple[str | int, ...] = ()

@@ -3,11 +3,11 @@
 import json
 import re
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
 from toolc.diagnostics import Diagnostic, InputError, refuse
+from toolc.frozen import replace
 from toolc.openapi.documents import Document
 from toolc.openapi.limits import MAX_DEPTH, MAX_EXPANSION, check_extent, too_large
 from toolc.openapi.nodes import Node

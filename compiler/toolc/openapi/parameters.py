@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Literal, get_args
 
 from toolc.diagnostics import Diagnostic
+from toolc.frozen import replace
 from toolc.openapi import media
 from toolc.openapi.keywords import as_flag
 from toolc.openapi.model import Location, Parameter

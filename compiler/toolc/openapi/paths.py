@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from toolc.diagnostics import Diagnostic
 from toolc.openapi.nodes import Node
@@ -31,8 +32,7 @@ _ITEM_FIELDS = (
 _METHOD_NAME = re.compile(r"[A-Za-z][A-Za-z_-]*")
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(Struct, frozen=True):
     """An operation as the document has it."""
 
     method: str

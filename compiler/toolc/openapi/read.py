@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
 
 from toolc.diagnostics import Diagnostic, InputError, refuse
+from toolc.frozen import replace
 from toolc.openapi.bodies import read_body
 from toolc.openapi.documents import Document, load_document
 from toolc.openapi.limits import collector_paused

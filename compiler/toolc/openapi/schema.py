@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
+from toolc.frozen import cached_property
 from toolc.openapi import keywords
 from toolc.openapi.composition import Composition, Conjunction
 from toolc.openapi.keywords import Raw, as_flag, as_list, as_mapping, as_text

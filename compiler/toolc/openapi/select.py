@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from fnmatch import translate
 from http import HTTPMethod
 
+from msgspec import Struct
+
 from toolc.diagnostics import LOST_GUARD, Diagnostic, Place, refuse, suggest
+from toolc.frozen import replace
 from toolc.openapi.model import Api, Excluded, Operation
 
 _VALUES: Mapping[str, Callable[[Operation], Sequence[str]]] = {
@@ -17,8 +19,7 @@ _VALUES: Mapping[str, Callable[[Operation], Sequence[str]]] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Selector:
+class Selector(Struct, frozen=True):
     text: str
     """`tag:NAME`, `path:/GLOB`, `method:NAME` or `operation:ID`."""
     place: Place

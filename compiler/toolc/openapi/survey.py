@@ -4,9 +4,10 @@ After this, a Schema can be read lazily with no file to open and nothing to rais
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
+
+from msgspec import Struct
 
 from toolc.diagnostics import Diagnostic
 from toolc.openapi.composition import Composition
@@ -27,12 +28,11 @@ _FOLLOWED = _NESTING | {"$ref"}
 _COMPONENT_HOLDERS = ("schemas", "definitions", "$defs")
 
 
-@dataclass(slots=True, eq=False)
-class _Unit:
+class _Unit(Struct, eq=False):
     """A schema that an operation or a reference leads to, with all that is inline."""
 
     node: Node
-    users: list["_Unit"] = field(default_factory=list)
+    users: list["_Unit"] = []
     fault: Diagnostic | None = None
     """A broken reference in it, or in a unit that it leads to."""
 

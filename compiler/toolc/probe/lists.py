@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+from toolc.frozen import replace
 from toolc.observed.filters import filters_of, trials, verdict
 from toolc.observed.pages import Book, Leaf, books, is_round
 from toolc.observed.paging import unnamed_counts

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
+from toolc.frozen import replace
 from toolc.observed.findings import Finding
 from toolc.observed.learn import may_be_absent
 from toolc.observed.replies import breaches, entities

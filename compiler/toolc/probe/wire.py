@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Mapping
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -11,6 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
 
+from toolc.frozen import replace
 from toolc.observed.reads import Read
 from toolc.observed.samples import Sample
 from toolc.probe.manners import Manners

@@ -6,13 +6,14 @@ SKIPPED says what was not checked, and is not a finding.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from toolc.design.arguments.credentials import Credentials
 from toolc.diagnostics import Diagnostic, Place
 from toolc.facts.model import Api, Operation
+from toolc.frozen import replace
 from toolc.openapi.read import load_spec
 from toolc.openapi.reading import Reading
 from toolc.review.judge import Breach, Judge, Message

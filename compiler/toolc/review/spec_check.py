@@ -2,11 +2,11 @@
 
 import tempfile
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from toolc.build import Inputs, Progress, build
 from toolc.diagnostics import Diagnostic
+from toolc.frozen import replace
 from toolc.review.conformance import Conformance
 from toolc.review.examples import check_examples
 from toolc.review.validity import SKIPPED

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from toolc.config.model import TracesConfig
 from toolc.diagnostics import Diagnostic
 from toolc.facts.model import Api
+from toolc.frozen import replace
 from toolc.traces import episodes
 from toolc.traces.calls import Call, Episode, Exchange, Tally, TraceFile
 from toolc.traces.formats.files import read_files

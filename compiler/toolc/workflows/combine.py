@@ -1,10 +1,10 @@
 """Settles what is said twice: declarations outrank traces, and traces outrank inference."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from toolc.config.model import MinedConfig
 from toolc.facts.model import Api
+from toolc.frozen import replace
 from toolc.openapi.model import Slot
 from toolc.workflows.mined.findings import Mined
 from toolc.workflows.model import Lookup, Step, Workflow

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from toolc.workflows.model import Check, Condition, Workflow
 from toolc.workflows.walk import walk
 
 
-@dataclass(frozen=True, slots=True)
-class Send:
+class Send(Struct, frozen=True):
     step: str
     may_fail: bool = False
     """Whether the workflow goes on when the API refuses it."""
@@ -18,8 +17,7 @@ class Send:
     follows_redirects: bool = True
 
 
-@dataclass(frozen=True, slots=True)
-class Assess:
+class Assess(Struct, frozen=True):
     """Marks a step as failed unless the check holds."""
 
     step: str
@@ -28,8 +26,7 @@ class Assess:
     """Whether the check can make a success of a status such as 404."""
 
 
-@dataclass(frozen=True, slots=True)
-class Holds:
+class Holds(Struct, frozen=True):
     condition: Condition
     text: str
     """The condition, for an approver and the model."""
@@ -37,13 +34,11 @@ class Holds:
     """What the result says if it held."""
 
 
-@dataclass(frozen=True, slots=True)
-class Failed:
+class Failed(Struct, frozen=True):
     step: str
 
 
-@dataclass(frozen=True, slots=True)
-class Retries:
+class Retries(Struct, frozen=True):
     """Whether a step has failed and its loop is to run again. If so, it pauses first."""
 
     loop: str
@@ -57,16 +52,14 @@ class Retries:
     """Whether the condition tells from the reply to a write that it did nothing."""
 
 
-@dataclass(frozen=True, slots=True)
-class LeftFor:
+class LeftFor(Struct, frozen=True):
     """Which way a loop that has several was left."""
 
     loop: str
     way: int
 
 
-@dataclass(frozen=True, slots=True)
-class Either:
+class Either(Struct, frozen=True):
     """Whether the first test passes, or else the second gives this answer."""
 
     first: Test
@@ -77,15 +70,13 @@ class Either:
 Test = Holds | Failed | Retries | LeftFor | Either
 
 
-@dataclass(frozen=True, slots=True)
-class If:
+class If(Struct, frozen=True):
     test: Test
     then: Block
     otherwise: Block = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Loop:
+class Loop(Struct, frozen=True):
     """Its body never runs off its end."""
 
     name: str
@@ -95,23 +86,19 @@ class Loop:
     """How often a retried step may run. Any other loop has the runtime's bound."""
 
 
-@dataclass(frozen=True, slots=True)
-class Again:
+class Again(Struct, frozen=True):
     pass
 
 
-@dataclass(frozen=True, slots=True)
-class Leave:
+class Leave(Struct, frozen=True):
     by: LeftFor
 
 
-@dataclass(frozen=True, slots=True)
-class End:
+class End(Struct, frozen=True):
     pass
 
 
-@dataclass(frozen=True, slots=True)
-class Fail:
+class Fail(Struct, frozen=True):
     """Ends the call with a step's error."""
 
     step: str

@@ -7,8 +7,9 @@ the empty path is the value itself.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
+
+from msgspec import Struct
 
 from toolc.diagnostics import Place
 from toolc.openapi.model import Slot
@@ -23,85 +24,72 @@ Comparator = Literal[
 ]
 
 
-@dataclass(frozen=True, slots=True)
-class Constant:
+class Constant(Struct, frozen=True):
     """From a declaration or the spec's enums. Never any other value seen in a trace."""
 
     value: Any
 
 
-@dataclass(frozen=True, slots=True)
-class Input:
+class Input(Struct, frozen=True):
     """An argument of the tool, or a field of one."""
 
     name: str
     path: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Field:
+class Field(Struct, frozen=True):
     """Part of an earlier step's result: its body, or the rows it kept, or its pick."""
 
     step: str
     path: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Header:
+class Header(Struct, frozen=True):
     step: str
     name: str
 
 
-@dataclass(frozen=True, slots=True)
-class Status:
+class Status(Struct, frozen=True):
     step: str
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+class Row(Struct, frozen=True):
     """Part of the row at hand in `for_each` or `where`, or of the reply in a Wait."""
 
     path: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Template:
+class Template(Struct, frozen=True):
     parts: tuple[str | Value, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
+class Record(Struct, frozen=True):
     fields: Mapping[str, Value]
 
 
-@dataclass(frozen=True, slots=True)
-class Items:
+class Items(Struct, frozen=True):
     items: tuple[Value, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Count:
+class Count(Struct, frozen=True):
     of: Value
 
 
-@dataclass(frozen=True, slots=True)
-class Shifted:
+class Shifted(Struct, frozen=True):
     """A moment moved in time."""
 
     moment: Value
     seconds: int
 
 
-@dataclass(frozen=True, slots=True)
-class Segment:
+class Segment(Struct, frozen=True):
     """One segment of a URL's path. The last is -1."""
 
     url: Value
     index: int
 
 
-@dataclass(frozen=True, slots=True)
-class Query:
+class Query(Struct, frozen=True):
     """The list of what a JSONPath finds. In its text, `{$0}` is the first of `values`."""
 
     of: Value
@@ -128,15 +116,13 @@ Value = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Comparison:
+class Comparison(Struct, frozen=True):
     left: Value
     operator: Comparator
     right: Value
 
 
-@dataclass(frozen=True, slots=True)
-class Junction:
+class Junction(Struct, frozen=True):
     """`not` takes one part."""
 
     operator: Literal["and", "or", "not"]
@@ -146,22 +132,19 @@ class Junction:
 Condition = Comparison | Junction
 
 
-@dataclass(frozen=True, slots=True)
-class Check:
+class Check(Struct, frozen=True):
     condition: Condition
     message: str
     """What the model or the approver reads. Plain text."""
 
 
-@dataclass(frozen=True, slots=True)
-class ForEach:
+class ForEach(Struct, frozen=True):
     rows: Field | Input
     """A list. `Field(step)` is the rows of a list step, onto which results are joined."""
     where: Condition | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Pick:
+class Pick(Struct, frozen=True):
     """Makes one row the step's result."""
 
     rule: Literal["only", "first", "latest", "earliest"] = "first"
@@ -172,16 +155,14 @@ class Pick:
     """An optional argument, which picks the row whose `key` it equals."""
 
 
-@dataclass(frozen=True, slots=True)
-class Search:
+class Search(Struct, frozen=True):
     terms: tuple[Value, ...]
     context_lines: int = 2
     tail: int | None = None
     """How many last lines are shown when there is nothing to search for."""
 
 
-@dataclass(frozen=True, slots=True)
-class Wait:
+class Wait(Struct, frozen=True):
     """Polls a read after a write until the work has ended."""
 
     operation: str
@@ -190,16 +171,14 @@ class Wait:
     failed: Condition | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Support:
+class Support(Struct, frozen=True):
     """A step ran with its anchor in `together` of the anchor's `episodes`."""
 
     together: int
     episodes: int
 
 
-@dataclass(frozen=True, slots=True)
-class Replay:
+class Replay(Struct, frozen=True):
     """How a mined workflow did, when run against the episodes that it came from."""
 
     episodes: int
@@ -213,16 +192,15 @@ class Replay:
         return (self.same + self.near) * 2 > self.episodes
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+class Step(Struct, frozen=True):
     name: str
     """Unique in its workflow, and snake case: the result's key for this step."""
     operation: str
-    bindings: Mapping[Slot, Value] = field(default_factory=dict)
+    bindings: Mapping[Slot, Value] = {}
     """Required slots that are not bound here become arguments."""
     open: bool = False
     """Whether its unbound optional slots become arguments too."""
-    defaults: Mapping[Slot, Any] = field(default_factory=dict)
+    defaults: Mapping[Slot, Any] = {}
     """For unbound slots: sent unless the caller gives another value."""
     optional: bool = False
     """Runs only when `include` names it."""
@@ -239,8 +217,7 @@ class Step:
     support: Support | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Declared:
+class Declared(Struct, frozen=True):
     """What a declaration says of an Input. The rest comes from the first slot it fills."""
 
     description: str = ""
@@ -249,8 +226,7 @@ class Declared:
     default: Any = None
 
 
-@dataclass(frozen=True, slots=True)
-class Workflow:
+class Workflow(Struct, frozen=True):
     origin: Origin
     anchor: str
     """The key of the operation that the tool is about. One of the steps calls it."""
@@ -259,8 +235,8 @@ class Workflow:
     name: str = ""
     """Without the API's prefix. If empty, design names the tool and its inputs."""
     description: str = ""
-    inputs: Mapping[str, Declared] = field(default_factory=dict)
-    outputs: Mapping[str, Value] = field(default_factory=dict)
+    inputs: Mapping[str, Declared] = {}
+    outputs: Mapping[str, Value] = {}
     """If any, the result holds these in place of the shown steps."""
     place: Place | None = None
     stem: str = ""
@@ -279,8 +255,7 @@ class Workflow:
         return self.name or self.stem or self.anchor
 
 
-@dataclass(frozen=True, slots=True)
-class Listing:
+class Listing(Struct, frozen=True):
     """A read whose rows pair names with ids."""
 
     noun: str
@@ -295,15 +270,14 @@ class Listing:
     """Sent with every read, to lift a default filter that would hide rows."""
 
 
-@dataclass(frozen=True, slots=True)
-class Lookup:
+class Lookup(Struct, frozen=True):
     """Lets one slot of one operation take a name."""
 
     operation: str
     slot: Slot
     listing: Listing
     origin: Origin | Literal["probe"]
-    scope: Mapping[Slot, Slot | None] = field(default_factory=dict)
+    scope: Mapping[Slot, Slot | None] = {}
     """For each required slot of the listing, the slot of the operation that holds the
     same value. None needs an argument of its own."""
     sends: Literal["id", "name"] = "id"

@@ -1,13 +1,13 @@
 """Workflows and lookups, held to what the server was seen to do."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 
 from toolc.diagnostics import Diagnostic
 from toolc.facts.kinds import OCCURRENCES, is_a
 from toolc.facts.model import Api, Operation
 from toolc.facts.paging import is_read_whole
 from toolc.facts.resources import noun
+from toolc.frozen import replace
 from toolc.observed.apply import keyed_slots
 from toolc.observed.findings import Key
 from toolc.observed.model import Observed

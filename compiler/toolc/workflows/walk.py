@@ -1,9 +1,10 @@
 """Reaches every part of a plan, to read it or to rename its inputs."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import fields, is_dataclass
-from functools import cache
 from typing import Any, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from toolc.workflows.model import Constant, Declared, Input
 
@@ -16,8 +17,8 @@ def walk(node: Any) -> Iterator[Any]:
     if isinstance(node, Constant):
         return
     children: Iterable[Any] = ()
-    if names := _fields(node.__class__):
-        children = (getattr(node, name) for name in names)
+    if isinstance(node, Struct):
+        children = astuple(node)
     elif isinstance(node, dict):
         children = node.values()
     elif isinstance(node, tuple | list):
@@ -37,15 +38,9 @@ def with_inputs_renamed(node: _T, names: Mapping[str, str]) -> _T:
         part = {key: with_inputs_renamed(value, names) for key, value in part.items()}
     elif type(part) is tuple:
         part = tuple(with_inputs_renamed(item, names) for item in part)
-    elif (own := _fields(part.__class__)) and not isinstance(
-        part, (Constant, Declared)
-    ):
-        changed = {it: with_inputs_renamed(getattr(part, it), names) for it in own}
-        part = type(part)(**changed)
+    elif isinstance(part, Struct) and not isinstance(part, (Constant, Declared)):
+        part = type(part)(
+            *[it and with_inputs_renamed(it, names) for it in astuple(part)]
+        )
     copy: _T = part
     return copy
-
-
-@cache
-def _fields(kind: Any) -> tuple[str, ...]:
-    return tuple(field.name for field in fields(kind)) if is_dataclass(kind) else ()

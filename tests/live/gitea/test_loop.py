@@ -1,11 +1,10 @@
 """Build from the spec, record an agent's work, and build again with the recording."""
 
-from dataclasses import replace
-
 from tests.live.gitea.agent import REPOSITORY, Agent
 from tests.support.data import shared
 from tests.support.packages import build_package
 from tests.support.reading import rows
+from toolc.frozen import replace
 
 PULL, STATUS = f"GET {REPOSITORY}/pulls/{{index}}", "GET commits/{ref}/status"
 TEAMS = ("backend", "release-managers")

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
 from itertools import chain
+
+from msgspec import Struct
 
 from toolc.facts.model import Api, Operation
 from toolc.openapi.model import Parameter, Slot
@@ -23,13 +24,12 @@ _SAYS_CREDENTIAL = re.compile(
 )
 
 
-@dataclass
-class Access:
+class Access(Struct):
     """How one operation authenticates."""
 
     security: Security
-    hidden: set[Slot] = field(default_factory=set)
-    filled: dict[str, str] = field(default_factory=dict)
+    hidden: set[Slot] = set()
+    filled: dict[str, str] = {}
     """Slots, each with the scheme whose credential goes there."""
 
 

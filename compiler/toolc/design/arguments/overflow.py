@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Container, Mapping
-from dataclasses import replace
 
 from toolc.design.model import Argument, Draft
 from toolc.design.names.arguments import free_name
+from toolc.frozen import replace
 from toolc.openapi.model import Location, Parameter, Slot
 from toolc.openapi.schema import Schema
 from toolc.workflows.model import Input

@@ -1,7 +1,8 @@
 """A tool's arguments: one for each value that its steps need and nothing else gives."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from toolc.config.model import ArgumentConfig, ToolConfig
 from toolc.design.arguments.slots import (
@@ -20,6 +21,7 @@ from toolc.design.names.arguments import argument_name, free_name
 from toolc.design.names.locked import ArgumentKey
 from toolc.facts.model import Api, Operation
 from toolc.facts.paging import paging_slots
+from toolc.frozen import replace
 from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema
 from toolc.runtime.endpoint import FILE_NAME
@@ -44,8 +46,7 @@ HELPER_NAMES = frozenset(
 _UNDECLARED = Declared()
 
 
-@dataclass(frozen=True)
-class Signatures:
+class Signatures(Struct, frozen=True):
     api: Api
     wirings: Mapping[str, Wiring]
     lookups: Mapping[tuple[str, Slot], Lookup]

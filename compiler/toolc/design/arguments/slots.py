@@ -1,6 +1,5 @@
 """One slot that a step fills: whether it needs a value, and what it takes."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from toolc.config.model import ArgumentConfig
@@ -9,6 +8,7 @@ from toolc.design.arguments.overflow import leftovers
 from toolc.design.arguments.schemas import PLAIN_TEXT, keeps_rules
 from toolc.facts.model import Operation
 from toolc.facts.optional_bodies import can_omit_body
+from toolc.frozen import replace
 from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema
 from toolc.workflows.model import (

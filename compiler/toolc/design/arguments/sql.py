@@ -1,11 +1,11 @@
 """The `sql` argument: which tools take it, over which rows, and where it is explained."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from toolc.design.arguments.folding import Json
 from toolc.design.model import Draft, Tool
 from toolc.facts.model import Api
+from toolc.frozen import replace
 from toolc.runtime.tools.functions import own_argument
 from toolc.runtime.values import compact
 from toolc.workflows.model import Field, Step

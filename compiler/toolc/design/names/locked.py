@@ -1,7 +1,8 @@
 """The names that an earlier build gave, which a rebuild keeps."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from toolc.design.arguments.folding import Json
 from toolc.design.names.moves import Identity, follow, identity
@@ -24,25 +25,23 @@ ArgumentKey = tuple[str, str | None, str]
 """Location, wire name, and the step's operation unless that is the anchor."""
 
 
-@dataclass(frozen=True, slots=True)
-class Names:
+class Names(Struct, frozen=True):
     tool: str
     """The one that toolc gave. A name from the config is read from there each time."""
     aliases: tuple[str, ...] = ()
-    arguments: Mapping[ArgumentKey, str] = field(default_factory=dict)
+    arguments: Mapping[ArgumentKey, str] = {}
     module: str = ""
 
 
-@dataclass(frozen=True)
-class Locked:
-    operations: Mapping[str, Names] = field(default_factory=dict)
+class Locked(Struct, frozen=True):
+    operations: Mapping[str, Names] = {}
     """By the key that each operation has today."""
-    workflows: Mapping[str, Names] = field(default_factory=dict)
+    workflows: Mapping[str, Names] = {}
     """By `Workflow.identity`."""
     visible: frozenset[str] = frozenset()
-    moves: Mapping[str, str] = field(default_factory=dict)
+    moves: Mapping[str, str] = {}
     """The present key of each earlier operation that is still there."""
-    records: Mapping[str, Json] = field(default_factory=dict)
+    records: Mapping[str, Json] = {}
     """The manifest's entry for each earlier operation, by its earlier key."""
     tools: Sequence[Json] = ()
     """The manifest's entry for each earlier tool, the retired ones last."""

@@ -6,10 +6,10 @@ new resource then gets the id of an old one. So a move needs a second sign that 
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from hashlib import sha256
 from typing import Any
+
+from msgspec import Struct
 
 from toolc.design.names.phrases import LINKS
 from toolc.design.names.routes import FILLER
@@ -17,6 +17,7 @@ from toolc.facts.model import Operation
 from toolc.facts.paths import PLACEHOLDER, Segment, blanked, in_full, noun_of, route_of
 from toolc.facts.resources import IDENTIFIER_WORDS
 from toolc.facts.verbs import VERBS
+from toolc.frozen import cached_property
 from toolc.openapi.model import per_operation
 from toolc.words import singular, split
 
@@ -27,8 +28,7 @@ _FEWEST_TELLING_FIELDS = 3
 _UPDATES = {"PUT", "PATCH"}
 
 
-@dataclass(frozen=True)
-class Identity:
+class Identity(Struct, frozen=True, dict=True):
     """What an operation can be known by, in a spec or in a manifest."""
 
     key: str

@@ -1,7 +1,8 @@
 """What an operation would be called if it had no rival: a verb and a thing."""
 
-from dataclasses import dataclass
 from itertools import takewhile
+
+from msgspec import Struct
 
 from toolc.design.names.routes import FILLER, Words, one, said, spoken_route
 from toolc.facts.model import Operation
@@ -47,8 +48,7 @@ _NO_DEED = (
 _LONGEST_THING = 4
 
 
-@dataclass(frozen=True, slots=True)
-class Phrase:
+class Phrase(Struct, frozen=True):
     verb: Words
     owner: Words
     thing: Words

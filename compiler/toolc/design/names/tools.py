@@ -3,7 +3,6 @@
 import keyword
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import combinations, dropwhile, takewhile
 from typing import Literal, NamedTuple
 
@@ -14,6 +13,7 @@ from toolc.facts.paths import in_full, route
 from toolc.facts.resources import noun, spelled
 from toolc.facts.tree import Outline
 from toolc.facts.verbs import VERBS
+from toolc.frozen import replace
 from toolc.openapi.model import per_operation
 from toolc.words import fingerprint, is_plural, singular, split, word_set
 

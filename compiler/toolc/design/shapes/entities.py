@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from collections.abc import Set as AbstractSet
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from toolc.config.model import ShapeConfig
 from toolc.design.shapes.fields import FieldRules, Usage, fields_of
@@ -18,6 +18,7 @@ from toolc.facts.resources import noun
 from toolc.facts.rows import entity_schema, item_path
 from toolc.facts.secrets import makes_secret
 from toolc.facts.tree import is_search
+from toolc.frozen import cached_property
 from toolc.openapi.schema import Schema
 from toolc.runtime.results.fields import Level, is_document
 from toolc.words import snake, split
@@ -29,8 +30,7 @@ _RESERVED = frozenset({"ANY"})
 _LONGEST_CONSTANT = 160
 
 
-@dataclass(frozen=True)
-class ShapeDesign:
+class ShapeDesign(Struct, frozen=True):
     constant: str
     arguments: Mapping[str, Any]
     """Keywords of the runtime's Shape. A Listing stands for its Lookup."""
@@ -51,8 +51,7 @@ class ShapeWarning(NamedTuple):
     next_step: str
 
 
-@dataclass(frozen=True)
-class _Entity:
+class _Entity(Struct, frozen=True):
     """What operations answer with. Those with equal entities share a Shape."""
 
     schema: Schema | None

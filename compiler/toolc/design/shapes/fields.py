@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from collections.abc import Set as AbstractSet
-from dataclasses import dataclass, field
 from functools import cache, lru_cache
+
+from msgspec import Struct
 
 from toolc.design.arguments.base64_fields import is_base64
 from toolc.facts.paths import noun_of
@@ -28,8 +29,7 @@ _FORMATS: Mapping[str, Kind] = {
 }
 
 
-@dataclass(frozen=True)
-class Usage:
+class Usage(Struct, frozen=True):
     """How the API's operations treat an entity."""
 
     nouns: frozenset[str]
@@ -42,13 +42,12 @@ class Usage:
     searched: bool = False
 
 
-@dataclass
-class Chosen:
-    paths: dict[Level, list[str]] = field(default_factory=dict)
-    drop: list[str] = field(default_factory=list)
+class Chosen(Struct):
+    paths: dict[Level, list[str]] = {}
+    drop: list[str] = []
     """What the runtime would show, were it left to judge."""
-    names: dict[str, Listing] = field(default_factory=dict)
-    base64: list[str] = field(default_factory=list)
+    names: dict[str, Listing] = {}
+    base64: list[str] = []
     namesakes: tuple[str, ...] = ()
 
 

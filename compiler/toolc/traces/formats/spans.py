@@ -1,10 +1,10 @@
 """Spans as OTLP or Jaeger export them: those of HTTP clients, and of tool calls."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any, TextIO
 
 from toolc.diagnostics import Place
+from toolc.frozen import replace
 from toolc.traces.calls import Exchange, parse_json
 from toolc.traces.formats import fields
 from toolc.traces.formats.losses import Losses

@@ -1,11 +1,11 @@
 """Contexts from OpenAPI's links: a read, with the reads that its response leads to."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 from toolc.diagnostics import Diagnostic
 from toolc.facts.model import Api, Operation
 from toolc.facts.resources import step_name
+from toolc.frozen import replace
 from toolc.openapi.model import Link, Slot
 from toolc.words import snake
 from toolc.workflows.declared.expressions import Mistake, parse_value, split_reference

@@ -1,9 +1,9 @@
 """Values inside a parameter: the fields of an object, and the items of a list."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from toolc.facts.model import Operation
+from toolc.frozen import replace
 from toolc.openapi.model import Slot
 from toolc.openapi.schema import Schema
 from toolc.workflows.declared.expressions import Mistake

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 from toolc.config.model import CheckConfig, Config, StepConfig
 from toolc.diagnostics import Diagnostic, InputError, Place, suggest
 from toolc.facts.model import Api, Operation
 from toolc.facts.rows import entity_schema
+from toolc.frozen import replace
 from toolc.openapi.model import Slot
 from toolc.openapi.schema import Schema
 from toolc.words import snake

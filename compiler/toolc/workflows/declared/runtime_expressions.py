@@ -1,7 +1,8 @@
 """OpenAPI's runtime expressions, which links and Arazzo share: `$response.body#/id`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from toolc.facts.model import Operation
 from toolc.openapi.model import Slot
@@ -10,8 +11,7 @@ from toolc.workflows.declared.references import find_slot, schema_at
 from toolc.workflows.model import Constant, Field, Header, Input, Record, Status, Value
 
 
-@dataclass(frozen=True, slots=True)
-class StepCall:
+class StepCall(Struct, frozen=True):
     """One step's request and response."""
 
     step: str

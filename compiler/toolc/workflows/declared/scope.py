@@ -1,8 +1,9 @@
 """What the references in toolc.yaml and x-toolc mean, at one place in a workflow."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from typing import Any, Self
+
+from msgspec import Struct
 
 from toolc.diagnostics import suggest
 from toolc.facts.model import Operation
@@ -31,8 +32,7 @@ from toolc.workflows.walk import walk
 _ROOTS = ("$inputs", "$steps", "$row", "$status", "$headers")
 
 
-@dataclass(frozen=True, slots=True)
-class Result:
+class Result(Struct, frozen=True):
     """What a step yields. With no schema, any field is believed."""
 
     schema: Schema | None = None
@@ -54,8 +54,7 @@ class Result:
         return path
 
 
-@dataclass(frozen=True, slots=True)
-class Scope:
+class Scope(Struct, frozen=True):
     steps: Collection[str]
     """All of the workflow's, so that a later one is told from one that is not there."""
     results: Mapping[str, Result]

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import permutations
 
 from toolc.facts.model import Api, Operation
+from toolc.frozen import replace
 from toolc.workflows.mined.decisions import Decisions
 from toolc.workflows.mined.graph import CallGraph, Edge
 from toolc.workflows.mined.rules.contexts import find_contexts

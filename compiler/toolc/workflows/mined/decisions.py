@@ -1,11 +1,12 @@
 """The `mined` section of toolc.yaml: a person's word on what the rules proposed."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from toolc.config.model import MinedConfig
 from toolc.diagnostics import Diagnostic, Place, suggest
 from toolc.facts.model import Api, Operation
+from toolc.frozen import replace
 from toolc.workflows.mined.graph import CallGraph, Edge
 from toolc.workflows.mined.rules.proposals import Member, Proposal
 from toolc.workflows.mined.rules.writes import chain_anchor

@@ -1,16 +1,16 @@
 """What mining found in traces. `Mined()` is what a build without traces uses."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from toolc.diagnostics import Diagnostic
 from toolc.openapi.schema import Schema
 from toolc.workflows.model import Lookup, Workflow
 
 
-@dataclass(frozen=True, slots=True)
-class JudgedEdge:
+class JudgedEdge(Struct, frozen=True):
     """Two operations that ran together, and what was decided about them."""
 
     source: str
@@ -31,8 +31,7 @@ class JudgedEdge:
         return f"{self.source} -> {self.target}"
 
 
-@dataclass(frozen=True, slots=True)
-class Candidate:
+class Candidate(Struct, frozen=True):
     """A workflow that the traces suggest, with too little evidence to emit it."""
 
     name: str
@@ -48,39 +47,37 @@ class Mistake(NamedTuple):
     argument: str
 
 
-@dataclass(frozen=True)
-class Lessons:
+class Lessons(Struct, frozen=True):
     """What agents did with an earlier build's tools, beside sending requests."""
 
-    reached: Mapping[str, int] = field(default_factory=dict)
+    reached: Mapping[str, int] = {}
     """By operation, the searches that led to its tool."""
-    fields: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    fields: Mapping[str, Mapping[str, int]] = {}
     """By operation, the fields that were asked for more than once, and how often."""
-    mistakes: Mapping[Mistake, int] = field(default_factory=dict)
+    mistakes: Mapping[Mistake, int] = {}
 
 
-@dataclass(frozen=True)
-class Mined:
+class Mined(Struct, frozen=True):
     """Operations are named by key. Nothing here holds a value from a trace."""
 
     episodes: int = 0
     calls: int = 0
     """Calls that matched an operation."""
-    unmatched: Mapping[str, int] = field(default_factory=dict)
+    unmatched: Mapping[str, int] = {}
     """The others, by method and path with every word blanked that the spec lacks."""
     workflows: tuple[Workflow, ...] = ()
     """At most one for an anchor."""
     lookups: tuple[Lookup, ...] = ()
-    usage: Mapping[str, int] = field(default_factory=dict)
+    usage: Mapping[str, int] = {}
     """Episodes of use that are left once polls, steps and lookups are taken out."""
-    workflow_usage: Mapping[str, int] = field(default_factory=dict)
+    workflow_usage: Mapping[str, int] = {}
     """Episodes of use, by anchor."""
-    tool_use: Mapping[str, int] = field(default_factory=dict)
+    tool_use: Mapping[str, int] = {}
     """Episodes in which an earlier build's workflow tool was called, by anchor."""
     polls: frozenset[str] = frozenset()
     slashes: frozenset[tuple[str, str]] = frozenset()
     """Operations, and path parameters of theirs that were seen to hold a path."""
-    bodies: Mapping[str, Schema] = field(default_factory=dict)
+    bodies: Mapping[str, Schema] = {}
     """The structure of each operation's successful replies."""
     edges: tuple[JudgedEdge, ...] = ()
     near_misses: tuple[JudgedEdge, ...] = ()

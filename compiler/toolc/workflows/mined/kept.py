@@ -4,9 +4,9 @@ A tool takes the place of the calls that it was mined from, so newer traces lack
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from toolc.facts.model import Api
+from toolc.frozen import replace
 from toolc.workflows.combine import extended
 from toolc.workflows.mined.decisions import Decisions
 from toolc.workflows.mined.graph import MIN_EPISODES

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -10,6 +9,7 @@ from tempfile import TemporaryFile
 from toolc.config.load import Settings
 from toolc.config.model import Config
 from toolc.facts.model import Api
+from toolc.frozen import replace
 from toolc.openapi.schema import Schema
 from toolc.traces.calls import Tally
 from toolc.traces.hosts import own_hosts

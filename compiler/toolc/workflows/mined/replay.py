@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
 from toolc.facts.model import Api
+from toolc.frozen import replace
 from toolc.runtime.values import at, leaves, listed, to_text, url_segment
 from toolc.workflows import model as plan
 from toolc.workflows.mined.equals import are_equal

@@ -1,10 +1,10 @@
 """Writes a proposal out as a Workflow."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 from toolc.facts.model import Operation
+from toolc.frozen import replace
 from toolc.openapi.model import Slot
 from toolc.workflows.mined.bindings import Binder
 from toolc.workflows.mined.graph import Edge

@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import fields, is_dataclass
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from toolc.facts.model import Api
 from toolc.openapi.model import Slot
@@ -12,7 +14,11 @@ from toolc.workflows import model
 from toolc.workflows.model import Lookup, Step, Wait, Workflow
 from toolc.workflows.walk import walk
 
-_PARTS: Mapping[str, Any] = {k: v for k, v in vars(model).items() if is_dataclass(v)}
+_PARTS: Mapping[str, Any] = {
+    name: kind
+    for name, kind in vars(model).items()
+    if hasattr(kind, "__struct_fields__")
+}
 _DEEPEST = 6
 _ITEMS = None
 """In the way to a schema, where any text would name a field."""
@@ -84,9 +90,17 @@ def _encoded(part: Any, places: Mapping[Schema, list[Any]]) -> Any:
         if part in places:
             return {"at": places[part]}
         return {"schema": _encoded(_outline(part), places)}
-    if is_dataclass(part):
-        values = ((it, getattr(part, it.name)) for it in fields(part))
-        said = {it.name: _encoded(v, places) for it, v in values if v != it.default}
+    if isinstance(part, Struct):
+        # The defaults are those of the last fields.
+        last = reversed(part.__struct_fields__), reversed(part.__struct_defaults__)
+        usual = {
+            it
+            for it, default in zip(*last, strict=False)
+            if getattr(part, it) == default
+        }
+        said = {
+            k: _encoded(v, places) for k, v in asdict(part).items() if k not in usual
+        }
         return {type(part).__name__: said}
     if isinstance(part, Slot):
         return {"slot": list(part)}

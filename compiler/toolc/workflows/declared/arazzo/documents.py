@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from toolc.diagnostics import refuse
+from toolc.frozen import replace
 from toolc.openapi.nodes import Node
 from toolc.openapi.reading import Reading
 from toolc.openapi.references import Fault

@@ -1,9 +1,9 @@
 """Lays a workflow's steps, criteria and actions out as instructions and jumps."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import count
 
+from toolc.frozen import replace
 from toolc.workflows.control import Assess, End, Fail, Failed, Retries, Send
 from toolc.workflows.declared.arazzo.actions import Action, Run, Unit
 from toolc.workflows.declared.arazzo.criteria import admitted_errors, is_implied

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 from toolc.diagnostics import Diagnostic, suggest
+from toolc.frozen import replace
 from toolc.openapi.nodes import Node
 from toolc.openapi.references import Fault
 from toolc.words import word_set

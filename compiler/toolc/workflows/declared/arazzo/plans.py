@@ -1,8 +1,7 @@
 """What follows from whether a compiled workflow branches."""
 
-from dataclasses import replace
-
 from toolc.facts.model import Api
+from toolc.frozen import replace
 from toolc.workflows.control import Block, End, Send, certain_steps
 from toolc.workflows.declared.references import default_anchor
 from toolc.workflows.model import Check, Input, Step, Workflow

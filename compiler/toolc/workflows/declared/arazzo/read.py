@@ -1,11 +1,11 @@
 """Compiles Arazzo 1.0 and 1.1. A workflow that calls another gets that one's steps."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from toolc.diagnostics import Diagnostic
 from toolc.facts.model import Api
+from toolc.frozen import replace
 from toolc.openapi.documents import load_document
 from toolc.openapi.nodes import Node
 from toolc.openapi.reading import Reading

@@ -4,13 +4,13 @@ import json
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import PurePath
 from urllib.parse import parse_qsl, unquote
 
 from toolc.diagnostics import Diagnostic
 from toolc.facts.model import Api, Operation
+from toolc.frozen import replace
 from toolc.openapi.limits import check_extent
 from toolc.openapi.model import Slot
 from toolc.openapi.nodes import Node

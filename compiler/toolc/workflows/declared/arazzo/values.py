@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 
+from toolc.frozen import replace
 from toolc.openapi.nodes import Node
 from toolc.openapi.schema import Schema
 from toolc.words import word_set

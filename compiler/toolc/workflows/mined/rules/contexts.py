@@ -1,12 +1,12 @@
 """Contexts and their optional steps: reads that go together become one read tool."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import islice, permutations
 
 from toolc.facts.model import Operation
 from toolc.facts.paths import noun_of
 from toolc.facts.resources import noun
+from toolc.frozen import replace
 from toolc.words import split
 from toolc.workflows.mined.graph import (
     MIN_EPISODES,

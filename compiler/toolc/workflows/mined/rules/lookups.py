@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from toolc.facts.model import Api, Operation
 from toolc.facts.paging import is_read_whole
 from toolc.facts.paths import in_full, noun_of, route
 from toolc.facts.resources import parameter_noun
+from toolc.frozen import replace
 from toolc.openapi.model import Slot
 from toolc.openapi.schema import Schema
 from toolc.runtime.lists.names import JOINED

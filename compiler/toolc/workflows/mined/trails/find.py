@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 
 import yaml
@@ -12,6 +11,7 @@ from toolc.config.model import Config, InputConfig, StepConfig, WorkflowConfig
 from toolc.diagnostics import InputError
 from toolc.facts.model import Api, Operation
 from toolc.facts.rows import entity_schema
+from toolc.frozen import replace
 from toolc.openapi.model import Slot
 from toolc.runtime.values import at, to_text
 from toolc.words import counted

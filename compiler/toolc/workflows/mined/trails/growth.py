@@ -6,11 +6,12 @@ a trail only by giving a value that a later one took.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from toolc.facts.model import Operation
 from toolc.facts.rows import entity_schema
+from toolc.frozen import replace
 from toolc.runtime.results.fields import name_field
 from toolc.runtime.values import at, to_text
 from toolc.workflows.mined.equals import are_equal, equal_groups, thing
