@@ -1,9 +1,15 @@
-"""`python -m helpdesk_tools call|schemas|serve`, where toolc is not installed."""
+"""`python -m helpdesk_tools`, and the command that installing this folder adds."""
 
 import sys
+from pathlib import Path
 
 from . import Toolbox
 from ._runtime.cli import main
+
+
+def command() -> int:
+    return main(Toolbox, program=Path(sys.argv[0]).stem)
+
 
 if __name__ == "__main__":
     sys.exit(main(Toolbox))

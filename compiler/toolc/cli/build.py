@@ -131,6 +131,24 @@ def _print_summary(built: "Build") -> None:
         print(f"  toolc probe {package} --base-url URL --record probe.jsonl")
     print(f"  toolc schemas {package} --target anthropic")
     print(f"  toolc serve {package}")
+    _print_client_entry(built)
+
+
+def _print_client_entry(built: "Build") -> None:
+    from toolc.emit.project import PYPROJECT, is_users_own
+    from toolc.runtime.mcp.entry import needed_variables, through_uvx
+
+    api, folder = built.toolset.connection, built.package.absolute()
+    command, arguments = through_uvx(api, str(folder))
+    variables = needed_variables(api)
+    advice = ", with the empty values filled in" if variables else ""
+    if is_users_own(folder, PYPROJECT):  # It may declare no command.
+        command, arguments = sys.executable, ["-m", folder.name, "serve"]
+        variables["PYTHONPATH"] = str(folder.parent)
+    start = json.dumps({"command": command, "args": arguments})[1:-1]
+    environment = f',\n    "env": {json.dumps(variables)}' if variables else ""
+    print(f"For an MCP client's config{advice}:")
+    print(f'  {{"mcpServers": {{"{api.name}": {{\n    {start}{environment}}}}}}}')
 
 
 def _probed(built: "Build") -> str:

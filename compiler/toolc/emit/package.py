@@ -11,6 +11,7 @@ from toolc.emit.addresses import assign_addresses
 from toolc.emit.facts import FACTS, format_facts
 from toolc.emit.formatting import format_json, format_python
 from toolc.emit.modules import Modules
+from toolc.emit.project import project_files
 from toolc.emit.read import MANIFEST
 from toolc.emit.report import report
 from toolc.emit.stamp import runtime_files
@@ -19,8 +20,6 @@ from toolc.emit.templates import render
 from toolc.observed.findings import FINDINGS, format_findings
 from toolc.observed.reads import READS, format_reads
 from toolc.runtime.providers.dialects import TARGETS, project
-from toolc.workflows.model import Query
-from toolc.workflows.walk import walk
 
 
 def emit(
@@ -34,9 +33,7 @@ def emit(
     modules = Modules(toolset, addresses)
     package = format_python(dict(modules.files()))
     package.update(_schemas(toolset, modules.by_module))
-    package["requirements.txt"] = render(
-        "requirements.txt", name=toolset.name, has_query=_has_query(toolset)
-    )
+    package.update(project_files(toolset))
     package[".gitattributes"] = render("gitattributes")
     package[FACTS] = format_facts(summary.facts)
     package[READS] = format_reads(toolset.observed.reads)
@@ -46,11 +43,6 @@ def emit(
     decided = manifest.manifest(toolset, locked, addresses, package)
     decided |= {"advice": advice} if advice else {}
     return {**package, **runtime_files(), MANIFEST: format_json(decided)}
-
-
-def _has_query(toolset: Toolset) -> bool:
-    declared = [t.draft.workflow for t in toolset.tools if t.draft.origin == "declared"]
-    return any(isinstance(part, Query) for part in walk(declared))
 
 
 def _schemas(

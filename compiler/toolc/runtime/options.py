@@ -1,10 +1,11 @@
-"""The options of `call`, `schemas` and `serve`."""
+"""The options of a package's commands."""
 
 import argparse
 import json
 import math
 import os
 import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
@@ -17,6 +18,8 @@ from .tools.arguments import read_object
 
 _HEADER_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
 ABOUT = {
+    "search": "Find tools by what they do. With no words, list the main ones.",
+    "describe": "Print a tool's description and arguments.",
     "call": "Call one tool, and print what a model would read.",
     "schemas": "Print the tools' definitions for a provider.",
     "serve": "Serve the tools over MCP.",
@@ -30,7 +33,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parser(program: str | None) -> argparse.ArgumentParser:
-    root = _Parser(prog=program)
+    codes = "The exit code is 1 for a failed call, and 2 for a wrong command line."
+    root = _Parser(prog=program, epilog=codes)
     commands = root.add_subparsers(required=True, metavar="COMMAND")
     for name, about in ABOUT.items():
         command = commands.add_parser(name, help=about, description=about)
@@ -53,11 +57,18 @@ def declare(command: str, add: Callable[..., object]) -> None:
             name, value, kind, f"{about} May be repeated.", action="append", default=[]
         )
 
+    if command == "search":
+        add("words", metavar="WORD", nargs="*", help="Such as: cancel an order.")
+        return
+    if command in ("call", "describe"):
+        add("tool", metavar="TOOL", help="The tool's name.")
+    if command == "describe":
+        return
     if command == "call":
-        add("tool", metavar="TOOL")
-        option("--args", "JSON", _json_object, "The tool's arguments.", default={})
+        about = "The tool's arguments, or - to read them from stdin."
+        option("--args", "JSON", _arguments, about, default={})
         option("--turn", "ID", str, "A write repeated in one turn is sent once.")
-        flag("--yes", "Approve the call, if it needs approval.")
+        flag("--yes", "Approve the call. An agent must ask its user first.")
     elif command == "schemas":
         targets = f"One of {', '.join(TARGETS)}."
         option("--target", "NAME", str, targets, required=True, choices=TARGETS)
@@ -99,6 +110,19 @@ def declare(command: str, add: Callable[..., object]) -> None:
     option("--ca-cert", "FILE", _file, "The authorities to trust, as PEM.")
     option("--client-cert", "FILE", _file, "A certificate for mutual TLS, as PEM.")
     option("--client-key", "FILE", _file, "Its key, if that is in another file.")
+
+
+def _arguments(text: str) -> dict[str, Any]:
+    if text != "-":
+        return _json_object(text)
+    piped = sys.stdin.buffer.read()
+    # Not `{}`: the command before it in the pipe has probably failed.
+    if not piped.strip():
+        raise argparse.ArgumentTypeError("stdin is empty. Pipe one JSON object to it")
+    try:
+        return _json_object(piped.decode(json.detect_encoding(piped)))
+    except UnicodeDecodeError:
+        raise argparse.ArgumentTypeError("stdin is not UTF-8") from None
 
 
 def _json_object(text: str) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The commands of `python -m <package>`: call, schemas and serve."""
+"""The commands of a package: search, describe, call, schemas and serve."""
 
 import argparse
 import asyncio
@@ -12,15 +12,30 @@ from typing import Any
 from urllib.parse import parse_qs
 
 from .endpoint import Api
+from .errors import ToolError
 from .http.client import client_for
 from .options import parser
 from .toolbox import Toolbox
+from .tools import browsing
+from .values import to_json
+
+_HOW_TO_APPROVE = (
+    "To approve it, run the same command with --yes. An agent must ask its user first."
+)
 
 
-def main(toolbox: type[Toolbox], argv: Sequence[str] | None = None) -> int:
+def main(
+    toolbox: type[Toolbox], argv: Sequence[str] | None = None, program: str = ""
+) -> int:
     """The exit code: 0 done, 1 a failed call, 2 bad input."""
-    options = parser(toolbox.api.package).parse_args(argv)
-    run = {"call": _call, "schemas": _schemas, "serve": _serve}[options.command]
+    options = parser(program or f"python -m {toolbox.api.package}").parse_args(argv)
+    run = {
+        "search": _browse,
+        "describe": _browse,
+        "call": _call,
+        "schemas": _schemas,
+        "serve": _serve,
+    }[options.command]
     try:
         code = asyncio.run(run(toolbox, options))
         sys.stdout.flush()
@@ -53,9 +68,29 @@ async def _call(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
         result = await box.call(
             options.tool, options.args, turn_id=options.turn, context=options.context
         )
-    # JSON is UTF-8 whatever the locale, which could not print every result.
-    sys.stdout.buffer.write(f"{result.text}\n".encode())
+    _print(result.text)
+    if result.is_error and result.data["error"] == "approval_required":
+        print(_HOW_TO_APPROVE, file=sys.stderr)
     return int(result.is_error)
+
+
+async def _browse(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
+    tools = toolbox().tools
+    try:
+        if options.command == "search":
+            _print(to_json(browsing.search(tools, " ".join(options.words))))
+        else:
+            _print(to_json(browsing.describe(tools, options.tool)))
+    except ToolError as error:
+        _print(to_json(error.as_data()))
+        return 1
+    return 0
+
+
+def _print(text: str) -> None:
+    # JSON is UTF-8 whatever the locale, which could not print every result.
+    sys.stdout.buffer.write(f"{text}\n".encode())
+    sys.stdout.flush()
 
 
 async def _schemas(toolbox: type[Toolbox], options: argparse.Namespace) -> int:

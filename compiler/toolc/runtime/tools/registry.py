@@ -90,8 +90,11 @@ class Registry:
             visible += [it for it in self.definitions(all=False) if it["name"] == batch]
         return visible, deferred
 
-    def search(self, query: str) -> dict[str, Any]:
-        """The best hit in full, and a line for each other. A name gets only its tool."""
+    def search(self, query: str, *, listed: bool = True) -> dict[str, Any]:
+        """The best hit in full, and a line for each other. A name gets only its tool.
+
+        `listed` is whether the reader has the visible tools' definitions.
+        """
         if "_callable" not in vars(self) and (error := self.outdated()):
             raise error
         found = [self._callable[n] for n in self._index.search(query, _HITS)]
@@ -106,7 +109,7 @@ class Registry:
         best, *others = found
         names = {best["name"], best["name"].removeprefix(f"{self._api.name}_")}
         hit = with_schemas(
-            self.described(best),
+            self.described(best) if listed else in_full(best, ()),
             best,
             query,
             names,

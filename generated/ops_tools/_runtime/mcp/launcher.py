@@ -2,24 +2,29 @@
 
 import json
 import os
+import re
 import sys
 from argparse import Namespace
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
 from ..endpoint import Api
 from ..http.client import header_variable, is_private
-from ..http.servers import origin
 from ..http.tokens import scopes_variable
 from ..secrets import MASK, mask, without_password
 from ..secrets.names import is_opaque
+from .entry import command_name, needed_variables, through_uvx
 
 
 def launcher(api: Api, options: Namespace) -> dict[str, Any]:
     """How a client starts this same server, from whatever folder it runs in."""
     package = Path(__file__).resolve().parents[2]
-    arguments = ["-m", package.name, "serve"]
-    if str(api.package).rpartition(".")[2] != package.name:
+    command, arguments = sys.executable, ["-m", package.name, "serve"]
+    environment = {"PYTHONPATH": str(package.parent)}
+    if source := _copied_by_uvx(api, package):
+        (command, arguments), environment = through_uvx(api, source), {}
+    elif str(api.package).rpartition(".")[2] != package.name:
         # A renamed copy, such as `v1.2`, which only toolc could import.
         arguments = ["-m", "toolc", "serve", str(package)]
     for flag, value in {
@@ -39,7 +44,7 @@ def launcher(api: Api, options: Namespace) -> dict[str, Any]:
     }.items():
         if value:
             arguments += [flag] if value is True else [flag, str(value)]
-    environment = {"PYTHONPATH": str(package.parent)}
+    environment |= needed_variables(api)
     for name, text in options.header:
         if is_private(name, text):
             environment[header_variable(api, name)] = text = ""
@@ -48,8 +53,7 @@ def launcher(api: Api, options: Namespace) -> dict[str, Any]:
         if scopes := os.environ.get(variable):
             environment[variable] = scopes
     variable = api.variable("BASE_URL")
-    base_url = options.base_url or os.environ.get(variable, "")
-    if base_url or not origin(api.server) or "{" in api.server:
+    if base_url := options.base_url or os.environ.get(variable, ""):
         # A base URL's query is there to carry a key, whatever it is called.
         address, mark, _ = base_url.partition("?")
         environment[variable] = mask(address) + (mark and f"?{MASK}")
@@ -59,8 +63,31 @@ def launcher(api: Api, options: Namespace) -> dict[str, Any]:
             environment[variable] = (
                 mask(without_password(place)) if "://" in place else _whole(place)
             )
-    environment |= {api.variable(scheme.name): "" for scheme in api.schemes}
-    return {"command": sys.executable, "args": arguments, "env": environment}
+    return {"command": command, "args": arguments, "env": environment}
+
+
+def _copied_by_uvx(api: Api, package: Path) -> str:
+    """From where, if this runs in uv's cache: a path there would outlast no rebuild."""
+    if not Path(sys.prefix).resolve().parent.name.startswith("archive-v"):
+        return ""
+    name, site = command_name(api.name), [str(package.parent)]
+    for own in distributions(name=name, path=site):
+        if not (noted := json.loads(own.read_text("direct_url.json") or "{}")):
+            break
+        url = without_password(noted["url"])
+        if vcs := noted.get("vcs_info"):
+            revision = vcs.get("requested_revision")
+            url = f"{vcs['vcs']}+{url}" + (f"@{revision}" if revision else "")
+        if folder := noted.get("subdirectory"):
+            url += f"#subdirectory={folder}"
+        # An extra was asked for if all that it requires is here.
+        optional = re.findall(
+            r"(?m)^([\w.-]+).*extra == .([\w-]+)", "\n".join(own.requires or ())
+        )
+        absent = {e for it, e in optional if not any(distributions(name=it, path=site))}
+        extras = ",".join(sorted({extra for _, extra in optional} - absent))
+        return f"{name}[{extras}] @ {url}" if extras else url
+    return ""
 
 
 def _whole(path: str | None) -> str:
