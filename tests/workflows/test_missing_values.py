@@ -111,7 +111,8 @@ WORKFLOWS = {
 
 @pytest.fixture(scope="module")
 def package(tmp_path_factory):
-    folder, config = tmp_path_factory.mktemp("gaps"), {"workflows": WORKFLOWS}
+    folder = tmp_path_factory.mktemp("gaps")
+    config = {"workflows": WORKFLOWS, "tools": {"POST /notes": {"approval": False}}}
     return build_package(SPEC, folder, config=config, name="t")
 
 

@@ -1,10 +1,10 @@
 """Which tools exist and what they are called, with each one's entry in the config."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from toolc.config.load import ToolEntry, last_to_set
 from toolc.config.model import Risk, ToolConfig
+from toolc.design.checks import with_skipped_checks
 from toolc.design.entries import joined
 from toolc.design.model import Draft
 from toolc.design.names.locked import ArgumentKey, Names
@@ -12,8 +12,8 @@ from toolc.design.names.tools import fit
 from toolc.design.operations import NamedOperations
 from toolc.diagnostics import Diagnostic, Place, refuse
 from toolc.facts.model import Api, Operation, strictness
-from toolc.facts.paths import blanked
 from toolc.facts.resources import noun, step_name
+from toolc.frozen import replace
 from toolc.openapi.model import Excluded
 from toolc.words import singular
 from toolc.workflows.model import Step, Workflow
@@ -35,7 +35,8 @@ class Drafter:
     def drafts(self, workflows: Iterable[Workflow]) -> list[Draft]:
         plain = map(self._plain, self._api.operations.values())
         drafts = [*plain, *map(self._workflow, workflows)]
-        drafts = self._with_guards(drafts)
+        drafts, warnings = with_skipped_checks(drafts, self._api, self._operations)
+        self._warnings += warnings
         kept = sorted((d for d in drafts if not d.config.drop), key=lambda d: d.name)
         self._refuse_twins(kept)
         taken = {draft.name for draft in kept}
@@ -65,36 +66,6 @@ class Drafter:
     def warnings(self) -> Iterator[Diagnostic]:
         yield from self._warnings
         yield from self._operations.config_entries.unmatched(self._given)
-
-    def _with_guards(self, drafts: list[Draft]) -> list[Draft]:
-        """Any tool that would skip a workflow's approval check asks, but the user's own."""
-        kept = (draft.workflow for draft in drafts if not draft.config.drop)
-        guards = [(it, key) for it in kept for key in self._guarded_writes(it)]
-
-        def skips_a_guard(workflow: Workflow) -> bool:
-            calls = {step.operation for step in workflow.steps}
-            return any(key in calls and it is not workflow for it, key in guards)
-
-        return [
-            replace(draft, config=replace(draft.config, approval=True))
-            if guards
-            and draft.workflow.name not in self._operations.users_workflows
-            and draft.config.approval is None
-            and skips_a_guard(draft.workflow)
-            else draft
-            for draft in drafts
-        ]
-
-    def _guarded_writes(self, workflow: Workflow) -> Iterator[str]:
-        """Those that act on the very row that an approval condition is about."""
-        judged: list[str] = []
-        for step in workflow.steps:
-            op = self._api.operations[step.operation]
-            path = blanked(op.path)
-            if op.effect != "read" and path.startswith(tuple(judged)):
-                yield op.key
-            if step.approval and path.endswith("}"):
-                judged.append(path)
 
     def _plain(self, op: Operation) -> Draft:
         step = Step(step_name(op, None), op.key, open=True)

@@ -76,6 +76,8 @@ class Draft:
     """Of its steps that write. Known with its arguments."""
     withheld: tuple[str, ...] = ()
     """The API's names for what config hides or fixes, which no open object may hold."""
+    skips: tuple[str, tuple[str, ...]] | None = None
+    """A tool that checks a write which this one does not, and those checks' messages."""
 
     @property
     def anchor_step(self) -> Step:

@@ -13,6 +13,7 @@ from toolc.design.names.locked import Locked
 from toolc.design.names.tools import fit, name_operations
 from toolc.diagnostics import refuse
 from toolc.facts.model import Api
+from toolc.words import snake
 
 _OF_A_BUILTIN = ("name", "description", "visible", "effect")
 
@@ -27,8 +28,14 @@ class NamedOperations:
         declared_names: Iterable[str],
     ) -> None:
         self.prefix, self.locked = prefix, locked
-        self.users_workflows = frozenset(settings.said.get("workflows", ()))
+        self.users_workflows = frozenset(map(snake, settings.said.get("workflows", ())))
         """Those of toolc.yaml, and not of the spec or of advice."""
+        self.guarding_workflows = frozenset(
+            snake(name)
+            for name in settings.config.workflows
+            if ("workflows", name) not in settings.advised
+        )
+        """Those whose checks are rules. Arazzo's criteria only say whether a step worked."""
         self.config_entries = Entries(api, prefix, settings.tools)
         reserved = {*builtin_names(prefix), *map(self.full_name, declared_names)}
         reserved -= self._contested(settings)

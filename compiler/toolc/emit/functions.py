@@ -16,6 +16,7 @@ from toolc.emit.python import Code, Namespace, Source, docstring
 from toolc.emit.replies import Replies
 from toolc.emit.requests import Requests
 from toolc.openapi.model import Slot
+from toolc.runtime.tools.functions import SKIPS_CHECKS
 from toolc.workflows.model import Field, Listing, Pick, Step, Value
 
 _TYPES = {
@@ -54,6 +55,10 @@ def write_function(name: str, tool: Tool, toolset: Toolset, scope: Scope) -> Fun
     draft, source = tool.draft, scope.source
     approval = draft.config.approval
     options: dict[str, Any] = {} if approval is None else {"approval": approval}
+    if draft.skips:
+        name_of_other, messages = draft.skips
+        said = ", ".join(f'"{message}"' for message in messages)
+        options["approval"] = f"{SKIPS_CHECKS} {name_of_other}: {said}"
     if kind := write_of(toolset.api, draft).value:
         options = {"write": kind, **options}
     properties = tool.definition["input_schema"]["properties"]

@@ -1,5 +1,7 @@
 """Writes that reach more than their arguments show: whole rows by POST, and many rows."""
 
+import json
+
 import pytest
 
 from tests.support.packages import build_package
@@ -48,8 +50,16 @@ SHIP = {
     "shipped": {"call": "POST /crates/{id}/ship"},
     "billed": {"call": "POST /crates/{id}/bill"},
 }
+REFILL = {
+    "next": {"call": "POST /queue/next"},
+    "bin": {"call": "POST /bins/{id}", "args": {"id": 1, "size": "$steps.next.id"}},
+}
 CONFIG = {
-    "workflows": {"discharge": {"steps": DISCHARGE}, "dispatch": {"steps": SHIP}},
+    "workflows": {
+        "discharge": {"steps": DISCHARGE},
+        "dispatch": {"steps": SHIP},
+        "refill": {"steps": REFILL},
+    },
     "tools": {"POST /crates/{id}/bill": {"approval": False}},
 }
 
@@ -134,6 +144,37 @@ def test_an_approval_does_not_send_an_unsure_read_again(send, server):
     send.box.call_sync("t_discharge", {"dry_run": False, "reason": "Well."})
     assert len(server.seen("POST /queue/next")) == 1
     assert len(server.seen("DELETE /patients/1")) == 1
+
+
+@pytest.mark.parametrize("answer", [None, False])
+@pytest.mark.parametrize("dry_run", [False, True])
+@pytest.mark.parametrize("is_batch", [False, True])
+def test_an_unsure_read_waits_for_approval(package, server, answer, dry_run, is_batch):
+    def approve(approval):
+        assert "also sends POST /queue/next" in approval.why
+        return answer
+
+    name, given = "t_discharge", {"dry_run": dry_run, "reason": "Well."}
+    if is_batch:
+        given = {"tool": name, "arguments": json.dumps([given])}
+        name = "t_call_write_tool"
+    with package.toolbox(server.url, approve=approve) as box:
+        result = box.call_sync(name, given).data
+    assert result.get("dry_run") or result["error"].startswith("approval_d")
+    assert server.requests == []
+
+
+@pytest.mark.parametrize("is_batch", [False, True])
+def test_a_policy_judges_the_values_that_an_unsure_read_gave(package, server, is_batch):
+    server.on("POST /queue/next", {"id": 900})
+    name, given = "t_refill", {"dry_run": False}
+    if is_batch:
+        given = {"tool": name, "arguments": json.dumps([given])}
+        name = "t_call_write_tool"
+    policy = {"policy": lambda it: it.requests[0]["body"]["size"] == 900 or None}
+    with package.toolbox(server.url, **policy) as box:
+        assert "approval" in box.call_sync(name, given).text
+    assert [it.path for it in server.seen("POST *")] == ["/queue/next"]
 
 
 def test_a_workflows_approval_cannot_be_passed_by_the_plain_tool(send):

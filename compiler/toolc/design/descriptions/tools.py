@@ -160,7 +160,9 @@ class Descriptions:
         if draft.anchor.method == "PUT" and _sets_a_list(draft):
             yield "A list that is given replaces the whole of the old one."
         approval = draft.config.approval
-        if draft.effect == "destructive" and approval is not False:
+        if draft.skips:
+            yield f"Prefer {draft.skips[0]}: this skips its checks, so the user must approve it."
+        elif draft.effect == "destructive" and approval is not False:
             yield "Destructive, so the user must approve it."
         elif approval:
             yield "The user must approve it."

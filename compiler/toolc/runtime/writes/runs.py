@@ -97,8 +97,7 @@ class _Writer(Sender):
 
 class Rehearsal(_Writer):
     rehearsing = True
-    is_dry_run = False
-    _has_held_back = False
+    sends_unsure = False
 
     def __init__(
         self, transport: Transport, call: Invocation, attempt: Attempt, route: Route
@@ -112,7 +111,7 @@ class Rehearsal(_Writer):
 
     @property
     def is_ahead(self) -> bool:
-        return bool(self.writes or self._has_held_back)
+        return bool(self.writes or self.held_back)
 
     def suppose(self, yes: str, no: str = "") -> bool:
         return self._route.suppose(yes, no)
@@ -125,8 +124,9 @@ class Rehearsal(_Writer):
         raise Explored
 
     async def read(self, request: Request, *, lookup: bool = False) -> Response:
-        if self.is_dry_run and request.endpoint.unsure and not lookup:
-            self._has_held_back = True
+        if request.endpoint.unsure and not (lookup or self.sends_unsure):
+            if not (self.writes or request.endpoint.key in self.held_back):
+                self.held_back.append(request.endpoint.key)
             self.note("skipped", request.endpoint.key, "It may not only read.")
         if self.is_ahead and not lookup:
             return Response(Pending(f"<the reply of {request.endpoint.key}>"))

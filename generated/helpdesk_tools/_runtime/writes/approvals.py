@@ -12,6 +12,7 @@ from ..http.request import Request
 from ..response import Response
 from ..secrets import mask
 from ..steps.sender import Sender
+from ..tools.functions import SKIPS_CHECKS
 from ..tools.tool import Tool
 from ..values import compact, digest, pending_in
 from .questions import Stakes, in_words, quoted
@@ -56,7 +57,9 @@ class Plan:
     async def question(self, why: str) -> Approval:
         """Only a question is worth the reads that name its rows."""
         self.rows = await self._read(self.rows)
-        return self._proposal(why)
+        if held := ", ".join(self.sender.held_back):
+            why += f" It also sends {held}, which may not only read and so has not run."
+        return self._proposal(why.strip())
 
     async def confirm(self) -> None:
         """Raises unless the rows are still as the question showed them."""
@@ -90,8 +93,10 @@ class Plan:
         reasons = list(self.sender.concerns)
         if self.tool.effect == "destructive" and demanded is not False:
             reasons.append("It may not be possible to undo.")
-        elif demanded:
+        elif demanded is True:
             reasons.append("The tool is set to ask.")
+        if isinstance(demanded, str):
+            reasons.append(demanded)
         if demanded is not False:
             reasons += self._deletions()
         return list(dict.fromkeys(reasons))
@@ -154,6 +159,8 @@ def _nobody_to_ask(proposal: Approval) -> ToolError:
             "To keep those fields, give their values; never guess one. If the API keeps"
             " what is not sent, the user can say `update: patches` in toolc.yaml."
         )
+    elif SKIPS_CHECKS in proposal.why:
+        way_out = "First try the tool that makes those checks."
     return ToolError(
         "approval_required",
         "This needs a person's approval, and nobody can be asked from here, so it was"

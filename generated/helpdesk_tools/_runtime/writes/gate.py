@@ -108,20 +108,27 @@ class Write:
                     )
                 raise
 
-    async def _rehearse(self) -> Rehearsal:
-        """Once for each way that the tool may take after a write."""
-        routes = [Route()]
-        rehearsal = await self._follow(routes[0], None)
+    async def _rehearse(self, cleared: Rehearsal | None = None) -> Rehearsal:
+        """Once for each way that the tool may take after a write.
+
+        An unsure read waits like a write, until a rehearsal without it has been `cleared`.
+        """
+        # A call that resumes was cleared before, and needs the reply to find its place.
+        resumes = self._attempt.entry.steps and not self._arguments.get("dry_run")
+        routes, sends = [Route()], bool(cleared or resumes)
+        rehearsal = await self._follow(routes[0], cleared, sends)
         while route := next_route(routes):
             routes.append(route)
-            rehearsal.concerns += (await self._follow(route, rehearsal)).concerns
+            rehearsal.concerns += (await self._follow(route, rehearsal, sends)).concerns
         rehearsal.writes = every_write(routes)
         await refuse_marks(self._subject, rehearsal.writes, rehearsal)
         return rehearsal
 
-    async def _follow(self, route: Route, first: Rehearsal | None) -> Rehearsal:
+    async def _follow(
+        self, route: Route, first: Rehearsal | None, sends_unsure: bool
+    ) -> Rehearsal:
         rehearsal = Rehearsal(self._gate.transport, self._call, self._attempt, route)
-        rehearsal.is_dry_run = bool(self._arguments.get("dry_run"))
+        rehearsal.sends_unsure = sends_unsure
         rehearsal.inherited = dict(first.reads) if first else {}
         try:
             if self._tool.rehearses:
@@ -135,7 +142,9 @@ class Write:
         return rehearsal
 
     async def _prepare(self) -> Performance:
-        rehearsal = await self._rehearse()
+        return await self._cleared(await self._rehearse())
+
+    async def _cleared(self, rehearsal: Rehearsal) -> Performance:
         performance = self._performance(rehearsal)
         nothing_left = self._attempt.entry.steps and not rehearsal.writes
         if not self._tool.rehearses:
@@ -146,6 +155,9 @@ class Write:
             # Approval takes time, so everything is read again, and held to the plan.
             performance.approved = rehearsal.writes
             performance.inherited = rehearsal.unrepeatable
+        elif rehearsal.held_back:
+            # Nobody need be asked so far, but its reply may change that.
+            return await self._cleared(await self._rehearse(rehearsal))
         else:
             performance.inherited = rehearsal.reads
         return performance

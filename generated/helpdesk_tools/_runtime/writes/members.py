@@ -61,6 +61,9 @@ class Member(Write):
 
     async def _prepare(self) -> Performance:
         rehearsal = self._rehearsal
+        if rehearsal.held_back and not self._approved:
+            rehearsal.reads.clear()  # The writes before it may have changed them.
+            return await self._cleared(await self._rehearse(rehearsal))
         performance = self._performance(rehearsal)
         # The writes before it may have changed what it read, so it reads again.
         kept = rehearsal.unrepeatable if self.writes else rehearsal.reads

@@ -39,6 +39,8 @@ class Sender:
         """Whether the tool chooses its steps by what they answer."""
         self.unjudged: dict[str, str] = {}
         """The conditions that chose a branch though they could not be judged."""
+        self.held_back: list[str] = []
+        """The unsure reads that a rehearsal only planned, as it does a write."""
         self.written = 0
         """How many writes the API has accepted, or a rehearsal has planned."""
 

@@ -23,12 +23,15 @@ _ADDED: Mapping[Effect, Schema] = {
     "destructive": {"dry_run": DRY_RUN, "reason": REASON},
 }
 
+SKIPS_CHECKS = "It skips the checks of"
+"""Opens the reason to ask of a tool whose write a workflow guards."""
+
 
 @dataclass(frozen=True)
 class ToolFunction:
     function: Function
     effect: Effect
-    approval: bool | None
+    approval: bool | str | None
     schema: Mapping[str, Any] | None
     rehearse: bool
     write: WriteKind
@@ -69,7 +72,7 @@ def tool(
     *,
     effect: Effect,
     write: WriteKind = "adds",
-    approval: bool | None = None,
+    approval: bool | str | None = None,
     schema: Mapping[str, Any] | None = None,
     rehearse: bool = False,
 ) -> Callable[[Function], ToolFunction]:
@@ -77,7 +80,7 @@ def tool(
 
     A tool of your own does not run on a dry run or before approval, unless `rehearse`
     promises that it has no effect but through `ctx`. Generated tools all rehearse.
-    `write="sets"` promises that it is harmless twice.
+    `write="sets"` promises that it is harmless twice. `approval` may be the reason to ask.
     """
     if effect not in get_args(Effect):
         raise ValueError(f"`effect` is read, write or destructive, not {effect!r}.")
