@@ -100,6 +100,7 @@ class Transport:
         ):
             slots = others
             response = await self._follow(request.filled(hide(slots)), call)
+        self.auth.take_cookies(slots, response, call)
         response = call.secrets.in_reply(request, response)
         if self._record:
             exchange = traced(request, self.shown_url(request), response)
@@ -112,7 +113,7 @@ class Transport:
             return response
         if error.code in ("conflict", "gone"):
             error.details.setdefault("check_with", endpoint.check_with)
-        error.message += self.auth.advice(endpoint, response.status, sent=bool(slots))
+        error.message += self.auth.advice(endpoint, response, sent=bool(slots))
         error.response = response
         raise error
 

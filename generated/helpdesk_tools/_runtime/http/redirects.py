@@ -50,6 +50,8 @@ async def follow(
         except ToolError:
             if response.status in endpoint.redirects:
                 break  # Its `Location` is the answer, which needs no request.
+            if asks_to_sign_in(response):
+                break  # Allowing that origin would not help.
             raise
         if not stays(url, response.url):
             # Any header or body may hold a credential, so none leaves its origin.
@@ -60,6 +62,13 @@ async def follow(
         sent = httpx2.Request(method, url, headers=headers, content=content)
         redirect = response
     return response
+
+
+def asks_to_sign_in(response: Response) -> bool:
+    """Whether it redirects to what looks like a sign-in page."""
+    there = (response.header("location") or "").partition("?")[0]
+    is_new = not SIGN_IN.search(urlsplit(response.url).path)
+    return response.status // 100 == 3 and is_new and bool(SIGN_IN.search(there))
 
 
 def _turns_away(endpoint: Endpoint, redirect: Response, end: Response) -> bool:

@@ -84,7 +84,7 @@ class Request:
                     f"The header {name} cannot hold control characters."
                 )
             headers[name.lower()] = text
-        if crumbs := "; ".join(self._crumbs()):
+        if crumbs := "; ".join(filter(None, (headers.get("cookie"), *self._crumbs()))):
             headers["cookie"] = crumbs
         return headers, content
 

@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 from ..calls import Invocation, settled
 from ..endpoint import Api, Endpoint, Scheme, Security
 from ..errors import ToolError
+from ..response import Response
 from ..secrets import is_secret
-from .servers import Servers, allowing
+from . import cookies
+from .redirects import asks_to_sign_in
+from .servers import Servers, allowing, stays
 from .tokens import Send, Tokens, basic, scopes_variable
 
 if TYPE_CHECKING:
@@ -55,6 +58,7 @@ class Auth:
             credentials.where if isinstance(credentials, Placed) else self._variable
         )
         self._tokens = Tokens(api, servers, send, self._where)
+        self._jars = cookies.Jars()
         for name in credentials if isinstance(credentials, Mapping) else ():
             if name not in self._schemes:
                 known = ", ".join(self._schemes) or "none"
@@ -73,11 +77,33 @@ class Auth:
             if optional and not self._servers.trusts(server):
                 return {}
             self._servers.admit(server, "This call, which needs a credential,")
+        pasted = {}
         for scheme in (self._schemes[name] for name in chosen if found[name]):
             value = await self._present(scheme, found[scheme.name], endpoint, call)
+            if scheme.location == "cookie":
+                where = self._where(scheme.name)
+                pasted[scheme.parameter] = cookies.pasted(
+                    scheme.parameter, value, where
+                )
+                continue
             call.secrets.update((value, value.rpartition(" ")[2]))
             slots[f"{scheme.location}.{scheme.parameter}"] = value
+        if pasted:
+            slots[cookies.SLOT] = header = self._jars.header(pasted)
+            header.keep_private(call.secrets)
         return slots
+
+    def take_cookies(
+        self, slots: Mapping[str, str], response: Response, call: Invocation
+    ) -> None:
+        """Not from a reply that turns the user away, which starts a stranger's session."""
+        header = slots.get(cookies.SLOT)
+        if (
+            isinstance(header, cookies.CookieHeader)
+            and stays(response.url, self._servers.base)
+            and not (response.status == 401 or asks_to_sign_in(response))
+        ):
+            header.rotate(response, call.secrets)
 
     async def withheld(self, endpoint: Endpoint, call: Invocation) -> str:
         """What to tell the model, if a configured credential may not go with this."""
@@ -107,8 +133,9 @@ class Auth:
         by_client = client is not None and bool(client.auth or not self.fixed())
         return by_client or callable(given) or any(map(callable, given.values()))
 
-    def advice(self, endpoint: Endpoint, status: int, *, sent: bool) -> str:
+    def advice(self, endpoint: Endpoint, response: Response, *, sent: bool) -> str:
         """What the user can do, if a failure may be for want of a credential."""
+        status = 401 if asks_to_sign_in(response) else response.status
         options = self._options(endpoint) or [(name,) for name in self._schemes]
         server = self._servers.locate(endpoint.server)
         if options and status in (401, 403, 404) and not self._servers.trusts(server):
@@ -119,6 +146,8 @@ class Auth:
         if endpoint.security == () and not sent:
             return _REFUSED
         variables = ", or ".join(" and ".join(map(self._where, o)) for o in options)
+        if sent and status != response.status:
+            return f" The session may have expired. Ask the user to renew {variables}."
         return f" Ask the user to {'check' if sent else 'set'} {variables}."
 
     async def after_refusal(
