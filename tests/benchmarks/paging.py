@@ -9,7 +9,7 @@ from tests.benchmarks.checks import expect, finish
 from tests.support.paging_parts import List, verdict
 
 RUNS = 2_000
-MOST_MISLED = {False: 74, True: 25}
+MOST_MISLED = {False: 64, True: 25}
 """By `strict`, how many lists are known to be wrong, so that the number cannot grow."""
 
 
@@ -22,7 +22,9 @@ async def measure(folder, strict):
         if counts is plain and found not in ("whole", "partial"):
             print(f"seed {seed}: {found}")
     both = plain + misleading
-    print(f"{RUNS:,} runs, {'for a name in a write' if strict else 'as a list'}")
+    print(
+        f"{RUNS:,} runs, {'for a write, a query or a script' if strict else 'as a list'}"
+    )
     for name, counts in {"all": both, "plain": plain, "misleading": misleading}.items():
         print(
             f"  {name:12} whole {counts['whole']:5}"

@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlencode
 from tests.support.sketch import NAMED, NUMBER, TEXT, call, many, record, sketch
 from toolc.runtime import Endpoint, Response, ToolError
 from toolc.runtime.http.request import Request
+from toolc.runtime.lists.habits import Habits
 from toolc.runtime.lists.paging import EVERY_ROW, read_list
 
 PARTS = {
@@ -149,7 +150,7 @@ class List:
 async def verdict(seed, folder, strict=False):
     """`whole`, `partial` if a result says that it is not, or else what is wrong.
 
-    `strict` reads the list as a write does that looks a name up.
+    `strict` reads the list as a write, a query or a script does.
     """
     served = List(seed)
     key = "POST /boats/search" if served.in_body else "GET /boats"
@@ -157,11 +158,14 @@ async def verdict(seed, folder, strict=False):
     endpoint = Endpoint(*key.split(), effect="read", rows=op.rows, paging=op.paging)
     request = Request(endpoint, body={} if served.in_body else None)
     seen, cursor, doubted, changed = [], None, False, False
+    habits = Habits()
     for _ in range(200):
         reply = None
         with suppress(ToolError):
             wanted = EVERY_ROW if strict else served.chance.choice([5, 10, 30, 100])
-            reply = await read_list(served.send, request, wanted, cursor, strict=strict)
+            reply = await read_list(
+                served.send, request, wanted, cursor, strict=strict, habits=habits
+            )
         if reply is None or reply.items is None:
             doubted = True
             break

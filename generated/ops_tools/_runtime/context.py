@@ -96,18 +96,16 @@ class Context(Branches):
         """A list, by `max_results` and `cursor`. In a side step, only its first rows."""
         if endpoint.writes:
             return await self.send(endpoint, **values)
-        request, read = self._request(endpoint, values), self._sender.read
+        request = self._request(endpoint, values)
         if self._whole and self._whole.takes(request):
             return await self._whole.read(request)
         if _in_side_step.get():
-            first = await read_list(read, request, _SIDE_ROWS)
+            first = await self._list(request, _SIDE_ROWS)
             return replace(first, rest_tool=tool, cursor_after=lambda _: None)
         if endpoint.is_log and self._options.get("search"):
             return (await self.scan(endpoint, **values)).search()
         wanted = self._options.get("max_results", DEFAULT_RESULTS)
-        rows = await read_list(
-            read, request, wanted, self._options.get("cursor"), caller=self.caller
-        )
+        rows = await self._list(request, wanted, self._options.get("cursor"))
         return replace(rows, rest_tool=tool)
 
     async def scan(
@@ -118,7 +116,7 @@ class Context(Branches):
         if rows == EVERY_ROW and self._whole and self._whole.takes(request):
             read = await self._whole.read(request)
         else:
-            read = await read_list(self._sender.read, request, rows)
+            read = await self._list(request, rows, strict=self._sender.may_write)
         if read.items is None:
             read = replace(read, more=True, doubt="The reply was no list.")
         if read.more and rows == EVERY_ROW:
@@ -270,6 +268,27 @@ class Context(Branches):
 
     def reply(self, main: View | None = None, /, **parts: Any) -> Reply:
         return Reply(main, parts)
+
+    async def _list(
+        self,
+        request: Request,
+        rows: int,
+        cursor: str | None = None,
+        strict: bool = False,
+    ) -> Response:
+        read, habits = (
+            self._sender.read,
+            self._sender.transport.habits[request.endpoint.key],
+        )
+        return await read_list(
+            read,
+            request,
+            rows,
+            cursor,
+            caller=self.caller,
+            strict=strict,
+            habits=habits,
+        )
 
     async def _each_in_order(self, rows: list[Row], step: _Step) -> list[Response]:
         mark = _in_side_step.set(True)

@@ -3,12 +3,14 @@
 import asyncio
 import json
 import time
+from collections import defaultdict
 from types import SimpleNamespace
 
 import pytest
 
 from toolc.runtime import Endpoint, Lookup, Response, ToolError
 from toolc.runtime.http.request import Request
+from toolc.runtime.lists.habits import Habits
 from toolc.runtime.lists.listings import Directory, Listing, Listings
 from toolc.runtime.lists.lookups import Resolver
 
@@ -26,6 +28,7 @@ class Boats:
         self.rows, self.single, self.is_whole = rows, single, is_whole
         self.named, self.looked_up, self.notes, self.asked = {}, {}, [], []
         self.call = SimpleNamespace(caller=None, context=None, listings=None)
+        self.transport = SimpleNamespace(habits=defaultdict(Habits))
         by_id, endpoint = Endpoint("GET", "/{id}"), Endpoint("GET", "/", rows="data")
         self.lookup = Lookup("boat", endpoint, **{"by_id": by_id, **lookup})
         self.directory = Directory()

@@ -8,6 +8,7 @@ import pytest
 
 from toolc.runtime import Endpoint, Paging, Response, ToolError
 from toolc.runtime.http.request import Request
+from toolc.runtime.lists.habits import Habits
 from toolc.runtime.lists.paging import read_list
 from toolc.runtime.lists.whole import WholeLists
 
@@ -22,7 +23,9 @@ def rows(start, end, **beside):
     return {"data": [{"id": n} for n in range(start, end)], **beside}
 
 
-def read(paging, replies, *, wanted=30, cursor=None, strict=False, **given):
+def read(
+    paging, replies, *, wanted=30, cursor=None, strict=False, habits=None, **given
+):
     """`replies` is by what follows the list's URL. Anything else is not found."""
     asked = []
 
@@ -37,7 +40,9 @@ def read(paging, replies, *, wanted=30, cursor=None, strict=False, **given):
         return Response(reply, url=url)
 
     request = Request(Endpoint("GET", "/rows", rows="data", paging=paging), **given)
-    return asyncio.run(read_list(send, request, wanted, cursor, strict=strict)), asked
+    return asyncio.run(
+        read_list(send, request, wanted, cursor, strict=strict, habits=habits)
+    ), asked
 
 
 # fmt: off
@@ -102,6 +107,8 @@ def test_the_second_request(paging, first, second):
     (TOKENS, {"": rows(0, 0, next="a"), "?c=a": rows(0, 0, next="b"), "?c=b": rows(0, 2)}, 2, ""),
     (TOKENS, {"": rows(0, 2, next="a"), "?c=a": rows(0, 0, next="a")}, 2, ""),
     (None, {"": rows(0, 2, next="?page=2"), "?page=2": rows(0, 0, next="?page=3")}, 2, ""),
+    (None, {"": rows(0, 2, next="?page=2"), "?page=2": rows(0, 0, next="?page=3"), "?page=3": rows(2, 3)}, 3, ""),
+    (None, {"": rows(0, 2, next="?page=2"), "?page=2": rows(0, 0, next="?page=3"), "?page=3": rows(0, 0, next="?page=4"), "?page=4": DOWN}, 2, ""),
     (PAGES, {"": rows(0, 3, total_count=7), "?page=1": rows(0, 0, total_count=7), "?page=2": rows(3, 7, total_count=7)}, 7, ""),
     (PAGES, {"": rows(0, 3, total_count=6), "?page=1": rows(0, 0, total_count=6), "?page=2": rows(3, 6, total_count=6)}, 3, "counts more"),
     # A total, and what it may count.
@@ -111,6 +118,8 @@ def test_the_second_request(paging, first, second):
     (PAGES, {"": rows(0, 10, total_count=10), "?page=1": DOWN}, 10, "failed"),
     (PAGES, {"": rows(0, 9, total_count=9), "?page=1": DOWN}, 9, ""),
     (PAGES, {"": rows(0, 11, total_count=11), "?page=1": DOWN}, 11, ""),
+    (SIZED, {"?limit=31": rows(0, 10, total_count=10), "?page=2&limit=31": rows(10, 12, total_count=2)}, 12, ""),
+    (replace(SIZED, default_size=12), {"?limit=31": rows(0, 12, total_count=12), "?page=2&limit=31": rows(12, 13, total_count=1)}, 13, ""),
     (SIZED, {"?limit=31": rows(0, 16, total_count=16), "?page=2&limit=31": DOWN}, 16, ""),
     (SIZED, {"?limit=31": rows(0, 20, total_count=20), "?page=2&limit=31": DOWN}, 20, "failed"),
     (Paging(size="limit"), {"?limit=31": rows(0, 20, total_count=20), "?limit=1": REFUSED}, 20, ""),
@@ -150,6 +159,23 @@ def test_the_callers_own_paging_values_may_have_passed_over_rows(given, is_moved
     listed, _ = read(replace(SIZED, by_hand=True), dict.fromkeys([asked, f"{asked}&limit=31"], rows(0, 2, **ENDS)), query=given)
     assert (listed.by_hand, listed.total) == (is_moved, None if is_moved else 2)
 # fmt: on
+
+
+@pytest.mark.parametrize("beside", [{"total_count": 3}, {}])
+def test_a_cap_or_a_false_total_that_one_list_showed_is_remembered(beside):
+    paging, habits = replace(PAGES, first=1, default_size=20), Habits()
+    replies = {"": rows(0, 3, **beside), "?page=2": rows(3, 6, **beside)}
+    replies["?page=3"] = rows(0, 0)
+    assert read(paging, replies, habits=habits)[1] == [""]
+    assert read(paging, replies, strict=True, habits=habits)[0].total == 6
+    assert read(paging, replies, habits=habits)[0].total == 6
+
+
+def test_a_total_that_outgrew_a_page_is_not_checked_again():
+    paging, habits = replace(PAGES, first=1), Habits()
+    replies = {"": rows(0, 3, total_count=3), "?page=2": rows(0, 0, total_count=3)}
+    asked = [read(paging, replies, strict=True, habits=habits)[1] for _ in range(2)]
+    assert asked == [["", "?page=2"], [""]]
 
 
 @pytest.mark.parametrize(("empty", "is_whole"), [(20, True), (21, False)])
@@ -233,7 +259,10 @@ def test_a_query_waits_for_its_first_page_however_late_it_is():
         await asyncio.sleep(0)
         return Response(rows(0, 3, next="a"), size=50)
 
-    sender = SimpleNamespace(read=slowly, call=SimpleNamespace(seconds_left=0))
+    transport = SimpleNamespace(habits={"GET /rows": Habits()})
+    sender = SimpleNamespace(
+        read=slowly, call=SimpleNamespace(seconds_left=0), transport=transport
+    )
     request = Request(Endpoint("GET", "/rows", rows="data", paging=TOKENS))
     listed = asyncio.run(WholeLists(sender, None).read(request))
     assert (len(listed.items), listed.doubt) == (3, "Reading stops after 0 seconds.")

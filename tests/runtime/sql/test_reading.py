@@ -24,6 +24,16 @@ def test_all_rows_are_read_in_the_largest_pages_after_the_filters(ask, serve, se
     assert [it.query["limit"] for it in server.requests] == ["500"] * 3
 
 
+def test_a_total_that_counts_only_its_page_does_not_end_a_count(ask, server):
+    def capped(request):
+        rows = picks(8)[int(request.query.get("offset", 0)) :][:3]
+        return {"items": rows, "total": len(rows)}
+
+    server.on("GET /picks", capped)
+    assert ask(COUNT)["rows"] == [[8]]
+    assert ask(None)["total"] == 8
+
+
 def test_the_limit_on_pages_does_not_apply(ask, server):
     def one(request):
         return {"items": [{"id": request.query.get("offset", "0")}], "total": 105}
@@ -125,8 +135,9 @@ def test_a_page_that_fails_and_an_unproven_end_are_said_first(ask, serve, server
 def test_a_corrected_query_reads_nothing_and_the_next_is_fresh(ask, serve, server):
     serve(picks(3))
     assert "The columns are: id, state, kg" in ask(WRONG)["message"]
+    before = len(server.requests)
     assert ask("SELECT sum(kg) FROM rows")["rows"] == [[3]]
-    assert len(server.requests) == 1
+    assert len(server.requests) == before
     serve(picks(4))
     assert ask(COUNT)["rows"] == [[4]]
 

@@ -2,6 +2,7 @@
 
 from ..endpoint import Paging
 from .cursors import Cursor
+from .habits import Habits
 from .moves import Move
 from .names import HEADER
 from .page import Page
@@ -9,15 +10,20 @@ from .page import Page
 _LEAST_CAP = 5
 """No server is expected to cap its pages lower than this while it promises more."""
 _LEAST_USUAL_CAP, LEAST_USUAL_SIZE = 20, 10
-"""The fewest rows that servers commonly give if asked for more, and if not asked."""
+"""Servers commonly stop at ten rows, and at any round number from twenty if asked for more."""
 
 
 class Proof:
     def __init__(
-        self, paging: Paging | None, start: Cursor, is_moved: bool, strict: bool
+        self,
+        paging: Paging | None,
+        start: Cursor,
+        is_moved: bool,
+        strict: bool,
+        habits: Habits,
     ) -> None:
         self._is_paged, self._paging = paging is not None, paging or Paging()
-        self._is_moved, self._strict = is_moved, strict
+        self._is_moved, self._strict, self._habits = is_moved, strict, habits
         self.total = start.total or None
         """The API's own count of the rows, if it can be believed."""
         self.longest = start.longest
@@ -32,6 +38,14 @@ class Proof:
         """Whether the count has stayed as it was on the first page."""
         self._budget: int | None = None
         """Of the rows that toolc last asked for itself, how many links have not given."""
+        self._last: tuple[int, int] | None = None
+        """The last page's length, unless it was as asked, and the rows seen with it."""
+
+    @property
+    def checks_total(self) -> bool:
+        """Whether a total that equals the first page is checked, however short that is."""
+        habits = self._habits
+        return habits.has_suspect_total or (self._strict and not habits.has_true_total)
 
     def take(self, move: Move, page: Page, asked: int | None, seen: int) -> None:
         """`asked` is the size that the move gave, and `seen` counts this page's rows too."""
@@ -43,10 +57,20 @@ class Proof:
         self.is_presumed = False
         least = _LEAST_USUAL_CAP if asked else LEAST_USUAL_SIZE
         is_usual = count >= max(least, self.longest) and _is_round(count)
-        self.may_be_full = is_usual or count in (asked, self.longest or None)
+        if self._last and self._last[0] and seen > self._last[1]:
+            self._habits.caps.add(self._last[0])
+        self.may_be_full = (
+            is_usual
+            or count in (asked, self.longest or None, *self._habits.caps)
+            or (
+                count > self.longest
+                and count in (LEAST_USUAL_SIZE, self._paging.default_size)
+            )
+        )
         self.total = self._total(move, page, asked, seen)
         self.goes_on = self._evidence(move, page, asked, seen)
         self.longest = max(self.longest, count)
+        self._last = None if count == asked else (count, seen)
 
     def settle(self, has_ended: bool) -> None:
         """Keeps or drops a presumed end. Where it is dropped, so is the total."""
@@ -62,6 +86,7 @@ class Proof:
         total, count = page.total, len(page.rows or ())
         leads_on = page.link or page.token
         is_paged = self._is_paged or leads_on or move.by_link
+        self._habits.counts_list |= (total or 0) > count
         if total is None and (
             self.total or (is_paged and (page.maybe_total or 0) > count)
         ):
@@ -69,7 +94,9 @@ class Proof:
         if total is None:
             return self.total
         if total == count and (count < seen or leads_on or count == asked):
-            return None  # It may count only this page.
+            self._habits.may_count_page |= count > 0
+            self._habits.counts_page |= 0 < count < seen
+            return None
         # Behind a token, rows that were read may have gone, so a new count says nothing.
         self._is_steady = self._is_steady and self.total in (None, total)
         return total if self._is_steady or not move.by_token else None
@@ -88,6 +115,10 @@ class Proof:
             return True
         if (self.total or 0) > seen and not self._is_moved:
             return True if count else None
+        follows_rows = not self._last or self._last[0]
+        if way_on and way_on not in sent and follows_rows and self.total is None:
+            # It may have been filtered, or its links may never run out.
+            return self._ends(unless=True)
         if page.more is False or not count:
             return False
         is_counted = self.total == seen
@@ -98,7 +129,8 @@ class Proof:
             return False
         if is_counted:
             # On a first page, the total may count only that page.
-            return False if count < seen else self._ends(unless=self.may_be_full)
+            self.is_presumed = count == seen and (self.may_be_full or self.checks_total)
+            return None if self.is_presumed else False
         if pages:
             # They may have been counted in the size that was asked for, above the cap.
             return self._ends(unless=self.may_be_full and count != asked)
@@ -109,7 +141,7 @@ class Proof:
             is_even = self.longest == asked or _is_round(self.longest)
             return self._ends(unless=not is_even or count > self.longest * 0.75)
         if count > self.longest and self._is_short(page, asked):
-            return self._ends(unless=count >= _LEAST_CAP)
+            return self._ends(unless=count >= _LEAST_CAP or self.may_be_full)
         return None
 
     def _ends(self, *, unless: bool) -> bool | None:

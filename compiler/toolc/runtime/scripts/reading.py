@@ -60,7 +60,10 @@ class Reading(WholeLists):
     async def read(self, request: Request) -> Response:
         # A workflow may still filter its rows, so it cannot stop early.
         if self._most and self._tool.entry.get("origin") == "operation":
-            return await read_list(self._sender.read, request, self._most)
+            habits = self._sender.transport.habits[request.endpoint.key]
+            return await read_list(
+                self._sender.read, request, self._most, strict=True, habits=habits
+            )
         read = await super().read(request)
         if read.more:
             self._doubts.append(read.doubt or "The list may go on.")

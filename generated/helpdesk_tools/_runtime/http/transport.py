@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections import defaultdict
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -13,6 +14,7 @@ from .. import journal
 from ..calls import Invocation
 from ..endpoint import Api, Endpoint
 from ..errors import ToolError
+from ..lists.habits import Habits
 from ..response import Response
 from ..secrets import MASK, hide, mask
 from .auth import Auth, Credentials
@@ -51,6 +53,8 @@ class Transport:
     ) -> None:
         self.servers = Servers(api, base_url)
         self.auth = Auth(api, self.servers, credentials, client, self._follow)
+        self.habits: defaultdict[str, Habits] = defaultdict(Habits)
+        """How this server has been seen to page, by operation."""
         self._given_client = client
         self._clients: dict[asyncio.AbstractEventLoop, httpx2.AsyncClient] = {}
         self._record = recording

@@ -11,6 +11,7 @@ from ..response import Response
 from ..results.envelopes import find_rows
 from ..values import put
 from .cursors import Cursor, decode, encode
+from .habits import Habits
 from .names import HEADER
 from .page import Page
 from .walk import CHANGED, REFUSALS, Send, Walk
@@ -29,15 +30,18 @@ async def read_list(
     *,
     caller: str | None = None,
     strict: bool = False,
+    habits: Habits | None = None,
     page_rows: int | None = None,
 ) -> Response:
     """Up to `wanted` rows. `more` is false only on proof that the list ends there.
 
-    `strict` asks for the next page wherever only a count of rows shows the end.
+    `strict` asks for the next page wherever only a count of rows shows the end. It is for
+    rows that are summed, counted or written to, where a missing one does not show.
     `page_rows` is the largest page to ask for, and lifts the limit on their number.
     """
     start = decode(cursor, request, caller) if cursor else Cursor()
-    walk, index = Walk(send, request, start, strict), start.skip + start.shown
+    walk = Walk(send, request, start, strict, habits or Habits())
+    index = start.skip + start.shown
     try:
         first = await walk.begin(page_rows or index + wanted)
     except ToolError as error:
@@ -98,7 +102,7 @@ async def _find_place(
     was = start.skip
     found = walk.rows.find(start.anchor, was)
     if found is None and start.before:
-        walk = Walk(send, request, Cursor(), walk.strict)
+        walk = Walk(send, request, Cursor(), walk.strict, walk.habits)
         was = start.before + start.skip
         if (await walk.begin(was + wanted)).rows is None:
             raise ToolError(

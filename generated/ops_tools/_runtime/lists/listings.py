@@ -153,7 +153,8 @@ class Listings:
         # A name that is wrongly taken for unique would send a write to another row.
         strict = self._sender.may_write and depth == EVERY_ROW
         request = self._sender.injected(scope)
-        reply = await read_list(send, request, depth, strict=strict)
+        habits = self._sender.transport.habits[endpoint.key]
+        reply = await read_list(send, request, depth, strict=strict, habits=habits)
         rows = _alone(reply.data, lookup) if reply.items is None else reply.items
         entries = {
             to_text(id): Entry(id, _names(row, lookup), row)

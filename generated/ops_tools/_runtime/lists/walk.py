@@ -13,6 +13,7 @@ from ..results.cleaning import with_included
 from ..results.envelopes import as_array, find_rows
 from ..values import at
 from .cursors import Cursor
+from .habits import Habits
 from .moves import Move, Mover
 from .names import plain
 from .page import Page
@@ -32,7 +33,7 @@ class Walk:
     """From the page that a cursor names, or else from the top."""
 
     def __init__(
-        self, send: Send, request: Request, start: Cursor, strict: bool
+        self, send: Send, request: Request, start: Cursor, strict: bool, habits: Habits
     ) -> None:
         self._send, self._request, self._start = send, request, start
         self._paging = request.endpoint.paging or Paging()
@@ -40,8 +41,10 @@ class Walk:
         self.rows_path = request.endpoint.rows
         self.is_moved = self._mover.is_moved
         self.rows = Rows(start.follows)
-        self.proof = Proof(request.endpoint.paging, start, self.is_moved, strict)
-        self.strict = strict
+        self.proof = Proof(
+            request.endpoint.paging, start, self.is_moved, strict, habits
+        )
+        self.strict, self.habits = strict, habits
         self.pages: list[Page] = []
         self.marks: list[tuple[int, Move]] = []
         """Each page that a cursor can name, after the index of its first row."""
@@ -87,7 +90,9 @@ class Walk:
         )
         count = len(page.rows or ())
         is_all = (
-            page.total == count and 0 < count < LEAST_USUAL_SIZE and not self.strict
+            page.total == count
+            and 0 < count < LEAST_USUAL_SIZE
+            and not self.proof.checks_total
         )
         if is_guess and page.rows is not None and not is_all:
             move, page = await self._from_zero(move, page, rows)
@@ -121,9 +126,13 @@ class Walk:
         if total <= 1 or paging.parameter or not paging.size:
             return True
         try:
-            return (await self._page(self._mover.start(1))).total == total
+            small = await self._page(self._mover.start(1))
         except ToolError as error:
             return error.status in REFUSALS
+        if small.total is not None and small.rows:
+            self.habits.counts_list |= small.total > len(small.rows)
+            self.habits.may_count_page |= small.total == len(small.rows) < total
+        return small.total == total
 
     async def _read(self, move: Move, page: Page) -> None:
         is_hollow = page.response.data is None and page.response.status == 200
@@ -132,7 +141,8 @@ class Walk:
         elif page.rows and any(page.rows == it.rows for it in self.pages):
             self.next = None if self.pages[1:] else self._mover.one_further(move)
             self.pages.append(page)
-            if self.next is None and not self.proof.is_presumed:
+            is_past_end = self.proof.is_presumed and not self.habits.counts_page
+            if self.next is None and not is_past_end:
                 self.obstacle = "Asked for more, the API gave the same rows again."
         else:
             last, was_full = self._last, self.proof.goes_on or self.proof.may_be_full
@@ -201,7 +211,7 @@ class Walk:
         self._last, self.next = move, None
         # An empty page may have been filtered, unless the total lies behind it.
         is_past = (proof.total or 0) <= len(self.pages) * proof.longest
-        may_pass = not rows and (proof.goes_on or not is_past)
+        may_pass = not rows and (proof.goes_on or proof.is_presumed or not is_past)
         if proof.goes_on is not False and (len(self.rows.items) > held or may_pass):
             # With no total, only a row that is read twice shows that none slipped by.
             following = self._mover.following(

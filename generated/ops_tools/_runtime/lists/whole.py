@@ -42,7 +42,15 @@ class WholeLists:
 
     async def read(self, request: Request) -> Response:
         """At a limit it gives the rows so far, and `doubt` names the limit."""
-        read = await read_list(self._send, request, MOST_ROWS, page_rows=_LARGEST_PAGE)
+        habits = self._sender.transport.habits[request.endpoint.key]
+        read = await read_list(
+            self._send,
+            request,
+            MOST_ROWS,
+            strict=True,
+            habits=habits,
+            page_rows=_LARGEST_PAGE,
+        )
         if not read.more:
             return read
         self.fell_short = self._stopped or read.doubt or "The list may go on."
