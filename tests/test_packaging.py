@@ -26,6 +26,7 @@ def test_a_packages_requirements_name_all_that_its_runtime_imports():
     outside = {a or b for a, b in imported} - sys.stdlib_module_names
     listed = (ROOT / "templates/requirements.txt.jinja").read_text().replace("-", "_")
     assert "httpx2" in outside
+    listed = listed.replace("pyjwt", "jwt")
     assert outside <= set(re.findall(r"(?m)\w+(?=>=|$)", listed))
 
 

@@ -9,9 +9,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, nullcontext
 from importlib.util import find_spec
 from typing import Any
-from urllib.parse import parse_qs
 
-from .endpoint import Api
 from .errors import ToolError
 from .http.client import client_for
 from .options import parser
@@ -106,29 +104,10 @@ async def _schemas(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
 async def _serve(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
     if find_spec("mcp") is None:
         raise ValueError("serve needs the MCP SDK. Run: pip install 'mcp>=2.4,<3'")
-    from .mcp.callers import HeaderCredentials
+    from .mcp.access import credentials_for
     from .mcp.transports import serve
 
-    callers = None
-    if options.credential_header:
-        callers = HeaderCredentials(toolbox.api, options.credential_header)
-        _refuse_shared_credentials(toolbox.api, options)
+    callers = credentials_for(toolbox.api, options)
     async with _opened(toolbox, options, credentials=callers) as box:
         await serve(box, options, callers)
     return 0
-
-
-def _refuse_shared_credentials(api: Api, options: argparse.Namespace) -> None:
-    """They would go with every caller's requests."""
-    base_url = options.base_url or os.environ.get(api.variable("base_url"), "")
-    query = parse_qs(base_url.partition("?")[2])
-    headers = {name.lower() for name, _ in options.header}
-    for scheme in api.schemes:
-        header = "cookie" if scheme.location == "cookie" else scheme.parameter.lower()
-        in_query = scheme.location == "query"
-        if scheme.parameter in query if in_query else header in headers:
-            place = "the base URL" if in_query else "--header"
-            raise ValueError(
-                "With --credential-header the server uses no credential of its own. Take"
-                f" {scheme.parameter} out of {place}."
-            )

@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Callable, Coroutine, Iterable, Mapping
 from concurrent.futures import Future
+from copy import copy
 from pathlib import Path
 from threading import Lock, Thread
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
@@ -103,6 +104,12 @@ class Toolbox:
     def tools(self) -> Registry:
         """For the runtime's own servers."""
         return self._tools
+
+    def for_readers(self) -> Self:
+        """The same toolbox, read-only. It is closed with this one."""
+        view = copy(self)
+        view._tools = Registry(self.api, True, self._tools.script_tool is not None)
+        return view
 
     def has(self, name: str) -> bool:
         return self._tools.has(name)

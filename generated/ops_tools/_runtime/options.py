@@ -84,6 +84,43 @@ def declare(command: str, add: Callable[..., object]) -> None:
             _credential_header,
             "Take each caller's own API credential from this header of their requests.",
         )
+        option(
+            "--oauth-issuer",
+            "URL",
+            _oauth_url,
+            "Users sign in at this authorization server, and send its JWT access tokens.",
+        )
+        option(
+            "--oauth-resource",
+            "URL",
+            _oauth_url,
+            "This server's public URL, such as https://tools.example.com/mcp: the audience"
+            " that a token must have. Default: its URL on loopback.",
+        )
+        repeated(
+            "--oauth-audience",
+            "NAME",
+            str,
+            "Another audience that means this server, if the issuer does not use its URL.",
+        )
+        repeated("--oauth-scope", "SCOPE", _scope, "A scope that every token needs.")
+        repeated(
+            "--oauth-write-scope",
+            "SCOPE",
+            _scope,
+            "A token without this scope only reads.",
+        )
+        option(
+            "--credential-function",
+            "MODULE:FUNCTION",
+            str,
+            "Gives a signed-in user's API credentials, as a dict by scheme. Its argument"
+            " has subject, issuer, scopes, claims and token.",
+        )
+        flag(
+            "--shared-credential",
+            "Let every signed-in user act with the server's own API credentials.",
+        )
         flag(
             "--trust-client-approval",
             "Approve the calls of a client that has no elicitation. Only for clients that"
@@ -150,6 +187,21 @@ def _host_name(text: str) -> str:
         raise argparse.ArgumentTypeError(
             "give one name or address, such as tools.example.com, with no scheme or port"
         )
+    return text
+
+
+def _oauth_url(text: str) -> str:
+    start = r"https://([\w.-]+|\[[\da-f:]+\])|http://(127\.0\.0\.1|localhost|\[::1\])"
+    if not re.fullmatch(rf"({start})(:\d{{1,5}})?(/[\w.~:@+/-]*)?", text, re.ASCII):
+        raise argparse.ArgumentTypeError(
+            "give an https URL with no query. Plain http is only for loopback"
+        )
+    return text
+
+
+def _scope(text: str) -> str:
+    if not re.fullmatch(r"[!#-\[\]-~]+", text):  # RFC 6749, 3.3
+        raise argparse.ArgumentTypeError("give one scope, and repeat the flag for more")
     return text
 
 

@@ -4,24 +4,19 @@ import asyncio
 import json
 import signal
 import threading
-from contextlib import asynccontextmanager
+from functools import partial
 from importlib import import_module
 
 import httpx2
 import pytest
 from mcp import Client, types
-from mcp.client.streamable_http import streamable_http_client
-from sse_starlette.sse import AppStatus
 
 from tests.support.packages import build_package
-from tests.support.pets import CONFIG, SPEC, build_pets, client_config, stock
-from tests.support.server import Answer
+from tests.support.pets import CONFIG, SPEC, build_pets, stock
+from tests.support.served import DELETION, TOM, YES, beside_server, call, connected
 
 TOKEN = "an-invented-token-for-tests"
 BY_HEADER = ("--credential-header", "token=X-Shop-Token")
-TOM = {"name": "Tom", "dry_run": False}
-DELETION = {"pet_id": 1, "dry_run": False, "reason": "Adopted."}
-YES = types.ElicitResult(action="accept", content={"approve": True})
 
 
 @pytest.fixture(scope="module")
@@ -30,114 +25,15 @@ def package(tmp_path_factory):
 
 
 @pytest.fixture
-def serve(package, server, capsys, monkeypatch, tmp_path):
-    """Runs `scenario(url)` beside the command, in this process, which SIGTERM then ends."""
-    cli = import_module(f"{package.module.__name__}._runtime.cli")
+def serve(package, server, capsys, monkeypatch):
     monkeypatch.setenv("TOOLC_SHOP_MCP_TOKEN", TOKEN)
-    monkeypatch.setenv("TOOLC_SHOP_TOKEN", "the-servers-own")
-    monkeypatch.setenv("TOOLC_SHOP_LEDGER", str(tmp_path / "ledger.sqlite"))
-    monkeypatch.setenv("TOOLC_SHOP_BASE_URL", stock(server).url)
-    monkeypatch.setattr(AppStatus, "should_exit", False)
-
-    async def run(scenario, *flags):
-        options = cli.parser("shop").parse_args(["serve", "--http", "0", *flags])
-        serving = asyncio.create_task(cli._serve(package.module.Toolbox, options))
-        while not (printed := capsys.readouterr().err):
-            assert not serving.done(), serving.result()
-            await asyncio.sleep(0.01)
-        try:
-            if not await scenario(client_config(printed)["url"]):
-                signal.raise_signal(signal.SIGTERM)
-            await asyncio.wait_for(serving, 30)
-        finally:
-            serving.cancel()
-
-    # uvicorn raises the signal again once it has stopped.
-    usual = signal.signal(signal.SIGTERM, lambda *_: None)
-    yield lambda *arguments: asyncio.run(run(*arguments))
-    signal.signal(signal.SIGTERM, usual)
+    return partial(beside_server, package, stock(server).url, capsys, monkeypatch)
 
 
 def http(user=None, **headers):
     headers |= {"Authorization": f"Bearer {TOKEN}"}
     headers |= {"X-Shop-Token": user} if user else {}
     return httpx2.AsyncClient(headers=headers, timeout=30, verify=False)
-
-
-@asynccontextmanager
-async def connected(url, web, **options):
-    async with (
-        web,
-        Client(streamable_http_client(url, http_client=web), **options) as it,
-    ):
-        yield it
-
-
-async def call(client, name, /, **arguments):
-    return (await client.call_tool(f"shop_{name}", arguments)).structured_content
-
-
-def test_callers_share_nothing(serve, server, tmp_path):
-    rows = [{"id": n, "name": f"Visit {n}"} for n in range(3)]
-    server.on("GET /pets/1/visits", Answer(rows, headers={"set-cookie": "sid=anns"}))
-    server.on("GET /breeds", [{"id": 1, "name": "Pug"}])
-    trace = tmp_path / "calls.jsonl"
-
-    def senders(route):
-        return [it.headers["authorization"][7:] for it in server.seen(route)]
-
-    async def visits(client, **arguments):
-        tool = "shop_list_pet_visits"
-        return await call(
-            client, "call_read_tool", tool=tool, arguments={"pet_id": 1, **arguments}
-        )
-
-    async def scenario(url):
-        async with (
-            connected(url, http("key-of-ann"), elicitation_callback=print) as ann,
-            connected(url, http("key-of-bob"), elicitation_callback=print) as bob,
-            connected(url, http()) as stranger,
-        ):
-            assert "X-Shop-Token" in (await visits(stranger))["message"]
-            assert server.requests == []
-
-            for client in (ann, bob, ann, bob):
-                await call(client, "create_pet", **TOM)
-            assert senders("POST /pets") == ["key-of-ann", "key-of-bob"]
-
-            cursor = (await visits(ann, max_results=1))["cursor"]
-            assert (await visits(bob, cursor=cursor))["error"] == "invalid_cursor"
-            assert "error" not in await visits(ann, cursor=cursor)
-
-            await visits(ann, sql="select nme from rows")
-            await visits(bob, sql="select name from rows")
-            assert senders("GET /pets/1/visits")[-2:] == ["key-of-ann", "key-of-bob"]
-
-            async def delete(client, ticket=None):
-                return await client.session.call_tool(
-                    "shop_delete_pet",
-                    DELETION,
-                    request_state=ticket,
-                    input_responses=ticket and {"approval": YES},
-                    allow_input_required=True,
-                )
-
-            ticket = (await delete(ann)).request_state
-            assert isinstance(await delete(bob, ticket), types.InputRequiredResult)
-            assert senders("DELETE *") == []
-            await delete(ann, ticket)
-            assert senders("DELETE *") == ["key-of-ann"]
-
-            server.on("GET /pets/1", Answer(status=401))
-            refused = (await call(bob, "get_pet", pet_id=1))["message"]
-            assert "X-Shop-Token" in refused and "TOOLC" not in refused
-
-    serve(scenario, *BY_HEADER, "--record", str(trace))
-    assert set(senders("*")) == {"key-of-ann", "key-of-bob"}
-    assert not any("cookie" in it.headers for it in server.requests)
-    lines = [json.loads(line) for line in trace.read_text().splitlines()]
-    assert len({line["client"] for line in lines}) == 2
-    assert "key-of" not in trace.read_text() + (tmp_path / "audit.jsonl").read_text()
 
 
 def test_a_session_lends_neither_its_credential_nor_its_question(serve, server):

@@ -17,7 +17,7 @@ from ..providers.messages import encodable_data, encoded_images
 from ..toolbox import Toolbox
 from ..values import digest, to_json
 from ..writes.approvals import not_approved
-from .callers import NOBODY, Caller, HeaderCredentials, calling
+from .callers import CALLER, NOBODY, Caller, CallerCredentials, calling
 from .calls import Calls
 
 _Request = ServerRequestContext[Any, Any]
@@ -43,15 +43,25 @@ def build_server(
     all: bool = False,
     context: Mapping[str, Any] | None = None,
     trust_client_approval: bool = False,
-    callers: HeaderCredentials | None = None,
+    callers: CallerCredentials | None = None,
+    has_readers: bool = False,
     calls: Calls | None = None,
 ) -> Server[Any]:
-    tools = [types.Tool.model_validate(d) for d in box.definitions("mcp", all=all)]
+    """With `has_readers`, some callers may only read."""
+    reader = box.for_readers() if has_readers else box
+    listed = {
+        it: [types.Tool.model_validate(d) for d in it.definitions("mcp", all=all)]
+        for it in {box, reader}
+    }
+    tools = listed[box]
 
     async def list_tools(request: _Request, _: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=tools)
+        own = listed[reader] if _caller(request).read_only else tools
+        return types.ListToolsResult(tools=own)
 
-    handler = _Handler(box, context, trust_client_approval, callers, calls or Calls())
+    handler = _Handler(
+        box, reader, context, trust_client_approval, callers, calls or Calls()
+    )
     manifest = box.tools.manifest
     title = clip(manifest.get("title") or box.api.name, 100)
     return Server(
@@ -62,7 +72,8 @@ def build_server(
         instructions=_instructions(box, title, {tool.name for tool in tools}, all=all),
         on_list_tools=list_tools,
         on_call_tool=handler.call_tool,
-        cache_hints={"tools/list": CacheHint(ttl_ms=60_000)},
+        # A client may keep one cache across sign-ins.
+        cache_hints={"tools/list": CacheHint(ttl_ms=0 if has_readers else 60_000)},
     )
 
 
@@ -80,19 +91,19 @@ def _instructions(box: Toolbox, title: str, listed: set[str], *, all: bool) -> s
 @dataclass
 class _Handler:
     box: Toolbox
+    reader: Toolbox
     context: Mapping[str, Any] | None
     trusts_client: bool
-    callers: HeaderCredentials | None
+    callers: CallerCredentials | None
     calls: Calls
 
     async def call_tool(
         self, request: _Request, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
-        calls, subject, caller = self.calls, (params.name, params.arguments), NOBODY
-        if self.callers and request.request:
-            caller = self.callers.caller(request.request.headers)
+        calls, caller = self.calls, _caller(request)
+        subject = params.name, params.arguments
         answer = (params.input_responses or {}).get(_QUESTION)
-        if call := calls.take(params.request_state or "", subject, caller.name):
+        if call := calls.take(params.request_state or "", subject, caller):
             if answer:
                 call.answer(_verdict(answer))
         elif answer and not _verdict(answer):
@@ -102,7 +113,7 @@ class _Handler:
             return _failure(error.as_data())
         else:
             run = partial(self._run, request, params, caller)
-            call = calls.start(run, subject, caller.name)
+            call = calls.start(run, subject, caller)
         try:
             while approval := await call.question():
                 form = _form(approval)
@@ -119,10 +130,9 @@ class _Handler:
         result = call.task.result()
         if not self.box.has(params.name):
             raise MCPError(types.INVALID_PARAMS, result.data["message"])
-        if result.is_error and result.data["error"] == "approval_required":
-            return _failure(
-                result.data | {"message": result.data["message"] + _CANNOT_ASK}
-            )
+        advice = {"approval_required": _CANNOT_ASK, **caller.advice}
+        if result.is_error and (more := advice.get(result.data["error"])):
+            return _failure(result.data | {"message": result.data["message"] + more})
         return _to_mcp(result)
 
     def _obstacle(
@@ -134,13 +144,16 @@ class _Handler:
                 "The server is stopping, so nothing was sent. Try again in a moment.",
                 retryable=True,
             )
-        if self.callers and caller is NOBODY:
-            return self.callers.missing()
+        if self.callers and (missing := self.callers.missing(caller)):
+            return missing
         try:
             # A client may run what is hinted as read-only without asking its user.
-            return self.box.past_hint(params.name, params.arguments or {})
+            return self._box_of(caller).past_hint(params.name, params.arguments or {})
         except ToolError as error:
             return error
+
+    def _box_of(self, caller: Caller) -> Toolbox:
+        return self.reader if caller.read_only else self.box
 
     async def _run(
         self,
@@ -151,11 +164,11 @@ class _Handler:
     ) -> Result:
         calling.set(caller)  # The call's task has a context of its own.
         trusted = (lambda _: True) if self.trusts_client else None
-        return await self.box.call(
+        return await self._box_of(caller).call(
             params.name,
             params.arguments,
             caller=caller.name,
-            context=self.context,
+            context={**caller.context, **(self.context or {})},
             approve=ask if _can_ask(request) else trusted,
             client_id=_client_id(request),
         )
@@ -184,6 +197,11 @@ async def _elicit(request: _Request, form: _Form) -> bool | None:
     except MCPError:
         return None
     return _verdict(answer)
+
+
+def _caller(request: _Request) -> Caller:
+    """Over HTTP, a request has one from being admitted."""
+    return request.request.scope[CALLER] if request.request else NOBODY
 
 
 def _client_id(request: _Request) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 from ..calls import Approval, Approver, Result
+from .callers import Caller
 
 _QUESTION_SECONDS = 600
 _MOST_OPEN_QUESTIONS = 1_000
@@ -21,7 +22,7 @@ class Call:
     the SDK would cancel the clean-up too.
     """
 
-    def __init__(self, run: Run, subject: object, caller: str | None) -> None:
+    def __init__(self, run: Run, subject: object, caller: Caller) -> None:
         self.subject, self.caller = subject, caller
         self._asked: asyncio.Future[Approval] = asyncio.Future()
         self._answers: asyncio.Queue[bool | None] = asyncio.Queue()
@@ -58,7 +59,7 @@ class Calls:
         self._running: set[Call] = set()
         self._waiting: dict[str, Call] = {}
 
-    def start(self, run: Run, subject: object, caller: str | None) -> Call:
+    def start(self, run: Run, subject: object, caller: Caller) -> Call:
         call = Call(run, subject, caller)
         self._running.add(call)
         call.task.add_done_callback(lambda _: self._running.discard(call))
@@ -86,11 +87,12 @@ class Calls:
         asyncio.get_running_loop().call_later(_QUESTION_SECONDS, self._drop, ticket)
         return ticket
 
-    def take(self, ticket: str, subject: object, caller: str | None) -> Call | None:
+    def take(self, ticket: str, subject: object, caller: Caller) -> Call | None:
         call = self._waiting.get(ticket)
-        if call is None or call.caller != caller:
+        if call is None or call.caller.name != caller.name:
             return None
-        if call.subject == subject:
+        if call.subject == subject and call.caller.terms == caller.terms:
+            call.caller.renew(caller)
             return self._waiting.pop(ticket)
         self._drop(ticket)
         return None

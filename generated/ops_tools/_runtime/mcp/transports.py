@@ -1,42 +1,36 @@
 """Runs the MCP server over stdio or streamable HTTP, until it is told to stop."""
 
 import asyncio
-import os
 import signal
 import socket
 from argparse import Namespace
-from collections.abc import Callable
-from hmac import compare_digest
-from secrets import token_urlsafe
+from collections.abc import Awaitable, Callable
+from functools import partial
 from types import FrameType
 from typing import Any
+from urllib.parse import urlsplit
 
 import anyio
 import uvicorn
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 from mcp.server.transport_security import TransportSecuritySettings
-from starlette.datastructures import Headers
-from starlette.responses import JSONResponse, PlainTextResponse
+from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..endpoint import Api
 from ..toolbox import Toolbox
-from .callers import HeaderCredentials
+from .access import admit, guard_for
+from .callers import CallerCredentials
 from .calls import Calls
 from .launcher import launcher, print_config
 from .server import build_server
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
-_SHORTEST_TOKEN = 16
-_MADE_TOKEN = (
-    " Clients must send the token below, which lasts until the server stops. To keep"
-    " one, set {}."
-)
 
 
 async def serve(
-    box: Toolbox, options: Namespace, callers: HeaderCredentials | None
+    box: Toolbox, options: Namespace, callers: CallerCredentials | None
 ) -> None:
     calls = Calls()
     server = build_server(
@@ -45,13 +39,14 @@ async def serve(
         context=options.context,
         trust_client_approval=options.trust_client_approval,
         callers=callers,
+        has_readers=bool(options.oauth_write_scope),
         calls=calls,
     )
     try:
         if options.http is None:
             await _over_stdio(server, box.api, options, calls)
         else:
-            await _over_http(server, box.api, options, calls, callers)
+            await _over_http(server, box, options, calls, callers)
     except* BrokenPipeError:
         pass  # The client left without its last result, which the ledger has.
     finally:
@@ -124,38 +119,27 @@ class _Uvicorn(uvicorn.Server):
 
 async def _over_http(
     server: Server[Any],
-    api: Api,
+    box: Toolbox,
     options: Namespace,
     calls: Calls,
-    callers: HeaderCredentials | None,
+    callers: CallerCredentials | None,
 ) -> None:
     address, names = options.host or _LOOPBACK[0], options.allow_host or []
-    variable = api.variable("MCP_TOKEN")
-    chosen = os.environ.get(variable, "").strip()
-    # Even on loopback, where any process could else act with the owner's credentials.
-    token = chosen or token_urlsafe()
+    if options.oauth_resource:
+        names = [str(urlsplit(options.oauth_resource).hostname), *names]
     if address not in _LOOPBACK and not names:
         raise ValueError(
             f"--host {address} is open to other machines. Give each name that clients "
             "will use with --allow-host."
         )
-    if len(token) < _SHORTEST_TOKEN:
-        raise ValueError(
-            f"Set {variable} to a secret of at least {_SHORTEST_TOKEN} characters. "
-            "Clients send it as a bearer token."
-        )
-    app = http_app(server, token, names, calls, callers)
     with _listen(address, options.http) as listener:
         host = _url_host(names[0] if names else address)
-        port = listener.getsockname()[1]
-        shown = f"${{{variable}}}" if chosen else token
-        entry = {
-            "type": "http",
-            "url": f"http://{host}:{port}/mcp",
-            "headers": {"Authorization": f"Bearer {shown}"}
-            | {header: "" for _, header in options.credential_header},
-        }
-        print_config(api, entry, "" if chosen else _MADE_TOKEN.format(variable))
+        url = options.oauth_resource or f"http://{host}:{listener.getsockname()[1]}/mcp"
+        guard = await guard_for(box, options, url)
+        app = http_app(server, names, calls, partial(admit, guard, callers, calls))
+        own = {header: "" for _, header in options.credential_header}
+        entry = {"type": "http", "url": url, "headers": guard.headers | own}
+        print_config(box.api, entry, guard.note)
         await _Uvicorn(app, calls).serve([listener])
 
 
@@ -184,39 +168,23 @@ def _allowing(names: list[str]) -> TransportSecuritySettings:
 
 def http_app(
     server: Server[Any],
-    token: str,
     names: list[str],
     calls: Calls,
-    callers: HeaderCredentials | None,
+    answer: Callable[[Scope], Awaitable[Response | None]],
 ) -> ASGIApp:
+    """`answer` has the first word on a request, and gives None to let it in."""
     app = server.streamable_http_app(transport_security=_allowing(names))
 
-    def route(scope: Scope) -> ASGIApp:
+    async def route(scope: Scope) -> ASGIApp:
         # A load balancer has no token, and asks by address, not by an allowed name.
         if scope["path"] == "/health" and scope.get("method") in ("GET", "HEAD"):
             if calls.stopping:
                 return JSONResponse({"status": "stopping"}, 503)
             return JSONResponse({"status": "ok"})
-        headers = Headers(scope=scope)
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not compare_digest(
-            given.encode(), token.encode()
-        ):
-            return PlainTextResponse(
-                "Send the server's token as a bearer token. Whoever started the server has it.",
-                401,
-                {"WWW-Authenticate": "Bearer"},
-            )
-        session = headers.get("mcp-session-id")
-        if callers and calls.awaits_another(session, callers.caller(headers).name):
-            return PlainTextResponse(
-                "This session waits for another user's answer. Open one of your own.",
-                409,
-            )
-        return app
+        return await answer(scope) or app
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        await (app if scope["type"] == "lifespan" else route(scope))(
+        await (app if scope["type"] == "lifespan" else await route(scope))(
             scope, receive, send
         )
 

@@ -1,0 +1,1 @@
+"""The server as an OAuth resource server: who is calling, and with which API credential."""

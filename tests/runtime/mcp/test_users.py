@@ -1,0 +1,431 @@
+"""Each user as themselves: access tokens, signed here, and what callers must not share."""
+
+import asyncio
+import json
+import logging
+import secrets
+import sys
+import time
+from functools import partial
+from importlib import import_module
+from types import SimpleNamespace
+
+import jwt
+import pytest
+from cryptography.hazmat.primitives.asymmetric import ec
+from mcp import types
+
+from tests.support.pets import stock
+from tests.support.served import (
+    DELETION,
+    TOM,
+    YES,
+    bearing,
+    beside_server,
+    build_team_shop,
+    call,
+    connected,
+    delete,
+    read,
+)
+from tests.support.server import Answer, Server
+
+FUNCTION = ("--credential-function", "vault:credentials")
+BY_HEADER = ("--credential-header", "token=X-Shop-Token")
+SCOPES = ("--oauth-scope", "read", "--oauth-write-scope", "write")
+OWNER = "0b0e6f0e-52a1-4c0f-9d55-3c1f6a7b8c9d"
+METADATA = "/.well-known/oauth-protected-resource/mcp"
+
+
+class Issuer(Server):
+    def __init__(self):
+        super().__init__()
+        self.flags = ("--oauth-issuer", self.url)
+        metadata = {"issuer": self.url, "jwks_uri": f"{self.url}/keys"}
+        self.on("GET /.well-known/openid-configuration", metadata)
+        self.rotate()
+
+    def rotate(self):
+        self.key, self.key_id = new_key(), secrets.token_hex(4)
+        public = jwt.algorithms.ECAlgorithm.to_jwk(self.key.public_key(), as_dict=True)
+        junk = [None, {"kty": "EC"}, {"kty": "oct", "k": "c2VjcmV0"}]
+        self.on("GET /keys", {"keys": [*junk, public | {"kid": self.key_id}]})
+
+    def token(self, url, sub="ann", *, key=None, alg="ES256", typ="at+jwt", **claims):
+        usual = {"iss": self.url, "aud": url, "sub": sub, "scope": "read write"}
+        usual |= {"exp": time.time() + 60, "jti": secrets.token_hex()}
+        claims = {k: v for k, v in (usual | claims).items() if v is not None}
+        key = self.key if key is None else key
+        return jwt.encode(claims, key, alg, {"typ": typ, "kid": self.key_id})
+
+
+def new_key():
+    return ec.generate_private_key(ec.SECP256R1())
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    return build_team_shop(tmp_path_factory.mktemp("team"))
+
+
+@pytest.fixture
+def keys(package, monkeypatch):
+    module = import_module(f"{package.module.__name__}._runtime.mcp.oauth.issuer")
+    monkeypatch.setattr(module, "_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(module.httpx2, "create_ssl_context", lambda: False)
+    return module
+
+
+@pytest.fixture
+def issuer(keys):
+    with Issuer() as running:
+        yield running
+
+
+@pytest.fixture
+def vault(monkeypatch):
+    """The operator's module. A test may replace `answer`."""
+    module = SimpleNamespace(answer=lambda user: {"token": f"key-of-{user.subject}"})
+    module.credentials = lambda user: module.answer(user)
+    monkeypatch.setitem(sys.modules, "vault", module)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    return module
+
+
+@pytest.fixture
+def serve(package, server, vault, capsys, monkeypatch):
+    return partial(beside_server, package, stock(server).url, capsys, monkeypatch)
+
+
+def senders(server, route):
+    return [it.headers["authorization"][7:] for it in server.seen(route)]
+
+
+async def knock(url, token, **headers):
+    """The server's answer to a request that is good but for its token."""
+    client = {"name": "test", "version": "1"}
+    params = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
+    body = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params}
+    async with bearing(token, **headers) as web:
+        return await web.post(url, json=body)
+
+
+def test_only_an_access_token_for_this_server_gets_in(serve, issuer, monkeypatch):
+    monkeypatch.setenv("TOOLC_SHOP_MCP_TOKEN", "the-token-of-a-plain-server")
+    plain = {"typ": "JWT", "scope": None}
+    refused = [
+        ("has expired", {"exp": time.time() - 1}),
+        ("has no exp", {"exp": None}),
+        ("is no JWT", {"exp": []}),
+        ("not valid yet", {"nbf": time.time() + 600}),
+        ("another issuer", {"iss": issuer.url + "/"}),
+        ("another audience", {"aud": "https://api.example.com"}),
+        ("has no aud", {"aud": None}),
+        ("has no sub", {"sub": ""}),
+        ("is no JWT", {"sub": 7}),
+        ("public-key algorithm", {"alg": "none", "key": ""}),
+        ("public-key algorithm", {"alg": "HS256", "key": "s" * 32}),
+        ("key of the issuer", {"key": new_key()}),
+        ("no access token", plain | {"nonce": "n"}),
+        ("no access token", plain | {"aud": "app-id"}),
+        ("no access token", {"typ": "JWT", "at_hash": "h"}),
+        ("no access token", {"typ": "logout+jwt"}),
+        ("bound to a key", {"cnf": {"jkt": "k"}}),
+    ]
+
+    async def scenario(url):
+        token, where = partial(issuer.token, url), url.replace("/mcp", METADATA)
+        challenge = f'resource_metadata="{where}", scope="read write"'
+        async with bearing("x") as anyone:
+            del anyone.headers["authorization"]
+            assert (await anyone.get(where)).json() == {
+                "resource": url,
+                "authorization_servers": [issuer.url],
+                "bearer_methods_supported": ["header"],
+                "scopes_supported": ["read", "write"],
+            }
+            assert (await anyone.get(url.replace("mcp", "health"))).is_success
+            for address in (url, f"{url}?access_token={token()}", f"{where}/more"):
+                reply = await anyone.get(address)
+                assert reply.status_code == 401
+                assert reply.headers["www-authenticate"] == f"Bearer {challenge}"
+            twice = [("authorization", f"Bearer {token(it)}") for it in ("ann", "bob")]
+            assert (await anyone.post(url, headers=twice)).status_code == 400
+        for reason, claims in refused:
+            reply = await knock(url, token(**claims))
+            said = reply.headers.get("www-authenticate", "")
+            assert (reply.status_code, reason in said) == (401, True), (claims, said)
+            assert 'error="invalid_token"' in said and said.endswith(challenge)
+        for text in ("the-token-of-a-plain-server", "a.b.c", token()[:-9], "W10.W10."):
+            assert (await knock(url, text)).status_code == 401
+        reply = await knock(url, token(scope="reader write"))
+        assert reply.status_code == 403
+        assert 'error="insufficient_scope"' in reply.headers["www-authenticate"]
+        for claims in (
+            {"aud": ["other", url]},
+            plain | {"aud": "app-id", "scp": ["read"]},
+        ):
+            assert (await knock(url, token(**claims))).status_code == 200
+
+    serve(scenario, *issuer.flags, *SCOPES, *FUNCTION, "--oauth-audience", "app-id")
+
+
+def test_keys_rotate_and_outlast_an_outage(serve, issuer, keys, monkeypatch):
+    async def statuses(url, *tokens):
+        replies = await asyncio.gather(*(knock(url, it) for it in tokens))
+        return [it.status_code for it in replies]
+
+    async def scenario(url):
+        old = issuer.token(url)
+        assert await statuses(url, old, old) == [200, 200]
+        assert len(issuer.seen("GET /keys")) == 1
+        issuer.rotate()
+        new, unknown = issuer.token(url), issuer.token(url, key=new_key())
+        assert await statuses(url, new) == [200]
+
+        issuer.requests.clear()
+        monkeypatch.setattr(keys, "_PAUSE_SECONDS", 0.2)
+        assert await statuses(url, *[old] * 8) == [401] * 8
+        assert len(issuer.requests) < 4
+        monkeypatch.setattr(keys, "_PAUSE_SECONDS", 0)
+
+        issuer.on("GET /keys", Answer(status=502))
+        monkeypatch.setattr(keys, "_FRESH_SECONDS", 0)
+        assert await statuses(url, new, unknown) == [200, 503]
+        monkeypatch.setattr(keys, "_USABLE_SECONDS", 0)
+        assert await statuses(url, new) == [503]
+        issuer.rotate()
+        assert await statuses(url, new, issuer.token(url)) == [401, 200]
+
+    serve(scenario, *issuer.flags, *FUNCTION)
+
+
+def test_the_function_gives_the_credential_and_the_token_goes_nowhere(
+    serve, server, issuer, vault, caplog, state_home
+):
+    caplog.set_level(logging.DEBUG, "toolc")
+    users, results = [], []
+
+    async def exchange(user):
+        users.append(user)
+        return {"token": "exchanged"}
+
+    def broken(user):
+        raise RuntimeError(f"Secret of ours, and {user.token}")
+
+    def unlinked(user):
+        raise PermissionError("Link your account first.")
+
+    async def scenario(url):
+        token = issuer.token(url, team="red")
+        async with connected(url, bearing(token)) as ann:
+            for answer, said in [
+                (broken, "failed (RuntimeError)"),
+                (unlinked, "Link your account first."),
+                (lambda user: None, "no API credential for this user"),
+                (lambda user: {"key": "k"}, "by scheme (token)"),
+                (lambda user: {"token": f"Bearer {user.token}"}, "not be passed on"),
+            ]:
+                vault.answer = answer
+                results.append(await call(ann, "create_pet", **TOM))
+                assert results[-1]["error"] == "no_credential"
+                assert said in results[-1]["message"]
+            assert server.requests == []
+            vault.answer = exchange
+            server.on("GET /pets/1/visits", [{"id": 1, "name": token}])
+            results.append(await call(ann, "get_pet_context", pet_id=1))
+            assert "error" not in await call(ann, "create_pet", **TOM)
+        assert (users[0].token, users[0].claims["team"]) == (token, "red")
+
+    serve(scenario, *issuer.flags, *FUNCTION, "--record", str(state_home / "trace"))
+    assert len(users) == 2 < len(server.requests)
+    assert set(senders(server, "*")) == {"exchanged"}
+    stored = [it.read_text("latin-1") for it in state_home.rglob("*") if it.is_file()]
+    everything = "".join([*stored, caplog.text, str(results), repr(users)])
+    assert users[0].token.rpartition(".")[2] not in everything
+    assert f'"{issuer.url}#ann"' in "".join(stored)
+    assert "Secret of ours" in caplog.text and "Secret of ours" not in str(results)
+
+
+def test_inject_reads_claims_that_no_client_can_set(serve, server, issuer):
+    server.on("GET /invoices", [])
+
+    async def scenario(url):
+        web = bearing(issuer.token(url, org={"id": "acme"}))
+        async with connected(url, web) as ann:
+            await read(ann, "list_invoices")
+            assert "error" in await read(ann, "list_invoices", tenant="other")
+            web.headers["authorization"] = f"Bearer {issuer.token(url, org='acme')}"
+            arguments = {"tool": "shop_list_invoices", "arguments": {}}
+            meta = {"org.id": "other", "context": {"org.id": "other"}}
+            refused = await ann.call_tool("shop_call_read_tool", arguments, meta=meta)
+            assert "lacks the claim `org.id`" in refused.content[0].text
+
+    serve(scenario, *issuer.flags, "--shared-credential")
+    assert [it.query for it in server.requests] == [{"tenant": "acme"}]
+    assert senders(server, "*") == ["the-servers-own"]
+
+
+def test_a_reader_sees_and_runs_no_write(serve, server, issuer):
+    async def scenario(url):
+        writing, reading = issuer.token(url), issuer.token(url, scope="read")
+        web = bearing(writing)
+
+        async def listed():
+            return {it.name: it for it in (await ann.list_tools()).tools}
+
+        async with connected(url, web, elicitation_callback=print) as ann:
+            assert "shop_create_pet" in await listed()
+            ticket = (await delete(ann)).request_state
+            web.headers["authorization"] = f"Bearer {reading}"
+            assert all(
+                it.annotations.read_only_hint for it in (await listed()).values()
+            )
+            found = await call(ann, "search_tools", query="create pet, next job")
+            assert not {"shop_create_pet", "shop_next_job"} & {
+                it["name"] for it in found["tools"]
+            }
+            batch = {"tool": "shop_create_pet", "arguments": json.dumps([TOM])}
+            for result in (
+                (await delete(ann, ticket)).structured_content,
+                await call(ann, "create_pet", **TOM),
+                await call(ann, "call_write_tool", **batch),
+                await read(ann, "create_pet", **TOM),
+                await read(ann, "next_job"),
+            ):
+                assert result["error"] == "read_only"
+                assert result["message"].endswith("lacks the scope `write`.")
+            for code in ("await create_pet(name='Tom')", "await next_job()"):
+                assert "error" in await call(ann, "run_script", code=code)
+            script = await call(ann, "run_script", code="await get_pet(pet_id=1)")
+            assert "Rex" in str(script)
+            web.headers["authorization"] = f"Bearer {writing}"
+            assert "shop_create_pet" in await listed()
+
+    serve(scenario, *issuer.flags, *SCOPES, *FUNCTION, "--scripts")
+    assert {it.method for it in server.requests} == {"GET"}
+
+
+def test_an_old_session_is_its_openers(serve, server, issuer):
+    statuses, sessions = [], []
+
+    async def note(request):
+        sessions.append(request.headers.get("mcp-session-id"))
+
+    async def scenario(url):
+        async def user(*_):
+            answer = {"jsonrpc": "2.0", "id": 1, "result": YES.model_dump(mode="json")}
+            for token in (issuer.token(url, "bob"), issuer.token(url, scope="read")):
+                async with bearing(token, **{"mcp-session-id": sessions[-1]}) as other:
+                    statuses.append((await other.post(url, json=answer)).status_code)
+            return types.ElicitResult(action="decline")
+
+        web = bearing(issuer.token(url))
+        web.event_hooks = {"request": [note]}
+        async with connected(url, web, mode="legacy", elicitation_callback=user) as ann:
+            denied = await call(ann, "delete_pet", **DELETION)
+            assert denied["error"] == "approval_denied"
+            session = {"mcp-session-id": sessions[-1]}
+            async with bearing(issuer.token(url, "bob"), **session) as bob:
+                statuses.append((await bob.delete(url)).status_code)
+            web.headers["authorization"] = f"Bearer {issuer.token(url)}"
+            assert "Rex" in str(await call(ann, "get_pet", pet_id=1))
+
+    serve(scenario, *issuer.flags, *SCOPES, *FUNCTION)
+    assert (statuses, server.seen("DELETE *")) == ([409, 404, 404], [])
+
+
+@pytest.mark.parametrize("by", ["header", "token", "both"])
+def test_callers_share_nothing(
+    serve, server, issuer, vault, state_home, monkeypatch, by
+):
+    """Each has a client id and secret, for which the API gives a token of their own."""
+    rows = [{"id": n, "name": f"Visit {n}"} for n in range(3)]
+    server.on("GET /pets/1/visits", Answer(rows, headers={"set-cookie": "sid=anns"}))
+    server.on(
+        "POST /token", *({"access_token": f"key-of-{it}"} for it in ("ann", "bob"))
+    )
+    server.on("GET /pets/2", {"id": 2, "name": "Rex", "owner_id": OWNER})
+
+    def owners(request):
+        return [
+            {"id": OWNER, "name": f"As seen by {request.headers['authorization'][-3:]}"}
+        ]
+
+    server.on("GET /owners", owners)
+    vault.answer = lambda user: {"token": (user.subject, "a-secret")}
+    monkeypatch.setenv("TOOLC_SHOP_MCP_TOKEN", shared := secrets.token_hex())
+    trace, both = state_home / "calls.jsonl", ["key-of-ann", "key-of-bob"]
+    visits = partial(read, pet_id=1)
+
+    async def scenario(url):
+        def joined(name):
+            async def sign(request):
+                # No two requests have the same token.
+                token = shared if by == "header" else issuer.token(url, name or "eve")
+                request.headers["authorization"] = f"Bearer {token}"
+
+            web = bearing("x", **{"X-Shop-Token": name and f"{name}:a-secret"})
+            web.event_hooks = {"request": [sign]}
+            return connected(url, web, elicitation_callback=print)
+
+        async with joined("ann") as ann, joined("bob") as bob, joined("") as stranger:
+            if by != "token":
+                refused = await visits(stranger, "list_pet_visits")
+                assert "X-Shop-Token" in refused["message"] and not server.requests
+
+            for client in (ann, bob, ann, bob):
+                await call(client, "create_pet", **TOM)
+            assert senders(server, "POST /pets") == both
+
+            for client, name in [(ann, "ann"), (bob, "bob")] * 2:
+                assert f"seen by {name}" in str(await call(client, "get_pet", pet_id=2))
+            assert senders(server, "GET /owners") == both
+
+            cursor = (await visits(ann, "list_pet_visits", max_results=1))["cursor"]
+            taken = await visits(bob, "list_pet_visits", cursor=cursor)
+            assert taken["error"] == "invalid_cursor"
+            assert "error" not in await visits(ann, "list_pet_visits", cursor=cursor)
+
+            await visits(ann, "list_pet_visits", sql="select nme from rows")
+            await visits(bob, "list_pet_visits", sql="select name from rows")
+            assert senders(server, "GET /pets/1/visits")[-2:] == both
+
+            ticket = (await delete(ann)).request_state
+            assert isinstance(await delete(bob, ticket), types.InputRequiredResult)
+            assert senders(server, "DELETE *") == []
+            await delete(ann, ticket)
+            assert senders(server, "DELETE *") == ["key-of-ann"]
+            assert len(server.seen("POST /token")) == 2
+
+            server.on("GET /pets/1", Answer(status=401))
+            refused = (await call(bob, "get_pet", pet_id=1))["message"]
+            assert ("X-Shop-Token" in refused) == (by != "token")
+            assert "TOOLC" not in refused
+
+    flags = FUNCTION if by == "token" else BY_HEADER
+    flags += () if by == "header" else issuer.flags
+    serve(scenario, *flags, "--record", str(trace))
+    assert set(senders(server, "* /[!t]*")) == set(both)
+    assert not any("cookie" in it.headers for it in server.requests)
+    lines = [json.loads(line) for line in trace.read_text().splitlines()]
+    assert len({line["client"] for line in lines}) == 2
+    [audit] = state_home.rglob("audit.jsonl")
+    assert "key-of" not in trace.read_text() + audit.read_text()
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        ("ISSUER", "--shared-credential for the server's own"),
+        ("--oauth-write-scope write", "needs --oauth-issuer"),
+        ("ISSUER --shared-credential --credential-header token=X-Key", "not both"),
+        ("ISSUER --credential-function vault:nothing", "cannot use vault:nothing"),
+        ("ISSUER --shared-credential --allow-host a.test", "--oauth-resource"),
+        ("ISSUER/ --shared-credential", "its metadata names the issuer"),
+        ("ISSUER/realm --shared-credential", "no OAuth or OpenID metadata"),
+    ],
+)
+def test_a_server_that_could_not_work_does_not_start(serve, issuer, flags, said):
+    with pytest.raises(ValueError, match=said):
+        serve(None, *flags.replace("ISSUER", " ".join(issuer.flags)).split())
