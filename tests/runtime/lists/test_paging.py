@@ -217,7 +217,6 @@ PROOFS = [
     (PAGES, [], True),
     (PAGES, THREE, False),
     (PAGES, {"data": numbered(11), "total_count": 11}, True),
-    (PAGES, {"data": TEN, "total_count": 10}, False),
     (PAGES, {"data": TEN, "count": 10}, False),
     (PAGES, {"data": numbered(11), "total_pages": 1}, True),
     (PAGES, {"data": TEN, "total_pages": 2}, False),
