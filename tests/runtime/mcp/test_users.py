@@ -266,6 +266,27 @@ def test_inject_reads_claims_that_no_client_can_set(serve, server, issuer):
     assert senders(server, "*") == ["the-servers-own"]
 
 
+def test_an_answer_brings_a_new_token_but_no_new_claims(serve, server, issuer, vault):
+    vault.answer = lambda user: {"token": user.claims["jti"]}
+
+    async def scenario(url):
+        web = bearing("x")
+
+        async def delete_with(jti, org, ticket=None):
+            token = issuer.token(url, jti=jti, org={"id": org})
+            web.headers["authorization"] = f"Bearer {token}"
+            return await delete(ann, ticket)
+
+        web.headers["authorization"] = f"Bearer {issuer.token(url)}"
+        async with connected(url, web, elicitation_callback=print) as ann:
+            asked = await delete_with("first", "acme")
+            again = await delete_with("second", "other", asked.request_state)
+            await delete_with("third", "other", again.request_state)
+
+    serve(scenario, *issuer.flags, *FUNCTION)
+    assert senders(server, "DELETE *") == ["third"]
+
+
 def test_a_reader_sees_and_runs_no_write(serve, server, issuer):
     async def scenario(url):
         writing, reading = issuer.token(url), issuer.token(url, scope="read")
