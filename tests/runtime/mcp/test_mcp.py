@@ -270,10 +270,66 @@ def test_a_no_holds_though_approval_is_no_longer_needed(in_process, server, mode
     assert server.seen("POST *") == []
 
 
+def test_a_question_may_be_answered_at_another_replica(
+    package, server, tmp_path, monkeypatch
+):
+    runtime = f"{package.module.__name__}._runtime.mcp"
+    build = import_module(f"{runtime}.server").build_server
+    monkeypatch.setattr(import_module(f"{runtime}.questions"), "_LOOK_SECONDS", 0.01)
+
+    async def call(client, tool, arguments, asked=None, answer=ACCEPTED):
+        return await client.session.call_tool(
+            f"shop_{tool}",
+            arguments,
+            request_state=asked and asked.request_state,
+            input_responses=asked and answer,
+            allow_input_required=True,
+        )
+
+    async def scenario(one, other):
+        async def asks_again(client, asked):
+            result = await call(client, "delete_pet", deletion(1), asked)
+            return isinstance(result, types.InputRequiredResult)
+
+        refused = await call(one, "delete_pet", deletion(1))
+        await call(other, "delete_pet", deletion(1), refused, DECLINED)
+        assert await asks_again(one, refused)
+
+        before_renaming = await call(one, "delete_pet", deletion(1))
+        server.on("GET /pets/1", {"id": 1, "name": "Tom"})
+        assert await asks_again(other, before_renaming)
+        assert server.seen("DELETE *") == []
+
+        server.on("DELETE /pets/1", Answer({"message": "Booked."}, 409))
+        asked = await call(one, "delete_pet", deletion(1))
+        assert not await asks_again(other, asked)
+        assert await asks_again(one, asked) and await asks_again(other, asked)
+        assert len(server.seen("DELETE *")) == 1
+
+        # The second question comes halfway, after a write.
+        arguments, asked = {"dry_run": False, "reason": "Closing."}, None
+        for client in (one, other, one):
+            asked = await call(client, "clear_out", arguments, asked)
+        assert not asked.is_error
+        assert len(server.seen("POST *")) == len(server.seen("DELETE /pets/2")) == 1
+
+    async def run():
+        url, ledger = stock(server).url, tmp_path / "ledger.sqlite"
+        async with (
+            package.toolbox(url, ledger=ledger) as first,
+            package.toolbox(url, ledger=ledger) as second,
+            Client(build(first), elicitation_callback=User()) as one,
+            Client(build(second), elicitation_callback=User()) as other,
+        ):
+            await scenario(one, other)
+
+    asyncio.run(run())
+
+
 def test_a_late_yes_is_asked_again_and_a_late_no_holds(
     in_process, package, server, monkeypatch
 ):
-    module = f"{package.module.__name__}._runtime.mcp.calls"
+    module = f"{package.module.__name__}._runtime.mcp.questions"
     monkeypatch.setattr(import_module(module), "_QUESTION_SECONDS", 0)
 
     async def scenario(client):
