@@ -105,6 +105,11 @@ class Toolbox:
         """For the runtime's own servers."""
         return self._tools
 
+    @property
+    def ledger(self) -> Ledger:
+        """For the runtime's own servers."""
+        return self._ledger
+
     def for_readers(self) -> Self:
         """The same toolbox, read-only. It is closed with this one."""
         view = copy(self)

@@ -8,7 +8,6 @@ from typing import Any
 from ..calls import Approval, Approver, Result
 from .callers import Caller
 
-_QUESTION_SECONDS = 600
 _MOST_OPEN_QUESTIONS = 1_000
 _SECONDS_TO_SEND_A_RESULT = 0.25
 
@@ -81,11 +80,13 @@ class Calls:
     def keep(self, call: Call) -> str:
         """Holds a call with an open question. The client gets a ticket, good once."""
         if len(self._waiting) == _MOST_OPEN_QUESTIONS:
-            self._drop(next(iter(self._waiting)))
+            self.drop(next(iter(self._waiting)))
         ticket = secrets.token_urlsafe()
         self._waiting[ticket] = call
-        asyncio.get_running_loop().call_later(_QUESTION_SECONDS, self._drop, ticket)
         return ticket
+
+    def holds(self, ticket: str) -> bool:
+        return ticket in self._waiting
 
     def take(self, ticket: str, subject: object, caller: Caller) -> Call | None:
         call = self._waiting.get(ticket)
@@ -94,9 +95,9 @@ class Calls:
         if call.subject == subject and call.caller.terms == caller.terms:
             call.caller.renew(caller)
             return self._waiting.pop(ticket)
-        self._drop(ticket)
+        self.drop(ticket)
         return None
 
-    def _drop(self, ticket: str) -> None:
+    def drop(self, ticket: str) -> None:
         if call := self._waiting.pop(ticket, None):
             call.task.cancel()

@@ -19,6 +19,7 @@ from ..values import digest, to_json
 from ..writes.approvals import not_approved
 from .callers import CALLER, NOBODY, Caller, CallerCredentials, calling
 from .calls import Calls
+from .questions import Questions, fingerprint
 
 _Request = ServerRequestContext[Any, Any]
 _Form = types.ElicitRequestFormParams
@@ -97,13 +98,19 @@ class _Handler:
     callers: CallerCredentials | None
     calls: Calls
 
+    def __post_init__(self) -> None:
+        self.questions = Questions(self.box.ledger, self.calls)
+
     async def call_tool(
         self, request: _Request, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         calls, caller = self.calls, _caller(request)
         subject = params.name, params.arguments
         answer = (params.input_responses or {}).get(_QUESTION)
-        if call := calls.take(params.request_state or "", subject, caller):
+        about, ticket = (subject, caller.name, caller.terms), params.request_state or ""
+        shown = await self.questions.close(ticket, about) if ticket else []
+        approved, unspent = shown if _verdict(answer) else shown[:-1], []
+        if shown and (call := calls.take(ticket, subject, caller)):
             if answer:
                 call.answer(_verdict(answer))
         elif answer and not _verdict(answer):
@@ -113,16 +120,21 @@ class _Handler:
             return _failure(error.as_data())
         else:
             run = partial(self._run, request, params, caller)
-            call = calls.start(run, subject, caller)
+            call, unspent = calls.start(run, subject, caller), [*approved]
         try:
             while approval := await call.question():
-                form = _form(approval)
-                if request.protocol_version in MODERN_PROTOCOL_VERSIONS:
+                form, asked = _form(approval), fingerprint(approval)
+                if asked in unspent:
+                    unspent.remove(asked)
+                    call.answer(True)
+                elif request.protocol_version in MODERN_PROTOCOL_VERSIONS:
+                    ticket = await self.questions.open(call, about, [*approved, asked])
                     return types.InputRequiredResult(
                         input_requests={_QUESTION: types.ElicitRequest(params=form)},
-                        request_state=calls.keep(call),
+                        request_state=ticket,
                     )
-                call.answer(await self._ask(request, form, caller))
+                else:
+                    call.answer(await self._ask(request, form, caller))
         except BaseException:
             if not calls.stopping:
                 call.task.cancel()
