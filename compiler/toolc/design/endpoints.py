@@ -37,8 +37,10 @@ class Wiring(Struct, frozen=True):
 
 
 def argument_config(config: ToolConfig, *names: str | None) -> ArgumentConfig:
-    found = (config.arguments[name] for name in names if name in config.arguments)
-    return next(found, _NO_CONFIG)
+    for name in names:
+        if name in config.arguments:
+            return config.arguments[name]
+    return _NO_CONFIG
 
 
 class Wirer:
@@ -167,7 +169,7 @@ def _media_types(op: Operation) -> dict[str, Any]:
     if op.body:
         types["media_type"] = _as_header(op, "content-type", op.body.media_type)
     answer = _as_header(op, "accept", op.success.media_type or media.JSON)
-    if not media.is_sendable(answer.replace("/*", "/x")):
+    if answer == media.JSON or not media.is_sendable(answer.replace("/*", "/x")):
         return types
     parameters = (part.partition("=")[0].strip() for part in answer.split(";")[1:])
     if {name.lower() for name in parameters} - {"charset", ""}:
@@ -210,7 +212,7 @@ def _styles(op: Operation) -> Iterator[tuple[str, Style]]:
 
 
 def _is_scalar(schema: Schema) -> bool:
-    return not ({"array", "object"} & set(schema.types) or schema.variants)
+    return not ("array" in schema.types or "object" in schema.types or schema.variants)
 
 
 def _base64(op: Operation, config: ToolConfig) -> tuple[str, ...]:

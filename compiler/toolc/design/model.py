@@ -1,9 +1,9 @@
 """The Toolset: every decision about the tools, made and ready to be written down."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Literal
+
+from msgspec import Struct
 
 from toolc.config.load import ToolEntry
 from toolc.config.model import ToolConfig
@@ -11,6 +11,7 @@ from toolc.design.arguments.folding import Json
 from toolc.design.shapes.entities import ShapeDesign
 from toolc.diagnostics import Diagnostic
 from toolc.facts.model import Api, Fact, Operation
+from toolc.frozen import cached_property
 from toolc.observed.model import Observed
 from toolc.openapi.model import Excluded, Parameter, Slot
 from toolc.runtime import endpoint as runtime
@@ -31,8 +32,7 @@ ToolOrigin = Literal["operation", "traces", "declared", "spec"]
 _UNPLACED = Fact.guessed(False, "The surface is not chosen yet.")
 
 
-@dataclass(frozen=True, slots=True)
-class Argument:
+class Argument(Struct, frozen=True):
     name: str
     location: str
     """A place in a request, or `lookup`, or `tool` for an input that fills no slot."""
@@ -43,7 +43,7 @@ class Argument:
     default: Any = None
     """Sent when the caller gives nothing."""
     lookup: Lookup | None = None
-    scope: Mapping[Slot, Value] = field(default_factory=dict)
+    scope: Mapping[Slot, Value] = {}
     """What the lookup's listing is called with."""
     joined: bool = False
     """Whether the lookup's names come as one comma-separated string."""
@@ -55,8 +55,7 @@ class Argument:
         return Slot(self.parameter.location, self.wire_name)
 
 
-@dataclass(frozen=True)
-class Draft:
+class Draft(Struct, frozen=True, dict=True):
     """A tool before its definition is written. A plain tool is a one-step workflow."""
 
     name: str
@@ -79,7 +78,7 @@ class Draft:
     skips: tuple[str, tuple[str, ...]] | None = None
     """A tool that checks a write which this one does not, and those checks' messages."""
 
-    @property
+    @cached_property
     def anchor_step(self) -> Step:
         return next(s for s in self.workflow.steps if s.operation == self.anchor.key)
 
@@ -109,8 +108,7 @@ class Draft:
         return self.effect == "read" and not narrows
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(Struct, frozen=True):
     draft: Draft
     definition: Json
     """What the model is told, with the full schema that every call is held to."""
@@ -127,16 +125,14 @@ class Tool:
         return self.visibility.value
 
 
-@dataclass(frozen=True)
-class Builtin:
+class Builtin(Struct, frozen=True):
     usual_name: str
     definition: Json
     visible: bool
     entries: tuple[ToolEntry, ...]
 
 
-@dataclass(frozen=True)
-class Toolset:
+class Toolset(Struct, frozen=True, dict=True):
     name: str
     api: Api
     connection: runtime.Api
@@ -154,7 +150,7 @@ class Toolset:
     excluded: tuple[Excluded, ...]
     mined: Mined
     warnings: tuple[Diagnostic, ...]
-    observed: Observed = field(default_factory=Observed)
+    observed: Observed = Observed()
 
     @cached_property
     def plain_tools(self) -> Mapping[str, str]:

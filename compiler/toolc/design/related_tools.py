@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ class RelatedTools:
     def __init__(self, drafts: Sequence[Draft], stems: Mapping[str, str]) -> None:
         """`stems` are the operations' own names, less the API's prefix."""
         self._stems = stems
+        self.role = cache(self._role)
         self.plain = {d.anchor.key: d for d in drafts if d.origin == "operation"}
         self.workflows: dict[str, list[Draft]] = defaultdict(list)
         """Those that do their anchor's job and more, by anchor."""
@@ -46,7 +48,7 @@ class RelatedTools:
                 if role == "list":
                     self._lists[noun(op)].append(draft)
 
-    def role(self, op: Operation) -> str:
+    def _role(self, op: Operation) -> str:
         """One of list, get, create, update and delete, if method and verb agree on it."""
         verb = self._stems[op.key].partition("_")[0]
         if (verb, op.method) == ("update", "POST"):
@@ -72,8 +74,9 @@ class RelatedTools:
 
     def _nearest(self, op: Operation, at: Address, role: str) -> Draft | None:
         """Of the tools with a role at an address, the one whose path is most like op's."""
-        found = self._by_role.get((collection(at), role), ())[:_MOST_RIVALS]
-        others = [draft for draft in found if draft.anchor.key != op.key]
+        if not (found := self._by_role.get((collection(at), role))):
+            return None
+        others = [it for it in found[:_MOST_RIVALS] if it.anchor.key != op.key]
         if others[1:]:
             return max(others, key=lambda draft: _likeness(draft.anchor, op))
         return others[0] if others else None

@@ -49,6 +49,8 @@ def _unknown_tools(
     known.update(builtin_names(prefix))
     for draft in drafts:
         written = draft.config.description or draft.workflow.description
+        if not written:
+            continue
         named = set(re.findall(rf"\b{prefix}_\w+", written))
         for name in sorted(named - known - {a.name for a in draft.arguments}):
             yield Diagnostic(

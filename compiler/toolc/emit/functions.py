@@ -1,8 +1,9 @@
 """One tool as the statements of a Python function."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from toolc.design.arguments.folding import Json
 from toolc.design.arguments.signatures import HELPER_NAMES, MODULE_NAMES
@@ -30,8 +31,7 @@ _ROWS_FOR_FIRST = 100
 """The first row needs no others. These are read to say what else there is."""
 
 
-@dataclass(frozen=True)
-class Function:
+class Function(Struct, frozen=True):
     name: str
     decorator: str
     parameters: list[str]
@@ -41,8 +41,7 @@ class Function:
     """If so it gets a line for each parameter, and a new one is one line of a diff."""
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(Struct, frozen=True):
     """What a function's module gives it."""
 
     source: Source

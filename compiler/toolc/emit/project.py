@@ -41,9 +41,9 @@ def project_files(toolset: Toolset) -> Iterator[tuple[str, str]]:
 
 def is_users_own(package: Path, name: str) -> bool:
     """A user may have had either file before toolc wrote one, or may take it over."""
-    path = package / name
     if name not in (PYPROJECT, SKILL):
         return False
+    path = package / name
     if not path.is_file():
         return path.is_symlink()
     return _MARK.encode() not in path.read_bytes()

@@ -7,6 +7,7 @@ from dataclasses import MISSING, Field, fields, is_dataclass
 from functools import cache
 from typing import Any
 
+_NO_LETTER = re.compile(r"\W", re.ASCII)
 _LINE = re.compile(r"\S.{0,79}(?=\s|$)|\S+")
 
 
@@ -21,8 +22,9 @@ class Namespace:
         self._taken = set(taken)
 
     def claim(self, *choices: str) -> Code:
-        legal = [name for name in map(_identifier, choices) if name not in self._taken]
-        name = legal[0] if legal else _identifier(choices[-1])
+        for name in map(_identifier, choices):
+            if name not in self._taken:
+                break
         while name in self._taken:
             name += "_"
         self._taken.add(name)
@@ -31,7 +33,7 @@ class Namespace:
 
 @cache
 def _identifier(text: str) -> str:
-    name = re.sub(r"\W", "_", text, flags=re.ASCII)
+    name = _NO_LETTER.sub("_", text)
     if not name[:1].isalpha():
         name = f"x{name}"
     return f"{name}_" if keyword.iskeyword(name) else name
@@ -48,25 +50,29 @@ class Source:
         return Code(name)
 
     def literal(self, value: Any) -> Code:
-        if isinstance(value, Code):
-            return value
-        if value is None or isinstance(value, (str, int, float)):
-            return Code(repr(value))
-        if isinstance(value, Mapping):
-            pairs = (f"{self.literal(k)}: {self.literal(v)}" for k, v in value.items())
-            return Code(f"{{{', '.join(pairs)}}}")
-        if isinstance(value, list):
-            return Code(f"[{', '.join(map(self.literal, value))}]")
+        return Code(self._text(value))
+
+    def _text(self, value: Any) -> str:
+        if isinstance(value, str):
+            return value if isinstance(value, Code) else repr(value)
         if isinstance(value, tuple):
             comma = "," if len(value) == 1 else ""
-            return Code(f"({', '.join(map(self.literal, value))}{comma})")
+            return f"({', '.join(map(self._text, value))}{comma})"
+        if value is None or isinstance(value, (int, float)):
+            return repr(value)
+        if isinstance(value, list):
+            return f"[{', '.join(map(self._text, value))}]"
+        if isinstance(value, Mapping):
+            pairs = [f"{self._text(k)}: {self._text(v)}" for k, v in value.items()]
+            return f"{{{', '.join(pairs)}}}"
         if is_dataclass(value):
             return self._instance(value)
         raise TypeError(f"No literal for {type(value).__name__}")
 
     def call(self, function: str, /, *args: Any, **keywords: Any) -> Code:
-        parts: list[str] = [*map(self.literal, args)]
-        parts += [f"{name}={self.literal(value)}" for name, value in keywords.items()]
+        parts = [*map(self._text, args)]
+        for name, value in keywords.items():
+            parts.append(f"{name}={self._text(value)}")
         return Code(f"{function}({', '.join(parts)})")
 
     def _instance(self, value: Any) -> Code:
@@ -77,11 +83,10 @@ class Source:
             given = getattr(value, name)
             if given is default:
                 continue
-            # An API that takes 0 and 1 may refuse false and true, which equal them.
-            is_alike = isinstance(given, bool) == isinstance(default, bool)
             if default is MISSING:
                 args.append(given)
-            elif given != default or not is_alike:
+            # An API that takes 0 and 1 may refuse false and true, which equal them.
+            elif given != default or (type(given) is bool) != (type(default) is bool):
                 keywords[name] = given
         return self.call(self.use(kind.__name__), *args, **keywords)
 

@@ -11,8 +11,9 @@ import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from toolc.diagnostics import Diagnostic, InputError, Place, refuse
 from toolc.emit.project import PYPROJECT, SKILL, is_users_own
@@ -23,8 +24,7 @@ _CACHE = "__pycache__"
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
-@dataclass(frozen=True)
-class Changes:
+class Changes(Struct, frozen=True):
     added: tuple[str, ...]
     changed: tuple[str, ...]
     removed: tuple[str, ...]
@@ -43,7 +43,7 @@ def compare(
     found = {
         name: digest_of_file(package / name)
         for name in sorted({*files, *filter(_is_inside, written)} - theirs)
-        if os.path.isfile(package / name)
+        if os.path.isfile(os.path.join(package, name))
     }
     changed = [n for n in found if n in files and found[n] != digest(files[n])]
     removed = [name for name in found if name not in files]
@@ -119,16 +119,17 @@ def _stage(
     if package.exists():
         _mirror(package, staging)
     names = (*changes.added, *changes.changed, *changes.removed)
-    for folder in sorted({folder for name in names for folder in Path(name).parents}):
+    holders = map(Path, set(map(os.path.dirname, names)))
+    for folder in sorted({folder for it in holders for folder in (it, *it.parents)}):
         # Writing through a link would change the old package.
         if (staging / folder).is_symlink():
             (staging / folder).unlink()
             _mirror(package / folder, staging / folder)
         (staging / folder).mkdir(parents=True, exist_ok=True)
     for name in names:
-        (staging / name).unlink(missing_ok=True)
+        (path := staging / name).unlink(missing_ok=True)
         if name in files:
-            (staging / name).write_bytes(files[name].encode())
+            path.write_bytes(files[name].encode())
 
 
 def _update(folder: Path, stand_in: Path, changes: Changes) -> None:

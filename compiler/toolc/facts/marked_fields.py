@@ -23,8 +23,9 @@ NOT_TEXT = ("date", "date-time", "duration", "email")
 def is_marked(name: str, schema: Schema) -> bool:
     """Whether the spec itself says that this field is a secret."""
     value = schema.items or schema.additional or schema
-    if any(it.format == "password" for it in (schema, value, *value.variants)):
-        return True
+    for one in (schema, value, *value.variants):
+        if one.format == "password":
+            return True
     if schema.write_only:
         # It also marks ids, switches and links that only a request has.
         is_text = "string" in value.types and not (

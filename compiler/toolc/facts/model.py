@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any, Generic, Literal, Self, TypeVar, get_args
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
-from toolc.frozen import replace
+from toolc.frozen import cached_property, replace
 from toolc.openapi import model as parsed
 from toolc.runtime.endpoint import Effect, Paging, WriteKind
 
@@ -63,8 +64,8 @@ class Operation(parsed.Operation, frozen=True, eq=False, kw_only=True):
 
     @classmethod
     def of(cls, op: parsed.Operation, facts: Facts) -> Self:
-        fields = parsed.Operation.__struct_fields__
-        decided = cls(**{name: getattr(op, name) for name in fields}, facts=facts)
+        from_spec = astuple(op)[: len(parsed.Operation.__struct_fields__)]
+        decided = cls(*from_spec, facts=facts)
         # What was worked out from the spec alone still holds. What leaned on facts may not.
         known = {"inputs": op.inputs} if isinstance(op, Operation) else vars(op)
         vars(decided).update(known)
@@ -81,11 +82,11 @@ class Operation(parsed.Operation, frozen=True, eq=False, kw_only=True):
         vars(op)["inputs"] = inputs
         return op
 
-    @property
+    @cached_property
     def effect(self) -> Effect:
         return self.facts.effect.value
 
-    @property
+    @cached_property
     def write(self) -> WriteKind | None:
         return self.facts.write.value
 
@@ -93,17 +94,17 @@ class Operation(parsed.Operation, frozen=True, eq=False, kw_only=True):
     def is_unsure_read(self) -> bool:
         return self.effect == "read" and not self.facts.effect.sure
 
-    @property
+    @cached_property
     def identifiers(self) -> Mapping[str, str]:
         """The parameters that hold an opaque id, each with the noun of whose it is."""
         return self.facts.identifiers.value
 
-    @property
+    @cached_property
     def rows(self) -> str | None:
         """Where the rows are: empty for a bare array, None if no list is known."""
         return None if self.facts.rows.value == ANYWHERE else self.facts.rows.value
 
-    @property
+    @cached_property
     def paging(self) -> Paging | None:
         return self.facts.paging.value
 

@@ -26,6 +26,7 @@ from toolc.words import singular, split
 _OPAQUE = re.compile("cursor|token|opaque|key\\b")
 _COUNTS_ROWS = re.compile(r"\b(?:index|offset|pag(?:e|es|ing|ination)|skip|results?)\b")
 _SIZES_PAGE = re.compile(r"^\S*$|amount|count|many|max|number|return")
+_UNPAGED = Paging()
 _NUMBERS = ("integer", "number")
 
 
@@ -35,25 +36,23 @@ def find_paging(op: parsed.Operation, rows: str | None) -> Fact[Paging | None]:
     reply = _Reply(op, rows)
     ways = (_paging_in(op, group, reply) for group in groups(op) if group.parameters)
     paging = max(
-        ways, key=lambda it: (bool(it.parameter), bool(it.size)), default=Paging()
+        ways, key=lambda it: (bool(it.parameter), bool(it.size)), default=_UNPAGED
     )
-    paging = replace(
-        paging,
-        next=paging.next or reply.link(),
-        row_key=paging.after and _row_key(op, rows, paging.after),
-    )
-    if not (paging.parameter or paging.size or paging.next or is_paged(op)):
+    following = paging.next or reply.link()
+    if not (paging.parameter or paging.size or following or is_paged(op)):
         reason = "It takes no paging values, and its answer names no next page."
         return Fact.of_spec(None, reason)
     paging = replace(
         paging,
+        next=following,
+        row_key=paging.after and _row_key(op, rows, paging.after),
         more=reply.path(names.MORE, "boolean"),
         last=reply.path(names.LAST, "boolean"),
         total=reply.path((*names.TOTAL, "total"), *_NUMBERS),
     )
     doubt = _doubt(op, paging, rows)
-    is_open = bool(doubt and (paging.cursor or is_paged(op) or rows == ANYWHERE))
-    paging = replace(paging, by_hand=is_open or paging.by_hand)
+    if doubt and (paging.cursor or is_paged(op) or rows == ANYWHERE):
+        paging = replace(paging, by_hand=True)
     return Fact(
         paging, "guess" if doubt else "spec", doubt or _reason(paging), not doubt
     )
@@ -131,9 +130,9 @@ def _paging_in(op: parsed.Operation, group: Group, reply: _Reply) -> Paging:
     }
     named = {role: it.name for role, it in roles.items() if it}
     if not named:
-        return Paging()
+        return _UNPAGED
     is_linked = group.location == "query" and reply.path(names.NEXT_LINK, "string")
-    return with_rules(replace(Paging(next=is_linked or following), **named), group)  # type: ignore[arg-type]
+    return with_rules(Paging(next=is_linked or following, **named), group)  # type: ignore[arg-type]
 
 
 def _cursor(

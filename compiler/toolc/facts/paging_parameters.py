@@ -90,6 +90,7 @@ def is_paged(op: Operation) -> bool:
         not group.candidates.keys().isdisjoint(POSITIONS | BY_ID)
         or any(map(_may_move, group.parameters.values()))
         for group in groups(op)
+        if group.parameters
     )
 
 
@@ -176,9 +177,14 @@ def _first(position: Parameter) -> int | None:
     return int(default) if default in ("0", "1") else 1 if least == 1 else None
 
 
+@lru_cache(maxsize=4096)
+def _largest(description: str) -> int | None:
+    stated = _LARGEST.search(description.lower())
+    return int(stated[1]) if stated else None
+
+
 def _with_sizes(paging: Paging, size: Parameter) -> Paging:
-    stated = _LARGEST.search(size.description.lower())
-    most = paging.max_size or _bound(size, "maximum", -1) or (stated and int(stated[1]))
+    most = paging.max_size or _bound(size, "maximum", -1) or _largest(size.description)
     # The bound of an integer's type says nothing of what the server gives.
     most = most if most and 0 < most <= (paging.max_size or _NO_REAL_MAX) else None
     least = max(_bound(size, "minimum", 1) or 1, 1)

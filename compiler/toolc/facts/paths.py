@@ -88,6 +88,7 @@ def noun_of(words: tuple[str, ...]) -> str:
     return singular("_".join(in_full(words)))
 
 
+@lru_cache(maxsize=1 << 15)
 def blanked(path: str) -> str:
     """Without the names of its parameters, which are never sent."""
     return PLACEHOLDER.sub("{}", path)

@@ -20,6 +20,7 @@ from toolc.facts.model import Api, Operation
 from toolc.facts.paths import blanked
 from toolc.facts.resources import noun
 from toolc.facts.rows import entity_schema, item_path
+from toolc.openapi.model import per_operation
 from toolc.openapi.schema import Schema
 from toolc.runtime.secrets.names import Suspicion, is_secret, may_grant, suspicion
 from toolc.runtime.secrets.scope import EVERY_OPERATION
@@ -28,6 +29,10 @@ from toolc.words import singular, snake, split, word_set
 _GRANTS = word_set(
     "auth authenticate authorization credential key login oauth oauth2 signin"
 )
+_GRANTING = tuple(
+    word_set("session reset verif confirm invit activat share hook webhook")
+)
+_KEYED = re.compile(r"([^/]+)/\{([^{}]+)\}")
 _SECRET_ITSELF = re.compile(
     r"((encrypted|secret|string|bytes|binary|plain|raw)_)?"
     r"(value|data|payload|content|plaintext|text|binary|hash|sha1|key)"
@@ -37,6 +42,7 @@ _WRAPPERS = word_set("attributes properties spec")
 _DEEPEST_IN_STORE = 3
 
 
+@per_operation
 def makes_secret(op: Operation) -> bool:
     """Whether handing over a secret is its purpose, as for a token or a login."""
     if op.method == "DELETE" or op.rows is not None:
@@ -72,7 +78,7 @@ def ordinary_names(api: Api) -> dict[str, tuple[str, ...]]:
     taken = {
         name
         for op in api.operations.values()
-        for parent, name in re.findall(r"([^/]+)/\{([^{}]+)\}", op.path)
+        for parent, name in _KEYED.findall(op.path)
         # `/cards/{token}` names a card, and `/sessions/{token}` may be the secret.
         if is_secret(name) and not _may_grant(parent)
     }
@@ -81,15 +87,16 @@ def ordinary_names(api: Api) -> dict[str, tuple[str, ...]]:
         entity = entity_schema(op)
         fields = {p.name: p.schema for p in op.inputs.values()}
         fields |= entity.properties if entity else {}
-        is_plain = taken and not (makes_secret(op) or _may_grant(op.path))
         names = [
             name
             for name, schema in fields.items()
-            if suspicion(name)
-            and not is_marked(name, schema)
-            and (
-                schema.enum or schema.format in NOT_TEXT or (is_plain and name in taken)
+            if (
+                schema.enum
+                or schema.format in NOT_TEXT
+                or (name in taken and not (makes_secret(op) or _may_grant(op.path)))
             )
+            and suspicion(name)
+            and not is_marked(name, schema)
         ]
         if names:
             found[key] = tuple(sorted(names))
@@ -112,8 +119,7 @@ def _taken_as_ids(api: Api) -> Iterator[str]:
 
 def _may_grant(path: str) -> bool:
     words = map(singular, split(blanked(path)))
-    granting = r"(session|reset|verif|confirm|invit|activat|share|hook|webhook)"
-    return any(is_secret(w) or w in _GRANTS or re.match(granting, w) for w in words)
+    return any(is_secret(w) or w in _GRANTS or w.startswith(_GRANTING) for w in words)
 
 
 def _has_one_shown_once(op: Operation) -> bool:

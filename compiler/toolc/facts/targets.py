@@ -102,6 +102,7 @@ def _writable(record: Schema) -> set[str]:
     return {snake(k) for k, child in record.properties.items() if not child.read_only}
 
 
+@lru_cache(maxsize=4096)
 def align(body: Schema, reply: Schema | None) -> Alignment:
     fields = {k: child for k, child in body.properties.items() if not child.read_only}
     bodies = [("", body)]
@@ -175,5 +176,6 @@ def _reads(api: Api) -> Mapping[str, Operation]:
     return {_shape(op.path): op for op in gets}
 
 
+@lru_cache(maxsize=1 << 15)
 def _shape(path: str) -> str:
     return blanked(_FORMAT.sub("", path))

@@ -174,5 +174,10 @@ def _input(op: Operation, given: Parameter) -> Input:
         next(usable, None) if given.required and not is_secret(given.name) else None,
         op.identifiers.get(given.name, ""),
         "filter" in said or "only" in said,
-        bool(_CONDITION.search(given.description)),
+        _states_condition(given.description),
     )
+
+
+@lru_cache(maxsize=4096)
+def _states_condition(description: str) -> bool:
+    return _CONDITION.search(description) is not None

@@ -172,7 +172,7 @@ class Operation(Struct, frozen=True, eq=False, dict=True):
                     deprecated=child.deprecated,
                     example=child.example,
                 )
-        has_own_name = any(names_file(slot.name or "") for slot in found)
+        has_own_name = body.files and any(names_file(it.name or "") for it in found)
         for name in body.files:
             many = schema.properties[name].items is not None
             if many or len(body.files) > 1 or not has_own_name:

@@ -37,17 +37,24 @@ class Node(Struct):
         return Node(child, self.document, (*self.path, key))
 
     def text(self, key: str) -> str:
-        return as_text(self.get(key))
+        value = self.get(key)
+        return "" if value is None else as_text(value)
 
     def texts(self, key: str) -> list[str]:
         """A list of strings, where a lone string is a list of one."""
-        value = self.get(key)
+        if (value := self.get(key)) is None:
+            return []
         values = value if isinstance(value, list) else [value]
         return [text for text in map(as_text, values) if text]
 
     def entries(self) -> list[tuple[str, Node]]:
         """A mapping's children, sorted by key."""
-        return [(key, self.at(key)) for key in sorted(self.mapping)]
+        if not isinstance(self.value, dict):
+            return []
+        return [
+            (key, Node(self.value[key], self.document, (*self.path, key)))
+            for key in sorted(self.value)
+        ]
 
     def elements(self) -> list[Node]:
         values = self.value if isinstance(self.value, list) else []

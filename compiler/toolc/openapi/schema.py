@@ -46,6 +46,11 @@ class Schema:
         self.format = keywords.format_of(raw)
         if conjunction.branches or not _SELDOM.isdisjoint(raw):
             self._read_seldom(raw, conjunction)
+        if "object" not in self.types:
+            # Most schemas are scalars, which need no further reading.
+            self.properties, self.additional, self.is_record = {}, None, False
+        if "array" not in self.types:
+            self.items = None
         if "example" in raw or "examples" in raw:
             examples = as_list(raw.get("examples"))
             self.example = self.accepted(
@@ -79,7 +84,7 @@ class Schema:
         listed = self.enum is None or value in self.enum
         return value if listed or self.is_open else None
 
-    @property
+    @cached_property
     def is_record(self) -> bool:
         return self.types == ("object",) and bool(self.properties)
 
@@ -125,7 +130,7 @@ class Schema:
     @cached_property
     def properties(self) -> Mapping[str, Schema]:
         """By name, in order. A union of objects has those of all its variants."""
-        if "object" not in self.types or (self.variants and len(self.types) > 1):
+        if self.variants and len(self.types) > 1:
             return {}
         if self.variants:
             return {
@@ -167,8 +172,6 @@ class Schema:
 
     @cached_property
     def items(self) -> Schema | None:
-        if "array" not in self.types:
-            return None
         if self.variants:
             return self._store.either(variant.items for variant in self.variants)
         uniform = self._mappings("items")
@@ -180,8 +183,6 @@ class Schema:
     @cached_property
     def additional(self) -> Schema | None:
         """The values of an open map. None unless the schema says that it is one."""
-        if "object" not in self.types:
-            return None
         raws = [
             raw for by in self._mappings("patternProperties") for raw in by.values()
         ]
@@ -219,8 +220,7 @@ class Schema:
         return [value for enum in enums for value in enum] if all(enums) else []
 
     def _mappings(self, keyword: str) -> list[Raw]:
-        values = (part.get(keyword) for part in self._parts)
-        return [value for value in values if isinstance(value, dict)]
+        return [p[keyword] for p in self._parts if isinstance(p.get(keyword), dict)]
 
     def _declared_properties(self) -> dict[str, list[Any]]:
         declared: dict[str, list[Any]] = {}
@@ -255,12 +255,12 @@ class SchemaStore:
 
     def schema(self, *raws: Any) -> Schema:
         """What satisfies all of `raws`. Where they disagree, the first wins."""
-        roots = tuple(map(self.composition.direct, raws))
-        if roots[1:]:
-            roots = tuple({id(root): root for root in roots}.values())
-        key = tuple(map(id, roots))
-        if key not in self._schemas:
-            self._schemas[key] = Schema(roots, self)
+        roots = {}
+        for raw in raws:
+            root = self.composition.direct(raw)
+            roots[id(root)] = root
+        if (key := tuple(roots)) not in self._schemas:
+            self._schemas[key] = Schema(tuple(roots.values()), self)
         return self._schemas[key]
 
     def either(self, schemas: Iterable[Schema | None]) -> Schema:

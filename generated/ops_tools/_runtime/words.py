@@ -3,6 +3,9 @@
 import re
 from functools import lru_cache
 
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
+_GAP = re.compile(r"[\W_]+")
+
 
 def words(text: str) -> tuple[str, ...]:
     return tuple(text.split())
@@ -11,5 +14,5 @@ def words(text: str) -> tuple[str, ...]:
 @lru_cache(maxsize=8192)
 def snake(name: str) -> str:
     """In snake case, which the rules are written in. Any script is kept."""
-    parted = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name)
-    return re.sub(r"[\W_]+", "_", parted).strip("_").lower()
+    parted = name if name.islower() else _HUMP.sub("_", name)
+    return _GAP.sub("_", parted).strip("_").lower()

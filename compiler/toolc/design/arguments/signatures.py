@@ -216,9 +216,7 @@ class _Signer:
         if config.lookup is False:
             found, preferred = None, self._preferred(given, uses[0], takes_name=False)
         parameter = adjusted(parameter_at(op, slot), declared, config)
-        needed = any(
-            is_needed(use) and not self._stands(use.operation, use.slot) for use in uses
-        )
+        needed = any(map(self._must_be_given, uses))
         if parameter.required and self._stands(op, slot):
             parameter = replace(parameter, required=False)
         default = declared.default if config.default is None else config.default
@@ -227,7 +225,7 @@ class _Signer:
             default = step.defaults.get(slot, usual)
             # What all episodes chose is what a further step is for, and no default.
             is_purpose = slot in step.defaults and op is not self._draft.anchor
-            if overwrites(op, slot) and not is_purpose:
+            if default is not None and overwrites(op, slot) and not is_purpose:
                 default = None
         if declared.schema and default is None:
             default = declared.schema.default
@@ -246,6 +244,9 @@ class _Signer:
             joined=bool(lookup and is_joined(parameter)),
             said=config.description or declared.description,
         )
+
+    def _must_be_given(self, use: Use) -> bool:
+        return is_needed(use) and not self._stands(use.operation, use.slot)
 
     def _add_loose(self, given: Input) -> None:
         """An input that fills no slot by itself: part of a template, or of a condition."""
@@ -329,7 +330,8 @@ class _Signer:
         if (workflow.name or is_filter) and ":" not in given:
             return given
         body = use.operation.body
-        if body and [use.slot.name] == [name + FILE_NAME for name in body.files]:
+        files = body.files if body else ()
+        if len(files) == 1 and use.slot.name == files[0] + FILE_NAME:
             many = use.operation.inputs[use.slot].schema.items
             return "filenames" if many else "filename"
         if use.slot not in use.operation.inputs:
@@ -338,7 +340,7 @@ class _Signer:
 
     def _config(self, op: Operation, *names: str | None) -> ArgumentConfig:
         own = self._draft.config
-        found = any(name in own.arguments for name in names)
+        found = not own.arguments.keys().isdisjoint(names)
         return argument_config(own if found else self._shared.configs[op.key], *names)
 
     def _name(

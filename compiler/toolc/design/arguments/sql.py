@@ -18,7 +18,9 @@ _HOW = (
 
 def sql_argument(draft: Draft, api: Api) -> Json:
     """Over the anchor's rows, or else over the only list in the result."""
-    parts = _parts(draft) if draft.effect == "read" else {}
+    if draft.effect != "read":
+        return {}
+    parts = _parts(draft)
     lists = {key: it for key, it in parts.items() if _gives_rows(draft, api, it)}
     anchors = [key for key, step in lists.items() if step is draft.anchor_step]
     if not (anchors or len(lists) == 1):

@@ -90,8 +90,13 @@ def _has_snake_twin(op: Operation, location: Location, name: str) -> bool:
 
 
 def _is_free(name: str, taken: Container[str]) -> bool:
-    legal = _PORTABLE.fullmatch(name) and not keyword.iskeyword(name)
-    return bool(legal) and not (name in taken or name in OWN_ARGUMENTS or name == "ctx")
+    return name not in taken and _is_legal(name)
+
+
+@lru_cache(maxsize=1 << 14)
+def _is_legal(name: str) -> bool:
+    is_reserved = keyword.iskeyword(name) or name in OWN_ARGUMENTS or name == "ctx"
+    return bool(_PORTABLE.fullmatch(name)) and not is_reserved
 
 
 @lru_cache(maxsize=1 << 14)

@@ -17,6 +17,7 @@ FILLER = word_set(
 )
 _KEEPING = word_set("add create edit set update")
 _ONLY_VERBS = VERBS - ALSO_NOUNS
+_ODATA_MARK = re.compile(r"/\$(links|ref)\b")
 _GLUED = re.compile(
     r"(get(?!ting|away)|(?:create|delete|remove|update)(?![drs]))(\w{4,})"
 )
@@ -38,8 +39,8 @@ def spoken_route(op: Operation) -> tuple[Route, Words]:
     things: list[Segment] = []
     picked: Words = ()
     # OData's `$links` and `$ref` say how a thing is reached, and are none themselves.
-    marks = {(word,) for word in re.findall(r"/\$(links|ref)\b", op.path)}
-    for thing in (it for it in way.things if it.words not in marks):
+    marks = {(word,) for word in _ODATA_MARK.findall(op.path)}
+    for thing in [it for it in way.things if it.words not in marks]:
         if things and things[-1].is_collection and (picked := _picks(thing)):
             # What is `owned by` someone is still many.
             keys = thing.keys if picked[0] == "by" else ()

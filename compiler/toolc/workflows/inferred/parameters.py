@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from toolc.facts.identifiers import description, value_types
 from toolc.facts.kinds import CATEGORIES
@@ -31,17 +32,16 @@ _INEXACT = re.compile(r"partial|prefix|substring|pattern|wildcard|regex|contain|
 
 def id_nouns(op: Operation, parameter: Parameter) -> Iterator[str]:
     """Whose id it takes, if that of something which exists. The likeliest comes first."""
-    thing, said = op.identifiers.get(parameter.name), description(parameter)
+    thing = op.identifiers.get(parameter.name)
     if not thing or parameter.deprecated or _is_own_id(op, parameter, thing):
         return
+    said = description(parameter)
     # Several ids in one string can be told apart only if commas are promised.
     is_packed = is_plural(snake(parameter.name)) and not parameter.schema.items
-    words = split(f"{parameter.name} {said}")
-    takes_more = "or" in split(parameter.name) or _TAKES_MORE.search(
-        f"{' '.join(words)} {said}"
-    )
     is_stated = op.facts.identifiers.source == "config"
-    if (is_packed and "comma" not in said) or (takes_more and not is_stated):
+    if (is_packed and "comma" not in said) or (
+        _takes_more(parameter.name, said) and not is_stated
+    ):
         return
     yield thing
     first, _, rest = thing.partition("_")
@@ -51,6 +51,12 @@ def id_nouns(op: Operation, parameter: Parameter) -> Iterator[str]:
         value = parameter.schema.items or parameter.schema
         if _USER_ID.search(f"{said} {snake(value.name or '')}"):
             yield "user"
+
+
+@lru_cache(maxsize=4096)
+def _takes_more(name: str, said: str) -> bool:
+    words = " ".join(split(f"{name} {said}"))
+    return "or" in split(name) or bool(_TAKES_MORE.search(f"{words} {said}"))
 
 
 def filter_noun(op: Operation, parameter: Parameter) -> str | None:

@@ -69,6 +69,7 @@ _MOMENT = _ends("at on date time timestamp created updated modified")
 _BOOKKEEPING = re.compile(
     r"(created|updated|modified|changed|pushed)(?P<when>_at|_on|_time|_date)?$"
 )
+_ID_ENDING = re.compile(r"(?:[_-](?i:id|uuid)|(?<=[a-z])I[dD])(s?)$")
 _DOCUMENT = _ends("contents? diff logs? patch")
 _LONG_TEXT = _ends("body text hunk output readme html")
 _TEXT = _ends("description message notes? comment overview bio details?")
@@ -132,7 +133,7 @@ def is_person(name: str) -> bool:
 @lru_cache(maxsize=8192)
 def without_id(name: str) -> str:
     """The key that shows what an id stands for: `owner_ids` gives `owners`."""
-    return re.sub(r"(?:[_-](?i:id|uuid)|(?<=[a-z])I[dD])(s?)$", r"\1", name)
+    return _ID_ENDING.sub(lambda ending: ending[1], name)
 
 
 def is_resource(keys: Collection[str]) -> bool:
