@@ -16,6 +16,9 @@ _SHOWN_ONCE = re.compile(
     r"(?i)(shown|returned|displayed|revealed) (only once|once only)"
     r"|only (be )?(shown|returned|displayed|revealed) once"
 )
+_SECRET_FORMATS = word_set(
+    "password pan card-number card_number credit-card creditcard"
+)
 NOT_TEXT = ("date", "date-time", "duration", "email")
 
 
@@ -24,7 +27,7 @@ def is_marked(name: str, schema: Schema) -> bool:
     """Whether the spec itself says that this field is a secret."""
     value = schema.items or schema.additional or schema
     for one in (schema, value, *value.variants):
-        if one.format == "password":
+        if one.format in _SECRET_FORMATS:
             return True
     if schema.write_only:
         # It also marks ids, switches and links that only a request has.

@@ -100,7 +100,7 @@ def ordinary_names(api: Api) -> dict[str, tuple[str, ...]]:
         ]
         if names:
             found[key] = tuple(sorted(names))
-    if ids := sorted(set(filter(may_grant, _taken_as_ids(api)))):
+    if ids := sorted({it for it in _taken_as_ids(api) if it == "key" or may_grant(it)}):
         found[EVERY_OPERATION] = tuple(ids)
     return found
 
@@ -111,7 +111,9 @@ def _taken_as_ids(api: Api) -> Iterator[str]:
         for slot, parameter in op.inputs.items():
             name = slot.name or ""
             is_needed = parameter.required or name.lower().endswith(("id", "session"))
-            if slot.location in ("path", "query") or is_needed:
+            if name == "key":
+                yield from [name] if is_needed and slot.location != "body" else []
+            elif slot.location in ("path", "query") or is_needed:
                 yield from [snake(name)] if may_grant(name) else []
         for parent, name in re.findall(r"([^/]+)/\{(id|key)\}", op.path):
             yield from (singular(snake(parent)), f"{singular(snake(parent))}_{name}")

@@ -3,10 +3,13 @@
 import re
 from base64 import b64decode
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from ..values import map_leaves
 from .fields import is_code, is_identifier, is_suspect, level_of, secret_columns
+from .forms import is_card, is_phrase, may_have_form
+from .keys import KEY_NAMES
 from .known import Kind, Known
 from .marks import Hidden, Revealed, is_among
 from .names import MASK, Suspicion, describes, holds_secret, suspicion
@@ -17,7 +20,7 @@ _NONE, _SURE = Suspicion.NONE, Suspicion.SURE
 _BASE64 = re.compile(r"(?<![\w+/-])[\w+/-]{16,}+(?:(?:\r?\n|\\n)[\w+/-]++)*+={0,2}")
 _HARMLESS = re.compile(
     r"https?://[\w.-]++(?::\d++)?(?:[/{][?]?(?:[\da-f]{32,64}+|[\w.,}+-]{0,19}+))*+"
-    r"|[\d:.TZ +-]++|[\da-f-]++|[\w. ]{0,15}+"
+    r"|(?!\d{4}[ -]\d{4})(?:[\d:.TZ +-]++|[\da-f-]++)|[\w. ]{0,15}+"
 )
 """Most of a reply: links with no query and no long part, moments, hashes and words."""
 _TABLE_ROWS = ("data", "rows", "values")
@@ -45,6 +48,8 @@ def mask(
 class _Masker:
     def __init__(self, secrets: Secrets, links: bool, echoes: bool) -> None:
         self._secrets, self._links, self._echoes = secrets, links, echoes
+        self._shows_new = links and secrets.has_posted
+        """A result shows a key that its own call may have made, and no store keeps it."""
         self._known = known = secrets.known
         self._credentials = [it for it in known if it.kind is Kind.CREDENTIAL]
         self._given = [it for it in known if it.kind in (Kind.CREDENTIAL, Kind.SENT)]
@@ -155,6 +160,8 @@ class _Masker:
                 masked[shown] = said[0]
             elif name in _TABLE_ROWS and (columns := secret_columns(record, child)):
                 masked[shown] = [self._cells(columns, row, depth) for row in child]
+            elif _is_telling(name) and self._is_told(name, child, parent, record):
+                masked[shown] = MASK
             elif type(child) is str and not level and self._secrets.may_grant(name):
                 masked[shown] = self._random(child, name)
             elif not (level or is_suspect(name)) or name in self._secrets.ordinary:
@@ -166,11 +173,27 @@ class _Masker:
                 masked[shown] = self.value(child, name, own, depth)
         return masked
 
+    def _is_told(
+        self, name: str, value: Any, parent: str, record: dict[Any, Any]
+    ) -> bool:
+        """Whether its name, its form and its record together make it a secret."""
+        if isinstance(value, Revealed):
+            return False
+        values = value if isinstance(value, list) else [value]
+        if any(is_card(name, it, parent, record) for it in values):
+            return True
+        if self._shows_new:
+            return False
+        if name in KEY_NAMES:
+            return isinstance(value, str) and self._secrets.is_key(
+                value, parent, record
+            )
+        return is_phrase(name, value)
+
     def _random(self, text: str, key: str) -> str:
-        """A result shows one that its own call may have made, and no store keeps it."""
-        if self._links and self._secrets.has_posted:
-            return self._string(text, key, _NONE)
-        return self._string(text, key, Suspicion.IF_RANDOM)
+        return self._string(
+            text, key, _NONE if self._shows_new else Suspicion.IF_RANDOM
+        )
 
     def _cells(self, names: list[str], row: Sequence[Any], depth: int) -> list[Any]:
         """Values that are named by their position, as in a table or a command line."""
@@ -195,6 +218,11 @@ class _Masker:
         if isinstance(value, str):
             return self._without(str(value), self._credentials)
         return value
+
+
+@lru_cache(maxsize=8192)
+def _is_telling(name: str) -> bool:
+    return name in KEY_NAMES or may_have_form(name)
 
 
 def _option(word: Any) -> str:

@@ -12,6 +12,8 @@ from ..endpoint import LOCATIONS, Api
 from ..values import leaves
 from ..words import snake
 from .fields import named_texts
+from .forms import is_card, is_phrase
+from .keys import is_secret_key
 from .known import Kind, Known
 from .marks import at_places, hide, is_among
 from .names import MASK, Suspicion, holds_secret, is_opaque, may_grant, suspicion
@@ -41,6 +43,8 @@ class Secrets:
         """Names that sound secret, and that the spec shows to be none."""
         self._ids = api.not_secrets.get(EVERY_OPERATION, ())
         self.has_posted = False
+        self._collections: set[str] = set()
+        """The last word of each path that it has used."""
         self._names_in_text = set(map(_name, self.masked))
         self._unmasked_names = set(map(_name, self.unmasked))
         self.injected: dict[str, str] = {}
@@ -86,6 +90,7 @@ class Secrets:
     def follow(self, inner: "Secrets") -> None:
         """Takes over what a call within this one has met, for a result made of its data."""
         self.ordinary |= inner.ordinary
+        self._collections |= inner._collections
         self._known[Kind.CREDENTIAL] |= inner._known[Kind.CREDENTIAL]
         for kind in _MOST_LEARNED:
             for text in inner._known[kind]:
@@ -170,11 +175,18 @@ class Secrets:
         """A random key that no operation takes is of no use as an id."""
         return may_grant(name) and not (suspicion(name) or snake(name) in self._ids)
 
+    def is_key(self, text: str, parent: str, record: Mapping[Any, Any]) -> bool:
+        """Whether a record's `key` is a secret."""
+        return is_secret_key(text, record, [parent, *self._collections], self._ids)
+
     def notice(self, sent: Any) -> None:
         """Servers repeat what they were sent, and not always under its name."""
         for name, text in named_texts(sent):
             if suspicion(name) and holds_secret(self.level(name), text):
                 self._learn(text, Kind.SENT)
+            elif is_card(name, text) or is_phrase(name, text):
+                if name not in self._unmasked_names:
+                    self._learn(text, Kind.SENT)
             elif text.startswith(("<", "{")):
                 for start, end, shown in assigned(text, self.level, lambda it: it):
                     if shown == MASK:
@@ -187,6 +199,7 @@ class Secrets:
     def _enter(self, operation: str, path: Iterable[Any]) -> set[str]:
         """The places of an operation that this call uses, with these values in its path."""
         self.ordinary.update(self._api.not_secrets.get(operation, ()))
+        self._collections.update(re.findall(r"/([^/{}]+)", operation)[-1:])
         marked = self._api.secrets.get(operation, ())
         # A setting may be named by its path alone, as in `/variables/DB_PASSWORD`.
         if any(self.level(str(it)) is Suspicion.SURE for it in path):

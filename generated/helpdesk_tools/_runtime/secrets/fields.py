@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from ..words import snake
-from .names import Suspicion, describes, is_other_token, names_code, suspicion
+from .names import Suspicion, describes, is_namesake, names_code, suspicion
 
 _NONE, _, _IF_OPAQUE, _SURE = Suspicion
 _CONTENT_KEYS = frozenset(
@@ -47,7 +47,7 @@ def level_of(
         return _NONE if key == "key" and "value" in record else _SURE
     if key in _PAIR_VALUES:
         return suspicion(_name_of_pair(record))
-    if isinstance(value, str) and is_other_token(key, value):
+    if isinstance(value, str) and is_namesake(key, value):
         return _NONE
     if key == "token" and not _BESIDE_A_WORD.isdisjoint(record):
         return _IF_OPAQUE
@@ -67,7 +67,7 @@ def named_texts(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
     elif isinstance(value, list):
         for child in value:
             yield from named_texts(child, name)
-    elif isinstance(value, str) and not is_other_token(name, value):
+    elif isinstance(value, str) and not is_namesake(name, value):
         yield name, value
 
 

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .names import MASK, Suspicion, holds_secret, is_other_token, names_code
+from .names import MASK, Suspicion, holds_secret, is_namesake, names_code
 from .unquoted import unquoted
 
 Span = tuple[int, int, str]
@@ -140,7 +140,7 @@ def _value(text: str, found: re.Match[str], level: Suspicion) -> Span | None:
     if span is None:
         return None
     value = text[span[0] : span[1]].strip()
-    if is_other_token(name, value):
+    if is_namesake(name, value):
         return None
     is_code = names_code(name) and len(value) >= 3 and value.isdecimal()
     is_secret = holds_secret(level, value) and not _PLACEHOLDER.match(value)

@@ -75,6 +75,11 @@ _NO_GRANT = re.compile(
 )
 """A word or a piece of one, a place in a queue, a currency's symbol or address, or a
 dotted name such as `color.ink`."""
+_LICENCE = re.compile(
+    r"(?:0?[A-Z]{2,5}|0?[A-Za-z][a-z]{1,11})0?"
+    r"(?:(?:-[A-Z]{2})*+[ -](?:[A-Z]?[a-z]{2,12}|\d(?:\.\d){0,2}))*+"
+)
+"""Such as `mit`, `Apache-2.0` and `bsd-3-clause`."""
 
 
 class Suspicion(IntEnum):
@@ -146,8 +151,10 @@ def describes(name: str) -> bool:
     return bool(_ABOUT.search(snake(name)))
 
 
-def is_other_token(name: str, text: str) -> bool:
-    """Texts, ledgers and style guides have tokens too, which grant nothing."""
+def is_namesake(name: str, text: str) -> bool:
+    """Texts, ledgers and style guides have tokens too, and public licences keys."""
+    if name.lower().replace("_", "").endswith("licensekey"):
+        return bool(_LICENCE.fullmatch(text))
     if not name.lower().endswith("token") or _GRANTING.search(snake(name)):
         return False
     is_named = _NOT_FOR_ACCESS.search(snake(name)) and not _RANDOM.search(text)

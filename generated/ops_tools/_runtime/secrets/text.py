@@ -8,12 +8,15 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from .forms import without_forms
 from .names import MASK, Suspicion, holds_secret, is_opaque
 from .scope import Secrets
 from .settings import Span, assigned
 from .tables import secret_cells
 
-_MAY_HOLD_SECRET = re.compile(r"[=:>\n]|[\w-]{16}|--|Bearer |eyJ|(?i:pass|identified)")
+_MAY_HOLD_SECRET = re.compile(
+    r"[=:>\n]|[\w-]{16}|--|Bearer |eyJ|\d{4}[ \d-]{9}|(?i:pass|identified|phrase|mnemonic)"
+)
 """Spares most strings the slower searches."""
 _KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[\w+/=\s\\:,]|-(?!-))*+"
@@ -63,7 +66,7 @@ class Scanner:
         if links and _EXPIRING_LINK.fullmatch(text):
             parts = re.split("(?=[?&])", text)
             return "".join(p if _SIGNING.match(p) else self.scan(p) for p in parts)
-        text = _KEY.sub(MASK, text)
+        text = without_forms(_KEY.sub(MASK, text))
         if "//" in text or "Bearer " in text or "curl " in text:
             text = _SECRET_AFTER.sub(rf"\1\2\3\4\5{MASK}", text)
         text = _AFTER_A_SPACE.sub(_unless_words, text)
