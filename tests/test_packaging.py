@@ -21,7 +21,8 @@ def test_every_package_in_the_tree_is_listed():
 
 def test_a_packages_requirements_name_all_that_its_runtime_imports():
     sources = (ROOT / "compiler/toolc/runtime").rglob("*.py")
-    text = "\n".join(source.read_text() for source in sources)
+    # A framework is a requirement of the program that asks for its tools.
+    text = "\n".join(it.read_text() for it in sources if it.parent.name != "frameworks")
     imported = re.findall(r"(?m)^ *(?:import (\w+)[\w.]*$|from (\w+)\S* import )", text)
     outside = {a or b for a, b in imported} - sys.stdlib_module_names
     listed = (ROOT / "templates/requirements.txt.jinja").read_text().replace("-", "_")

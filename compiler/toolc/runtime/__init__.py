@@ -3,7 +3,7 @@
 A call enters at `toolbox`, is found and checked in `tools/`, and runs its function with a
 `context`. Reads of many rows go through `lists/`, and every write through `writes/`.
 `http/` sends each request, and `results/` turns the replies into what the model reads.
-`providers/` and `mcp/` speak to the model's side.
+`providers/`, `frameworks/` and `mcp/` speak to the model's side.
 
 Exports are imported on first use, so that the light modules load without httpx2.
 """

@@ -17,6 +17,7 @@ from .calls import Approver, Image, Invocation, Policy, Result
 from .context import Context
 from .endpoint import Api
 from .errors import ToolError
+from .frameworks import Frameworks
 from .http.auth import Credentials
 from .http.transport import Transport
 from .lists.listings import Directory, Listings
@@ -41,6 +42,7 @@ from .writes.approvals import ApproverFailed
 from .writes.batches import Batch
 from .writes.gate import Gate, Run, Write
 from .writes.ledger import Ledger
+from .writes.pauses import Pausing
 
 if TYPE_CHECKING:
     import httpx2
@@ -51,7 +53,7 @@ _logger.addHandler(logging.NullHandler())
 _FORM_OPTIONS = ("response_format", "fields", "search", "context_lines")
 
 
-class Toolbox:
+class Toolbox(Frameworks):
     api: ClassVar[Api]
 
     def __init__(
@@ -133,12 +135,13 @@ class Toolbox:
         context: Mapping[str, Any] | None = None,
         approve: Approver | None = None,
         client_id: str | None = None,
+        pausing: Pausing | None = None,
     ) -> Result:
         """Every failure comes back as a result, but for an approver's own exception."""
         approve = approve or self._approve
         call = Invocation(name, self._timeout, caller, turn_id, context or {}, approve)
         call.read_only, call.client_id = self._tools.read_only, client_id
-        call.secrets = Secrets(self.api)
+        call.secrets, call.pausing = Secrets(self.api), pausing
         call.secrets.notice(call.context)
         with call.secrets.in_use():
             result = await self._answer(arguments, call, use := Use())

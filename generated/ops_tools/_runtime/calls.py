@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 from .endpoint import Effect
 from .secrets import Secrets
-from .values import with_decimals
+from .values import to_json, with_decimals
+from .writes.pauses import Pausing
 
 T = TypeVar("T")
 
@@ -53,6 +54,15 @@ class Approval:
     batch: tuple["Approval", ...] = ()
     """Each write, where one question covers several."""
 
+    @property
+    def question(self) -> str:
+        """All that a person needs in order to answer."""
+        lines = [f"Allow {self.tool}? {self.why}", f"It would: {self.would_do}"]
+        if self.reason:
+            # Quoted, so that the model's words cannot pass for a line of ours.
+            lines.append(f"The agent's reason: {to_json(self.reason)}")
+        return "\n".join(lines)
+
 
 Approver = Callable[[Approval], bool | Awaitable[bool | None] | None]
 """Only True approves. False refuses, and anything else leaves the question open."""
@@ -68,6 +78,7 @@ class Invocation:
     turn_id: str | None = None
     context: Mapping[str, Any] = field(default_factory=dict)
     approve: Approver | None = None
+    pausing: Pausing | None = None
     read_only: bool = False
     client_id: str | None = None
     anchor: str | None = None

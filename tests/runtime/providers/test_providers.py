@@ -45,7 +45,8 @@ def package(tmp_path_factory):
 @pytest.fixture
 def loops(tmp_path):
     page, script = (ROOT / "docs" / "agents.md").read_text(), tmp_path / "loops.py"
-    script.write_text("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)))
+    blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    script.write_text("".join(it for it in blocks if "_loop(" in it))
     return runpy.run_path(str(script))
 
 

@@ -234,11 +234,7 @@ def _can_ask(request: _Request) -> bool:
 
 
 def _form(approval: Approval) -> _Form:
-    lines = [f"Allow {approval.tool}? {approval.why}", f"It would: {approval.would_do}"]
-    if approval.reason:
-        # Quoted, so that the model's words cannot pass for a line of ours.
-        lines.append(f"The agent's reason: {to_json(approval.reason)}")
-    return _Form(message="\n".join(lines), requested_schema=_FORM)
+    return _Form(message=approval.question, requested_schema=_FORM)
 
 
 def _verdict(answer: object) -> bool | None:

@@ -50,6 +50,10 @@ class Plan:
             nothing = "Nothing: as things stand, the workflow ends before any write."
             return replace(proposal, why="", would_do=nothing)
         verdict = policy(proposal) if policy else None
+        pausing = self.sender.call.pausing
+        # Where an unsure read is held back, the question may be the one that follows it.
+        if pausing and pausing.approved and not self.sender.held_back:
+            verdict = True
         if verdict is False or not (verdict or proposal.why):
             return replace(proposal, why="")
         return await self.question(proposal.why or "The host's policy asks for it.")
@@ -141,6 +145,8 @@ class Plan:
 
 
 async def obtain(proposal: Approval, call: Invocation) -> None:
+    if call.pausing:
+        return call.pausing.settle(proposal)
     if call.approve is None:
         raise _nobody_to_ask(proposal)
     try:

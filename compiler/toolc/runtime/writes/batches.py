@@ -18,6 +18,7 @@ from ..values import digest
 from .approvals import ApproverFailed, obtain
 from .gate import Gate, Run
 from .members import Member
+from .pauses import Paused
 from .proposals import dry_run, joint
 from .tally import Tally
 
@@ -203,6 +204,10 @@ class Batch:
         members = [self._members[at] for at in self._tally.waiting]
         try:
             await obtain(question, self._call)
+        except Paused:
+            for member in members:
+                member.log("paused")
+            raise
         except ToolError as error:
             for member in members:
                 member.log(error.code)

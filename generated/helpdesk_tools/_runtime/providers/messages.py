@@ -69,7 +69,7 @@ def encodable_data(result: Result) -> Any:
     return json.loads(json.dumps(data, ensure_ascii=False).encode(errors="replace"))
 
 
-def _data_urls(result: Result) -> list[str]:
+def data_urls(result: Result) -> list[str]:
     return [f"data:{kind};base64,{data}" for kind, data in encoded_images(result)]
 
 
@@ -81,7 +81,7 @@ def _read_openai(item: Mapping[str, Any]) -> Call | None:
 
 def _write_openai(answers: Answers) -> list[Message]:
     def output(result: Result) -> str | list[Message]:
-        images = [{"type": "input_image", "image_url": u} for u in _data_urls(result)]
+        images = [{"type": "input_image", "image_url": u} for u in data_urls(result)]
         text = {"type": "input_text", "text": result.text}
         return [text, *images] if images else result.text
 
@@ -106,7 +106,7 @@ def _write_chat(answers: Answers) -> list[Message]:
     images = [
         {"type": "image_url", "image_url": {"url": url}}
         for _, result in answers
-        for url in _data_urls(result)
+        for url in data_urls(result)
     ]
     return [*messages, {"role": "user", "content": images}] if images else messages
 

@@ -22,6 +22,7 @@ from .attempts import Attempt
 from .identity import Identities, Identity
 from .incomplete import refuse_marks
 from .ledger import Ledger
+from .pauses import Paused
 from .repeats import as_repeat, held_back, unknown_outcome
 from .routes import Explored, Route, every_write, next_route
 from .runs import Performance, Rehearsal
@@ -69,6 +70,10 @@ class Write:
             return await self._dry_run()
         try:
             result = await self._once()
+        except Paused as paused:
+            if paused.question:
+                self._audit("paused")
+            raise
         except BaseException as error:
             self._audit(error.code if isinstance(error, ToolError) else "interrupted")
             raise
@@ -97,6 +102,8 @@ class Write:
                 return answer
             try:
                 performance = await self._prepare()
+                if self._call.pausing:
+                    self._call.pausing.before_writing()
                 if await attempt.claim(again=again):
                     return await self._perform(performance)
             except ToolError as error:
@@ -113,6 +120,8 @@ class Write:
 
         An unsure read waits like a write, until a rehearsal without it has been `cleared`.
         """
+        if cleared and self._call.pausing:
+            self._call.pausing.before_unsure_read()
         # A call that resumes was cleared before, and needs the reply to find its place.
         resumes = self._attempt.entry.steps and not self._arguments.get("dry_run")
         routes, sends = [Route()], bool(cleared or resumes)
