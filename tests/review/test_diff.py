@@ -45,6 +45,9 @@ BREAKING = [
     ("approval-changed", config("tools: {createOrder: {approval: true}}")),
     ("host-changed", lambda d: d.spec["servers"][0].update(url="https://new.test")),
     ("auth-changed", needs_a_key),
+    ("context-required", config("inject: {tenant: tenant}")),
+    ("fields-lost", config("mask: [phone]")),
+    ("fields-lost", config("shapes: {Order: {drop: [title]}}")),
 ]
 HARMLESS = [
     ("tool-added", lambda d: d.spec["paths"].update({"/vans": {"get": call()}})),
@@ -91,6 +94,26 @@ def test_a_seeded_change_is_classed_rightly(old, depot, kind, change, breaking):
     assert (kind, breaking) in {(one.kind, one.breaking) for one in found.changes}
 
 
+def test_a_lost_alias_is_a_break_and_a_milder_effect_is_none(old):
+    graver = deepcopy(old)
+    graver.entries["depot_create_order"] |= {"effect": "destructive"}
+    assert not diff(graver, old).breaking
+    graver.entries["depot_create_order"] |= {"aliases": ["depot_order"]}
+    assert [it.tool for it in diff(graver, old).changes if it.breaking] == [
+        "depot_order"
+    ]
+
+
+def test_a_workflow_keeps_its_declared_outputs(old):
+    before, after = deepcopy(old), deepcopy(old)
+    before.entries["depot_get_order"]["outputs"] = ["state", "title"]
+    after.entries["depot_get_order"]["outputs"] = ["title"]
+    assert [it.message for it in diff(before, after).changes] == [
+        "results lose `state`"
+    ]
+    assert not diff(after, before).breaking
+
+
 def test_nothing_changed(old):
     assert comment(diff(old, old)) == "Nothing changes for an agent."
 
@@ -133,12 +156,14 @@ def test_a_change_inside_a_recursive_folded_argument_is_found():
 
 def test_a_comment_fits_a_pull_request_and_holds_no_markup_of_the_specs():
     text = "`a` <img src=x> [b](c)\n# d"
-    changes = [Change("k", n % 2 == 0, f"tool_{n}", text) for n in range(4000)]
+    changes = [
+        Change("k", n % 2 == 0, f"tool_{n}", f"{text}{n}", f"{n}") for n in range(4000)
+    ]
     keys = tuple(f"GET /things/{n}" for n in range(4000))
     written = comment(Diff(True, tuple(changes), keys, keys, 100, 90))
     assert len(written) < 65_536
     assert written.index("### Breaking") < written.index("### Other changes")
-    assert "- `tool_0`: `a` \\<img src=x\\> \\[b\\](c) \\# d\n" in written
+    assert "- `tool_0`: `a` \\<img src=x\\> \\[b\\](c) \\# d0\n" in written
     assert "(-10)" in written and written.count("--json") == 4
 
 

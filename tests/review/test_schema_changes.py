@@ -2,11 +2,14 @@
 
 import random
 from copy import deepcopy
+from itertools import product
 
 import jsonschema_rs
 import pytest
 
+from toolc.review.patterns import refused_text
 from toolc.review.schema_changes import SchemaChanges
+from toolc.runtime.tools.validators import Validator
 
 SCALARS = {
     "integer": [*range(-2, 8), 12, 100, -100],
@@ -152,6 +155,61 @@ def test_loosening_is_never_a_break(seed=2, count=600):
 )
 def test_rules_are_judged_by_what_they_take(old, new, breaking):
     assert bool(breaks(old, new)) is breaking
+
+
+def matching(pattern, **rules):
+    return TEXT | {"pattern": pattern, **rules}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "ending"),
+    [
+        (matching("^[a-z]{1,20}$"), matching(r"^\w{1,40}$"), None),
+        (matching("^[a-f]+$", maxLength=4), matching("^[a-f]{1,4}$"), None),
+        (matching("^a{3}$"), matching("^a{3}$", maxLength=3), None),
+        (TEXT | {"format": "uuid"}, matching("^[0-9a-fA-F-]{36}$"), None),
+        (matching("^(heads|tags)/"), matching("^heads/"), "refuses `tags/`"),
+        (TEXT | {"format": "date"}, TEXT | {"format": "uuid"}, "refuses `2030-01-31`"),
+        (matching("^a"), matching("^(?!b)"), "may refuse a value that worked"),
+        (TEXT, TEXT | {"format": "uri"}, "may refuse a value that worked"),
+        (TEXT, matching("(){999999999}"), "may refuse a value that worked"),
+    ],
+)
+def test_a_rule_on_text_is_proved_or_only_may_break(old, new, ending):
+    found = [it for it in SchemaChanges({}, {}).between(old, new, "x") if it.breaking]
+    assert [it.text.endswith(ending) for it in found] == [True] * bool(ending)
+    assert all(it.sure != ending.startswith("may") for it in found)
+
+
+def pattern(r, depth=3):
+    move = r.randrange(5) if depth else 0
+    if move < 2:
+        return r.choice(
+            ["a", "0", ".", "[^a]", r"\d", r"\W", r"\s", "[a-z0]", "^", "$"]
+        )
+    one, other = pattern(r, depth - 1), pattern(r, depth - 1)
+    times = r.choice(["*", "+", "?", "{2}", "{1,3}"])
+    return [one + other, f"({one}|{other})", f"({one}){times}"][move - 2]
+
+
+def test_patterns_are_compared_as_the_validator_reads_them():
+    r, proofs = random.Random(3), 0
+    texts = ["".join(it) for n in range(4) for it in product("ab0 \n", repeat=n)]
+    for _ in range(150):
+        old, new = (r.choice(["^{}$", "^{}", "{}"]).format(pattern(r)) for _ in "ab")
+        took, takes = (Validator({"pattern": it}).accepts for it in (old, new))
+        if (text := refused_text((old,), 0, 99, new)) is None:
+            proofs += 1
+            assert all(map(takes, filter(took, texts))), (old, new)
+        else:
+            assert took(text) and not takes(text), (old, new)
+    assert 10 < proofs < 140
+
+
+def test_alternatives_that_become_one_gain_no_type():
+    old = {"anyOf": [{"type": "array", "items": it} for it in (TEXT, WHOLE)]}
+    new = {"type": "array", "items": {"anyOf": [TEXT, WHOLE]}}
+    assert not list(SchemaChanges({}, {}).between(old, new, "x"))
 
 
 def test_recursive_alternatives_are_matched_whatever_their_order():

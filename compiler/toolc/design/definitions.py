@@ -297,6 +297,8 @@ class Definer:
             default = schema.default
         if _can_show(default, written.schema, detail) and keeps_rules(schema, default):
             extra["default"] = default
+        elif isinstance(default, list | dict):
+            extra["x-default"] = default
         size = written.size + 2 * len(argument.name) + 24 * len(extra)
         if draft.withheld and is_rest and "contentSchema" in written.schema:
             others = {"propertyNames": {"not": {"enum": list(draft.withheld)}}}

@@ -22,10 +22,11 @@ from toolc.emit.stamp import stamp
 from toolc.facts.model import Api, Operation
 from toolc.facts.rows import entity_schema
 from toolc.facts.write import creates
+from toolc.runtime.values import to_json
 from toolc.words import snake
 from toolc.workflows.declared.expressions import Mistake
 from toolc.workflows.declared.scope import Result
-from toolc.workflows.model import Field, Input, Row, Step
+from toolc.workflows.model import Constant, Field, Input, Row, Step
 from toolc.workflows.walk import walk
 
 BUILTIN_MODULE = "_builtin"
@@ -143,12 +144,23 @@ def _tool(tool: Tool, toolset: Toolset, address: Address) -> Json:
         injected=sorted(injected_keys(draft, toolset)) or None,
         server=endpoint.server,
         security=endpoint.security,
+        body_size=_body_size(draft) or None,
+        outputs=list(draft.workflow.outputs) or None,
         fields=_fields(draft, toolset) or None,
         shape=(shape := toolset.shapes[draft.anchor.key]) and shape.constant,
         plan=None if draft.origin == "operation" else _plan(steps, toolset.api),
         replay=draft.workflow.replay,
         invisible=None if draft.config.description else _invisible(*_own_texts(draft)),
     )
+
+
+def _body_size(draft: Draft) -> Json:
+    """How many fields the API takes in a body whose fields are arguments."""
+    body = draft.anchor.body
+    if not (body and body.schema.is_record and body.schema.constraints):
+        return {}
+    is_spread = any(a.location == "body" and a.wire_name for a in draft.arguments)
+    return dict(body.schema.constraints) if is_spread else {}
 
 
 def _builtin(builtin: Builtin) -> Json:
@@ -198,12 +210,18 @@ def _step(step: Step, api: Api, results: Mapping[str, Result]) -> Json:
     flows = {slot: part for slot, part in parts if isinstance(part, Field | Row)}
     rows = step.for_each.rows if step.for_each else None
     unlisted = [s for s, part in flows.items() if not _in_spec(part, rows, results)]
+    constants = {
+        str(slot): to_json(value.value)
+        for slot, value in step.bindings.items()
+        if isinstance(value, Constant)
+    }
     return {"name": step.name, "operation": step.operation} | _present(
         operation_id=api.operations[step.operation].operation_id or None,
         optional=step.optional or None,
         pick=step.pick and f"{step.pick.rule} {step.pick.by}".strip(),
         for_each=rows and (_reference(rows) if isinstance(rows, Field) else rows.name),
         bindings={slot: _reference(part) for slot, part in flows.items()} or None,
+        constants=constants or None,
         not_in_spec=unlisted or None,
         support=step.support,
     )

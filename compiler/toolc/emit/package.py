@@ -14,6 +14,7 @@ from toolc.emit.modules import Modules
 from toolc.emit.project import project_files
 from toolc.emit.read import MANIFEST
 from toolc.emit.report import report
+from toolc.emit.results import RESULTS, results
 from toolc.emit.stamp import runtime_files
 from toolc.emit.summary import Summary
 from toolc.emit.templates import render
@@ -36,6 +37,7 @@ def emit(
     package.update(project_files(toolset))
     package[".gitattributes"] = render("gitattributes")
     package[FACTS] = format_facts(summary.facts)
+    package[RESULTS] = format_json(results(toolset.api))
     package[READS] = format_reads(toolset.observed.reads)
     if toolset.observed.probed:
         package[FINDINGS] = format_findings(toolset.observed.probed)

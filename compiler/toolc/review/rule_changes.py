@@ -1,12 +1,15 @@
 """How the rules of one value changed, and whether each value that kept them still does."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from math import ceil, floor, inf
-from typing import Any, NamedTuple
+from typing import Any
 
 from toolc.design.arguments.folding import Json
-from toolc.design.descriptions import prose
+from toolc.review.findings import Finding, few
+from toolc.review.patterns import Undecided, refused_text
+from toolc.runtime.tools.validators import Validator
 
 _NUMBERS = ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf")
 RULES = {
@@ -20,24 +23,71 @@ RULES = {
 }
 """By the type that they apply to."""
 _MOST_LISTED = 64
-
-
-class Finding(NamedTuple):
-    kind: str
-    breaking: bool
-    text: str
+_FORMATS = {
+    "date": (r"^\d{4}-\d\d-\d\d$", "2030-01-31"),
+    "date-time": (
+        r"^\d{4}-\d\d-\d\d[Tt]\d\d:\d\d:\d\d(\.\d+)?([Zz]|[+-]\d\d:\d\d)?$",
+        "2030-01-31T12:00:00Z",
+    ),
+    "email": ("@", "a@example.com"),
+    "ipv4": (r"^\d{1,3}(\.\d{1,3}){3}$", "192.0.2.1"),
+    "ipv6": (r"^[0-9A-Fa-f:.]{2,45}$", "2001:db8::1"),
+    "uuid": (
+        r"^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$",
+        "123e4567-e89b-42d3-a456-426614174000",
+    ),
+}
+"""Of those that tools check: a pattern that all their texts match, and one of them."""
 
 
 def rule_changes(kind: str, old: Json, new: Json, path: str) -> Iterator[Finding]:
     yield from _choices(old.get("enum"), new.get("enum"), path)
     for rule in RULES[kind]:
         was, now = old.get(rule), new.get(rule)
-        if was != now:
-            text = f"`{path}` has {rule} {few([now])}, not {few([was])}"
-            if now is None or _implies(kind, old, rule, now):
-                yield Finding("rule-loosened", False, text)
-            else:
-                yield Finding("rule-tightened", True, text)
+        if was == now:
+            continue
+        subject = f"`{path}`" if path else "the body"
+        if now is None:
+            text = f"{subject} no longer has {rule} {few([was])}"
+            yield Finding("rule-loosened", False, text)
+            continue
+        earlier = "none" if was is None else few([was])
+        text = f"{subject} now has {rule} {few([now])} (was {earlier})"
+        if _implies(kind, old, rule, now):
+            yield Finding("rule-loosened", False, text)
+        elif kind == "string":
+            yield _judge_texts(old, rule, now, text)
+        else:
+            yield Finding("rule-tightened", True, text)
+
+
+def _judge_texts(old: Json, rule: str, now: Any, text: str) -> Finding:
+    """Proves that no text is newly refused, or shows one, or else says that one may be."""
+    is_length = rule.endswith("Length")
+    if is_length and not old.keys() & {"pattern", "format"}:
+        return Finding("rule-tightened", True, text)
+    form, sample = _FORMATS.get(old.get("format", ""), ("", "a"))
+    lengths = old.get("minLength", 0), old.get("maxLength", inf)
+    wanted = {
+        "minLength": rf"^[\s\S]{{{now}}}",
+        "maxLength": rf"^[\s\S]{{0,{now}}}$",
+        # Nothing matches this, so any text that the old rules took is found.
+        "format": "$a",
+    }.get(rule, now)
+    samples = [sample]
+    with suppress(Undecided):
+        found = refused_text((old.get("pattern", ""), form), *lengths, wanted)
+        if found is None:
+            return Finding("rule-loosened", False, text)
+        samples.append(found)
+    took = Validator({key: old[key] for key in RULES["string"] if key in old})
+    # Under a format that only the API checks, no text is known to have worked.
+    for one in samples if form or "format" not in old else ():
+        if took.accepts(one) and not Validator({rule: now}).accepts(one):
+            shown = "" if is_length else f", which refuses {few([one])}"
+            return Finding("rule-tightened", True, text + shown)
+    text += ", which may refuse a value that worked"
+    return Finding("rule-tightened", True, text, sure=False)
 
 
 def few_values(kind: str, schema: Json) -> list[Any] | None:
@@ -51,11 +101,6 @@ def few_values(kind: str, schema: Json) -> list[Any] | None:
         if high + low < _MOST_LISTED:
             return list(range(-int(low), int(high) + 1))
     return [None] if kind == "null" else [True, False] if kind == "boolean" else None
-
-
-def few(values: list[Any]) -> str:
-    shown = ["none" if v is None else f"`{prose.clip(str(v), 60)}`" for v in values[:8]]
-    return prose.series(shown + ([f"{len(values) - 8} more"] if values[8:] else []))
 
 
 def _choices(
@@ -93,7 +138,6 @@ def _implies(kind: str, old: Json, rule: str, now: Any) -> bool:
         closed = old.get("additionalProperties") is False
         room = len(old.get("properties", ())) if closed else inf
         return bool(now >= min(old.get(rule, inf), room))
-    # No one can tell in general whether one pattern holds another.
     return False
 
 

@@ -1,20 +1,13 @@
 """How a tool's arguments changed, and whether a call that worked could now fail."""
 
-from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from toolc.design.arguments.folding import Json
-from toolc.design.arguments.schemas import type_of
+from toolc.design.arguments.schemas import FORMATS, OR_CLEAR, type_of
 from toolc.design.descriptions import prose
-from toolc.review.rule_changes import (
-    RULES,
-    Finding,
-    few,
-    few_values,
-    no_longer_takes,
-    rule_changes,
-)
+from toolc.review.findings import REWORDED, Finding, few
+from toolc.review.rule_changes import RULES, few_values, no_longer_takes, rule_changes
 from toolc.runtime.tools.validators import Validator
 
 _Pair = tuple[str, int, int]
@@ -42,8 +35,9 @@ class _Part(NamedTuple):
 class _Side:
     """The schemas of one package. Each is read once, so `id` tells its branches apart."""
 
-    def __init__(self, shared: Mapping[str, Json]) -> None:
-        self._shared = shared
+    def __init__(self, shared: Mapping[str, Json], unstated: bool) -> None:
+        self._shared, self._unstated = shared, unstated
+        self._choices = "anyOf" if unstated else "x-anyOf"
         self._read: dict[int, tuple[Json, list[_Branch]]] = {}
 
     def branches(self, schema: Json) -> list[_Branch]:
@@ -60,11 +54,15 @@ class _Side:
             found = self.branches(self._shared[schema["$ref"].rpartition("/")[2]])
             own = {key: schema[key] for key in schema.keys() & {"propertyNames"}}
             yield from (_Branch(kind, it | own if own else it) for kind, it in found)
-        elif "anyOf" in schema:
-            yield from (it for one in schema["anyOf"] for it in self.branches(one))
+        elif choices := schema.get(self._choices, schema.get("anyOf")):
+            yield from (it for one in choices for it in self.branches(one))
         else:
             # A long enum or pattern is kept out of the model's sight, and still holds.
-            rules = schema | schema.get("then", {})
+            rules = schema | schema.get("then", {}) | schema.get("x-size", {})
+            if self._unstated:
+                rules = {k: it for k, it in rules.items() if k not in RULES["object"]}
+            elif schema.get("x-format") in FORMATS:
+                rules["format"] = schema["x-format"]
             values = schema.get("enum") or schema.get("x-enum")
             types = schema.get("type", RULES)
             for kind in [types] if isinstance(types, str) else types:
@@ -75,29 +73,47 @@ class _Side:
 
 
 class SchemaChanges:
-    def __init__(self, old: Mapping[str, Json], new: Mapping[str, Json]) -> None:
-        """`old` and `new` are each package's shared schemas."""
-        self._old, self._new = _Side(old), _Side(new)
+    def __init__(
+        self,
+        old: Mapping[str, Json],
+        new: Mapping[str, Json],
+        *,
+        unstated: bool = False,
+    ) -> None:
+        """`old` and `new` are each package's shared schemas.
+
+        `unstated` leaves out the rules that only the API applied to the old package.
+        """
+        self._old, self._new = _Side(old, unstated), _Side(new, unstated)
+        self._unstated = unstated
         self._distances: dict[_Pair, int] = {}
 
     def between(self, old: Json, new: Json, path: str = "") -> Iterator[Finding]:
         """A change in a shared schema is told once, at the shortest path to it."""
-        waiting, seen = deque([_Part(old, new, path)]), set[_Pair]()
-        while waiting:
-            for found in self._compare(waiting.popleft(), _LOOK_AHEAD, seen):
-                if isinstance(found, Finding):
-                    yield found
-                else:
-                    waiting.append(found)
+        level, seen = [_Part(old, new, path)], set[_Pair]()
+        while level:
+            # Alternatives that became one lead to the same path, and took types together.
+            took = {
+                (p.path, it.kind) for p in level for it in self._old.branches(p.old)
+            }
+            found = [
+                it for p in level for it in self._compare(p, _LOOK_AHEAD, seen, took)
+            ]
+            yield from (it for it in found if isinstance(it, Finding))
+            level = [it for it in found if isinstance(it, _Part)]
 
     def _compare(
-        self, part: _Part, depth: int, seen: set[_Pair]
+        self,
+        part: _Part,
+        depth: int,
+        seen: set[_Pair],
+        took: Container[tuple[str, str]] = (),
     ) -> Iterator[Finding | _Part]:
         """Each old alternative must be taken by a new one."""
         old, new, path = part
         if old is new is _ANY:
             return
-        yield from _notes(old, new, path)
+        yield from _notes(old, new, path, self._unstated)
         before, after = self._old.branches(old), self._new.branches(new)
         kinds, lost, heirs = {it.kind for it in after}, set[str](), set[int]()
         for place, was in enumerate(before):
@@ -121,13 +137,18 @@ class SchemaChanges:
             if refused:
                 yield no_longer_takes(path, refused)
         if lost:
-            takes, took = (prose.series(sorted(it), "or") for it in (kinds, lost))
-            text = f"`{path}` now takes {takes or 'nothing'}, not {took}"
+            takes, gone = (prose.series(sorted(it), "or") for it in (kinds, lost))
+            text = f"`{path}` now takes {takes or 'nothing'}, not {gone}"
+            if kinds & {it.kind for it in before}:
+                text = f"`{path}` no longer takes {gone}"
             yield Finding("type-changed", True, text)
-        elif wider := sorted(kinds - {it.kind for it in before}):
+        elif wider := sorted(kind for kind in kinds if (path, kind) not in took):
             text = f"`{path}` also takes {prose.series(wider)}"
             yield Finding("type-widened", False, text)
-        elif len(after) > len(before) and any(id(s) not in heirs for _, s in after):
+        elif len(after) > len(before) and any(
+            id(schema) not in heirs and kind in {it.kind for it in before}
+            for kind, schema in after
+        ):
             yield Finding("type-widened", False, f"`{path}` has a new alternative")
 
     def _heir(self, was: _Branch, after: list[_Branch], depth: int) -> _Branch | None:
@@ -183,12 +204,18 @@ def _refused(values: list[Any], was: _Branch, after: list[_Branch]) -> list[Any]
     return [v for v in values if old.accepts(v) and not any(n.accepts(v) for n in new)]
 
 
-def _notes(old: Json, new: Json, path: str) -> Iterator[Finding]:
+def _notes(old: Json, new: Json, path: str, unstated: bool) -> Iterator[Finding]:
     if path and old.get("description") != new.get("description"):
-        yield Finding("argument-described", False, f"`{path}` has a new description")
-    if (was := old.get("default")) != (now := new.get("default")):
+        text = f"`{path}` has a new description"
+        yield Finding("argument-described", False, text, REWORDED)
+    unshown = "" if unstated else "x-default"
+    was, now = (it.get("default", it.get(unshown)) for it in (old, new))
+    if was != now:
+        earlier = "none" if was is None else few([was])
+        text = f"`{path}` now defaults to {few([now])} (was {earlier})"
+        if now is None:
+            text = f"`{path}` no longer states the default {earlier}"
         # One that comes or goes may only have been written down, or left unsaid.
-        text = f"`{path}` has default {few([now])}, not {few([was])}"
         yield Finding("default-changed", None not in (was, now), text)
 
 
@@ -213,6 +240,9 @@ def _fields(old: Json, new: Json, prefix: str) -> Iterator[Finding | _Part]:
             yield Finding("argument-removed", True, f"`{path}` is gone")
         elif name in needs and name not in needed:
             yield Finding("argument-required", True, f"`{path}` is newly required")
+        elif _is_cleared(now) and not (name in needed or _is_cleared(was)):
+            text = f"`{path}` is newly required, unless it is in `clear_fields`"
+            yield Finding("argument-required", True, text)
         elif _is_due(now) and not (name in needed or _is_due(was)):
             text = f"`{path}` is newly required with any other field of the body"
             yield Finding("argument-required", True, text)
@@ -222,6 +252,11 @@ def _fields(old: Json, new: Json, prefix: str) -> Iterator[Finding | _Part]:
             yield Finding("argument-optional", False, f"`{path}` is now optional")
         if was is not None and now is not None:
             yield _Part(was, now, path)
+
+
+def _is_cleared(field: Json | None) -> bool:
+    """Whether it is required and may be null, which a schema cannot say to every model."""
+    return field is not None and OR_CLEAR in field.get("description", "")
 
 
 def _is_due(field: Json | None) -> bool:
@@ -242,9 +277,9 @@ def _other_keys(old: Json, new: Json, path: str) -> Iterator[Finding | _Part]:
     if was is not False and now is not False:
         yield _Part(was, now, f"{path}.*")
     elif was is not False:
-        yield Finding("rule-tightened", True, f"`{path}` now takes only its own fields")
+        yield Finding("rule-tightened", True, f"`{path}` now refuses unknown fields")
     elif now is not False:
-        yield Finding("rule-loosened", False, f"`{path}` now takes other fields too")
+        yield Finding("rule-loosened", False, f"`{path}` now passes on unknown fields")
     before, after = (
         it.get("propertyNames", {}).get("not", {}).get("enum", ()) for it in (old, new)
     )

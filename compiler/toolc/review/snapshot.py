@@ -1,13 +1,17 @@
 """A package as data, from a folder or from a build in memory. No code is imported."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from toolc.design.arguments.folding import Json
+from toolc.design.shapes.entities import output_schema
 from toolc.diagnostics import Place, refuse
 from toolc.emit.read import MANIFEST, require_manifest
+from toolc.emit.results import RESULTS
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,8 @@ class Snapshot:
     definitions: Mapping[str, Json]
     shared: Mapping[str, Json]
     """What folded arguments refer to."""
+    results: Json
+    """What the spec promises of each answer."""
 
     @staticmethod
     def of_files(files: Mapping[str, str]) -> "Snapshot":
@@ -35,6 +41,31 @@ class Snapshot:
 
     def security(self, entry: Json) -> list[list[str]]:
         return list((entry if "security" in entry else self.manifest)["security"])
+
+    def security_of(self, operation: str) -> list[list[str]]:
+        return self.security(self.own_entries.get(operation, {}))
+
+    def fields(self, operation: str) -> set[str]:
+        """Of the entity that it answers with, whether or not concise results show them."""
+        shape = self.own_entries.get(operation, {}).get("shape")
+        listed = self.manifest.get("shapes", {}).get(shape, "").split(", ")
+        return {re.sub(r"^-|:[A-Z0-9_]+$", "", name) for name in listed}
+
+    def gives_rows(self, entry: Json) -> bool | None:
+        """None for a workflow, which declares no result."""
+        schema = self.definitions[entry["name"]].get("output_schema")
+        return schema and schema == output_schema(None, many=True)
+
+    @cached_property
+    def own_entries(self) -> dict[str, Json]:
+        """By operation, its own tool or else a workflow that is about it."""
+        last = sorted(self.entries.values(), key=lambda it: it["origin"] == "operation")
+        return {entry["operation"]: entry for entry in last}
+
+    @property
+    def states_all(self) -> bool:
+        """The first release left out much, such as answers, masks and objects' sizes."""
+        return bool(self.results)
 
     @property
     def visible(self) -> list[Json]:
@@ -55,4 +86,5 @@ def _snapshot(decided: Json, read: Callable[[str], str | bytes]) -> Snapshot:
     modules = {entry["module"] for entry in entries.values()} | {"_definitions"}
     stores = {name: json.loads(read(f"schemas/full/{name}.json")) for name in modules}
     definitions = {name: stores[e["module"]][name] for name, e in entries.items()}
-    return Snapshot(decided, entries, definitions, stores["_definitions"])
+    results = json.loads(read(RESULTS)) if RESULTS in decided["files"] else {}
+    return Snapshot(decided, entries, definitions, stores["_definitions"], results)

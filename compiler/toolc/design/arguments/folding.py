@@ -79,6 +79,8 @@ class Definitions:
             out["x-description"] = shortened(said, _NESTED_TEXT)
         if schema.format and schema.types == ("string",):
             out["x-format"] = prose.plain(schema.format, 40)
+        if schema.default is not None:
+            out["x-default"] = schema.default
         if schema.enum and not schema.is_open:
             out["enum"] = [*schema.enum, *([None] if null else [])]
         if fields := writable(schema):

@@ -21,7 +21,7 @@ from toolc.runtime.values import JSON_TYPES
 from toolc.words import split, word_set
 
 SCALARS = ("string", "integer", "number", "boolean")
-_FORMATS = word_set("date-time date time duration email hostname ipv4 ipv6 uuid uri")
+FORMATS = word_set("date-time date time duration email hostname ipv4 ipv6 uuid uri")
 PLAIN_TEXT = Schema.of({"type": "string"})
 _PLAIN_TEXTS = Schema.of({"type": "array", "items": {"type": "string"}})
 OR_CLEAR = "Give it, or name it in clear_fields."
@@ -134,7 +134,9 @@ class SchemaWriter:
                 field = _or_null(field)
             properties[key] = field.schema
             size += field.size + len(key)
-        return Written(record(properties, required), size)
+        # The API applies these: a strict model's nulls would be counted as fields.
+        limits = {"x-size": dict(schema.constraints)} if schema.constraints else {}
+        return Written(record(properties, required) | limits, size)
 
     def _field(
         self,
@@ -155,7 +157,11 @@ class SchemaWriter:
             said = describe(text, key, schema, detail.nested_text, encoded=encoded)
             about = f"{said} {note}".strip()
             shown = as_text(schema) if encoded else schema
-            self._nested[memo] = self.write(shown, key, about, detail, depth)
+            written = self.write(shown, key, about, detail, depth)
+            if schema.default is not None:
+                noted = written.schema | {"x-default": schema.default}
+                written = Written(noted, written.size)
+            self._nested[memo] = written
         return self._nested[memo]
 
     def _union(self, schema: Schema, detail: Detail, depth: int) -> Written | None:
@@ -213,7 +219,7 @@ def restates(sentence: str, name: str) -> bool:
 def keeps_rules(schema: Schema, value: Any) -> bool:
     """Whether a default or an example passes the constraints that stand beside it."""
     rules = dict(schema.constraints)
-    if schema.format in _FORMATS and not local_form(schema):
+    if schema.format in FORMATS and not local_form(schema):
         rules["format"] = schema.format
     if not rules:
         return True
@@ -242,7 +248,7 @@ def _scalar(schema: Schema, kind: str, detail: Detail) -> Written:
         return Written(out, size + len(listed))
     if kind == "string" and (form := local_form(schema)):
         out["description"] = f"As {form}, with no offset."
-    elif kind == "string" and schema.format in _FORMATS:
+    elif kind == "string" and schema.format in FORMATS:
         out["format"] = schema.format
     elif kind == "string" and schema.format in BASE64_FORMATS:
         out["contentEncoding"] = "base64"
@@ -289,7 +295,11 @@ def _either(branches: list[Written]) -> Written | None:
         by_type.pop("integer", None)
     size = sum(branch.size for branch in branches)
     schemas = list(by_type.values())
-    return Written(schemas[0] if len(schemas) == 1 else {"anyOf": schemas}, size)
+    merged = schemas[0] if len(schemas) == 1 else {"anyOf": schemas}
+    if any(it not in schemas and "enum" not in it for it, _ in branches):
+        # The API still applies each one's own rules.
+        merged = merged | {"x-anyOf": [it for it, _ in branches]}
+    return Written(merged, size)
 
 
 def _or_null(written: Written) -> Written:
@@ -299,6 +309,8 @@ def _or_null(written: Written) -> Written:
     inner = dict(written.schema)
     about = {"description": inner.pop("description")} if "description" in inner else {}
     branches = [*inner.get("anyOf", [inner]), {"type": "null"}]
+    if "anyOf" in inner and "x-anyOf" in inner:
+        about["x-anyOf"] = [*inner["x-anyOf"], {"type": "null"}]
     return Written({**about, "anyOf": branches}, written.size + _OVERHEAD * 2)
 
 

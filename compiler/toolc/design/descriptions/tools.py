@@ -21,6 +21,7 @@ from toolc.workflows.control import certain_steps
 from toolc.workflows.model import Input, Step
 
 _LEAST_SENTENCES = 3
+DEPRECATED = "Deprecated by the API."
 _MOST_OWN_SENTENCES = 3
 # Some gateways refuse a longer description.
 _MOST_CHARACTERS = 1024
@@ -145,7 +146,7 @@ class Descriptions:
 
     def _cautions(self, draft: Draft) -> Iterator[str]:
         if draft.anchor.deprecated:
-            yield "Deprecated by the API."
+            yield DEPRECATED
         if any(step.wait for step in draft.workflow.steps):
             yield "Waits for the work to end, and reports its outcome."
         elif draft.effect != "read" and draft.anchor.success.statuses == ("202",):

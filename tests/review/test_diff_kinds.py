@@ -1,0 +1,137 @@
+"""One pair of builds, in which each operation changes in its own way."""
+
+import json
+
+import pytest
+
+from tests.support.sketch import NAMED, NUMBER, TEXT, call, document, many, record
+from tests.support.spec_files import ref
+from toolc.build import Inputs, build
+from toolc.review.comment import comment
+from toolc.review.diff import diff
+from toolc.review.snapshot import Snapshot
+
+WIDE = {f"note_{n:02}": TEXT for n in range(70)}
+AB = record(a=TEXT, b=TEXT)
+NULLABLE = record(a=TEXT, b=TEXT | {"nullable": True})
+
+
+def body(schema):
+    content = {"application/json": {"schema": schema}}
+    return call(requestBody={"required": True, "content": content})
+
+
+def field(schema):
+    return body(record(x=schema, y=TEXT))
+
+
+def inside(schema):
+    """In an object that travels as JSON text."""
+    return field(record(**{"a-b": schema}))
+
+
+def result(**fields):
+    return call(record(id=NUMBER, **fields))
+
+
+# fmt: off
+CASES = {
+    "body size": (body(AB), body(AB | {"maxProperties": 1}), "the body now has maxProperties `1` (was none)"),
+    "body size that holds": (body(AB), body(AB | {"maxProperties": 2}), None),
+    "record size": (field(AB), field(AB | {"minProperties": 1}), "`x` now has minProperties `1` (was none)"),
+    "nested default": (field(record(a=TEXT | {"default": "p"})), field(record(a=TEXT | {"default": "q"})), "`x.a` now defaults to `q` (was `p`)"),
+    "folded default": (inside(NUMBER | {"default": 1}), inside(NUMBER | {"default": 2}), "`x.a-b` now defaults to `2` (was `1`)"),
+    "folded format": (inside(TEXT), inside(TEXT | {"format": "date"}), "`x.a-b` now has format `date` (was none), which refuses `a`"),
+    "required or null": (field(NULLABLE), field(NULLABLE | {"required": ["b"]}), "`x.b` is newly required, unless it is in `clear_fields`"),
+    "merged alternatives": (
+        field({"anyOf": [NUMBER | {"maximum": 5}, NUMBER | {"minimum": 900}]}),
+        field({"anyOf": [NUMBER | {"maximum": 4}, NUMBER | {"minimum": 900}]}),
+        "`x` now has maximum `4` (was `5`)",
+    ),
+    "nested result": (result(more=many(AB)), result(more=many(record(a=TEXT))), "results lose `more[].b`"),
+    "unshown result": (result(node_id=TEXT), result(), "results lose `node_id`"),
+    "result type": (result(up=TEXT), result(up=NAMED), "`up` in results is now object, not string"),
+    "narrower result": (result(up={"anyOf": [TEXT, NUMBER]}), result(up=TEXT), None),
+    "undescribed result": (result(up=AB), result(up={}), "`up` in results is no longer described, and may differ"),
+    "crowded result": (result(**WIDE), result(name=TEXT, state=TEXT, **WIDE), None),
+    "deprecated": (call(), call(deprecated=True), None),
+}
+# fmt: on
+KEYS = {name: f"POST /{name.replace(' ', '-')}" for name in CASES}
+
+
+def snapshot(folder, operations, config="", **components):
+    spec = document(operations, id=NUMBER) | {"components": components}
+    (folder / "spec.json").write_text(json.dumps(spec))
+    (folder / "toolc.yaml").write_text(config)
+    inputs = Inputs(str(folder / "spec.json"), out=folder, check=True)
+    return Snapshot.of_files(build(inputs).files)
+
+
+@pytest.fixture(scope="module")
+def changes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kinds")
+    old, new = (
+        snapshot(folder, {KEYS[name]: case[n] for name, case in CASES.items()})
+        for n in (0, 1)
+    )
+    found = diff(old, new).changes
+    return lambda name: [
+        it for it in found if it.tool == old.own_entries[KEYS[name]]["name"]
+    ]
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_what_breaks_is_said_once(changes, name):
+    said = [it.message for it in changes(name) if it.breaking]
+    assert said == list(filter(None, CASES[name][2:]))
+
+
+def test_what_does_not_break_is_still_told(changes):
+    assert "fields-hidden" in {it.kind for it in changes("crowded result")}
+    assert "tool-deprecated" in {it.kind for it in changes("deprecated")}
+
+
+def test_one_cause_is_said_once(tmp_path):
+    kept = {f"GET /thing{n}": result(**{f"by{n}": ref("User")}) for n in range(30)}
+    gone = {f"GET /boards/part{n}": call() for n in range(50)}
+    old = snapshot(tmp_path, kept | gone, schemas={"User": AB})
+    new = snapshot(tmp_path, kept, schemas={"User": record(a=TEXT)})
+    breaking = comment(diff(old, new)).partition("### Other")[0].split("\n- ")[1:]
+    assert [line.partition(" (")[0] for line in breaking] == [
+        "50 tools: removed, with all of `/boards`",
+        "30 tools: the schema `User` loses `b`",
+    ]
+
+
+def test_lookups_and_steps_are_held_to_the_old_token(tmp_path):
+    def needing(scope, extra="", state="open"):
+        def op(returns, scope="read", **more):
+            return call(returns, security=[{"user": [scope]}], **more)
+
+        operations = {
+            "GET /bays": op(many(NAMED), scope),
+            "GET /bays/{id}": op(NAMED),
+            "GET /vans": op(many(NAMED), query={"state": TEXT}),
+            "GET /keys": op(many(NAMED), "keys"),
+        }
+        config = f"""
+        workflows:
+          survey:
+            steps: {{vans: {{call: GET /vans, args: {{state: {state}}}}}{extra}}}
+        """
+        schemes = {"user": {"type": "oauth2"}}
+        return snapshot(tmp_path, operations, config, securitySchemes=schemes)
+
+    new = needing("admin", ", keys: {call: GET /keys}", "shut")
+    found = diff(needing("read"), new).changes
+    assert {(it.tool, it.message) for it in found if it.breaking} == {
+        ("sketch_survey", "now nests results by step"),
+        ("sketch_list_bays", "its token also needs `admin`"),
+        ("sketch_get_bay", "its token also needs `admin` to look up `bay` by name"),
+        ("sketch_survey", "its token also needs `keys` to call `GET /keys`"),
+        (
+            "sketch_survey",
+            'the step `vans` sends `"shut"`, not `"open"` as `query.state`',
+        ),
+    }
