@@ -229,3 +229,23 @@ def test_a_chain_of_writes_and_its_first_step_point_to_each_other(tmp_path):
     first = package.definition("POST /bills")
     assert f'"Drafts a bill" alone, use {first["name"]}.' in both["description"]
     assert f'with "Issues a bill", use {both["name"]}.' in first["description"]
+
+
+def test_a_notice_does_not_stand_for_what_a_tool_does(tmp_path, server):
+    openings = {
+        "GET /sites": ("Note: The keys of a site will move soon.", "List sites. Note:"),
+        "POST /sites": ("Available from version 2.4 on.", "Create site. Available"),
+        "GET /ships": ("Every ship in port.", "Every ship in port."),
+        "GET /now": ("Returns the time of day.", "Returns the time of day."),
+        "GET /docks": ("Purpose: Lists the berths.", "Purpose: Lists the berths."),
+    }
+    operations = {
+        key: call(many(TICKET), description=text) for key, (text, _) in openings.items()
+    }
+    package = designed(tmp_path, operations)
+    told = {it.draft.anchor.key: it.definition for it in package.built.toolset.tools}
+    for key, (_, opening) in openings.items():
+        assert told[key]["description"].startswith(opening)
+    with package.toolbox(server.url) as box:
+        plan = box.call_sync(told["POST /sites"]["name"], {"dry_run": True}).data
+    assert plan["would_do"].startswith("Create site")

@@ -9,6 +9,7 @@ from toolc.config.model import ArgumentConfig, ToolConfig
 from toolc.design.arguments.base64_fields import base64_paths
 from toolc.design.arguments.credentials import Credentials
 from toolc.design.descriptions import prose
+from toolc.design.descriptions.openings import own_account
 from toolc.design.names.locked import Names
 from toolc.facts.logs import lists_lines
 from toolc.facts.model import Api, Operation
@@ -160,8 +161,7 @@ def _is_empty(op: Operation) -> bool:
 
 
 def _action(op: Operation) -> str:
-    said = prose.sentences(op.summary or op.description)
-    return prose.opening(said[:1], 100).rstrip(".")
+    return prose.opening(own_account(op)[:1], 100).rstrip(".")
 
 
 def _media_types(op: Operation) -> dict[str, Any]:

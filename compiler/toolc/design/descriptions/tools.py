@@ -7,6 +7,7 @@ from itertools import islice
 
 from toolc.design.arguments.controls import is_text
 from toolc.design.descriptions import prose
+from toolc.design.descriptions.openings import own_account
 from toolc.design.model import Draft
 from toolc.design.related_tools import RelatedTools
 from toolc.design.shapes.entities import ShapeDesign
@@ -113,7 +114,7 @@ class Descriptions:
         return workflow.steps[:8] if workflow.outputs and not writes else writes
 
     def _title(self, op: Operation, draft: Draft) -> str:
-        said = prose.sentences(op.summary) or prose.sentences(op.description)
+        said = own_account(op)
         # A framework makes "Countries Get" of a function's name, and ours is the better.
         if (
             said
