@@ -56,6 +56,7 @@ def test_calls_that_share_a_node_each_get_their_own_answer(
     made = graph(box, script, **options)
     invoke = made.invoke if mode == "sync" else lambda *it: run(made.ainvoke(*it))
     result, asked = invoke(PROMPT, THREAD), 0
+    assert kennel.writes == ["POST /pets"]  # The pause has cut off no other write.
     while pauses := result.get("__interrupt__"):
         answer, asked = NO if refused in question(pauses[0]) else YES, asked + 1
         resume = {pauses[0].id: answer} if by_id else answer
