@@ -1,4 +1,5 @@
 import gc
+import os
 import signal
 
 import pytest
@@ -9,6 +10,8 @@ from tests.support.server import Server
 
 
 def pytest_configure():
+    # No test may open the user's own keyring.
+    os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
     # A shell starts a background job with Ctrl-C ignored, and some tests press it.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     # Hypothesis would parse every generated package that was imported, for constants to

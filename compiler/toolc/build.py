@@ -208,6 +208,7 @@ def _read_spec(inputs: Inputs) -> tuple[Api, Settings]:
         overlays=inputs.overlays,
         outside_refs=inputs.outside_refs,
         server_variables=settings.config.server_variables,
+        security_schemes=settings.security_schemes,
     )
     settings = with_every_spelling(with_annotations(settings, api), api)
 

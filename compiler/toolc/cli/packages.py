@@ -1,4 +1,4 @@
-"""`toolc call`, `schemas` and `serve`: each runs the package's own command line."""
+"""`toolc call`, `serve` and the like: each runs the package's own command line."""
 
 import importlib
 import importlib.util
@@ -15,6 +15,8 @@ _HELP = {
     "call": "Call one tool, and print what a model would read.",
     "schemas": "Print the tools' definitions for a provider.",
     "serve": "Serve the tools over MCP.",
+    "login": "Sign in with OAuth, so that the tools act as you.",
+    "logout": "Revoke and delete the tokens that `login` stored.",
 }
 
 

@@ -8,11 +8,13 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from toolc.config.model import Config, ToolConfig
+from toolc.config.schemes import check_schemes
 from toolc.config.validate import validate, without_blanks
 from toolc.diagnostics import Diagnostic, Place
 from toolc.frozen import cached_property, replace
 from toolc.openapi.documents import Document, load_document, pointer
 from toolc.openapi.model import Api
+from toolc.openapi.nodes import Node
 from toolc.runtime.secrets.names import names_code, suspicion
 
 _FILE_NAMES = ("toolc.yaml", "toolc.yml")
@@ -21,6 +23,7 @@ ADVICE_NAMES = ("toolc.advice.yaml", "toolc.advice.yml")
 _OWNER_ONLY = (
     "inject",
     "allow_origins",
+    "security_schemes",
     "server_variables",
     "arazzo",
     "mask",
@@ -65,6 +68,11 @@ class Settings(Struct, frozen=True, dict=True):
         folder = Path(self.document.source).parent if self.document else Path()
         return [folder / name for name in self.config.arazzo]
 
+    @property
+    def security_schemes(self) -> Node | None:
+        document = self.document
+        return Node(self.said, document).at("security_schemes") if document else None
+
     def place(self, section: str, *path: str | int) -> Place:
         if advice := self.advised.get((section, *path[:1])):
             return advice.place(section, *path)
@@ -93,6 +101,7 @@ def load_settings(path: Path | None) -> Settings:
         return Settings()
     document = load_document(path)
     config = validate(Config, document.data, document.place)
+    check_schemes(config, document)
     tools = tuple(
         ToolEntry(key, entry, partial(document.place, "tools", key))
         for key, entry in config.tools.items()

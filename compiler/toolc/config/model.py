@@ -14,6 +14,7 @@ class _Section:
     __pydantic_config__: ClassVar[Any] = {
         "extra": "forbid",
         "use_attribute_docstrings": True,
+        "alias_generator": lambda name: name.rstrip("_"),
     }
 
 
@@ -193,6 +194,42 @@ class TracesConfig(_Section):
 
 
 @dataclass(frozen=True)
+class FlowConfig(_Section):
+    authorizationUrl: str | None = None
+    deviceAuthorizationUrl: str | None = None
+    tokenUrl: str | None = None
+    refreshUrl: str | None = None
+    scopes: dict[str, str | None] = field(default_factory=dict)
+    """All are asked for, if the spec's operations name none."""
+
+
+@dataclass(frozen=True)
+class FlowsConfig(_Section):
+    authorizationCode: FlowConfig | None = None
+    deviceAuthorization: FlowConfig | None = None
+    clientCredentials: FlowConfig | None = None
+
+
+@dataclass(frozen=True)
+class SchemeConfig(_Section):
+    """OpenAPI's Security Scheme Object, and `clientId`."""
+
+    type: Literal["http", "apiKey", "oauth2", "openIdConnect"] | None = None
+    """Leave it out to add to the spec's scheme of this name."""
+    scheme: str | None = None
+    """Of `http`: basic or bearer."""
+    in_: Literal["header", "query", "cookie"] | None = None
+    name: str | None = None
+    flows: FlowsConfig | None = None
+    openIdConnectUrl: str | None = None
+    oauth2MetadataUrl: str | None = None
+    clientId: str | None = None
+    """The OAuth client that `login` signs in with."""
+    bearerFormat: str | None = None
+    description: str | None = None
+
+
+@dataclass(frozen=True)
 class Config(_Section):
     format: Literal[1] = 1
     name: str | None = None
@@ -200,6 +237,8 @@ class Config(_Section):
     """Selectors: `tag:NAME`, `path:/GLOB`, `method:NAME` or `operation:ID`."""
     exclude: tuple[str, ...] = ()
     server_variables: dict[str, str] = field(default_factory=dict)
+    security_schemes: dict[str, SchemeConfig] = field(default_factory=dict)
+    """One with a name of the spec's replaces that. Every operation takes any other."""
     allow_origins: tuple[str, ...] = ()
     """Origins besides the base URL's that requests and credentials may go to."""
     inject: dict[str, str] = field(default_factory=dict)

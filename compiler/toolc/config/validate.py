@@ -99,7 +99,7 @@ def _existing(location: tuple[str | int, ...], node: Any) -> tuple[str | int, ..
 
 
 def _settings(section: Any) -> dict[str, Any]:
-    return {field.name: field.type for field in fields(section)}
+    return {field.name.rstrip("_"): field.type for field in fields(section)}
 
 
 def _inner(kind: Any, key: str | int) -> Any:

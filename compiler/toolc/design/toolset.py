@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from toolc.config.load import Settings
+from toolc.config.schemes import given_origins
 from toolc.design.arguments.signatures import Signatures
 from toolc.design.arguments.sql import explained_once
 from toolc.design.builtins import builtins
@@ -12,6 +13,7 @@ from toolc.design.changes import with_changes
 from toolc.design.definitions import Definer
 from toolc.design.drafts import Drafter
 from toolc.design.endpoints import Wirer, Wiring
+from toolc.design.logins import with_scopes
 from toolc.design.masking import Masking
 from toolc.design.model import Draft, Toolset
 from toolc.design.operations import NamedOperations
@@ -25,6 +27,7 @@ from toolc.facts.model import Api
 from toolc.facts.secrets import ordinary_names, secret_places
 from toolc.openapi.model import Slot
 from toolc.runtime import endpoint as runtime
+from toolc.runtime.http.servers import origin
 from toolc.workflows.inferred.lookups import listing_for
 from toolc.workflows.mined.findings import Mined
 from toolc.workflows.model import Listing, Lookup, Workflow
@@ -72,13 +75,15 @@ def design(
     tools = explained_once(tools)
     endpoints = {key: wiring.endpoint for key, wiring in wirings.items()}
     security = wirer.credentials.usual(endpoints.values())
+    schemes = sorted(wirer.credentials.schemes.items())
+    trusted = given_origins(config) - {origin(api.server), *config.allow_origins}
     connection = runtime.Api(
         prefix,
         None,
         api.server,
-        tuple(scheme for _, scheme in sorted(wirer.credentials.schemes.items())),
+        tuple(with_scopes(scheme, api, drafts) for _, scheme in schemes),
         security,
-        config.allow_origins,
+        (*config.allow_origins, *sorted(trusted)),
         config.anthropic_strict,
         secrets,
         ordinary_names(api),

@@ -15,7 +15,7 @@ from msgspec import Struct
 from toolc.diagnostics import Diagnostic, Place
 from toolc.frozen import cached_property
 from toolc.openapi.schema import Schema
-from toolc.runtime.endpoint import FILE_NAME, names_file
+from toolc.runtime.endpoint import FILE_NAME, Login, names_file
 
 Location = Literal["path", "query", "header", "cookie", "body"]
 _T = TypeVar("_T")
@@ -118,6 +118,8 @@ class Scheme(Struct, frozen=True):
     """Of the client credentials flow, where the spec has one."""
     scopes: tuple[str, ...] = ()
     """Those that the document's own `security` asks of that flow."""
+    login: Login | None = None
+    """Its scopes are those that are asked for whatever the tools."""
     description: str = ""
 
 

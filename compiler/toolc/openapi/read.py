@@ -30,11 +30,12 @@ def read_api(
     overlays: Sequence[Path] = (),
     outside_refs: bool = False,
     server_variables: Mapping[str, str] = MappingProxyType({}),
+    security_schemes: Node | None = None,
 ) -> Api:
     """Raises InputError unless the spec has at least one usable operation."""
     with collector_paused():
         reading = Reading(load_spec(source, overlays), outside_refs=outside_refs)
-        return _ApiReader(reading, server_variables).api()
+        return _ApiReader(reading, server_variables, security_schemes).api()
 
 
 def load_spec(source: str, overlays: Sequence[Path] = ()) -> Document:
@@ -64,12 +65,17 @@ def load_spec(source: str, overlays: Sequence[Path] = ()) -> Document:
 
 
 class _ApiReader:
-    def __init__(self, reading: Reading, server_variables: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        reading: Reading,
+        server_variables: Mapping[str, str],
+        schemes: Node | None,
+    ) -> None:
         self._reading = reading
         self._entries = find_operations(reading)
         self._servers = Servers(reading, server_variables)
         self._security = Security(
-            reading, self._servers, (entry.node for entry in self._entries)
+            reading, self._servers, (entry.node for entry in self._entries), schemes
         )
         self._responses = Responses(reading, self._index())
 

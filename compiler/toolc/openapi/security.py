@@ -3,35 +3,46 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
-from toolc.diagnostics import suggest
+from toolc.diagnostics import refuse, suggest
 from toolc.openapi.model import Scheme
 from toolc.openapi.nodes import Node
 from toolc.openapi.parameters import named_location
 from toolc.openapi.reading import Reading
 from toolc.openapi.servers import Servers
+from toolc.runtime.endpoint import Login
 
 Requirements = tuple[tuple[str, ...], ...]
 
 
 class Security:
     def __init__(
-        self, reading: Reading, servers: Servers, operations: Iterable[Node]
+        self,
+        reading: Reading,
+        servers: Servers,
+        operations: Iterable[Node],
+        given: Node | None,
     ) -> None:
+        """`given` has the schemes of toolc.yaml."""
         self._reading = reading
         self._servers = servers
         root, resolve = reading.root, reading.resolve_or_warn
         defined = resolve(resolve(root.at("components")).at("securitySchemes"))
         if defined.value is None:
             defined = resolve(root.at("securityDefinitions"))
-        self._defined = sorted(defined.mapping)
+        self._given = dict(given.entries()) if given else {}
+        self._added = tuple(sorted(self._given.keys() - defined.mapping.keys()))
+        nodes = {name: resolve(node) for name, node in defined.entries()}
+        for name, node in self._given.items():
+            nodes[name] = node if node.get("type") else _completed(name, node, nodes)
+        self._defined = sorted(nodes)
         self.schemes: Mapping[str, Scheme] = {
             name: scheme
-            for name, node in defined.entries()
-            if (scheme := self._scheme(name, resolve(node)))
+            for name in self._defined
+            if (scheme := self._scheme(name, nodes[name]))
         }
         self.default = self._requirements(root.at("security")) or ((),)
         # Some generators write `security: []` everywhere, for want of any scheme.
-        self._is_filler = not self._defined and all(
+        self._is_filler = bool(self._given or not self._defined) and all(
             node.get("security") == [] for node in operations
         )
 
@@ -74,6 +85,9 @@ class Security:
             names = [n for n, at in alternative.entries() if self._usable(n, at)]
             if names or not alternative.mapping:
                 alternatives.append(tuple(names))
+        named = {name for names in alternatives for name in names}
+        if named and (added := tuple(it for it in self._added if it not in named)):
+            alternatives = [added, *((name,) for name in added), *alternatives]
         return tuple(dict.fromkeys(alternatives))
 
     def _usable(self, name: str, node: Node) -> bool:
@@ -117,17 +131,66 @@ class Security:
         flow = node.at("flows").at("clientCredentials")
         if node.text("flow") == "application":
             flow = node
-        description = node.text("description")
+        description, login = node.text("description"), self._login(name, node)
+        usual = _needed(self._reading.root, name) or [self._offered(name, flow)]
         if token_url := flow.text("tokenUrl"):
             with suppress(ValueError):
                 return Scheme(
                     name,
                     "oauth2",
                     token_url=self._servers.token_url(token_url),
-                    scopes=next(iter(_needed(self._reading.root, name)), ()),
+                    scopes=usual[0],
+                    login=login,
                     description=description,
                 )
-        return Scheme(name, "bearer", description=description)
+        return Scheme(name, "bearer", login=login, description=description)
+
+    def _login(self, name: str, node: Node) -> Login | None:
+        def url(owner: Node, key: str) -> str | None:
+            with suppress(ValueError):
+                if written := owner.text(key):
+                    return self._servers.token_url(written)
+            return None
+
+        flows, kind = node.at("flows"), node.text("type").lower()
+        code, device = flows.at("authorizationCode"), flows.at("deviceAuthorization")
+        if node.text("flow") == "accessCode":
+            code = node
+        token_url = url(code, "tokenUrl") or url(device, "tokenUrl")
+        of_device = url(device, "tokenUrl")
+        scopes = {*self._offered(name, code), *self._offered(name, device)}
+        own = self._given.get(name)
+        login = Login(
+            authorization_url=url(code, "authorizationUrl"),
+            device_url=url(device, "deviceAuthorizationUrl"),
+            token_url=token_url,
+            device_token_url=None if of_device == token_url else of_device,
+            refresh_url=url(code, "refreshUrl") or url(device, "refreshUrl"),
+            metadata_url=url(node, "openIdConnectUrl")
+            or url(node, "oauth2MetadataUrl"),
+            client_id=(own and own.text("clientId")) or None,
+            scopes=(*sorted(scopes), *(["openid"] if kind == "openidconnect" else ())),
+        )
+        # The user can give the URLs that replace an implicit flow, but needs its scopes.
+        is_implicit = "implicit" in (*flows.mapping, node.text("flow"))
+        return login if login != Login() or is_implicit else None
+
+    def _offered(self, name: str, flow: Node) -> tuple[str, ...]:
+        """No operation names the scopes of a scheme that the spec lacks, so all count."""
+        return tuple(sorted(flow.at("scopes").mapping)) if name in self._added else ()
+
+
+def _completed(name: str, given: Node, defined: Mapping[str, Node]) -> Node:
+    if name not in defined:
+        raise refuse(
+            "config-invalid",
+            given.place,
+            f"`security_schemes.{name}` has no `type`, and the spec has no such scheme.",
+            suggest(
+                name, sorted(defined), "Write it like {type: http, scheme: bearer}."
+            ),
+        )
+    return Node(defined[name].mapping | given.mapping, given.document, given.path)
 
 
 def _needed(owner: Node, scheme: str) -> list[tuple[str, ...]]:

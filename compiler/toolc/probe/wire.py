@@ -201,6 +201,9 @@ class Wire:
     def _asks_for_token(self, request: httpx2.Request) -> bool:
         locate = self._transport.servers.locate
         urls = (locate(it.token_url) for it in self._api.schemes if it.token_url)
+        session = self._transport.sign_in.stored()
+        if session and (request.method, request.url) == ("POST", session.refresh_url):
+            return True
         return request.method == "POST" and _path(str(request.url)) in map(_path, urls)
 
     async def _after(self, reply: httpx2.Response) -> None:

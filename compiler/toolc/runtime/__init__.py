@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .context import Context as Context
     from .endpoint import Api as Api
     from .endpoint import Endpoint as Endpoint
+    from .endpoint import Login as Login
     from .endpoint import Lookup as Lookup
     from .endpoint import Paging as Paging
     from .endpoint import Scheme as Scheme
@@ -50,7 +51,7 @@ else:
         "steps.conditions": ("compare",),
         "steps.jsonpath": ("select",),
         "context": ("Context",),
-        "endpoint": ("Api", "Endpoint", "Lookup", "Paging", "Scheme", "Style"),
+        "endpoint": ("Api", "Endpoint", "Login", "Lookup", "Paging", "Scheme", "Style"),
         "errors": ("ToolError",),
         "tools.functions": ("tool",),
         "response": ("Response", "Row", "rows_of"),

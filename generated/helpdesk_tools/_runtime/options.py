@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 
 from .errors import ToolError
 from .journal import open_private
+from .login.options import declare as declare_login
 from .providers.dialects import TARGETS
 from .secrets import MASK
 from .tools.arguments import read_object
@@ -23,6 +24,8 @@ ABOUT = {
     "call": "Call one tool, and print what a model would read.",
     "schemas": "Print the tools' definitions for a provider.",
     "serve": "Serve the tools over MCP.",
+    "login": "Sign in with OAuth. Calls then act as you, if given no other credential.",
+    "logout": "Revoke and delete the tokens that `login` stored.",
 }
 
 
@@ -57,6 +60,26 @@ def declare(command: str, add: Callable[..., object]) -> None:
             name, value, kind, f"{about} May be repeated.", action="append", default=[]
         )
 
+    def connection() -> None:
+        option("--base-url", "URL", str, "Replaces the spec's server.")
+        repeated(
+            "--header",
+            "'NAME: VALUE'",
+            _header,
+            "Send it to the API. A name alone reads TOOLC_<N>_HEADER_<NAME>.",
+        )
+        option(
+            "--proxy", "URL", _proxy, "Reach the API through it. Default: HTTPS_PROXY."
+        )
+        option("--ca-cert", "FILE", _file, "The authorities to trust, as PEM.")
+        option("--client-cert", "FILE", _file, "A certificate for mutual TLS, as PEM.")
+        option("--client-key", "FILE", _file, "Its key, if that is in another file.")
+
+    if command == "login":
+        declare_login(add)
+    if command in ("login", "logout"):
+        connection()
+        return
     if command == "search":
         add("words", metavar="WORD", nargs="*", help="Such as: cancel an order.")
         return
@@ -131,22 +154,12 @@ def declare(command: str, add: Callable[..., object]) -> None:
     if command == "schemas":
         return
     flag("--read-only", "Refuse every write.")
-    option("--base-url", "URL", str, "Replaces the spec's server.")
     option("--record", "FILE", _trace_file, "The trace to append to.")
     option("--context", "JSON", _json_object, "Values for `inject`.")
     option("--timeout", "SECONDS", _positive, "For a whole call. Default: 60.")
     option("--max-tokens", "COUNT", _tokens, "The cap on a result. Default: 25000.")
     option("--max-rate", "NUMBER", _positive, "The most API requests a second.")
-    repeated(
-        "--header",
-        "'NAME: VALUE'",
-        _header,
-        "Send it to the API. A name alone reads TOOLC_<N>_HEADER_<NAME>.",
-    )
-    option("--proxy", "URL", _proxy, "Reach the API through it. Default: HTTPS_PROXY.")
-    option("--ca-cert", "FILE", _file, "The authorities to trust, as PEM.")
-    option("--client-cert", "FILE", _file, "A certificate for mutual TLS, as PEM.")
-    option("--client-key", "FILE", _file, "Its key, if that is in another file.")
+    connection()
 
 
 def _arguments(text: str) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The commands of a package: search, describe, call, schemas and serve."""
+"""The commands of a package: search, describe, call, schemas, serve, login and logout."""
 
 import argparse
 import asyncio
@@ -33,6 +33,8 @@ def main(
         "call": _call,
         "schemas": _schemas,
         "serve": _serve,
+        "login": _login,
+        "logout": _login,
     }[options.command]
     try:
         code = asyncio.run(run(toolbox, options))
@@ -99,6 +101,12 @@ async def _schemas(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
     )
     print(json.dumps(definitions, indent=2))
     return 0
+
+
+async def _login(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
+    from .login.command import run
+
+    return await run(toolbox.api, options)
 
 
 async def _serve(toolbox: type[Toolbox], options: argparse.Namespace) -> int:

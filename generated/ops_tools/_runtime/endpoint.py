@@ -28,6 +28,28 @@ def names_file(field: str) -> bool:
     return re.fullmatch(r"(?i)file_?name", field) is not None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Login:
+    """Where a person signs in. What this leaves unsaid is looked for in the metadata."""
+
+    authorization_url: str | None = None
+    device_url: str | None = None
+    token_url: str | None = None
+    device_token_url: str | None = None
+    """Only where the two flows have a token URL each."""
+    refresh_url: str | None = None
+    metadata_url: str | None = None
+    client_id: str | None = None
+    scopes: tuple[str, ...] = ()
+    """Those that the tools need."""
+    read_scopes: tuple[str, ...] | None = None
+    """Those that the reads need, where they are others."""
+
+    @property
+    def has_address(self) -> bool:
+        return bool(self.authorization_url or self.device_url or self.metadata_url)
+
+
 @dataclass(frozen=True)
 class Scheme:
     name: str
@@ -37,6 +59,11 @@ class Scheme:
     token_url: str | None = None
     scopes: tuple[str, ...] = ()
     """Those that an operation needs which names none of its own."""
+    login: Login | None = None
+
+    @property
+    def takes_token(self) -> bool:
+        return self.kind in ("bearer", "oauth2")
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,12 @@ def place(api: Api, setting: str, file: str, folder: Path | None = None) -> str:
     """What the setting's variable says, or else a file in the user's state folder."""
     if chosen := os.environ.get(api.variable(setting)):
         return chosen
+    return str((folder or state_folder(api)) / file)
+
+
+def state_folder(api: Api) -> Path:
     home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
-    return str((folder or Path(home, "toolc", api.name)) / file)
+    return Path(home, "toolc", api.name)
 
 
 def now() -> str:

@@ -37,7 +37,9 @@ class Credentials:
     def __init__(self, api: Api) -> None:
         self._api = api
         self.schemes = {
-            name: Scheme(name, s.kind, s.location, s.parameter, s.token_url, s.scopes)
+            name: Scheme(
+                name, s.kind, s.location, s.parameter, s.token_url, s.scopes, s.login
+            )
             for name, s in api.schemes.items()
         }
         """The spec's, and one for each credential that it lists only as a parameter."""

@@ -4,7 +4,7 @@ import asyncio
 import time
 from base64 import b64encode
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
-from urllib.parse import quote_plus
+from urllib.parse import quote_plus, urlsplit
 
 from ..calls import Invocation
 from ..endpoint import Api, Endpoint, Scheme
@@ -17,7 +17,7 @@ from .servers import Servers
 Send = Callable[[Request, Invocation], Awaitable[Response]]
 _MOST_TOKENS = 1_000
 _TOKEN_URL = "The token URL, which takes the client's secret,"
-_FORM = "application/x-www-form-urlencoded"
+FORM = "application/x-www-form-urlencoded"
 
 
 class Tokens:
@@ -91,11 +91,12 @@ class Tokens:
     async def _ask(
         self, scheme: Scheme, client: str, scope: str, call: Invocation
     ) -> Response:
-        endpoint = Endpoint("POST", "", media_type=_FORM, server=scheme.token_url)
+        endpoint = Endpoint("POST", "", media_type=FORM, server=scheme.token_url)
         grant = {"grant_type": "client_credentials"} | (
             {"scope": scope} if scope else {}
         )
-        for header, fields in _ways_to_sign_in(client):
+        name, _, secret = client.partition(":")
+        for header, fields in ways_to_sign_in(name, secret):
             call.secrets.update(header.values())
             try:
                 request = Request(endpoint, header=header, body={**grant, **fields})
@@ -112,17 +113,29 @@ def scopes_variable(api: Api, scheme: Scheme) -> str:
     return api.variable(f"{scheme.name} scopes")
 
 
+def metadata_urls(issuer: str) -> list[str]:
+    """Where an authorization server may describe itself, in the order that MCP gives."""
+    parts = urlsplit(issuer)
+    origin, path = f"{parts.scheme}://{parts.netloc}", parts.path.rstrip("/")
+    urls = (
+        f"{origin}/.well-known/oauth-authorization-server{path}",
+        f"{origin}/.well-known/openid-configuration{path}",
+        f"{origin}{path}/.well-known/openid-configuration",
+    )
+    return list(dict.fromkeys(urls))
+
+
 def basic(pair: str) -> str:
     """A key alone is a user with no password."""
     whole = pair if ":" in pair else f"{pair}:"
     return f"Basic {b64encode(whole.encode()).decode()}"
 
 
-def _ways_to_sign_in(
-    client: str,
+def ways_to_sign_in(
+    name: str, secret: str
 ) -> Iterator[tuple[Mapping[str, str], Mapping[str, str]]]:
     """Headers and fields. A server may take the secret in either, but never in both."""
-    name, _, secret = client.partition(":")
+    client = f"{name}:{secret}"
     encoded = f"{quote_plus(name)}:{quote_plus(secret)}"  # RFC 6749, 2.3.1
     yield {"Authorization": basic(encoded)}, {}
     yield {}, {"client_id": name, "client_secret": secret}

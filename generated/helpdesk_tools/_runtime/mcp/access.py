@@ -12,11 +12,12 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.types import Scope
 
 from ..endpoint import Api
+from ..http.servers import is_confidential
 from ..toolbox import Toolbox
 from .callers import CALLER, NOBODY, CallerCredentials
 from .calls import Calls
 from .oauth.function import CredentialFunction
-from .oauth.issuer import Unavailable, is_secure
+from .oauth.issuer import Unavailable
 from .oauth.resource import ResourceServer
 
 _SHORTEST_TOKEN = 16
@@ -74,7 +75,7 @@ class SharedToken:
 async def guard_for(box: Toolbox, options: Namespace, url: str) -> Guard:
     if not options.oauth_issuer:
         return SharedToken(box.api)
-    if not is_secure(url):
+    if not is_confidential(url):
         raise ValueError(
             "Give the URL that clients will use with --oauth-resource, such as"
             " https://tools.example.com/mcp."

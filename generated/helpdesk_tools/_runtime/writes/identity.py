@@ -45,7 +45,7 @@ class Identities:
             who = keyed(to_json(fixed), self._name) if fixed else None
             # A renewed token looks like another user's. So a repeat is held back either
             # way, and only the toolbox that stored a result shows it.
-            holder = self._toolbox if auth.may_renew() else ""
+            holder = self._toolbox if auth.may_renew() else auth.holder()
         user = digest(self._name, base, who, call.context)
         turn = digest(self._name, base, call.caller, call.turn_id)
         names = (tool.name, *tool.entry.get("aliases", ()))

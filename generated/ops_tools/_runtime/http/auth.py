@@ -2,13 +2,15 @@
 
 import os
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from ..calls import Invocation, settled
 from ..endpoint import Api, Endpoint, Scheme, Security
 from ..errors import ToolError
+from ..login.session import AccessToken, SignIn
+from ..login.store import Session
 from ..response import Response
 from ..secrets import is_secret
 from . import cookies
@@ -49,6 +51,7 @@ class Auth:
         credentials: Credentials | None,
         client: "httpx2.AsyncClient | None",
         send: Send,
+        sign_in: SignIn,
     ) -> None:
         self._api, self._servers, self._client = api, servers, client
         self._schemes = {scheme.name: scheme for scheme in api.schemes}
@@ -58,7 +61,7 @@ class Auth:
             credentials.where if isinstance(credentials, Placed) else self._variable
         )
         self._tokens = Tokens(api, servers, send, self._where)
-        self._jars = cookies.Jars()
+        self._jars, self._sign_in = cookies.Jars(), sign_in
         for name in credentials if isinstance(credentials, Mapping) else ():
             if name not in self._schemes:
                 known = ", ".join(self._schemes) or "none"
@@ -121,11 +124,18 @@ class Auth:
         if self._client and not any(sources.values()):
             # Many specs declare no scheme, and leave the header to the user's client.
             sources |= {k: v for k, v in self._client.headers.items() if is_secret(k)}
+        if session := self._session(self._api.security):
+            sources["login"] = f"signed in as {session.person}"
         return {
             name: text
             for name, source in {**sources, **self._credentials}.items()
             if not callable(source) and (text := _text(source))
         }
+
+    def holder(self) -> str:
+        """Tells apart the sign-ins whose tokens do not say who made them."""
+        session = self._session(self._api.security)
+        return session.id if session and not session.person else ""
 
     def may_renew(self) -> bool:
         """Whether a function, or the user's client, may give one that `fixed` lacks."""
@@ -140,6 +150,8 @@ class Auth:
         server = self._servers.locate(endpoint.server)
         if options and status in (401, 403, 404) and not self._servers.trusts(server):
             return f" {_WITHHELD} {allowing(server)}"
+        if sent and (session := self._session(options)):
+            return self._sign_in.advice(session, status)
         # Some servers answer a stranger with 403.
         if not options or status not in ((401,) if sent else (401, 403)):
             return ""
@@ -148,6 +160,11 @@ class Auth:
         variables = ", or ".join(" and ".join(map(self._where, o)) for o in options)
         if sent and status != response.status:
             return f" The session may have expired. Ask the user to renew {variables}."
+        logins = (
+            self._schemes[n].login for o in self._open_to_login(options) for n in o
+        )
+        if not sent and any(it and it.has_address for it in logins):
+            return f" Ask the user to set {variables}, or to run `{self._sign_in.command()}`"
         return f" Ask the user to {'check' if sent else 'set'} {variables}."
 
     async def after_refusal(
@@ -155,7 +172,35 @@ class Auth:
     ) -> dict[str, str]:
         """After a 401, slots with a new token, if the refused ones held an old one."""
         used = {value.removeprefix("Bearer ") for value in refused.values()}
-        return await self.slots(endpoint, call) if self._tokens.forget(used) else {}
+        if used and (session := self._session(self._options(endpoint))):
+            is_stale = await self._sign_in.token(session, call, used) not in used
+        else:
+            is_stale = self._tokens.forget(used)
+        return await self.slots(endpoint, call) if is_stale else {}
+
+    def _session(self, options: Iterable[tuple[str, ...]]) -> Session | None:
+        """The stored sign-in, if it is to serve one of these alternatives."""
+        names = {name for option in self._open_to_login(options) for name in option}
+        session = self._sign_in.stored() if names else None
+        return session if session and session.scheme in names else None
+
+    def _open_to_login(
+        self, options: Iterable[tuple[str, ...]]
+    ) -> list[tuple[str, ...]]:
+        """Those that lack a token. None if any other credential is given, but one that
+        has to go with that token, such as an application's key."""
+        source, client = self._credentials, self._client
+        by_client = client and (client.auth or "authorization" in client.headers)
+        if callable(source) or by_client:
+            return []
+        schemes, options = self._schemes, list(filter(None, options))
+        given = {
+            n for n in schemes if n in source or self._in_client(n) or self._in_env(n)
+        }
+        tokens = {name for name, scheme in schemes.items() if scheme.takes_token}
+        if given & tokens or any(given >= set(option) for option in options):
+            return []
+        return [o for o in options if given <= set(o) and tokens & set(o)]
 
     def _security(self, endpoint: Endpoint) -> Security:
         return self._api.security if endpoint.security is None else endpoint.security
@@ -172,6 +217,11 @@ class Auth:
         offered = {name for option in options for name in option}
         names = offered | set(endpoint.credential_slots.values())
         found, given = await self._find(names, call)
+        if session := self._session(options):
+            token = await self._sign_in.token(session, call)
+            # A spec may list two flows of one server as schemes that go together.
+            together = (n for o in options if session.scheme in o for n in o)
+            found |= {n: token for n in together if self._schemes[n].takes_token}
         if given & offered:
             # The environment may complete what the caller gave, but never stands in.
             options = [option for option in options if given & set(option)]
@@ -234,7 +284,7 @@ class Auth:
             return secret
         if scheme.kind == "basic":
             return basic(secret)
-        if scheme.token_url and ":" in secret:
+        if scheme.token_url and ":" in secret and not isinstance(secret, AccessToken):
             scopes = self._scopes(scheme, endpoint)
             secret = await self._tokens.get(scheme, secret, scopes, call)
         # Where the spec names no scheme, bearer is a guess that the value may correct.

@@ -8,6 +8,9 @@ from ..endpoint import Api
 from ..errors import ToolError
 
 _PORTS = {"http": 80, "https": 443}
+_CONFIDENTIAL = re.compile(
+    r"https:.*|http://(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?"
+)
 _CLIMB = re.compile(r"[/\\]\.\.([/\\;]|$)")
 _VERSION = re.compile(r"v\d[\w.]*", re.IGNORECASE)
 _OWN_ROOT = re.compile(rf"(/api)?(/{_VERSION.pattern})?$", re.IGNORECASE)
@@ -25,6 +28,11 @@ def origin(url: str) -> str:
     host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
     suffix = "" if port == _PORTS[parts.scheme] else f":{port}"
     return f"{parts.scheme}://{host}{suffix}"
+
+
+def is_confidential(url: str) -> bool:
+    """Whether no network can read what is sent there: it is https, or on loopback."""
+    return bool(_CONFIDENTIAL.fullmatch(origin(url)))
 
 
 def stays(url: str, home: str) -> bool:

@@ -15,6 +15,7 @@ from ..calls import Invocation
 from ..endpoint import Api, Endpoint
 from ..errors import ToolError
 from ..lists.habits import Habits
+from ..login.session import SignIn
 from ..response import Response
 from ..secrets import MASK, hide, mask
 from .auth import Auth, Credentials
@@ -52,7 +53,10 @@ class Transport:
         max_rate: float | None = None,
     ) -> None:
         self.servers = Servers(api, base_url)
-        self.auth = Auth(api, self.servers, credentials, client, self._follow)
+        self.sign_in = SignIn(api, self.servers, self._client)
+        self.auth = Auth(
+            api, self.servers, credentials, client, self._follow, self.sign_in
+        )
         self.habits: defaultdict[str, Habits] = defaultdict(Habits)
         """How this server has been seen to page, by operation."""
         self._given_client = client
@@ -90,6 +94,7 @@ class Transport:
         request.filled(await self.auth.slots(request.endpoint, call)).encode()
 
     async def aclose(self) -> None:
+        await self.sign_in.aclose()
         if client := self._clients.pop(asyncio.get_running_loop(), None):
             await client.aclose()
 

@@ -6,11 +6,12 @@ import logging
 import math
 import time
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx2
 
 from ...errors import clip
+from ...http.servers import is_confidential
+from ...http.tokens import metadata_urls
 
 Key = dict[str, Any]
 _FRESH_SECONDS = 300
@@ -25,12 +26,6 @@ _MOST_BYTES = 1_000_000
 
 class Unavailable(ValueError):
     """The keys cannot be had, which says nothing about a token."""
-
-
-def is_secure(url: str) -> bool:
-    parts = urlsplit(url)
-    is_local = parts.hostname in ("127.0.0.1", "localhost", "::1")
-    return bool(parts.hostname) and parts.scheme in ("https", is_local and "http")
 
 
 class Issuer:
@@ -97,30 +92,18 @@ class Issuer:
 
     async def _discover(self, client: httpx2.AsyncClient) -> str:
         fault = "it gives no OAuth or OpenID metadata with a jwks_uri"
-        for url in _metadata_urls(self.url):
+        for url in metadata_urls(self.url):
             metadata = await _document(client, url)
             named, keys_url = metadata.get("issuer"), metadata.get("jwks_uri")
             if not isinstance(keys_url, str):
                 continue
             if named != self.url:
                 fault = f"its metadata names the issuer {clip(repr(named))}"
-            elif not is_secure(keys_url):
+            elif not is_confidential(keys_url):
                 fault = "its jwks_uri is not https"
             else:
                 return keys_url
         raise Unavailable(fault)
-
-
-def _metadata_urls(issuer: str) -> list[str]:
-    """In the order in which MCP's clients try them."""
-    parts = urlsplit(issuer)
-    origin, path = f"{parts.scheme}://{parts.netloc}", parts.path.rstrip("/")
-    urls = (
-        f"{origin}/.well-known/oauth-authorization-server{path}",
-        f"{origin}/.well-known/openid-configuration{path}",
-        f"{origin}{path}/.well-known/openid-configuration",
-    )
-    return list(dict.fromkeys(urls))
 
 
 async def _document(client: httpx2.AsyncClient, url: str) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""One person's OAuth sign-in: `command` makes it, `store` keeps it, `session` uses it."""
