@@ -21,7 +21,7 @@ import httpx2
 
 from tests.benchmarks.checks import expect, finish
 from tests.benchmarks.replicas_api import CONFIG, SPEC, Desk, running
-from tests.benchmarks.replicas_users import TOKEN, PeerUser, User
+from tests.benchmarks.replicas_users import FAULTS, TOKEN, PeerUser, User
 from tests.benchmarks.speed import PEER, peer_python
 from tests.support.packages import build_package
 from tests.support.valkey import valkey
@@ -171,17 +171,17 @@ def main(calls=CALLS):
         verdicts, memory, figures = zip(
             *measure(Path(scratch), int(calls)), strict=True
         )
-    print(f"{'':<44}{'toolc':>10}{PEER:>18}")
+    print(f"{'':<48}{'toolc':>10}{PEER:>18}")
     for name in figures[0]:
-        print(f"{name:<44}{figures[0][name]:>10,}{figures[1][name]:>18,}")
-    for name in dict.fromkeys((*User.FAULTS, *sorted(verdicts[0] + verdicts[1]))):
-        print(f"{name:<44}{verdicts[0][name]:>10,}{verdicts[1][name]:>18,}")
+        print(f"{name:<48}{figures[0][name]:>10,}{figures[1][name]:>18,}")
+    for name in dict.fromkeys((*FAULTS, *sorted(verdicts[0] + verdicts[1]))):
+        print(f"{name:<48}{verdicts[0][name]:>10,}{verdicts[1][name]:>18,}")
     for n, (ours, theirs) in enumerate(zip(*memory, strict=True), 1):
         print(
-            f"{f'memory after {n * 20}% of the calls, MB':<44}{ours:>10.1f}{theirs:>18.1f}"
+            f"{f'memory after {n * 20}% of the calls, MB':<48}{ours:>10.1f}{theirs:>18.1f}"
         )
     expect(not figures[0]["requests as the wrong user"], "each request is its user's")
-    for fault in User.FAULTS:
+    for fault in FAULTS:
         expect(not verdicts[0][fault], f"no {fault}")
     if calls == CALLS:
         expect(figures[0]["kills"] == len(KILLS), "a replica is killed in each write")

@@ -82,6 +82,7 @@ class Desk:
             self.as_wrong_user += 1
             return 403, {"message": "This is not yours."}
         if path.startswith("/tickets") and self.writes[user, "DELETE", ids[0]]:
+            self.writes[user, method, ids[0]] += method == "DELETE"
             return 404, {"message": "There is no such ticket."}
         if method != "GET":
             self.writes[user, method, body.get("title") or ids[0]] += 1

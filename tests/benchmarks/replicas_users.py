@@ -1,7 +1,9 @@
 """What each user of the replicas does, and how that compares with what the API saw."""
 
 import asyncio
+import re
 from collections import Counter
+from dataclasses import dataclass, field
 from random import Random
 
 from tests.benchmarks.replicas_api import EVENTS, PROJECTS, credential, row_id
@@ -13,17 +15,54 @@ _PAGE = 20
 _UNSURE = ("outcome_unknown", "in_progress")
 
 
+FAULTS = (
+    MISREAD := "wrong or failed reads",
+    DOUBLED := "adds doubled",
+    LOST := "writes lost, though reported done",
+    FAILED := "writes failed",
+    UNAPPROVED := "deletes sent more often than approved",
+    NEEDLESS := "repeats or doubts with no retry to cause them",
+)
+
+
+@dataclass
+class Write:
+    """As its user saw it."""
+
+    method: str
+    what: object
+    error: str | None = None
+    retries: int = 0
+    answers: list[bool] = field(default_factory=list)
+
+    def verdicts(self, times):
+        """`times` is how often it reached the API."""
+        unsure, deletes = self.error in _UNSURE, self.method == "DELETE"
+        if (unsure and not self.retries) or len(self.answers) > 1 + self.retries:
+            yield NEEDLESS
+        if deletes and times > sum(self.answers):
+            yield UNAPPROVED
+        if times > 1:
+            # By design, a write that sets is sent again once another has come between.
+            again = (
+                "sets and deletes sent again by a retry" if self.retries else NEEDLESS
+            )
+            yield DOUBLED if self.method == "POST" else again
+        if unsure:
+            yield f"writes reported unsure, and {'made' if times else 'not made'}"
+        elif self.error == "approval_denied" and not any(self.answers):
+            yield "deletes refused by the user"
+        elif deletes and times and re.search("not_found|404", self.error or ""):
+            yield "deletes made, whose retry found nothing"
+        elif self.error:
+            yield from (FAILED, f"  with {self.error}")
+        else:
+            yield "writes done" if times else LOST
+
+
 class User:
-    FAULTS = (
-        "wrong or failed reads",
-        "writes doubled",
-        "writes lost, though reported done",
-        "writes made, though reported failed",
-        "writes failed",
-        "deletes made without a yes",
-        "questions asked again with no cause",
-    )
     prefix, size = "desk_", "max_results"
+    for_real = (("dry_run", False),)
 
     def __init__(self, number, urls):
         self._number, self._random = number, Random(number)
@@ -33,7 +72,7 @@ class User:
         }
         # One in five has a client of the older revision, with a session on each replica.
         self.client = Client(urls, headers, NEW if number % 5 else OLD)
-        self._noted, self._writes = Counter(), {}
+        self._noted, self._writes = Counter(), []
         self._cursor, self._seen = None, 0
 
     async def call(self, number):
@@ -42,35 +81,13 @@ class User:
 
     def verdicts(self, made):
         yield from self._noted.elements()
-        for (method, what), result in self._writes.items():
-            times, error = made[self._number, method, what], result.get("error")
-            if times > 1:
-                # By design: the API ends in the same state.
-                yield (
-                    "sets sent twice, harmlessly"
-                    if method == "PATCH"
-                    else "writes doubled"
-                )
-            if error in _UNSURE:
-                yield f"writes reported unsure, and {'made' if times else 'not made'}"
-            elif error == "approval_denied":
-                yield (
-                    "deletes made without a yes"
-                    if times
-                    else "deletes refused by the user"
-                )
-            elif error and times:
-                gone = method == "DELETE" and (error == "not_found" or "404" in error)
-                yield "deletes retried, and told not found" if gone else self.FAULTS[3]
-            elif error:
-                yield from ("writes failed", f"  with {error}")
-            else:
-                yield "writes done" if times else "writes lost, though reported done"
+        for write in self._writes:
+            yield from write.verdicts(made[self._number, write.method, write.what])
 
     async def _read(self, number):
         id = row_id(self._number, 100 + number)
         result = await self._tool("get_ticket", ticket_id=id)
-        self._noted["wrong or failed reads"] += result.get("id") != id
+        self._noted[MISREAD] += result.get("id") != id
 
     async def _page(self, _):
         cursor = {"cursor": self._cursor} if self._cursor else {}
@@ -78,9 +95,8 @@ class User:
         rows = range(self._seen, self._seen + _PAGE)
         ids, self._cursor = self._ids_and_cursor(result)
         self._seen = rows.stop % EVENTS
-        self._noted["wrong or failed reads"] += ids != [
-            row_id(self._number, n) for n in rows
-        ] or bool(self._cursor) != bool(self._seen)
+        self._noted[MISREAD] += ids != [row_id(self._number, n) for n in rows]
+        self._noted[MISREAD] += bool(self._cursor) != bool(self._seen)
 
     def _ids_and_cursor(self, result):
         return [row[0] for row in result.get("rows", ())], result.get("cursor")
@@ -88,51 +104,47 @@ class User:
     async def _look_up(self, number):
         which = number % len(PROJECTS)
         result = await self._tool("get_project", **await self._project(PROJECTS[which]))
-        self._noted["wrong or failed reads"] += result.get("id") != row_id(
-            self._number, which
-        )
+        self._noted[MISREAD] += result.get("id") != row_id(self._number, which)
 
     async def _add(self, number):
         title, project = f"Ticket {number}", await self._project(PROJECTS[0])
         # An impatient client sends it to the other replica too.
         copies = 2 if self._random.random() < 0.05 else 1
         self._noted["adds sent to both replicas at once"] += copies - 1
-        results = await asyncio.gather(
-            *(
-                self._write("create_ticket", title=title, **project)
-                for _ in range(copies)
-            )
-        )
-        self._writes["POST", title] = results[-1]
+        write = Write("POST", title, retries=copies - 1)
+        await self._write(write, "create_ticket", copies, title=title, **project)
 
     async def _set(self, number):
         title, id = f"Title {number}", row_id(self._number, 10)
-        self._writes["PATCH", title] = await self._write(
-            "update_ticket", ticket_id=id, title=title
+        await self._write(
+            Write("PATCH", title), "update_ticket", ticket_id=id, title=title
         )
 
     async def _delete(self, number):
         id, agrees = row_id(self._number, 100 + number), self._random.random() < 0.8
-        result = await self._approved(agrees, "delete_ticket", ticket_id=id)
-        self._writes["DELETE", id] = result
+        await self._ask_and_delete(Write("DELETE", id), agrees)
 
-    async def _approved(self, agrees, tool, **arguments):
-        asked, retries = [], self.client.retries
-        result = await self._write(
-            tool, answer=lambda: asked.append(1) or agrees, reason="Done.", **arguments
+    async def _ask_and_delete(self, write, agrees):
+        def answer():
+            write.answers.append(agrees)
+            return agrees
+
+        await self._write(
+            write, "delete_ticket", answer=answer, ticket_id=write.what, reason="Done."
         )
-        cut_off = self.client.retries - retries
-        self._noted["questions asked again with no cause"] += len(asked) > 1 + cut_off
-        self._noted["deletes made without a yes"] += not (
-            "error" in result or (agrees and asked)
+
+    async def _write(self, write, tool, copies=1, **arguments):
+        before, arguments = self.client.retries, arguments | dict(self.for_real)
+        results = await asyncio.gather(
+            *(self._tool(tool, **arguments) for _ in range(copies))
         )
-        return result
+        errors = [result.get("error") for result in results]
+        write.error = errors[0] if all(errors) else None
+        write.retries += self.client.retries - before
+        self._writes.append(write)
 
     async def _project(self, name):
         return {"project": name}
-
-    async def _write(self, tool, **arguments):
-        return await self._tool(tool, dry_run=False, **arguments)
 
     async def _tool(self, tool, answer=None, **arguments):
         return await self.client.call(self.prefix + tool, arguments, answer)
@@ -141,20 +153,19 @@ class User:
 class PeerUser(User):
     """FastMCP takes no names and asks no questions, so its client does both itself."""
 
-    prefix, size = "", "limit"
+    prefix, size, for_real = "", "limit", ()
 
     def _ids_and_cursor(self, result):
         return [row["id"] for row in result.get("items", ())], result.get("next_cursor")
 
-    async def _approved(self, agrees, tool, **arguments):
+    async def _ask_and_delete(self, write, agrees):
+        write.answers.append(agrees)
         if agrees:
-            return await self._tool(tool, **arguments)
-        await self._tool("get_ticket", **arguments)
-        return {"error": "approval_denied"}
+            await self._write(write, "delete_ticket", ticket_id=write.what)
+        else:
+            await self._tool("get_ticket", ticket_id=write.what)
+            self._noted["deletes refused by the user"] += 1
 
     async def _project(self, name):
         projects = (await self._tool("list_projects"))["result"]
         return {"project_id": next(it["id"] for it in projects if it["name"] == name)}
-
-    async def _write(self, tool, **arguments):
-        return await self._tool(tool, **arguments)
