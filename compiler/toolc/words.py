@@ -69,7 +69,8 @@ def split(text: str) -> tuple[str, ...]:
     if not text.isascii():
         letters = unicodedata.normalize("NFKD", text.replace("ß", "ss"))
         text = "".join(c for c in letters if not unicodedata.combining(c))
-    text = _TERM.sub(lambda term: term[0].capitalize(), text)
+    if not text.islower():
+        text = _TERM.sub(lambda term: term[0].capitalize(), text)
     return tuple(" ".join(_WORD.findall(text)).lower().split())
 
 
@@ -79,6 +80,7 @@ def snake(text: str) -> str:
     return "_".join(split(text))
 
 
+@lru_cache(maxsize=_CACHE)
 def last_word(text: str) -> str:
     """Empty if it has none."""
     return "".join(split(text)[-1:])
@@ -98,6 +100,7 @@ def plural(word: str) -> str:
     return start + joint + _plural(last)
 
 
+@lru_cache(maxsize=_CACHE)
 def is_plural(word: str) -> bool:
     return singular(word) != word
 
@@ -111,7 +114,9 @@ def fingerprint(text: str) -> str:
 def _singular(word: str) -> str:
     if word in _SINGULARS:
         return _SINGULARS[word]
-    if word in _UNCOUNTED or len(word) < 3 or _ONE_THAT_ENDS_IN_S.search(word):
+    if not word.endswith("s") or len(word) < 3:
+        return word
+    if word in _UNCOUNTED or _ONE_THAT_ENDS_IN_S.search(word):
         return word
     if word.endswith("ies") and len(word) > 4:
         return word[:-3] + "y"

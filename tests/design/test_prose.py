@@ -27,6 +27,7 @@ from toolc.design.descriptions import prose
         ("创建订单。需要登录。", ["创建订单。", "需要登录。"]),
         ("Runs it. " + "Word " * 200, ["Runs it."]),
         ("Do\u200b not\U000e0041 hide", ["Do not hide."]),
+        ("Do not\U000e0141 hide", ["Do not hide."]),
     ],
 )
 def test_markup_becomes_plain_sentences(text, expected):

@@ -10,7 +10,6 @@ from click import Choice, IntRange, UsageError, argument, command, option
 from toolc.cli.build import build
 from toolc.cli.progress import progress
 from toolc.diagnostics import Place, refuse
-from toolc.frozen import replace
 from toolc.words import counted
 
 if TYPE_CHECKING:
@@ -120,6 +119,7 @@ def _open(
     from toolc.advice.catalog import Catalog, read_catalog
     from toolc.advice.outline import judge_by_outline
     from toolc.emit.read import require_manifest
+    from toolc.frozen import replace
 
     name = require_manifest(package)["name"]
     if spec is None:

@@ -2,12 +2,14 @@
 
 from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from heapq import heapify, heappop, heappush
 from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import astuple
+from toolc.frozen import replace
 
 from toolc.design.arguments import controls
 from toolc.design.arguments.folding import Json
@@ -63,7 +65,14 @@ _NO_ARGUMENTS = translate(record({}, []), OPENAI)
 
 def tokens(definitions: list[Json]) -> int:
     """In the form that the surface's budget is set in."""
-    return estimate(to_json(project(definitions, "anthropic", strict=False)))
+    return _tokens(msgspec.json.encode(definitions))
+
+
+@lru_cache(maxsize=256)
+def _tokens(definitions: bytes) -> int:
+    """A tool is counted as it is fitted, as it is given a place, and in the report."""
+    shown = project(msgspec.json.decode(definitions), "anthropic", strict=False)
+    return estimate(to_json(shown))
 
 
 def _most_tokens(definition: Json) -> int:
@@ -117,8 +126,7 @@ class Definer:
         self._api, self._related = api, related
         self._wirings, self._shapes = wirings, shapes
         self._descriptions = Descriptions(api, prefix, related, shapes)
-        self._briefs: dict[str, tuple[Json, int, int]] = {}
-        """By tool: its brief definition, the tokens of that, and those of its full one."""
+        self._briefs: dict[str, Json] = {}
 
     def full(self, draft: Draft) -> Tool:
         """Within the limit for any tool."""
@@ -132,18 +140,13 @@ class Definer:
     def brief(self, tool: Tool, most: int = _WIDE) -> Tool:
         """With the same arguments and fewer words, for a place on a crowded surface."""
         if tool.name not in self._briefs:
-            fitted = self._fit(tool.draft, _BRIEF)[0]
-            self._briefs[tool.name] = (
-                fitted,
-                tokens([fitted]),
-                tokens([tool.definition]),
-            )
-        definition, cost, in_full = self._briefs[tool.name]
-        if cost > most:
+            self._briefs[tool.name] = self._fit(tool.draft, _BRIEF)[0]
+        definition = self._briefs[tool.name]
+        if tokens([definition]) > most:
             definition = self._narrowed(tool, definition, most)
-            cost = tokens([definition])
         # A tool with very many arguments has already lost more than brevity would take.
-        return Tool(tool.draft, definition) if cost <= in_full else tool
+        is_shorter = tokens([definition]) <= tokens([tool.definition])
+        return Tool(tool.draft, definition) if is_shorter else tool
 
     def _narrowed(self, tool: Tool, brief: Json, most: int) -> Json:
         """With only the arguments that matter spelled out, and the rest tucked away."""
@@ -174,7 +177,8 @@ class Definer:
         }
 
         def turn(n: int, rung: int) -> tuple[int, bool, int, int, int]:
-            argument, (schema, size) = arguments[n], written[arguments[n].name]
+            argument = arguments[n]
+            schema, size = astuple(written[argument.name])
             # Meaning goes only when all else has, and last where it gives a syntax.
             resort = rung if rungs[rung] in _LAST_RESORTS else 0
             text = schema.get("description", "")
@@ -246,23 +250,24 @@ class Definer:
     ) -> Written:
         schema = argument.parameter.schema
         if not is_main:
-            detail = _lesser(detail)
+            detail = replace(detail, main_sketch=0)
         is_rest = (
             argument.wire_name is None
             and argument.slot not in argument.operation.inputs
         )
         if is_rest and schema.is_record:
             # Its outline is the only place where these fields are named.
-            detail = detail._replace(sketch=_LEFTOVERS_SKETCH)
+            detail = replace(detail, sketch=_LEFTOVERS_SKETCH)
         elif argument.required and argument.location != "path" and detail.text:
             # Every call gives it, and its unit or format is often in a later sentence.
-            detail = detail._replace(text=_LADDER[0].text)
+            detail = replace(detail, text=_LADDER[0].text)
         if schema.is_record and argument.location == "body" and argument.wire_name:
-            detail = detail._replace(clears=controls.clears(draft, self._api))
+            detail = replace(detail, clears=controls.clears(draft, self._api))
         endpoint = self._wirings[argument.operation.key].endpoint
         if argument.location == "body" and endpoint.merge and endpoint.target:
             part = endpoint.merge.parts.get(argument.wire_name or "")
-            detail = detail._replace(
+            detail = replace(
+                detail,
                 merges=bool(part and schema.is_record and (part.kept or part.found_at)),
             )
         encoded = argument.location == "body" and argument.wire_name in endpoint.base64
@@ -273,11 +278,8 @@ class Definer:
         elif argument.required:
             source = self._related.source(draft, argument, self._shapes)
         # One sample shows the form of all the tool's moments.
-        alike = (
-            a for a in draft.arguments if a.parameter.schema.format == schema.format
-        )
         invent = argument.required or bool(
-            schema.format and next(alike, None) is argument
+            schema.format and _first_in_format(draft, schema.format) is argument
         )
         about = argument_texts.about(
             argument, source, detail.text, encoded=encoded, invent=invent
@@ -290,9 +292,13 @@ class Definer:
             extra["x-patch"] = True
         default = argument.default
         # A model that is shown a default tends to send it.
-        if default is None and not (
-            overwrites(argument.operation, argument.slot)
-            or (endpoint.preview and endpoint.preview.slot == str(argument.slot))
+        if (
+            default is None
+            and schema.default is not None
+            and not (
+                overwrites(argument.operation, argument.slot)
+                or (endpoint.preview and endpoint.preview.slot == str(argument.slot))
+            )
         ):
             default = schema.default
         if _can_show(default, written.schema, detail) and keeps_rules(schema, default):
@@ -312,9 +318,8 @@ class Definer:
         return Written(written.schema | extra, size)
 
 
-@cache
-def _lesser(detail: Detail) -> Detail:
-    return detail._replace(main_sketch=0)
+def _first_in_format(draft: Draft, form: str) -> Argument | None:
+    return next((a for a in draft.arguments if a.parameter.schema.format == form), None)
 
 
 def _can_show(default: Any, shown: Json, detail: Detail) -> bool:
@@ -343,9 +348,12 @@ def _surely_fits(definition: Json, size: int, budget: int) -> bool:
     size += len(definition["description"]) + _FRAME_CHARACTERS
     if size > budget * _SAFE_CHARACTERS:
         return False
-    flat = not any("properties" in one.get("items", one) for one in properties)
-    texts = (one.get("description", "") for one in (definition, *properties))
-    return flat and all(map(str.isascii, texts))
+    for one in properties:
+        if "properties" in one.get("items", one):
+            return False
+        if not one.get("description", "").isascii():
+            return False
+    return bool(definition["description"].isascii())
 
 
 def _assemble(frame: Json, draft: Draft, written: Mapping[str, Written]) -> Json:

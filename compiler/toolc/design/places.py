@@ -7,6 +7,8 @@ from toolc.design.sources import Choice, Sources
 
 _MOST_CANDIDATES = 60
 _SMALLEST_TOOL = 100
+_FEWEST_TOKENS = 40
+"""A tool takes more, even with no words and no argument but `response_format`."""
 
 
 def closed(
@@ -50,3 +52,18 @@ def fill(
                 shown.add(tool.name)
                 budget -= cost
                 yield shorter
+
+
+def leaves_places_empty(
+    queue: Sequence[tuple[Tool, list[Choice]]],
+    sized: Callable[[str], tuple[Tool, int]],
+    places: int,
+    budget: int,
+) -> bool:
+    """Whether `fill` would. It stops once that is sure, since sizing a tool is costly."""
+    empty, left = min(places, len(queue)), budget
+    for tool in fill(queue, sized, places, budget):
+        empty, left = empty - 1, left - sized(tool.name)[1]
+        if left < empty * _FEWEST_TOKENS and not tool.draft.config.visible:
+            break
+    return empty > 0

@@ -6,7 +6,7 @@ from functools import cache, partial
 from toolc.design.builtins import builtin_definitions, builtin_names
 from toolc.design.definitions import tokens
 from toolc.design.model import Draft, Tool
-from toolc.design.places import closed, fill
+from toolc.design.places import closed, fill, leaves_places_empty
 from toolc.design.sources import Sources
 from toolc.facts.model import Api, Fact
 from toolc.facts.overrides import stated
@@ -66,7 +66,7 @@ def choose_surface(
         return shorter, _cost([shorter])
 
     # Where wide tools would leave places empty, all but the best give up arguments.
-    tight = len(list(fill(queue, sized, places, budget))) < min(places, len(queue))
+    tight = leaves_places_empty(queue, sized, places, budget)
     sizes = partial(sized, tight=True) if tight else sized
     nearby = (list(fill(queue, sizes, places, budget + by)) for by in _LEEWAY)
     chosen = next(nearby)

@@ -1,8 +1,10 @@
 """A spec's schema in the closed dialect that every provider's strict mode can be given."""
 
 import re
-from functools import cache
-from typing import Any, NamedTuple
+from functools import cache, lru_cache
+from typing import Any
+
+from msgspec import Struct
 
 from toolc.design.arguments.base64_fields import (
     BASE64_FORMATS,
@@ -15,13 +17,14 @@ from toolc.design.arguments.outlines import outline
 from toolc.design.arguments.unions import variant_note, variant_texts
 from toolc.design.descriptions import prose
 from toolc.design.descriptions.shortening import shortened
+from toolc.frozen import replace
 from toolc.openapi.schema import Schema
 from toolc.runtime.tools.functions import folded
 from toolc.runtime.values import JSON_TYPES
 from toolc.words import split, word_set
 
-SCALARS = ("string", "integer", "number", "boolean")
 FORMATS = word_set("date-time date time duration email hostname ipv4 ipv6 uuid uri")
+SCALARS = word_set("string integer number boolean")
 PLAIN_TEXT = Schema.of({"type": "string"})
 _PLAIN_TEXTS = Schema.of({"type": "array", "items": {"type": "string"}})
 OR_CLEAR = "Give it, or name it in clear_fields."
@@ -34,7 +37,7 @@ _LARGEST_BOUND = 2**53 - 1
 _OVERHEAD = 24
 
 
-class Detail(NamedTuple):
+class Detail(Struct, frozen=True):
     """How much of an argument is spelled out."""
 
     depth: int
@@ -54,7 +57,7 @@ class Detail(NamedTuple):
     """Whether the row supplies the required fields that are left out."""
 
 
-class Written(NamedTuple):
+class Written(Struct, frozen=True):
     schema: Json
     size: int
     """Roughly its characters as the model sees it, known without writing it out."""
@@ -70,7 +73,7 @@ class SchemaWriter:
         self, schema: Schema, name: str, about: str, detail: Detail, depth: int
     ) -> Written:
         """The schema of an argument or a field, with `about` as its description."""
-        inner = detail._replace(main_sketch=0) if detail.main_sketch else detail
+        inner = replace(detail, main_sketch=0) if detail.main_sketch else detail
         written = self._structure(schema, inner, depth)
         if written is None:
             limit = max(detail.sketch, detail.main_sketch)
@@ -87,7 +90,7 @@ class SchemaWriter:
         if schema.is_record:
             return self._record(schema, detail, depth)
         # A choice among constants is one enum, however many branches spell it.
-        scalar = schema.types and set(schema.types) <= set(SCALARS)
+        scalar = schema.types and SCALARS.issuperset(schema.types)
         if schema.variants and not (
             scalar and (schema.enum or _is_open_choice(schema))
         ):
@@ -96,7 +99,7 @@ class SchemaWriter:
             flat = not (schema.items.items or schema.items.variants)
             inner = None
             if detail.clears or detail.merges:
-                detail = detail._replace(clears=False, merges=False)
+                detail = replace(detail, clears=False, merges=False)
             if flat or depth:
                 inner = self._structure(schema.items, detail, depth - (not flat))
             if inner and schema.items.nullable:
@@ -106,7 +109,7 @@ class SchemaWriter:
                 inner.size + _OVERHEAD,
             )
         types = schema.types or _types_of_sample(schema)
-        if not types or any(kind not in SCALARS for kind in types):
+        if not (types and SCALARS.issuperset(types)):
             return None
         branches = [_scalar(schema, kind, detail) for kind in types]
         return _either(branches) if branches[1:] else branches[0]
@@ -193,6 +196,7 @@ def record(properties: Json, required: list[str]) -> Json:
     }
 
 
+@lru_cache(maxsize=1 << 14)
 def describe(text: str, name: str, schema: Schema, limit: int, *, encoded: bool) -> str:
     """What `text` says beyond the name, and how to give a value that stands for bytes."""
     parts = prose.sentences(text, examples=True) if text and limit else ()
@@ -232,7 +236,7 @@ def _scalar(schema: Schema, kind: str, detail: Detail) -> Written:
     out: Json = {"type": kind}
     size = _OVERHEAD
     named = schema.suggested or schema.enum or ()
-    values = [value for value in named if type_of(value, kind) == kind]
+    values = [value for value in named if type_of(value, kind) == kind] if named else []
     listed = ", ".join(map(str, values))
     if values and schema.suggested:
         listed = prose.plain(listed, max(detail.enum // 2, 40))
@@ -252,7 +256,8 @@ def _scalar(schema: Schema, kind: str, detail: Detail) -> Written:
         out["format"] = schema.format
     elif kind == "string" and schema.format in BASE64_FORMATS:
         out["contentEncoding"] = "base64"
-    out |= _constraints(schema, kind)
+    if schema.constraints:
+        out |= _constraints(schema, kind)
     if len(out.get("pattern", "")) > detail.enum:
         # No projection shows a conditional, and every validator applies it.
         out |= {"if": True, "then": {"pattern": out.pop("pattern")}}
@@ -281,7 +286,7 @@ def _constrained_type(keyword: str) -> str:
 def _either(branches: list[Written]) -> Written | None:
     """Branches of distinct types, so that a value shows which one it means."""
     by_type: dict[str, Json] = {}
-    for branch, _ in branches:
+    for branch in (it.schema for it in branches):
         kind = branch["type"]
         other = by_type.setdefault(kind, branch)
         if other == branch:

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from operator import itemgetter
 
 # Only a text's opening is ever used, and the bound keeps the patterns below cheap.
 _OPENING = 800
@@ -43,10 +44,13 @@ _SHIELDED = re.compile(f"[{''.join(map(chr, _UNSHIELD))}]")
 _SPECIAL = re.compile(r"<|>|&|\[|\*|\||#|`|_(?<=[.!?:]_)")
 _LEAD_IN = re.compile(r":\s*\n\s*(?:[-*+] +)?")
 _BULLET = re.compile(r"([.,;]?)[ \t]*\n[ \t]*[-*+] +")
+_BULLET_SIGN = re.compile(r"\n[ \t]*[-*+] ")
 _END = re.compile(
     r" (?<=[.!?] )(?<!e\.g\. )(?<!i\.e\. )(?<!etc\. )(?<! vs\. )(?<![ (][Ee][xg]\. )(?=[^a-z])"
 )
 _WIDE_END = "。"
+# Python 3.11 expands the template `\1` in Python, at each match.
+_INSIDE = itemgetter(1)
 _ENDINGS = (".", '."', ".)", "!", "?", "…", _WIDE_END)
 # These send the reader to a page that a model cannot open, or are a generator's notes.
 _POINTER = re.compile(
@@ -71,9 +75,20 @@ def each_sentence(text: str, *, examples: bool = False) -> Iterator[str]:
             found += _END.split(" ".join(run.split()))
     if text[most:] and found[1:]:
         found.pop()  # The bound cut it short.
-    for part in found:
-        if part.strip(".:-* ") and not _POINTER.match(part):
-            yield sentence(part if part.isascii() else _SHIELDED.sub(_unshield, part))
+    return filter(None, map(_finished, found))
+
+
+@lru_cache(maxsize=1 << 14)
+def _finished(part: str) -> str:
+    """Empty if it is no sentence to keep."""
+    if not part.strip(".:-* ") or _POINTER.match(part):
+        return ""
+    return sentence(part if part.isascii() else _SHIELDED.sub(_unshield, part))
+
+
+@lru_cache(maxsize=4096)
+def _shielded(code: str) -> str:
+    return f"`{code.translate(_SHIELD)}`"
 
 
 def _unshield(shielded: re.Match[str]) -> str:
@@ -82,24 +97,28 @@ def _unshield(shielded: re.Match[str]) -> str:
 
 def _paragraphs(text: str, examples: bool) -> list[str]:
     if text.isprintable() and not _SPECIAL.search(text):
-        return [text]
+        # Variation selectors count as printable.
+        return [text if text.isascii() else INVISIBLE.sub("", text)]
     text = text.replace("\r\n", "\n")
     # Each test spares a pattern that has no plain start, and so is tried at every place.
     if examples and "```" in text:
         text = _FENCED.sub(lambda block: f" `{' '.join(block[1].split())}`", text)
     if examples and "|" in text:
         text = _TABLE_ROW.sub(_as_list_item, text)
-    if any(sign in text for sign in ("```", "<!--", "|", "# ", "[!")):
+    if any(map(text.__contains__, ("```", "<!--", "|", "# ", "[!"))):
         text = _BLOCKS.sub("\n\n", text)
-    text = _CODE.sub(lambda code: f"`{code[1].translate(_SHIELD)}`", text)
-    text = _BOLD.sub(r"\1", _MARKUP.sub("", _LINK.sub(r"\1", text)))
-    text = _ITALIC.sub(r"\1", text)
+    text = _CODE.sub(lambda code: _shielded(code[1]), text)
+    text = _MARKUP.sub("", _LINK.sub(_INSIDE, text) if "](" in text else text)
+    if "*" in text:
+        text = _ITALIC.sub(_INSIDE, _BOLD.sub(_INSIDE, text))
     if "\n" in text:
         # A list goes with the words that lead into it.
-        text = _BULLET.sub(lambda end: f"{end[1] or ';'} ", _LEAD_IN.sub(": ", text))
-    parts = (
-        _ENTITY.sub(lambda it: html.unescape(it[0]), p) for p in _BREAK.split(text)
-    )
+        text = _LEAD_IN.sub(": ", text)
+        if _BULLET_SIGN.search(text):
+            text = _BULLET.sub(lambda end: f"{end[1] or ';'} ", text)
+    parts = _BREAK.split(text)
+    if "&" in text:
+        parts = [_ENTITY.sub(lambda it: html.unescape(it[0]), p) for p in parts]
     return [INVISIBLE.sub("", part) for part in parts]
 
 
@@ -113,6 +132,7 @@ def as_written(text: str) -> str:
     return INVISIBLE.sub("", text).strip()
 
 
+@lru_cache(maxsize=1 << 14)
 def sentence(text: str) -> str:
     text = text.rstrip(":;, ")
     if text.endswith("..") and not text.endswith("..."):
