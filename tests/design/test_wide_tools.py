@@ -7,7 +7,9 @@ import pytest
 from tests.support.designed import designed
 from tests.support.sketch import NUMBER, TEXT, call, crud, described, many, record
 from tests.support.strict import problems
+from toolc.design.arguments.folding import Definitions
 from toolc.design.definitions import tokens
+from toolc.openapi.schema import Schema
 
 MOMENT = {"type": "string", "format": "date-time"}
 STATES = {"type": "string", "enum": ["WAITING", "RUNNING", "FAILED"]}
@@ -101,3 +103,16 @@ def test_search_gives_the_real_schema_of_what_was_folded(box):
 def test_a_refused_json_text_comes_with_its_schema(box):
     refused = box.call_sync("x_search_runs", {"runs": '{"state": "FAILED"}'}).data
     assert "state" in json.dumps(refused["schemas"]["runs"])
+
+
+def test_definitions_keep_short_names_however_many_want_the_same():
+    definitions = Definitions()
+    deep = record(answer=TEXT)
+    for _ in range(6):
+        deep = record(inner=deep)
+    for _ in range(60):
+        definitions.exact(Schema.of(deep), "page")
+    names = definitions.all().keys()
+    assert len(names) == 60
+    assert {"inner", "inner_", "inner_59"} <= names
+    assert max(map(len, names)) < 30

@@ -9,7 +9,6 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 from msgspec.structs import astuple
-from toolc.frozen import replace
 
 from toolc.design.arguments import controls
 from toolc.design.arguments.folding import Json
@@ -35,6 +34,7 @@ from toolc.design.repeats import write_of
 from toolc.design.shapes.entities import ShapeDesign, output_schema
 from toolc.facts.creation import only_creates
 from toolc.facts.model import Api, Operation
+from toolc.frozen import replace
 from toolc.openapi.schema import Schema
 from toolc.runtime.providers.dialects import project
 from toolc.runtime.providers.rules import OPENAI
@@ -55,6 +55,8 @@ _LADDER = (
 _LAST_RESORTS = _LADDER[-2:]
 # Under the limit of 2,000 by the most that the estimate may fall short.
 _LIMIT = 1650
+_MOST_ARGUMENTS = _LIMIT // 8
+"""More cannot fit, since a bare name and type take over 8 tokens."""
 _LEFTOVERS_SKETCH = 1500
 # No text has fewer ASCII characters to a token, so a smaller tool needs no count.
 _SAFE_CHARACTERS = 1.6
@@ -130,6 +132,8 @@ class Definer:
 
     def full(self, draft: Draft) -> Tool:
         """Within the limit for any tool."""
+        while len(draft.arguments) > _MOST_ARGUMENTS and (smaller := overflow(draft)):
+            draft = smaller
         while True:
             definition, fits = self._fit(draft, _FULL)
             smaller = None if fits else overflow(draft)

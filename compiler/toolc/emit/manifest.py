@@ -94,12 +94,11 @@ def _shapes(toolset: Toolset) -> dict[str, str]:
         entity = entity_schema(toolset.api.operations[key])
         fields = fields_of(entity) if entity else {}
         names = [n for n in (*shape.item, *shape.dropped) if n in fields or not fields]
+        dropped = set(shape.dropped)
         for n, name in enumerate(names):
             inner = fields.get(name)
             kind = snake((inner.items or inner).name or "").upper() if inner else ""
-            names[n] = (
-                "-" * (name in shape.dropped) + name + f":{kind}" * (kind in found)
-            )
+            names[n] = "-" * (name in dropped) + name + f":{kind}" * (kind in found)
         lines[constant] = ", ".join(names)
     return lines
 
@@ -267,6 +266,8 @@ def _own_texts(draft: Draft) -> tuple[str, ...]:
 
 def _invisible(*texts: str) -> list[str] | None:
     """Characters that were taken out of the spec's text, since they can hide orders."""
+    if all(map(str.isascii, texts)):
+        return None
     found = {
         c for text in texts if not text.isascii() for c in prose.INVISIBLE.findall(text)
     }

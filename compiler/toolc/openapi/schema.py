@@ -274,12 +274,13 @@ class SchemaStore:
 
     def _union(self, choices: Sequence[Schema]) -> Schema:
         distinct: list[Schema] = []
-        meanings: list[list[dict[str, Any]]] = []
+        seen: dict[object, list[list[dict[str, Any]]]] = {}
         for choice in choices:
             meaning = [
                 {key: value for key, value in root.items() if key not in _PROSE}
                 for root in choice._roots
             ]
+            meanings = seen.setdefault(tuple(map(_gist, meaning)), [])
             if meaning not in meanings:
                 meanings.append(meaning)
                 distinct.append(choice)
@@ -297,6 +298,16 @@ class SchemaStore:
                 "readOnly": all(choice.read_only for choice in choices),
             }
         )
+
+
+def _gist(raw: Raw) -> frozenset[object]:
+    """The same for equal schemas, so that each is compared only with its like."""
+    return frozenset(
+        (keyword, it)
+        for keyword, value in raw.items()
+        for it in (value if isinstance(value, dict | list) else [value])
+        if not isinstance(it, dict | list)
+    )
 
 
 ANY = Schema.of({})

@@ -12,11 +12,11 @@ from math import ceil
 from string import ascii_letters, ascii_lowercase, digits, punctuation
 
 _PIECE = re.compile(
-    rb"[^\nA-Za-z0-9]?(?:[A-Z]{1,8}[a-z]{0,12}|[a-z]{1,12})"
-    rb"|[0-9]{1,3}| ?[^\sA-Za-z0-9]{1,8}\n?|\s{1,16}"
+    rb"[^\nA-Za-z0-9]?+(?:[a-z]{1,12}+|[A-Z]{1,8}+[a-z]{0,12}+)"
+    rb"|[0-9]{1,3}+| ?+[^\sA-Za-z0-9]{1,8}+\n?+|\s{1,16}+"
 )
 _RULE = re.compile(rb"([-=_*#.xXA])\1{7}")
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_ASCII = bytes(range(128))
 
 
 def _classes(**members: str) -> bytes:
@@ -43,12 +43,13 @@ _SURCHARGES = {
 
 def estimate(text: str) -> int:
     plain, rules = _RULE.subn(b"", text.encode("ascii", "ignore"))
-    tokens: float = rules + len(_PIECE.findall(plain))
+    tokens: float = rules + _PIECE.subn(b"", plain)[1]
     for classes, surcharges in _SURCHARGES.items():
         outline = plain.translate(classes)
         tokens += sum(outline.count(run) * cost for run, cost in surcharges.items())
     if not text.isascii():
-        others = Counter("".join(_NOT_ASCII.findall(text)))
+        rest = text.encode(errors="surrogatepass").translate(None, _ASCII)
+        others = Counter(rest.decode(errors="surrogatepass"))
         tokens += sum(_cost(character) * times for character, times in others.items())
     return ceil(tokens)
 

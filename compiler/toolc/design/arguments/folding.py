@@ -1,6 +1,6 @@
 """What a strict schema cannot hold travels as JSON text, which its exact schema judges."""
 
-from collections import deque
+from collections import Counter, deque
 from typing import Any
 
 from toolc.design.arguments.unions import variant_texts
@@ -14,6 +14,7 @@ Json = dict[str, Any]
 # Past these a nameless schema gets a definition too, which ends cycles and blow-ups.
 _INLINE_DEPTH = 6
 _INLINE_NODES = 400
+_MOST_MARKS = 20
 _NESTED_TEXT = 120
 _JSON_PATCH = frozenset({"op", "path", "value"})
 
@@ -24,6 +25,7 @@ class Definitions:
     def __init__(self) -> None:
         self._names: dict[Schema, str] = {}
         self._taken: set[str] = set()
+        self._tried = Counter[str]()
         self._waiting: deque[Schema] = deque()
         self._inlined: dict[tuple[Schema, int], tuple[Json, int]] = {}
         self._written: dict[str, Json] = {}
@@ -48,13 +50,19 @@ class Definitions:
             if self._inlined[schema, depth][1] <= _INLINE_NODES:
                 return self._inlined[schema, depth]
         if schema not in self._names:
-            name = snake(schema.name or hint) or "value"
-            while name in self._taken:
-                name += "_"
-            self._taken.add(name)
-            self._names[schema] = name
+            self._names[schema] = self._free_name(snake(schema.name or hint) or "value")
             self._waiting.append(schema)
         return {"$ref": f"#/$defs/{self._names[schema]}"}, 1
+
+    def _free_name(self, stem: str) -> str:
+        while True:
+            tried = self._tried[stem]
+            self._tried[stem] += 1
+            # Thousands may want one name, which must not grow with their number.
+            name = stem + ("_" * tried if tried <= _MOST_MARKS else f"_{tried}")
+            if name not in self._taken:
+                self._taken.add(name)
+                return name
 
     def _body(self, schema: Schema, hint: str, depth: int) -> tuple[Json, int]:
         nodes = 1

@@ -286,7 +286,8 @@ def _constrained_type(keyword: str) -> str:
 def _either(branches: list[Written]) -> Written | None:
     """Branches of distinct types, so that a value shows which one it means."""
     by_type: dict[str, Json] = {}
-    for branch in (it.schema for it in branches):
+    given = [branch.schema for branch in branches]
+    for branch in given:
         kind = branch["type"]
         other = by_type.setdefault(kind, branch)
         if other == branch:
@@ -301,9 +302,9 @@ def _either(branches: list[Written]) -> Written | None:
     size = sum(branch.size for branch in branches)
     schemas = list(by_type.values())
     merged = schemas[0] if len(schemas) == 1 else {"anyOf": schemas}
-    if any(it not in schemas and "enum" not in it for it, _ in branches):
+    if any(it not in schemas and "enum" not in it for it in given):
         # The API still applies each one's own rules.
-        merged = merged | {"x-anyOf": [it for it, _ in branches]}
+        merged = merged | {"x-anyOf": given}
     return Written(merged, size)
 
 

@@ -227,6 +227,8 @@ def _constants(operations: Mapping[_Entity, list[Operation]]) -> dict[_Entity, s
 
 
 def _without(paths: list[str], dropped: tuple[str, ...]) -> tuple[str, ...]:
+    if not dropped:
+        return tuple(filter(None, dict.fromkeys(paths)))
     gone = tuple(f"{path}." for path in dropped)
     return tuple(
         it for it in dict.fromkeys(paths) if it and not f"{it}.".startswith(gone)

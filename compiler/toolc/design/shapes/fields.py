@@ -129,7 +129,7 @@ class FieldRules:
         return [
             *(choice.addresses(kinds) if is_loose else ()),
             *(name for name in links if self._is_address(name, usage)),
-            *(name for name in kinds if snake(name) in pictures),
+            *(name for name in kinds if pictures and snake(name) in pictures),
         ]
 
     def _is_address(self, link: str, usage: Usage) -> bool:
@@ -156,11 +156,12 @@ class FieldRules:
         endings = {name.rpartition("_")[2] for name in own}
         if not endings.isdisjoint(OPAQUE) and own.isdisjoint(map(snake, fields)):
             endings |= OPAQUE
+        own |= endings
         return [
             name
             for name in fields
             if kind_of(fields[name]) not in ("entity", "part", "flag")
-            and (snake(name) in own | endings or self._is_foreign_handle(name))
+            and (snake(name) in own or self._is_foreign_handle(name))
         ]
 
     def _required_of(self, nouns: AbstractSet[str]) -> set[str]:
@@ -209,6 +210,8 @@ class FieldRules:
         is_named = any(
             rules.role(it, "plain") is Role.NAME or it == "label" for it in fields
         )
+        has_uuid = "uuid" in map(kind_of, fields.values())
+        handles = set(self._handles(fields, nouns) if has_uuid else ())
         for name, schema in fields.items():
             kind = kind_of(schema)
             is_own = is_named and _is_own_id(name, fields, nouns)
@@ -218,7 +221,7 @@ class FieldRules:
                     self._inspect(inner, f"{path}{name}.", _nouns(name, schema), chosen)
             elif not is_own and (listing := self._listing(name, schema, fields)):
                 chosen.names[path + name] = listing
-            elif kind == "uuid" and name not in self._handles(fields, nouns):
+            elif kind == "uuid" and name not in handles:
                 chosen.drop.append(path + name)
             elif "encoding" not in fields and is_base64(name, schema, None):
                 chosen.base64.append(path + name)

@@ -59,7 +59,8 @@ def translate(full: Mapping[str, Any], dialect: Dialect) -> Schema:
         about = _describe(full.get("description", ""), ["May be null."])
         full = ({"anyOf": others} if others[1:] else others[0]) | {"description": about}
     schema = {"type": full["type"]} if "type" in full else {}
-    kept, sentences = _constraints(full, dialect)
+    is_plain = _SENTENCES.keys().isdisjoint(full)
+    kept, sentences = ({}, []) if is_plain else _constraints(full, dialect)
     if description := _describe(full.get("description", ""), sentences):
         schema["description"] = description
     schema |= kept
