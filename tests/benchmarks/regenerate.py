@@ -1,6 +1,7 @@
 """Rebuilds real specs across their versions: `python -m tests.benchmarks.regenerate`."""
 
 import json
+import random
 import re
 import tempfile
 from difflib import unified_diff
@@ -17,6 +18,7 @@ from toolc.review.snapshot import Snapshot
 
 METHODS = {"get", "put", "post", "delete", "patch", "head", "options", "trace"}
 DIGEST = re.compile(r'": "[0-9a-f]{16}"')
+SEED, DRAWN = 3, 30
 NEW_PARAMETER = {
     "name": "audit_note",
     "in": "query",
@@ -77,6 +79,17 @@ def across(api, specs, out):
         expect(
             listed == (after - before, before - after), f"{api} {second}: exact diff"
         )
+    return found
+
+
+def draw(found):
+    """For a reader to judge against the two specs."""
+    r = random.Random(SEED)
+    for breaking, title in ((True, "breaking"), (False, "other")):
+        changes = [it for it in found.changes if it.breaking == breaking]
+        print(f"\n{DRAWN} of GitHub's {len(changes):,} {title} changes")
+        for it in r.sample(changes, DRAWN):
+            print(f"  {it.tool}: {it.message}")
 
 
 def changed_lines(before, after):
@@ -119,7 +132,8 @@ def main(scratch):
     )
     dated = sorted((archive("data/versions.tar.xz")).rglob("datadog-v2/*.yaml"))
     across("Datadog", {spec.stem: spec for spec in dated}, scratch / "datadog")
-    across("GitHub", {v: github(v) for v in ("12.0.0", "23.0.2")}, scratch / "github")
+    versions = {version: github(version) for version in ("12.0.0", "23.0.2")}
+    draw(across("GitHub", versions, scratch / "github"))
     print("\nOne optional parameter more, in GitHub 23.0.2")
     one_parameter(github("23.0.2"), scratch / "parameter")
 

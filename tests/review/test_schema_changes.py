@@ -29,14 +29,14 @@ TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
 
 
 def schema(r, depth=2):
-    kind = r.choice([*SCALARS, *["array", "map", "record", "anyOf"] * depth])
+    kind = r.choice([*SCALARS, *["array", "map", "record", "record", "anyOf"] * depth])
     if kind == "anyOf":
         return {"anyOf": [schema(r, depth - 1) for _ in range(r.randint(2, 3))]}
     made = {"type": "object" if kind in ("map", "record") else kind}
     if kind == "record":
         made["properties"] = {name: schema(r, depth - 1) for name in "ab"}
         made["required"] = r.sample("ab", r.randint(0, 2))
-        made |= r.choice([{}, {"additionalProperties": False}])
+        made |= r.choice([{}, *({"additionalProperties": it} for it in (False, {}))])
     elif kind not in SCALARS:
         made["items" if kind == "array" else "additionalProperties"] = schema(
             r, depth - 1
@@ -66,6 +66,7 @@ def value(r, node):
         return r.choice(node.get("enum") or SCALARS[node["type"]])
     others = node.get("additionalProperties")
     fields = node.get("properties") or dict.fromkeys("abcd", others)
+    fields = fields | ({"z": TEXT} if others == {} else {})
     return {name: value(r, it) for name, it in fields.items() if r.random() < 0.7}
 
 
@@ -96,6 +97,10 @@ def change(r, node):
         node["anyOf"].pop(r.randrange(2))
     elif move == 1 and "properties" in node:
         node["required"] = r.sample("ab", r.randint(0, 2))
+    elif move == 0 and "properties" in node:
+        node["additionalProperties"] = False
+        if r.random() < 0.5:
+            node["properties"].pop("b", None)
     elif move < 3 and node.get("type") in LIMITS:
         node[r.choice(LIMITS[node["type"]])] = r.randint(0, 4)
     else:
@@ -112,6 +117,17 @@ def pairs(seed, mutate, count):
         yield r, old, new
 
 
+def with_type_lists(schema):
+    """Writes `anyOf` with a null as a list of types, as folded schemas do."""
+    for node in list(nodes(schema := deepcopy(schema))):
+        match node:
+            case {"anyOf": [{"type": str(kind)} as one, {"type": "null"}]}:
+                if kind != "null" and "enum" not in one:
+                    node.clear()
+                    node.update(one, type=[kind, "null"])
+    return schema
+
+
 def breaks(old, new, shared=({}, {})):
     return [
         it.text for it in SchemaChanges(*shared).between(old, new, "x") if it.breaking
@@ -124,13 +140,13 @@ def test_a_value_that_is_newly_refused_is_a_break(seed=1, count=600):
         took, takes = (jsonschema_rs.validator_for(it).is_valid for it in (old, new))
         if any(took(v) and not takes(v) for v in (value(r, old) for _ in range(30))):
             witnessed += 1
-            assert breaks(old, new), (old, new)
+            assert breaks(*map(with_type_lists, (old, new))), (old, new)
     assert witnessed > count / 3
 
 
 def test_loosening_is_never_a_break(seed=2, count=600):
     for _, old, new in pairs(seed, loosen, count):
-        assert not breaks(old, new), (old, new)
+        assert not breaks(*map(with_type_lists, (old, new))), (old, new)
 
 
 @pytest.mark.parametrize(
@@ -204,6 +220,15 @@ def test_patterns_are_compared_as_the_validator_reads_them():
         else:
             assert took(text) and not takes(text), (old, new)
     assert 10 < proofs < 140
+
+
+def test_a_record_that_is_spelled_out_in_place_of_json_text_is_the_same():
+    folded = {"type": "object", "properties": {"a": TEXT | {"x-description": "One."}}}
+    closed = {"additionalProperties": False}
+    spelled = folded | closed | {"properties": {"a": TEXT | {"description": "One."}}}
+    for old, new in ((folded, spelled), (spelled, folded)):
+        assert not list(SchemaChanges({}, {}).between(old, new, "x"))
+    assert breaks(folded | {"additionalProperties": {}}, spelled)
 
 
 def test_alternatives_that_become_one_gain_no_type():

@@ -13,7 +13,7 @@ from toolc.openapi.schema import Schema
 
 RESULTS = "schemas/results.json"
 # Unions of recursive records can be merged without end.
-_DEEPEST = 5
+_DEEPEST = 8
 
 
 def results(api: Api) -> Json:

@@ -41,6 +41,7 @@ def access_changes(
     if keys and old.states_all:
         text = f"now needs {names(keys)} in the call's context"
         yield Finding("context-required", True, text)
+    told = set[str]()
     for called, key, purpose in _calls(was, now):
         needs = _grants(new, key)
         for held in _enough(old, called):
@@ -49,7 +50,9 @@ def access_changes(
             lacking = [{s for n in it for s in it[n] - held[n]} for it in fit]
             if fit and all(lacking) and "scopes" in old.manifest:
                 text = f"its token also needs {' or '.join(map(names, lacking))}"
-                yield Finding("auth-changed", True, text + purpose)
+                if text not in told:
+                    told.add(text)
+                    yield Finding("auth-changed", True, text + purpose)
             elif purpose and not fit and _schemes(old, key) != new.security_of(key):
                 yield Finding("auth-changed", True, _needs(needs) + purpose)
 

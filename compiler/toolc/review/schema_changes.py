@@ -205,7 +205,10 @@ def _refused(values: list[Any], was: _Branch, after: list[_Branch]) -> list[Any]
 
 
 def _notes(old: Json, new: Json, path: str, unstated: bool) -> Iterator[Finding]:
-    if path and old.get("description") != new.get("description"):
+    # A field inside JSON text has its words under another key, and cut otherwise.
+    key = "description" if unstated or "description" in old | new else "x-description"
+    refolded = any(key not in it and "x-description" in it for it in (old, new))
+    if path and old.get(key) != new.get(key) and not refolded:
         text = f"`{path}` has a new description"
         yield Finding("argument-described", False, text, REWORDED)
     unshown = "" if unstated else "x-default"
@@ -272,13 +275,18 @@ def _map_value(schema: Json) -> Json | None:
     return values if is_typed or not schema.get("properties") else None
 
 
+def _is_open(schema: Json) -> bool:
+    return "additionalProperties" in schema or not schema.get("properties")
+
+
 def _other_keys(old: Json, new: Json, path: str) -> Iterator[Finding | _Part]:
     was, now = (it.get("additionalProperties", _ANY) for it in (old, new))
     if was is not False and now is not False:
         yield _Part(was, now, f"{path}.*")
-    elif was is not False:
+    # A record in JSON text lets unknown fields by, which the spec never offered.
+    elif was is not False and _is_open(old):
         yield Finding("rule-tightened", True, f"`{path}` now refuses unknown fields")
-    elif now is not False:
+    elif now is not False and _is_open(new):
         yield Finding("rule-loosened", False, f"`{path}` now passes on unknown fields")
     before, after = (
         it.get("propertyNames", {}).get("not", {}).get("enum", ()) for it in (old, new)
