@@ -86,13 +86,18 @@ def test_a_browser_signs_in_and_logout_revokes(notes, state_home):
     assert notes.call(*WRITE)["name"] == "ada may write"
     [file] = state_home.rglob("logins/*.json")
     stolen = file.read_bytes()
-    assert toolc("logout", notes.package.path).stdout == f"Signed out of {notes.api.url}.\n"
+    assert (
+        toolc("logout", notes.package.path).stdout
+        == f"Signed out of {notes.api.url}.\n"
+    )
     assert "toolc login" in notes.call()["message"]
 
     file.write_bytes(stolen)
     notes.refused.add(json.loads(stolen)["tokens"]["access"])
     said = notes.call()["message"]
-    assert "invalid_grant" in said and said.endswith(f"toolc login {notes.package.path}`")
+    assert "invalid_grant" in said and said.endswith(
+        f"toolc login {notes.package.path}`"
+    )
 
 
 def test_a_device_signs_in_for_reads(notes):
@@ -127,7 +132,9 @@ def test_processes_that_race_refresh_once(notes, monkeypatch):
 def test_a_server_and_a_probe_use_it(notes, tmp_path):
     async def served():
         command = ["-m", "toolc", "serve", str(notes.package.path)]
-        server = StdioServerParameters(command=sys.executable, args=command, env=dict(os.environ))
+        server = StdioServerParameters(
+            command=sys.executable, args=command, env=dict(os.environ)
+        )
         async with Client(server) as client:
             before = await client.call_tool("notes_get_note", {})
             notes.login("ada")

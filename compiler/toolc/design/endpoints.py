@@ -11,6 +11,7 @@ from toolc.design.arguments.credentials import Credentials
 from toolc.design.descriptions import prose
 from toolc.design.descriptions.openings import own_account
 from toolc.design.names.locked import Names
+from toolc.design.scopes import Scopes
 from toolc.facts.logs import lists_lines
 from toolc.facts.model import Api, Operation
 from toolc.facts.optional_bodies import can_omit_body
@@ -46,7 +47,7 @@ def argument_config(config: ToolConfig, *names: str | None) -> ArgumentConfig:
 
 class Wirer:
     def __init__(self, api: Api, inject: Mapping[str, str], mined: Mined) -> None:
-        self.credentials = Credentials(api)
+        self.credentials, self.scopes = Credentials(api), Scopes(api)
         self._api, self._mined = api, mined
         self._resource_names = uses_resource_names(api)
         self._reply_headers = ReplyHeaders(api)
@@ -78,7 +79,7 @@ class Wirer:
             optional_body=can_omit_body(op),
             server=op.server,
             security=None if access.security == self._api.security else access.security,
-            scopes=op.token_scopes,
+            scopes=self.scopes.for_client(op),
             credential_slots=access.filled,
             inject={str(slot): name for slot, name in injected.items()},
             shows=self._reply_headers.shown(op),

@@ -13,7 +13,6 @@ from toolc.design.changes import with_changes
 from toolc.design.definitions import Definer
 from toolc.design.drafts import Drafter
 from toolc.design.endpoints import Wirer, Wiring
-from toolc.design.logins import with_scopes
 from toolc.design.masking import Masking
 from toolc.design.model import Draft, Toolset
 from toolc.design.operations import NamedOperations
@@ -81,7 +80,7 @@ def design(
         prefix,
         None,
         api.server,
-        tuple(with_scopes(scheme, api, drafts) for _, scheme in schemes),
+        tuple(wirer.scopes.for_login(scheme, drafts) for _, scheme in schemes),
         security,
         (*config.allow_origins, *sorted(trusted)),
         config.anthropic_strict,

@@ -48,6 +48,14 @@ def test_two_cookies_go_in_one_header(open_shop, server):
     assert sent(server) == ["csrf=b2; sid=a1"]
 
 
+def test_a_scheme_may_name_the_header(open_shop, server):
+    server.on("GET /orders/1", Answer({}, headers={"Set-Cookie": "sid=a2"}))
+    api = API | {"schemes": (Scheme("session", "api_key", "header", "Cookie"),)}
+    box = open_shop(api, credentials={"session": "Cookie: b=1; sid=a1"})
+    get(box), get(box)
+    assert sent(server) == ["b=1; sid=a1", "b=1; sid=a2"]
+
+
 def test_a_rotated_cookie_stays_with_its_caller(open_shop, server):
     fresh = "seen=1; Expires=Wed, 21 Oct 2099 07:28:00 GMT, sid=ann2; Path=/"
     server.on(

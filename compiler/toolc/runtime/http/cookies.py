@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from urllib.parse import unquote
 
+from ..endpoint import Scheme
 from ..errors import ToolError
 from ..response import Response
 from ..secrets import Secrets, is_secret
@@ -12,11 +13,22 @@ from ..values import digest
 
 SLOT = "header.Cookie"
 _MOST_JARS = 10_000
-_LABEL = re.compile(r"(?i)(set-)?cookie:\s*")
+_LABEL = re.compile(r"(?i:(set-)?cookie:\s*)")
+_FIRST_NAME = re.compile(rf"{_LABEL.pattern}?(?P<name>[^\s=;]+)=[^=]")
 _ATTRIBUTES = ("path", "domain", "expires", "max-age", "samesite")
 _REMOVED = re.compile(r"(?i);\s*(max-age=(0|-\d+)\b|expires=[^;]*\b1970\b)")
 # Several Set-Cookie headers arrive as one, with commas between, and a date holds one too.
 _NEXT_COOKIE = re.compile(r", (?=[^\s=;,]+=)")
+
+
+def name_of(scheme: Scheme, text: str) -> str:
+    """Of the cookie that a scheme's credential is. Empty if it is none."""
+    if scheme.location == "cookie":
+        return scheme.parameter
+    # Swagger 2.0 has no cookies, so its specs name the header.
+    is_header = (scheme.location, scheme.parameter.lower()) == ("header", "cookie")
+    first = _FIRST_NAME.match(text) if is_header else None
+    return first["name"] if first else ""
 
 
 def pasted(name: str, text: str, where: str) -> dict[str, str]:

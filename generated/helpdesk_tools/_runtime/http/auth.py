@@ -83,11 +83,8 @@ class Auth:
         pasted = {}
         for scheme in (self._schemes[name] for name in chosen if found[name]):
             value = await self._present(scheme, found[scheme.name], endpoint, call)
-            if scheme.location == "cookie":
-                where = self._where(scheme.name)
-                pasted[scheme.parameter] = cookies.pasted(
-                    scheme.parameter, value, where
-                )
+            if name := cookies.name_of(scheme, value):
+                pasted[name] = cookies.pasted(name, value, self._where(scheme.name))
                 continue
             call.secrets.update((value, value.rpartition(" ")[2]))
             slots[f"{scheme.location}.{scheme.parameter}"] = value
