@@ -5,11 +5,12 @@ import os
 import subprocess
 import sys
 from contextlib import contextmanager
-from itertools import takewhile
+from pathlib import Path
 
 from tests.support.packages import build_package
 from tests.support.server import Answer
 
+TOKEN = "TOOLC_SHOP_MCP_TOKEN"
 PNG = b"\x89PNG\r\n\x1a\n\x00\xff"
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
 PET = {"type": "object", "properties": {"id": NUMBER, "name": TEXT}}
@@ -93,11 +94,20 @@ def serving(package, *options, **environment):
         text=True,
     ) as process:
         try:
-            lines = takewhile(lambda line: line != "}\n", process.stderr)
-            yield client_config("".join(lines) + "}")
+            told = {}
+            needs_token = not (os.environ | environment).get(TOKEN, "").strip()
+            needs_token &= "--oauth-issuer" not in options
+            while "mcpServers" not in told or (needs_token and "file" not in told):
+                told |= json.loads(process.stderr.readline())
+            config = told["mcpServers"]["shop"]
+            if needs_token:
+                token = Path(told["file"]).read_text()
+                config["headers"]["Authorization"] = f"Bearer {token}"
+            yield config
         finally:
             process.terminate()
 
 
 def client_config(printed):
-    return json.loads(printed.partition("\n")[2])["mcpServers"]["shop"]
+    lines = map(json.loads, printed.splitlines())
+    return next(line for line in lines if "mcpServers" in line)["mcpServers"]["shop"]

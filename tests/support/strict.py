@@ -196,7 +196,7 @@ def mcp_tool(tool):
         yield "not all four annotations"
     if hints.get("readOnlyHint") and hints.get("destructiveHint"):
         yield "both read-only and destructive"
-    if tool.get("outputSchema", {}).get("type") != "object":
+    if tool.get("outputSchema", {"type": "object"}).get("type") != "object":
         yield "the output schema is not an object's"
 
 

@@ -137,6 +137,7 @@ def _print_summary(built: "Build") -> None:
 def _print_client_entry(built: "Build") -> None:
     from toolc.emit.project import PYPROJECT, is_users_own
     from toolc.runtime.mcp.entry import needed_variables, through_uvx
+    from toolc.runtime.mcp.limits import server_name
 
     api, folder = built.toolset.connection, built.package.absolute()
     command, arguments = through_uvx(api, str(folder))
@@ -145,10 +146,13 @@ def _print_client_entry(built: "Build") -> None:
     if is_users_own(folder, PYPROJECT):  # It may declare no command.
         command, arguments = sys.executable, ["-m", folder.name, "serve"]
         variables["PYTHONPATH"] = str(folder.parent)
+    listed = [tool.draft.name for tool in built.toolset.tools if tool.visible]
+    listed += (it.definition["name"] for it in built.toolset.builtins)
+    name = server_name(api.name, listed)
     start = json.dumps({"command": command, "args": arguments})[1:-1]
     environment = f',\n    "env": {json.dumps(variables)}' if variables else ""
     print(f"For an MCP client's config{advice}:")
-    print(f'  {{"mcpServers": {{"{api.name}": {{\n    {start}{environment}}}}}}}')
+    print(f'  {{"mcpServers": {{"{name}": {{\n    {start}{environment}}}}}}}')
 
 
 def _probed(built: "Build") -> str:

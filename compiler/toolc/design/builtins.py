@@ -10,6 +10,7 @@ from toolc.design.descriptions import prose
 from toolc.design.entries import joined
 from toolc.design.model import Builtin, Draft, Tool
 from toolc.design.names.tools import module_name
+from toolc.runtime.tools.catalog import only_reads
 from toolc.runtime.tools.functions import MOST_IN_A_BATCH, folded
 
 _RESOURCES = 30
@@ -47,9 +48,12 @@ def builtin_definitions(
     names: Sequence[str], tools: Sequence[Tool], deferred: Sequence[Draft]
 ) -> list[Json]:
     search, read, write = names
+    reading, writing = _read(read, search), _write(write)
+    for it in (tool.definition for tool in tools if tool.definition.get("images")):
+        (reading if only_reads(it) else writing)["images"] = True
     if deferred:
-        return [_search(search, deferred), _read(read, search), _write(write)]
-    return [_write(write)] if any(t.draft.effect != "read" for t in tools) else []
+        return [_search(search, deferred), reading, writing]
+    return [writing] if any(t.draft.effect != "read" for t in tools) else []
 
 
 def _search(name: str, deferred: Sequence[Draft]) -> Json:

@@ -243,6 +243,9 @@ class Definer:
         if len(draft.workflow.steps) == 1:
             many = op.rows is not None
             frame["output_schema"] = output_schema(self._shapes.get(op.key), many)
+        shown = (self._api.operations[step.operation] for step in draft.workflow.steps)
+        if any(map(_may_give_image, shown)):
+            frame["images"] = True
         if draft.withheld:
             frame["withheld"] = list(draft.withheld)
         if write_of(self._api, draft).value == "sets":
@@ -358,6 +361,13 @@ def _surely_fits(definition: Json, size: int, budget: int) -> bool:
         if not one.get("description", "").isascii():
             return False
     return bool(definition["description"].isascii())
+
+
+def _may_give_image(op: Operation) -> bool:
+    answer, schema = op.success.media_type or "", op.success.schema
+    is_data = schema is not None and schema.types != ("string",)
+    is_any_file = answer.startswith(("application/octet-stream", "*/*")) and not is_data
+    return answer.startswith("image/") or is_any_file
 
 
 def _assemble(frame: Json, draft: Draft, written: Mapping[str, Written]) -> Json:

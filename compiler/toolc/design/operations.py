@@ -10,7 +10,7 @@ from toolc.config.load import Settings, ToolEntry
 from toolc.design.builtins import builtin_names
 from toolc.design.entries import Entries, joined
 from toolc.design.names.locked import Locked
-from toolc.design.names.tools import fit, name_operations
+from toolc.design.names.tools import as_given, name_operations
 from toolc.diagnostics import refuse
 from toolc.facts.model import Api
 from toolc.words import snake
@@ -68,7 +68,7 @@ class NamedOperations:
         }
 
     def full_name(self, name: str) -> str:
-        return fit(self.prefix, self._stem(name), frozenset())
+        return as_given(self.prefix, self._stem(name))
 
     def _stem(self, name: str) -> str:
         return name.removeprefix(f"{self.prefix}_")

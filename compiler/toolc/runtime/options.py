@@ -150,6 +150,15 @@ def declare(command: str, add: Callable[..., object]) -> None:
             " ask their user before each call.",
         )
         flag("--all", "List every tool, not only the visible ones.")
+        option(
+            "--log-level",
+            "LEVEL",
+            str.lower,
+            "What is logged on stderr, as JSON lines: error; warning, which adds failed"
+            " calls and refused requests; info, the default, which adds every call; or"
+            " debug, which adds each API request.",
+            choices=("error", "warning", "info", "debug"),
+        )
     flag("--scripts", "Add a tool that runs a model's Python over the reads.")
     if command == "schemas":
         return
@@ -157,7 +166,10 @@ def declare(command: str, add: Callable[..., object]) -> None:
     option("--record", "FILE", _trace_file, "The trace to append to.")
     option("--context", "JSON", _json_object, "Values for `inject`.")
     option("--timeout", "SECONDS", _positive, "For a whole call. Default: 60.")
-    option("--max-tokens", "COUNT", _tokens, "The cap on a result. Default: 25000.")
+    cap = "The cap on a result. Default: 25000."
+    if command == "serve":
+        cap += " A higher one raises the cap of 38000 bytes in proportion."
+    option("--max-tokens", "COUNT", _tokens, cap)
     option("--max-rate", "NUMBER", _positive, "The most API requests a second.")
     connection()
 

@@ -21,8 +21,9 @@ from .frameworks import Frameworks
 from .http.auth import Credentials
 from .http.transport import Transport
 from .lists.listings import Directory, Listings
+from .monitoring.watch import watched_call
 from .providers import dialects, messages
-from .results.layout import Cutter, size
+from .results.layout import capped, size
 from .results.reader import Form
 from .results.render import images, render
 from .secrets import Secrets, mask
@@ -143,8 +144,10 @@ class Toolbox(Frameworks):
         call.read_only, call.client_id = self._tools.read_only, client_id
         call.secrets, call.pausing = Secrets(self.api), pausing
         call.secrets.notice(call.context)
-        with call.secrets.in_use():
+        known = name if self.has(name) else None
+        with call.secrets.in_use(), watched_call(known, caller) as watch:
             result = await self._answer(arguments, call, use := Use())
+            watch.ended(result, use.tool)
             if self._recording:
                 use.record(self._recording, call, result)
         return result
@@ -253,7 +256,7 @@ class Toolbox(Frameworks):
             data = await Batch(self._gate, inner, call, self._runner).result(given)
         finally:
             self._directory.forget()
-        return _result(self._capped(data, parts=1))
+        return _result(capped(data, self._max_tokens))
 
     async def _execute(
         self, tool: Tool, arguments: dict[str, Any], call: Invocation
@@ -266,7 +269,8 @@ class Toolbox(Frameworks):
             return _result(await run(Sender(self._transport, call)), pictures)
         data = await Write(self._gate, tool, arguments, call, run).result()
         self._directory.forget()
-        return _result(self._capped(data) if "would_do" in data else data, pictures)
+        room = self._max_tokens // 3
+        return _result(capped(data, room) if "would_do" in data else data, pictures)
 
     def _runner(
         self,
@@ -336,16 +340,8 @@ class Toolbox(Frameworks):
         if size(data) > self._max_tokens // 3:
             # Cut short, it would no longer be what the caller meant.
             data.pop("corrected_call", None)
-        data = self._capped(data | ours)
+        data = capped(data | ours, self._max_tokens // 3)
         return Result(to_json(data), data, is_error=True)
-
-    def _capped(self, data: dict[str, Any], parts: int = 3) -> dict[str, Any]:
-        cutter = Cutter()
-        fitted: dict[str, Any] = cutter.fit(data, self._max_tokens // parts)
-        advice = "Long values are cut only in this view."
-        return (
-            fitted | {"truncated": True, "next_step": advice} if cutter.cuts else fitted
-        )
 
 
 async def _hold(opened: Future[BlockingPortal]) -> None:

@@ -113,9 +113,11 @@ async def _serve(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
     if find_spec("mcp") is None:
         raise ValueError("serve needs the MCP SDK. Run: pip install 'mcp>=2.4,<3'")
     from .mcp.access import credentials_for
+    from .mcp.monitor import monitored
     from .mcp.transports import serve
 
-    callers = credentials_for(toolbox.api, options)
-    async with _opened(toolbox, options, credentials=callers) as box:
-        await serve(box, options, callers)
+    with monitored(toolbox.api, options.log_level or "info"):
+        callers = credentials_for(toolbox.api, options)
+        async with _opened(toolbox, options, credentials=callers) as box:
+            await serve(box, options, callers)
     return 0

@@ -15,9 +15,12 @@ from toolc.facts.tree import Outline
 from toolc.facts.verbs import VERBS
 from toolc.frozen import replace
 from toolc.openapi.model import per_operation
+from toolc.runtime.mcp.limits import NAME_CHARACTERS
 from toolc.words import fingerprint, is_plural, singular, split, word_set
 
-LONGEST = 64
+_LONGEST_GIVEN = 64
+"""What providers allow, and so what a user may choose."""
+_ROOM_FOR_THE_SERVER = 8
 _LONGEST_PREFIX = 20
 _LONGEST_MODULE = 40
 _LONGEST_CIRCUMSTANCE = 3
@@ -77,6 +80,11 @@ def name_operations(
         names[op.key] = name = _set_apart(op, wanted, prefix, holders, outline)
         holders[name] = op
     return {key: names[key] for key in api.operations}
+
+
+def as_given(prefix: str, stem: str) -> str:
+    """The legal form of a name that someone chose."""
+    return _joined(prefix, split(stem) or ("workflow",), _LONGEST_GIVEN)
 
 
 def fit(
@@ -214,8 +222,10 @@ def _circumstance(words: list[str]) -> Words:
     return rest if is_short and rest[0] != "available" else ()
 
 
-def _joined(prefix: str, words: Words) -> str:
-    room = LONGEST - len(prefix) - 1
+def _joined(prefix: str, words: Words, longest: int | None = None) -> str:
+    # A client counts in the server's name, which is the prefix or the start of it.
+    longest = longest or NAME_CHARACTERS - min(len(prefix), _ROOM_FOR_THE_SERVER)
+    room = longest - len(prefix) - 1
     kept = list(words)
     while len("_".join(kept)) > room and len(kept) > 2:
         del kept[len(kept) // 2]

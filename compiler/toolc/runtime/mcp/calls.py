@@ -6,6 +6,7 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 from ..calls import Approval, Approver, Result
+from ..monitoring.watch import Watch, watching
 from .callers import Caller
 
 _MOST_OPEN_QUESTIONS = 1_000
@@ -26,6 +27,7 @@ class Call:
         self._asked: asyncio.Future[Approval] = asyncio.Future()
         self._answers: asyncio.Queue[bool | None] = asyncio.Queue()
         self._may_ask = True
+        self.watch = watching.get() or Watch()
         self.task = asyncio.create_task(run(self._approve))
 
     async def question(self) -> Approval | None:

@@ -1,6 +1,7 @@
 """The entry for an MCP client's config, which a server prints on starting."""
 
 import json
+import logging
 import os
 import re
 import sys
@@ -12,9 +13,15 @@ from typing import Any
 from ..endpoint import Api
 from ..http.client import header_variable, is_private
 from ..http.tokens import scopes_variable
+from ..monitoring.watch import log
 from ..secrets import MASK, mask, without_password
 from ..secrets.names import is_opaque
 from .entry import command_name, needed_variables, through_uvx
+from .limits import server_name, too_long
+
+_LONG_NAMES = (
+    "Cursor hides tools with names this long. Give each a shorter `name` in toolc.yaml."
+)
 
 
 def launcher(api: Api, options: Namespace) -> dict[str, Any]:
@@ -32,6 +39,7 @@ def launcher(api: Api, options: Namespace) -> dict[str, Any]:
         "--read-only": options.read_only,
         "--scripts": options.scripts,
         "--trust-client-approval": options.trust_client_approval,
+        "--log-level": options.log_level,
         "--timeout": options.timeout,
         "--max-tokens": options.max_tokens,
         "--max-rate": options.max_rate,
@@ -63,6 +71,13 @@ def launcher(api: Api, options: Namespace) -> dict[str, Any]:
             environment[variable] = (
                 mask(without_password(place)) if "://" in place else _whole(place)
             )
+    for variable in sorted(it for it in os.environ if it.startswith("OTEL_")):
+        # Headers hold a collector's key, and so may the user or the query of its URL.
+        text = "" if variable.endswith("HEADERS") else os.environ[variable]
+        address, mark, _ = (_without_user(text) if "://" in text else text).partition(
+            "?"
+        )
+        environment[variable] = mask(address) + (mark and f"?{MASK}")
     return {"command": command, "args": arguments, "env": environment}
 
 
@@ -105,7 +120,14 @@ def _shown(context: dict[str, Any]) -> Any:
     return mask({k: MASK if is_opaque(str(v)) else v for k, v in context.items()})
 
 
-def print_config(api: Api, entry: dict[str, Any], note: str = "") -> None:
-    config = json.dumps({"mcpServers": {api.name: entry}}, indent=2)
-    heading = f"Serving {api.name}.{note} For an MCP client's config:"
-    print(f"{heading}\n{config}", file=sys.stderr)
+def print_config(api: Api, tools: list[str], entry: dict[str, Any], note: str) -> None:
+    """For a person, or as one line of the log, which can be pasted just the same."""
+    name = server_name(api.name, tools)
+    config = {"mcpServers": {name: entry}}
+    if sys.stderr.isatty():
+        heading = f"Serving {api.name}.{note} For an MCP client's config:"
+        sys.stderr.write(f"{heading}\n{json.dumps(config, indent=2)}\n")
+    else:
+        sys.stderr.write(f"{json.dumps(config)}\n")
+    if hidden := too_long(name, tools):
+        log(logging.WARNING, "long_names", tools=hidden, message=_LONG_NAMES)

@@ -18,12 +18,12 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ..endpoint import Api
 from ..toolbox import Toolbox
 from .access import admit, guard_for
 from .callers import CallerCredentials
 from .calls import Calls
 from .launcher import launcher, print_config
+from .monitor import logging_refusals, started, wind_up
 from .server import build_server
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -41,16 +41,29 @@ async def serve(
         callers=callers,
         has_readers=bool(options.oauth_write_scope),
         calls=calls,
+        max_tokens=options.max_tokens,
     )
     try:
         if options.http is None:
-            await _over_stdio(server, box.api, options, calls)
+            await _over_stdio(server, box, options, calls)
         else:
             await _over_http(server, box, options, calls, callers)
     except* BrokenPipeError:
         pass  # The client left without its last result, which the ledger has.
     finally:
         await calls.finish()
+
+
+def _announce(
+    server: Server[Any],
+    box: Toolbox,
+    options: Namespace,
+    entry: dict[str, Any],
+    note: str = "",
+) -> None:
+    tools = [tool["name"] for tool in box.tools.definitions(all=options.all)]
+    print_config(box.api, tools, entry, note)
+    started(box.api, version=server.version, url=entry.get("url"), tools=len(tools))
 
 
 def _after(calls: Calls, stop: Callable[[int], object]) -> Callable[[int, Any], None]:
@@ -76,18 +89,23 @@ def _die(number: int) -> None:
     signal.raise_signal(number)
 
 
+def _wind_up_and_die(number: int) -> None:
+    wind_up()
+    _die(number)
+
+
 async def _over_stdio(
-    server: Server[Any], api: Api, options: Namespace, calls: Calls
+    server: Server[Any], box: Toolbox, options: Namespace, calls: Calls
 ) -> None:
     if options.host or options.allow_host or options.credential_header:
         raise ValueError(
             "--host, --allow-host and --credential-header need --http PORT."
         )
     # Cancelling would wait for a line on stdin, so a signal ends the process outright.
-    handle = _after(calls, _die)
+    handle = _after(calls, _wind_up_and_die)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, handle)
-    print_config(api, launcher(api, options))
+    _announce(server, box, options, launcher(box.api, options))
     relayed, received = anyio.create_memory_object_stream[Any]()
     async with (
         stdio_server() as (incoming, outgoing),
@@ -108,13 +126,19 @@ class _Uvicorn(uvicorn.Server):
 
     def __init__(self, app: ASGIApp, calls: Calls) -> None:
         super().__init__(
-            uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5)
+            uvicorn.Config(
+                app, log_config=None, log_level="warning", timeout_graceful_shutdown=5
+            )
         )
         stop = super().handle_exit
         self._handle = _after(calls, lambda number: stop(number, None))
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         self._handle(sig, frame)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().shutdown(sockets)
+        wind_up()  # Next, uvicorn raises the signal again.
 
 
 async def _over_http(
@@ -139,8 +163,8 @@ async def _over_http(
         app = http_app(server, names, calls, partial(admit, guard, callers, calls))
         own = {header: "" for _, header in options.credential_header}
         entry = {"type": "http", "url": url, "headers": guard.headers | own}
-        print_config(box.api, entry, guard.note)
-        await _Uvicorn(app, calls).serve([listener])
+        _announce(server, box, options, entry, guard.note)
+        await _Uvicorn(logging_refusals(app), calls).serve([listener])
 
 
 def _listen(address: str, port: int) -> socket.socket:

@@ -94,8 +94,10 @@ def _anthropic(tool: Definition, strict_schema: Schema | None) -> Wire:
 
 def _mcp(tool: Definition) -> Wire:
     reads = only_reads(tool)
+    # A schema obliges `structuredContent`, beside which several clients drop an image.
+    output = {"outputSchema": tool.get("output_schema", {"type": "object"})}
     return _declare(tool, "inputSchema", FULL) | {
-        "outputSchema": tool.get("output_schema", {"type": "object"}),
+        **({} if tool.get("images") else output),
         "annotations": {
             "readOnlyHint": reads,
             "destructiveHint": not (reads or tool.get("additive")),

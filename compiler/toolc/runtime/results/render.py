@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from anyio import to_thread
@@ -10,6 +11,7 @@ from anyio import to_thread
 from ..calls import Image
 from ..secrets import mask
 from ..words import words
+from .images import picture
 from .layout import (
     Cut,
     Cutter,
@@ -19,6 +21,7 @@ from .layout import (
     size,
     table,
     tabulate,
+    within,
     without_series,
 )
 from .omissions import abridged
@@ -34,9 +37,6 @@ _ADVICE_TOKENS = 120
 _LINES_AT_A_TIME = 300
 _SIGNALS = words("error ignored missing next_step repeat retryable truncated would_do")
 _LIST_KEYS = words("columns cursor in_every_row items left_out rows shown total")
-_IMAGE_TYPES = frozenset({"image/gif", "image/jpeg", "image/png", "image/webp"})
-_LARGEST_IMAGE = 3_750_000
-"""Providers take five megabytes of base64."""
 
 
 async def render(
@@ -72,6 +72,12 @@ async def _render(
     if reader.left_out and not reader.picker.parts:
         notes["left_out"] = abridged(reader.left_out)
     cap = room_for(form.max_tokens, detailed=form.detailed)
+    return within(cap, partial(_fitted, contents, notes, form))
+
+
+def _fitted(
+    contents: Mapping[str, Content], notes: dict[str, Any], form: Form, cap: int
+) -> dict[str, Any]:
     notes = notes and Cutter().fit(notes, cap // 4)
     result = _Page(form).compose(contents, notes, None)
     if fits(result, cap):
@@ -90,15 +96,7 @@ def room_for(max_tokens: int, *, detailed: bool) -> int:
 
 def images(reply: Reply) -> tuple[Image, ...]:
     """The pictures in a reply, for hosts that can show them to the model."""
-    responses = [it.response for it in _views(reply).values()]
-    return tuple(
-        Image(kind, it.data)
-        for it in responses
-        if (kind := it.media_type.partition(";")[0]) in _IMAGE_TYPES
-        and isinstance(it.data, bytes)
-        and not it.cut
-        and 0 < len(it.data) <= _LARGEST_IMAGE
-    )
+    return tuple(filter(None, (picture(it.response) for it in _views(reply).values())))
 
 
 def _views(reply: Reply) -> dict[str, View]:

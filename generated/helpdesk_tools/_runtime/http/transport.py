@@ -16,6 +16,7 @@ from ..endpoint import Api, Endpoint
 from ..errors import ToolError
 from ..lists.habits import Habits
 from ..login.session import SignIn
+from ..monitoring.watch import watched_request
 from ..response import Response
 from ..secrets import MASK, hide, mask
 from .auth import Auth, Credentials
@@ -158,22 +159,24 @@ class Transport:
         if left <= 0:
             raise _no_reply(step, TimeoutError(), may_have_run=False)
         sent.extensions["timeout"] = {"connect": left / 3, "pool": left / 2}
-        try:
-            async with asyncio.timeout(left):
-                reply = await client.send(
-                    sent,
-                    stream=True,
-                    follow_redirects=False,
-                    auth=client.auth if at_home else None,
+        with watched_request(endpoint, sent, at_home=at_home) as exchange:
+            try:
+                async with asyncio.timeout(left):
+                    reply = await client.send(
+                        sent,
+                        stream=True,
+                        follow_redirects=False,
+                        auth=client.auth if at_home else None,
+                    )
+                exchange.status = reply.status_code
+                # The user's own client may have added a credential.
+                call.secrets.notice(dict(sent.headers) if self._given_client else None)
+                return await receive(
+                    reply, endpoint, step, call.seconds_left / 2, call.reply_bytes
                 )
-            # The user's own client may have added a credential.
-            call.secrets.notice(dict(sent.headers) if self._given_client else None)
-            return await receive(
-                reply, endpoint, step, call.seconds_left / 2, call.reply_bytes
-            )
-        except (httpx2.HTTPError, TimeoutError) as problem:
-            reached = not isinstance(problem, _NOTHING_SENT)
-            raise _no_reply(step, problem, may_have_run=reached) from problem
+            except (httpx2.HTTPError, TimeoutError) as problem:
+                reached = not isinstance(problem, _NOTHING_SENT)
+                raise _no_reply(step, problem, may_have_run=reached) from problem
 
     def _client(self) -> httpx2.AsyncClient:
         if self._given_client is not None:

@@ -13,13 +13,18 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from ..calls import Approval, Approver, Result
 from ..errors import ToolError, clip
-from ..providers.messages import encodable_data, encoded_images
+from ..monitoring.watch import watched_call
+from ..results.layout import at_most
 from ..toolbox import Toolbox
 from ..values import digest, to_json
 from ..writes.approvals import not_approved
 from .callers import CALLER, NOBODY, Caller, CallerCredentials, calling
 from .calls import Calls
+from .limits import result_bytes
+from .monitor import arriving
+from .progress import Progress
 from .questions import Questions, fingerprint
+from .replies import Pages, reply
 
 _Request = ServerRequestContext[Any, Any]
 _Form = types.ElicitRequestFormParams
@@ -47,35 +52,51 @@ def build_server(
     callers: CallerCredentials | None = None,
     has_readers: bool = False,
     calls: Calls | None = None,
+    max_tokens: int | None = None,
 ) -> Server[Any]:
     """With `has_readers`, some callers may only read."""
     reader = box.for_readers() if has_readers else box
     listed = {
-        it: [types.Tool.model_validate(d) for d in it.definitions("mcp", all=all)]
+        it: Pages([*map(types.Tool.model_validate, it.definitions("mcp", all=all))])
         for it in {box, reader}
     }
-    tools = listed[box]
+    tools = listed[box].tools
+    with_schema = {tool.name for tool in tools if tool.output_schema}
 
-    async def list_tools(request: _Request, _: object) -> types.ListToolsResult:
-        own = listed[reader] if _caller(request).read_only else tools
-        return types.ListToolsResult(tools=own)
+    async def list_tools(
+        request: _Request, params: types.PaginatedRequestParams | None
+    ) -> types.ListToolsResult:
+        own = listed[reader if _caller(request).read_only else box]
+        return own.page(request, params.cursor if params else None)
+
+    async def call_tool(
+        request: _Request, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        with arriving(request), at_most(result_bytes(max_tokens)):
+            answer = await handler.call_tool(request, params)
+            if not isinstance(answer, Result):
+                return answer
+            return reply(answer, request, params.name in with_schema)
 
     handler = _Handler(
         box, reader, context, trust_client_approval, callers, calls or Calls()
     )
     manifest = box.tools.manifest
     title = clip(manifest.get("title") or box.api.name, 100)
-    return Server(
+    server = Server(
         box.api.name,
         title=title,
         # It changes whenever the tools do.
         version=f"{manifest['runtime']['version']}+{digest(manifest)[:8]}",
         instructions=_instructions(box, title, {tool.name for tool in tools}, all=all),
         on_list_tools=list_tools,
-        on_call_tool=handler.call_tool,
+        on_call_tool=call_tool,
         # A client may keep one cache across sign-ins.
         cache_hints={"tools/list": CacheHint(ttl_ms=0 if has_readers else 60_000)},
     )
+    # Its only one makes spans, which would double ours and hold a client's own text.
+    server.middleware.clear()
+    return server
 
 
 def _instructions(box: Toolbox, title: str, listed: set[str], *, all: bool) -> str:
@@ -103,7 +124,7 @@ class _Handler:
 
     async def call_tool(
         self, request: _Request, params: types.CallToolRequestParams
-    ) -> types.CallToolResult | types.InputRequiredResult:
+    ) -> Result | types.InputRequiredResult:
         calls, caller = self.calls, _caller(request)
         subject = params.name, params.arguments
         answer = (params.input_responses or {}).get(_QUESTION)
@@ -115,14 +136,15 @@ class _Handler:
                 call.answer(_verdict(answer))
         elif answer and not _verdict(answer):
             # Run afresh, the call might need no approval, and go ahead against a no.
-            return _failure(not_approved(_verdict(answer)).as_data())
+            return self._refusal(params.name, caller, not_approved(_verdict(answer)))
         elif error := self._obstacle(params, caller):
-            return _failure(error.as_data())
+            return self._refusal(params.name, caller, error)
         else:
             run = partial(self._run, request, params, caller)
             call, unspent = calls.start(run, subject, caller), [*approved]
+        progress = Progress(request, call.watch)
         try:
-            while approval := await call.question():
+            while approval := await progress.during(call.question()):
                 form, asked = _form(approval), fingerprint(approval)
                 if asked in unspent:
                     unspent.remove(asked)
@@ -145,7 +167,12 @@ class _Handler:
         advice = {"approval_required": _CANNOT_ASK, **caller.advice}
         if result.is_error and (more := advice.get(result.data["error"])):
             return _failure(result.data | {"message": result.data["message"] + more})
-        return _to_mcp(result)
+        return result
+
+    def _refusal(self, name: str, caller: Caller, error: ToolError) -> Result:
+        with watched_call(name if self.box.has(name) else None, caller.name) as watch:
+            watch.error = error.code
+        return _failure(error.as_data())
 
     def _obstacle(
         self, params: types.CallToolRequestParams, caller: Caller
@@ -245,17 +272,5 @@ def _verdict(answer: object) -> bool | None:
     return said if isinstance(said, bool) else None
 
 
-def _failure(data: dict[str, Any]) -> types.CallToolResult:
-    return _to_mcp(Result(to_json(data), data, is_error=True))
-
-
-def _to_mcp(result: Result) -> types.CallToolResult:
-    images = [
-        types.ImageContent(data=data, mime_type=kind)
-        for kind, data in encoded_images(result)
-    ]
-    return types.CallToolResult(
-        content=[types.TextContent(text=result.text), *images],
-        structured_content=encodable_data(result),
-        is_error=result.is_error,
-    )
+def _failure(data: dict[str, Any]) -> Result:
+    return Result(to_json(data), data, is_error=True)

@@ -1,8 +1,11 @@
 """Lays values out in few tokens, and cuts them to the room there is."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any
 
 from ..tokens import estimate
@@ -16,6 +19,8 @@ _LONGEST_SAMPLE = 400_000
 _MARK_TOKENS = 24
 _LEAST_SHARE = 2 * _MARK_TOKENS
 _MOST_CHARACTERS_A_TOKEN = 8
+_AIM = 0.97
+_most_bytes: ContextVar[int | None] = ContextVar("most_bytes", default=None)
 
 
 def size(value: Any) -> int:
@@ -29,6 +34,45 @@ def size(value: Any) -> int:
 def fits(value: Any, room: int) -> bool:
     """No token is shorter than a byte, which spares most results the estimate."""
     return len(to_json(value).encode()) <= room or size(value) <= room
+
+
+@contextmanager
+def at_most(count: int) -> Iterator[None]:
+    """For a host whose client would cut a result of more bytes, and give no way on."""
+    mark = _most_bytes.set(count)
+    try:
+        yield
+    finally:
+        _most_bytes.reset(mark)
+
+
+def is_too_long(text: str) -> bool:
+    return len(text.encode()) > (_most_bytes.get() or inf)
+
+
+def within(room: int, lay_out: Callable[[int], dict[str, Any]]) -> dict[str, Any]:
+    """Laid out in `room` tokens, or in as many fewer as `at_most` demands."""
+    result, limit = lay_out(room), _most_bytes.get()
+    while limit and (length := len(to_json(result).encode())) > limit:
+        room = int(min(room, size(result)) * _AIM * limit / length)
+        if room < _LEAST_SHARE:
+            break
+        result = lay_out(room)
+    return result
+
+
+def capped(data: dict[str, Any], room: int) -> dict[str, Any]:
+    """For what has no way to read on, such as an error or a batch's report."""
+
+    def lay_out(room: int) -> dict[str, Any]:
+        cutter = Cutter()
+        fitted: dict[str, Any] = cutter.fit(data, room)
+        advice = "Long values are cut only in this view."
+        return (
+            fitted | {"truncated": True, "next_step": advice} if cutter.cuts else fitted
+        )
+
+    return within(room, lay_out)
 
 
 def table(rows: list[Any]) -> dict[str, Any] | None:

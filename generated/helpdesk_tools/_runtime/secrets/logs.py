@@ -2,7 +2,8 @@
 
 import logging
 import re
-from traceback import format_exception
+from traceback import format_exception, walk_tb
+from typing import Any
 
 from .masking import mask
 from .names import MASK
@@ -17,6 +18,7 @@ _LOGGERS = (
     "hpack.hpack",
     "hpack.table",
 )
+_MOST_FRAMES = 20
 _HEADER = re.compile(r"""\(b'([\w-]+)', b(['"])((?:(?!\2)[^\\]|\\.)*+)\2\)""")
 _PLAIN_HEADER = re.compile(
     r"(?i)content-(type|length|encoding)|transfer-encoding|connection|date|server"
@@ -43,8 +45,20 @@ def _masked(record: logging.LogRecord) -> bool:
     if record.exc_info and (problem := record.exc_info[1]):
         # A handler would print the exception itself, or send its frames' values away.
         trace = "".join(format_exception(problem)).rstrip()
+        record.outline = outline(problem)
         record.exc_info, record.exc_text = None, mask(trace, echoes=True)
     return True
+
+
+def outline(problem: BaseException) -> dict[str, Any]:
+    """Its kind and its place, without its text, which may quote any value."""
+    while isinstance(problem, BaseExceptionGroup):
+        problem = problem.exceptions[0]
+    stack = [
+        f"{frame.f_code.co_filename}:{line} in {frame.f_code.co_name}"
+        for frame, line in walk_tb(problem.__traceback__)
+    ]
+    return {"exception": type(problem).__name__, "stack": stack[-_MOST_FRAMES:]}
 
 
 def _header(found: re.Match[str]) -> str:

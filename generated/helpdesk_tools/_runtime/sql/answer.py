@@ -18,7 +18,7 @@ from ..lists.listings import Directory, Listings
 from ..lists.paging import EVERY_ROW
 from ..lists.places import a_place
 from ..response import Response
-from ..results.layout import Cutter, fits, most, size
+from ..results.layout import Cutter, fits, most, size, within
 from ..results.render import room_for
 from ..secrets import mask
 from ..steps.sender import Sender
@@ -131,7 +131,9 @@ async def _answer(
     )
     if "error" in outcome:
         raise explained(outcome["error"], query, fields)
-    return await asyncio.to_thread(_result, outcome, query, table, fields.read, room)
+    return await asyncio.to_thread(
+        within, room, lambda room: _result(outcome, query, table, fields.read, room)
+    )
 
 
 async def _names(

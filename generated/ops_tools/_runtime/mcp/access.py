@@ -1,9 +1,11 @@
 """Who may use a server over HTTP, and whose credentials they act with, by its options."""
 
+import logging
 import os
+import sys
 from argparse import Namespace
 from hmac import compare_digest
-from secrets import token_urlsafe
+from secrets import token_hex, token_urlsafe
 from typing import Protocol
 from urllib.parse import parse_qs
 
@@ -13,9 +15,12 @@ from starlette.types import Scope
 
 from ..endpoint import Api
 from ..http.servers import is_confidential
+from ..journal import open_private, state_folder
+from ..monitoring.watch import log
 from ..toolbox import Toolbox
 from .callers import CALLER, NOBODY, CallerCredentials
 from .calls import Calls
+from .monitor import at_stop
 from .oauth.function import CredentialFunction
 from .oauth.issuer import Unavailable
 from .oauth.resource import ResourceServer
@@ -55,9 +60,12 @@ class SharedToken:
                 f"Set {variable} to a secret of at least {_SHORTEST_TOKEN} characters. "
                 "Clients send it as a bearer token."
             )
-        shown = f"${{{variable}}}" if chosen else self._token
+        is_shown = not chosen and sys.stderr.isatty()
+        if not (chosen or is_shown):
+            _leave_in_file(api, self._token, variable)
+        shown = self._token if is_shown else f"${{{variable}}}"
         self.headers = {"Authorization": f"Bearer {shown}"}
-        self.note = "" if chosen else _MADE_TOKEN.format(variable)
+        self.note = _MADE_TOKEN.format(variable) if is_shown else ""
 
     async def admit(self, scope: Scope) -> Response | None:
         scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
@@ -70,6 +78,25 @@ class SharedToken:
             401,
             {"WWW-Authenticate": "Bearer"},
         )
+
+
+def _leave_in_file(api: Api, token: str, variable: str) -> None:
+    """What is no terminal may be a log collector, which many people can read."""
+    file = state_folder(api) / f"mcp-token-{token_hex(4)}"
+    try:
+        with open(open_private(file), "w") as opened:
+            opened.write(token)
+    except OSError as problem:
+        raise ValueError(
+            f"A token cannot be left in {file.parent} ({problem.strerror}). Set"
+            f" {variable} to a secret of your own."
+        ) from None
+    at_stop(lambda: file.unlink(missing_ok=True))
+    advice = (
+        "Clients must send the token in this file as a bearer token. It lasts until the"
+        f" server stops. To keep one, set {variable}."
+    )
+    log(logging.WARNING, "token", file=str(file), message=advice)
 
 
 async def guard_for(box: Toolbox, options: Namespace, url: str) -> Guard:

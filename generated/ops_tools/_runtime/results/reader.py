@@ -16,6 +16,7 @@ from .cut_marks import UNREAD
 from .envelopes import envelope_fields, unwrap, without_paging, without_rows
 from .fields import Level, is_long_text, is_uuid, without_id
 from .headers import NOT_MODIFIED, answering_headers, without_body
+from .images import not_shown
 from .lines import as_lines, in_every_line
 from .links import with_linked_ids, without_api_links, without_navigation
 from .omissions import omitted
@@ -87,7 +88,8 @@ class Reader:
             self.headers |= {_under(part, name): it for name, it in headers.items()}
         if isinstance(data, bytes) and data:
             about = {"binary": True, "media_type": response.media_type}
-            return Content({**about, "bytes": len(data)}, None, response)
+            about |= {"bytes": len(data), **not_shown(response)}
+            return Content(about, None, response)
         if isinstance(data, str) and data:
             data = reveal(data) if "" in view.shape.reveal else data
             return Content(self._text(data, response, part), None, response)

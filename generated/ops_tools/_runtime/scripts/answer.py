@@ -3,11 +3,12 @@
 import asyncio
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from ..errors import ToolError, clip, invalid_arguments
 from ..lists.places import a_place
-from ..results.layout import Cutter, size
+from ..results.layout import Cutter, size, within
 from ..results.render import room_for
 from ..secrets import mask
 from .definition import LONGEST_CODE
@@ -36,7 +37,8 @@ async def answer(code: str, host: Host, max_tokens: int) -> dict[str, Any]:
         error.details["partial"] = _partial(host.calls) or None
         raise
     room = room_for(max_tokens, detailed=False)
-    return await asyncio.to_thread(_result, value, sandbox, host.calls, room)
+    lay_out = partial(_result, value, sandbox, host.calls)
+    return await asyncio.to_thread(within, room, lay_out)
 
 
 def _result(

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..calls import Approval, Invocation
 from ..errors import ToolError, invalid_arguments
+from ..monitoring.watch import reached
 from ..tools.arguments import read_object
 from ..tools.functions import MOST_IN_A_BATCH
 from ..tools.nulls import unsent_nulls
@@ -227,6 +228,8 @@ class Batch:
                 self._stopped = "the call's time was nearly over"
             if self._stopped:
                 return
+            finished = len(tally.results) + len(tally.errors)
+            reached(f"Write {finished + 1} of {tally.size}")
             began, own = time.monotonic(), self._calls[at]
             own.deadline = call.deadline
             try:
