@@ -142,7 +142,7 @@ def _print_client_entry(built: "Build") -> None:
     api, folder = built.toolset.connection, built.package.absolute()
     command, arguments = through_uvx(api, str(folder))
     variables = needed_variables(api)
-    advice = ", with the empty values filled in" if variables else ""
+    advice = " (fill in the values that you need)" if variables else ""
     if is_users_own(folder, PYPROJECT):  # It may declare no command.
         command, arguments = sys.executable, ["-m", folder.name, "serve"]
         variables["PYTHONPATH"] = str(folder.parent)
