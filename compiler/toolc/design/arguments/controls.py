@@ -118,6 +118,8 @@ def _wanted(
             yield "reason"
         if clears(draft, api):
             yield "clear_fields"
+        if draft.anchor.rows is not None and draft.anchor_step.shown:
+            yield "fields"
     else:
         shape = shapes.get(draft.anchor.key)
         shown = [api.operations[step.operation] for step in steps if step.shown]

@@ -51,6 +51,11 @@ class Form:
     def detailed(self) -> bool:
         return self.response_format == "detailed"
 
+    @property
+    def is_write(self) -> bool:
+        """The same call again would then show no more, and might write twice."""
+        return "dry_run" in self.offers
+
 
 @dataclass(frozen=True)
 class Content:

@@ -11,6 +11,7 @@ from anyio import to_thread
 from ..calls import Image
 from ..secrets import mask
 from ..words import words
+from .echoes import as_list, narrowed
 from .images import picture
 from .layout import (
     Cut,
@@ -35,6 +36,7 @@ _SAFE_SHARE = 0.9
 """The estimate may be a tenth under the real count."""
 _ADVICE_TOKENS = 120
 _LINES_AT_A_TIME = 300
+_AFTER_A_WRITE = "Use a read for the rest, and do not write again for it"
 _SIGNALS = words("error ignored missing next_step repeat retryable truncated would_do")
 _LIST_KEYS = words("columns cursor in_every_row items left_out rows shown total")
 
@@ -63,15 +65,20 @@ async def render(
 async def _render(
     reply: Reply, form: Form, names: Names, notes: Mapping[str, Any]
 ) -> dict[str, Any]:
+    cap = room_for(form.max_tokens, detailed=form.detailed)
     reader = Reader(form, names, Picker(form.fields or ()))
-    contents = await _read(reply, reader)
+    contents = await _read(
+        as_list(reply) if form.is_write and form.fields else reply, reader
+    )
+    if form.is_write and "" in contents and not fits(tabulate(contents[""].value), cap):
+        reader = Reader(form, names, Picker(form.fields or ()))
+        contents = await _read(as_list(reply), reader)
     notes = {**mask(dict(notes), form.secrets), **reader.picker.notes()}
     if reader.headers:
         notes["response_headers"] = reader.headers
     # Whoever names fields knows that the others are left out.
     if reader.left_out and not reader.picker.parts:
         notes["left_out"] = abridged(reader.left_out)
-    cap = room_for(form.max_tokens, detailed=form.detailed)
     return within(cap, partial(_fitted, contents, notes, form))
 
 
@@ -167,7 +174,9 @@ class _Page:
         rows = [tabulate(row) for row in content.rows]
         if room is not None:
             left = room - size(facts)
-            if len(rows) > 1 and not self.form.fields:
+            if self.form.is_write:
+                rows = self._narrowed(rows, left)
+            elif len(rows) > 1 and not self.form.fields:
                 rows = self._thinned(rows, left)
             count = most(min(len(rows), left), left, lambda n: _listed(rows[:n]))
             rows = rows[:count] or [self._fit(key, row, left) for row in rows[:1]]
@@ -176,6 +185,14 @@ class _Page:
         if key and not extent and list(listed) == ["items"]:
             return rows
         return {**listed, **(extent or {"total": len(rows)})}
+
+    def _narrowed(self, rows: list[Any], room: int) -> list[Any]:
+        """What became of every row matters more than all the fields of some."""
+        rows, gone = narrowed(rows, room) if rows[1:] else (rows, [])
+        if gone:
+            left_out = ", ".join(abridged(gone))
+            self.advice.append(f"To fit, the rows lack {left_out}. {_AFTER_A_WRITE}.")
+        return rows
 
     def _thinned(self, rows: list[Any], room: int) -> list[Any]:
         """An outline or an embedding must not crowd out the other rows."""
@@ -204,6 +221,8 @@ class _Page:
             way = "Go on with the API's own paging arguments and no cursor, or add a filter"
         elif response.rest_tool:
             way = f"Call {response.rest_tool} for all of them"
+        elif self.form.is_write:
+            way = _AFTER_A_WRITE
         elif "fields" in self.form.offers and shown < held:
             way = "Name a few fields in `fields` to fit more rows, or add a filter"
         elif response.unread and not key:
@@ -235,6 +254,8 @@ class _Page:
 
 def _way_on(cut: Cut, form: Form) -> str:
     """The call that shows what a cut took."""
+    if form.is_write:
+        return f"{_AFTER_A_WRITE}."
     if isinstance(cut.kept, str) and "search" in form.offers:
         if form.search:
             return (
