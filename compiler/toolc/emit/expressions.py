@@ -32,11 +32,12 @@ class Expressions:
         """For an argument that takes a name, the variable that holds its id."""
 
     def value(self, value: Value) -> Code:
+        if isinstance(value, Input) and not value.path:
+            return self.resolved.get(value.name) or Code(value.name)
         call, use = self._source.call, self._source.use
         match value:
             case Input(name, path):
-                given = self.resolved.get(name, Code(name))
-                return call(f"{use('Row')}({given}).at", path) if path else given
+                return call(f"{use('Row')}({self.value(Input(name))}).at", path)
             case Constant(constant):
                 return self._source.literal(constant)
             case Field(step, path):

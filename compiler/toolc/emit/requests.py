@@ -55,20 +55,20 @@ class Requests:
         if not (shared and set(shared) <= set(_path_inputs(bindings))):
             shared = ()
         for slot, value in bindings.items():
-            is_field = slot.location == "body" and slot.name is not None
+            location, name = slot
+            is_field = location == "body" and name is not None
             write = self._expressions.field if is_field else self._expressions.value
             code = write(value)
-            if slot.name is None and (
-                slot in op.inputs or not _is_spread(bindings, slot)
-            ):
+            if name is None and (slot in op.inputs or not _is_spread(bindings, slot)):
                 whole["whole"] = code
                 continue
-            entry = f"{self._source.literal(slot.name)}: {code}"
-            if slot.name is None:
+            if name is None:
                 entry = f"**({code} or {{}})"
-            elif slot.location == "path" and (slot.name, value) in shared:
+            elif location == "path" and (name, value) in shared:
                 entry = f"**{at}"
-            entries.setdefault(_KEYWORDS[slot.location], {})[entry] = None
+            else:
+                entry = f"{self._source.literal(name)}: {code}"
+            entries.setdefault(_KEYWORDS[location], {})[entry] = None
         return {
             keyword: at
             if list(given) == [f"**{at}"]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -22,6 +22,7 @@ POSITIONS = frozenset(names.PAGE + names.OFFSET + names.TOKEN + ("pagebefore",))
 BY_ID = frozenset((*names.AFTER, "endingbefore", "beforeid"))
 """So would these, where it moves by ids. Beside page numbers they are filters."""
 
+_STARTS = POSITIONS | BY_ID
 _LOCATIONS: tuple[Location, ...] = ("query", "body", "header")
 _KNOWN = (
     POSITIONS | BY_ID | {*names.SIZE, *names.MAYBE_SIZE, *names.MAYBE_OFFSET, "after"}
@@ -87,7 +88,7 @@ def groups(op: Operation) -> tuple[Group, ...]:
 def is_paged(op: Operation) -> bool:
     """Whether some parameter says where in the list to start."""
     return any(
-        not group.candidates.keys().isdisjoint(POSITIONS | BY_ID)
+        not _STARTS.isdisjoint(group.candidates)
         or any(map(_may_move, group.parameters.values()))
         for group in groups(op)
         if group.parameters
@@ -95,7 +96,11 @@ def is_paged(op: Operation) -> bool:
 
 
 def opening_of(given: Parameter) -> str:
-    return given.description[:_OPENING].partition(". ")[0].lower()
+    return _opening(given.description)
+
+
+def _opening(description: str) -> str:
+    return description[:_OPENING].partition(". ")[0].lower()
 
 
 def with_rules(paging: Paging, group: Group) -> Paging:
@@ -104,7 +109,7 @@ def with_rules(paging: Paging, group: Group) -> Paging:
     size = group.parameters.get(paging.size or "")
     cursor = group.parameters.get(paging.cursor or "")
     in_json = [it for it in (position, size) if it and group.location == "body"]
-    paging = replace(
+    return replace(
         paging,
         location=group.location,
         within=group.within,
@@ -112,10 +117,9 @@ def with_rules(paging: Paging, group: Group) -> Paging:
         by_hand=paging.by_hand or bool(group.within or (cursor and cursor.required)),
         required=bool(position and position.required),
         as_text=tuple(it.name for it in in_json if it.schema.types == ("string",)),
+        first=_first(position) if position and paging.first is None else paging.first,
+        **(_size_rules(size, paging.max_size) if size else {}),
     )
-    if position and paging.first is None:
-        paging = replace(paging, first=_first(position))
-    return _with_sizes(paging, size) if size else paging
 
 
 def _groups_in(op: Operation, location: Location) -> Iterator[Group]:
@@ -143,12 +147,12 @@ def _may_move(given: Parameter) -> bool:
     if given.schema.is_record:
         return names.plain(given.name) in names.GROUPS
     is_flag = "boolean" in given.schema.types
-    return not is_flag and _sounds_moving(given.name, opening_of(given))
+    return not is_flag and _sounds_moving(given.name, given.description)
 
 
 @lru_cache(maxsize=1 << 14)
-def _sounds_moving(name: str, opening: str) -> bool:
-    words = split(name)
+def _sounds_moving(name: str, description: str) -> bool:
+    words, opening = split(name), _opening(description)
     is_named = names.PAGING_WORDS.issuperset(words) and "id" not in words
     # A lone `next` is where a page for people goes on to.
     moves = is_named and words != ("next",) and not names.MOVING_WORDS.isdisjoint(words)
@@ -160,7 +164,11 @@ def _is_filter(name: str, given: Parameter) -> bool:
     """`start_at` may be a date, `page` a page's title and `limit` a sum of money."""
     if given.schema.format.startswith("date"):
         return True
-    opening = opening_of(given)
+    return _reads_as_filter(name, opening_of(given))
+
+
+@lru_cache(maxsize=4096)
+def _reads_as_filter(name: str, opening: str) -> bool:
     if _IS_PAGING.search(opening):
         return False
     if name.startswith(_BOUNDS) and _MOMENT.search(opening):
@@ -183,10 +191,10 @@ def _largest(description: str) -> int | None:
     return int(stated[1]) if stated else None
 
 
-def _with_sizes(paging: Paging, size: Parameter) -> Paging:
-    most = paging.max_size or _bound(size, "maximum", -1) or _largest(size.description)
+def _size_rules(size: Parameter, said: int | None) -> dict[str, Any]:
+    most = said or _bound(size, "maximum", -1) or _largest(size.description)
     # The bound of an integer's type says nothing of what the server gives.
-    most = most if most and 0 < most <= (paging.max_size or _NO_REAL_MAX) else None
+    most = most if most and 0 < most <= (said or _NO_REAL_MAX) else None
     least = max(_bound(size, "minimum", 1) or 1, 1)
     sizes = sorted(int(it) for it in size.schema.enum or () if str(it).isdecimal())
     if not sizes and (step := int(size.schema.constraints.get("multipleOf", 1))) > 1:
@@ -195,13 +203,12 @@ def _with_sizes(paging: Paging, size: Parameter) -> Paging:
             range(start, (most or start * _MOST_SIZES) + 1, step)[:_MOST_SIZES]
         )
     default = str(size.schema.default)
-    return replace(
-        paging,
-        max_size=most or max(sizes, default=0) or None,
-        min_size=least,
-        sizes=tuple(it for it in sizes if 0 < it <= (most or it)),
-        default_size=int(default) or None if default.isdecimal() else None,
-    )
+    return {
+        "max_size": most or max(sizes, default=0) or None,
+        "min_size": least,
+        "sizes": tuple(it for it in sizes if 0 < it <= (most or it)),
+        "default_size": int(default) or None if default.isdecimal() else None,
+    }
 
 
 def _bound(given: Parameter, keyword: str, inward: int) -> int | None:

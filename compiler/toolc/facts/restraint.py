@@ -30,6 +30,8 @@ _TAKING = word_set(
     """acquire callback console consume exec forward next oauth pop portforward proxy
     receive redirect shell take tunnel"""
 )
+_DEEDS = _TAKING | _NEVER_A_THING
+_FURTHER_DEEDS = (CHANGING | _TAKING) - {"request", "send", "set", "take"}
 _SWITCHED = word_set("ack acknowledge clear consume delete mark purge remove reset")
 _ISSUED = word_set("checkout jwt lease otp token")
 """To get one of these is often to have one made."""
@@ -76,7 +78,7 @@ def _has_rows(op: Operation) -> bool:
 def _action(op: Operation, last: tuple[str, ...], verbs: tuple[str, ...]) -> str | None:
     way = route(op)
     found = {leading_verb(thing.words) for thing in way.things} & _NEVER_A_THING
-    found |= (_TAKING | _NEVER_A_THING).intersection((*verbs, *way.deed[:1]))
+    found |= _DEEDS.intersection((*verbs, *way.deed[:1]))
     # Rows that the spec describes show that `/archive` is a thing, and no deed.
     if not _has_rows(op):
         found |= CHANGING.intersection(sentence(op.summary or op.description)[:1])
@@ -86,9 +88,7 @@ def _action(op: Operation, last: tuple[str, ...], verbs: tuple[str, ...]) -> str
     found |= _TAKING.intersection((*last[:1], *last[-1:]))
     said = f"{op.summary}. {op.description[:_OPENING]}".lower()
     further = map(singular, _FURTHER_VERB.findall(said))
-    found |= ((CHANGING | _TAKING) - {"request", "send", "set", "take"}).intersection(
-        further
-    )
+    found |= _FURTHER_DEEDS.intersection(further)
     # A switch that is on unless the caller says otherwise, such as `mark_read`.
     switches = (it.name for it in op.inputs.values() if it.schema.default is True)
     found |= _SWITCHED.intersection(word for it in switches for word in split(it)[:1])

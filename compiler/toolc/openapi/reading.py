@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from msgspec.json import encode
+
 from toolc.diagnostics import Diagnostic
 from toolc.openapi import keywords
 from toolc.openapi.documents import Document
@@ -51,7 +53,7 @@ class Reading:
         """Each is read once: operations share most, by reference or by repeating them."""
         known, identity = self._parameters, id(node.value)
         if identity not in known:
-            wording, warned = (node.document, repr(node.value)), len(self._warnings)
+            wording, warned = (node.document, encode(node.value)), len(self._warnings)
             known[identity] = known.get(wording) or read()
             # A fault is reported at each place that has it.
             if len(self._warnings) == warned:

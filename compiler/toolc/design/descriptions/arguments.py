@@ -1,5 +1,6 @@
 """What a model reads about one argument: its meaning, its form and where to get it."""
 
+from functools import lru_cache
 from typing import Any
 
 from toolc.design.arguments.controls import needs_value_or_null
@@ -82,9 +83,15 @@ def unabridged(argument: Argument) -> str:
     parameter = argument.parameter
     if _whole_text(argument, 1) is not None:
         return ""
-    text = parameter.description or parameter.schema.description
+    return _in_full(
+        parameter.description or parameter.schema.description, argument.name
+    )
+
+
+@lru_cache(maxsize=1 << 14)
+def _in_full(text: str, name: str) -> str:
     said = prose.sentences(text, examples=True)
-    return " ".join(said[1:] if said and restates(said[0], argument.name) else said)
+    return " ".join(said[1:] if said and restates(said[0], name) else said)
 
 
 def _whole_text(argument: Argument, limit: int) -> str | None:
@@ -123,15 +130,20 @@ def sample_of(argument: Argument, *, invent: bool = True) -> Any:
     """The spec's example or, with `invent`, one that suits its format."""
     parameter, schema = argument.parameter, argument.parameter.schema
     sample = schema.example if parameter.example is None else parameter.example
-    if sample is None and invent and not local_form(schema):
-        sample = _SAMPLES.get(schema.format)
+    if sample is None and invent and schema.format in _SAMPLES:
+        sample = None if local_form(schema) else _SAMPLES[schema.format]
     if schema.enum or type(sample) not in (str, int, float):
         return None
     text = str(sample)
     plain = text.isprintable() and 0 < len(text) <= _LONGEST_SAMPLE
     named = is_secret(parameter.name) or is_marked(parameter.name, schema)
-    secret = named or mask(text) != text
+    secret = named or _looks_secret(text)
     return sample if plain and not secret and keeps_rules(schema, sample) else None
+
+
+@lru_cache(maxsize=4096)
+def _looks_secret(text: str) -> bool:
+    return bool(mask(text) != text)
 
 
 def _implied(argument: Argument) -> str:

@@ -10,16 +10,18 @@ from toolc.design.descriptions import prose
 _LEAST = 24
 _ESSENTIAL = 260
 """Characters past the limit that syntax and exceptions may take."""
-_SYNTAX = re.compile(
-    r"""`[^`]*[^\w`][^`]*`|(?<!\w)["'][^"']+["'](?!\w)|[{\[<]["\w]|\w=\S|(?-i:YY|ISO|RFC)"""
-    r"|\be\.?g\b|\b(?:examples?|for instance|such as|format(?:ted)?|syntax|prefix|one of"
-    r"|separated?|delimited|(?:milli)?seconds|bytes|cents|units?)\b",
-    re.IGNORECASE,
+# Each branch starts with a plain character, so that a search skips to it.
+_SYNTAX_SIGN = re.compile(
+    r"""`[^`]*[^\w`][^`]*`|"(?<!\w")[^"']+["'](?!\w)|'(?<!\w')[^"']+["'](?!\w)"""
+    r"""|\{["\w]|\[["\w]|<["\w]|=(?<=\w=)\S|YY|ISO|RFC"""
+)
+_SYNTAX_WORD = re.compile(
+    r"\b(?:e\.?g|examples?|for instance|such as|format(?:ted)?|syntax|prefix|one of"
+    r"|separated?|delimited|milliseconds|seconds|bytes|cents|units?)\b"
 )
 _EXCEPTION = re.compile(
     r"n't\b|\b(?:not|never|cannot|no longer|no effect|unless|except|ignored|instead"
-    r"|however|otherwise|opposite|deprecated)\b|^(?:but|only)\b",
-    re.IGNORECASE,
+    r"|however|otherwise|opposite|deprecated|^but|^only)\b"
 )
 _GOES_ON = re.compile(
     r"(?:otherwise|but|however|if (?:not|so)|then|in (?:that|this) case|these|they)\b",
@@ -35,6 +37,8 @@ def shortened(parts: Sequence[str], limit: int) -> str:
     """
     if not (parts and limit):
         return ""
+    if len(parts) == 1:
+        return prose.clip(parts[0], prose.WHOLE_SENTENCE)
     kept, size = {0}, len(parts[0])
     for n, part in enumerate(parts[1:], 1):
         if size + len(part) > limit and not _LEAST > size < _ESSENTIAL - len(part):
@@ -43,10 +47,10 @@ def shortened(parts: Sequence[str], limit: int) -> str:
         size += len(part) + 1
     room, lost = max(size, limit) + _ESSENTIAL * (limit > _LEAST) - size, False
     for is_essential in (has_syntax, _has_exception):
-        for n in (n for n, part in enumerate(parts) if n not in kept):
-            if lost and len(parts[n]) >= room:
+        for n, part in enumerate(parts):
+            if n in kept or (lost and len(part) >= room):
                 continue
-            if is_essential(parts[n]):
+            if is_essential(part):
                 wanted = _with_antecedents(parts, n) - kept
                 cost = sum(len(parts[at]) + 1 for at in wanted)
                 lost |= cost > room
@@ -58,12 +62,12 @@ def shortened(parts: Sequence[str], limit: int) -> str:
 
 @lru_cache(maxsize=1 << 14)
 def has_syntax(text: str) -> bool:
-    return _SYNTAX.search(text) is not None
+    return bool(_SYNTAX_SIGN.search(text) or _SYNTAX_WORD.search(text.lower()))
 
 
 @lru_cache(maxsize=1 << 14)
 def _has_exception(text: str) -> bool:
-    return _EXCEPTION.search(text) is not None
+    return _EXCEPTION.search(text.lower()) is not None
 
 
 def _with_antecedents(parts: Sequence[str], last: int) -> set[int]:
