@@ -13,7 +13,7 @@ from toolc.facts.resources import ASPECTS
 from toolc.facts.rows import entity_schema
 from toolc.facts.tree import item_read, tree
 
-# Fitted to the tools of hand-built servers, and rounded: see docs/inference.md.
+# Fitted to the tools of hand-built servers, and rounded: see docs/benchmarks.md.
 WEIGHTS = {
     # The role
     "list": 1.2,

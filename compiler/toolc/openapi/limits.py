@@ -1,4 +1,4 @@
-"""How much of a document toolc will read. docs/specs.md lists the same figures."""
+"""How much of a document toolc will read. docs/limits.md lists the same figures."""
 
 import gc
 from collections.abc import Iterator

@@ -1,6 +1,8 @@
 """Prepares a small open model for llama.cpp's server, to run selection.py on.
 
 Run it as a script with huggingface_hub and gguf installed: `local_model.py FOLDER`.
+It takes about 6 GB of disk. Then serve the model:
+llama-server -m FOLDER/model.gguf --port 8080 -c 8192 -np 1 -n 300 --jinja
 """
 
 import json
