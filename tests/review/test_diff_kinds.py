@@ -34,8 +34,24 @@ def result(**fields):
     return call(record(id=NUMBER, **fields))
 
 
+def pets(*needs):
+    kinds = (record(kind=TEXT | {"enum": [it]}, a=TEXT) for it in ("cat", "dog"))
+    pairs = zip(kinds, (["kind"], ["kind", *needs]), strict=True)
+    return {"oneOf": [it | {"required": required} for it, required in pairs]}
+
+
+def either(*choices):
+    return {"anyOf": [AB | {"required": list(it)} for it in choices]}
+
+
 # fmt: off
 CASES = {
+    "variant of a body": (body(pets()), body(pets("a")), "the body now needs `a` where `kind=dog`"),
+    "variant of a field": (field(pets()), field(pets("a")), "`x` now needs `a` where `kind=dog`"),
+    "folded variant": (inside(pets()), inside(pets("a")), "`x.a-b` now needs `a` where `kind=dog`"),
+    "looser variant": (body(pets("a")), body(pets()), None),
+    "new choice": (field(AB), field(either("a", "b")), "`x` now needs `a`, or another variant's fields"),
+    "further choice": (field(either("a")), field(either("a", "b")), None),
     "body size": (body(AB), body(AB | {"maxProperties": 1}), "the body now has maxProperties `1` (was none)"),
     "body size that holds": (body(AB), body(AB | {"maxProperties": 2}), None),
     "record size": (field(AB), field(AB | {"minProperties": 1}), "`x` now has minProperties `1` (was none)"),

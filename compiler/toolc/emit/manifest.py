@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 
 from toolc.design.arguments.controls import needs_value_or_null
 from toolc.design.arguments.folding import Json
+from toolc.design.arguments.unions import variant_needs
 from toolc.design.descriptions import prose
 from toolc.design.descriptions.arguments import is_undescribed
 from toolc.design.guards import injected_keys
@@ -143,7 +144,7 @@ def _tool(tool: Tool, toolset: Toolset, address: Address) -> Json:
         injected=sorted(injected_keys(draft, toolset)) or None,
         server=endpoint.server,
         security=endpoint.security,
-        body_size=_body_size(draft) or None,
+        body_rules=_body_rules(draft) or None,
         outputs=list(draft.workflow.outputs) or None,
         fields=_fields(draft, toolset) or None,
         shape=(shape := toolset.shapes[draft.anchor.key]) and shape.constant,
@@ -153,13 +154,15 @@ def _tool(tool: Tool, toolset: Toolset, address: Address) -> Json:
     )
 
 
-def _body_size(draft: Draft) -> Json:
-    """How many fields the API takes in a body whose fields are arguments."""
+def _body_rules(draft: Draft) -> Json:
+    """What the API asks of a body as a whole, where its fields are arguments."""
     body = draft.anchor.body
-    if not (body and body.schema.is_record and body.schema.constraints):
+    if not (
+        body and any(a.location == "body" and a.wire_name for a in draft.arguments)
+    ):
         return {}
-    is_spread = any(a.location == "body" and a.wire_name for a in draft.arguments)
-    return dict(body.schema.constraints) if is_spread else {}
+    schema = body.schema
+    return {**schema.constraints, **variant_needs(schema)} if schema.is_record else {}
 
 
 def _builtin(builtin: Builtin) -> Json:

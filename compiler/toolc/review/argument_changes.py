@@ -33,7 +33,7 @@ class ArgumentChanges:
             if (place := _place(about)) != _place(earlier):
                 text = f"`{name}` is now sent as `{place}`, not `{_place(earlier)}`"
                 yield Finding("argument-moved", False, text)
-        if self._old.states_all and was.get("body_size") != now.get("body_size"):
+        if self._old.states_all and was.get("body_rules") != now.get("body_rules"):
             yield from rule_changes("object", _body(old, was), _body(new, now), "")
         if not (self._same_shared and old == new):
             yield from self._schemas.between(
@@ -72,7 +72,7 @@ def _body(schema: Json, entry: Json) -> Json:
     due = {n for n in own if "x-with-body" in schema["properties"][n]}
     return {
         "properties": own,
-        "required": due | own.keys() & schema.get("required", ()),
+        "required": {own[n] for n in due | own.keys() & schema.get("required", ())},
         "additionalProperties": None in own.values(),
-        **entry.get("body_size", {}),
+        **entry.get("body_rules", {}),
     }

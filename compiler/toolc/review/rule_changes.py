@@ -7,7 +7,7 @@ from math import ceil, floor, inf
 from typing import Any
 
 from toolc.design.arguments.folding import Json
-from toolc.review.findings import Finding, few
+from toolc.review.findings import Finding, few, names
 from toolc.review.patterns import Undecided, refused_text
 from toolc.runtime.tools.validators import Validator
 
@@ -42,6 +42,8 @@ _FORMATS = {
 
 def rule_changes(kind: str, old: Json, new: Json, path: str) -> Iterator[Finding]:
     yield from _choices(old.get("enum"), new.get("enum"), path)
+    if kind == "object" and "x-variants" in new:
+        yield from _variants(old, new, path)
     for rule in RULES[kind]:
         was, now = old.get(rule), new.get(rule)
         if was == now:
@@ -59,6 +61,26 @@ def rule_changes(kind: str, old: Json, new: Json, path: str) -> Iterator[Finding
             yield _judge_texts(old, rule, now, text)
         else:
             yield Finding("rule-tightened", True, text)
+
+
+def _variants(old: Json, new: Json, path: str) -> Iterator[Finding]:
+    """Each kind of object that was taken must meet what some variant now requires."""
+    plain = [{"when": [], "required": old.get("required", ())}]
+    for was in old.get("x-variants", plain):
+        # What every variant requires is told of with the fields.
+        given = {*was["required"], *new.get("required", ())}
+        for kind in was["when"] or [""]:
+            lacking = [
+                set(it["required"]) - given
+                for it in new["x-variants"]
+                if not (kind and it["when"]) or kind in it["when"]
+            ]
+            if lacking and all(lacking):
+                subject = f"`{path}`" if path else "the body"
+                fewest = min(lacking, key=len)
+                text = f"{subject} now needs {names(fewest)}"
+                text += f" where `{kind}`" if kind else ", or another variant's fields"
+                yield Finding("argument-required", True, text)
 
 
 def _judge_texts(old: Json, rule: str, now: Any, text: str) -> Finding:

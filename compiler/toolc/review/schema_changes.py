@@ -60,7 +60,8 @@ class _Side:
             # A long enum or pattern is kept out of the model's sight, and still holds.
             rules = schema | schema.get("then", {}) | schema.get("x-size", {})
             if self._unstated:
-                rules = {k: it for k, it in rules.items() if k not in RULES["object"]}
+                unknown = (*RULES["object"], "x-variants")
+                rules = {k: it for k, it in rules.items() if k not in unknown}
             elif schema.get("x-format") in FORMATS:
                 rules["format"] = schema["x-format"]
             values = schema.get("enum") or schema.get("x-enum")

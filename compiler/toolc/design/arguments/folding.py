@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from typing import Any
 
-from toolc.design.arguments.unions import variant_texts
+from toolc.design.arguments.unions import variant_needs, variant_texts
 from toolc.design.descriptions import prose
 from toolc.design.descriptions.shortening import shortened
 from toolc.openapi.schema import ANY, Schema
@@ -77,7 +77,7 @@ class Definitions:
         if schema.variants and not schema.is_record:
             branches = [child(variant) for variant in schema.variants]
             return {"anyOf": branches + [{"type": t} for t in null]}, nodes
-        out: Json = dict(schema.constraints)
+        out: Json = {**schema.constraints, **variant_needs(schema)}
         if schema.types and not is_any(schema):
             types = [*schema.types, *null]
             out["type"] = types if len(types) > 1 else types[0]

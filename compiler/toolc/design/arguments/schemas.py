@@ -14,7 +14,7 @@ from toolc.design.arguments.base64_fields import (
 from toolc.design.arguments.folding import Definitions, Json, writable
 from toolc.design.arguments.moments import local_form
 from toolc.design.arguments.outlines import outline
-from toolc.design.arguments.unions import variant_note, variant_texts
+from toolc.design.arguments.unions import variant_needs, variant_note, variant_texts
 from toolc.design.descriptions import prose
 from toolc.design.descriptions.shortening import shortened
 from toolc.frozen import replace
@@ -138,7 +138,10 @@ class SchemaWriter:
             properties[key] = field.schema
             size += field.size + len(key)
         # The API applies these: a strict model's nulls would be counted as fields.
-        limits = {"x-size": dict(schema.constraints)} if schema.constraints else {}
+        limits: Json = (
+            {"x-size": dict(schema.constraints)} if schema.constraints else {}
+        )
+        limits |= {} if detail.merges else variant_needs(schema)
         return Written(record(properties, required) | limits, size)
 
     def _field(

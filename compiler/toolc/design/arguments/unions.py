@@ -1,6 +1,7 @@
 """A union of objects is shown as one object, whose fields say which kind has them."""
 
 from functools import lru_cache
+from typing import Any
 
 from toolc.design.descriptions import prose
 from toolc.openapi.schema import Schema
@@ -56,6 +57,21 @@ def variant_note(union: Schema, key: str) -> str:
     if not only:
         return f"Required {where}."
     return f"Only {where}{', and then required' if needing == having else ''}."
+
+
+def variant_needs(union: Schema) -> dict[str, Any]:
+    """What each variant requires, for `diff`. Only the API applies it."""
+    if not (union.variants and union.is_record):
+        return {}
+    if not (tag := _tag(union)) and _choices(union) == {()}:
+        return {}
+    needs = []
+    for it in union.variants:
+        kinds = it.properties[tag].enum or () if tag else ()
+        required = (n for n in it.required if not it.properties[n].read_only)
+        when = [f"{tag}={to_text(kind)}" for kind in kinds]
+        needs.append({"when": when, "required": sorted(required)})
+    return {"x-variants": needs}
 
 
 def _choice_note(union: Schema, key: str) -> str:
