@@ -1,5 +1,7 @@
 """toolc.yaml gives a spec a security scheme, or corrects one."""
 
+import json
+
 import pytest
 
 from tests.support.packages import build_package
@@ -10,7 +12,7 @@ KEY = {"type": "apiKey", "in": "header", "name": "X-Key"}
 CODE = {"authorizationUrl": "https://id.invalid/a", "tokenUrl": "https://id.invalid/t"}
 
 
-def build(folder, given, schemes=None, **root):
+def build(folder, given, schemes=None, advice=None, **root):
     spec = {
         "openapi": "3.1.0",
         "info": {"title": "Pots", "version": "1"},
@@ -20,7 +22,7 @@ def build(folder, given, schemes=None, **root):
         **root,
     }
     config = {"name": "pots", "security_schemes": given}
-    return build_package(spec, folder, config=config)
+    return build_package(spec, folder, config=config, advice=advice)
 
 
 def sent(package, server, **credentials):
@@ -63,9 +65,11 @@ def test_the_specs_are_replaced_completed_and_joined(tmp_path, server):
     assert logins == [("ours", ("pots",)), (None, ())] and not api.allow_origins
 
 
-def test_a_spec_cannot_give_one(tmp_path):
+def test_neither_a_spec_nor_advice_can_give_one(tmp_path):
     given = {"me": {"type": "oauth2", "flows": {"authorizationCode": CODE}}}
-    package = build(tmp_path, {}, **{"x-toolc": {"security_schemes": given}})
+    said, advice = {"security_schemes": given}, tmp_path / "advice.yaml"
+    advice.write_text(json.dumps(said))
+    package = build(tmp_path, {}, advice=advice, **{"x-toolc": said})
     assert list(package.manifest["schemes"]) == ["token"]
     assert "allow_origins" not in package.manifest
     assert "annotation-ignored" in [it.code for it in package.built.warnings]

@@ -1,9 +1,12 @@
 """A session cookie as a credential."""
 
+import random
+
 import pytest
 
 from tests.support.server import Answer
 from toolc.runtime import Scheme
+from toolc.runtime.http.cookies import pasted
 
 API = {
     "schemes": (Scheme("session", "api_key", "cookie", "sid"),),
@@ -33,6 +36,17 @@ def sent(server):
 def test_it_is_taken_as_it_was_pasted(open_shop, server, given, header):
     get(open_shop(API, credentials={"session": given}))
     assert sent(server) == [header]
+
+
+def test_any_header_is_read_back():
+    pick = random.Random(1)
+    for _ in range(200):
+        names = pick.sample(["sid", "a", "__Host-b", "c.d"], 4)
+        jar = {
+            it: "".join(pick.choices('ab=%",:/+', k=pick.randint(0, 6))) for it in names
+        }
+        text = pick.choice([";", "; "]).join(map("=".join, jar.items()))
+        assert pasted("sid", pick.choice(["", "Cookie: "]) + text, "") == jar
 
 
 def test_a_header_that_lacks_it_is_refused(open_shop, server):

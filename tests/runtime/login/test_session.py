@@ -7,7 +7,7 @@ import httpx2
 import pytest
 
 from tests.support.server import Answer, Server
-from tests.support.signing_in import at_once
+from tests.support.signing_in import at_once, runtime
 
 SIGNED_IN = {"name": "[masked]"}
 
@@ -100,6 +100,12 @@ def test_it_goes_to_no_other_base_url(notes, server):
                 box.call_sync("notes_get_note")
         sent = [*other.requests, *server.seen("GET /staging/*")]
     assert len(sent) == 2 and "hush" not in str(sent)
+
+
+def test_a_clients_entry_leads_to_it(notes, state_home):
+    options = runtime(notes, "options").parser("notes").parse_args(["serve"])
+    entry = runtime(notes, "mcp.launcher").launcher(notes.module.Toolbox.api, options)
+    assert entry["env"]["XDG_STATE_HOME"] == str(state_home)
 
 
 def test_a_damaged_file_is_named_and_replaced(issuer, state_home):

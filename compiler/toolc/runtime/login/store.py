@@ -19,6 +19,7 @@ from ..endpoint import Api
 from ..http.servers import origin
 from ..values import digest
 
+FOLDER = "logins"
 _LOCK_SECONDS = 60
 
 
@@ -54,7 +55,7 @@ class Store:
     def __init__(self, api: Api, base_url: str) -> None:
         self.address = origin(base_url) + urlsplit(base_url).path.rstrip("/")
         name = f"{digest(self.address)[:32]}.json"
-        self.path = journal.state_folder(api) / "logins" / name
+        self.path = journal.state_folder(api) / FOLDER / name
         self._service = f"toolc {api.name} {self.address}"
 
     def read(self) -> Session | None:

@@ -13,6 +13,8 @@ from typing import Any
 from ..endpoint import Api
 from ..http.client import header_variable, is_private
 from ..http.tokens import scopes_variable
+from ..journal import state_folder
+from ..login.store import FOLDER
 from ..monitoring.watch import log
 from ..secrets import MASK, mask, without_password
 from ..secrets.names import is_opaque
@@ -78,6 +80,10 @@ def launcher(api: Api, options: Namespace) -> dict[str, Any]:
             "?"
         )
         environment[variable] = mask(address) + (mark and f"?{MASK}")
+    # Nor would it find a sign-in that is stored there.
+    state = os.environ.get("XDG_STATE_HOME")
+    if state and (state_folder(api) / FOLDER).is_dir():
+        environment["XDG_STATE_HOME"] = state
     return {"command": command, "args": arguments, "env": environment}
 
 
