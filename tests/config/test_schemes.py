@@ -7,6 +7,7 @@ import pytest
 from tests.support.packages import build_package
 from tests.support.pets import PET, operation
 from toolc.diagnostics import InputError
+from toolc.review.access_changes import connection_changes
 
 KEY = {"type": "apiKey", "in": "header", "name": "X-Key"}
 CODE = {"authorizationUrl": "https://id.invalid/a", "tokenUrl": "https://id.invalid/t"}
@@ -63,6 +64,11 @@ def test_the_specs_are_replaced_completed_and_joined(tmp_path, server):
     api = package.module.Toolbox.api
     logins = [(it.login.client_id, it.login.scopes) for it in api.schemes if it.login]
     assert logins == [("ours", ("pots",)), (None, ())] and not api.allow_origins
+
+    moved = json.loads(
+        json.dumps(package.manifest).replace("id.invalid/t", "x.invalid")
+    )
+    assert "https://x.invalid" in str(list(connection_changes(package.manifest, moved)))
 
 
 def test_neither_a_spec_nor_advice_can_give_one(tmp_path):

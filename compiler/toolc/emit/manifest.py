@@ -37,6 +37,7 @@ def manifest(
     toolset: Toolset, locked: Locked, addresses: Addresses, files: Mapping[str, str]
 ) -> Json:
     connection, mined = toolset.connection, toolset.mined
+    logins = {s.name: _present(**vars(s.login)) for s in connection.schemes if s.login}
     document: Json = {
         "format": FORMAT,
         "name": toolset.name,
@@ -49,6 +50,7 @@ def manifest(
             )
             for s in connection.schemes
         },
+        **_present(logins=logins or None),
         "security": connection.security,
         **_present(allow_origins=connection.allow_origins or None),
         **_present(masked=declared_masks(toolset.api, connection.mask) or None),

@@ -28,6 +28,12 @@ def connection_changes(old: Json, new: Json) -> Iterator[Finding]:
             yield Finding("auth-changed", True, f"the credential `{name}` {what}")
     for name in sorted(new["schemes"].keys() - old["schemes"].keys()):
         yield Finding("auth-added", False, f"the credential `{name}` is new")
+    for name, was in old.get("logins", {}).items():
+        now = new.get("logins", {}).get(name, {})
+        for key in sorted(it for it in now if it.endswith("_url")):
+            if was.get(key) != now[key]:
+                text = f"to sign in for `{name}`, the {key} is now `{now[key]}`"
+                yield Finding("auth-changed", key in was, text)
 
 
 def access_changes(
