@@ -114,6 +114,7 @@ def test_any_value_is_capped_in_bytes():
         return draw.choice([children, {f"k{n}": it for n, it in enumerate(children)}])
 
     with at_most(2_000):
+        assert len(to_json(capped({"a": {PROSE * 99: 1}}, 8_000))) <= 2_000
         for _ in range(20):
             data = {"error": "bad", "details": value(3)}
             cut = capped(data, 8_000)
