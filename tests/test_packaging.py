@@ -27,7 +27,7 @@ def test_a_packages_requirements_name_all_that_its_runtime_imports():
     outside = {a or b for a, b in imported} - sys.stdlib_module_names
     listed = (ROOT / "templates/requirements.txt.jinja").read_text().replace("-", "_")
     assert "httpx2" in outside
-    listed = listed.replace("pyjwt", "jwt")
+    listed = listed.replace("pyjwt", "jwt").replace("telemetry_api", "telemetry")
     assert outside <= set(re.findall(r"(?m)\w+(?=>=|$)", listed))
 
 

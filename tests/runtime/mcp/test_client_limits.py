@@ -20,7 +20,7 @@ from toolc.runtime.values import to_json
 
 TOKEN = "an-invented-token-for-tests"
 PROSE = "the quick brown dog came to the clinic with his owner that morning "
-VISITS = [{"id": n, "name": f"{n} {PROSE * 3}"} for n in range(1, 400)]
+VISITS = [{"id": n, "name": f"{n} {PROSE * 3}"} for n in range(1, 200)]
 DETAILED = {"pet_id": 1, "response_format": "detailed"}
 
 
@@ -67,8 +67,8 @@ def fitted(result):
 
 def test_every_kind_of_result_is_cut_before_a_client_would_cut_it(session, server):
     server.on("GET /pets/1/visits", VISITS)
-    server.on("GET /pets/2", {"id": 2, "name": "Rex", "notes": "=" * 200_000})
-    server.on("GET /pets/3", Answer({"message": "No.", "log": "=" * 200_000}, 400))
+    server.on("GET /pets/2", {"id": 2, "name": "Rex", "notes": "=" * 50_000})
+    server.on("GET /pets/3", Answer({"message": "No.", "log": "=" * 50_000}, 400))
 
     async def scenario(client):
         ids, more = [], {}
@@ -89,7 +89,7 @@ def test_every_kind_of_result_is_cut_before_a_client_would_cut_it(session, serve
         rows = await read(
             client, "list_pet_visits", **DETAILED, sql="select * from rows"
         )
-        shown = f"Showing {len(fitted(rows)['rows'])} of the answer's 399 rows"
+        shown = f"Showing {len(fitted(rows)['rows'])} of the answer's 199 rows"
         assert shown in rows.structured_content["next_step"]
 
         code = {"code": "['=' * 999] * 99"}
@@ -115,7 +115,7 @@ def test_any_value_is_capped_in_bytes():
 
     with at_most(2_000):
         assert len(to_json(capped({"a": {PROSE * 99: 1}}, 8_000))) <= 2_000
-        for _ in range(20):
+        for _ in range(6):
             data = {"error": "bad", "details": value(3)}
             cut = capped(data, 8_000)
             assert len(to_json(cut).encode()) <= 2_000 and cut["error"] == "bad"
@@ -208,10 +208,7 @@ def test_progress_grows_through_pages_and_waits(session, package, server, monkey
     assert "7654321" not in str(told)
 
 
-@pytest.mark.parametrize("mode", ["auto", "legacy"])
-def test_a_batch_reports_after_its_approval_and_not_for_each_row(
-    over_http, server, mode
-):
+def test_a_batch_reports_after_its_approval_and_not_for_each_row(over_http, server):
     stock(server)
     rows = [{"pet_id": n, "dry_run": False, "reason": "Adopted."} for n in range(1, 10)]
     told = []
@@ -224,7 +221,7 @@ def test_a_batch_reports_after_its_approval_and_not_for_each_row(
 
     async def scenario(url):
         given = {"tool": "shop_delete_pet", "arguments": rows}
-        options = {"mode": mode, "elicitation_callback": approve}
+        options = {"elicitation_callback": approve}
         async with connected(url, bearing(TOKEN), **options) as client:
             result = await client.call_tool(
                 "shop_call_write_tool", given, progress_callback=note

@@ -195,7 +195,8 @@ class Cutter:
         for key, value in record.items():
             name, need = size(key), size(value)
             least += name + min(need, _LEAST_SHARE)
-            if least > room and sizes:
+            # The first is kept whatever the room, unless its very name is too long.
+            if least > room and (sizes or name > max(room, _LEAST_SHARE)):
                 break
             sizes[key], room, least = need, room - name, least - name
         granted = shares(sizes, room - _MARK_TOKENS)
