@@ -10,6 +10,7 @@ from toolc.diagnostics import InputError
 from toolc.openapi.documents import load_document
 from toolc.openapi.model import Encoding, Scheme
 from toolc.openapi.read import read_api
+from toolc.runtime.endpoint import Login
 
 TEXT = {"type": "string"}
 WORDS = {"type": "array", "items": TEXT}
@@ -201,6 +202,7 @@ def test_security(tmp_path):
         "login": {"type": "http", "scheme": "Basic"},
         "tls": {"type": "mutualTLS"},
         "user": {"type": "openIdConnect"},
+        "web": {"type": "oauth2", "flow": "accessCode", "authorizationUrl": "/in"},
     }
     document = spec(
         {"/a": {"get": {}, "put": {"security": []}}},
@@ -209,11 +211,13 @@ def test_security(tmp_path):
         components={"securitySchemes": schemes},
     )
     api = read(tmp_path, document)
+    web = Login(authorization_url="https://a.test/in")
     assert list(api.schemes.values()) == [
         Scheme("app", "oauth2", token_url="https://a.test/token"),
         Scheme("key", "api_key", "query", "k"),
         Scheme("login", "basic"),
-        Scheme("user", "bearer"),
+        Scheme("user", "bearer", login=Login(scopes=("openid",))),
+        Scheme("web", "bearer", login=web),
     ]
     assert [op.security for op in api.operations.values()] == [
         (("key", "login"), ()),
