@@ -7,8 +7,6 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-import msgspec
-
 from toolc.diagnostics import Place, refuse
 from toolc.openapi.limits import too_deep
 
@@ -16,7 +14,6 @@ _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _ESCAPE = re.compile(
     r"(\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w)|\\u[dD][89a-fA-F]\w\w"
 )
-_ESCAPED_COLON = re.compile(r"\\u003[aA]")
 _FILLER = re.compile(r"[\s,:]*")
 
 
@@ -25,14 +22,25 @@ def parse_json(text: str, file: str) -> tuple[Any, list[str]]:
 
     NaN and the infinities become null, and half a surrogate pair becomes U+FFFD.
     """
+    duplicates: list[str] = []
+
+    def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        built = dict(pairs)
+        if len(built) < len(pairs):
+            counts = Counter(key for key, _ in pairs)
+            duplicates.extend(key for key in built if counts[key] > 1)
+        return built
+
     if _SURROGATE.search(text):
         text = _ESCAPE.sub(lambda escape: escape[1] or "\ufffd", text)
     decoder = json.JSONDecoder(
-        parse_float=_finite, parse_constant=_finite, strict=False
+        object_pairs_hook=mapping,
+        parse_float=_finite,
+        parse_constant=_finite,
+        strict=False,
     )
     try:
-        data = decoder.decode(text)
-        return data, _duplicates(text) if _lost_a_key(text, data) else []
+        return decoder.decode(text), duplicates
     except RecursionError:
         raise too_deep(Place(file)) from None
     except ValueError as error:
@@ -43,23 +51,6 @@ def parse_json(text: str, file: str) -> tuple[Any, list[str]]:
             "Check the commas, quotes and brackets there, and that the file is whole. "
             "JSON allows no comments.",
         ) from None
-
-
-def _lost_a_key(text: str, data: Any) -> bool:
-    """Whether it may have, as a colon goes with each. This is faster than a look at each."""
-    colons = text.count(":") + len(_ESCAPED_COLON.findall(text))
-    return msgspec.json.encode(data).count(b":") < colons
-
-
-def _duplicates(text: str) -> list[str]:
-    found: list[str] = []
-
-    def note(pairs: list[tuple[str, Any]]) -> None:
-        counts = Counter(key for key, _ in pairs)
-        found.extend(key for key, count in counts.items() if count > 1)
-
-    json.JSONDecoder(object_pairs_hook=note, strict=False).decode(text)
-    return found
 
 
 def _finite(text: str) -> float | None:
