@@ -26,7 +26,10 @@ else:
         """Without the lock that Python 3.11 takes for each value, and 3.12 does not."""
 
         def __init__(self, find):
-            self._find, self._name = find, find.__name__
+            self._find = find
+
+        def __set_name__(self, kind, name):
+            self._name = name
 
         def __get__(self, owner, kind=None):
             if owner is None:

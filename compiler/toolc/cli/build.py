@@ -70,7 +70,7 @@ def build(**options: Any) -> None:
     # A build makes millions of objects that live to its end; scanning them frees nothing.
     # Traces are the exception: they stream through, and memory must not grow with them.
     gc.set_threshold(200_000 if options["traces"] else 5_000_000, 50, 100)
-    atexit.register(gc.freeze)
+    atexit.register(_leave_memory_to_the_system)
     from toolc import build as stages
 
     inputs = stages.Inputs(**options)
@@ -89,6 +89,14 @@ def config_schema() -> None:
     from toolc.config.validate import json_schema
 
     print(json.dumps(json_schema(), indent=2))
+
+
+def _leave_memory_to_the_system() -> None:
+    """At exit Python would free the caches, an object at a time. A frozen cycle stays."""
+    ours = (it for name, it in sys.modules.items() if name.startswith("toolc."))
+    cycle: list[object] = [vars(module).copy() for module in ours]
+    cycle.append(cycle)
+    gc.freeze()
 
 
 def _print_warnings(built: "Build") -> None:

@@ -1,5 +1,6 @@
 """Reads toolc.yaml and the spec's x-toolc into Settings that know their places."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -92,8 +93,9 @@ def last_to_set(setting: str, entries: Sequence[ToolEntry]) -> ToolEntry:
 def find_config(spec: str, names: Sequence[str] = _FILE_NAMES) -> Path | None:
     if not Path(spec).is_file():
         return None
-    beside = sorted(Path(spec).parent.iterdir())
-    return next((path for path in beside if path.name.lower() in names), None)
+    folder = Path(spec).parent
+    found = (name for name in sorted(os.listdir(folder)) if name.lower() in names)
+    return next((folder / name for name in found), None)
 
 
 def load_settings(path: Path | None) -> Settings:

@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from heapq import heapify, heappop, heappush
 from typing import Any
 
@@ -257,7 +257,7 @@ class Definer:
     ) -> Written:
         schema = argument.parameter.schema
         if not is_main:
-            detail = replace(detail, main_sketch=0)
+            detail = _lesser(detail)
         is_rest = (
             argument.wire_name is None
             and argument.slot not in argument.operation.inputs
@@ -310,7 +310,7 @@ class Definer:
             default = schema.default
         if _can_show(default, written.schema, detail) and keeps_rules(schema, default):
             extra["default"] = default
-        elif isinstance(default, list | dict):
+        elif isinstance(default, (list, dict)):
             extra["x-default"] = default
         size = written.size + 2 * len(argument.name) + 24 * len(extra)
         if draft.withheld and is_rest and "contentSchema" in written.schema:
@@ -323,6 +323,11 @@ class Definer:
         ) not in about and not takes_name:
             extra["x-description"] = whole
         return Written(written.schema | extra, size)
+
+
+@cache
+def _lesser(detail: Detail) -> Detail:
+    return replace(detail, main_sketch=0)
 
 
 def _first_in_format(draft: Draft, form: str) -> Argument | None:

@@ -12,6 +12,7 @@ from toolc.facts.paths import Address, collection, noun_of, route
 from toolc.facts.resources import OPAQUE, spelled
 from toolc.facts.rows import entity_schema
 from toolc.facts.tree import Outline, is_search
+from toolc.openapi.schema import Schema
 from toolc.words import singular, split, word_set
 from toolc.workflows.inferred.prominence import homes, prominence
 
@@ -119,11 +120,10 @@ class Survey:
         for noun in _referents("", entity.name if entity else None):
             self._referrers[noun].add(at)
         if entity and job.role in ("get", "list"):
-            for name, field in entity.properties.items():
-                for noun in _referents(name, (field.items or field).name):
-                    self._referrers[noun].add(at)
-                if name.lower() in ("state", "status"):
-                    self._stateful.add(at)
+            for noun in _referred_to(entity):
+                self._referrers[noun].add(at)
+            if not {"state", "status"}.isdisjoint(map(str.lower, entity.properties)):
+                self._stateful.add(at)
 
     def _of_resource(self, at: Address, outline: Outline) -> dict[str, float]:
         operations, noun = self._operations[at], at[-1].noun
@@ -165,6 +165,13 @@ def _inputs(op: Operation) -> int:
 
 def _share(count: float, most: float) -> float:
     return math.log2(1 + count) / math.log2(1 + max(most, _LEAST_SCALE))
+
+
+@lru_cache(maxsize=4096)
+def _referred_to(entity: Schema) -> frozenset[str]:
+    fields = entity.properties.items()
+    nouns = (_referents(name, (it.items or it).name) for name, it in fields)
+    return frozenset().union(*nouns)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -10,7 +10,6 @@ from toolc.emit.addresses import Addresses
 from toolc.emit.functions import Function, Scope, write_function
 from toolc.emit.python import Code, Namespace, Source
 from toolc.emit.templates import render
-from toolc.frozen import replace
 from toolc.workflows.model import Listing
 
 _USES_ANY = re.compile(r"^\w+: [^=]*\bAny\b")
@@ -61,9 +60,9 @@ class Modules:
         def declared(key: str) -> Code:
             wired = toolset.endpoints[key]
             if target := wired.target:
-                read: Any = endpoints[target.read.key]
-                wired = replace(wired, target=replace(target, read=read))
-            return source.literal(wired)
+                written = source.instance(target, read=endpoints[target.read.key])
+                return source.instance(wired, target=written)
+            return source.instance(wired)
 
         def lookup(listing: Listing) -> Code:
             siblings.add("lookups")
@@ -104,9 +103,9 @@ class Modules:
 
     def _api_module(self) -> str:
         source = Source()
-        api: Any = replace(self._toolset.connection, package=Code("__package__"))
+        api = source.instance(self._toolset.connection, package=Code("__package__"))
         about = "Where the API is, and how it authenticates."
-        return _constants_module(about, {"API": source.literal(api)}, source)
+        return _constants_module(about, {"API": api}, source)
 
     def _lookups_module(self) -> str:
         source = Source()

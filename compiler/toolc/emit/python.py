@@ -66,7 +66,7 @@ class Source:
             pairs = [f"{self._text(k)}: {self._text(v)}" for k, v in value.items()]
             return f"{{{', '.join(pairs)}}}"
         if is_dataclass(value):
-            return self._instance(value)
+            return self.instance(value)
         raise TypeError(f"No literal for {type(value).__name__}")
 
     def call(self, function: str, /, *args: Any, **keywords: Any) -> Code:
@@ -75,13 +75,12 @@ class Source:
             parts.append(f"{name}={self._text(value)}")
         return Code(f"{function}({', '.join(parts)})")
 
-    def _instance(self, value: Any) -> Code:
+    def instance(self, value: Any, **instead: Any) -> Code:
         """A call that makes one of the runtime's dataclasses, defaults left out."""
         kind: type = type(value)
-        args, keywords = [], {}
+        args, keywords, values = [], {}, vars(value) | instead
         for name, default in _defaults(kind):
-            given = getattr(value, name)
-            if given is default:
+            if (given := values[name]) is default:
                 continue
             if default is MISSING:
                 args.append(given)

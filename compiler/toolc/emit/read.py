@@ -106,7 +106,9 @@ class _Manifest(TypedDict):
 
 def digest(text: str) -> str:
     """Blind to line endings, which git may change on the way to another machine."""
-    return sha256(text.replace("\r\n", "\n").encode(errors="replace")).hexdigest()[:16]
+    return sha256(text.encode(errors="replace").replace(b"\r\n", b"\n")).hexdigest()[
+        :16
+    ]
 
 
 def digest_of_file(path: Path) -> str:

@@ -171,7 +171,7 @@ def _of_safe_method(structure: Structure, named: _Words, said: _Words) -> Fact[E
         if last in _CHANGING and (structure.is_switch or structure.is_among_deeds):
             verbs.add(last)
     final = DESTROYING.intersection({*verbs, *(way.deed if len(way.deed) == 1 else ())})
-    if changing := final or (WRITING - _HARMLESS).intersection(verbs):
+    if changing := final or WRITING.intersection(verbs) - _HARMLESS:
         reason = (
             f"It is a {op.method}, but its verb, {min(changing)}, changes something."
         )
@@ -182,7 +182,7 @@ def _of_safe_method(structure: Structure, named: _Words, said: _Words) -> Fact[E
 def _may_change(
     verbs: set[str | None], way: Route, named: _Words, said: _Words
 ) -> bool:
-    if verbs & _CHANGING or (_CHANGING - ALSO_NOUNS).intersection(named):
+    if verbs & _CHANGING or _CHANGING.intersection(named) - ALSO_NOUNS:
         return True
     last = way.deed or (way.things[-1].words if way.things else ())
     if any(singular(word) in _ISSUED_THINGS for word in (*last[-1:], *said[:4])):

@@ -77,7 +77,7 @@ def _fields(record: Schema, row: Schema | None, depth: int) -> Fields:
         tuple(name for name, child in own.items() if child.nullable),
         parts,
         tuple(variants) if len(set(variants)) > 1 else (),
-        next((name for name in own if _is_tag(name, record)), None),
+        next((name for name in own if variants and _is_tag(name, record)), None),
     )
 
 

@@ -80,6 +80,8 @@ _WHOLE_ITEM = (Level("info", 0), Level("detail", 0))
 @lru_cache(maxsize=1 << 15)
 def in_full(words: tuple[str, ...]) -> tuple[str, ...]:
     """With common abbreviations written out, so that one thing has one noun."""
+    if _IN_FULL.keys().isdisjoint(words):
+        return words
     return tuple(full for word in words for full in _IN_FULL.get(word, (word,)))
 
 

@@ -71,7 +71,8 @@ def parameter_noun(op: parsed.Operation, slot: Slot) -> str | None:
     if not words:
         return None
     if slot.location == "path":
-        return _path_noun(route(op).things, slot.name)
+        holders = (thing for thing in route(op).things if slot.name in thing.keys)
+        return _path_noun(next(holders, None), slot.name)
     if singular(words[-1]) in OPAQUE:
         return noun_of(words[:-1]) if words[:-1] else noun(op)
     value = parameter.schema.items or parameter.schema
@@ -91,9 +92,9 @@ def _before_identifier(words: tuple[str, ...]) -> tuple[str, ...]:
     return things[:-1] if words[-1] in OPAQUE else things
 
 
-def _path_noun(things: tuple[Segment, ...], name: str) -> str | None:
+@lru_cache(maxsize=1 << 14)
+def _path_noun(holder: Segment | None, name: str) -> str | None:
     words = split(name)
-    holder = next((thing for thing in things if name in thing.keys), None)
     own = tuple(w for w in words if w not in IDENTIFIER_WORDS and w != "or")
     if holder is None:
         return noun_of(own) if own and own != words else None

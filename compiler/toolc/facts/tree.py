@@ -8,6 +8,7 @@ from toolc.facts.kinds import MACHINERY
 from toolc.facts.model import Api, Operation
 from toolc.facts.paths import CALLER, Address, Level, Route, Segment, address, route
 from toolc.facts.rows import entity_schema
+from toolc.openapi.model import per_operation
 from toolc.words import is_plural, plural, split
 
 _SCOPE_SHARE = 0.4
@@ -24,6 +25,7 @@ def is_machinery(at: Address) -> bool:
     return any(not MACHINERY.isdisjoint(level.noun.split("_")) for level in at)
 
 
+@per_operation
 def is_search(op: Operation) -> bool:
     way = route(op)
     return op.effect == "read" and (

@@ -57,13 +57,14 @@ _CONSTRAINING = frozenset(
 )
 _SECRET = frozenset({"x-ms-secret", "x-secret", "x-sensitive"})
 """Extensions that say what `format: password` does."""
+_FORMATTING = _SECRET | {"format", "contentEncoding", "contentMediaType"}
 
 
 def as_text(value: Any) -> str:
     """YAML reads an unquoted version or name as a number."""
     if isinstance(value, str):
         return value.strip()
-    return json.dumps(value) if isinstance(value, int | float) else ""
+    return json.dumps(value) if isinstance(value, (int, float)) else ""
 
 
 def as_flag(value: Any) -> bool:
@@ -175,6 +176,8 @@ def _respelled(value: Any) -> Any:
 
 
 def format_of(raw: Raw) -> str:
+    if _FORMATTING.isdisjoint(raw) and raw.get("type") != "file":
+        return ""
     if raw.get("contentEncoding") == "base64" or raw.get("format") == "base64":
         return "byte"
     if raw.get("type") == "file":

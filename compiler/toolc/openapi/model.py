@@ -7,7 +7,7 @@ operations are sorted by path and method, and mappings by key.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import wraps
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from msgspec import Struct
@@ -194,17 +194,11 @@ def _file_name(field: str, *, many: bool) -> Parameter:
 
 
 def per_operation(find: Callable[[_Op], _T]) -> Callable[[_Op], _T]:
-    """Keep a function's answer on the operation, as `cached_property` would."""
-    name = f"{find.__module__}.{find.__name__}"
-
-    @wraps(find)
-    def answer(op: _Op) -> _T:
-        known: dict[str, _T] = op.__dict__
-        if name not in known:
-            known[name] = find(op)
-        return known[name]
-
-    return answer
+    """Keep a function's answer on the operation, as a `cached_property` of its own."""
+    name = f"{find.__module__}:{find.__name__}".replace(".", "/")
+    setattr(Operation, name, kept := cached_property(find))
+    kept.__set_name__(Operation, name)
+    return attrgetter(name)
 
 
 class Excluded(Struct, frozen=True):

@@ -18,20 +18,40 @@ _SELDOM = frozenset({"readOnly", "writeOnly", "deprecated", "enum", "const", "de
 class Schema:
     """Compared by identity. Members are read on first use, which never raises."""
 
+    # A build reads these more than anything else. The cached properties are in the dict.
+    __slots__ = (
+        "__dict__",
+        "_parts",
+        "_roots",
+        "_store",
+        "default",
+        "deprecated",
+        "description",
+        "enum",
+        "example",
+        "format",
+        "name",
+        "nullable",
+        "read_only",
+        "types",
+        "variants",
+        "write_only",
+    )
+
     name: str | None
     """The component's, if it was reached as one."""
     types: tuple[str, ...]
     """JSON types other than null. Empty allows anything."""
     nullable: bool
-    read_only: bool = False
-    write_only: bool = False
-    deprecated: bool = False
+    read_only: bool
+    write_only: bool
+    deprecated: bool
     description: str
     format: str
-    enum: tuple[Any, ...] | None = None
-    default: Any = None
-    example: Any = None
-    variants: tuple[Schema, ...] = ()
+    enum: tuple[Any, ...] | None
+    default: Any
+    example: Any
+    variants: tuple[Schema, ...]
     """The branches of oneOf and anyOf. None of them has variants of its own."""
 
     def __init__(self, roots: tuple[Raw, ...], store: SchemaStore) -> None:
@@ -44,6 +64,9 @@ class Schema:
         self.types = keywords.types(raw)
         self.nullable = conjunction.nullable or keywords.allows_null(raw)
         self.format = keywords.format_of(raw)
+        self.read_only = self.write_only = self.deprecated = False
+        self.enum = self.default = self.example = None
+        self.variants = ()
         if conjunction.branches or not _SELDOM.isdisjoint(raw):
             self._read_seldom(raw, conjunction)
         if "object" not in self.types:

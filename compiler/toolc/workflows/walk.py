@@ -1,6 +1,6 @@
 """Reaches every part of a plan, to read it or to rename its inputs."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -13,18 +13,15 @@ _T = TypeVar("_T")
 
 def walk(node: Any) -> Iterator[Any]:
     """A part of a plan, and every part inside it."""
-    yield node
-    if isinstance(node, Constant):
-        return
-    children: Iterable[Any] = ()
-    if isinstance(node, Struct):
-        children = astuple(node)
-    elif isinstance(node, dict):
-        children = node.values()
-    elif isinstance(node, tuple | list):
-        children = node
-    for child in children:
-        yield from walk(child)
+    pending = [node]
+    while pending:
+        yield (part := pending.pop())
+        if isinstance(part, (tuple, list)):
+            pending += reversed(part)
+        elif isinstance(part, dict):
+            pending += reversed(part.values())
+        elif isinstance(part, Struct) and not isinstance(part, Constant):
+            pending += reversed(astuple(part))
 
 
 def with_inputs_renamed(node: _T, names: Mapping[str, str]) -> _T:
