@@ -40,7 +40,6 @@ from toolc.runtime.providers.dialects import project
 from toolc.runtime.providers.rules import OPENAI
 from toolc.runtime.providers.schemas import translate
 from toolc.runtime.tokens import estimate
-from toolc.runtime.values import to_json
 
 _LADDER = (
     Detail(depth=3, text=240, nested_text=120, sketch=600, enum=700, main_sketch=2000),
@@ -74,7 +73,7 @@ def tokens(definitions: list[Json]) -> int:
 def _tokens(definitions: bytes) -> int:
     """A tool is counted as it is fitted, as it is given a place, and in the report."""
     shown = project(msgspec.json.decode(definitions), "anthropic", strict=False)
-    return estimate(to_json(shown))
+    return _estimate(shown)
 
 
 def _most_tokens(definition: Json) -> int:
@@ -84,21 +83,21 @@ def _most_tokens(definition: Json) -> int:
         definition["input_schema"],
     )
     # Counted apart, the arguments come to more than together, but many tools share them.
-    bound = estimate(to_json([*about, _NO_ARGUMENTS])) + sum(
+    bound = _estimate([*about, _NO_ARGUMENTS]) + sum(
         _argument_tokens(name, msgspec.json.encode(one))
         for name, one in schema["properties"].items()
     )
-    return (
-        bound
-        if bound <= _LIMIT
-        else estimate(to_json([*about, translate(schema, OPENAI)]))
-    )
+    return bound if bound <= _LIMIT else _estimate([*about, translate(schema, OPENAI)])
 
 
 @lru_cache(maxsize=1 << 14)
 def _argument_tokens(name: str, schema: bytes) -> int:
     alone = translate(record({name: msgspec.json.decode(schema)}, []), OPENAI)
-    return estimate(to_json([alone["properties"], name]))
+    return _estimate([alone["properties"], name])
+
+
+def _estimate(value: Any) -> int:
+    return estimate(msgspec.json.encode(value).decode())
 
 
 class _Budget(Struct, frozen=True):

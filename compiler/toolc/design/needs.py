@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -159,5 +160,6 @@ def _creates(op: Operation) -> bool:
     return "201" in op.success.statuses or bool(made and "id" in made.properties)
 
 
+@lru_cache(maxsize=1 << 14)
 def _is_identifier(slot: Slot) -> bool:
     return singular("".join(split(slot.name or "")[-1:])) in OPAQUE

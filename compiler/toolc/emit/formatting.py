@@ -25,4 +25,4 @@ def format_python(files: Mapping[str, str]) -> dict[str, str]:
 
 
 def format_json(value: Any) -> str:
-    return msgspec.json.format(msgspec.json.encode(value), indent=2).decode() + "\n"
+    return (msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n").decode()

@@ -130,12 +130,13 @@ def _says_id(api: Api, parameter: Parameter) -> bool | None:
     form = (parameter.schema.items or parameter.schema).format
     if form in ("binary", "byte", "uuid"):
         return form == "uuid"
-    return _reads_as_id(parameter.name, description(parameter), _nouns(api))
+    said = parameter.description or parameter.schema.description
+    return _reads_as_id(parameter.name, said, _nouns(api))
 
 
 @lru_cache(maxsize=1 << 14)
 def _reads_as_id(name: str, text: str, nouns: frozenset[str]) -> bool | None:
-    text, words = text.replace("_", " "), split(name)
+    text, words = text[:_WHOLE].lower().replace("_", " "), split(name)
     if not is_bare_name(name):
         # `dag_id_pattern` is no id, and neither is an `order_by` that may sort by one.
         ends = " ".join((*words[:1], *words[-1:]))

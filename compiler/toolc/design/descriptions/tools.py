@@ -269,7 +269,7 @@ def _details(draft: Draft, title: str, room: int, brief: bool) -> list[str]:
         bare
         for sentence in prose.sentences(op.description)
         if len(_words(bare := _without_preamble(sentence)) - said) > 2
-        and not any(m in sentence for m in marks)
+        and not any(map(sentence.__contains__, marks))
     )
     limit = min(room, 110 if brief else 320)
     more = prose.opening(islice(news, _MOST_OWN_SENTENCES), limit)
@@ -289,6 +289,7 @@ def _sets_a_list(draft: Draft) -> bool:
     )
 
 
+@lru_cache(maxsize=1 << 14)
 def _without_preamble(sentence: str) -> str:
     return prose.sentence(_PREAMBLE.sub("", sentence))
 
@@ -304,7 +305,7 @@ def _is_restated(parts: list[str]) -> bool:
     title, *rest = _opening(*parts)
     if len(rest) < _LEAST_SENTENCES or not title.isascii():
         return False
-    said, again = ([singular(word) for word in split(it)] for it in (title, rest[0]))
+    said, again = ([*map(singular, split(it))] for it in (title, rest[0]))
     return said[:1] == again[:1] and {*again, "a", "an", "the"}.issuperset(said)
 
 

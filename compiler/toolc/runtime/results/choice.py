@@ -47,9 +47,9 @@ def _choose(fields: tuple[tuple[str, Kind], ...], level: Level) -> tuple[str, ..
         # So few are facts about the thing, such as a shirt's colour.
         wanted.update(name for name in settings if kinds[name] in ("flag", "plain"))
     # A conditional write sends an item's version back.
-    wanted.update(n for n in kinds if level is Level.ITEM and snake(n).endswith("etag"))
-    qualifiers = {name for name in kinds if qualifier(snake(name))}
-    qualifiers.update(n for n in kinds if explains(snake(n)) and kinds[n] != "flag")
+    if level is Level.ITEM:
+        wanted.update(name for name in kinds if snake(name).endswith("etag"))
+    qualifiers = {name for name, kind in fields if _gives_meaning(name, kind)}
     wanted = (wanted | qualifiers) - unwanted
     shown = [n for n in kinds if n in wanted and not _has_twin(n, kinds)]
     if level is not Level.ITEM and not shown:
@@ -65,6 +65,11 @@ def _choose(fields: tuple[tuple[str, Kind], ...], level: Level) -> tuple[str, ..
     sure = qualifiers.union(links)
     kept = sorted(shown, key=lambda name: (name not in sure, rank(name)))[:level]
     return tuple(sorted(kept, key=rank))
+
+
+@lru_cache(maxsize=8192)
+def _gives_meaning(name: str, kind: Kind) -> bool:
+    return bool(qualifier(snake(name))) or (explains(snake(name)) and kind != "flag")
 
 
 def _first_left_out(level: Level, roles: Collection[Role]) -> Role:
