@@ -4,6 +4,8 @@
     python -m tests.benchmarks.advice score FOLDER    builds with each NAME.yaml there
 
 Further arguments choose the APIs, by a part of their name, and `misses` lists the jobs.
+
+The APIs are well known, so the model may remember them, and do worse on a private one.
 """
 
 import sys

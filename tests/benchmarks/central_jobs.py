@@ -2,6 +2,11 @@
 
 A job is visible if a visible tool has one of its operations as a step. A lookup is no
 step. Arguments: the specs to score, by a part of their name, and `misses` to list those.
+
+Jobs and effects are model-labelled. The weights in design/centrality.py were fitted to
+the six APIs that are not set aside, and to 28 more whose labels are not in the
+repository. Three rules come from the misses of the six that were set aside, so their
+score now flatters. Held out, it was 31 of 58 jobs.
 """
 
 import json

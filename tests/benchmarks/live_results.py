@@ -2,6 +2,9 @@
 
 Each read that needs no argument is called once, with the cap lifted, since a cut
 would flatter.
+
+The rules for results were tuned on Gitea, Airflow, Prefect and pygeoapi, and not on
+Kubernetes or Kinto. Each median is of few replies: Kinto's only one is its own spec.
 """
 
 import json

@@ -1,6 +1,9 @@
 """What mining finds in scripted and public traces, and what it costs at scale.
 
 Name parts to run only those: gitea, cassettes, trails, tau, secrets, scale.
+
+The Gitea episodes are scripted. The cassettes are test suites' traffic, in which the
+right finding is no workflow.
 """
 
 import json

@@ -1,4 +1,10 @@
-"""Reads lists from servers that are put together at random, and counts wrong results."""
+"""Reads lists from servers that are put together at random, and counts wrong results.
+
+A server has a style, a first page, a cap, an envelope and a total, and over half have a
+fault on some page. One that misleads has a total that counts only its page, a cap below
+the spec's promise, filtered pages, or a fault that hides a page. Its replies can be
+exactly those of a shorter list, so some of its lists must come out wrong.
+"""
 
 import asyncio
 from collections import Counter

@@ -1,4 +1,8 @@
-"""How often search over a built package has the right tool among its first five."""
+"""How often search over a built package has the right tool among its first five.
+
+Search was tuned on WAPIIBench's requests, and on half of the model-labelled ones in
+search_queries.yaml. Only the other half is held out.
+"""
 
 import json
 import re

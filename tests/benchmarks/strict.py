@@ -1,4 +1,8 @@
-"""Which visible tools Anthropic's budget leaves strict, on a seeded sample of specs."""
+"""Which visible tools Anthropic's budget leaves strict, on a seeded sample of specs.
+
+Built-in tools are not counted, and an argument of JSON text counts as the string that
+it is.
+"""
 
 import random
 import tempfile

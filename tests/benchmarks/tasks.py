@@ -1,4 +1,9 @@
-"""The 14 Gitea tasks against a live server: `python -m tests.benchmarks.tasks [-v]`."""
+"""The 14 Gitea tasks against a live server: `python -m tests.benchmarks.tasks [-v]`.
+
+A script chooses the calls, so this is what an agent that makes no mistake would pay.
+The tools come from scripted traces with no config, and the peer's figures from a
+recording of the same tasks. The rules for results were tuned on this data.
+"""
 
 import sys
 

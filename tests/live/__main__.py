@@ -1,6 +1,11 @@
 """Builds from each real server's spec, probes it, builds again, and does its jobs.
 
 `python -m tests.live [NAME...]`. A job is a public function in the server's `jobs.py`.
+
+A script chooses the calls, and each result is checked against the server. toolc was
+mended until every job passed, so a pass guards against regressions and does not predict
+a new API. One Airflow job takes a second call, since the server demands fields that its
+spec calls optional.
 """
 
 import importlib

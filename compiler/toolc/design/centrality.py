@@ -13,7 +13,8 @@ from toolc.facts.resources import ASPECTS
 from toolc.facts.rows import entity_schema
 from toolc.facts.tree import item_read, tree
 
-# Fitted to the tools of hand-built servers, and rounded: see docs/benchmarks.md.
+# Fitted to the model-labelled central jobs of 34 APIs, and rounded: see
+# tests/benchmarks/central_jobs.py.
 WEIGHTS = {
     # The role
     "list": 1.2,

@@ -1,4 +1,8 @@
-"""Which calls of a package's tools would do the work of a recorded episode."""
+"""Which calls of a package's tools would do the work of a recorded episode.
+
+Only path values tie a request to a workflow's anchor. Queries and bodies are not
+compared, so the saving is an estimate.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,4 +1,7 @@
-"""Overlay 1.0 and 1.1: changes to a spec that are kept apart from it."""
+"""Overlay 1.0 and 1.1: changes to a spec that are kept apart from it.
+
+`extends` is ignored, since the build already names the spec.
+"""
 
 import json
 import re

@@ -2,6 +2,9 @@
 
 `first` and `second` are everyday tasks of the same kinds, on different pipelines: one to
 record and one to try a rebuild on. `rows` asks for counts, joins and changes to many rows.
+
+The mining rules were tuned on `first` and `second`, so those are not held out. The
+`rows` tasks were first scored with nothing tuned on them.
 """
 
 import random

@@ -5,6 +5,10 @@
 starts the server and writes the command FOLDER/tools, through which the model gets its
 tasks, calls tools and answers. After the last answer it prints the score. FOLDER also
 gets the transcripts and the package's recording.
+
+Tell the model to use nothing else. It does a server's tasks one after another, so it
+may remember how the tools work; tell it to reuse no data. Writes are checked on the
+server.
 """
 
 import argparse

@@ -2,6 +2,8 @@
 
 It needs a model, so `make bench` leaves it out. Its options go to `toolc eval`:
 python -m tests.benchmarks.with_model.selection --model NAME [--base-url URL] [--repeats N]
+
+Its ten cases are model-labelled, and too few to rank two packages.
 """
 
 import json

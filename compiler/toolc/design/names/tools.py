@@ -234,6 +234,7 @@ def _joined(prefix: str, words: Words, longest: int | None = None) -> str:
 
 
 def _fingerprinted(prefix: str, words: Words, seed: str, taken: Container[str]) -> str:
+    """Not a counter, which would depend on the order and number of its rivals."""
     while (name := _joined(prefix, (*words, fingerprint(seed)))) in taken:
         seed += " "
     return name
