@@ -7,7 +7,7 @@ import signal
 import pytest
 from click.testing import CliRunner
 
-from tests.support.probing import Bench, boats, pages
+from tests.support.probing import Bench, boats, by, pages
 from tests.support.server import Answer, Server
 from tests.support.sketch import NAMED, NUMBER, TEXT, call, document, many, sketch
 from toolc.cli.main import app
@@ -235,3 +235,29 @@ def test_a_token_is_fetched_and_an_injected_value_sent(bench, monkeypatch):
     (sent,) = bench.server.seen("GET /acme/boats")
     assert sent.headers["authorization"] == f"Bearer {KEY}"
     assert KEY not in bench.record.read_text()
+
+
+def test_it_connects_as_call_and_serve_do(bench, monkeypatch):
+    monkeypatch.setenv("TOOLC_SKETCH_HEADER_X_GATE", KEY)
+    bench.server.on("GET /*", lambda it: [{"id": 1, "name": it.headers["x-gate"]}])
+    result = run(bench, "--header", "X-Gate", "--header", "X-Team: docks")
+    assert result.exit_code == 0, result.output
+    sent = {
+        (it.headers["x-gate"], it.headers["x-team"]) for it in bench.server.requests
+    }
+    assert (
+        sent == {(KEY, "docks")} and KEY not in (bench.folder / "p.jsonl").read_text()
+    )
+    assert "is not a file" in run(bench, "--ca-cert", "absent.pem").output
+
+
+@pytest.mark.parametrize("same_things", [True, False])
+def test_an_id_may_come_from_a_list_under_another_parent(bench, same_things):
+    one = call(NAMED)
+    lists = ("GET /docks", "GET /docks/{dock_id}/boats")
+    bench.build(dict.fromkeys(lists, call(many(NAMED))) | {"GET /boats/{boat_id}": one})
+    bench.server.on("GET /docks", [{"id": 70, "name": "North"}])
+    bench.server.on("GET /docks/70/boats", boats(3))
+    bench.server.on("GET /boats/*", by("id", boats(3) if same_things else []))
+    status = bench.probe()["GET /boats/{boat_id}"].status
+    assert status == ("working" if same_things else "not tried")

@@ -1,6 +1,7 @@
 """Builds a package, probes a scripted server with it, and builds again."""
 
 import itertools
+from argparse import ArgumentParser
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from tests.support.packages import build_package
 from tests.support.server import Answer, Server
 from tests.support.sketch import document
 from toolc.probe.run import Options, Target, probe
+from toolc.runtime.http.options import declare
 
 _folders = itertools.count()
 
@@ -58,7 +60,9 @@ class Bench:
 
     def probe(self, **options):
         self.record, self.findings = self.folder / "p.jsonl", self.folder / "p.json"
-        options = Options(self.record, self.findings, self.server.url, **options)
+        declare((flags := ArgumentParser()).add_argument)
+        connection = flags.parse_args(["--base-url", self.server.url])
+        options = Options(self.record, self.findings, connection, **options)
         self.report = probe(Target(self.package.path), self.package.module, options)
         return {tool.operation: tool for tool in self.report.tools}
 

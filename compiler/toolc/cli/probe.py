@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from argparse import ArgumentTypeError, Namespace
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,14 +19,36 @@ from click import (
 
 from toolc.cli.packages import import_package
 from toolc.cli.progress import progress
+from toolc.runtime.http.options import declare as declare_connection
 
 if TYPE_CHECKING:
     from toolc.probe.run import Target
 
 
+def _connection_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Those of `call` and `serve`, which are declared for argparse."""
+    options = []
+
+    def add(
+        name: str, type: Callable[[str], Any], action: str = "", **said: Any
+    ) -> None:
+        def convert(text: str) -> Any:
+            try:
+                return type(text)
+            except ArgumentTypeError as problem:
+                raise BadParameter(f"{problem}.") from None
+
+        options.append(option(name, type=convert, multiple=bool(action), **said))
+
+    declare_connection(add)
+    for decorate in reversed(options):
+        function = decorate(function)
+    return function
+
+
 @command()
 @argument("package", metavar="PKG", type=Path)
-@option("--base-url", metavar="URL", help="Replaces the spec's server.")
+@_connection_options
 @option(
     "--record", type=Path, help="The trace to append to. It holds the server's data."
 )
@@ -58,7 +81,9 @@ def probe(
     dry_run: bool,
     every: bool,
     as_json: bool,
-    **rest: Any,
+    max_requests: int,
+    max_seconds: float,
+    **connection: Any,
 ) -> None:
     """Ask the server, by reads alone, whether the tools work.
 
@@ -76,9 +101,11 @@ def probe(
     options = run.Options(
         record,
         findings or record.parent / f"{record.stem}.findings.json",
+        Namespace(**connection),
         values=_pairs(values),
         context=_object(context),
-        **rest,
+        max_requests=max_requests,
+        max_seconds=max_seconds,
     )
     with progress() as show:
         report = run.probe(target, import_package(package), options, show)

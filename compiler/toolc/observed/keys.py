@@ -50,6 +50,15 @@ def lists_of(item: str, reads: Mapping[str, Read], noun: str = "") -> list[str]:
     return [key for _, key in sorted(found)]
 
 
+def lists_elsewhere(item: str, reads: Mapping[str, Read]) -> list[str]:
+    """Those under another parent, as `/jobs/{job}/runs` is for `/runs/{id}`."""
+    noun = _noun(f"GET {item}")
+    alike = (
+        key for key, it in reads.items() if it.rows is not None and _noun(key) == noun
+    )
+    return sorted(alike, key=lambda key: (key.count("{"), len(key), key))
+
+
 def key_fields(given: Input, noun: str, row: Mapping[str, Any]) -> list[str]:
     """The paths in a row that may hold a parameter's value, the likeliest first."""
     words = tuple(_SYNONYMS.get(word, word) for word in split(given.name))

@@ -8,7 +8,14 @@ from typing import Any
 from toolc.facts.paths import PLACEHOLDER, blanked
 from toolc.facts.restraint import CHANGING
 from toolc.observed.filters import is_search
-from toolc.observed.keys import is_row, key_fields, lists_of, noun_at, through_keys
+from toolc.observed.keys import (
+    is_row,
+    key_fields,
+    lists_elsewhere,
+    lists_of,
+    noun_at,
+    through_keys,
+)
 from toolc.observed.reads import Input
 from toolc.observed.samples import Sample
 from toolc.probe.asking import Asker
@@ -128,10 +135,13 @@ class Routes:
         # `/shares/{owner}` is keyed by a user, and not by a share.
         if not names[1:] and is_person(names[0]):
             sources += lists_of(home, self._askable, "user")[:1]
+        is_shallow = not (sources or above)
+        if is_shallow:
+            sources = lists_elsewhere(item, self._askable)[:_MOST_LISTS]
         for source in sources:
             await self.reach(source, 1)
             for sample, rows in self._rows(source)[:1]:
-                under = _place(sample)
+                under = () if is_shallow else _place(sample)
                 fitting = (it for it in parents if it[: len(under)] == under)
                 parent = under if len(under) == len(parents[0]) else next(fitting, None)
                 if parent is not None:

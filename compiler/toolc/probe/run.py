@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from argparse import Namespace
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,7 +34,8 @@ _MORE_THAN_A_PAGE = 50
 class Options:
     record: Path
     findings: Path
-    base_url: str | None = None
+    connection: Namespace
+    """The base URL, headers, proxy and certificates."""
     values: Mapping[str, str] = field(default_factory=dict)
     context: Mapping[str, Any] = field(default_factory=dict)
     max_requests: int = 500
@@ -78,7 +80,7 @@ def probe(
             package,
             operations,
             reads,
-            options.base_url,
+            options.connection,
             options.context,
             manners,
             options.record,

@@ -1,6 +1,7 @@
 """Sends a probe's requests through the package's own runtime, and records each."""
 
 import io
+from argparse import Namespace
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
@@ -10,6 +11,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
 
+from toolc.diagnostics import Place, refuse
 from toolc.frozen import replace
 from toolc.observed.reads import Read
 from toolc.observed.samples import Sample
@@ -45,7 +47,7 @@ class Wire:
         package: ModuleType,
         operations: Mapping[str, Mapping[str, str]],
         reads: Mapping[str, Read],
-        base_url: str | None,
+        connection: Namespace,
         context: Mapping[str, Any],
         manners: Manners,
         recording: Path,
@@ -55,10 +57,11 @@ class Wire:
         self._context, self._manners = context, manners
         self._api, self._run = package.Toolbox.api, journal.now()
         self._error = self._own("errors").ToolError
-        hooks: Any = {"request": [self._before], "response": [self._after]}
-        self.client = httpx2.AsyncClient(event_hooks=hooks)
+        self.client = self._client(connection)
         transport = self._own("http.transport").Transport
-        self._transport = transport(self._api, base_url, None, self.client, None)
+        self._transport = transport(
+            self._api, connection.base_url, None, self.client, None
+        )
         self._own("secrets.logs").guard_logs()
         try:
             self.home: str = self._transport.servers.locate(None)
@@ -185,6 +188,17 @@ class Wire:
             address = self._transport.url(request).partition("?")[0]
             request = replace(request, link=f"{address}?{query}")
         return request
+
+    def _client(self, connection: Namespace) -> httpx2.AsyncClient:
+        try:
+            asked = self._own("http.client").client_for(self._api, connection)
+        except ValueError as problem:
+            place, next_step = Place("toolc probe"), "See `toolc probe --help`."
+            raise refuse("connection", place, str(problem), next_step) from None
+        client: httpx2.AsyncClient = asked or httpx2.AsyncClient()
+        client.event_hooks["request"].append(self._before)
+        client.event_hooks["response"].append(self._after)
+        return client
 
     async def _before(self, request: httpx2.Request) -> None:
         """Every request passes here, redirects and token requests too."""

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .errors import ToolError
+from .http.options import HEADER_NAME
+from .http.options import declare as declare_connection
 from .journal import open_private
 from .login.options import declare as declare_login
 from .providers.dialects import TARGETS
-from .secrets import MASK
 from .tools.arguments import read_object
 
-_HEADER_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
 ABOUT = {
     "search": "Find tools by what they do. With no words, list the main ones.",
     "describe": "Print a tool's description and arguments.",
@@ -60,25 +60,10 @@ def declare(command: str, add: Callable[..., object]) -> None:
             name, value, kind, f"{about} May be repeated.", action="append", default=[]
         )
 
-    def connection() -> None:
-        option("--base-url", "URL", str, "Replaces the spec's server.")
-        repeated(
-            "--header",
-            "'NAME: VALUE'",
-            _header,
-            "Send it to the API. A name alone reads TOOLC_<N>_HEADER_<NAME>.",
-        )
-        option(
-            "--proxy", "URL", _proxy, "Reach the API through it. Default: HTTPS_PROXY."
-        )
-        option("--ca-cert", "FILE", _file, "The authorities to trust, as PEM.")
-        option("--client-cert", "FILE", _file, "A certificate for mutual TLS, as PEM.")
-        option("--client-key", "FILE", _file, "Its key, if that is in another file.")
-
     if command == "login":
         declare_login(add)
     if command in ("login", "logout"):
-        connection()
+        declare_connection(add)
         return
     if command == "search":
         add("words", metavar="WORD", nargs="*", help="Such as: cancel an order.")
@@ -171,7 +156,7 @@ def declare(command: str, add: Callable[..., object]) -> None:
         cap += " A higher one raises the cap of 38000 bytes in proportion."
     option("--max-tokens", "COUNT", _tokens, cap)
     option("--max-rate", "NUMBER", _positive, "The most API requests a second.")
-    connection()
+    declare_connection(add)
 
 
 def _arguments(text: str) -> dict[str, Any]:
@@ -248,33 +233,8 @@ def _tokens(text: str) -> int:
     return int(text)
 
 
-def _file(text: str) -> str:
-    if not os.path.isfile(path := os.path.expanduser(text)):
-        raise argparse.ArgumentTypeError(f"{text} is not a file")
-    return path
-
-
-def _proxy(text: str) -> str:
-    if MASK in text:
-        raise argparse.ArgumentTypeError(
-            f"put the user and password in place of {MASK}"
-        )
-    if not re.match(r"(https?|socks5h?)://.", text):
-        raise argparse.ArgumentTypeError(
-            "give a URL, like http://proxy.example.com:3128"
-        )
-    return text
-
-
-def _header(text: str) -> tuple[str, str]:
-    name, _, value = text.partition(":")
-    if not re.fullmatch(_HEADER_NAME, name):
-        raise argparse.ArgumentTypeError("write it like 'X-Team: payments'")
-    return name, value.strip()
-
-
 def _credential_header(text: str) -> tuple[str, str]:
     scheme, _, header = text.rpartition("=")
-    if not (scheme and re.fullmatch(_HEADER_NAME, header)):
+    if not (scheme and re.fullmatch(HEADER_NAME, header)):
         raise argparse.ArgumentTypeError("write it like token=X-Api-Token")
     return scheme, header
