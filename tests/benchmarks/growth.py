@@ -72,6 +72,14 @@ def shared_id(size):
     return {f"/forms{n}": creating(record(answer=TEXT)) for n in range(size)}
 
 
+def required_fields(size):
+    """Of an action whose body is optional, and of an update that keeps the others."""
+    fields = {f"answer_{n}": TEXT for n in range(size)}
+    row = record(**fields) | {"required": list(fields)}
+    update = {"put": creating(row)["post"] | {"operationId": "updateForm"}}
+    return {"/forms/{id}": reading(row) | update, "/forms/{id}/send": creating(row)}
+
+
 def parameters(size):
     listed = [
         {"name": f"answer_{n}", "in": "query", "schema": TEXT} for n in range(size)
@@ -133,13 +141,14 @@ WAYS = {
     "Fields of a body": (body_fields, 500),
     "Members of a oneOf": (union_members, 200),
     "Operations with one id": (shared_id, 200),
+    "Required fields": (required_fields, 500),
     "Parameters": (parameters, 500),
-    "Values of an enum": (enum_values, 5000),
-    "Fields of a reply": (reply_fields, 500),
+    "Values of an enum": (enum_values, 20_000),
+    "Fields of a reply": (reply_fields, 2000),
     "Schemas with one name": (clashing_schemas, 200),
     "Paths under a resource": (resource_paths, 200),
     "Tags": (tags, 200),
-    "Links in a $ref chain": (reference_chain, 1000),
+    "Links in a $ref chain": (reference_chain, 2000),
 }
 
 

@@ -12,7 +12,6 @@ from toolc.facts.switches import deletions, preview
 from toolc.facts.targets import RowRead, align, row_read, rows_by_id
 from toolc.frozen import replace
 from toolc.openapi.model import Slot
-from toolc.runtime.endpoint import Endpoint
 from toolc.runtime.writes.model import Fields, Target
 
 
@@ -39,7 +38,9 @@ def with_changes(
             deletes=deletions(api, op),
             preview=switch and replace(switch, safe=bool(configs[key].preview)),
         )
-        wired[key] = replace(wirings[key], endpoint=endpoint)
+        fields = endpoint.merge
+        readable = frozenset((*fields.kept, *fields.found_at) if fields else ())
+        wired[key] = replace(wirings[key], endpoint=endpoint, readable=readable)
     return wired
 
 
@@ -50,8 +51,9 @@ def overwrites(op: Operation, slot: Slot) -> bool:
     return len(op.inputs[slot].schema.enum or ()) != 1
 
 
-def may_be_left_out(op: Operation, endpoint: Endpoint, slot: Slot) -> bool:
+def may_be_left_out(op: Operation, wiring: Wiring, slot: Slot) -> bool:
     """Whether a slot needs no value, though the spec may require one."""
+    endpoint = wiring.endpoint
     if endpoint.preview and endpoint.preview.slot == str(slot):
         return True
     if slot.location == "body" and not overwrites(op, slot):
@@ -63,7 +65,7 @@ def may_be_left_out(op: Operation, endpoint: Endpoint, slot: Slot) -> bool:
         return False
     if slot.location == "header":
         return slot.name == endpoint.if_match
-    readable = slot.name in merge.kept or slot.name in merge.found_at
+    readable = slot.name in wiring.readable
     is_envelope = merge.found_at.get(slot.name or "") == ""
     is_key = str(slot) in target.values.values()
     return slot.location == "body" and readable and not (is_envelope or is_key)

@@ -36,6 +36,8 @@ _NO_CONFIG = ArgumentConfig()
 class Wiring(Struct, frozen=True):
     endpoint: Endpoint
     hidden: frozenset[Slot]
+    readable: frozenset[str] = frozenset()
+    """The fields of its body that the row can supply."""
 
 
 def argument_config(config: ToolConfig, *names: str | None) -> ArgumentConfig:

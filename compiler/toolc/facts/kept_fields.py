@@ -64,7 +64,7 @@ def _fields(record: Schema, row: Schema | None, depth: int) -> Fields:
             # A list is given whole or kept whole, so only its exceptions matter.
             if not child.items or part.found_at or part.unread or part.skipped:
                 parts[name] = part
-        elif name in kept and _is_free_form(child):
+        elif kept[-1:] == [name] and _is_free_form(child):
             parts[name] = Fields()
     variants = [tuple(k for k in v.properties if k in own) for v in record.variants]
     return Fields(

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from msgspec import Struct
 
 from toolc.diagnostics import Place
+from toolc.frozen import cached_property
 from toolc.openapi.model import Slot
 from toolc.openapi.schema import Schema
 
@@ -192,7 +193,7 @@ class Replay(Struct, frozen=True):
         return (self.same + self.near) * 2 > self.episodes
 
 
-class Step(Struct, frozen=True):
+class Step(Struct, frozen=True, dict=True):
     name: str
     """Unique in its workflow, and snake case: the result's key for this step."""
     operation: str
@@ -215,6 +216,12 @@ class Step(Struct, frozen=True):
     wait: Wait | None = None
     shown: bool = True
     support: Support | None = None
+
+    @cached_property
+    def fills_body(self) -> bool:
+        """Whether the plan itself puts something in the body."""
+        bound = (it for slot, it in self.bindings.items() if slot.location == "body")
+        return not all(isinstance(value, Input) for value in bound)
 
 
 class Declared(Struct, frozen=True):

@@ -194,7 +194,7 @@ class _Signer:
         return key if is_repeated else None
 
     def _stands(self, op: Operation, slot: Slot) -> bool:
-        return may_be_left_out(op, self._shared.wirings[op.key].endpoint, slot)
+        return may_be_left_out(op, self._shared.wirings[op.key], slot)
 
     def _uses(self) -> dict[str, list[Use]]:
         uses: dict[str, list[Use]] = {}

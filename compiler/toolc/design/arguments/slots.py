@@ -13,7 +13,6 @@ from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema
 from toolc.workflows.model import (
     Declared,
-    Input,
     Step,
 )
 
@@ -40,11 +39,9 @@ def is_needed(use: Use) -> bool:
     parameter = use.operation.inputs.get(use.slot)
     if parameter is None or not parameter.required or use.step.optional:
         return False
-    if use.slot.location == "body" and can_omit_body(use.operation):
-        # A body that the plan itself puts something in is always sent.
-        bound = (v for s, v in use.step.bindings.items() if s.location == "body")
-        if use.step.open and all(isinstance(value, Input) for value in bound):
-            return False
+    is_optional = use.slot.location == "body" and can_omit_body(use.operation)
+    if is_optional and use.step.open and not use.step.fills_body:
+        return False
     return not needs_value_or_null(use.operation, parameter)
 
 

@@ -1,6 +1,7 @@
 """What a model reads about one argument: its meaning, its form and where to get it."""
 
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from toolc.design.arguments.controls import needs_value_or_null
@@ -108,8 +109,8 @@ def _whole_text(argument: Argument, limit: int) -> str | None:
 def _if_any_field(argument: Argument) -> str:
     if not goes_with_body(argument) or argument.parameter.schema.nullable:
         return ""
-    inputs = argument.operation.inputs
-    has_others = sum(slot.location == "body" for slot in inputs) > 1
+    fields = (slot for slot in argument.operation.inputs if slot.location == "body")
+    has_others = any(islice(fields, 1, None))
     return "Required if the body has any other field." if has_others else ""
 
 
