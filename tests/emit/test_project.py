@@ -3,7 +3,9 @@
 import io
 import json
 import re
+import runpy
 import shlex
+import shutil
 import tomllib
 from importlib import import_module
 
@@ -55,6 +57,22 @@ def test_the_project_needs_what_requirements_txt_does(built):
     assert project["dependencies"] == re.findall(r"(?m)^[^#\n].*", listed)
     assert project["optional-dependencies"]["redis"] == ["redis>=8"]
     assert project["scripts"] == {"my-depot-tools": "my_depot_tools.__main__:command"}
+
+
+def test_the_version_follows_what_is_installed(built, tmp_path):
+    package = shutil.copytree(built.package, tmp_path / "copy")
+    tools = tomllib.loads((package / "pyproject.toml").read_text())["tool"]
+    source = tools["hatch"]["version"]
+
+    def version_with(name):
+        (package / name).parent.mkdir(exist_ok=True)
+        (package / name).write_text("0")
+        return eval(source["expression"], runpy.run_path(str(package / source["path"])))
+
+    names = (".env", ".venv/site.py", "custom.py", "manifest.json")
+    first, same, *others = map(version_with, names)
+    assert first == same
+    assert len({first, *others}) == 3
 
 
 def test_the_build_prints_a_clients_entry(built):
