@@ -263,6 +263,14 @@ def test_a_row_is_not_known_by_the_id_of_its_parent(tmp_path):
     )
 
 
+def test_another_host_shares_ids_only_under_the_collections_own_path(tmp_path):
+    uploads = call(body={"shop_id": NUMBER}, servers=[{"url": "https://up.example"}])
+    api = sketch(
+        tmp_path, {**crud("/shops"), **crud("/vans"), "POST /vans/{id}/photos": uploads}
+    )
+    assert sources(api, "POST /vans/{id}/photos") == {"path.id": "GET /vans"}
+
+
 def test_an_id_is_looked_up_in_its_own_version_of_a_collection(tmp_path):
     api = sketch(
         tmp_path,

@@ -118,7 +118,9 @@ def _id_lookups(api: Api, op: Operation, slot: Slot, thing: str) -> Iterator[Loo
         source = api.operations[listing.operation]
         # Two versions of a collection need not share their ids.
         is_other = route(source).version != version
-        if source.server != op.server or (
+        # Uploads often go to another host, under the same path.
+        is_under = blanked(op.path).startswith(f"{blanked(source.path)}/")
+        if (source.server != op.server and (source.server or not is_under)) or (
             is_other and collections.has_version(place, version)
         ):
             continue
