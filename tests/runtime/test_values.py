@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from toolc.runtime import compact, compare, count, join, shift
 from toolc.runtime.steps.conditions import judge
-from toolc.runtime.values import at, digest, parse_json, to_json
+from toolc.runtime.values import at, digest, parse_json, put, to_json
 
 DATA = {"a": {"b": [{"c": 1}, {"c": 2}]}, "@odata.next": "x", "0": "zero"}
 
@@ -98,3 +98,12 @@ def test_decimals_that_share_a_float_are_told_apart():
     assert len({one, other}) == len({digest(one), digest(other)}) == 2
     assert (short, digest(short)) == (1.1, digest(1.1))
     assert to_json([Decimal("1.10")]) == "[1.10]"
+
+
+def test_a_number_in_a_path_changes_one_item_and_a_name_all():
+    rows = {"tags": [{"a": 1}, {"a": 2}]}
+
+    def cleared(path):
+        return [it["a"] for it in put(rows, path, lambda _: None, add=True)["tags"]]
+
+    assert (cleared("tags.1.a"), cleared("tags.a")) == ([1, None], [None, None])
