@@ -106,12 +106,14 @@ def test_a_lost_alias_is_a_break_and_a_milder_effect_is_none(old):
 
 def test_a_workflow_keeps_its_declared_outputs(old):
     before, after = deepcopy(old), deepcopy(old)
-    before.entries["depot_get_order"]["outputs"] = ["state", "title"]
-    after.entries["depot_get_order"]["outputs"] = ["title"]
+    before.entries["depot_get_order"]["outputs"] = {"state": "1", "title": "2"}
+    after.entries["depot_get_order"]["outputs"] = {"title": "2"}
     assert [it.message for it in diff(before, after).changes] == [
         "results lose `state`"
     ]
     assert not diff(after, before).breaking
+    after.entries["depot_get_order"]["outputs"] = {"state": "1", "title": "3"}
+    assert diff(before, after).breaking
 
 
 def test_nothing_changed(old):

@@ -14,6 +14,7 @@ from toolc.review.snapshot import Snapshot
 WIDE = {f"note_{n:02}": TEXT for n in range(70)}
 AB = record(a=TEXT, b=TEXT)
 NULLABLE = record(a=TEXT, b=TEXT | {"nullable": True})
+SURE = AB | {"required": ["b"]}
 
 
 def body(schema):
@@ -70,6 +71,15 @@ CASES = {
     "narrower result": (result(up={"anyOf": [TEXT, NUMBER]}), result(up=TEXT), None),
     "undescribed result": (result(up=AB), result(up={}), "`up` in results is no longer described, and may differ"),
     "crowded result": (result(**WIDE), result(name=TEXT, state=TEXT, **WIDE), None),
+    "optional result": (call(SURE), call(AB), "results may now lack `b`"),
+    "nullable result": (call(SURE), call(NULLABLE | {"required": ["b"]}), "results may now lack `b`"),
+    "surer result": (call(NULLABLE), call(SURE), None),
+    "null for a result": (call(AB), call(AB | {"nullable": True}), "its result can now be null"),
+    "mixed result": (result(up={"anyOf": [TEXT, AB]}), result(up={"anyOf": [TEXT, record(a=TEXT)]}), "results lose `up.b`"),
+    "variant of a result": (call(pets("a")), call(pets()), "results may now lack `a`"),
+    "only null in a result": (result(up=TEXT), result(up={"type": "null"}), "`up` in results is now null, not string"),
+    "only null": (field(TEXT), field({"type": "null"}), "`x` now takes null, not string"),
+    "no null to clear with": (body(record(x=NULLABLE, y=NULLABLE)), body(record(x=AB, y=NULLABLE)), "the API no longer takes null for `x.b`"),
     "deprecated": (call(), call(deprecated=True), None),
 }
 # fmt: on
@@ -106,6 +116,27 @@ def test_what_breaks_is_said_once(changes, name):
 def test_what_does_not_break_is_still_told(changes):
     assert "fields-hidden" in {it.kind for it in changes("crowded result")}
     assert "tool-deprecated" in {it.kind for it in changes("deprecated")}
+
+
+def test_an_envelope_breaks_only_by_what_results_showed_of_it(tmp_path):
+    rows = many(NAMED)
+    pairs = {
+        "GET /bays": (rows, record(items=rows, total=NUMBER)),
+        "GET /keys": (
+            record(items=rows, total=NUMBER),
+            record(items=rows, count=NUMBER),
+        ),
+        "GET /vans": (record(items=rows, total=NUMBER, currency=TEXT), rows),
+        "GET /maps": (rows, record(items=many(record(id=NUMBER)), total=NUMBER)),
+    }
+    old, new = (
+        snapshot(tmp_path, {key: call(it[n]) for key, it in pairs.items()})
+        for n in (0, 1)
+    )
+    assert {(it.tool, it.message) for it in diff(old, new).changes if it.breaking} == {
+        ("sketch_list_vans", "results lose `currency`"),
+        ("sketch_list_maps", "results lose `name`"),
+    }
 
 
 def test_one_cause_is_said_once(tmp_path):

@@ -1,6 +1,6 @@
 """manifest.json: what was decided. Regeneration, diff and the runtime read it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from msgspec.structs import asdict
@@ -16,19 +16,18 @@ from toolc.design.model import Argument, Builtin, Draft, Tool, Toolset
 from toolc.design.names.locked import Locked
 from toolc.design.names.moves import SIGNS, identity
 from toolc.design.needs import selects_by_id
+from toolc.design.shapes.entities import ShapeDesign
 from toolc.design.shapes.fields import fields_of
+from toolc.emit import plans
 from toolc.emit.addresses import Address, Addresses
 from toolc.emit.read import FORMAT, digest
 from toolc.emit.stamp import stamp
 from toolc.facts.model import Api, Operation
 from toolc.facts.rows import entity_schema
 from toolc.facts.write import creates
-from toolc.runtime.values import to_json
+from toolc.openapi.schema import Schema
 from toolc.words import snake
-from toolc.workflows.declared.expressions import Mistake
-from toolc.workflows.declared.scope import Result
-from toolc.workflows.model import Constant, Field, Input, Row, Step
-from toolc.workflows.walk import walk
+from toolc.workflows.model import Step
 
 BUILTIN_MODULE = "_builtin"
 
@@ -147,13 +146,22 @@ def _tool(tool: Tool, toolset: Toolset, address: Address) -> Json:
         server=endpoint.server,
         security=endpoint.security,
         body_rules=_body_rules(draft) or None,
-        outputs=list(draft.workflow.outputs) or None,
+        nullable=(clears and _nullable(draft)) or None,
+        outputs={n: plans.text(v) for n, v in draft.workflow.outputs.items()} or None,
+        shaped=_shaped(draft, toolset) or None,
         fields=_fields(draft, toolset) or None,
         shape=(shape := toolset.shapes[draft.anchor.key]) and shape.constant,
-        plan=None if draft.origin == "operation" else _plan(steps, toolset.api),
+        **_plan(draft, toolset.api),
         replay=draft.workflow.replay,
         invisible=None if draft.config.description else _invisible(*_own_texts(draft)),
     )
+
+
+def _plan(draft: Draft, api: Api) -> Json:
+    if draft.origin == "operation":
+        return plans.fixed_values(draft.anchor_step, draft.anchor)
+    workflow = draft.workflow
+    return {"plan": plans.plan(workflow, api), "branches": plans.branches(workflow)}
 
 
 def _body_rules(draft: Draft) -> Json:
@@ -192,10 +200,20 @@ def _argument(argument: Argument, draft: Draft, *, clears: bool) -> Json:
         step=argument.operation.key if elsewhere else None,
         lookup=argument.lookup.listing.operation if argument.lookup else None,
         or_null=True if clears and _must_be_given_or_null(argument, draft) else None,
+        sends_default=_sends_own_default(argument) or None,
+        base64=any(argument.wire_name in it.base64 for it in draft.writes) or None,
         selects=selects_by_id(argument.operation, argument.slot) or None,
         undescribed=True if is_undescribed(argument) else None,
         invisible=_invisible(parameter.description or parameter.schema.description),
     )
+
+
+def _sends_own_default(argument: Argument) -> bool:
+    """Whether a call without it sends something other than the API's default."""
+    if argument.default is None:
+        return False
+    in_spec = argument.operation.inputs.get(argument.slot)
+    return in_spec is None or in_spec.schema.default != argument.default
 
 
 def _must_be_given_or_null(argument: Argument, draft: Draft) -> bool:
@@ -204,63 +222,47 @@ def _must_be_given_or_null(argument: Argument, draft: Draft) -> bool:
     return unfilled and needs_value_or_null(op, argument.parameter)
 
 
-def _plan(steps: Sequence[Step], api: Api) -> list[Json]:
-    results = {step.name: Result.of(api.operations[step.operation]) for step in steps}
-    return [_step(step, api, results) for step in steps]
+def _nullable(draft: Draft) -> str:
+    """The arguments and their fields that the API lets `clear_fields` set to null."""
+
+    def paths(schema: Schema, path: str, depth: int) -> Iterator[str]:
+        if schema.nullable:
+            yield path
+        for name, field in schema.properties.items() if depth else ():
+            yield from paths(field, f"{path}.{name}", depth - 1)
+
+    fields = (a for a in draft.arguments if a.location == "body" and a.wire_name)
+    return ", ".join(p for a in fields for p in paths(a.parameter.schema, a.name, 2))
 
 
-def _step(step: Step, api: Api, results: Mapping[str, Result]) -> Json:
-    parts = ((str(slot), part) for slot, v in step.bindings.items() for part in walk(v))
-    flows = {slot: part for slot, part in parts if isinstance(part, Field | Row)}
-    rows = step.for_each.rows if step.for_each else None
-    unlisted = [s for s, part in flows.items() if not _in_spec(part, rows, results)]
-    constants = {
-        str(slot): to_json(value.value)
-        for slot, value in step.bindings.items()
-        if isinstance(value, Constant)
-    }
-    return {"name": step.name, "operation": step.operation} | _present(
-        operation_id=api.operations[step.operation].operation_id or None,
-        optional=step.optional or None,
-        pick=step.pick and f"{step.pick.rule} {step.pick.by}".strip(),
-        for_each=rows and (_reference(rows) if isinstance(rows, Field) else rows.name),
-        bindings={slot: _reference(part) for slot, part in flows.items()} or None,
-        constants=constants or None,
-        not_in_spec=unlisted or None,
-        support=step.support,
-    )
-
-
-def _in_spec(
-    value: Field | Row, rows: Field | Input | None, results: Mapping[str, Result]
-) -> bool:
-    """Traces outlive the fields that they recorded, so a mined binding can go stale."""
-    source = value if isinstance(value, Field) else rows
-    if not isinstance(source, Field):
-        return True
-    path = value.path if value is source else f"{source.path}.{value.path}"
-    try:
-        results[source.step].locate([key for key in path.split(".") if key], "")
-    except Mistake:
-        return False
-    return True
-
-
-def _reference(value: Field | Row) -> str:
-    whole = value.step if isinstance(value, Field) else "row"
-    return f"{whole}.{value.path}" if value.path else whole
+def _shown(draft: Draft, toolset: Toolset) -> Iterator[tuple[Step, ShapeDesign, str]]:
+    """Each step in the result, with its shape and what stands before its fields."""
+    for step in draft.workflow.steps:
+        if step.shown and (shape := toolset.shapes[step.operation]):
+            yield step, shape, f"{step.name}." if draft.workflow.steps[1:] else ""
 
 
 def _fields(draft: Draft, toolset: Toolset) -> str:
     """What the concise result shows, on one line to keep the file short."""
     names: list[str] = []
-    for step in draft.workflow.steps:
-        if step.shown and (shape := toolset.shapes[step.operation]):
-            many = toolset.api.operations[step.operation].rows is not None
-            within = f"{step.name}." if len(draft.workflow.steps) > 1 else ""
-            shown = shape.row if many and not step.pick else shape.item
-            names += [within + name for name in shown]
+    for step, shape, within in _shown(draft, toolset):
+        many = toolset.api.operations[step.operation].rows is not None
+        shown = shape.row if many and not step.pick else shape.item
+        names += [within + name for name in shown]
     return ", ".join(names)
+
+
+def _shaped(draft: Draft, toolset: Toolset) -> Json:
+    """The paths of its result that the config's `shapes` name, by setting."""
+    found: dict[str, list[str]] = {}
+    for _, shape, within in _shown(draft, toolset):
+        for setting, paths in vars(shape.config).items():
+            for path in paths:
+                found.setdefault(setting, []).append(within + path)
+        for path, name in shape.config.rename.items():
+            parent = path[: path.rfind(".") + 1]
+            found.setdefault("renamed", []).append(within + parent + name)
+    return found
 
 
 def _own_texts(draft: Draft) -> tuple[str, ...]:

@@ -264,6 +264,24 @@ class Schema:
         return not any("oneOf" in part or "anyOf" in part for part in self._parts)
 
     @property
+    def is_null(self) -> bool:
+        """Whether null is all that it allows. It then has no `types`, like any value."""
+        return (
+            self.nullable
+            and not self.types
+            and any(
+                keywords.declared_types(it) == ["null"]
+                for it in self._parts
+                if it.get("type")
+            )
+        )
+
+    def of_type(self, name: str) -> Schema:
+        """Of a union, the variants that have this type."""
+        own = (variant for variant in self.variants if name in variant.types)
+        return self._store.either(own) if self.variants and self.types[1:] else self
+
+    @property
     def is_closed(self) -> bool:
         return any(part.get("additionalProperties") is False for part in self._parts)
 

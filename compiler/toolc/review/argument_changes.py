@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from toolc.design.arguments.folding import Json
 from toolc.design.arguments.schemas import OR_CLEAR
-from toolc.review.findings import Finding
+from toolc.review.findings import Finding, names
 from toolc.review.rule_changes import rule_changes
 from toolc.review.schema_changes import SchemaChanges
 from toolc.review.snapshot import Snapshot
@@ -30,11 +30,23 @@ class ArgumentChanges:
             elif "lookup" in earlier and "lookup" not in about:
                 before[name] = after[name]
                 yield Finding("lookup-lost", True, f"`{name}` no longer takes a name")
+            if (
+                name in before
+                and name not in old.get("required", ())
+                and "sends_default" in about | earlier
+            ):
+                before[name] = before[name] | {"x-sent": True}
+            if self._old.states_all and about.get("base64") != earlier.get("base64"):
+                text = f"`{name}` is {'now' if 'base64' in about else 'no longer'} encoded as base64"
+                yield Finding("argument-encoded", True, text, sure=False)
             if (place := _place(about)) != _place(earlier):
                 text = f"`{name}` is now sent as `{place}`, not `{_place(earlier)}`"
                 yield Finding("argument-moved", False, text)
         if self._old.states_all and was.get("body_rules") != now.get("body_rules"):
             yield from rule_changes("object", _body(old, was), _body(new, now), "")
+        if lost := [it for it in _nullable(was) - _nullable(now) if _is_named(new, it)]:
+            text = f"the API no longer takes null for {names(lost)}"
+            yield Finding("type-changed", True, text)
         if not (self._same_shared and old == new):
             yield from self._schemas.between(
                 old | {"properties": before}, new | {"properties": after}
@@ -49,6 +61,21 @@ def _fields(schema: Json, entry: Json) -> Json:
             about = fields[name].get("description", "").replace(OR_CLEAR, "")
             fields[name] = fields[name] | {"description": about}
     return fields
+
+
+def _nullable(entry: Json) -> set[str]:
+    return {*filter(None, entry.get("nullable", "").split(", "))}
+
+
+def _is_named(schema: Json, path: str) -> bool:
+    """Whether `clear_fields` can still name it. Any other change is told of elsewhere."""
+    if "clear_fields" not in schema["properties"]:
+        return False
+    for name in path.split("."):
+        if name not in schema.get("properties", ()):
+            return False
+        schema = schema["properties"][name]
+    return True
 
 
 def _with_ids(schema: Json) -> Json:

@@ -66,6 +66,9 @@ def diff(old: Snapshot, new: Snapshot) -> Diff:
 def _findings(old: Snapshot, new: Snapshot) -> Iterator[tuple[str | None, Finding]]:
     for finding in (*connection_changes(old.manifest, new.manifest), *_masks(old, new)):
         yield None, finding
+    if lost := set(new.lost_imports) - set(old.lost_imports):
+        text = f"cannot load, since `custom.py` imports what is gone: {names(lost)}"
+        yield None, Finding("import-broken", True, text)
     successors = {
         a: n for n, e in new.entries.items() for a in (*e.get("aliases", ()), n)
     }
@@ -83,7 +86,7 @@ def _findings(old: Snapshot, new: Snapshot) -> Iterator[tuple[str | None, Findin
         found = [
             *_entry(was, now),
             *operation_changes(was, now, moves),
-            *step_changes(was, now),
+            *step_changes(was, now, moves, stated=old.states_all),
             *arguments.between(was, now),
             *access_changes(old, new, was, now),
             *results.between(was, now),
@@ -159,4 +162,4 @@ def _description(was: str, now: str) -> Iterator[Finding]:
     if DEPRECATED in now and DEPRECATED not in was:
         yield Finding("tool-deprecated", False, "now deprecated by the API")
     if was != now:
-        yield Finding("description-changed", False, "has a new description", REWORDED)
+        yield Finding("description-changed", False, "new description", REWORDED)

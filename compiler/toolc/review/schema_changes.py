@@ -60,12 +60,12 @@ class _Side:
             # A long enum or pattern is kept out of the model's sight, and still holds.
             rules = schema | schema.get("then", {}) | schema.get("x-size", {})
             if self._unstated:
-                unknown = (*RULES["object"], "x-variants")
+                unknown = (*RULES["object"], "x-variants", "x-type")
                 rules = {k: it for k, it in rules.items() if k not in unknown}
             elif schema.get("x-format") in FORMATS:
                 rules["format"] = schema["x-format"]
             values = schema.get("enum") or schema.get("x-enum")
-            types = schema.get("type", RULES)
+            types = rules.get("type", rules.get("x-type", RULES))
             for kind in [types] if isinstance(types, str) else types:
                 if values is None:
                     yield _Branch(kind, rules)
@@ -219,8 +219,9 @@ def _notes(old: Json, new: Json, path: str, unstated: bool) -> Iterator[Finding]
         text = f"`{path}` now defaults to {few([now])} (was {earlier})"
         if now is None:
             text = f"`{path}` no longer states the default {earlier}"
-        # One that comes or goes may only have been written down, or left unsaid.
-        yield Finding("default-changed", None not in (was, now), text)
+        # The API's own may only have been written down, or left unsaid.
+        is_sure = None not in (was, now) or "x-sent" in old
+        yield Finding("default-changed", is_sure, text)
 
 
 def _same_type(was: _Branch, new: Json, path: str) -> Iterator[Finding | _Part]:

@@ -12,6 +12,8 @@ from toolc.design.shapes.entities import output_schema
 from toolc.diagnostics import Place, refuse
 from toolc.emit.read import MANIFEST, require_manifest
 from toolc.emit.results import RESULTS
+from toolc.frozen import replace
+from toolc.review.own_code import lost_imports
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Snapshot:
     """What folded arguments refer to."""
     results: Json
     """What the spec promises of each answer."""
+    lost_imports: tuple[str, ...] = ()
+    """What its custom.py imports in vain."""
 
     @staticmethod
     def of_files(files: Mapping[str, str]) -> "Snapshot":
@@ -33,11 +37,12 @@ class Snapshot:
     def of_folder(folder: Path) -> "Snapshot":
         decided = require_manifest(folder)
         try:
-            return _snapshot(decided, lambda name: (folder / name).read_bytes())
+            found = _snapshot(decided, lambda name: (folder / name).read_bytes())
         except (OSError, ValueError, LookupError, TypeError) as error:
             message = f"Its schemas cannot be read: {error}"
             place = Place(str(folder))
             raise refuse("broken-package", place, message, "Build it again.") from None
+        return replace(found, lost_imports=tuple(lost_imports(folder)))
 
     def security(self, entry: Json) -> list[list[str]]:
         return list((entry if "security" in entry else self.manifest)["security"])
@@ -49,7 +54,7 @@ class Snapshot:
         """Of the entity that it answers with, whether or not concise results show them."""
         shape = self.own_entries.get(operation, {}).get("shape")
         listed = self.manifest.get("shapes", {}).get(shape, "").split(", ")
-        return {re.sub(r"^-|:[A-Z0-9_]+$", "", name) for name in listed}
+        return {re.sub(r"^-|:[A-Z0-9_]+$", "", name) for name in listed if name}
 
     def gives_rows(self, entry: Json) -> bool | None:
         """None for a workflow, which declares no result."""

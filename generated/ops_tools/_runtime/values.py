@@ -58,7 +58,13 @@ def put(value: Any, path: str, change: Callable[[Any], Any], *, add: bool) -> An
     if not path:
         return change(value)
     if isinstance(value, list):
-        return [put(child, path, change, add=add) for child in value]
+        index, _, rest = path.partition(".")
+        if not index.isdecimal():
+            return [put(child, path, change, add=add) for child in value]
+        return [
+            put(child, rest, change, add=add) if str(n) == index else child
+            for n, child in enumerate(value)
+        ]
     record = value if isinstance(value, dict) else {}
     key, rest = _split(record, path)
     if not add and record.get(key) is None:

@@ -82,6 +82,8 @@ class Definitions:
             types = [*schema.types, *null]
             out["type"] = types if len(types) > 1 else types[0]
         # As `x-` keywords, these neither refuse a value nor count as a change of rules.
+        if schema.is_null:
+            out["x-type"] = "null"
         if schema.description:
             said = prose.sentences(schema.description, examples=True)
             out["x-description"] = shortened(said, _NESTED_TEXT)

@@ -40,6 +40,7 @@ class ShapeDesign(Struct, frozen=True):
     dropped: tuple[str, ...]
     holds_text: bool
     """Whether it may hold long text, so that its tools take `search`."""
+    config: ShapeConfig
 
 
 class ShapeWarning(NamedTuple):
@@ -169,6 +170,7 @@ class Shapes:
             ),
             dropped=tuple(name for name in fields if name not in shown),
             holds_text=bool(arguments["base64"]) or any(map(is_document, texts)),
+            config=config,
         )
 
 
