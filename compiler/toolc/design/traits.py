@@ -179,4 +179,4 @@ def _referents(field: str, kind: str | None) -> tuple[str, ...]:
     """`team`, for `team_id`, `idTeams`, and any field whose schema is a `NestedTeam`."""
     words = tuple(word for word in split(field) if singular(word) not in OPAQUE)
     named = split(kind or "")
-    return tuple(noun_of(it) for it in (words, named, named[1:]) if it)
+    return tuple(map(noun_of, filter(None, (words, named, named[1:]))))

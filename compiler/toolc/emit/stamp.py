@@ -45,7 +45,7 @@ def written_digests(package: Path, manifest: Mapping[str, Any]) -> dict[str, str
 
 def _sources(folder: Traversable, path: str) -> Iterator[tuple[str, str]]:
     for entry in folder.iterdir():
-        if entry.is_dir():
-            yield from _sources(entry, f"{path}{entry.name}/")
-        elif entry.name.endswith(".py"):
+        if entry.name.endswith(".py"):
             yield path + entry.name, entry.read_text("utf-8")
+        elif entry.name != "__pycache__" and entry.is_dir():
+            yield from _sources(entry, f"{path}{entry.name}/")

@@ -120,7 +120,8 @@ def _paged_array(
     return found[0] if is_page else None
 
 
-def _arrays(schema: Schema) -> dict[str, Schema]:
+@lru_cache(maxsize=4096)
+def _arrays(schema: Schema) -> Mapping[str, Schema]:
     """By path, those in it and in its only object, less an envelope's own."""
     found = {
         name: it
@@ -253,7 +254,8 @@ def _is_array(schema: Schema) -> bool:
     return "array" in schema.types
 
 
-def _content(schema: Schema) -> dict[str, Schema]:
+@lru_cache(maxsize=4096)
+def _content(schema: Schema) -> Mapping[str, Schema]:
     """The fields that are not an envelope's own."""
     return {k: it for k, it in schema.properties.items() if _is_content(k, it)}
 

@@ -160,8 +160,8 @@ class FieldRules:
         return [
             name
             for name in fields
-            if kind_of(fields[name]) not in ("entity", "part", "flag")
-            and (snake(name) in own or self._is_foreign_handle(name))
+            if (snake(name) in own or self._is_foreign_handle(name))
+            and kind_of(fields[name]) not in ("entity", "part", "flag")
         ]
 
     def _required_of(self, nouns: AbstractSet[str]) -> set[str]:
@@ -206,20 +206,18 @@ class FieldRules:
         chosen: Chosen,
     ) -> None:
         """Finds UUIDs and base64, here and in the record's own parts."""
-        # The id of a record with no name is worth a listing, which may know one.
-        is_named = any(
-            rules.role(it, "plain") is Role.NAME or it == "label" for it in fields
-        )
         has_uuid = "uuid" in map(kind_of, fields.values())
         handles = set(self._handles(fields, nouns) if has_uuid else ())
         for name, schema in fields.items():
             kind = kind_of(schema)
-            is_own = is_named and _is_own_id(name, fields, nouns)
             if kind == "part" and not _is_entity(name, schema):
                 if path.count(".") < _DEEPEST - 1:
                     inner = fields_of(schema)
                     self._inspect(inner, f"{path}{name}.", _nouns(name, schema), chosen)
-            elif not is_own and (listing := self._listing(name, schema, fields)):
+            elif (listing := self._listing(name, schema, fields)) and not (
+                # The id of a record with no name is worth a listing, which may know one.
+                _is_own_id(name, fields, nouns) and _has_name(fields)
+            ):
                 chosen.names[path + name] = listing
             elif kind == "uuid" and name not in handles:
                 chosen.drop.append(path + name)
@@ -268,7 +266,7 @@ def kind_of(schema: Schema) -> Kind:
 
 
 def kinds_of(fields: Mapping[str, Schema]) -> dict[str, Kind]:
-    return {name: kind_of(schema) for name, schema in fields.items()}
+    return dict(zip(fields, map(kind_of, fields.values()), strict=True))
 
 
 def _undecided(fields: Mapping[str, Schema], chosen: Chosen) -> dict[str, Kind]:
@@ -285,6 +283,10 @@ def _echoes(fields: Mapping[str, Schema], usage: Usage) -> list[str]:
     """Long texts in a write's answer that its caller has just sent."""
     sent = set(filter(rules.is_long_text, usage.written))
     return [f"{n}.{it}" for n in fields for it in fields_of(fields[n]) if it in sent]
+
+
+def _has_name(fields: Mapping[str, Schema]) -> bool:
+    return any(rules.role(it, "plain") is Role.NAME or it == "label" for it in fields)
 
 
 def _is_own_id(
