@@ -151,6 +151,15 @@ def test_one_cause_is_said_once(tmp_path):
     ]
 
 
+def test_a_schema_that_gave_way_to_another_is_not_blamed(tmp_path):
+    def owned_by(owner):
+        schemas = {"User": AB, "Firm": record(a=TEXT), "App": record(by=ref(owner))}
+        return snapshot(tmp_path, {"GET /app": result(app=ref("App"))}, schemas=schemas)
+
+    found = diff(owned_by("User"), owned_by("Firm")).changes
+    assert [it.cause for it in found if it.breaking] == ["`App.by` loses `b`"]
+
+
 def test_lookups_and_steps_are_held_to_the_old_token(tmp_path):
     def needing(scope, extra="", state="open"):
         def op(returns, scope="read", **more):

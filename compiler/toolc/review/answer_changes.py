@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from toolc.design.arguments.folding import Json
-from toolc.review.findings import Finding, names
+from toolc.review.findings import Finding, few, names
 from toolc.runtime.results.envelopes import without_paging
 
 _ANY = "any"
@@ -85,7 +85,7 @@ class AnswerChanges:
         for kind in sorted(before.keys() & after.keys()):
             was, now = before[kind], after[kind]
             if _is_record(was) and _is_record(now):
-                yield from self._record(was, now, f"{path}." if path else "")
+                yield from self._record(_Pair(was, now, path, origin))
             elif isinstance(was, list) and isinstance(now, list):
                 yield _Pair(
                     was[0], now[0], path and f"{path}[]", origin and f"{origin}[]"
@@ -94,22 +94,29 @@ class AnswerChanges:
                 inside = f"{path}.*".lstrip(".")
                 yield _Pair(was["*"], now["*"], inside, origin and f"{origin}.*")
 
-    def _record(self, was: str, now: str, inside: str) -> Iterator[Finding | _Pair]:
+    def _record(self, pair: _Pair) -> Iterator[Finding | _Pair]:
+        was, now, path, origin = pair
         if (was, now) in self._seen:
             return
         self._seen.add((was, now))
         before, after = _fields(self._old, was), _fields(self._new, now)
-        record = _component(was)
+        record, inside = _component(was), f"{path}." if path else ""
+        # Where another schema took its place, its own fields may be as they were.
+        is_same = record == _component(now)
+        culprit = (
+            record and f"the schema `{record}`" if is_same else origin and f"`{origin}`"
+        )
         if lost := _untold(before.keys() - after.keys(), inside, self._lost):
             self.gone |= lost
             text = f"results lose {names(inside + it for it in lost)}"
-            cause = record and f"the schema `{record}` loses {names(lost)}"
+            cause = culprit and f"{culprit} loses {names(lost)}"
             yield Finding("fields-lost", True, text, cause)
         had, has = _about(self._old, "always", was), _about(self._new, "always", now)
         kept = {it for it in had if it in after and after[it] not in (_ANY, "null")}
         if unsure := _untold(kept.difference(has), inside, self._unsure):
-            text = f"results may now lack {names(inside + it for it in unsure)}"
-            cause = record and f"the schema `{record}` may now lack {names(unsure)}"
+            lack = f"may now lack {few(sorted(unsure))}"
+            text = f"`{path}` in results {lack}" if path else f"results {lack}"
+            cause = culprit and f"{culprit} {lack}"
             yield Finding("fields-optional", True, text, cause)
         for name, it in before.items():
             if name in after and (it != after[name] or _nests(it)):
@@ -120,7 +127,7 @@ class AnswerChanges:
         heirs = _about(self._new, "variants", now)
         for label, it in _about(self._old, "variants", was).items():
             if label in heirs:
-                yield _Pair(it, heirs[label], inside[:-1])
+                yield _Pair(it, heirs[label], path, origin)
 
 
 def _untold(fields: set[str], inside: str, told: set[str]) -> set[str]:
