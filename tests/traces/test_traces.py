@@ -5,7 +5,6 @@ import gzip
 import json
 import zlib
 from contextlib import suppress
-from dataclasses import replace
 
 import brotli
 import pytest
@@ -16,6 +15,7 @@ from hypothesis import strategies as st
 from tests.support.scripted import line, shop, write_lines
 from toolc.config.model import TracesConfig
 from toolc.diagnostics import InputError
+from toolc.frozen import replace
 from toolc.openapi.model import Excluded, Slot
 from toolc.traces import episodes
 from toolc.traces.calls import Tally
