@@ -109,9 +109,9 @@ class Toolbox(Frameworks):
         return self._tools
 
     @property
-    def ledger(self) -> Ledger:
+    def gate(self) -> Gate:
         """For the runtime's own servers."""
-        return self._ledger
+        return self._gate
 
     def for_readers(self) -> Self:
         """The same toolbox, read-only. It is closed with this one."""

@@ -271,7 +271,7 @@ def test_a_no_holds_though_approval_is_no_longer_needed(in_process, server, mode
 
 
 def test_a_question_may_be_answered_at_another_replica(
-    package, server, tmp_path, monkeypatch
+    package, server, tmp_path, monkeypatch, caplog
 ):
     runtime = f"{package.module.__name__}._runtime.mcp"
     build = import_module(f"{runtime}.server").build_server
@@ -322,8 +322,12 @@ def test_a_question_may_be_answered_at_another_replica(
             Client(build(second), elicitation_callback=User()) as other,
         ):
             await scenario(one, other)
+            return (tmp_path / "audit.jsonl").read_text()
 
-    asyncio.run(run())
+    # What ended at one replica went on at the other, and so did not fail.
+    outcomes = {json.loads(line)["outcome"] for line in asyncio.run(run()).splitlines()}
+    assert "paused" in outcomes and "interrupted" not in outcomes
+    assert "never retrieved" not in caplog.text
 
 
 def test_a_late_yes_is_asked_again_and_a_late_no_holds(

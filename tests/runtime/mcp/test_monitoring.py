@@ -9,7 +9,7 @@ from importlib import import_module
 import pytest
 
 from tests.support.pets import build_pets, stock
-from tests.support.served import bearing, beside_server, call, connected
+from tests.support.served import TOM, bearing, beside_server, call, connected
 
 TOKEN = "an-invented-token-for-tests"
 LONG = {
@@ -41,6 +41,49 @@ def test_a_server_logs_json_lines(package, server, capfd, monkeypatch):
     assert (refused["status"], request["route"]) == (401, "/pets/{pet_id}")
     assert (called["tool"], called["outcome"]) == ("shop_get_pet", "not_found")
     assert stop["event"] == "stop" and "7654321" not in logged
+
+
+def test_the_log_says_why_a_request_was_refused(
+    package, server, capfd, monkeypatch, caplog
+):
+    monkeypatch.setenv("TOOLC_SHOP_MCP_TOKEN", TOKEN)
+    reasons = {
+        "the server's token": {"authorization": "Bearer planted"},
+        "Host is not allowed": {"host": "planted.test"},
+        "Origin is not allowed": {"origin": "https://planted.test"},
+        "sticky sessions": {"mcp-session-id": "planted"},
+    }
+
+    async def scenario(url):
+        async with bearing(TOKEN) as web:
+            for headers in reasons.values():
+                await web.post(url, json={}, headers=headers)
+
+    beside_server(package, server.url, capfd, monkeypatch, scenario)
+    said = [it.fields for it in caplog.records if vars(it).get("event") == "refused"]
+    assert all(a in b["reason"] for a, b in zip(reasons, said, strict=True))
+    assert "planted" not in capfd.readouterr().err
+
+
+def test_the_log_tells_a_write_from_its_repeat_and_leads_to_the_audit(
+    package, server, capfd, monkeypatch, caplog, state_home
+):
+    monkeypatch.setenv("TOOLC_SHOP_MCP_TOKEN", TOKEN)
+    trace = "ab" * 16
+
+    async def scenario(url):
+        web = bearing(TOKEN, traceparent=f"00-{trace}-{'cd' * 8}-01")
+        async with connected(url, web) as client:
+            for dry_run in (True, False, False):
+                await call(client, "create_pet", **TOM | {"dry_run": dry_run})
+
+    beside_server(package, stock(server).url, capfd, monkeypatch, scenario)
+    calls = [it.fields for it in caplog.records if vars(it).get("event") == "call"]
+    assert [it["outcome"] for it in calls] == ["dry_run", "ok", "repeat"]
+    [audit] = state_home.rglob("audit.jsonl")
+    assert {json.loads(it)["trace_id"] for it in audit.read_text().splitlines()} == {
+        trace
+    }
 
 
 def test_a_toolbox_logs_quietly_and_sends_no_trace(package, server, caplog, capfd):

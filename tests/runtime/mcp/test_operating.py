@@ -114,7 +114,9 @@ def in_memory(package, server, scenario, **options):
 
 
 @pytest.mark.parametrize("trusts", [False, True])
-def test_only_the_operator_can_trust_a_clients_own_approval(package, server, trusts):
+def test_only_the_operator_can_trust_a_clients_own_approval(
+    package, server, trusts, state_home
+):
     async def decline(*_):
         return types.ElicitResult(action="decline")
 
@@ -129,6 +131,23 @@ def test_only_the_operator_can_trust_a_clients_own_approval(package, server, tru
 
     in_memory(package, server, scenario, trust_client_approval=trusts)
     assert len(server.seen("DELETE *")) == trusts
+    [audit] = state_home.rglob("audit.jsonl")
+    denied, *_, last = map(json.loads, audit.read_text().splitlines())
+    assert "approved_by" not in denied
+    assert last.get("approved_by") == ("client" if trusts else None)
+
+
+def test_health_tells_of_a_rebuild(serve, package, monkeypatch):
+    catalog = import_module(f"{package.module.__name__}._runtime.tools.catalog")
+
+    async def scenario(url):
+        async with http() as web:
+            for status in ("ok", "restart_needed"):
+                reply = await web.get(url.replace("mcp", "health"))
+                assert (reply.status_code, reply.json()) == (200, {"status": status})
+                monkeypatch.setattr(catalog.Catalog, "was_rebuilt", lambda _: True)
+
+    serve(scenario)
 
 
 def test_a_stop_does_not_wait_for_an_answer(package, server):

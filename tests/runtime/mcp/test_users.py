@@ -6,6 +6,7 @@ import logging
 import secrets
 import sys
 import time
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from types import SimpleNamespace
@@ -223,6 +224,8 @@ def test_the_function_gives_the_credential_and_the_token_goes_nowhere(
                 (broken, "failed (RuntimeError)"),
                 (unlinked, "Link your account first."),
                 (lambda user: None, "no API credential for this user"),
+                (lambda user: {"token": " "}, "no API credential for this user"),
+                (lambda user: {"token": None}, "no API credential for this user"),
                 (lambda user: {"key": "k"}, "by scheme (token)"),
                 (lambda user: {"token": f"Bearer {user.token}"}, "not be passed on"),
             ]:
@@ -244,6 +247,7 @@ def test_the_function_gives_the_credential_and_the_token_goes_nowhere(
     everything = "".join([*stored, caplog.text, str(results), repr(users)])
     assert users[0].token.rpartition(".")[2] not in everything
     assert f'"{issuer.url}#ann"' in "".join(stored)
+    assert "function must return a dict" in caplog.text
     assert "Secret of ours" in caplog.text and "Secret of ours" not in str(results)
 
 
@@ -433,6 +437,23 @@ def test_callers_share_nothing(
     assert len({line["client"] for line in lines}) == 2
     [audit] = state_home.rglob("audit.jsonl")
     assert "key-of" not in trace.read_text() + audit.read_text()
+
+
+def test_a_server_says_at_its_start_what_will_fail(package, capfd, monkeypatch, caplog):
+    monkeypatch.setenv("TOOLC_SHOP_MCP_TOKEN", secrets.token_hex())
+    box = package.module.Toolbox
+    monkeypatch.setattr(box, "api", replace(box.api, server=""))
+    for setting in ("LEDGER", "AUDIT_LOG"):
+        monkeypatch.setenv(f"TOOLC_SHOP_{setting}", f"{__file__}/under-a-file")
+
+    async def scenario(url):
+        async with bearing("x") as anyone:
+            assert (await anyone.get(url.replace("mcp", "health"))).is_success
+
+    beside_server(package, "", capfd, monkeypatch, scenario)
+    said = [it.fields["message"] for it in caplog.records if it.levelname == "ERROR"]
+    ways = "BASE_URL", "org.id. Give --context", "AUDIT_LOG", "LEDGER"
+    assert all(way in it for way, it in zip(ways, said, strict=True))
 
 
 @pytest.mark.parametrize(

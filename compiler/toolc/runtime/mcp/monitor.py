@@ -1,4 +1,4 @@
-"""What a server adds to the log and the spans: its start, its stop and its refusals."""
+"""What a server adds to the log and the spans: its start, its stop and each call's origin."""
 
 import logging
 import re
@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from typing import Any
 
 from mcp.server import ServerRequestContext
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..endpoint import Api
 from ..monitoring.export import export_spans
@@ -65,22 +64,3 @@ def arriving(request: ServerRequestContext[Any, Any]) -> Iterator[None]:
         yield
     finally:
         watching.reset(mark)
-
-
-def logging_refusals(app: ASGIApp) -> ASGIApp:
-    async def logged(scope: Scope, receive: Receive, send: Send) -> None:
-        async def sending(message: Message) -> None:
-            # A client asks with GET whether there is a stream, and 405 is a plain no.
-            if (status := message.get("status", 0)) >= 400 and status != 405:
-                log(
-                    logging.WARNING,
-                    "refused",
-                    method=scope.get("method"),
-                    status=status,
-                    address=(scope.get("client") or [None])[0],
-                )
-            await send(message)
-
-        await app(scope, receive, send if scope.get("path") == "/health" else sending)
-
-    return logged

@@ -10,7 +10,7 @@ from typing import Protocol
 from urllib.parse import parse_qs
 
 from starlette.datastructures import Headers
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import Response
 from starlette.types import Scope
 
 from ..endpoint import Api
@@ -24,20 +24,24 @@ from .monitor import at_stop
 from .oauth.function import CredentialFunction
 from .oauth.issuer import Unavailable
 from .oauth.resource import ResourceServer
+from .refusals import Refusal
 
 _SHORTEST_TOKEN = 16
 _MADE_TOKEN = (
     " Clients must send the token below, which lasts until the server stops. To keep"
     " one, set {}."
 )
-_NEED_AN_ISSUER = (
-    "oauth_resource",
-    "oauth_audience",
-    "oauth_scope",
-    "oauth_write_scope",
-    "credential_function",
-    "shared_credential",
-)
+_NEEDED_BY = {
+    "--oauth-issuer URL": (
+        "--oauth-resource",
+        "--oauth-audience",
+        "--oauth-scope",
+        "--oauth-write-scope",
+        "--credential-function",
+        "--shared-credential",
+    ),
+    "--http PORT": ("--host", "--allow-host", "--credential-header", "--oauth-issuer"),
+}
 
 
 class Guard(Protocol):
@@ -73,9 +77,10 @@ class SharedToken:
             given.encode(), self._token.encode()
         ):
             return None
-        return PlainTextResponse(
-            "Send the server's token as a bearer token. Whoever started the server has it.",
+        return Refusal(
             401,
+            "unauthorized",
+            "Send the server's token as a bearer token. Whoever started the server has it.",
             {"WWW-Authenticate": "Bearer"},
         )
 
@@ -107,7 +112,7 @@ async def guard_for(box: Toolbox, options: Namespace, url: str) -> Guard:
             "Give the URL that clients will use with --oauth-resource, such as"
             " https://tools.example.com/mcp."
         )
-    guard = ResourceServer(options, url, box.tools.manifest)
+    guard = ResourceServer(options, url, box.tools.injected(options.context))
     try:
         await guard.issuer.keys()
     except Unavailable as problem:
@@ -124,20 +129,15 @@ async def admit(
     headers, caller = Headers(scope=scope), scope.get(CALLER)
     scope[CALLER] = callers.caller(headers, caller) if callers else caller or NOBODY
     if calls.awaits_another(headers.get("mcp-session-id"), scope[CALLER].name):
-        return PlainTextResponse(
-            "This session waits for another user's answer. Open one of your own.", 409
-        )
+        reason = "This session waits for another user's answer. Open one of your own."
+        return Refusal(409, "conflict", reason)
     return None
 
 
 def credentials_for(api: Api, options: Namespace) -> CallerCredentials | None:
     """None where everyone acts with the server's own."""
     headers, named = options.credential_header, options.credential_function
-    stray = [name for name in _NEED_AN_ISSUER if getattr(options, name)]
-    if stray and not options.oauth_issuer:
-        raise ValueError(f"--{stray[0].replace('_', '-')} needs --oauth-issuer URL.")
-    if options.oauth_issuer and options.http is None:
-        raise ValueError("--oauth-issuer needs --http PORT.")
+    _refuse_stray_flags(options)
     if not (headers or named):
         if options.oauth_issuer and api.schemes and not options.shared_credential:
             raise ValueError(
@@ -153,6 +153,17 @@ def credentials_for(api: Api, options: Namespace) -> CallerCredentials | None:
     credentials = CallerCredentials(api, headers, function)
     _refuse_shared_credentials(api, options, flag)
     return credentials
+
+
+def _refuse_stray_flags(options: Namespace) -> None:
+    given = {
+        f"--{name.replace('_', '-')}"
+        for name, it in vars(options).items()
+        if it is not False and it not in (None, [])
+    }
+    for needed, flags in _NEEDED_BY.items():
+        if needed.split()[0] not in given and (stray := given.intersection(flags)):
+            raise ValueError(f"{min(stray)} needs {needed}.")
 
 
 def _refuse_shared_credentials(api: Api, options: Namespace, flag: str) -> None:

@@ -2,11 +2,13 @@
 
 import asyncio
 import secrets
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from ..calls import Approval, Approver, Result
 from ..monitoring.watch import Watch, watching
+from ..writes.pauses import Paused
 from .callers import Caller
 
 _MOST_OPEN_QUESTIONS = 1_000
@@ -25,7 +27,7 @@ class Call:
     def __init__(self, run: Run, subject: object, caller: Caller) -> None:
         self.subject, self.caller = subject, caller
         self._asked: asyncio.Future[Approval] = asyncio.Future()
-        self._answers: asyncio.Queue[bool | None] = asyncio.Queue()
+        self._answers: asyncio.Queue[bool | Paused | None] = asyncio.Queue()
         self._may_ask = True
         self.watch = watching.get() or Watch()
         self.task = asyncio.create_task(run(self._approve))
@@ -45,17 +47,24 @@ class Call:
         self._may_ask = False
         self._answers.put_nowait(None)
 
+    def pause(self) -> None:
+        """Ends it at its question, unfailed: another replica may have run it since."""
+        self.task.add_done_callback(lambda task: task.cancelled() or task.exception())
+        self._answers.put_nowait(Paused(self._asked.result()))
+
     async def _approve(self, approval: Approval) -> bool | None:
         if not self._may_ask:
             return None
         self._asked.set_result(approval)
-        return await self._answers.get()
+        if isinstance(answer := await self._answers.get(), Paused):
+            raise answer
+        return answer
 
 
 class Calls:
     def __init__(self) -> None:
         self.stopping = False
-        self.asked_in: dict[str, list[str | None]] = {}
+        self._asked_in: dict[str, list[str | None]] = {}
         """By session of an older revision, the caller of each question that is open."""
         self._running: set[Call] = set()
         self._waiting: dict[str, Call] = {}
@@ -75,9 +84,20 @@ class Calls:
             await asyncio.wait([call.task for call in self._running])
             await asyncio.sleep(_SECONDS_TO_SEND_A_RESULT)
 
+    @contextmanager
+    def asking(self, session: str, caller: str | None) -> Iterator[None]:
+        asked = self._asked_in.setdefault(session, [])
+        asked.append(caller)
+        try:
+            yield
+        finally:
+            asked.pop()
+            if not asked:
+                del self._asked_in[session]
+
     def awaits_another(self, session: str | None, caller: str | None) -> bool:
         """Whether this caller could answer, in this session, what another was asked."""
-        return any(it != caller for it in self.asked_in.get(session or "", ()))
+        return any(it != caller for it in self._asked_in.get(session or "", ()))
 
     def keep(self, call: Call) -> str:
         """Holds a call with an open question. The client gets a ticket, good once."""
@@ -102,4 +122,4 @@ class Calls:
 
     def drop(self, ticket: str) -> None:
         if call := self._waiting.pop(ticket, None):
-            call.task.cancel()
+            call.pause()

@@ -13,7 +13,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from ..calls import Approval, Approver, Result
 from ..errors import ToolError, clip
-from ..monitoring.watch import watched_call
+from ..monitoring.watch import watched_call, watching
 from ..results.layout import at_most
 from ..toolbox import Toolbox
 from ..values import digest, to_json
@@ -120,7 +120,7 @@ class _Handler:
     calls: Calls
 
     def __post_init__(self) -> None:
-        self.questions = Questions(self.box.ledger, self.calls)
+        self.questions = Questions(self.box.gate.ledger, self.calls)
 
     async def call_tool(
         self, request: _Request, params: types.CallToolRequestParams
@@ -202,7 +202,7 @@ class _Handler:
         ask: Approver,
     ) -> Result:
         calling.set(caller)  # The call's task has a context of its own.
-        trusted = (lambda _: True) if self.trusts_client else None
+        trusted = _on_trust if self.trusts_client else None
         return await self._box_of(caller).call(
             params.name,
             params.arguments,
@@ -217,14 +217,15 @@ class _Handler:
         session = _client_id(request)
         if self.calls.awaits_another(session, caller.name):
             return None
-        asked = self.calls.asked_in.setdefault(session, [])
-        asked.append(caller.name)
-        try:
+        with self.calls.asking(session, caller.name):
             return await _elicit(request, form)
-        finally:
-            asked.pop()
-            if not asked:
-                del self.calls.asked_in[session]
+
+
+def _on_trust(_: Approval) -> bool:
+    """The logs must not pass this off as a person's answer."""
+    if watch := watching.get():
+        watch.approver = "client"
+    return True
 
 
 async def _elicit(request: _Request, form: _Form) -> bool | None:

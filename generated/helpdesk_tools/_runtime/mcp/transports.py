@@ -1,6 +1,7 @@
 """Runs the MCP server over stdio or streamable HTTP, until it is told to stop."""
 
 import asyncio
+import os
 import signal
 import socket
 from argparse import Namespace
@@ -23,7 +24,9 @@ from .access import admit, guard_for
 from .callers import CallerCredentials
 from .calls import Calls
 from .launcher import launcher, print_config
-from .monitor import logging_refusals, started, wind_up
+from .monitor import started, wind_up
+from .readiness import warn_of_faults
+from .refusals import logging_refusals
 from .server import build_server
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -87,6 +90,7 @@ def _after(calls: Calls, stop: Callable[[int], object]) -> Callable[[int, Any], 
 def _die(number: int) -> None:
     signal.signal(number, signal.SIG_DFL)
     signal.raise_signal(number)
+    os._exit(128 + number)  # A container's first process is deaf to the default.
 
 
 def _wind_up_and_die(number: int) -> None:
@@ -97,10 +101,6 @@ def _wind_up_and_die(number: int) -> None:
 async def _over_stdio(
     server: Server[Any], box: Toolbox, options: Namespace, calls: Calls
 ) -> None:
-    if options.host or options.allow_host or options.credential_header:
-        raise ValueError(
-            "--host, --allow-host and --credential-header need --http PORT."
-        )
     # Cancelling would wait for a line on stdin, so a signal ends the process outright.
     handle = _after(calls, _wind_up_and_die)
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -160,10 +160,16 @@ async def _over_http(
         host = _url_host(names[0] if names else address)
         url = options.oauth_resource or f"http://{host}:{listener.getsockname()[1]}/mcp"
         guard = await guard_for(box, options, url)
-        app = http_app(server, names, calls, partial(admit, guard, callers, calls))
+        app = _http_app(
+            server,
+            names,
+            partial(_health, box, calls),
+            partial(admit, guard, callers, calls),
+        )
         own = {header: "" for _, header in options.credential_header}
         entry = {"type": "http", "url": url, "headers": guard.headers | own}
         _announce(server, box, options, entry, guard.note)
+        await warn_of_faults(box, options)
         await _Uvicorn(logging_refusals(app), calls).serve([listener])
 
 
@@ -190,10 +196,17 @@ def _allowing(names: list[str]) -> TransportSecuritySettings:
     return TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)
 
 
-def http_app(
+def _health(box: Toolbox, calls: Calls) -> Response:
+    if calls.stopping:
+        return JSONResponse({"status": "stopping"}, 503)
+    # The tools that were used before a rebuild still work, so the server stays in use.
+    return JSONResponse({"status": "restart_needed" if box.tools.outdated() else "ok"})
+
+
+def _http_app(
     server: Server[Any],
     names: list[str],
-    calls: Calls,
+    health: Callable[[], Response],
     answer: Callable[[Scope], Awaitable[Response | None]],
 ) -> ASGIApp:
     """`answer` has the first word on a request, and gives None to let it in."""
@@ -202,9 +215,7 @@ def http_app(
     async def route(scope: Scope) -> ASGIApp:
         # A load balancer has no token, and asks by address, not by an allowed name.
         if scope["path"] == "/health" and scope.get("method") in ("GET", "HEAD"):
-            if calls.stopping:
-                return JSONResponse({"status": "stopping"}, 503)
-            return JSONResponse({"status": "ok"})
+            return health()
         return await answer(scope) or app
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:

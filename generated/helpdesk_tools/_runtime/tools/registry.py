@@ -1,7 +1,7 @@
 """The tools that a Toolbox offers: generated, built in, and the user's own."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -65,6 +65,11 @@ class Registry:
             "These tools were built again while this program was running, so nothing was"
             " sent. Ask the user to restart it.",
         )
+
+    def injected(self, given: Iterable[str] | None) -> list[str]:
+        """The keys of a call's context that `inject` reads, less those that are given."""
+        keys = {key for it in self.manifest["tools"] for key in it.get("injected", ())}
+        return sorted(keys - set(given or ()))
 
     def builtin(self, usual: str) -> str | None:
         """What a built-in is called in this package, if it has them."""

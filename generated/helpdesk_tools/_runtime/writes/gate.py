@@ -13,6 +13,7 @@ from ..calls import Invocation, Policy
 from ..errors import ToolError, clip
 from ..http.request import Request
 from ..http.transport import Transport
+from ..monitoring.watch import Watch, watching
 from ..secrets import mask
 from ..steps.sender import PENDING, Sender
 from ..tools.tool import Tool
@@ -249,7 +250,7 @@ class Write:
 
     def _audit(self, outcome: str, request: str | None = None) -> str:
         """Adds a line to the audit log, or gives the reason why it could not."""
-        call = self._call
+        call, watch = self._call, watching.get() or Watch()
         entry = {
             "time": journal.now(),
             "caller": call.caller,
@@ -259,8 +260,10 @@ class Write:
             "arguments": self._subject,
             "reason": self._arguments.get("reason"),
             "approved": self._approved,
+            "approved_by": watch.approver if self._approved else None,
             "request": request,
             "outcome": outcome,
+            "trace_id": watch.trace_id,
         }
         try:
             journal.append(self._gate.audit_log, entry, call.secrets)

@@ -1,6 +1,7 @@
 """Where writes are remembered: SQLite on one machine, Redis or Valkey across several."""
 
 import asyncio
+import logging
 import os
 import sqlite3
 import threading
@@ -13,6 +14,7 @@ from typing import TypeVar
 
 from ..errors import ToolError
 from ..journal import open_private
+from ..monitoring.watch import log
 from ..secrets import Secrets, mask
 from ..secrets.urls import password_parts, with_password_escaped
 
@@ -70,6 +72,8 @@ class Ledger:
             secrets = Secrets()
             secrets.update(password_parts(self._place))
             cause = mask(str(problem), secrets, echoes=True)
+            message = f"{cause.rstrip('.')}. Check {self._variable}."
+            log(logging.ERROR, "ledger_unavailable", message=message)
             raise ToolError(
                 "ledger_unavailable",
                 f"The ledger that makes writes safe to repeat failed ({cause}), so"

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
     from ..tools.tool import Tool
 
+_OUTCOMES = {"would_do": "dry_run", "repeat": "repeat"}
+"""By the field of a result that shows it."""
 _logger = logging.getLogger("toolc.events")
 _logger.addHandler(logging.NullHandler())
 
@@ -43,6 +45,8 @@ class Watch:
     tool: str | None = None
     """The one that ran, which differs if a built-in was called."""
     caller: str | None = None
+    approver: str | None = None
+    """Who said yes, if no person was asked."""
     error: str | None = None
     outcome: str = "ok"
     """That of a call with no error."""
@@ -56,7 +60,7 @@ class Watch:
     def ended(self, result: Result, tool: "Tool | None") -> None:
         self.tool = tool.name if tool else self.called
         self.error = result.data["error"] if result.is_error else None
-        self.outcome = "dry_run" if "would_do" in result.data else "ok"
+        self.outcome = next((v for k, v in _OUTCOMES.items() if k in result.data), "ok")
 
 
 @dataclass
@@ -105,6 +109,7 @@ def watched_call(called: str | None, caller: str | None) -> Iterator[Watch]:
             via=None if watch.tool == called else called,
             caller=caller,
             outcome=watch.error or watch.outcome,
+            approved_by=watch.approver,
             duration_ms=_since(began),
             requests=watch.requests,
             trace_id=watch.trace_id,

@@ -1,7 +1,7 @@
 """The metadata and challenges of a resource server, and the caller that a token makes."""
 
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -14,6 +14,7 @@ from starlette.types import Scope
 from ...steps.missing_values import is_blank
 from ...values import to_json
 from ..callers import CALLER, Caller, User
+from ..refusals import Refusal
 from .access_tokens import Refused, verify
 from .issuer import Issuer, Unavailable
 
@@ -23,10 +24,8 @@ _WELL_KNOWN = "/.well-known/oauth-protected-resource"
 class ResourceServer:
     """The SDK's middleware would answer 500 while the issuer is down, and give no reasons."""
 
-    def __init__(
-        self, options: Namespace, url: str, manifest: Mapping[str, Any]
-    ) -> None:
-        """`url` is where clients reach this server."""
+    def __init__(self, options: Namespace, url: str, claims: Sequence[str]) -> None:
+        """`url` is where clients reach this server, and `claims` are what `inject` reads."""
         self.issuer, self.url = Issuer(options.oauth_issuer), url
         self.headers: dict[str, str] = {}
         self.note = f" Users sign in at {self.issuer.url}."
@@ -41,8 +40,7 @@ class ResourceServer:
         self._metadata_url = f"{parts.scheme}://{parts.netloc}{self._metadata_path}"
         # Only these: the context is part of what makes a write a repeat, and other claims
         # change with each token.
-        injected = {key for it in manifest["tools"] for key in it.get("injected", ())}
-        self._claims = sorted(injected - set(options.context or ()))
+        self._claims = claims
 
     async def admit(self, scope: Scope) -> Response | None:
         """The answer to a request that goes no further. Another gets its caller."""
@@ -64,8 +62,7 @@ class ResourceServer:
         except Unavailable:
             # After a 401, a client would throw a good token away.
             about = "The authorization server cannot be reached to check the token."
-            body = {"error": "temporarily_unavailable", "error_description": about}
-            return JSONResponse(body, 503, {"Retry-After": "5"})
+            return Refusal(503, "temporarily_unavailable", about, {"Retry-After": "5"})
         if lacking := [it for it in self._needed if it not in user.scopes]:
             about = f"The token lacks the scope {' and '.join(lacking)}."
             return self._challenge(403, "insufficient_scope", about)
@@ -92,8 +89,8 @@ class ResourceServer:
             "scope": " ".join(self._offered),
         }
         challenge = ", ".join(f'{name}="{it}"' for name, it in fields.items() if it)
-        body = {"error": error or "unauthorized", "error_description": about}
-        return JSONResponse(body, status, {"WWW-Authenticate": f"Bearer {challenge}"})
+        headers = {"WWW-Authenticate": f"Bearer {challenge}"}
+        return Refusal(status, error or "unauthorized", about, headers)
 
     def _caller(self, user: User) -> Caller:
         context = {key: _claim(user.claims, key) for key in self._claims}

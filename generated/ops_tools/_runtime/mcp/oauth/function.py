@@ -15,9 +15,11 @@ from ...calls import settled
 from ...endpoint import Api
 from ...errors import ToolError
 from ...http.auth import Secret
+from ...steps.missing_values import is_blank
 from ..callers import User
 
 _FLAG = "--credential-function"
+_logger = logging.getLogger("toolc")
 
 
 class CredentialFunction:
@@ -49,16 +51,22 @@ class CredentialFunction:
             # With an errno it is the system's, and says nothing about this user.
             if isinstance(problem, PermissionError) and problem.errno is None:
                 raise _refusal(str(problem)) from None
-            logging.getLogger("toolc").exception("The credential function failed")
+            _logger.exception("The credential function failed")
             # Its text may hold the operator's own secrets.
             raise _failure(
                 f"failed ({type(problem).__name__})", retryable=True
             ) from None
+        if isinstance(given, Mapping):
+            # As from `keys.get(user.subject)`. The request would go with no credential.
+            given = {scheme: it for scheme, it in given.items() if not is_blank(it)}
         if not given:
             raise _refusal("")
         if not self._is_by_scheme(given):
-            schemes = " or ".join(self._schemes)
-            raise _failure(f"must return a dict of texts by scheme ({schemes})")
+            fault = (
+                f"must return a dict of texts by scheme ({' or '.join(self._schemes)})"
+            )
+            _logger.error("The credential function %s", fault)
+            raise _failure(fault)
         return dict(given)
 
     def _is_by_scheme(self, given: Any) -> bool:
