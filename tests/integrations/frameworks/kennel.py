@@ -12,6 +12,9 @@ _OPERATIONS = crud("/pets", key="pet_id") | {
     "POST /pets": call(
         NAMED, body=dict.fromkeys(["name", "config", "run", "runtime", "title"], TEXT)
     ),
+    "PATCH /pets/{pet_id}": call(
+        NAMED, body={"name": TEXT, "weight": {"type": "number"}}
+    ),
     "GET /pets/{pet_id}/photo": call() | operation("getPhoto", TEXT, "image/png"),
 }
 _NAMES = {

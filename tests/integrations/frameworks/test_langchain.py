@@ -1,20 +1,25 @@
+import asyncio
+import gc
 import json
 import random
+import threading
 import time
 
 import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain.agents.middleware.human_in_the_loop import HITLRequest
+from langchain_core.tools import tool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
-from langgraph.types import Command
+from langgraph.types import Command, interrupt
 from pydantic import TypeAdapter
 
-from tests.integrations.frameworks.kennel import create, delete, get
+from tests.integrations.frameworks.kennel import Kennel, create, delete, get
 from tests.integrations.frameworks.scripts import Script
+from tests.support.server import Server
 
 PROMPT, THREAD = {"messages": ["See to the pets."]}, {"thread_id": "1"}
 YES, NO = ({"decisions": [{"type": it}]} for it in ("approve", "reject"))
@@ -25,11 +30,11 @@ def agent(box, script, **options):
     return create_agent(script.langchain(), box.langchain_tools(), **options)
 
 
-def graph(box, script, **options):
+def graph(box, script, *others, **options):
     """Unlike an agent, it runs all the calls of a reply in one node."""
     model, built = script.langchain(), StateGraph(MessagesState)
     built.add_node("model", lambda it: {"messages": [model.invoke(it["messages"])]})
-    built.add_node("tools", ToolNode(box.langchain_tools(), **options))
+    built.add_node("tools", ToolNode([*box.langchain_tools(), *others], **options))
     built.add_edge(START, "model").add_edge("tools", "model")
     built.add_conditional_edges("model", tools_condition)
     return built.compile(InMemorySaver())
@@ -151,3 +156,85 @@ def test_openai_gets_the_strict_schemas_unchanged(box):
     tools = box.langchain_tools("openai")
     sent = [convert_to_openai_tool(it, strict=True) for it in tools]
     assert sent == box.definitions("openai-chat")
+
+
+def test_each_request_may_have_a_loop_of_its_own(box, kennel):
+    made = graph(box, Script([*map(delete, kennel.pets.values())]))
+    given = PROMPT
+    gc.disable()  # A pause's traceback outlives its loop until it is collected.
+    try:
+        while "__interrupt__" in asyncio.run(made.ainvoke(given, THREAD)):
+            given = Command(resume=YES)
+    finally:
+        gc.enable()
+    assert len(kennel.writes) == 3
+
+
+@pytest.mark.parametrize("mode", ["sync", "async"])
+def test_a_yes_to_one_toolbox_is_none_to_another(mode, box, package, kennel, run):
+    with Server() as server, package.toolbox(server.url) as second:
+        other, (name, arguments) = Kennel(server), delete("Tom")
+        [its] = [it for it in second.langchain_tools() if it.name == name]
+        its.name = "other"
+        made = graph(box, Script([delete("Rex"), ("other", arguments)]), its)
+        invoke = made.invoke if mode == "sync" else lambda *it: run(made.ainvoke(*it))
+        result = invoke(PROMPT, THREAD)
+        approved = question(result["__interrupt__"][0])
+        while pauses := result.get("__interrupt__"):
+            answer = YES if question(pauses[0]) == approved else NO
+            result = invoke(Command(resume=answer), THREAD)
+    assert kennel.writes + other.writes == [f"DELETE /pets/{1 + ('Tom' in approved)}"]
+
+
+def test_a_yes_to_the_hosts_own_tool_is_none_to_the_question(box, kennel):
+    looked_up = threading.Event()
+    kennel.server.on("GET /pets/1", lambda _: looked_up.set() or {"id": 1})
+
+    @tool
+    def mail() -> str:
+        """Sends the mail."""
+        looked_up.wait(5)  # Or the node would end before the other call began.
+        return str(interrupt("Send the mail?"))
+
+    made = graph(box, Script([("mail", {}), delete("Rex")]), mail)
+    [first] = made.invoke(PROMPT, THREAD)["__interrupt__"]
+    assert first.value == "Send the mail?"
+    assert made.invoke(Command(resume=YES), THREAD).get("__interrupt__")
+    assert not kennel.writes
+
+
+@pytest.mark.parametrize("durability", ["async", "exit"])
+def test_an_agent_inside_a_graph_resumes(durability, box, kennel):
+    inner = agent(box, Script([delete("Rex")], [delete("Tom")]), checkpointer=None)
+    built = StateGraph(MessagesState).add_node("inner", inner).add_edge(START, "inner")
+    made = built.compile(InMemorySaver())
+    for writes, given in enumerate([PROMPT, Command(resume=YES), Command(resume=YES)]):
+        made.invoke(given, THREAD, durability=durability)
+        assert len(kennel.writes) == writes
+
+
+def test_a_node_that_runs_again_uses_no_earlier_yes(box, kennel):
+    made = graph(box, Script([delete("Rex"), delete("Tom")]))
+    [first] = made.invoke(PROMPT, THREAD)["__interrupt__"]
+    [second] = made.invoke(Command(resume={first.id: YES}), THREAD)["__interrupt__"]
+    assert made.invoke(None, THREAD).get("__interrupt__") == [second]
+    assert kennel.writes == ["DELETE /pets/1"]
+
+
+def test_langgraph_still_has_the_private_parts_that_pauses_need():
+    def node(_, config):
+        settings = config["configurable"]
+        found.append(settings["__pregel_scratchpad"].resume[:])
+        assert settings["__pregel_checkpointer"] is saver
+        interrupt("Well?")
+
+    found, saver = [], InMemorySaver()
+    made = StateGraph(dict).add_node(node).add_edge(START, "node").compile(saver)
+    try:
+        [pause] = made.invoke({}, THREAD)["__interrupt__"]
+        made.invoke(Command(resume={pause.id: "yes"}), THREAD)
+        assert found == [[], ["yes"]]
+    except (KeyError, AttributeError, AssertionError) as change:
+        pytest.fail(
+            f"LangGraph has changed ({change!r}): adapt `_Node` in langchain.py."
+        )

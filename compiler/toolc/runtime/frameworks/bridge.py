@@ -9,10 +9,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..calls import Approval, Result
+from .. import journal
+from ..calls import Approval, Result, settled
 from ..errors import ToolError
 from ..secrets import Secrets, mask
 from ..values import digest, parse_json, to_json
+from ..writes.approvals import not_approved
 from ..writes.pauses import Paused, Pausing
 from . import CallerOf, ContextOf
 
@@ -70,11 +72,14 @@ class Bridge:
         """A toolbox with an approver of its own asks that one."""
         return name in self._writes and not self.box._approve
 
-    def session(self, run: Any, turn_id: str | None = None) -> "Session":
+    async def session(self, run: Any, turn_id: str | None = None) -> "Session":
         """`run` is the framework's own context."""
-        caller = self.caller_of(run) if self.caller_of else None
-        context = self.context_of(run) if self.context_of else {}
-        return Session(self.box, caller, context, turn_id)
+
+        async def of(given: Any) -> Any:
+            return await settled(given(run)) if callable(given) else given
+
+        caller, context = await of(self.caller_of), await of(self.context_of)
+        return Session(self.box, caller, context or {}, turn_id)
 
 
 @dataclass
@@ -143,6 +148,15 @@ class WriteCall:
                 await self.session.keep(self.key, {"question": self.question})
             return None
 
+    async def still_holds(self) -> bool:
+        """Whether the call would ask its open question again."""
+        try:
+            await self._call(Pausing(only_asks=True, sends_unsure=False))
+        except Paused as paused:
+            now, before = paused.question, self.question
+            return bool(now and before and now.digest == before.digest)
+        return False
+
     async def carry_on(self, refusal: ToolError | None = None) -> Result:
         """After a yes to the open question, or with none. It does not pause."""
         refusal = refusal or ToolError(
@@ -154,6 +168,30 @@ class WriteCall:
         if not self.question:
             return await self._call(Pausing(refusal=refusal))
         return await self.end(await self._call(Pausing(self.question.digest, refusal)))
+
+    async def refuse(self, refusal: ToolError) -> Result:
+        """After anything but a yes to the open question. The gate never sees it."""
+        assert self.question
+        box, asked = self.session.box, self.question
+        entry = {
+            "time": journal.now(),
+            "caller": self.session.caller,
+            "turn": self.session.turn_id,
+            "tool": asked.tool,
+            "arguments": box.tools.get(asked.tool).subject(asked.arguments),
+            "approved": False,
+            "outcome": refusal.code,
+        }
+        with suppress(OSError):  # Nothing was sent, which the model must still learn.
+            journal.append(box._gate.audit_log, entry, Secrets(box.api))
+        return await self.end(failure(refusal))
+
+    async def note_denial(self) -> None:
+        """Where the framework itself has told the model."""
+        with suppress(ToolError):
+            await self.load()
+            if self.question:
+                await self.refuse(not_approved(False))
 
     async def end(self, result: Result) -> Result:
         """Keeps the result, so that neither the yes nor the call is used twice."""

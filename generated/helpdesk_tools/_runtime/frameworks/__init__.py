@@ -1,6 +1,6 @@
 """A toolbox's tools for agent frameworks, each of which is imported only when asked for."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, cast
 
@@ -10,12 +10,18 @@ if TYPE_CHECKING:
     from .openai_agents import AgentsTools
     from .pydantic_ai import PydanticTool
 
-CallerOf = Callable[[Any], str | None]
-ContextOf = Callable[[Any], Mapping[str, Any]]
+CallerOf = str | Callable[[Any], str | Awaitable[str | None] | None]
+ContextOf = (
+    Mapping[str, Any]
+    | Callable[[Any], Mapping[str, Any] | Awaitable[Mapping[str, Any]]]
+)
 
 
 class Frameworks:
-    """The part of `Toolbox` that gives its tools to a framework."""
+    """The part of `Toolbox` that gives its tools to a framework.
+
+    `caller` and `context` are each a value, or a function of the run, which may be async.
+    """
 
     def langchain_tools(
         self,

@@ -14,13 +14,14 @@ from pydantic_ai import (
     ToolCallPart,
     ToolDefinition,
     ToolFailed,
+    ToolReturnPart,
     UserPromptPart,
 )
 
 from ..calls import Result
 from ..errors import ToolError
 from . import CallerOf, ContextOf
-from .bridge import Bridge, Declaration, WriteCall, failure
+from .bridge import Bridge, Declaration, Session, WriteCall, failure
 
 if TYPE_CHECKING:
     from ..toolbox import Toolbox
@@ -47,6 +48,8 @@ def tools(
 
     def tool(full: Declaration) -> PydanticTool:
         async def fit(run: RunContext[Any], given: ToolDefinition) -> ToolDefinition:
+            if bridge.may_pause(full.name):
+                await _note_denials(bridge, run, full.name)
             target = _TARGETS.get(run.model.system.partition("-")[0])
             own = declared(target)[full.name]
             # For Gemini, one `False` would turn validation off for the whole request.
@@ -74,10 +77,10 @@ def tools(
 async def _result(
     bridge: Bridge, run: RunContext[Any], name: str, arguments: dict[str, Any]
 ) -> Result:
-    session = bridge.session(run, _turn(run))
+    session = await bridge.session(run, _turn(run))
     if not bridge.may_pause(name):
         return await session.call(name, arguments)
-    key = session.key(run.conversation_id, run.tool_call_id, name, _as_made(run))
+    key = _key(session, run, name, run.tool_call_id)
     call = WriteCall(session, key, name, arguments)
     try:
         await call.load()
@@ -92,13 +95,25 @@ async def _result(
     raise ApprovalRequired({"question": call.question.text})
 
 
-def _as_made(run: RunContext[Any]) -> Any:
-    """The model's own arguments. An approval may bring others, which are not kept."""
-    for message in reversed(run.messages):
-        for part in message.parts:
-            if isinstance(part, ToolCallPart) and part.tool_call_id == run.tool_call_id:
-                return part.args_as_dict()
-    return None
+async def _note_denials(bridge: Bridge, run: RunContext[Any], name: str) -> None:
+    """A denied call never reaches its tool, but it is in the next request to the model."""
+    for part in run.messages[-1].parts if run.messages else ():
+        is_denial = isinstance(part, ToolReturnPart) and part.outcome == "denied"
+        if is_denial and part.tool_name == name:
+            session = await bridge.session(run, _turn(run))
+            key = _key(session, run, name, part.tool_call_id)
+            await WriteCall(session, key, name, None).note_denial()
+
+
+def _key(session: Session, run: RunContext[Any], name: str, call_id: str | None) -> str:
+    """By the model's own arguments. An approval may bring others, which are not kept."""
+    made = (
+        part.args_as_dict()
+        for message in reversed(run.messages)
+        for part in message.parts
+        if isinstance(part, ToolCallPart) and part.tool_call_id == call_id
+    )
+    return session.key(run.conversation_id, call_id, name, next(made, None))
 
 
 def _turn(run: RunContext[Any]) -> str | None:

@@ -5,7 +5,8 @@ import asyncio
 import json
 import logging
 from collections.abc import Mapping
-from contextvars import Context, copy_context
+from contextlib import suppress
+from contextvars import copy_context
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
@@ -20,10 +21,10 @@ from langgraph.types import interrupt
 from ..calls import Result
 from ..errors import ToolError
 from ..providers.messages import encoded_images
-from ..values import to_json
+from ..values import digest, to_json
 from ..writes.approvals import not_approved
 from . import CallerOf, ContextOf
-from .bridge import Bridge, Declaration, Question, Session, WriteCall, failure
+from .bridge import Bridge, Declaration, Question, WriteCall, failure
 
 if TYPE_CHECKING:
     from ..toolbox import Toolbox
@@ -33,8 +34,9 @@ _NO_CHECKPOINTER = (
     " The agent cannot pause to ask: its developer can give the graph a checkpointer, or"
     " the Toolbox an `approve` function."
 )
-_queues: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-"""The writes of one node take turns, since they share its interrupts."""
+_MARK = "toolc"
+_queues: WeakValueDictionary[Any, asyncio.Lock] = WeakValueDictionary()
+"""By loop and node. The writes of one node take turns, since they share its interrupts."""
 
 
 class LangChainTool(StructuredTool):
@@ -46,6 +48,51 @@ class LangChainTool(StructuredTool):
         is_injected = isinstance(arguments, dict) and "toolc_runtime" in arguments
         runtime = arguments.pop("toolc_runtime") if is_injected else None
         return (arguments, tool_call_id, runtime), {}
+
+
+class _Node:
+    """The graph's node that runs a call, and all that is used of LangGraph's insides.
+
+    LangGraph shows one of a node's interrupts, and matches answers to them by position.
+    But its calls, which may be of any tools, come in any order. So a question carries a
+    mark, and an answer counts only for the question that the checkpoint has as shown.
+    """
+
+    def __init__(self, runtime: Any, may_pause: bool) -> None:
+        self._settings = settings = runtime.config.get("configurable", {})
+        self._context = copy_context()
+        self.saver = settings.get("__pregel_checkpointer") if may_pause else None
+        self.place: str = settings.get("checkpoint_ns", "")
+        self._shown: list[Any] = []
+
+    @property
+    def checkpoint(self) -> Any:
+        graph = self.place.rpartition("|")[0]
+        saved = self._settings["checkpoint_map"][graph]
+        where = {"checkpoint_ns": graph, "checkpoint_id": saved}
+        return {"configurable": {**self._settings, **where}}
+
+    def read(self, saved: Any) -> None:
+        for task, channel, pauses in (saved and saved.pending_writes) or ():
+            if channel == "__interrupt__" and self.place.endswith(task):
+                self._shown = [it.value for it in pauses]
+
+    def answer(self, key: str, question: Question, *, is_new: bool) -> Any:
+        """Interrupts the run unless this question has been shown and answered."""
+        answers = self._settings["__pregel_scratchpad"].resume
+        with suppress(GraphInterrupt):
+            while True:  # An answer joins the list when an interrupt takes it.
+                self._context.run(interrupt, None)
+        own = digest(key, question.digest)
+        request = _request(question) | {_MARK: [own, len(answers)]}
+        for shown in self._shown:
+            match isinstance(shown, dict) and shown.get(_MARK):
+                case [_, position] if position >= len(answers):
+                    request = shown  # A person may still be reading it.
+                case [mark, position] if mark == own and not is_new:
+                    return answers[position]
+        # A checkpointer refuses the runtime's own kinds of text and number.
+        return self._context.run(interrupt, json.loads(to_json(request)))
 
 
 def tools(
@@ -62,26 +109,26 @@ def tools(
 def _tool(bridge: Bridge, declared: Declaration) -> LangChainTool:
     name = declared.name
 
-    async def answer(arguments: Any, call_id: Any, given: Any, node: Context) -> Any:
-        runtime = given or node.run(_runtime, call_id)
-        session = bridge.session(runtime, _turn(runtime))
-        settings = runtime.config.get("configurable", {})
-        if bridge.may_pause(name) and settings.get("__pregel_checkpointer"):
-            place = settings["checkpoint_ns"]
-            key = session.key(place, call_id, name, arguments)
-            result = await _write(
-                WriteCall(session, key, name, arguments), node, settings
-            )
+    async def answer(arguments: Any, call_id: Any, runtime: Any, node: _Node) -> Any:
+        session = await bridge.session(runtime, _turn(runtime))
+        if node.saver:
+            key = session.key(node.place, call_id, name, arguments)
+            result = await _write(WriteCall(session, key, name, arguments), node)
         else:
             result = _with_hint(await session.call(name, arguments))
         return _message(result, name, call_id)
 
     def run(arguments: Any, call_id: Any, toolc_runtime: ToolRuntime) -> Any:
-        work = answer(arguments, call_id, toolc_runtime, copy_context())
-        return bridge.box._wait_for(work)
+        runtime = toolc_runtime or _runtime(call_id)
+        if (node := _Node(runtime, bridge.may_pause(name))).saver:
+            node.read(node.saver.get_tuple(node.checkpoint))
+        return bridge.box._wait_for(answer(arguments, call_id, runtime, node))
 
     async def run_async(arguments: Any, call_id: Any, runtime: Any) -> Any:
-        return await answer(arguments, call_id, runtime, copy_context())
+        runtime = runtime or _runtime(call_id)
+        if (node := _Node(runtime, bridge.may_pause(name))).saver:
+            node.read(await node.saver.aget_tuple(node.checkpoint))
+        return await answer(arguments, call_id, runtime, node)
 
     return LangChainTool(
         name=name,
@@ -112,19 +159,19 @@ def _turn(runtime: Any) -> str | None:
     return f"{thread or ''}/{said[-1].id or len(said)}"
 
 
-async def _write(call: WriteCall, node: Context, settings: Mapping[str, Any]) -> Result:
-    queue = _queues.setdefault(settings["checkpoint_ns"], asyncio.Lock())
+async def _write(call: WriteCall, node: _Node) -> Result:
+    queue = _queues.setdefault((asyncio.get_running_loop(), node.place), asyncio.Lock())
     try:
         async with queue:
             await call.load()
-            if not call.result and (result := await call.begin()):
-                return await call.end(result)
-            # A call that has ended takes its answer too, or LangGraph would drop it.
-            answer = await _answer(call, node, settings)
+            is_new = not call.question
             if call.result:
                 return call.result
-            if refusal := _refusal(answer):
-                return await call.end(failure(refusal))
+            if result := await call.begin():
+                return await call.end(result)
+            assert call.question
+            if refusal := _refusal(node.answer(call.key, call.question, is_new=is_new)):
+                return await call.refuse(refusal)
             return await call.carry_on()
     except ToolError as error:
         return failure(error)
@@ -132,45 +179,6 @@ async def _write(call: WriteCall, node: Context, settings: Mapping[str, Any]) ->
         # An async node ends at its first interrupt, which would cut off the others' writes.
         async with queue:
             raise
-
-
-async def _answer(call: WriteCall, node: Context, settings: Mapping[str, Any]) -> Any:
-    """Interrupts the run until this call's question is answered.
-
-    LangGraph matches a node's answers to its interrupts by position, and parallel calls
-    come in any order. So the ledger lists the node's questions in the order of asking.
-    """
-    session: Session = call.session
-    answers: list[Any] = settings["__pregel_scratchpad"].resume
-    place = session.key(settings["checkpoint_ns"])
-    asked: dict[str, Any] = await session.recall(place) or {}
-    if call.question and call.key not in asked:
-        # The answers that have come so far are to other questions.
-        while _is_answered(node):
-            pass
-        position = max([len(answers), *(at + 1 for at, _ in asked.values())])
-        asked[call.key] = position, _request(call.question)
-        await session.keep(place, asked)
-    if call.key not in asked:
-        return None
-    position, own = asked[call.key]
-    if position < len(answers):
-        _is_answered(node)
-    while len(answers) <= position:
-        if not _is_answered(node):
-            first = dict(asked.values()).get(len(answers), own)
-            # A checkpointer refuses the runtime's own kinds of text and number.
-            node.run(interrupt, json.loads(to_json(first)))
-    return answers[position]
-
-
-def _is_answered(node: Context) -> bool:
-    """Takes the node's next answer, if there is one."""
-    try:
-        node.run(interrupt, None)
-    except GraphInterrupt:
-        return False
-    return True
 
 
 def _request(question: Question) -> dict[str, Any]:
