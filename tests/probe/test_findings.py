@@ -210,6 +210,37 @@ def test_what_a_row_may_lack_is_not_dead(bench):
     assert "dead" not in bench.findings.read_text()
 
 
+def test_a_list_that_needs_an_optional_parameter_is_not_dead(bench):
+    def needing(name, rows):
+        refusal = Answer({"message": "Not found"}, 404)
+        return lambda it: rows.get(it.query[name], []) if name in it.query else refusal
+
+    bench.server.on("GET /boats", boats(3))
+    bench.server.on("GET /trips", needing("boat_id", {"2": boats(4)}))
+    bench.server.on("GET /fees", needing("dock_id", {}))
+    bench.server.on("GET /tides", needing("coast", {"west": boats(2)}))
+    options = {
+        "GET /boats": {},
+        "GET /trips": {"dock_id": NUMBER, "boat_id": NUMBER},
+        "GET /fees": {"dock_id": NUMBER},
+        "GET /tides": {"coast": TEXT},
+        "GET /wrecks": {"boat_id": NUMBER},
+    }
+    bench.build({key: call(many(NAMED), query=it) for key, it in options.items()})
+    outcomes = bench.probe(values={"coast": "west"})
+    assert [outcomes[key].status for key in options] == [
+        "working",
+        "corrected",
+        "not tried",
+        "corrected",
+        "broken",
+    ]
+    assert "It refused a call without `boat_id`." in outcomes["GET /trips"].cause
+    bench.build(None, bench.findings)
+    assert [key for key in options if bench.op(key).dead] == ["GET /wrecks"]
+    assert "refused a call without this" in str(bench.arguments("GET /trips"))
+
+
 def test_an_owner_is_one_of_the_users(bench):
     bench.server.on("GET /users", [{"name": "ann"}, {"name": "bo"}])
     bench.server.on("GET /shares/ann", boats(2))

@@ -62,7 +62,7 @@ def _connection_options(function: Callable[..., None]) -> Callable[..., None]:
     "values",
     metavar="NAME=VALUE",
     multiple=True,
-    help="For a required parameter that no list gives.",
+    help="For a parameter that a read needs, and no list gives.",
 )
 @option("--context", metavar="JSON", default="{}", help="Values for `inject`.")
 @option("--max-requests", type=IntRange(1), default=500, show_default=True)
@@ -87,8 +87,8 @@ def probe(
 ) -> None:
     """Ask the server, by reads alone, whether the tools work.
 
-    It learns paging, rows, keys, ignored filters and dead routes, for
-    `toolc build --traces`. Exits 1 if a visible tool is broken.
+    It learns paging, rows, keys, ignored filters and dead routes. A build reads
+    them from toolc.findings.json beside the spec. Exits 1 if a visible tool is broken.
     """
     from toolc.probe import run
 

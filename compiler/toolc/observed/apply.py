@@ -31,6 +31,7 @@ from toolc.runtime.results.fields import name_field
 from toolc.words import last_word
 
 _LAX = "May be ignored: a value that matches nothing gave every row, so check the rows."
+_NEEDED = "The server refused a call without this or another filter."
 _TEXT = Schema.of({"type": "string"})
 
 
@@ -198,9 +199,11 @@ def _with_filters(op: Operation, found: Finding, source: Source) -> Operation:
         reason = "The same rows came whatever the value."
         op = _with_fact(op, "ignores", Fact(names, source, reason, sure=True))
     for slot, given in op.inputs.items():
-        if slot.name in found.lax and slot.location in ("query", "body"):
+        is_needed = slot.name in found.needs
+        if (is_needed or slot.name in found.lax) and slot.location in ("query", "body"):
             said = given.description.strip().rstrip(".")
-            text = f"{said}. {_LAX}" if said else _LAX
+            note = _NEEDED if is_needed else _LAX
+            text = f"{said}. {note}" if said else note
             op = _with_input(op, slot, replace(given, description=text))
     return op
 

@@ -30,7 +30,7 @@ _NO_PART_OF_A_NAME = _BOUNDS | word_set("by eq filter id in is where")
 _SEARCH = word_set("keyword q query search term text")
 _SHAPING = word_set(
     """callback currency direction embed expand field format include lang language locale
-    order pretty select sort timezone tz version view"""
+    order orderby ordering pretty select sort sortby sorting timezone tz version view"""
 )
 _KINDS = word_set("category kind state status type")
 _EVERY = ("all", "any", "both")

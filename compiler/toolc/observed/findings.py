@@ -75,6 +75,8 @@ class Finding(_Record, frozen=True):
     """Parameters that change nothing."""
     lax: tuple[str, ...] = ()
     """Filters that give every row for a value that matches none."""
+    needs: tuple[str, ...] = ()
+    """Optional parameters, without which a call was refused."""
     key: Key | None = None
 
     def corrections(self, read: Read) -> list[str]:
@@ -160,6 +162,7 @@ def _corrections(found: Finding, read: Read) -> Iterator[str]:
         yield f"Its fields {lack}."
     if found.paging:
         yield from paging_sentences(found.paging, read)
+    yield from (f"It refused a call without `{name}`." for name in found.needs)
     yield from (f"It ignores `{name}`." for name in found.ignores)
     for name in found.lax:
         yield f"It may ignore `{name}`: a value that matches nothing gave every row."

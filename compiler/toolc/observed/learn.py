@@ -20,6 +20,8 @@ from toolc.observed.samples import Sample, records
 Samples = Mapping[str, Sequence[Sample]]
 """By operation, in the order of the calls."""
 
+WANTS_MORE = (400, 404, 422)
+"""How servers answer a call that lacks a value."""
 _NO_ROUTE = (405, 501)
 _NO_ROW = (404, 410)
 _LEAST_FAILURES_IN_USE = 3
@@ -49,6 +51,26 @@ def may_be_absent(key: str, read: Read) -> bool:
         read.rows != ANYWHERE or route_of(*key.split(" ", 1)).is_collection
     )
     return "{" in key and not (is_list or key.rstrip("/").endswith("}"))
+
+
+def lacks_scope(read: Read, samples: Sequence[Sample]) -> bool:
+    """Whether it can be asked about one thing, such as a project, and never was."""
+    sent = {name for it in samples for name in it.arguments}
+    return bool(read.scopes) and sent.isdisjoint(it.name for it in read.scopes)
+
+
+def _needs(read: Read, samples: Sequence[Sample]) -> tuple[str, ...]:
+    answered = [it for it in samples if not it.failure]
+    places = {it.place for it in answered}
+    refused = [
+        it for it in samples if it.reply.status in WANTS_MORE and it.place in places
+    ]
+    return tuple(
+        name
+        for name in sorted(it.name for it in read.options)
+        if all(name in it.arguments for it in answered)
+        and any(name not in it.arguments for it in refused)
+    )
 
 
 class _Learner:
@@ -82,6 +104,7 @@ class _Learner:
             rows=shown,
             within=within if fields else "",
             fields=fields,
+            needs=_needs(read, samples) if self._asked else (),
             key=self._key(key),
         )
         if rows is None:
@@ -140,6 +163,7 @@ class _Learner:
             it.required and it.location != "path" and it.name not in read.way.parameters
             for it in read.inputs
         )
+        needs |= lacks_scope(read, samples)
         real = self._real_places(key) if "{" in key else 2
         # Where most is forbidden, it is the credential that is wrong.
         if status == 403 and real and self._outcomes[status] <= 2 * working:

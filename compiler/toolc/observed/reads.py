@@ -75,6 +75,17 @@ class Read(msgspec.Struct, frozen=True, omit_defaults=True):
     def way(self) -> Paging:
         return Paging(**self.paging or {})
 
+    @property
+    def options(self) -> list[Input]:
+        """The inputs that a call may leave out, but for those of paging."""
+        paging = self.way.parameters
+        return [it for it in self.inputs if not (it.required or it.name in paging)]
+
+    @property
+    def scopes(self) -> list[Input]:
+        """Options that hold one id. A server may need one, whatever the spec says."""
+        return [it for it in self.options if it.noun and not it.many]
+
     def input(self, name: str | None) -> Input | None:
         return next((it for it in self.inputs if it.name == name), None)
 

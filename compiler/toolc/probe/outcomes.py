@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from toolc.frozen import replace
 from toolc.observed.findings import Finding
-from toolc.observed.learn import may_be_absent
+from toolc.observed.learn import lacks_scope, may_be_absent
 from toolc.observed.replies import breaches, entities
 from toolc.observed.samples import Sample
 from toolc.probe.asking import Asker
@@ -158,7 +158,7 @@ class Judge:
             cause += " No row that was tried has one, or else the route is dead."
             return Outcome("not tried", cause, _GIVE_VALUE)
         free = [it for it in read.inputs if it.name not in read.way.parameters]
-        is_guess = any(it.required for it in free)
+        is_guess = any(it.required for it in free) or lacks_scope(read, samples)
         is_of_value = sample.failure in ("not_found", "gone", "conflict", "api_error")
         is_refused = sample.failure in ("bad_request", "rejected") and status != 405
         if (is_of_value and is_guess) or (is_refused and free):

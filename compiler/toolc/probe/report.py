@@ -1,12 +1,12 @@
 """A probe's outcome, as a table and as JSON."""
 
-import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, get_args
 
+from toolc.observed.findings import BESIDE_SPEC
 from toolc.probe.outcomes import WRITES, Outcome, Status
 from toolc.words import counted
 
@@ -81,7 +81,7 @@ class Report:
         if self._was_answered:
             yield f"Findings:  {self.findings} (no recorded value: commit it)"
         if self.saw_rows or self._counts["corrected"]:
-            yield f"Next: build again with --traces {shlex.quote(str(self.findings))}"
+            yield f"Next: build again, with the findings beside the spec as {BESIDE_SPEC}"
 
     @property
     def _was_answered(self) -> bool:

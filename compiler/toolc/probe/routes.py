@@ -16,6 +16,7 @@ from toolc.observed.keys import (
     noun_at,
     through_keys,
 )
+from toolc.observed.learn import WANTS_MORE
 from toolc.observed.reads import Input
 from toolc.observed.samples import Sample
 from toolc.probe.asking import Asker
@@ -86,22 +87,58 @@ class Routes:
             is_ours = needed.name in own or needed.name.lower() in _MANAGED
             if needed.required and not is_ours:
                 given[needed.name] = await self._value(key, needed, place)
-        sample = self._tried[key][place] = await self._asker.open(key, given)
+        sample = await self._asker.open(key, given)
+        if sample.reply.status in WANTS_MORE:
+            sample = await self._scoped(key, given, place) or sample
+        self._tried[key][place] = sample
         self._fruitful[place] += bool(self._asker.rows(sample))
         return sample
+
+    async def _scoped(
+        self, key: str, given: Mapping[str, Any], place: Place
+    ) -> Sample | None:
+        """After a refusal: a spec cannot say that one of several options is required."""
+        read, taken = self._reads[key], {*given, *self._asker.wire.filled(key)}
+        named = [it for it in read.options if it.name in self._values]
+        stated = {it.name: self._typed(it) for it in named if it.name not in taken}
+        if (
+            stated
+            and not (sample := await self._asker.open(key, {**given, **stated})).failure
+        ):
+            return sample
+        scopes = [it for it in read.scopes if it.name not in (*taken, *stated)]
+        for scope in scopes[:_MOST_GUESSES]:
+            answered = None
+            for value in (await self._ids(key, scope, place))[:_MOST_GUESSES]:
+                sample = await self._asker.open(key, {**given, scope.name: value})
+                if sample.failure:
+                    break
+                answered = sample
+                if self._asker.rows(sample) or read.rows is None:
+                    break
+            if answered:
+                return answered
+        return None
+
+    async def _ids(self, key: str, needed: Input, place: Place) -> list[Any]:
+        """Of the rows that a parameter outside the path may name, the fullest first."""
+        path = through_keys(key.partition(" ")[2])[1]
+        for source in lists_of(path, self._askable, needed.noun)[:_MOST_LISTS]:
+            await self.reach(source, 1)
+            for sample, rows in self._rows(source):
+                fields = key_fields(needed, needed.noun, rows[0])
+                if fields and place[: len(sample.place)] == _place(sample):
+                    rows.sort(key=lambda row: -_things_in(row))
+                    ids = (at(row, fields[0]) for row in rows)
+                    return [it for it in ids if it is not None]
+        return []
 
     async def _value(self, key: str, needed: Input, place: Place) -> Any:
         """For a required parameter outside the path."""
         if needed.name in self._values:
             return self._typed(needed)
-        if needed.noun:
-            path = through_keys(key.partition(" ")[2])[1]
-            for source in lists_of(path, self._askable, needed.noun)[:_MOST_LISTS]:
-                await self.reach(source, 1)
-                for sample, rows in self._rows(source):
-                    fields = key_fields(needed, needed.noun, rows[0])
-                    if fields and place[: len(sample.place)] == _place(sample):
-                        return at(rows[0], fields[0])
+        if needed.noun and (ids := await self._ids(key, needed, place)):
+            return ids[0]
         if (value := _stated(needed)) is not None:
             return value
         if is_search(needed):
