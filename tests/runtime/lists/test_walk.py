@@ -203,6 +203,27 @@ def test_a_row_that_is_pushed_onto_a_tokens_page_is_not_shown_again():
     assert (rest.items, rest.total) == (rows(3, 5)["data"], 5)
 
 
+@pytest.mark.parametrize(
+    ("first", "by_number", "second", "ends"),
+    [
+        (rows(0, 3), rows(0, 3), GONE, True),
+        (rows(0, 3), GONE, GONE, False),
+        (rows(0, 3), rows(1, 4), GONE, False),
+        (rows(0, 3), rows(0, 3), REFUSED, False),
+        (rows(0, 20), rows(0, 20), GONE, False),
+        (rows(0, 3, has_more=True), rows(0, 3), GONE, False),
+        (rows(0, 3, total_count=9), rows(0, 3), GONE, False),
+    ],
+)
+def test_a_missing_page_ends_a_list_after_a_short_one_that_is_found_by_number(
+    first, by_number, second, ends
+):
+    replies = {"": first, "?page=1": by_number, "?page=2": second}
+    listed, _ = read(replace(PAGES, first=1), replies)
+    assert (listed.items, listed.more) == (first["data"], not ends)
+    assert not ends or (listed.total, listed.doubt) == (3, "")
+
+
 def test_rows_of_two_kinds_may_share_an_id():
     first, second = ([{"id": 1, "type": kind}] for kind in "ab")
     replies = {"": {"data": first, "next": "a"}, "?c=a": {"data": second}}
