@@ -52,6 +52,16 @@ def test_where_the_spec_says_nothing_an_argument_says_nothing(tmp_path):
     assert (shown["closed"], shown["due_at"]) == ({"type": "boolean"}, TEXT)
 
 
+def test_no_sentence_leads_into_code_that_is_not_shown(tmp_path):
+    text = (
+        "Archived boats are left out. Use the following cURL command:\n```\ncurl x\n```"
+    )
+    operation = call(many(TICKET), summary="List boats") | {"description": text}
+    package = designed(tmp_path, {"GET /boats": operation})
+    said = package.definition("GET /boats")["description"]
+    assert "Archived boats" in said and "following" not in said
+
+
 FILLER = "It is compared with each row in the usual way of this service. " * 3
 
 
@@ -115,6 +125,13 @@ def test_an_identifier_names_a_tool_whose_rows_hold_it(package):
 def test_an_id_with_a_lookup_takes_a_name(package):
     team = arguments(package, "PATCH /teams/{id}")["team"]
     assert team == {"type": "string", "description": "Team name or id."}
+
+
+def test_an_id_that_takes_a_name_is_not_also_called_an_integer(tmp_path):
+    key = described(NUMBER, "A unique integer value identifying this team.")
+    package = designed(tmp_path, crud("/teams"), id=key)
+    team = arguments(package, "PATCH /teams/{id}")["team"]
+    assert team["description"] == "Team name or id."
 
 
 def test_a_moment_has_a_sample(package):

@@ -92,6 +92,25 @@ def test_names(tmp_path, text, order):
     assert name_operations(api, "x", {}, set()) == expected
 
 
+def test_a_name_keeps_the_verb_of_its_path_and_says_no_word_twice(tmp_path):
+    said = {
+        "POST /forms/validate": ("forms_validate_create", "Validate form"),
+        "GET /current-user/whoami": ("read_user", "Retrieve user"),
+        "GET /users/{id}": ("users_read", "Retrieve user"),
+    }
+    operations = {
+        key: call(NAMED, summary=summary) | {"operationId": name}
+        for key, (name, summary) in said.items()
+    }
+    api = sketch(tmp_path, operations)
+    names = name_operations(api, "x", {}, set())
+    assert [names[key] for key in said] == [
+        "x_validate_form",
+        "x_get_current_user",
+        "x_get_user",
+    ]
+
+
 def test_locked_names_stay_and_others_avoid_them(tmp_path):
     api = sketch(tmp_path, table(RIVALS)[0])
     locked = {"GET /v2/boats/{id}": "x_get_boat"}

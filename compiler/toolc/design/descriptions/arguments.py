@@ -19,11 +19,12 @@ from toolc.facts.rows import entity_schema
 from toolc.openapi import media
 from toolc.openapi.schema import Schema
 from toolc.runtime.secrets import is_secret, mask
-from toolc.words import last_word, plural, split
+from toolc.words import last_word, plural, split, word_set
 from toolc.workflows.model import Listing
 
 _LONGEST_SAMPLE = 40
 _LONGEST_NAME = 64
+_OF_IDS = word_set("id identifier identifies identifying ids uuid")
 _STRATEGIC = 'Lists merge by key; `"$patch": "delete"` in a member removes it.'
 _SAMPLES = {"date-time": "2030-01-31T09:00:00Z", "date": "2030-01-31"}
 
@@ -185,6 +186,6 @@ def _takes_name(argument: Argument, listing: Listing, limit: int) -> str:
     takes += ", separated by commas" if argument.joined else ""
     # The spec's own words stay where they tell more than that it is an id.
     said = prose.sentences(argument.parameter.description)
-    more = (s for s in said if not {"id", "ids", "identifier", "uuid"} & set(split(s)))
+    more = (s for s in said if _OF_IDS.isdisjoint(split(s)))
     kept = prose.as_written(argument.said) or shortened(tuple(more), limit)
     return f"{kept} {prose.sentence(takes)}".lstrip()

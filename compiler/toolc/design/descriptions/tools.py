@@ -31,6 +31,10 @@ _PREAMBLE = re.compile(
     r"|This (?:API|call|endpoint|method|operation) (?:can be|is) used to "
     r"|Use this (?:API )?(?:API|call|endpoint|method|operation) to )"
 )
+# The block of code that such a sentence leads into is not shown.
+_LEADS_INTO_CODE = re.compile(
+    r"\bfollowing(?: \w+){0,2} (?:command|example|request|snippet)s?\.$"
+)
 _NEEDS = {
     "list": [("get", "For one {one} in full")],
     "get": [("list", "To find {any}")],
@@ -270,6 +274,7 @@ def _details(draft: Draft, title: str, room: int, brief: bool) -> list[str]:
         for sentence in prose.sentences(op.description)
         if len(_words(bare := _without_preamble(sentence)) - said) > 2
         and not any(map(sentence.__contains__, marks))
+        and not _LEADS_INTO_CODE.search(sentence)
     )
     limit = min(room, 110 if brief else 320)
     more = prose.opening(islice(news, _MOST_OWN_SENTENCES), limit)

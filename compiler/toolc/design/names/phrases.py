@@ -11,6 +11,7 @@ from toolc.facts.resources import ASPECTS, spelled
 from toolc.facts.rows import entity_schema
 from toolc.facts.tree import Outline
 from toolc.facts.verbs import (
+    ALSO_NOUNS,
     GETTING,
     JOB_OF_METHOD,
     READING,
@@ -145,6 +146,8 @@ def _verb(op: Operation, way: Route) -> Words:
             return tuple(_SAME_AS.get(word, word) for word in stated)
         if way.deed == (verb,) and opposites(verb)[0] in WRITING:
             return stated  # To `show` what was hidden is no read.
+        if way.deed == (verb,) and verb not in GETTING | ALSO_NOUNS:
+            return stated  # A `/validate` that may write still creates no row.
         if op.method in ("POST", "PUT") and not way.is_collection and _own_verb(op):
             return _own_verb(op)
         updates = op.method == "POST" and way.is_item

@@ -165,7 +165,10 @@ def _with(wanted: Phrase, detail: _Detail) -> Phrase:
     if detail.part == "verb":
         return replace(wanted, verb=detail.words)
     if detail.part == "owner":
-        return replace(wanted, owner=detail.words + wanted.owner)
+        # The `user` of `/current-user` is not said twice.
+        repeats = not wanted.owner and detail.words[-1:] == wanted.thing[:1]
+        words = detail.words[:-1] if repeats else detail.words
+        return replace(wanted, owner=words + wanted.owner)
     words = detail.words
     if words[0] == "by" and words[-1] not in wanted.words:
         # A report is found `by_id`, not `by_report_id`.

@@ -107,9 +107,14 @@ class Walk:
             has_enough = len(self.rows.items) >= rows + (not proof.goes_on)
             if has_enough and not (proof.is_presumed and proof.total):
                 return
+            move = self.next
             try:
-                await self._read(self.next, await self._page(self.next))
+                await self._read(move, await self._page(move))
             except ToolError as error:
+                if error.status == 404 and await self._is_past_short_page(move):
+                    self.next = None
+                    proof.settle(True)
+                    return
                 if error.status in REFUSALS:
                     self.next = None
                 else:
@@ -119,6 +124,18 @@ class Walk:
                     self.obstacle = f"The next page failed: {clip(error.message)}"
         if proof.is_presumed and not (self.next or self.obstacle):
             proof.settle(await self._counts_every_page())
+
+    async def _is_past_short_page(self, missing: Move) -> bool:
+        """Whether a page is not found only because the list ends before it.
+
+        If the last one is found by its number, the way of asking is not at fault.
+        """
+        proof, back = self.proof, self._mover.one_back(missing)
+        if proof.goes_on or proof.is_presumed or proof.may_be_full or proof.total:
+            return False
+        with suppress(ToolError):
+            return bool(back and (await self._page(back)).rows == self.pages[-1].rows)
+        return False
 
     async def _counts_every_page(self) -> bool:
         """With no next page to ask for, a smaller one shows what a total counts."""

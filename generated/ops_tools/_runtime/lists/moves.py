@@ -137,6 +137,14 @@ class Mover:
             return None
         return self._with({**move.values, name: now + 1}, overlap=move.overlap)
 
+    def one_back(self, move: Move) -> Move | None:
+        """For a move to a numbered page, the page before it."""
+        name = self._paging.page
+        now = self._sent(move, name)
+        if name is None or not now or move.by_link:
+            return None
+        return self._with({**move.values, name: now - 1})
+
     def _size(self, rows: int, most: int | None = None) -> dict[str, Any]:
         paging = self._paging
         if paging.size is None or paging.size in self._given:
