@@ -246,9 +246,20 @@ def test_the_function_gives_the_credential_and_the_token_goes_nowhere(
     stored = [it.read_text("latin-1") for it in state_home.rglob("*") if it.is_file()]
     everything = "".join([*stored, caplog.text, str(results), repr(users)])
     assert users[0].token.rpartition(".")[2] not in everything
-    assert f'"{issuer.url}#ann"' in "".join(stored)
+    assert '"caller":"ann"' in "".join(stored)
     assert "function must return a dict" in caplog.text
     assert "Secret of ours" in caplog.text and "Secret of ours" not in str(results)
+
+
+def test_namesakes_of_two_issuers_share_no_ledger_entry(serve, server, issuer):
+    async def create(signer, url):
+        async with connected(url, bearing(signer.token(url))) as ann:
+            assert "repeat" not in await call(ann, "create_pet", **TOM)
+
+    with Issuer() as other:
+        for signer in (issuer, other):
+            serve(partial(create, signer), *signer.flags, "--shared-credential")
+    assert len(server.seen("POST /pets")) == 2
 
 
 def test_inject_reads_claims_that_no_client_can_set(serve, server, issuer):

@@ -36,12 +36,12 @@ class Caller:
     """That of one request."""
 
     name: str | None = None
-    """The issuer and subject, or a digest of the credentials: the same on every replica."""
+    """The token's subject, or a digest of the credentials: the same on every replica."""
     credentials: Mapping[str, str] = field(default_factory=dict, repr=False)
     """From their headers."""
     user: User | None = None
     context: Mapping[str, Any] = field(default_factory=dict, repr=False)
-    """The claims that `inject` reads."""
+    """The issuer, and the claims that `inject` reads."""
     read_only: bool = False
     advice: Mapping[str, str] = field(default_factory=dict)
     """By an error's code, what their token has to do with it."""

@@ -105,10 +105,10 @@ class ResourceServer:
             if names
         }
         return Caller(
-            # An issuer has no fragment, so no two users share a name.
-            f"{user.issuer}#{user.subject}",
+            user.subject,
             user=user,
-            context=context,
+            # Servers may share a ledger, and two issuers may each have an `ann`.
+            context={"iss": user.issuer} | context,
             read_only=bool(lacking),
             advice=advice,
         )
