@@ -6,6 +6,7 @@ import re
 import runpy
 import shlex
 import shutil
+import sys
 import tomllib
 from importlib import import_module
 
@@ -75,11 +76,25 @@ def test_the_version_follows_what_is_installed(built, tmp_path):
     assert len({first, *others}) == 3
 
 
-def test_the_build_prints_a_clients_entry(built):
-    entry = client_entry(built.printed)
-    assert entry["command"] == "uvx"
-    assert entry["args"] == ["--from", str(built.package), "my-depot-tools", "serve"]
-    assert entry["env"]["TOOLC_MY_DEPOT_BASE_URL"] == ""
+def test_the_build_prints_an_entry_that_this_machine_can_start(
+    depot, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    entry = client_entry(depot.run_build().out)
+    assert entry["command"] == sys.executable
+    assert entry["args"] == ["-m", "depot_tools", "serve"]
+    assert entry["env"]["PYTHONPATH"] == str(depot.package.parent)
+
+    (tmp_path / "uvx").touch(0o700)
+    monkeypatch.setenv("TOOLC_DEPOT_BASE_URL", "http://127.0.0.1:1/v2?key=hush")
+    entry = client_entry(depot.run_build().out)
+    assert entry["command"] == str(tmp_path / "uvx")
+    assert entry["args"] == ["--from", str(depot.package), "depot-tools", "serve"]
+    assert entry["env"]["TOOLC_DEPOT_BASE_URL"] == "http://127.0.0.1:1/v2?[masked]"
+
+
+def test_the_entry_asks_for_a_base_url_that_the_spec_lacks(built):
+    assert client_entry(built.printed)["env"]["TOOLC_MY_DEPOT_BASE_URL"] == ""
 
 
 def test_a_title_stays_text_in_the_skill(built):
@@ -121,7 +136,7 @@ def test_an_agent_finds_a_tool_and_its_arguments(shell):
     arguments = '{"order_id": 7, "dry_run": false, "reason": "Asked."}'
     code, out, err = shell(f"call {name} --args -", arguments.encode())
     assert (code, json.loads(out)["error"]) == (1, "approval_required")
-    assert "--yes" in err
+    assert "--yes" in err and "--yes" in json.loads(out)["message"]
     code, out, _ = shell(f"describe {name}s")
     assert (code, json.loads(out)["did_you_mean"][0]) == (1, name)
 

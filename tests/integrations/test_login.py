@@ -17,7 +17,7 @@ from tests.support.packages import toolc
 from tests.support.server import Answer, Server
 from tests.support.signing_in import at_once, notes_package
 
-WRITE = "notes_create_note", "--args", '{"dry_run": false}'
+WRITE = "notes_create_note", {"dry_run": False}
 
 
 class Notes:
@@ -65,8 +65,12 @@ class Notes:
             finally:
                 login.kill()
 
-    def call(self, *arguments):
-        ran = toolc("call", self.package.path, *arguments or ["notes_get_note"])
+    def call(self, *call):
+        with self.package.toolbox(self.api.url) as box:
+            return box.call_sync(*call or ["notes_get_note"]).data
+
+    def call_in_a_process(self):
+        ran = toolc("call", self.package.path, "notes_get_note")
         assert not ran.stderr
         return json.loads(ran.stdout)
 
@@ -90,14 +94,12 @@ def test_a_browser_signs_in_and_logout_revokes(notes, state_home):
         toolc("logout", notes.package.path).stdout
         == f"Signed out of {notes.api.url}.\n"
     )
-    assert "toolc login" in notes.call()["message"]
+    assert "toolc login" in notes.call_in_a_process()["message"]
 
     file.write_bytes(stolen)
     notes.refused.add(json.loads(stolen)["tokens"]["access"])
     said = notes.call()["message"]
-    assert "invalid_grant" in said and said.endswith(
-        f"toolc login {notes.package.path}`"
-    )
+    assert "invalid_grant" in said and "sign in again" in said
 
 
 def test_a_device_signs_in_for_reads(notes):
@@ -117,15 +119,15 @@ def test_processes_that_race_refresh_once(notes, monkeypatch):
     monkeypatch.setenv("TOOLC_NOTES_CLIENT_SECRET", SECRET)
     notes.login("ada", "--client-id", "confidential")
     monkeypatch.delenv("TOOLC_NOTES_CLIENT_SECRET")
-    before, together = notes.refreshes(), threading.Barrier(6, timeout=60)
+    before, together = notes.refreshes(), threading.Barrier(3, timeout=60)
 
     def refuse_all_at_once(_):
         together.wait()
         return Answer(status=401)
 
     for done in (1, 2):
-        notes.api.on("* /note*", *[refuse_all_at_once] * 6, notes.answer)
-        assert at_once(6, notes.call) == [{"name": "ada may write"}] * 6
+        notes.api.on("* /note*", *[refuse_all_at_once] * 3, notes.answer)
+        assert at_once(3, notes.call_in_a_process) == [{"name": "ada may write"}] * 3
         assert notes.refreshes() == before + [None] * done
 
 

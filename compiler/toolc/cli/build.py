@@ -4,6 +4,7 @@ import atexit
 import gc
 import json
 import shlex
+import shutil
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -144,14 +145,17 @@ def _print_summary(built: "Build") -> None:
 
 def _print_client_entry(built: "Build") -> None:
     from toolc.emit.project import PYPROJECT, is_users_own
-    from toolc.runtime.mcp.entry import needed_variables, through_uvx
+    from toolc.runtime.mcp.entry import base_url_variable, needed_variables, through_uvx
     from toolc.runtime.mcp.limits import server_name
 
     api, folder = built.toolset.connection, built.package.absolute()
+    variables = needed_variables(api) | base_url_variable(api)
+    advice = "" if all(variables.values()) else " (fill in the values that you need)"
     command, arguments = through_uvx(api, str(folder))
-    variables = needed_variables(api)
-    advice = " (fill in the values that you need)" if variables else ""
-    if is_users_own(folder, PYPROJECT):  # It may declare no command.
+    # A desktop client has not the shell's PATH. The user's own project may have no command.
+    if (uvx := shutil.which(command)) and not is_users_own(folder, PYPROJECT):
+        command = str(Path(uvx).absolute())
+    else:
         command, arguments = sys.executable, ["-m", folder.name, "serve"]
         variables["PYTHONPATH"] = str(folder.parent)
     listed = [tool.draft.name for tool in built.toolset.tools if tool.visible]

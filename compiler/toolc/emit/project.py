@@ -29,12 +29,14 @@ def project_files(toolset: Toolset) -> Iterator[tuple[str, str]]:
     extras = {extra: its.split() for extra, its in _EXTRA.findall(listed)}
     yield PYPROJECT, render(PYPROJECT, **names, needs=needs, extras=extras)
     writes = any(tool.definition["effect"] != "read" for tool in toolset.tools)
+    schemes = toolset.connection.schemes
     skill = render(
         SKILL,
         **names,
         description=json.dumps(_purpose(toolset, writes), ensure_ascii=False),
         variables=needed_variables(toolset.connection),
         writes=writes,
+        signs_in=any(it.login and it.login.has_address for it in schemes),
     )
     yield SKILL, skill
 

@@ -16,7 +16,9 @@ from .options import parser
 from .toolbox import Toolbox
 from .tools import browsing
 from .values import to_json
+from .writes.approvals import NO_APPROVER
 
+_IN_A_SHELL = "only after their yes run this command again with --yes."
 _HOW_TO_APPROVE = (
     "To approve it, run the same command with --yes. An agent must ask its user first."
 )
@@ -68,9 +70,11 @@ async def _call(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
         result = await box.call(
             options.tool, options.args, turn_id=options.turn, context=options.context
         )
-    _print(result.text)
     if result.is_error and result.data["error"] == "approval_required":
+        _print(result.text.replace(NO_APPROVER, _IN_A_SHELL))
         print(_HOW_TO_APPROVE, file=sys.stderr)
+    else:
+        _print(result.text)
     return int(result.is_error)
 
 

@@ -21,7 +21,8 @@ def metadata(url, **more):
 
 def test_a_person_signs_in_and_no_secret_shows(issuer, state_home, capsys, caplog):
     caplog.set_level(logging.DEBUG, "httpcore2")
-    assert issuer.get()["message"].endswith(f" --base-url {issuer.server.url}`")
+    flags = f" --base-url {issuer.server.url} --client-id ID`"
+    assert issuer.get()["message"].endswith(flags)
     issuer.redirects.insert(0, {"code": "forged", "state": "another"})
     assert issuer.login("--param", "audience=a b") == 0
     assert issuer.get() == SIGNED_IN
@@ -104,6 +105,34 @@ def test_discovery_a_clients_secret_and_revocation(issuer, server, notes, monkey
     issuer.redirects = [{"code": "mixed-up", "iss": "y"}]
     assert issuer.login("--issuer", f"{server.url}/realm") == 1
     assert len(issuer.forms()) == 2
+
+
+@pytest.mark.parametrize(
+    ("error", "step"),
+    [("invalid_client", "TOOLC_NOTES_CLIENT_SECRET"), ("invalid_scope", "--scope")],
+)
+def test_a_refusal_has_a_next_step(issuer, server, capsys, error, step):
+    server.on("POST /token", Answer({"error": error}, 400))
+    assert issuer.login() == 1 and step in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("differs", [None, "token_endpoint", "revocation_endpoint"])
+def test_logout_finds_where_to_revoke(issuer, server, notes, capsys, differs):
+    realm = f"{server.url}/realms/a"
+    server.on("POST /realms/a/token", issuer.grant)
+    server.on("POST /realms/a/revoke", None)
+    with Server() as other:
+        found = metadata(realm) | {str(differs): other.url}
+        server.on("GET /realms/a/.well-known/openid-configuration", found)
+        assert issuer.login("--token-url", f"{realm}/token") == 0
+        assert run(notes, "logout", "--base-url", server.url) == 0
+        assert not other.requests
+    assert len(server.seen("POST */revoke")) == (not differs)
+    assert ("not revoked" in capsys.readouterr().out) == bool(differs)
+
+
+def test_the_skill_mentions_it(notes):
+    assert "`notes-tools login`" in (notes.path / "SKILL.md").read_text()
 
 
 @pytest.mark.parametrize(

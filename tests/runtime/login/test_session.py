@@ -131,3 +131,15 @@ def test_the_ledger_knows_the_person_whatever_the_token(issuer, notes, server, l
         issuer.person = person
         issuer.login()
         assert writes() == count
+
+
+@pytest.mark.parametrize(
+    ("tokens", "error", "said"),
+    [
+        ({}.__getitem__, "no_credential", "KeyError for a call with no `caller`"),
+        ({}.get, "unauthorized", "`me` in what the host's `credentials` function"),
+    ],
+)
+def test_a_function_with_nothing_for_the_caller_is_named(issuer, tokens, error, said):
+    result = issuer.get(credentials=tokens)
+    assert result["error"] == error and said in result["message"]

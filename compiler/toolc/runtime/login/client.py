@@ -1,7 +1,6 @@
 """Requests to an authorization server, and what its replies mean."""
 
 import asyncio
-import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -14,7 +13,7 @@ from ..endpoint import Endpoint
 from ..errors import clip
 from ..http.reply_body import receive
 from ..http.servers import Servers, origin
-from ..http.tokens import FORM, ways_to_sign_in
+from ..http.tokens import FORM, seconds, ways_to_sign_in
 from ..secrets import Secrets, mask
 from .store import Session, Tokens
 
@@ -102,11 +101,6 @@ def granted(
         renew_at=now + lifetime - min(lifetime / 10, 60) if lifetime else None,
         expires_at=now + lifetime if lifetime else None,
     ), replace(before, access=access, refresh=str(refresh or before.refresh))
-
-
-def seconds(value: Any, default: float) -> float:
-    """Some servers write a number as text."""
-    return float(value) if re.fullmatch(r"\d{1,10}(\.\d+)?", str(value)) else default
 
 
 def plain(text: object, limit: int = 300) -> str:

@@ -18,7 +18,7 @@ from ..http.servers import Servers, origin
 from ..http.tokens import scopes_variable
 from ..values import digest
 from .client import Client, LoginError, granted, plain
-from .endpoints import Endpoints, find_endpoints
+from .endpoints import Endpoints, find_endpoints, sibling
 from .flows import by_code, by_device
 from .store import Session, Store, Tokens
 
@@ -40,9 +40,20 @@ async def run(api: Api, options: Namespace) -> int:
         async with client_for(api, options) or httpx2.AsyncClient() as http:
             print(await command(api, servers, http, options))
     except LoginError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(f"error: {error}{_next_step(api, error.code)}", file=sys.stderr)
         return 1
     return 0
+
+
+def _next_step(api: Api, code: str) -> str:
+    scopes = "the scopes that the server knows, each with its own --scope."
+    return {
+        "access_denied": f" If you did not refuse it yourself, name {scopes}",
+        "invalid_scope": f" Name {scopes}",
+        "invalid_client": " Check --client-id. If the client has a secret, set"
+        f" {api.variable('client_secret')}.",
+        "unauthorized_client": " Allow this flow in the client's registration.",
+    }.get(code, "")
 
 
 async def _login(
@@ -116,15 +127,18 @@ async def _logout(
                     "The keyring may still hold the tokens: remove them there."
                 )
         store.path.unlink(missing_ok=True)
-    if session and tokens and session.revocation_url:
+    if session and tokens:
         client = Client(http, servers, session.client_id, tokens.client_secret)
         try:
-            token = tokens.refresh or tokens.access
-            await client.post(session.revocation_url, token=token)
-            return " ".join(notes)
+            if url := session.revocation_url or await sibling(
+                client, session.refresh_url, "revocation_url"
+            ):
+                await client.post(url, token=tokens.refresh or tokens.access)
+                return " ".join(notes)
         except LoginError as error:
             notes.append(str(error))
-    return " ".join((*notes, "The tokens were not revoked at the server."))
+    unrevoked = "The tokens were not revoked: do that in your account at the provider."
+    return " ".join((*notes, unrevoked))
 
 
 def _readable(store: Store) -> Session | None:

@@ -18,6 +18,8 @@ _IN_METADATA = {
     "token_url": "token_endpoint",
     "revocation_url": "revocation_endpoint",
 }
+_ISSUER_DEPTH = 3
+"""As in `/auth/realms/NAME`."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ async def find_endpoints(client: Client, login: Login, options: Namespace) -> En
     first = "device_url" if by_device else "authorization_url"
     start = url(first)
     token = url("token_url", "device_token_url") if by_device else url("token_url")
+    if by_device and token and not start:
+        start = await sibling(client, token, first)
     if not (start and token):
         raise ValueError(
             f"No {'device flow' if by_device else 'sign-in page'} is known for this API."
@@ -80,6 +84,24 @@ async def find_endpoints(client: Client, login: Login, options: Namespace) -> En
         revocation = url("revocation_url")
     revocation = revocation if may_receive(revocation) else ""
     return Endpoints(by_device, start, token, refresh, revocation, metadata)
+
+
+async def sibling(client: Client, token_url: str, key: str) -> str:
+    """Another URL of the same server, since specs seldom give those to revoke or for devices.
+
+    Its issuer is some part of the token URL. Empty if none has metadata that names both.
+    """
+    parts = urlsplit(token_url).path.split("/")[:-1]
+    for depth in range(1, min(len(parts), _ISSUER_DEPTH + 1) + 1):
+        with suppress(ValueError):
+            issuer = origin(token_url) + "/".join(parts[:depth])
+            metadata = await _discovered(client, issuer)
+            url = checked(metadata.get(_IN_METADATA[key]))
+            if metadata["token_endpoint"] == token_url and origin(url) == origin(
+                issuer
+            ):
+                return url
+    return ""
 
 
 def checked(url: object) -> str:

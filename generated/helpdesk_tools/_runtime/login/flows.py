@@ -17,13 +17,13 @@ from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
 
-from .client import Client, LoginError, complaint, plain, seconds
+from ..http.tokens import seconds
+from .client import Client, LoginError, complaint, plain
 from .endpoints import Endpoints, checked
 
 _DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
 _INTERVAL = 5
 """Seconds between polls, and what `slow_down` adds to them (RFC 8628)."""
-_DENIED = "Access was denied, so you are not signed in."
 
 
 async def by_code(
@@ -52,10 +52,9 @@ async def by_code(
     issuer = endpoints.metadata.get("issuer")
     if issuer and answer.get("iss", issuer) != issuer:
         raise LoginError(f"The answer is not from {plain(issuer)}, so it was not used.")
-    if answer.get("error") == "access_denied":
-        raise LoginError(_DENIED)
     if "code" not in answer:
-        raise LoginError(f"The sign-in failed: {complaint(answer) or 'no code came'}.")
+        said = complaint(answer) or "no code came"
+        raise LoginError(f"The sign-in failed: {said}.", answer.get("error", ""))
     return await client.post(
         endpoints.token,
         grant_type="authorization_code",
@@ -88,8 +87,6 @@ async def by_device(
         try:
             return await client.post(endpoints.token, **form)
         except LoginError as error:
-            if error.code == "access_denied":
-                raise LoginError(_DENIED) from None
             if error.code == "expired_token":
                 break
             if error.code == "slow_down" or error.may_pass:

@@ -1,5 +1,6 @@
 """Finds a caller's credentials, and says where in a request each goes."""
 
+import logging
 import os
 import re
 from collections.abc import Awaitable, Callable, Iterable, Mapping
@@ -57,9 +58,6 @@ class Auth:
         self._schemes = {scheme.name: scheme for scheme in api.schemes}
         self._credentials = credentials or {}
         self._variable = cache(api.variable)
-        self._where = (
-            credentials.where if isinstance(credentials, Placed) else self._variable
-        )
         self._tokens = Tokens(api, servers, send, self._where)
         self._jars, self._sign_in = cookies.Jars(), sign_in
         for name in credentials if isinstance(credentials, Mapping) else ():
@@ -175,6 +173,15 @@ class Auth:
             is_stale = self._tokens.forget(used)
         return await self.slots(endpoint, call) if is_stale else {}
 
+    def _where(self, scheme: str) -> str:
+        """Where a scheme's credential is put. With a function, no variable is read."""
+        source = self._credentials
+        if isinstance(source, Placed):
+            return source.where(scheme)
+        if callable(source):
+            return f"`{scheme}` in what the host's `credentials` function gives"
+        return self._variable(scheme)
+
     def _session(self, options: Iterable[tuple[str, ...]]) -> Session | None:
         """The stored sign-in, if it is to serve one of these alternatives."""
         names = {name for option in self._open_to_login(options) for name in option}
@@ -242,9 +249,7 @@ class Auth:
         if not names:
             return {}, set()
         source = self._credentials
-        secrets: ByScheme = (
-            await settled(source(call.caller)) if callable(source) else source
-        )
+        secrets = await _of_caller(source, call) if callable(source) else source
         found, given = {}, names & secrets.keys()
         for name in names:
             if name in secrets:
@@ -293,6 +298,21 @@ class Auth:
         named = os.environ.get(scopes_variable(self._api, scheme), "").split()
         usual = (" ".join(named or scheme.scopes),)
         return usual if named else endpoint.scopes.get(scheme.name, usual)
+
+
+async def _of_caller(source: Callable[[str | None], Any], call: Invocation) -> ByScheme:
+    try:
+        return await settled(source(call.caller)) or {}
+    except ToolError:
+        raise
+    except Exception as problem:
+        logging.getLogger("toolc.tools").exception("The `credentials` function failed")
+        whom = "a call with no `caller`" if call.caller is None else "this caller"
+        raise ToolError(
+            "no_credential",
+            f"The host's `credentials` function raised {type(problem).__name__} for"
+            f" {whom}, so the request was not sent. Tell the user.",
+        ) from None
 
 
 def _text(secret: Secret | None) -> str:

@@ -1,9 +1,11 @@
 """OAuth's client credentials flow: asking for a token, and keeping it while it lasts."""
 
 import asyncio
+import re
 import time
 from base64 import b64encode
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
+from typing import Any
 from urllib.parse import quote_plus, urlsplit
 
 from ..calls import Invocation
@@ -66,7 +68,7 @@ class Tokens:
         for scope in scopes:
             reply = await self._ask(scheme, client, scope, call)
             if token := reply.at("access_token"):
-                lifetime = float(reply.at("expires_in") or 3600)
+                lifetime = seconds(reply.at("expires_in") or 3600, 0)
                 self._tokens[key] = (token, time.monotonic() + 0.9 * lifetime)
                 if len(self._tokens) > _MOST_TOKENS:
                     del self._tokens[next(iter(self._tokens))]
@@ -123,6 +125,11 @@ def metadata_urls(issuer: str) -> list[str]:
         f"{origin}{path}/.well-known/openid-configuration",
     )
     return list(dict.fromkeys(urls))
+
+
+def seconds(value: Any, default: float) -> float:
+    """Some servers write a number as text."""
+    return float(value) if re.fullmatch(r"\d{1,10}(\.\d+)?", str(value)) else default
 
 
 def basic(pair: str) -> str:

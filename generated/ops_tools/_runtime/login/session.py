@@ -63,7 +63,11 @@ class SignIn:
     def command(self, session: Session | None = None) -> str:
         moved = Store(self._api, self._api.server).address != self._store.address
         where = ["--base-url", self._store.address] if moved else []
-        return login_command(self._api, [*where, *(session.flags if session else ())])
+        has_client = any(it.login and it.login.client_id for it in self._api.schemes)
+        first = [] if has_client else ["--client-id", "ID"]
+        return login_command(
+            self._api, [*where, *(session.flags if session else first)]
+        )
 
     def advice(self, session: Session, status: int) -> str:
         if status == 401:
@@ -72,6 +76,8 @@ class SignIn:
             return " The user signed in with --read-only, which may be the cause."
         if status == 403 and session.scopes:
             return f" The user's sign-in has the scopes `{session.scopes}`."
+        if status == 403:
+            return " The user's sign-in names no scopes; `login --scope` asks for them."
         return ""
 
     async def aclose(self) -> None:

@@ -1,9 +1,11 @@
 """An MCP client's entry for a package. A build prints one too, so this stays light."""
 
+import os
 import re
 
 from ..endpoint import Api
 from ..http.servers import origin
+from ..secrets import MASK, mask
 
 
 def command_name(name: str) -> str:
@@ -16,6 +18,13 @@ def needed_variables(api: Api) -> dict[str, str]:
     has_server = origin(api.server) and "{" not in api.server
     settings = [*([] if has_server else ["BASE_URL"]), *(s.name for s in api.schemes)]
     return dict.fromkeys(map(api.variable, settings), "")
+
+
+def base_url_variable(api: Api, given: str | None = None) -> dict[str, str]:
+    """Empty if none is set. A query is there to carry a key, whatever it is called."""
+    variable = api.variable("BASE_URL")
+    address, mark, _ = (given or os.environ.get(variable, "")).partition("?")
+    return {variable: mask(address) + (mark and f"?{MASK}")} if address else {}
 
 
 def through_uvx(api: Api, source: str) -> tuple[str, list[str]]:

@@ -18,7 +18,7 @@ from ..login.store import FOLDER
 from ..monitoring.watch import log
 from ..secrets import MASK, mask, without_password
 from ..secrets.names import is_opaque
-from .entry import command_name, needed_variables, through_uvx
+from .entry import base_url_variable, command_name, needed_variables, through_uvx
 from .limits import server_name, too_long
 
 _LONG_NAMES = (
@@ -62,11 +62,7 @@ def launcher(api: Api, options: Namespace) -> dict[str, Any]:
     for variable in (scopes_variable(api, scheme) for scheme in api.schemes):
         if scopes := os.environ.get(variable):
             environment[variable] = scopes
-    variable = api.variable("BASE_URL")
-    if base_url := options.base_url or os.environ.get(variable, ""):
-        # A base URL's query is there to carry a key, whatever it is called.
-        address, mark, _ = base_url.partition("?")
-        environment[variable] = mask(address) + (mark and f"?{MASK}")
+    environment |= base_url_variable(api, options.base_url)
     # A client passes on no environment, and with another ledger a repeat is sent again.
     for variable in map(api.variable, ("LEDGER", "AUDIT_LOG")):
         if place := os.environ.get(variable):

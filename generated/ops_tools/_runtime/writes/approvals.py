@@ -20,6 +20,7 @@ from .switches import deleting
 from .targets import peek
 from .updates import WOULD_CLEAR, Update, as_sent
 
+NO_APPROVER = "ask them to do it themselves or to turn approvals on."
 _AT_ONCE = 5
 _BARRED = {401: "unauthorized", 429: "rate_limited"}
 
@@ -170,8 +171,7 @@ def _nobody_to_ask(proposal: Approval) -> ToolError:
     return ToolError(
         "approval_required",
         "This needs a person's approval, and nobody can be asked from here, so it was"
-        f" not sent. {proposal.why} Show the user `would_do`, and ask them to do it"
-        f" themselves or to turn approvals on. {way_out}",
+        f" not sent. {proposal.why} Show the user `would_do`, and {NO_APPROVER} {way_out}",
         would_do=proposal.would_do,
     )
 
