@@ -44,6 +44,19 @@ def test_a_key_with_no_scheme_becomes_one(tmp_path, server):
     assert request.headers["x-api-key"] == "opensesame"
 
 
+@pytest.mark.parametrize("name", ["Authorization", "X-Key"])
+def test_only_a_key_in_authorization_is_said_to_need_a_prefix(tmp_path, server, name):
+    scheme = {"type": "apiKey", "in": "header", "name": name}
+    spec = BEARER | {"components": {"securitySchemes": {"login": scheme}}}
+    package = designed(tmp_path, {"GET /me": call()}, spec=spec)
+    server.on("* *", Answer({"detail": "No credentials."}, 401))
+    box = package.toolbox(server.url, credentials={"login": "opensesame"})
+
+    error = box.call_sync(package.entry("GET /me")["name"], {}).text
+    for text in (error, (package.path / "REPORT.md").read_text()):
+        assert ("include any prefix" in text) == (name == "Authorization")
+
+
 def test_a_required_key_goes_with_the_declared_scheme(tmp_path, server):
     operation = call(query={"api_key": TEXT}, required=["api_key"])
     package = designed(tmp_path, {"GET /me": operation}, spec=BEARER)

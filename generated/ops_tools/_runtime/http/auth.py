@@ -33,6 +33,11 @@ _REFUSED = (
     " can remove that with an overlay, and build again."
 )
 _WITHHELD = "No credential went to this other server, so it answered as to a stranger."
+_WHOLE = "header.authorization"
+_WITH_PREFIX = (
+    ". An API key is sent as the whole Authorization header, so it must include any"
+    " prefix that the API wants, such as `Token` or `Bearer`"
+)
 _KEY_IN_QUERY = re.compile(r"[?&][^=&]*=([^&]{20,})")
 """In a base URL, a value too long for a version or a name."""
 
@@ -160,6 +165,12 @@ class Auth:
         )
         if not sent and any(it and it.has_address for it in logins):
             return f" Ask the user to set {variables}, or to run `{self._sign_in.command()}`"
+        schemes = (self._schemes[name] for option in options for name in option)
+        if any(
+            it.kind == "api_key" and f"{it.location}.{it.parameter}".lower() == _WHOLE
+            for it in schemes
+        ):
+            variables += _WITH_PREFIX
         return f" Ask the user to {'check' if sent else 'set'} {variables}."
 
     async def after_refusal(
