@@ -12,6 +12,7 @@ from langchain.agents.middleware.human_in_the_loop import HITLRequest
 from langchain_core.tools import tool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.func import entrypoint, task
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 from langgraph.types import Command, interrupt
@@ -213,6 +214,20 @@ def test_an_agent_inside_a_graph_resumes(durability, box, kennel):
         assert len(kennel.writes) == writes
 
 
+def test_a_task_of_the_functional_api_resumes(box, kennel):
+    name, arguments = delete("Rex")
+    [its] = [it for it in box.langchain_tools() if it.name == name]
+    remove = task(lambda given: its.invoke(given), name="remove")
+
+    @entrypoint(checkpointer=InMemorySaver())
+    def made(given):
+        return remove(given).result()
+
+    assert made.invoke(arguments, THREAD)["__interrupt__"] and not kennel.writes
+    made.invoke(Command(resume=YES), THREAD)
+    assert kennel.writes == ["DELETE /pets/1"]
+
+
 def test_a_node_that_runs_again_uses_no_earlier_yes(box, kennel):
     made = graph(box, Script([delete("Rex"), delete("Tom")]))
     [first] = made.invoke(PROMPT, THREAD)["__interrupt__"]
@@ -225,7 +240,7 @@ def test_langgraph_still_has_the_private_parts_that_pauses_need():
     def node(_, config):
         settings = config["configurable"]
         found.append(settings["__pregel_scratchpad"].resume[:])
-        assert settings["__pregel_checkpointer"] is saver
+        assert settings["__pregel_checkpointer"] is saver and settings["checkpoint_map"]
         interrupt("Well?")
 
     found, saver = [], InMemorySaver()

@@ -67,8 +67,10 @@ class _Node:
 
     @property
     def checkpoint(self) -> Any:
-        graph = self.place.rpartition("|")[0]
-        saved = self._settings["checkpoint_map"][graph]
+        by_graph = self._settings["checkpoint_map"]
+        saved = by_graph[self.place.rpartition("|")[0]]
+        # A `@task` is saved in the checkpoint of the graph that its caller is in.
+        graph = min((it for it in by_graph if by_graph[it] == saved), key=len)
         where = {"checkpoint_ns": graph, "checkpoint_id": saved}
         return {"configurable": {**self._settings, **where}}
 
