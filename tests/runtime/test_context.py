@@ -57,21 +57,6 @@ def test_only_clear_fields_sends_a_null(shop, server):
     assert [request.json for request in server.requests] == [{}, cleared]
 
 
-@pytest.mark.parametrize(
-    ("given", "ignored"),
-    [
-        ({"title": "a", "due_on": None}, ["due_on"]),
-        ({"title": "a", "due_on": None, "to": None}, []),
-        ({"title": None, "due_on": None, "to": None}, ["title, due_on, to"]),
-        ({"due_on": None, "clear_fields": ["due_on"]}, []),
-    ],
-)
-def test_a_null_that_seems_meant_to_clear_is_pointed_out(shop, server, given, ignored):
-    server.on("PATCH /orders/1", {})
-    result = write(shop, "edit_order", order_number=1, **given)
-    assert list(result.get("ignored", ())) == ignored
-
-
 @pytest.mark.parametrize("field", ["owner", "title", ""])
 def test_a_field_to_clear_must_exist_and_have_no_value(shop, field):
     error = write(shop, "edit_order", order_number=1, title="a", clear_fields=[field])

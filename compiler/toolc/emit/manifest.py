@@ -146,7 +146,7 @@ def _tool(tool: Tool, toolset: Toolset, address: Address) -> Json:
         server=endpoint.server,
         security=endpoint.security,
         body_rules=_body_rules(draft) or None,
-        nullable=(clears and _nullable(draft)) or None,
+        nullable=(draft.effect != "read" and _nullable(draft)) or None,
         outputs={n: plans.text(v) for n, v in draft.workflow.outputs.items()} or None,
         shaped=_shaped(draft, toolset) or None,
         fields=_fields(draft, toolset) or None,
@@ -223,15 +223,15 @@ def _must_be_given_or_null(argument: Argument, draft: Draft) -> bool:
 
 
 def _nullable(draft: Draft) -> str:
-    """The arguments and their fields that the API lets `clear_fields` set to null."""
+    """The arguments and their fields that the API lets be null."""
 
     def paths(schema: Schema, path: str, depth: int) -> Iterator[str]:
         if schema.nullable:
             yield path
-        for name, field in schema.properties.items() if depth else ():
+        for name, field in (schema.items or schema).properties.items() if depth else ():
             yield from paths(field, f"{path}.{name}", depth - 1)
 
-    fields = (a for a in draft.arguments if a.location == "body" and a.wire_name)
+    fields = (a for a in draft.arguments if a.location == "body")
     return ", ".join(p for a in fields for p in paths(a.parameter.schema, a.name, 2))
 
 

@@ -72,6 +72,7 @@ def _is_named(schema: Json, path: str) -> bool:
     if "clear_fields" not in schema["properties"]:
         return False
     for name in path.split("."):
+        schema = schema.get("items", schema)
         if name not in schema.get("properties", ()):
             return False
         schema = schema["properties"][name]

@@ -60,7 +60,11 @@ def put(value: Any, path: str, change: Callable[[Any], Any], *, add: bool) -> An
     if isinstance(value, list):
         index, _, rest = path.partition(".")
         if not index.isdecimal():
-            return [put(child, path, change, add=add) for child in value]
+            # Text among records has no field, and must not be made a record.
+            return [
+                put(it, path, change, add=add) if isinstance(it, dict | list) else it
+                for it in value
+            ]
         return [
             put(child, rest, change, add=add) if str(n) == index else child
             for n, child in enumerate(value)

@@ -85,8 +85,8 @@ class Invocation:
     """The key of the tool's main operation."""
     anchor_role: str | None = None
     """How a recording marks the next request to it."""
-    unsent_nulls: list[str] = field(default_factory=list)
-    """The arguments whose null seems meant to clear a field, and does not."""
+    unsent_nulls: dict[str, str] = field(default_factory=dict)
+    """What to say of the nulls that seem meant to clear a field, and do not."""
     secrets: Secrets = field(default_factory=Secrets)
     """Every one that it has met, so that none is echoed."""
     listings: dict[str, Any] | None = None

@@ -319,9 +319,8 @@ class Context(Branches):
         return self._options["clear_fields"] if is_anchor else []
 
     def _as_write(self, request: Request) -> Request:
-        if nulls := ", ".join(self._sender.call.unsent_nulls):
-            way = "A null is not sent. To clear a field, name it in `clear_fields`."
-            self._sender.note("ignored", nulls, way)
+        for paths, text in self._sender.call.unsent_nulls.items():
+            self._sender.note("ignored", paths, text)
         for path in self._cleared(request.endpoint):
             if path != EVERYTHING:
                 nulled = put(request.body, path, lambda _: None, add=True)

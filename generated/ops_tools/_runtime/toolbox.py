@@ -237,7 +237,7 @@ class Toolbox(Frameworks):
     ) -> Result:
         given = read_object(given)
         use.arguments = arguments = tool.checked(given, call.secrets)
-        call.unsent_nulls = unsent_nulls(tool, given)
+        call.unsent_nulls = unsent_nulls(tool, given, arguments)
         if tool.code is not None:
             try:
                 return await self._execute(tool, arguments, call)

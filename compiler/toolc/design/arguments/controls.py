@@ -97,7 +97,8 @@ def clears(draft: Draft, api: Api) -> bool:
 def needs_value_or_null(op: Operation, parameter: Parameter) -> bool:
     """Whether a field is required, and `clear_fields` can stand in for it with null."""
     in_body = parameter.location == "body" and parameter.schema.nullable
-    return parameter.required and in_body and op.effect != "read" and _takes_null(op)
+    is_field = in_body and op.body is not None and op.body.schema.is_record
+    return parameter.required and is_field and op.effect != "read" and _takes_null(op)
 
 
 def is_text(op: Operation) -> bool:
@@ -140,12 +141,12 @@ def _takes_null(op: Operation) -> bool:
     if op.body is None or media.kind(op.body.media_type) != "json":
         return False
     schema = op.body.schema
-    return schema.is_record and (op.method == "PATCH" or _has_nullable(schema, 3))
+    return (schema.is_record and op.method == "PATCH") or _has_nullable(schema, 3)
 
 
 def _has_nullable(schema: Schema, depth: int) -> bool:
     return any(
         child.nullable or (depth > 1 and _has_nullable(child, depth - 1))
-        for child in schema.properties.values()
+        for child in (schema.items or schema).properties.values()
         if not child.read_only
     )

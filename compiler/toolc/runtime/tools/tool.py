@@ -119,7 +119,16 @@ class Tool:
                     f"`clear_fields` cannot hold {clip(to_json(path), 60)}: it takes"
                     f" fields of the body that are given no value ({clip(free)})."
                 )
-            found.append(name + dot + rest)
+            argument = next((n for n in wire if (wire[n] or n) == name), "")
+            is_list = self.arguments.get(argument, {}).get("type") == "array"
+            if dot and is_list and argument not in given:
+                raise invalid_arguments(
+                    f"A list is sent whole. Give `{argument}` too, to clear a field of"
+                    " its items. Nothing was sent."
+                )
+            # The argument that holds the body itself is no part of the path.
+            is_body = dot and argument and not wire[argument]
+            found.append(rest if is_body else name + dot + rest)
         unsaid = [name for name in needed if wire[name] not in found]
         if self.entry.get("creates"):
             # A new thing has no value that a null would wipe.

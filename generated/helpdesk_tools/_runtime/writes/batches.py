@@ -91,7 +91,7 @@ class Batch:
             try:
                 given = read_object(item)
                 checked[at] = tool.checked(given, call.secrets)
-                call.unsent_nulls = unsent_nulls(tool, given)
+                call.unsent_nulls = unsent_nulls(tool, given, checked[at])
                 call.listings = self._listings
             except ToolError as error:
                 # A call of its own is no correction of a batch.
