@@ -14,6 +14,7 @@ from toolc.review.snapshot import Snapshot
 WIDE = {f"note_{n:02}": TEXT for n in range(70)}
 AB = record(a=TEXT, b=TEXT)
 NULLABLE = record(a=TEXT, b=TEXT | {"nullable": True})
+WORDY = record(**{name: TEXT | {"description": "It is so. " * 20} for name in [*WIDE][:40]})
 SURE = AB | {"required": ["b"]}
 
 
@@ -80,6 +81,7 @@ CASES = {
     "only null in a result": (result(up=TEXT), result(up={"type": "null"}), "`up` in results is now null, not string"),
     "only null": (field(TEXT), field({"type": "null"}), "`x` now takes null, not string"),
     "no null to clear with": (body(record(x=NULLABLE, y=NULLABLE)), body(record(x=AB, y=NULLABLE)), "the API no longer takes null for `x.b`"),
+    "refolded": (field(WORDY), field(record(**WORDY["properties"], **{"a-b": TEXT})), None),
     "deprecated": (call(), call(deprecated=True), None),
 }
 # fmt: on
@@ -118,6 +120,13 @@ def test_what_does_not_break_is_still_told(changes):
     assert "tool-deprecated" in {it.kind for it in changes("deprecated")}
 
 
+def test_a_change_to_json_text_is_told_as_such_and_not_as_new_words(changes):
+    assert [it.message for it in changes("refolded")] == [
+        "`x` is now JSON text",
+        "`x.a-b` is new, and optional",
+    ]
+
+
 def test_an_envelope_breaks_only_by_what_results_showed_of_it(tmp_path):
     rows = many(NAMED)
     pairs = {
@@ -153,11 +162,15 @@ def test_one_cause_is_said_once(tmp_path):
 
 def test_a_schema_that_gave_way_to_another_is_not_blamed(tmp_path):
     def owned_by(owner):
-        schemas = {"User": AB, "Firm": record(a=TEXT), "App": record(by=ref(owner))}
+        schemas = {
+            "User": record(a=TEXT, b=TEXT, at=AB),
+            "Firm": record(a=TEXT, at=record(a=TEXT)),
+            "App": record(by=ref(owner)),
+        }
         return snapshot(tmp_path, {"GET /app": result(app=ref("App"))}, schemas=schemas)
 
     found = diff(owned_by("User"), owned_by("Firm")).changes
-    assert [it.cause for it in found if it.breaking] == ["`App.by` loses `b`"]
+    assert [it.cause for it in found if it.breaking] == ["`App.by` loses `b`", "`App.by.at` loses `b`"]
 
 
 def test_lookups_and_steps_are_held_to_the_old_token(tmp_path):

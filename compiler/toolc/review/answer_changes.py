@@ -118,11 +118,10 @@ class AnswerChanges:
             text = f"`{path}` in results {lack}" if path else f"results {lack}"
             cause = culprit and f"{culprit} {lack}"
             yield Finding("fields-optional", True, text, cause)
+        owner = record if is_same else origin
         for name, it in before.items():
             if name in after and (it != after[name] or _nests(it)):
-                yield _Pair(
-                    it, after[name], inside + name, record and f"{record}.{name}"
-                )
+                yield _Pair(it, after[name], inside + name, owner and f"{owner}.{name}")
         # One variant may lose what another still has.
         heirs = _about(self._new, "variants", now)
         for label, it in _about(self._old, "variants", was).items():

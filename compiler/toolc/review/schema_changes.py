@@ -30,6 +30,8 @@ class _Part(NamedTuple):
     old: Json
     new: Json
     path: str
+    refolded: bool = False
+    """Whether it lies in a value that changed to or from JSON text."""
 
 
 class _Side:
@@ -111,10 +113,16 @@ class SchemaChanges:
         took: Container[tuple[str, str]] = (),
     ) -> Iterator[Finding | _Part]:
         """Each old alternative must be taken by a new one."""
-        old, new, path = part
+        old, new, path, refolded = part
         if old is new is _ANY:
             return
-        yield from _notes(old, new, path, self._unstated)
+        if not refolded and (refolded := _is_folded(old) != _is_folded(new)):
+            text = f"`{path}` is {'now' if _is_folded(new) else 'no longer'} JSON text"
+            yield Finding("argument-described", False, text)
+        # The two forms keep different parts of the spec's words.
+        if not refolded:
+            yield from _rewording(old, new, path, self._unstated)
+        yield from _default(old, new, path, self._unstated)
         before, after = self._old.branches(old), self._new.branches(new)
         kinds, lost, heirs = {it.kind for it in after}, set[str](), set[int]()
         for place, was in enumerate(before):
@@ -129,7 +137,10 @@ class SchemaChanges:
                 continue
             if values is None:
                 seen.add(pair)
-            changes = _same_type(was, heir.schema, path)
+            changes = (
+                it._replace(refolded=refolded) if isinstance(it, _Part) else it
+                for it in _same_type(was, heir.schema, path)
+            )
             if values is None or (refused and "enum" not in was.schema):
                 yield from changes
                 continue
@@ -205,13 +216,20 @@ def _refused(values: list[Any], was: _Branch, after: list[_Branch]) -> list[Any]
     return [v for v in values if old.accepts(v) and not any(n.accepts(v) for n in new)]
 
 
-def _notes(old: Json, new: Json, path: str, unstated: bool) -> Iterator[Finding]:
+def _is_folded(schema: Json) -> bool:
+    return any("contentSchema" in it for it in schema.get("anyOf", [schema]))
+
+
+def _rewording(old: Json, new: Json, path: str, unstated: bool) -> Iterator[Finding]:
     # A field inside JSON text has its words under another key, and cut otherwise.
     key = "description" if unstated or "description" in old | new else "x-description"
-    refolded = any(key not in it and "x-description" in it for it in (old, new))
-    if path and old.get(key) != new.get(key) and not refolded:
+    is_moved = any(key not in it and "x-description" in it for it in (old, new))
+    if path and old.get(key) != new.get(key) and not is_moved:
         text = f"`{path}` has a new description"
         yield Finding("argument-described", False, text, REWORDED)
+
+
+def _default(old: Json, new: Json, path: str, unstated: bool) -> Iterator[Finding]:
     unshown = "" if unstated else "x-default"
     was, now = (it.get("default", it.get(unshown)) for it in (old, new))
     if was != now:
