@@ -35,7 +35,9 @@ def package(tmp_path_factory):
     operations |= {f"GET /{it}": call(many(RUN), query=FORMS) for it in things}
     query = FORMS | {"state": STATES, "q": TEXT, "rule": TEXT}
     operations["GET /crates"] = call(many(RUN), query=query)
+    operations["PATCH /crates"] = call(body=FORMS)
     tools = {
+        "PATCH /crates": {"visible": True},
         "POST /runs/search": {"visible": True},
         "GET /crates": {"visible": True, "arguments": {"rule": {"description": MINE}}},
     }
@@ -83,6 +85,13 @@ def test_a_tucked_argument_is_given_either_way_and_checked(box, server):
         )
 
 
+def test_a_tucked_null_is_pointed_out(package, box, server):
+    server.on("PATCH /crates", {})
+    given = {"more_arguments": '{"owner_team_like": null}', "dry_run": False}
+    result = box.call_sync(package.entry("PATCH /crates")["name"], given).data
+    assert "clear_fields" in result["ignored"]["owner_team_like"]
+
+
 def test_what_a_strict_model_gives_for_nothing_changes_nothing(box, server):
     server.on("GET /crates", [{"id": 1, "name": "a"}])
     blank = {"cursor": "", "fields": [], "more_arguments": "", "max_results": 30}
@@ -116,3 +125,22 @@ def test_definitions_keep_short_names_however_many_want_the_same():
     assert len(names) == 60
     assert {"inner", "inner_", "inner_59"} <= names
     assert max(map(len, names)) < 30
+
+
+def test_a_new_argument_moves_no_other_in_a_rebuild(tmp_path):
+    def built(**more):
+        operations = {
+            f"GET /{it}": call(many(RUN), query=FORMS | (more if it == "pins" else {}))
+            for it in ("pins", "pegs", "pots", "pans", "mugs", "jars", "tins", "cups")
+        }
+        files = designed(tmp_path, operations).built.files
+        tools = json.loads(files["schemas/mcp.json"])
+        pins = next(it for it in tools if it["name"] == "x_list_pins")
+        return files, pins["inputSchema"]["properties"]
+
+    note = described(TEXT, "A note for the log, which is kept for a year. " * 2)
+    _, before = built()
+    files, after = built(note=note)
+    assert after.keys() == before.keys()
+    assert "note" in after["more_arguments"]["description"]
+    assert built(note=note)[0] == files

@@ -14,7 +14,9 @@ from toolc.review.snapshot import Snapshot
 WIDE = {f"note_{n:02}": TEXT for n in range(70)}
 AB = record(a=TEXT, b=TEXT)
 NULLABLE = record(a=TEXT, b=TEXT | {"nullable": True})
-WORDY = record(**{name: TEXT | {"description": "It is so. " * 20} for name in [*WIDE][:40]})
+WORDY = record(
+    **{name: TEXT | {"description": "It is so. " * 20} for name in [*WIDE][:40]}
+)
 SURE = AB | {"required": ["b"]}
 
 
@@ -170,7 +172,10 @@ def test_a_schema_that_gave_way_to_another_is_not_blamed(tmp_path):
         return snapshot(tmp_path, {"GET /app": result(app=ref("App"))}, schemas=schemas)
 
     found = diff(owned_by("User"), owned_by("Firm")).changes
-    assert [it.cause for it in found if it.breaking] == ["`App.by` loses `b`", "`App.by.at` loses `b`"]
+    assert [it.cause for it in found if it.breaking] == [
+        "`App.by` loses `b`",
+        "`App.by.at` loses `b`",
+    ]
 
 
 def test_lookups_and_steps_are_held_to_the_old_token(tmp_path):

@@ -110,6 +110,8 @@ _FULL = _Budget(_LIMIT, _most_tokens, _LADDER)
 _BRIEF = _Budget(420, lambda definition: tokens([definition]), _LADDER[2:-2])
 _WIDE = 560
 """A brief tool of more tokens than this tucks its lesser arguments away."""
+_LEEWAY = 40
+"""Further tokens that a rebuild spends to go on showing the same arguments."""
 _LEAST_SHOWN = 4
 _LEAST_TUCKED = 3
 
@@ -122,7 +124,10 @@ class Definer:
         related: RelatedTools,
         wirings: Mapping[str, Wiring],
         shapes: Mapping[str, ShapeDesign | None],
+        shown: Mapping[str, set[str]],
     ) -> None:
+        """`shown` has the arguments that each wide tool of the earlier build showed."""
+        self._shown = shown
         self.writer = SchemaWriter()
         self._api, self._related = api, related
         self._wirings, self._shapes = wirings, shapes
@@ -152,8 +157,15 @@ class Definer:
         return Tool(tool.draft, definition) if is_shorter else tool
 
     def _narrowed(self, tool: Tool, brief: Json, most: int) -> Json:
-        """With only the arguments that matter spelled out, and the rest tucked away."""
-        ranked = by_importance(tool.draft)
+        """With only the arguments that matter spelled out, and the rest tucked away.
+
+        A new one takes the place of none that was shown, unless it is pinned.
+        """
+        earlier = self._shown.get(tool.name, set())
+        staying = {
+            a.name for a in tool.draft.arguments if is_pinned(a) or a.name in earlier
+        }
+        ranked = sorted(by_importance(tool.draft), key=lambda a: a.name not in staying)
         least = sum(map(is_pinned, ranked)) + _LEAST_SHOWN
         counts = range(least, len(ranked) - _LEAST_TUCKED + 1)
         if not counts:
@@ -163,13 +175,18 @@ class Definer:
         )
 
         def showing(count: int) -> Json:
-            rest = enumerate(ranked[count:])
-            lesser = {a.name: full[a.name] | {"x-tucked": n} for n, a in rest}
+            rest = [a.name for a in ranked[count:]]
+            lesser = {name: full[name] | {"x-tucked": True} for name in rest}
             schema = brief["input_schema"] | {"properties": short | lesser}
-            return brief | {"input_schema": schema}
+            return brief | {"input_schema": schema, "tucked": ", ".join(rest)}
 
         fitting = bisect(counts, most, key=lambda count: tokens([showing(count)]))
-        return showing(counts[max(fitting - 1, 0)])
+        count = counts[max(fitting - 1, 0)]
+        if count < len(staying) <= counts[-1]:
+            same = showing(len(staying))
+            if tokens([same]) <= most + _LEEWAY:
+                return same
+        return showing(count)
 
     def _fit(self, draft: Draft, budget: _Budget) -> tuple[Json, bool]:
         """Takes detail from the largest argument, a rung at a time, until the tool fits."""

@@ -60,7 +60,7 @@ def design(
     )
     shapes = {key: shaper.of(op) for key, op in api.operations.items()}
 
-    definer = Definer(api, prefix, related, wirings, shapes)
+    definer = Definer(api, prefix, related, wirings, shapes, named.locked.shown)
     tools = [definer.full(draft) for draft in drafts]
     tools = choose_surface(
         api,

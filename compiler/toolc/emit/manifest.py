@@ -117,6 +117,8 @@ def _tool(tool: Tool, toolset: Toolset, address: Address) -> Json:
     properties = tool.definition["input_schema"]["properties"]
     clears = "clear_fields" in properties
     own = {a.name: _argument(a, draft, clears=clears) for a in draft.arguments}
+    for name in own if "tucked" in tool.definition else ():
+        own[name] |= _present(tucked=properties[name].get("x-tucked"))
     endpoint = toolset.endpoints[draft.anchor.key]
     entry = {
         "name": tool.name,

@@ -51,6 +51,16 @@ class Locked(Struct, frozen=True):
         """Every name that has meant something, and so may mean nothing else."""
         return {name for tool in self.tools for name in _every_name(tool)}
 
+    @property
+    def shown(self) -> dict[str, set[str]]:
+        """For each tool that tucked some arguments away, the others."""
+        found = {}
+        for tool in (it for it in self.tools if it["name"] in self.visible):
+            arguments = tool.get("arguments", {})
+            if tucked := {name for name, it in arguments.items() if "tucked" in it}:
+                found[tool["name"]] = arguments.keys() - tucked
+        return found
+
     def retired(self, names: Container[str]) -> Json:
         """What the next manifest must remember, given the names that still call a tool."""
         tools = [

@@ -1,6 +1,7 @@
 """A wide tool's lesser arguments, which a model is shown as one object of JSON text.
 
-They stay arguments, marked `x-tucked`, and a call may give them either way.
+They stay arguments, marked `x-tucked`, and a call may give them either way. The
+definition's `tucked` names them, the most important first.
 """
 
 from collections.abc import Mapping
@@ -30,7 +31,7 @@ def as_shown(definition: Definition) -> Definition:
     holder, held = tucked(definition)
     if not held:
         return definition
-    names = ", ".join(sorted(held, key=lambda name: held[name]["x-tucked"]))
+    names = definition["tucked"]
     if len(names) > _NAMES:
         names = names[:_NAMES].rpartition(", ")[0]
         names += f" and {len(held) - names.count(',') - 1} more"
