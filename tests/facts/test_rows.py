@@ -41,6 +41,11 @@ ANSWERS = [
     ("GET /fleet", record(afloat=ROWS, numberMatched=NUMBER), {}, "afloat", False),
     ("GET /status", record(check=ROWS, a=TEXT, b=TEXT), PAGED, "check", True),
     ("GET /status", record(check=ROWS, a=TEXT, b=TEXT, c=TEXT), PAGED, None, False),
+    # Lists of plain values do not rival a page's one array of objects.
+    ("GET /boat", record(ids=many(TEXT), result=ROWS, **WIDE), PAGED, "result", True),
+    ("GET /boat", record(ids=many(TEXT), result=many({"type": "object"})), PAGED, "result", True),
+    ("GET /boat", record(result=ROWS, crews=ROWS, **WIDE), PAGED, None, False),
+    ("GET /builds/{id}/status", record(statuses=ROWS, **WIDE), PAGED, None, False),
     # One item.
     ("GET /boats/{id}", NAMED, {}, None, True),
     ("GET /boats/{name}", record(kind=TEXT, metadata=NAMED, ports=ROWS), {}, None, True),

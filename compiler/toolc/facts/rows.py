@@ -56,7 +56,7 @@ def find_rows(op: parsed.Operation) -> Fact[str | None]:
         return _enveloped(op, schema, rows)
     if not arrays:
         return Fact.of_spec(None, "Its answer has no array that could be its rows.")
-    beside = f"`{next(iter(arrays))}`"
+    beside = f"`{next(iter(_of_objects(arrays) or arrays))}`"
     is_one = route(op).is_item or not _IDENTITY.isdisjoint(schema.properties)
     if is_one and not is_paged(op):
         return Fact.of_spec(None, f"Its answer is one item, and {beside} a part of it.")
@@ -102,22 +102,33 @@ def _enveloped(op: parsed.Operation, schema: Schema, rows: str) -> Fact[str | No
     else:
         reason = f"Of its answer's fields, `{rows}` is named as a list's rows are."
         return Fact.guessed(rows, reason)
-    return Fact(
-        rows, "spec", reason, len(_content(holder).keys() & _arrays(holder)) <= 1
-    )
+    rivals = {k: it for k, it in _arrays(holder).items() if k in _content(holder)}
+    is_sure = len(rivals) <= 1 or (is_paged(op) and _of_objects(rivals) == [rows])
+    return Fact(rows, "spec", reason, is_sure)
 
 
 def _paged_array(
     op: parsed.Operation, schema: Schema, arrays: Mapping[str, Schema]
 ) -> str | None:
     """Under any name and in any language, the one array of records that can be paged."""
+    if not _IDENTITY.isdisjoint(schema.properties):
+        return None
+    # Any number of labels, ids and column names may stand beside a page's rows.
+    objects, usual = _of_objects(arrays), (*names.ROWS, subject_of(op))
+    if is_paged(op) and len(objects) == 1 and objects[0].lower() in usual:
+        return objects[0]
     found = [path for path, it in arrays.items() if it.items and it.items.is_record]
-    if len(found) != 1 or not _IDENTITY.isdisjoint(schema.properties):
+    if len(found) != 1:
         return None
     counted = not set(names.TOTAL).isdisjoint(map(names.plain, schema.properties))
     others = [it for it in _content(schema).values() if _COUNTS.isdisjoint(it.types)]
     is_page = (is_paged(op) and len(others) <= 3) or (counted and len(others) == 1)
     return found[0] if is_page else None
+
+
+def _of_objects(arrays: Mapping[str, Schema]) -> list[str]:
+    items = {path: it.items for path, it in arrays.items() if it.items}
+    return [path for path, it in items.items() if it.is_record or "object" in it.types]
 
 
 @lru_cache(maxsize=4096)

@@ -304,3 +304,19 @@ def test_secrets_are_masked_in_every_form(form):
 def test_a_shape_may_reveal_one_secret():
     result = shown({"token": "t", "password": "p"}, Shape(reveal=("token",)))
     assert result == {"token": "t", "password": MASK}
+
+
+def test_an_envelope_does_not_repeat_what_its_rows_show():
+    items = [{"id": 1, "hull_size": 9, "dock": {"name": "East"}}]
+    repeats = {
+        "ids": [1, 2],
+        "listed": ["id", "hull_size", "dock.name"],
+        "labels": {"id": "Id", "hull_size": "Hull Size", "dock.name": "Dock Name"},
+    }
+    facts = {
+        "failed_ids": [1],
+        "sortable": ["id", "hull_size"],
+        "units": {"id": "id", "hull_size": "m", "dock": "dock"},
+    }
+    result = shown(Response({**repeats, **facts, "result": items}, items=items))
+    assert result.keys() & (repeats | facts) == facts.keys()
