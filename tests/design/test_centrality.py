@@ -102,3 +102,11 @@ def test_a_format_or_a_heading_over_deeds_is_no_resource(tmp_path):
     assert [found[key][1:3] for key in keys] == [
         (role, "tank") for role in ("list", "get", "act")
     ]
+
+
+def test_what_tells_of_a_collection_is_not_its_item(tmp_path):
+    about = "GET /tickets/_info"
+    api = sketch(tmp_path, crud("/tickets", key="ticket_id") | {about: call(NAMED)})
+    assert best(api, 6).index(about) > best(api, 6).index("PATCH /tickets/{ticket_id}")
+    keyed = {about: call(NAMED, query={"id": NUMBER}), **crud("/tickets")}
+    assert jobs(sketch(tmp_path, keyed))[about].role == "get"

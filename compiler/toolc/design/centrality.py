@@ -11,7 +11,7 @@ from toolc.facts.model import Api, Operation
 from toolc.facts.paths import Address, address, collection
 from toolc.facts.resources import ASPECTS
 from toolc.facts.rows import entity_schema
-from toolc.facts.tree import item_read, tree
+from toolc.facts.tree import describes_collection, item_read, tree
 
 # Fitted to the model-labelled central jobs of 34 APIs, and rounded: see
 # tests/benchmarks/central_jobs.py.
@@ -82,7 +82,7 @@ def _weighed(traits: Traits) -> float:
 
 def _likeness(api: Api, op: Operation, job: Job) -> object:
     """What `/orgs/{org}/teams` shares with `/teams`, and `/teams/name/{name}` with its get."""
-    if job.deed == ("count",):
+    if job.deed == ("count",) or describes_collection(api, op):
         return job.noun, "list"
     if job.role == "list" and job.noun in ASPECTS and job.resource[1:]:
         return job.resource[-2].noun, "get" if job.resource[-2].keys else "list"

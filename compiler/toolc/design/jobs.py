@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from toolc.facts.model import Api, Operation
 from toolc.facts.paths import Address, Level, collection, noun_of, route
-from toolc.facts.tree import is_search, listed, tree
+from toolc.facts.tree import describes_collection, is_search, listed, tree
 from toolc.facts.verbs import CREATING, DELETING, GETTING, UPDATING
 from toolc.words import is_plural, last_word, word_set
 
@@ -41,6 +41,8 @@ def jobs(api: Api) -> Mapping[str, Job]:
             at = at[:-1]
         beyond = at[-1].keys - keys.get(collection(at), 0) if at and at[-1].keys else -1
         role = (_of_read if op.effect == "read" else _of_write)(op, is_item=beyond >= 0)
+        if describes_collection(api, op):
+            beyond = 1
         if beyond > 0 and role in ("get", "update"):
             role = "view" if role == "get" else "act"
         made = (

@@ -131,6 +131,9 @@ def _says_id(api: Api, parameter: Parameter) -> bool | None:
     if form in ("binary", "byte", "uuid"):
         return form == "uuid"
     said = parameter.description or parameter.schema.description
+    # As text, a `pk` may be a public key or a partition's.
+    if parameter.name.lower().endswith("pk") and value_types(parameter) == ("string",):
+        return bool(_MENTIONS_ID.search(said.lower()))
     return _reads_as_id(parameter.name, said, _nouns(api))
 
 
@@ -164,8 +167,13 @@ def _opens_as_id(nouns: frozenset[str], words: tuple[str, ...], opening: str) ->
 @lru_cache(maxsize=1)
 def _nouns(api: Api) -> frozenset[str]:
     routes = (route(op) for op in api.operations.values())
-    things = {thing.words for way in routes for thing in way.things}
-    return frozenset(noun_of(words) for words in things if is_plural(words[-1]))
+    things = {thing for way in routes for thing in way.things}
+    # Some APIs call a collection by the singular: `/boat/{id}`.
+    return frozenset(
+        noun_of(it.words)
+        for it in things
+        if is_plural(it.words[-1]) or not OPAQUE.isdisjoint(it.keys)
+    )
 
 
 def _kind(parameter: Parameter) -> _Kind:

@@ -10,9 +10,9 @@ from toolc.openapi.model import Slot, per_operation
 from toolc.words import is_plural, plural, singular, split, word_set
 
 IDENTIFIER_WORDS = word_set(
-    "gid guid id identifier idx index key name number sid slug uid uuid"
+    "gid guid id identifier idx index key name number pk sid slug uid uuid"
 )
-OPAQUE = frozenset({"gid", "guid", "id", "sid", "uid", "uuid"})
+OPAQUE = frozenset({"gid", "guid", "id", "pk", "sid", "uid", "uuid"})
 _QUALIFIERS = word_set("active current default first last latest next previous")
 _PLAIN_READS = GETTING | {"describe", "find", "lookup", "query", "search"}
 _SHORTEST_COMPOUND = 7

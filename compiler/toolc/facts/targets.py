@@ -119,12 +119,13 @@ def align(body: Schema, reply: Schema | None) -> Alignment:
 
 
 def _records(reply: Schema | None, envelope: str) -> Iterator[tuple[str, Schema]]:
-    """A record with an id is no envelope: what it holds are other things."""
+    """A record with an id is no envelope: what it holds are other things, but a `result`."""
     if reply is None:
         return
     yield "", reply
     for name, child in reply.properties.items():
-        if child.is_record and (name == envelope or "id" not in reply.properties):
+        wraps = name == envelope or "id" not in reply.properties
+        if child.is_record and (wraps or name == "result"):
             yield name, child
             if attributes := child.properties.get("attributes"):
                 yield f"{name}.attributes", attributes

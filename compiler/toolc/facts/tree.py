@@ -78,7 +78,20 @@ def item_read(api: Api, item: Address) -> Operation | None:
         and op.effect == "read"
         and route(op).deed in ((), ("get",))
     )
-    return min(reads, key=lambda op: (op.deprecated, len(op.path)), default=None)
+    return min(
+        (op for op in reads if not describes_collection(api, op)),
+        key=lambda op: (op.deprecated, len(op.path)),
+        default=None,
+    )
+
+
+def describes_collection(api: Api, op: Operation) -> bool:
+    """`/boats/info` is no boat's, if it needs no key and `/boats/{id}` is there."""
+    at = address(op)
+    if not (at and at[-1].keys) or route(op).is_item:
+        return False
+    is_keyed = any(it.required for it in op.inputs.values()) or op.identifiers
+    return not is_keyed and any(route(it).is_item for it in tree(api)[at])
 
 
 class Outline:

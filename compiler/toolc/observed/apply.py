@@ -28,7 +28,7 @@ from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema
 from toolc.runtime.endpoint import Paging
 from toolc.runtime.results.fields import name_field
-from toolc.words import last_word
+from toolc.words import last_word, split
 
 _LAX = "May be ignored: a value that matches nothing gave every row, so check the rows."
 _NEEDED = "The server refused a call without this or another filter."
@@ -84,7 +84,9 @@ def keyed_slots(
                 item = api.operations[key]
                 own = PLACEHOLDER.findall(item.path)[-1]
                 place = blanked(item.path.rpartition("}")[0] + "}")
-                taken[place] = own, own in item.identifiers, source, found.key
+                # What `{id_or_uuid}` takes, a plain `{id}` need not.
+                is_id = own in item.identifiers and "or" not in split(own)
+                taken[place] = own, is_id, source, found.key
     for op in api.operations.values() if taken else ():
         for name in PLACEHOLDER.finditer(op.path):
             slot, place = Slot("path", name[1]), blanked(op.path[: name.end()])

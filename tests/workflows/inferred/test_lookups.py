@@ -343,3 +343,22 @@ def test_a_wildcard_is_what_the_spec_describes_for_that_id(
     orders = call(many(NAMED), query=query, description=operations)
     api = sketch(tmp_path, {**crud("/shops"), "GET /orders": orders})
     assert lookups_of(api, "GET /orders")["query.shop_id"].wildcards == expected
+
+
+def test_a_pk_is_an_id_unless_it_is_text(tmp_path):
+    shops, key = crud("/shops", key="pk"), "GET /shops/{pk}"
+    assert sources(sketch(tmp_path, shops, pk=NUMBER), key) == {"path.pk": "GET /shops"}
+    assert not infer_lookups(sketch(tmp_path, shops, pk=TEXT))
+
+
+@pytest.mark.parametrize(
+    ("field", "is_its_own"),
+    [("vessel_name", True), ("dock_name", False), ("user_name", False)],
+)
+def test_the_name_that_a_new_row_needs_names_it(tmp_path, field, is_its_own):
+    create = call(body={field: TEXT})
+    create["requestBody"]["content"]["application/json"]["schema"]["required"] = [field]
+    boats = crud("/boats", record(id=NUMBER, **{field: TEXT})) | {"POST /boats": create}
+    api = sketch(tmp_path, boats | crud("/docks"))
+    listing = listing_of(api, api.operations["GET /boats"])
+    assert (listing and listing.name_fields) == ((field,) if is_its_own else None)

@@ -3,8 +3,10 @@
 from collections import Counter
 
 from toolc.design.model import Argument, Draft
+from toolc.facts.answers import schema_at
 from toolc.facts.resources import noun
 from toolc.facts.rows import entity_schema
+from toolc.facts.targets import align
 from toolc.runtime.results.fields import Role, role
 from toolc.words import singular, snake, split, word_set
 
@@ -22,6 +24,8 @@ def by_importance(draft: Draft) -> list[Argument]:
     """The most important first. Of equals, the spec names the more usual one first."""
     op = draft.anchor
     entity, subject = entity_schema(op), noun(op)
+    if entity and op.body and op.rows is None:
+        entity = schema_at(entity, align(op.body.schema, entity).in_reply)
     returned = {snake(name) for name in entity.properties} if entity else set()
     declared = op.body.schema.declared_order if op.body else []
     places = {name: n for n, name in enumerate(declared)}
@@ -43,10 +47,10 @@ def by_importance(draft: Draft) -> list[Argument]:
             100 * is_pinned(argument)
             + 6 * (singular(name) == subject)
             + 4 * (name in _SELECTING)
-            + 2 * (role(field, "plain") in _TELLING)
+            + 2 * (role(field.removeprefix(f"{subject}_"), "plain") in _TELLING)
             + 2 * (field in returned)
             + bool(argument.lookup or (parameter.schema.items or parameter.schema).enum)
-            - len(split(name)) / 2
+            - len(split(name.removeprefix(f"{subject}_"))) / 2
             - 2 * seen[field]
             - 3 * (field != name and field in names)
             - 4 * (argument.location in ("header", "cookie") or not name)

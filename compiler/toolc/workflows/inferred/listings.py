@@ -2,16 +2,18 @@
 
 import re
 
+from toolc.facts.kinds import PEOPLE, is_a
 from toolc.facts.model import Api, Operation
 from toolc.facts.paging import paging_slots
-from toolc.facts.paths import Level, address
+from toolc.facts.paths import Address, Level, address, route
 from toolc.facts.resources import noun
 from toolc.facts.rows import entity_schema
-from toolc.facts.tree import item_read, listed
+from toolc.facts.tree import item_read, listed, tree
 from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema
 from toolc.runtime.lists.names import BODY
 from toolc.runtime.secrets import is_secret
+from toolc.words import split
 from toolc.workflows.inferred.row_names import STAND_IN, id_and_names
 from toolc.workflows.inferred.searches import search_of
 from toolc.workflows.model import Listing
@@ -26,6 +28,7 @@ def listing_of(api: Api, op: Operation) -> Listing | None:
     at = listed(api, op)
     thing = noun(op) if at == address(op) else at[-1].noun
     id_field, names = id_and_names(row_schema(op), thing)
+    names = names or _made_with(api, at, row_schema(op))
     if id_field is None or not names:
         return None
     search = search_of(op, thing, names)
@@ -58,6 +61,22 @@ def needs(op: Operation, search: str | None = None) -> list[Parameter]:
         and not (search and slot == _slot_of(search))
         and (slot.location == "path" or not is_secret(parameter.name))
     ]
+
+
+def _made_with(api: Api, at: Address, row: Schema) -> dict[str, str]:
+    """A name under another noun, as a boat's `vessel_name`: the one that a new row needs."""
+    found = {
+        name
+        for op in tree(api).get(at, ())
+        if op.method == "POST" and op.body and not route(op).deed
+        for name in op.body.schema.required & row.properties.keys()
+        if split(name)[1:] in (("name",), ("title",))
+    }
+    if len(found) != 1:
+        return {}
+    whose = split(name := found.pop())[0]
+    is_anothers = is_a(whose, PEOPLE) or (Level(whose, 0),) in tree(api)
+    return {} if is_anothers else {"name": name}
 
 
 def _slot_of(search: str) -> Slot:

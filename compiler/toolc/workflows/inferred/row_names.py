@@ -9,7 +9,7 @@ from toolc.runtime.lists.names import JOINED
 from toolc.words import split, word_set
 
 # In order of preference, lower case and without separators.
-_IDS = "id gid sid uuid guid uid"
+_IDS = "id pk gid sid uuid guid uid"
 _PERSON_IDS = f"{_IDS} accountid"
 _NAMES = "name title displayname fullname friendlyname slug handle label"
 _PERSON_NAMES = """username login handle name realname fullname displayname
