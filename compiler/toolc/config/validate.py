@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _Section = TypeVar("_Section")
 _MANUAL = "See docs/config.md, or point your editor at `toolc config-schema`."
+_CONDITIONS = [(key,) for key in ("where", "for_each_where", "when", "until", "that")]
 _PROBLEMS = {
     "dataclass_type": "input should be a mapping of settings",
     "dict_type": "input should be a mapping, such as {name: value}",
@@ -77,6 +78,8 @@ def _diagnose(
         message = f"{where} is not a setting."
         return Diagnostic("config-unknown-key", place(*path), message, next_step)
     problem = _PROBLEMS.get(fault["type"], fault["msg"][0].lower() + fault["msg"][1:])
+    if fault["type"] == "string_type" and path[-1:] in _CONDITIONS:
+        problem = "input should be a condition, such as status == 'failed'"
     if fault["type"] == "missing":
         problem = f"`{fault['loc'][-1]}` is missing"
     return Diagnostic("config-invalid", place(*path), f"{where}: {problem}.", _MANUAL)

@@ -112,6 +112,9 @@ def _warnings(api: Api, stale: Iterable[str]) -> Iterator[Diagnostic]:
     for key in stale:
         op = api.operations.get(key)
         fate = "has changed" if op else "has left the spec"
+        # What was learned of a list's rows does not hold for other rows.
+        if op and op.facts.rows.source == "config":
+            fate = "has changed, in the spec or by `rows` in toolc.yaml,"
         yield Diagnostic(
             "findings-stale",
             (op or api).place,

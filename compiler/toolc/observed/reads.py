@@ -70,6 +70,8 @@ class Read(msgspec.Struct, frozen=True, omit_defaults=True):
     """Of a row or the item: the types with `|` between, and REQUIRED after them."""
     configured: tuple[str, ...] = ()
     """The facts that toolc.yaml sets."""
+    unasked: bool = False
+    """Whether it takes an object with required fields, which a probe leaves out."""
 
     @property
     def way(self) -> Paging:
@@ -115,6 +117,7 @@ def read_of(op: Operation) -> Read:
         item_path(op),
         held,
         tuple(n for n in ("rows", "paging") if getattr(facts, n).source == "config"),
+        any(it.schema.required and not _can_ask(it) for it in op.inputs.values()),
     )
 
 

@@ -164,6 +164,8 @@ class Judge:
         if (is_of_value and is_guess) or (is_refused and free):
             cause = f"It may need other values than those that were tried. {cause}"
             return Outcome("not tried", cause, _GIVE_VALUE)
+        if is_refused and read.unasked:
+            return Outcome("not tried", f"It needs an object as a value. {cause}")
         step = _credential(complaint) or _BY_FAILURE.get(sample.failure, "")
         return Outcome(
             "broken", cause, step or "Check the server's log, and probe again."

@@ -54,6 +54,11 @@ _MOVES = {
     " arguments, try again later, and tell the user if it lasts.",
 }
 _STALE = "Read it again, and send the version that the read shows, such as its `etag`."
+_CSRF = re.compile(r"(?i)\b[cx]srf")
+_SEND_CSRF = (
+    "The server wants a CSRF token, as from a browser. If no argument takes one, ask the"
+    " user to send it, and its session cookie, with --header."
+)
 _UNSUPPORTED = "The server does not support this request. Tell the user."
 _MOVES_BY_STATUS = {
     402: "The API asks for a payment or a larger plan. Tell the user.",
@@ -93,6 +98,8 @@ def refusal(response: Response) -> ToolError:
     if not (retryable or response.header("retry-after")):
         wait = None
     move = _MOVES_BY_STATUS.get(status, _MOVES[code])
+    if status in (400, 403, 419, 422) and _CSRF.search(words_of(response)):
+        move = _SEND_CSRF
     return ToolError(
         code,
         f"{response.step} answered {answer_of(response)}. {move}",

@@ -6,7 +6,7 @@ from toolc.config.load import Settings
 from toolc.config.model import ToolConfig
 from toolc.diagnostics import refuse, suggest
 from toolc.facts.model import Api
-from toolc.workflows.inferred.listings import listing_of
+from toolc.workflows.inferred.listings import listing_of, row_schema
 from toolc.workflows.inferred.lookups import lookup_through
 from toolc.workflows.model import Listing, Lookup
 
@@ -33,6 +33,13 @@ def _listing(api: Api, reference: str, settings: Settings) -> Listing:
         for name, argument in entry.config.arguments.items()
         if argument.lookup == reference
     )
+    if source and source.rows is not None and not row_schema(source).properties:
+        raise refuse(
+            "invalid-lookup",
+            place,
+            f"The spec does not say which fields the rows of {reference!r} have.",
+            "Build without this `lookup`, and run `toolc probe`, which learns them.",
+        )
     lists = (
         op.operation_id or op.key
         for op in api.operations.values()

@@ -15,6 +15,8 @@ _PAGING_IF_NUMBER = words(
 )
 _ABOUT_ROWS = words("meta metadata response_metadata")
 _MOST_FACTS = 3
+_LEAST_FIELDS = 3
+"""A list of fewer names may hold all of a row's by chance."""
 _LEADS_ON = re.compile("links|next|pag(e|in)|prev|more|cursor|^(meta|ok)$|total_count")
 BESIDE_ROWS = words("errors included link links warnings")
 _SAYS_NOTHING = [
@@ -101,6 +103,26 @@ def without_paging(envelope: dict[str, Any]) -> dict[str, Any]:
         and role(key, value_kind(it)) is not Role.NOISE
     }
     return {key: value for key, value in kept.items() if value != {}}
+
+
+def without_repeats(envelope: dict[str, Any], rows: Sequence[Any]) -> dict[str, Any]:
+    """Less what the rows show themselves: their ids, and the names of their fields."""
+    first = rows[0] if rows else None
+    if not isinstance(first, dict) or len(first) < _LEAST_FIELDS:
+        return envelope
+
+    def repeats(key: str, value: Any) -> bool:
+        if isinstance(value, dict):
+            labels = (plain(k) == plain(str(it)) for k, it in value.items())
+            return len(value) >= _LEAST_FIELDS and all(labels)
+        if not isinstance(value, list):
+            return False
+        if key == "ids":
+            return "id" in first and first["id"] in value
+        named = {it.partition(".")[0] for it in value if isinstance(it, str)}
+        return named.issuperset(first)
+
+    return {key: it for key, it in envelope.items() if not repeats(key, it)}
 
 
 def _is_paging(name: str, value: Any) -> bool:

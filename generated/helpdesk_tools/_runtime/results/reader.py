@@ -13,7 +13,13 @@ from ..words import snake
 from .cleaning import clean, simplified, with_included
 from .concise import condense
 from .cut_marks import UNREAD
-from .envelopes import envelope_fields, unwrap, without_paging, without_rows
+from .envelopes import (
+    envelope_fields,
+    unwrap,
+    without_paging,
+    without_repeats,
+    without_rows,
+)
 from .fields import Level, is_long_text, is_uuid, without_id
 from .headers import NOT_MODIFIED, answering_headers, without_body
 from .images import not_shown
@@ -107,7 +113,10 @@ class Reader:
             shown = await self._rows(view, rows, part)
             # Where toolc can go no further, the way on is whatever the reply says.
             paging = bool(response.doubt) and not response.cursor_after(len(rows))
-            facts = self._facts(without_rows(data, rows), part, paging=paging)
+            envelope = without_rows(data, rows)
+            if not self.form.detailed:
+                envelope = without_repeats(envelope, rows)
+            facts = self._facts(envelope, part, paging=paging)
             if response.unread:
                 facts["headers"] = mask(dict(response.unread), self.form.secrets)
             total = at(data, "total") if isinstance(data, dict) else None

@@ -28,7 +28,11 @@ def in_full(tool: Definition, listed: Iterable[Definition]) -> dict[str, Any]:
     groups: dict[str, dict[str, str]] = {"required": {}, "optional": {}}
     usual = []
     for name, schema in _arguments(tool).items():
-        is_told = _is_plain(schema) and any(it.get(name) == schema for it in told)
+        namesakes = [it[name] for it in told if name in it]
+        is_told = _is_plain(schema) and schema in namesakes
+        # A bare name would be read as the namesake that has a description.
+        if "description" not in schema and any("description" in it for it in namesakes):
+            is_told = False
         if name in required:
             # A short text says what to give, such as a name or an id.
             is_long = is_told and len(schema.get("description", "")) > _SHORT
