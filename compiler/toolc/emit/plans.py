@@ -4,12 +4,16 @@ A value is text, as in toolc.yaml. A condition is `[left, relation, right]`, or 
 from `and`, `or` or `not` to its parts.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, assert_never
+
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from toolc.design.arguments.folding import Json
 from toolc.emit.read import digest
 from toolc.facts.model import Api, Operation
+from toolc.frozen import replace
 from toolc.runtime.values import to_json
 from toolc.workflows.control import End, Holds, If, Retries, Send, Statement
 from toolc.workflows.declared.expressions import Mistake
@@ -24,6 +28,7 @@ from toolc.workflows.model import (
     Header,
     Input,
     Items,
+    Junction,
     Query,
     Record,
     Row,
@@ -61,11 +66,11 @@ def fixed_values(step: Step, op: Operation) -> Json:
 
 
 def branches(workflow: Workflow) -> str | None:
-    """A digest of its jumps, retries and success criteria, less their wording."""
+    """A digest of its jumps, retries and success criteria, less wording and pauses."""
     control = workflow.control
     if all(_when(it) or isinstance(it, Send | End) for it in control):
         return None
-    return digest(to_json(list(_skeleton(control))))
+    return digest(to_json(_skeleton(control)))
 
 
 def text(value: Value) -> str:
@@ -149,12 +154,19 @@ def _when(statement: Statement) -> tuple[str, Condition] | None:
     return None
 
 
-def _skeleton(control: Sequence[Statement]) -> Iterator[Any]:
-    for part in walk(control):
-        if isinstance(part, Check | Holds | Retries):
-            yield _condition(part.condition), getattr(part, "limit", None)
-        if type(part).__module__ == Send.__module__:
-            yield type(part).__name__, getattr(part, "step", None)
+def _skeleton(part: Any) -> Any:
+    match part:
+        case Check() | Holds():
+            return _condition(part.condition)
+        case Comparison() | Junction():
+            return _condition(part)
+        case Retries() if part.seconds:
+            return _skeleton(replace(part, seconds=0))
+        case Struct():
+            return {type(part).__name__: _skeleton(astuple(part))}
+        case tuple():
+            return list(map(_skeleton, part))
+    return part
 
 
 def _joined(operator: str, checks: Sequence[Check]) -> Any:
