@@ -183,10 +183,10 @@ def _print_staleness(built: "Build") -> None:
     if (built.package / "manifest.json").exists():
         from toolc.review.comment import comment
         from toolc.review.diff import diff
-        from toolc.review.snapshot import Snapshot
+        from toolc.review.snapshot import Snapshot, refusing_damage
 
-        # A package that has lost a schema file is told of below, by the file's name.
-        with suppress(InputError):
+        # A package with a lost or damaged schema file is told of below, by the file's name.
+        with suppress(InputError), refusing_damage(built.package):
             old, new = Snapshot.of_folder(built.package), Snapshot.of_files(built.files)
             print(comment(diff(old, new)), end="\n\n")
     kinds = {

@@ -24,9 +24,10 @@ def diff(old: Path, new: Path, as_json: bool) -> None:
     """Show what changed for an agent. Exit 1 if a change breaks callers."""
     from toolc.review.comment import comment
     from toolc.review.diff import diff
-    from toolc.review.snapshot import Snapshot
+    from toolc.review.snapshot import Snapshot, refusing_damage
 
-    found = diff(Snapshot.of_folder(old), Snapshot.of_folder(new))
+    with refusing_damage(old, new):
+        found = diff(Snapshot.of_folder(old), Snapshot.of_folder(new))
     print(_json(asdict(found)) if as_json else comment(found))
     sys.exit(int(found.breaking))
 
@@ -73,10 +74,12 @@ def check(
 def _audit(package: Path, all: bool, as_json: bool) -> int:
     from toolc.review.audit import audit
     from toolc.review.runtime_copy import check_runtime
-    from toolc.review.snapshot import Snapshot
+    from toolc.review.snapshot import Snapshot, refusing_damage
 
     snapshot = Snapshot.of_folder(package)
-    findings = [*check_runtime(package, snapshot.manifest), *audit(snapshot, all=all)]
+    with refusing_damage(package):
+        faults = audit(snapshot, all=all)
+    findings = [*check_runtime(package, snapshot.manifest), *faults]
     if as_json:
         print(_json({"findings": [asdict(finding) for finding in findings]}))
         return int(bool(findings))

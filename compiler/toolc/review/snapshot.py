@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from toolc.design.arguments.folding import Json
 from toolc.design.shapes.entities import output_schema
 from toolc.diagnostics import Place, refuse
-from toolc.emit.read import MANIFEST, require_manifest
+from toolc.emit.read import MANIFEST, digest_of_file, require_manifest
 from toolc.emit.results import RESULTS
 from toolc.frozen import replace
 from toolc.review.own_code import lost_imports
@@ -80,6 +81,30 @@ class Snapshot:
     def operations(self) -> set[str]:
         own = (e for e in self.entries.values() if e["origin"] == "operation")
         return {e["operation"] for e in (*own, *self.manifest["excluded"])}
+
+
+@contextmanager
+def refusing_damage(*folders: Path) -> Iterator[None]:
+    """Around what reads these packages in depth. An edit may have left anything there."""
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        edited = next((path for it in folders for path in _edited_schemas(it)), None)
+        if edited:
+            place, message = Place(str(edited)), "This file is not as toolc wrote it."
+        else:
+            place = Place(" or ".join(str(it / MANIFEST) for it in folders))
+            message = f"It cannot be used, perhaps after an edit or a merge: {error!r}."
+        mend = "Restore it from version control, or build with --force."
+        raise refuse("broken-package", place, message, mend) from None
+
+
+def _edited_schemas(folder: Path) -> Iterator[Path]:
+    written = require_manifest(folder)["files"]
+    for path in sorted(folder.glob("schemas/**/*.json")):
+        digest = written.get(path.relative_to(folder).as_posix())
+        if digest and digest != digest_of_file(path):
+            yield path
 
 
 def needs_approval(entry: Json) -> bool:
