@@ -59,7 +59,10 @@ def changes(tmp_path_factory):
 
     def built(n):
         workflows = [
-            {"workflowId": name, "steps": [step("order", **it[n]), *map(step, NAMES[1:])]}
+            {
+                "workflowId": name,
+                "steps": [step("order", **it[n]), *map(step, NAMES[1:])],
+            }
             for name, it in (CHANGED | SAME).items()
         ]
         arazzo.write_text(json.dumps({"arazzo": "1.0.1", "workflows": workflows}))

@@ -209,3 +209,19 @@ def test_lookups_and_steps_are_held_to_the_old_token(tmp_path):
             'the step `vans` sends `"shut"`, not `"open"` as `query.state`',
         ),
     }
+
+
+def test_an_argument_that_took_a_name_may_become_any_value(tmp_path):
+    def built(schema):
+        operations = {
+            "GET /vans": call(many(NAMED)),
+            "GET /vans/{id}": call(NAMED),
+            "POST /trips": call(body={"van_id": schema}),
+        }
+        lookup = {"arguments": {"van_id": {"name": "van"}}}
+        config = json.dumps({"tools": {"POST /trips": lookup}})
+        schemas = {"Van": record(**{"a-b": TEXT})}
+        return snapshot(tmp_path, operations, config, schemas=schemas)
+
+    found = diff(built(NUMBER), built({"$ref": "#/components/schemas/Van"})).changes
+    assert "`van` no longer takes a name" in [it.message for it in found]

@@ -222,6 +222,17 @@ def test_patterns_are_compared_as_the_validator_reads_them():
     assert 10 < proofs < 140
 
 
+def test_half_of_a_surrogate_pair_is_never_shown_as_a_text():
+    narrow = TEXT | {"pattern": r"^[\u0000-\ud7ff]*$"}
+    assert breaks(TEXT, narrow)[0].endswith(r'which refuses `"\ue000"`')
+    pairs = TEXT | {"pattern": r"^([a-z]|[\ud800-\udbff][\udc00-\udfff])*$"}
+    assert "may refuse" in breaks(pairs, TEXT | {"pattern": "^[a-z]*$"})[0]
+
+
+def test_a_schema_that_no_value_meets_takes_nothing():
+    assert breaks(TEXT, TEXT | {"enum": [1]}) == ["`x` now takes nothing, not string"]
+
+
 def test_a_record_that_is_spelled_out_in_place_of_json_text_is_the_same():
     folded = {"type": "object", "properties": {"a": TEXT | {"x-description": "One."}}}
     closed = {"additionalProperties": False}

@@ -28,7 +28,8 @@ class ArgumentChanges:
             if "lookup" in about and "lookup" not in earlier:
                 after[name] = _with_ids(after[name])
             elif "lookup" in earlier and "lookup" not in about:
-                before[name] = after[name]
+                # Whatever else changed in it goes with this.
+                before[name] = after[name] = {}
                 yield Finding("lookup-lost", True, f"`{name}` no longer takes a name")
             if (
                 name in before
@@ -37,7 +38,8 @@ class ArgumentChanges:
             ):
                 before[name] = before[name] | {"x-sent": True}
             if self._old.states_all and about.get("base64") != earlier.get("base64"):
-                text = f"`{name}` is {'now' if 'base64' in about else 'no longer'} encoded as base64"
+                state = "now" if "base64" in about else "no longer"
+                text = f"`{name}` is {state} encoded as base64"
                 yield Finding("argument-encoded", True, text, sure=False)
             if (place := _place(about)) != _place(earlier):
                 text = f"`{name}` is now sent as `{place}`, not `{_place(earlier)}`"

@@ -13,6 +13,8 @@ _States = frozenset[int]
 
 _LAST = 0x10FFFF
 _EVERY: _Ranges = ((0, _LAST),)
+_SURROGATES = range(0xD800, 0xE000)
+"""ECMAScript spells a rare character as two of these, and no text holds one alone."""
 _MOST_STATES = 3000
 _MOST_STEPS = 60_000
 _CLASSES: dict[str, _Ranges] = {
@@ -150,8 +152,10 @@ def refused_text(old: tuple[str, ...], least: int, most: float, new: str) -> str
     sets = {by for by in moves if isinstance(by, tuple)}
     # One character stands for all that no set tells apart. Legible ones come first.
     edges = {at for by in sets for low, high in by for at in (low, high + 1)}
+    edges = (edges | {_SURROGATES.stop}) - {_LAST + 1}
+    codes = sorted(edges, key=lambda it: (it in _SURROGATES, it < 33, it))
     alphabet: dict[tuple[bool, ...], int] = {}
-    for code in (*b"a0A!", *sorted(edges - {_LAST + 1}, key=lambda it: (it < 33, it))):
+    for code in (*b"a0A!", *codes):
         held = tuple(any(a <= code <= b for a, b in by) for by in sets)
         alphabet.setdefault(held, code)
     start = tuple(it.start() for it in automata)
@@ -161,6 +165,8 @@ def refused_text(old: tuple[str, ...], least: int, most: float, new: str) -> str
         pairs = list(zip(automata, states, strict=True))
         takes, *took = (it.accepts(own, text) for it, own in pairs)
         if len(text) >= least and all(took) and not takes:
+            if any(ord(character) in _SURROGATES for character in text):
+                raise Undecided
             return text
         if (steps := steps + len(alphabet) + sum(map(len, states))) > _MOST_STEPS:
             raise Undecided

@@ -149,8 +149,10 @@ class SchemaChanges:
             if refused:
                 yield no_longer_takes(path, refused)
         if lost:
-            takes, gone = (prose.series(sorted(it), "or") for it in (kinds, lost))
-            text = f"`{path}` now takes {takes or 'nothing'}, not {gone}"
+            takes, gone = (
+                prose.series(sorted(it) or ["nothing"], "or") for it in (kinds, lost)
+            )
+            text = f"`{path}` now takes {takes}, not {gone}"
             if kinds & {it.kind for it in before}:
                 text = f"`{path}` no longer takes {gone}"
             yield Finding("type-changed", True, text)
