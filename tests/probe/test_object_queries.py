@@ -28,6 +28,7 @@ def listing(row):
 OPERATIONS = {
     "GET /boat/": listing(BOAT),
     "GET /boat/{id_or_uuid}": call(record(result=BOAT)),
+    "GET /boat/_info": call(record(title=TEXT)),
     "DELETE /boat/{pk}": call(),
     "GET /boat/{id}/sails": call(many(BOAT)),
     "GET /dock/": listing({"type": "object"}),
@@ -66,6 +67,12 @@ def probed(tmp_path_factory):
 def test_its_lists_are_read_whole(probed):
     answer = probed[0].call("GET /boat/", sql="select count(distinct id) from rows")
     assert answer["rows"] == [[45]]
+
+
+def test_a_list_points_to_the_read_of_one_row(probed):
+    said = probed[0].package.definition("GET /boat/")["description"]
+    assert "in full" in said
+    assert "boat_info" not in said
 
 
 def test_a_pk_takes_the_id_though_the_read_takes_a_uuid_too(probed):

@@ -133,9 +133,11 @@ def _makes_another_thing(op: Operation) -> bool:
     return bool(route(op).deed[1:]) and op.path.rpartition("/")[0].endswith("}")
 
 
-def _likeness(other: Operation, op: Operation) -> tuple[int, int]:
+def _likeness(other: Operation, op: Operation) -> tuple[int, int, bool]:
     alike = map(str.__eq__, other.path.split("/"), op.path.split("/"))
-    return sum(takewhile(bool, alike)), -len(route(other).deed)
+    # `/boats/info` has a boat's address, but `/boats/{id}` is surer to give one.
+    is_plain = address(other) == collection(address(other)) or route(other).is_item
+    return sum(takewhile(bool, alike)), -len(route(other).deed), is_plain
 
 
 def _can_find(listing: Operation) -> bool:
