@@ -5,22 +5,21 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from toolc.config.model import ArgumentConfig, ToolConfig
+from toolc.design.arguments.bindings import Binder
 from toolc.design.arguments.slots import (
     Use,
     adjusted,
-    has_body_input,
     is_joined,
     is_needed,
     parameter_at,
     usual_value,
 )
-from toolc.design.changes import may_be_left_out, overwrites
-from toolc.design.endpoints import Wiring, argument_config
+from toolc.design.changes import overwrites
+from toolc.design.endpoints import Wiring
 from toolc.design.model import Argument, Draft
 from toolc.design.names.arguments import argument_name, free_name
 from toolc.design.names.locked import ArgumentKey
 from toolc.facts.model import Api, Operation
-from toolc.facts.paging import paging_slots
 from toolc.frozen import replace
 from toolc.openapi.model import Parameter, Slot
 from toolc.openapi.schema import Schema
@@ -33,7 +32,6 @@ from toolc.workflows.model import (
     Input,
     Lookup,
     Query,
-    Step,
     Value,
 )
 from toolc.workflows.walk import walk, with_inputs_renamed
@@ -63,9 +61,8 @@ class _Signer:
         self._shared, self._draft, self._locked = shared, draft, locked
         self._api = shared.api
         self._plain = draft.origin == "operation"
-        self._withheld: set[str] = set()
-        steps = map(self._with_free_slots, draft.workflow.steps)
-        self._steps = tuple(map(self._as_configured, steps))
+        self._binder = Binder(shared.api, shared.wirings, shared.configs, draft, locked)
+        self._steps = tuple(map(self._binder.bound, draft.workflow.steps))
         self._taken = set(MODULE_NAMES if self._plain else MODULE_NAMES | HELPER_NAMES)
         if not (self._plain or any(isinstance(p, Count) for p in walk(draft.workflow))):
             self._taken.remove("count")
@@ -94,107 +91,9 @@ class _Signer:
             self._draft,
             workflow=with_inputs_renamed(workflow, names),
             writes=tuple(endpoint for endpoint in endpoints if endpoint.writes),
-            withheld=tuple(sorted(self._withheld)),
+            withheld=tuple(sorted(self._binder.withheld)),
             arguments=tuple(sorted(arguments, key=lambda a: not a.required)),
         )
-
-    def _with_free_slots(self, step: Step) -> Step:
-        operation = self._api.operations[step.operation]
-        hidden = self._shared.wirings[step.operation].hidden
-        bindings: dict[Slot, Value] = {}
-        whole = {slot.location for slot in step.bindings if slot.name is None}
-        for slot, parameter in operation.inputs.items():
-            is_bound = slot in step.bindings or slot.location in whole
-            if is_bound or slot in hidden or self._is_ours(operation, slot):
-                continue
-            if slot in step.defaults and not step.open:
-                bindings[slot] = Constant(step.defaults[slot])
-            elif step.open or (
-                parameter.required and not self._stands(operation, slot)
-            ):
-                bindings[slot] = Input(f"{step.name}:{slot}")
-                if key := self._repeated_key(operation, slot):
-                    held = step.bindings.get(key) or bindings.get(key)
-                    bindings[slot] = held or bindings[slot]
-        body = operation.body
-        if step.open and body and body.schema.is_record and body.schema.additional:
-            bindings[Slot("body", None)] = Input(f"{step.name}:body")
-        elif body and body.required and not has_body_input(operation):
-            # Every field is read-only, and the API still wants an object.
-            bindings[Slot("body", None)] = Constant({})
-        if not step.bindings:
-            return replace(step, bindings=bindings)
-        order = {slot: n for n, slot in enumerate(operation.inputs)}
-        # A plan may set a page's size, but never what the runtime injects.
-        filled = hidden - paging_slots(operation)
-        merged = bindings | {s: v for s, v in step.bindings.items() if s not in filled}
-        slots = sorted(merged, key=lambda slot: order.get(slot, len(order)))
-        return replace(step, bindings={slot: merged[slot] for slot in slots})
-
-    def _as_configured(self, step: Step) -> Step:
-        """Less the inputs that config hides, and with the values that it fixes."""
-        op = self._api.operations[step.operation]
-        if not (self._draft.config.arguments or self._shared.configs[op.key].arguments):
-            return step
-        bindings = dict(step.bindings)
-        for slot, parameter in op.inputs.items():
-            config = self._config(op, slot.name or "body")
-            if config.hide and isinstance(bindings.get(slot), Input):
-                needed = is_needed(Use(step, op, slot)) and not self._stands(op, slot)
-                usual = usual_value(parameter) if needed else None
-                default = usual if config.default is None else config.default
-                if default is not None:
-                    bindings[slot] = Constant(default)
-                elif not needed:
-                    del bindings[slot]
-            if config.hide or config.value is not None:
-                self._withheld.add(slot.name or "body")
-        fixed = self._fixed(op)
-        # Last, so that they stand over an object that is spread beside them.
-        others = {slot: it for slot, it in bindings.items() if slot not in fixed}
-        return replace(step, bindings=others | fixed)
-
-    def _fixed(self, op: Operation) -> dict[Slot, Value]:
-        filled = self._shared.wirings[op.key].hidden - paging_slots(op)
-        own = self._shared.configs[op.key]
-        is_step = any(step.operation == op.key for step in self._draft.workflow.steps)
-        configs = (own, self._draft.config) if is_step else (own,)
-        return {
-            slot: Constant(value)
-            for config in configs
-            for slot in (op.inputs if config.arguments else ())
-            if (value := argument_config(config, slot.name or "body").value) is not None
-            and slot not in filled
-        }
-
-    def _is_ours(self, op: Operation, slot: Slot) -> bool:
-        """The API's own preview follows `dry_run`, unless an earlier build offered it."""
-        preview = self._shared.wirings[op.key].endpoint.preview
-        if preview is None or preview.slot != str(slot):
-            return False
-        step = "" if op is self._draft.anchor else op.key
-        return (slot.location, slot.name, step) not in self._locked
-
-    def _repeated_key(self, op: Operation, slot: Slot) -> Slot | None:
-        """The path's id, where an update's body must hold it too. A name may be a new one."""
-        if op.method not in ("PUT", "PATCH") or slot.location != "body":
-            return None
-        key = Slot("path", op.path.rstrip("/").rpartition("/{")[2].removesuffix("}"))
-        own, said = snake(slot.name or ""), snake(key.name or "")
-        step = "" if op is self._draft.anchor else op.key
-        is_repeated = (
-            own in (said, said.rpartition("_")[2])
-            and own.rpartition("_")[2] in ("id", "uuid")
-            and key in op.inputs
-            and op.inputs[slot].required
-            and op.inputs[slot].schema.types == op.inputs[key].schema.types
-            and not self._stands(op, slot)
-            and (slot.location, slot.name, step) not in self._locked
-        )
-        return key if is_repeated else None
-
-    def _stands(self, op: Operation, slot: Slot) -> bool:
-        return may_be_left_out(op, self._shared.wirings[op.key], slot)
 
     def _uses(self) -> dict[str, list[Use]]:
         uses: dict[str, list[Use]] = {}
@@ -212,12 +111,12 @@ class _Signer:
         found = next(filter(None, map(self._lookup, uses)), None)
         takes_name = found is not None and found[0].sends == "id"
         preferred = self._preferred(given, uses[0], takes_name=takes_name)
-        config = self._config(op, slot.name or "body", preferred)
+        config = self._binder.config(op, slot.name or "body", preferred)
         if config.lookup is False:
             found, preferred = None, self._preferred(given, uses[0], takes_name=False)
         parameter = adjusted(parameter_at(op, slot), declared, config)
         needed = any(map(self._must_be_given, uses))
-        if parameter.required and self._stands(op, slot):
+        if parameter.required and self._binder.stands(op, slot):
             parameter = replace(parameter, required=False)
         default = declared.default if config.default is None else config.default
         if default is None:
@@ -246,7 +145,7 @@ class _Signer:
         )
 
     def _must_be_given(self, use: Use) -> bool:
-        return is_needed(use) and not self._stands(use.operation, use.slot)
+        return is_needed(use) and not self._binder.stands(use.operation, use.slot)
 
     def _add_loose(self, given: Input) -> None:
         """An input that fills no slot by itself: part of a template, or of a condition."""
@@ -260,7 +159,7 @@ class _Signer:
             for slot, value in step.bindings.items():
                 if given in walk(value):
                     location, op = slot.location, self._api.operations[step.operation]
-        config = self._config(op, given.name)
+        config = self._binder.config(op, given.name)
         parameter = adjusted(Parameter(given.name, "body", schema), declared, config)
         defaults = (config.default, declared.default, schema.default)
         default = next((it for it in defaults if it is not None), None)
@@ -298,7 +197,7 @@ class _Signer:
     ) -> dict[Slot, Value]:
         source = self._api.operations[lookup.listing.operation]
         hidden = self._shared.wirings[source.key].hidden
-        fixed = self._fixed(source)
+        fixed = self._binder.fixed(source)
         return {
             slot: value or self._add_for_lookup(source, slot)
             for slot, value in scope.items()
@@ -309,7 +208,7 @@ class _Signer:
         given = f"lookup:{slot}"
         if given not in self._arguments:
             preferred = argument_name(source, slot, takes_name=False)
-            config = self._config(source, slot.name, preferred)
+            config = self._binder.config(source, slot.name, preferred)
             name = self._name(preferred, config, "lookup", source, slot)
             parameter = adjusted(source.inputs[slot], _UNDECLARED, config)
             self._arguments[given] = Argument(
@@ -337,11 +236,6 @@ class _Signer:
         if use.slot not in use.operation.inputs:
             return snake(use.slot.name or "") or f"more_{use.slot.location}_fields"
         return argument_name(use.operation, use.slot, takes_name=takes_name)
-
-    def _config(self, op: Operation, *names: str | None) -> ArgumentConfig:
-        own = self._draft.config
-        found = not own.arguments.keys().isdisjoint(names)
-        return argument_config(own if found else self._shared.configs[op.key], *names)
 
     def _name(
         self,
