@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -18,6 +18,7 @@ _SHAPING = (
     | {"type", "enum", "const", "prefixItems", "additionalProperties"}
 )
 _NOT_INHERITED = _COMPOSING | {"description", "default", "example", "examples"}
+_PROSE = ("description", "title", "example", "examples")
 _ANYTHING: Raw = {}
 _FILE_TYPE = re.compile(r"\.(json|ya?ml)$")
 
@@ -163,6 +164,29 @@ class Composition:
             kept = {k: v for k, v in part.items() if k not in _NOT_INHERITED}
             self._inherited[id(part)] = part, kept
         return self._inherited[id(part)][1]
+
+
+def distinct_branches(choices: Iterable[tuple[Raw, ...]]) -> list[Raw]:
+    """A branch of `anyOf` for each, less those that repeat another in other words."""
+    branches: list[Raw] = []
+    seen: dict[object, list[list[dict[str, Any]]]] = {}
+    for roots in choices:
+        meaning = [{k: v for k, v in it.items() if k not in _PROSE} for it in roots]
+        meanings = seen.setdefault(tuple(map(_gist, meaning)), [])
+        if meaning not in meanings:
+            meanings.append(meaning)
+            branches.append({"allOf": [*reversed(roots)]} if roots[1:] else roots[0])
+    return branches
+
+
+def _gist(raw: Raw) -> frozenset[object]:
+    """The same for equal schemas, so that each is compared only with its like."""
+    return frozenset(
+        (keyword, it)
+        for keyword, value in raw.items()
+        for it in (value if isinstance(value, dict | list) else [value])
+        if not isinstance(it, dict | list)
+    )
 
 
 def _inherits(branch: Raw, shared: Raw) -> bool:

@@ -7,10 +7,9 @@ from typing import Any
 
 from toolc.frozen import cached_property
 from toolc.openapi import keywords
-from toolc.openapi.composition import Composition, Conjunction
+from toolc.openapi.composition import Composition, Conjunction, distinct_branches
 from toolc.openapi.keywords import Raw, as_flag, as_list, as_mapping, as_text
 
-_PROSE = ("description", "title", "example", "examples")
 _SELDOM = frozenset({"readOnly", "writeOnly", "deprecated", "enum", "const", "default"})
 """Most schemas have none of these, and a large spec has many thousands of schemas."""
 
@@ -314,23 +313,9 @@ class SchemaStore:
         return self._unions[choices]
 
     def _union(self, choices: Sequence[Schema]) -> Schema:
-        distinct: list[Schema] = []
-        seen: dict[object, list[list[dict[str, Any]]]] = {}
-        for choice in choices:
-            meaning = [
-                {key: value for key, value in root.items() if key not in _PROSE}
-                for root in choice._roots
-            ]
-            meanings = seen.setdefault(tuple(map(_gist, meaning)), [])
-            if meaning not in meanings:
-                meanings.append(meaning)
-                distinct.append(choice)
-        if len(distinct) == 1:
-            return distinct[0]
-        branches = [
-            roots[0] if len(roots) == 1 else {"allOf": list(reversed(roots))}
-            for roots in (choice._roots for choice in distinct)
-        ]
+        branches = distinct_branches(choice._roots for choice in choices)
+        if len(branches) == 1:
+            return choices[0]
         described = (choice.description for choice in choices if choice.description)
         return self.schema(
             {
@@ -339,16 +324,6 @@ class SchemaStore:
                 "readOnly": all(choice.read_only for choice in choices),
             }
         )
-
-
-def _gist(raw: Raw) -> frozenset[object]:
-    """The same for equal schemas, so that each is compared only with its like."""
-    return frozenset(
-        (keyword, it)
-        for keyword, value in raw.items()
-        for it in (value if isinstance(value, dict | list) else [value])
-        if not isinstance(it, dict | list)
-    )
 
 
 ANY = Schema.of({})
