@@ -1,7 +1,6 @@
 """What a tool's function is given: the ways to call the API, and to answer."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextvars import ContextVar
 from dataclasses import replace
@@ -21,6 +20,7 @@ from .steps.conditions import Verdict, judge, length
 from .steps.missing_values import refuse_empty_lists, refuse_missing
 from .steps.picks import Rule, pick
 from .steps.sender import Sender
+from .steps.waits import wait
 from .values import NULL, Pending, compact, listed, put, to_text
 from .writes.field_masks import with_field_mask
 from .writes.merging import EVERYTHING
@@ -31,7 +31,6 @@ DEFAULT_RESULTS = 30
 _SIDE_ROWS = 50
 _MOST_FANNED_OUT = 20
 _AT_ONCE = 5
-_LONGEST_PAUSE = 2.0
 
 _Values = Mapping[str, Any] | None
 _Step = Callable[[Row], Awaitable[Response]]
@@ -240,31 +239,7 @@ class Context(Branches):
         failed: _Test | None = None,
     ) -> Response:
         """Reads until the work has ended, and has the result say how it did."""
-        if self._sender.rehearsing:
-            return Response(Pending("<the outcome>"))
-        notes, pause = self._sender.notes, 0.1
-        give_up = time.monotonic() + self._sender.call.seconds_left / 2
-        state = Response(absent=True)
-        while time.monotonic() < give_up:
-            try:
-                state = await step()
-            except ToolError as error:
-                # Work that was only just accepted may not be readable yet.
-                if not (error.retryable or error.code == "not_found"):
-                    self._sender.note("missing", "outcome", clip(error.message))
-                    break
-            else:
-                row = Row(state.data)
-                if failed and failed(row):
-                    notes["outcome"] = "failed"
-                    return state
-                if until(row):
-                    notes["outcome"] = "succeeded" if failed else "finished"
-                    return state
-            await asyncio.sleep(pause)
-            pause = min(pause * 2, _LONGEST_PAUSE)
-        self._sender.pending()
-        return state
+        return await wait(self._sender, step, until, failed)
 
     def reply(self, main: View | None = None, /, **parts: Any) -> Reply:
         return Reply(main, parts)
@@ -276,18 +251,14 @@ class Context(Branches):
         cursor: str | None = None,
         strict: bool = False,
     ) -> Response:
-        read, habits = (
-            self._sender.read,
-            self._sender.transport.habits[request.endpoint.key],
-        )
         return await read_list(
-            read,
+            self._sender.read,
             request,
             rows,
             cursor,
             caller=self.caller,
             strict=strict,
-            habits=habits,
+            habits=self._sender.transport.habits[request.endpoint.key],
         )
 
     async def _each_in_order(self, rows: list[Row], step: _Step) -> list[Response]:
