@@ -1,11 +1,15 @@
 import json
 import os
+import re
 import shutil
+import signal
 import socket
 import ssl
 import subprocess
 import sys
+import time
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 
@@ -16,6 +20,18 @@ from tests.support.strict import problems
 from toolc.runtime.providers.dialects import TARGETS
 
 DELETE = '{"pet_id": 1, "dry_run": false, "reason": "Adopted."}'
+NOISY = """
+import os, sys
+from . import Context, tool
+print("loading", flush=True)
+os.write(1, b"raw\\n")
+
+@tool(effect="read")
+async def leave(ctx: Context) -> None:
+    "Leave."
+    print("leaving")
+    sys.exit(3)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +66,44 @@ def test_call_prints_the_result_and_records_the_request(run, tmp_path):
 def test_a_failed_call_exits_1_with_the_error_as_its_result(run):
     code, out, err = run("call", "shop_get_pet")
     assert (code, json.loads(out)["error"], err) == (1, "invalid_arguments", "")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_lets_the_write_that_is_out_end(run, server, number):
+    def stopped(request):
+        os.kill(os.getpid(), number)
+        time.sleep(0.05)
+        return {"id": 7}
+
+    server.on("POST /pets", stopped)
+    arguments = '{"name": "Tom", "dry_run": false}'
+    code, out, _ = run("call", "shop_create_pet", "--args", arguments)
+    assert (code, json.loads(out)["id"]) == (0, 7)
+
+
+def test_custom_code_neither_prints_on_stdout_nor_exits(tmp_path, capfd):
+    built = build_pets(tmp_path)
+    Path(built.module.__file__).with_name("custom.py").write_text(NOISY)
+    main = import_module(f"{built.module.__name__}._runtime.cli").main
+    assert main(built.module.Toolbox, ["call", "shop_leave"]) == 1
+    out, err = capfd.readouterr()
+    assert json.loads(out)["error"] == "internal_error"
+    assert err.split()[:3] == ["loading", "raw", "leaving"]
+
+
+@pytest.mark.parametrize("home", ["~", "$HOME", "${HOME}"])
+def test_paths_need_no_shell(run, monkeypatch, tmp_path, home):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path / "ann"))
+    monkeypatch.setenv("TOOLC_SHOP_LEDGER", f"{home}/ledger")
+    call = ("call", "shop_delete_pet", "--args", DELETE, "--yes")
+    assert run(*call, "--record", f"{home}/trace")[0] == 0
+    assert {"audit.jsonl", "ledger", "trace"} <= set(os.listdir("ann"))
+
+
+def test_a_package_tells_its_version(run):
+    code, out, _ = run("--version")
+    assert code == 0 and re.fullmatch(r"\w+ 0\+h\w{12}\n", out)
 
 
 def test_yes_approves_and_a_turn_sends_a_write_once(run, server):

@@ -1,6 +1,8 @@
 """The `toolc` command."""
 
 import io
+import os
+import re
 import sys
 from typing import Any
 
@@ -40,10 +42,20 @@ app = _Commands(
 click.version_option(__version__, message="toolc %(version)s")(app)
 
 
+def _from_home(argument: str) -> str:
+    """A client's config has no shell to expand `~/`, and no shell does so in `--out=~/`."""
+    return re.sub(
+        r"^(--[\w-]+=)?~(?=/|$)",
+        lambda it: (it[1] or "") + os.path.expanduser("~"),
+        argument,
+    )
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A spec's names may hold characters that the terminal's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
+    sys.argv[1:] = map(_from_home, sys.argv[1:])
     try:
         app(prog_name="toolc")
     except InputError as error:

@@ -19,9 +19,14 @@ def place(api: Api, setting: str, file: str, folder: Path | None = None) -> str:
     return str((folder or state_folder(api)) / file)
 
 
+def expanded(path: str | Path) -> Path:
+    """With `~` and `$HOME` filled in, since an MCP client's config has no shell to do it."""
+    return Path(os.path.expanduser(os.path.expandvars(path)))
+
+
 def state_folder(api: Api) -> Path:
-    home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
-    return Path(home, "toolc", api.name)
+    home = os.environ.get("XDG_STATE_HOME") or "~/.local/state"
+    return expanded(home) / "toolc" / api.name
 
 
 def now() -> str:
@@ -30,8 +35,7 @@ def now() -> str:
 
 def open_private(path: Path) -> int:
     """Opens for appending. A new file is its owner's alone, as it holds API data."""
-    # An MCP client's config has no shell to do this.
-    path = path.expanduser()
+    path = expanded(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     return os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
 
@@ -40,7 +44,7 @@ def append(path: Path, entry: Mapping[str, Any], secrets: Secrets) -> None:
     line = to_json(mask(compact(entry), secrets)) + "\n"
     # One write a line, so that the lines of several processes never mix.
     with open(open_private(path), "ab", buffering=0) as file:
-        file.write(b"\n" * _ends_in_a_cut_line(path.expanduser()) + line.encode())
+        file.write(b"\n" * _ends_in_a_cut_line(expanded(path)) + line.encode())
 
 
 def _ends_in_a_cut_line(path: Path) -> bool:

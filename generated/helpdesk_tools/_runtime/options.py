@@ -17,6 +17,7 @@ from .journal import open_private
 from .login.options import declare as declare_login
 from .providers.dialects import TARGETS
 from .tools.arguments import read_object
+from .version import version
 
 ABOUT = {
     "search": "Find tools by what they do. With no words, list the main ones.",
@@ -35,9 +36,18 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"error: {message.rstrip('.')}. See --help.\n")
 
 
+class _Version(argparse.Action):
+    """As pip knows it. It takes reading every file, so it waits until it is asked for."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        print(Path(__file__).parents[1].name, version())
+        parser.exit()
+
+
 def parser(program: str | None) -> argparse.ArgumentParser:
     codes = "The exit code is 1 for a failed call, and 2 for a wrong command line."
     root = _Parser(prog=program, epilog=codes)
+    root.add_argument("--version", action=_Version, nargs=0, help="Print the version.")
     commands = root.add_subparsers(required=True, metavar="COMMAND")
     for name, about in ABOUT.items():
         command = commands.add_parser(name, help=about, description=about)

@@ -89,7 +89,7 @@ class Toolbox(Frameworks):
         )
         place = str(ledger or journal.place(api, "ledger", "ledger.sqlite"))
         self._ledger = Ledger(place, api.variable("ledger"))
-        beside = None if "://" in place else Path(place).expanduser().parent
+        beside = None if "://" in place else journal.expanded(place).parent
         audit_log = Path(journal.place(api, "audit_log", "audit.jsonl", beside))
         self._gate = Gate(api.name, self._transport, self._ledger, audit_log, policy)
 
@@ -162,7 +162,7 @@ class Toolbox(Frameworks):
         except ToolError as error:
             inner = None if use.tool is called else use.tool
             return self._failed(error, call, **lesson(self._tools, inner, error))
-        except Exception as problem:
+        except (Exception, SystemExit) as problem:  # A tool must not end its host.
             _logger.exception("%s failed", call.tool)
             return self._failed(internal_error(call.tool, problem), call)
         finally:
@@ -307,6 +307,7 @@ class Toolbox(Frameworks):
     async def _query(
         self, tool: Tool, arguments: dict[str, Any], call: Invocation
     ) -> dict[str, Any]:
+        self._tools.require_own_build()
         from .sql.answer import answer
 
         return await answer(
@@ -320,6 +321,7 @@ class Toolbox(Frameworks):
         )
 
     async def _script(self, code: str, call: Invocation) -> dict[str, Any]:
+        self._tools.require_own_build()
         from .scripts.answer import answer
         from .scripts.host import Host
 

@@ -13,10 +13,12 @@ from typing import Any
 from .errors import ToolError
 from .http.client import client_for
 from .options import parser
+from .process import printing_to_stderr, stopping_by
 from .toolbox import Toolbox
 from .tools import browsing
 from .values import to_json
 from .writes.approvals import NO_APPROVER
+from .writes.cancellation import Cancellable
 
 _IN_A_SHELL = "only after their yes run this command again with --yes."
 _HOW_TO_APPROVE = (
@@ -60,16 +62,40 @@ async def _opened(
     names = "base_url record read_only scripts timeout max_tokens max_rate"
     given = {name: it for name in names.split() if (it := getattr(options, name))}
     client = client_for(toolbox.api, options)
-    async with client or nullcontext(), toolbox(client=client, **given, **more) as box:
+    async with (
+        client or nullcontext(),
+        _made(toolbox, client=client, **given, **more) as box,
+    ):
         yield box
+
+
+def _made(toolbox: type[Toolbox], **options: Any) -> Toolbox:
+    with printing_to_stderr():  # This imports custom.py.
+        return toolbox(**options)
 
 
 async def _call(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
     approve = (lambda _: True) if options.yes else None
+    loop, signals = asyncio.get_running_loop(), list[int]()
+
+    def stop(number: int) -> None:
+        signals.append(number)
+        loop.call_soon_threadsafe(call.cancel)
+
     async with _opened(toolbox, options, approve=approve) as box:
-        result = await box.call(
-            options.tool, options.args, turn_id=options.turn, context=options.context
+        call = Cancellable(
+            box.call(
+                options.tool,
+                options.args,
+                turn_id=options.turn,
+                context=options.context,
+            )
         )
+        with stopping_by(stop), printing_to_stderr():
+            await asyncio.wait([call.task])
+    if signals and call.task.cancelled():
+        return 128 + signals[0]
+    result = call.task.result()
     if result.is_error and result.data["error"] == "approval_required":
         _print(result.text.replace(NO_APPROVER, _IN_A_SHELL))
         print(_HOW_TO_APPROVE, file=sys.stderr)
@@ -79,7 +105,7 @@ async def _call(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
 
 
 async def _browse(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
-    tools = toolbox().tools
+    tools = _made(toolbox).tools
     try:
         if options.command == "search":
             _print(to_json(browsing.search(tools, " ".join(options.words))))
@@ -100,7 +126,7 @@ def _print(text: str) -> None:
 async def _schemas(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
     if options.all and options.deferred:
         raise ValueError("Give --all or --deferred, not both.")
-    definitions = toolbox(scripts=options.scripts).definitions(
+    definitions = _made(toolbox, scripts=options.scripts).definitions(
         options.target, all=options.all, deferred=options.deferred
     )
     print(json.dumps(definitions, indent=2))

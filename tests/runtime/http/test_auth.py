@@ -49,6 +49,9 @@ async def later():
         ({"bearer": later}, "authorization", "Bearer fresh"),
         ({"oauth": "ready"}, "authorization", "Bearer ready"),
         ({"basic": ("ann", "p:w")}, "authorization", "Basic YW5uOnA6dw=="),
+        ({"basic": "basic YW5uOnA6dw=="}, "authorization", "Basic YW5uOnA6dw=="),
+        ({"basic": "Basic a:b"}, "authorization", "Basic QmFzaWMgYTpi"),
+        ({"oauth": "Bearer 12:ab"}, "authorization", "Bearer 12:ab"),
         ({"session": "s1", "clerkKey": "half"}, "cookie", "sid=s1"),
     ],
 )
@@ -56,6 +59,19 @@ def test_each_kind(open_shop, server, credentials, header, expected):
     get(open_shop(API, credentials=credentials))
     assert server.requests[0].headers[header] == expected
     assert "x-clerk" not in server.requests[0].headers
+
+
+def test_a_broken_credential_is_not_blamed_on_the_arguments(open_shop, server):
+    failed = get(open_shop(API, credentials={"bearer": "two\nlines"}))
+    assert (failed["error"], server.requests) == ("not_configured", [])
+
+
+def test_a_key_that_the_server_misreads_is_still_masked(open_shop, server):
+    server.on(
+        "GET /orders/1", lambda it: Answer({"message": it.headers["x-clerk"]}, 400)
+    )
+    keys = {"clerkKey": "clé-of-the-clerk", "branch-key": "b"}
+    assert "the-clerk" not in get(open_shop(API, credentials=keys))["message"]
 
 
 def test_two_keys_from_the_environment(open_shop, server, monkeypatch):

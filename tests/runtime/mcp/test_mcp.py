@@ -276,6 +276,7 @@ def test_a_question_may_be_answered_at_another_replica(
     runtime = f"{package.module.__name__}._runtime.mcp"
     build = import_module(f"{runtime}.server").build_server
     monkeypatch.setattr(import_module(f"{runtime}.questions"), "_LOOK_SECONDS", 0.01)
+    audit = tmp_path / "audit.jsonl"
 
     async def call(client, tool, arguments, asked=None, answer=ACCEPTED):
         return await client.session.call_tool(
@@ -293,6 +294,9 @@ def test_a_question_may_be_answered_at_another_replica(
 
         refused = await call(one, "delete_pet", deletion(1))
         await call(other, "delete_pet", deletion(1), refused, DECLINED)
+        async with asyncio.timeout(30):
+            while not (audit.exists() and "approval_denied" in audit.read_text()):
+                await asyncio.sleep(0.01)
         assert await asks_again(one, refused)
 
         before_renaming = await call(one, "delete_pet", deletion(1))
@@ -322,7 +326,7 @@ def test_a_question_may_be_answered_at_another_replica(
             Client(build(second), elicitation_callback=User()) as other,
         ):
             await scenario(one, other)
-            return (tmp_path / "audit.jsonl").read_text()
+            return audit.read_text()
 
     # What ended at one replica went on at the other, and so did not fail.
     outcomes = {json.loads(line)["outcome"] for line in asyncio.run(run()).splitlines()}

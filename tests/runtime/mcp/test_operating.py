@@ -88,7 +88,8 @@ def test_a_stop_lets_a_batch_finish_and_starts_nothing_new(serve, server):
                 call(client, "call_write_tool", tool="shop_create_pet", arguments=batch)
             )
             await asyncio.to_thread(arrived.wait, 30)
-            signal.raise_signal(signal.SIGTERM)
+            for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGTERM):
+                signal.raise_signal(number)
             assert (await anyone.get(health)).status_code == 503
             assert (await call(client, "get_pet", pet_id=1))["error"] == "stopping"
             released.set()
@@ -150,20 +151,66 @@ def test_health_tells_of_a_rebuild(serve, package, monkeypatch):
     serve(scenario)
 
 
-def test_a_stop_does_not_wait_for_an_answer(package, server):
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_a_stop_does_not_wait_for_an_answer(package, server, mode):
     calls = import_module(f"{package.module.__name__}._runtime.mcp.calls").Calls()
+
+    has_ended = asyncio.Event()
 
     async def late_yes(*_):
         await calls.finish()
+        if mode == "legacy":
+            await has_ended.wait()
         return YES
 
     async def scenario(connect):
-        async with connect(elicitation_callback=late_yes) as client:
-            ended = await call(client, "delete_pet", **DELETION)
+        async with connect(mode=mode, elicitation_callback=late_yes) as client:
+            ended = await asyncio.wait_for(call(client, "delete_pet", **DELETION), 30)
+            has_ended.set()
             assert ended["error"] == "approval_dismissed"
 
     in_memory(package, server, scenario, calls=calls)
     assert not server.seen("DELETE *")
+
+
+def test_a_client_that_gives_up_leaves_no_write_in_doubt(package, server):
+    calls = import_module(f"{package.module.__name__}._runtime.mcp.calls").Calls()
+    arrived, released = threading.Event(), threading.Event()
+    batch = json.dumps([TOM, TOM | {"name": "Kit"}])
+
+    def slowly(request):
+        arrived.set()
+        released.wait(30)
+        return {"id": 7, **request.json}
+
+    async def scenario(connect):
+        server.on("POST /pets", slowly)
+        async with connect() as client:
+            write = partial(
+                call, client, "call_write_tool", tool="shop_create_pet", arguments=batch
+            )
+            first = asyncio.create_task(write())
+            await asyncio.to_thread(arrived.wait, 30)
+            (running,) = calls._running
+            first.cancel()
+            await asyncio.wait([first])
+            released.set()
+            await asyncio.wait([running.task])
+            assert len(server.seen("POST *")) == 1
+            assert (await write())["ok"]
+
+    in_memory(package, server, scenario, calls=calls)
+    assert [it.json["name"] for it in server.seen("POST *")] == ["Tom", "Kit"]
+
+
+def test_a_user_is_told_whose_setting_failed(serve, monkeypatch, tmp_path):
+    async def scenario(url):
+        async with connected(url, http("key-of-ann")) as client:
+            failed = await call(client, "create_pet", **TOM)
+            assert failed["message"].endswith("ask whoever runs it.")
+
+    monkeypatch.setenv("TOOLC_SHOP_LEDGER", str(tmp_path))
+    serve(scenario, *BY_HEADER)
 
 
 def test_the_server_introduces_itself(package, server):
@@ -182,11 +229,16 @@ def test_after_a_rebuild_no_tool_mixes_two_builds(server, tmp_path):
     built = build_pets(tmp_path)
     with built.toolbox(stock(server).url) as box:
         build_pets(tmp_path)
+        box.tools.get("shop_list_pet_visits")
         assert not box.call_sync("shop_get_pet", {"pet_id": 1}).is_error
         paths = {k: v for k, v in SPEC["paths"].items() if k != "/breeds"}
         build_package(SPEC | {"paths": paths}, tmp_path, config=CONFIG)
         assert not box.call_sync("shop_get_pet", {"pet_id": 1}).is_error
         assert box.call_sync("shop_create_pet", TOM).data["error"] == "restart_needed"
+        counted = box.call_sync(
+            "shop_list_pet_visits", {"pet_id": 1, "sql": "SELECT count(*) FROM rows"}
+        )
+        assert counted.data["error"] == "restart_needed"
     assert not server.seen("POST *")
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from ..journal import expanded
 from ..secrets import MASK
 
 HEADER_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
@@ -33,7 +34,7 @@ def declare(add: Callable[..., object]) -> None:
 
 
 def _file(text: str) -> str:
-    if not os.path.isfile(path := os.path.expanduser(text)):
+    if not os.path.isfile(path := str(expanded(text))):
         raise argparse.ArgumentTypeError(f"{text} is not a file")
     return path
 

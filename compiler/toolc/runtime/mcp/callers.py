@@ -134,7 +134,7 @@ class CallerCredentials:
             if len(values) > 1:
                 return {}
             if values and (value := values[0].strip()):
-                given[scheme] = value.encode("latin-1").decode(errors="replace")
+                given[scheme] = _as_written(value)
         return given
 
     def missing(self, caller: Caller) -> ToolError | None:
@@ -146,3 +146,11 @@ class CallerCredentials:
             "This server acts with each user's own credential, so nothing was sent. Ask"
             f" the user to have their MCP client send theirs, once, in the header {names}.",
         )
+
+
+def _as_written(header: str) -> str:
+    """It was read as Latin-1, which JavaScript sends. Most other clients send UTF-8."""
+    try:
+        return header.encode("latin-1").decode()
+    except UnicodeDecodeError:
+        return header

@@ -17,6 +17,8 @@ from .calls import Call, Calls
 _QUESTION_SECONDS = 600
 _LOOK_SECONDS = 2
 """Less than a repeat's patience, so that a call can be taken over halfway."""
+_REFUSED, _REFUSAL_SECONDS = "refused", 60
+"""Left for the replica that holds the call, which alone can audit what was refused."""
 
 
 def fingerprint(approval: Approval) -> str:
@@ -44,13 +46,14 @@ class Questions:
             watcher.add_done_callback(self._watchers.discard)
         return ticket
 
-    async def close(self, ticket: str, about: object) -> list[str]:
+    async def close(self, ticket: str, about: object, *, refused: bool) -> list[str]:
         """What was shown. Nothing if the ticket is used, too old, or for another call."""
         key = digest("question", ticket, about)
+        left = (_REFUSED, _REFUSAL_SECONDS) if refused else ("", 1)
         with suppress(ToolError):
-            if (shown := await self._ledger.get(key)) and await self._ledger.swap(
-                key, shown, "", 1
-            ):
+            shown = await self._ledger.get(key)
+            is_open = shown not in ("", _REFUSED)
+            if is_open and await self._ledger.swap(key, shown, *left):
                 return shown.split()
         return []
 
@@ -58,6 +61,8 @@ class Questions:
         """Ends the waiting call once its question has expired, or was answered elsewhere."""
         with suppress(ToolError):
             await asyncio.sleep(_LOOK_SECONDS)
-            while self._calls.holds(ticket) and await self._ledger.get(key):
+            while self._calls.holds(ticket) and (shown := await self._ledger.get(key)):
+                if shown == _REFUSED:
+                    return self._calls.refuse(ticket)
                 await asyncio.sleep(_LOOK_SECONDS)
         self._calls.drop(ticket)

@@ -42,8 +42,7 @@ class Registry:
             entry = self._catalog.find(name)
             if entry is None:
                 raise self._unknown(name)
-            if error := self.outdated():
-                raise error
+            self.require_own_build()
             self._loaded[name] = self._load(entry)
         tool = self._loaded[name]
         if not self._offers(tool.definition):
@@ -56,15 +55,17 @@ class Registry:
             )
         return tool
 
-    def outdated(self) -> ToolError | None:
-        """Tools load on first use, and one build's modules do not fit another's."""
-        if not self._catalog.was_rebuilt():
-            return None
-        return ToolError(
-            "restart_needed",
-            "These tools were built again while this program was running, so nothing was"
-            " sent. Ask the user to restart it.",
-        )
+    def outdated(self) -> bool:
+        return self._catalog.was_rebuilt()
+
+    def require_own_build(self) -> None:
+        """Code loads on first use, and one build's modules do not fit another's."""
+        if self.outdated():
+            raise ToolError(
+                "restart_needed",
+                "These tools were built again while this program was running, so nothing"
+                " was sent. Ask the user to restart it.",
+            )
 
     def injected(self, given: Iterable[str] | None) -> list[str]:
         """The keys of a call's context that `inject` reads, less those that are given."""
@@ -100,8 +101,8 @@ class Registry:
 
         `listed` is whether the reader has the visible tools' definitions.
         """
-        if "_callable" not in vars(self) and (error := self.outdated()):
-            raise error
+        if "_callable" not in vars(self):
+            self.require_own_build()
         found = [self._callable[n] for n in self._index.search(query, _HITS)]
         entries = self._catalog.tools
         if not found:

@@ -148,7 +148,7 @@ class Tool:
         return {name: arguments[name] for name in self.arguments if name in deciding}
 
 
-def internal_error(tool: str, problem: Exception) -> ToolError:
+def internal_error(tool: str, problem: BaseException) -> ToolError:
     cause = f"{type(problem).__name__}: {clip(mask(str(problem)))}"
     message = f"{tool} failed in its own code ({cause}). Tell the user."
     return ToolError("internal_error", message)

@@ -9,11 +9,10 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
 from typing import TypeVar
 
 from ..errors import ToolError
-from ..journal import open_private
+from ..journal import expanded, open_private
 from ..monitoring.watch import log
 from ..secrets import Secrets, mask
 from ..secrets.urls import password_parts, with_password_escaped
@@ -84,7 +83,7 @@ class Ledger:
 
 class _Sqlite:
     def __init__(self, place: str) -> None:
-        path = Path(place).expanduser()
+        path = expanded(place)
         if not path.exists():
             os.close(open_private(path))
         self._db = sqlite3.connect(

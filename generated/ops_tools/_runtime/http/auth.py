@@ -3,7 +3,9 @@
 import logging
 import os
 import re
+from base64 import b64decode
 from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
@@ -34,6 +36,7 @@ _REFUSED = (
 )
 _WITHHELD = "No credential went to this other server, so it answered as to a stranger."
 _WHOLE = "header.authorization"
+_WHOLE_VALUE = re.compile(r"(?i)(bearer|basic|token) ")
 _WITH_PREFIX = (
     ". An API key is sent as the whole Authorization header, so it must include any"
     " prefix that the API wants, such as `Token` or `Bearer`"
@@ -89,7 +92,15 @@ class Auth:
             if name := cookies.name_of(scheme, value):
                 pasted[name] = cookies.pasted(name, value, self._where(scheme.name))
                 continue
-            call.secrets.update((value, value.rpartition(" ")[2]))
+            if scheme.location == "header" and not value.isprintable():
+                raise ToolError(
+                    "not_configured",
+                    "A credential holds a line break or another control character, so"
+                    f" nothing was sent. Ask the user to check {self._where(scheme.name)}.",
+                )
+            # A server that echoes a header has usually read it as Latin-1.
+            for text in {value, value.encode(errors="replace").decode("latin-1")}:
+                call.secrets.update((text, text.rpartition(" ")[2]))
             slots[f"{scheme.location}.{scheme.parameter}"] = value
         if pasted:
             slots[cookies.SLOT] = header = self._jars.header(pasted)
@@ -296,13 +307,15 @@ class Auth:
         if scheme.kind == "api_key":
             return secret
         if scheme.kind == "basic":
-            return basic(secret)
+            call.secrets.add(pair := _pair(secret))
+            return basic(pair)
+        if _WHOLE_VALUE.match(secret):
+            # Where the spec names no scheme, bearer is a guess that the value may correct.
+            return secret
         if scheme.token_url and ":" in secret and not isinstance(secret, AccessToken):
             scopes = self._scopes(scheme, endpoint)
             secret = await self._tokens.get(scheme, secret, scopes, call)
-        # Where the spec names no scheme, bearer is a guess that the value may correct.
-        is_whole = secret.lower().startswith(("bearer ", "basic ", "token "))
-        return secret if is_whole else f"Bearer {secret}"
+        return f"Bearer {secret}"
 
     def _scopes(self, scheme: Scheme, endpoint: Endpoint) -> tuple[str, ...]:
         """Those that the user names, or else the least that this request needs."""
@@ -324,6 +337,15 @@ async def _of_caller(source: Callable[[str | None], Any], call: Invocation) -> B
             f"The host's `credentials` function raised {type(problem).__name__} for"
             f" {whom}, so the request was not sent. Tell the user.",
         ) from None
+
+
+def _pair(secret: str) -> str:
+    """`user:password`, also from the value of a whole Authorization header."""
+    prefix, _, coded = secret.partition(" ")
+    if prefix.lower() == "basic":
+        with suppress(ValueError):
+            return b64decode(coded.strip(), validate=True).decode()
+    return secret
 
 
 def _text(secret: Secret | None) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..calls import Approval, Approver, Result
 from ..monitoring.watch import Watch, watching
+from ..writes.cancellation import Cancellable
 from ..writes.pauses import Paused
 from .callers import Caller
 
@@ -17,7 +18,7 @@ _SECONDS_TO_SEND_A_RESULT = 0.25
 Run = Callable[[Approver], Coroutine[Any, Any, Result]]
 
 
-class Call:
+class Call(Cancellable):
     """Runs in a task of its own, and so can wait for an answer between two requests.
 
     That also lets a cancelled write release its place in the ledger: within a request,
@@ -30,7 +31,11 @@ class Call:
         self._answers: asyncio.Queue[bool | Paused | None] = asyncio.Queue()
         self._may_ask = True
         self.watch = watching.get() or Watch()
-        self.task = asyncio.create_task(run(self._approve))
+        super().__init__(run(self._approve))
+
+    def cancel(self) -> None:
+        super().cancel()
+        self.dismiss_questions()
 
     async def question(self) -> Approval | None:
         """Waits for what to ask the user. None once the call has ended."""
@@ -119,6 +124,11 @@ class Calls:
             return self._waiting.pop(ticket)
         self.drop(ticket)
         return None
+
+    def refuse(self, ticket: str) -> None:
+        if call := self._waiting.pop(ticket, None):
+            call.answer(False)
+            call.dismiss_questions()
 
     def drop(self, ticket: str) -> None:
         if call := self._waiting.pop(ticket, None):

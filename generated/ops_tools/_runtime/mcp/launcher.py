@@ -13,7 +13,7 @@ from typing import Any
 from ..endpoint import Api
 from ..http.client import header_variable, is_private
 from ..http.tokens import scopes_variable
-from ..journal import state_folder
+from ..journal import expanded, state_folder
 from ..login.store import FOLDER
 from ..monitoring.watch import log
 from ..secrets import MASK, mask, without_password
@@ -108,7 +108,7 @@ def _copied_by_uvx(api: Api, package: Path) -> str:
 
 
 def _whole(path: str | None) -> str:
-    return os.path.abspath(os.path.expanduser(path)) if path else ""
+    return os.path.abspath(expanded(path)) if path else ""
 
 
 def _without_user(url: str) -> str:

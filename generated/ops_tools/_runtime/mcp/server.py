@@ -1,5 +1,6 @@
 """A toolbox as an MCP server, which asks for approval through the client."""
 
+import asyncio
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from ..toolbox import Toolbox
 from ..values import digest, to_json
 from ..writes.approvals import not_approved
 from .callers import CALLER, NOBODY, Caller, CallerCredentials, calling
-from .calls import Calls
+from .calls import Call, Calls
 from .limits import result_bytes
 from .monitor import arriving
 from .progress import Progress
@@ -35,6 +36,7 @@ _CANNOT_ASK = (
     " This MCP client cannot be asked. If it asks its user before each call itself,"
     " whoever runs the server can start it with --trust-client-approval."
 )
+_NOT_THE_USERS = " That is on the server, so the user may have to ask whoever runs it."
 # With no field, or with a default, a client may accept the form without asking anyone.
 _FORM = {
     "type": "object",
@@ -129,7 +131,10 @@ class _Handler:
         subject = params.name, params.arguments
         answer = (params.input_responses or {}).get(_QUESTION)
         about, ticket = (subject, caller.name, caller.terms), params.request_state or ""
-        shown = await self.questions.close(ticket, about) if ticket else []
+        refused = _verdict(answer) is False
+        shown = (
+            await self.questions.close(ticket, about, refused=refused) if ticket else []
+        )
         approved, unspent = shown if _verdict(answer) else shown[:-1], []
         if shown and (call := calls.take(ticket, subject, caller)):
             if answer:
@@ -156,18 +161,28 @@ class _Handler:
                         request_state=ticket,
                     )
                 else:
-                    call.answer(await self._ask(request, form, caller))
+                    call.answer(await self._ask(request, form, call))
         except BaseException:
             if not calls.stopping:
-                call.task.cancel()
+                call.cancel()
             raise
         result = call.task.result()
         if not self.box.has(params.name):
             raise MCPError(types.INVALID_PARAMS, result.data["message"])
         advice = {"approval_required": _CANNOT_ASK, **caller.advice}
-        if result.is_error and (more := advice.get(result.data["error"])):
-            return _failure(result.data | {"message": result.data["message"] + more})
-        return result
+        if not result.is_error:
+            return result
+        more = advice.get(result.data["error"], "")
+        if request.request and self._is_for_the_operator(result):
+            more += _NOT_THE_USERS
+        message = result.data["message"] + more
+        return _failure(result.data | {"message": message}) if more else result
+
+    def _is_for_the_operator(self, failure: Result) -> bool:
+        """Its advice names a variable, a file or the process, which are on the server."""
+        prefix = self.box.api.variable("ledger").removesuffix("LEDGER")
+        signs = prefix, '"audit_unavailable"', '"restart_needed"'
+        return any(sign in failure.text for sign in signs)
 
     def _refusal(self, name: str, caller: Caller, error: ToolError) -> Result:
         with watched_call(name if self.box.has(name) else None, caller.name) as watch:
@@ -212,13 +227,20 @@ class _Handler:
             client_id=_client_id(request),
         )
 
-    async def _ask(self, request: _Request, form: _Form, caller: Caller) -> bool | None:
+    async def _ask(self, request: _Request, form: _Form, call: Call) -> bool | None:
         """The answer comes in a request of its own, which only its session ties to this."""
-        session = _client_id(request)
+        session, caller = _client_id(request), call.caller
         if self.calls.awaits_another(session, caller.name):
             return None
         with self.calls.asking(session, caller.name):
-            return await _elicit(request, form)
+            answer = asyncio.create_task(_elicit(request, form))
+            # At a stop the call ends unanswered, and its result must still go out.
+            either: list[asyncio.Future[Any]] = [answer, call.task]
+            try:
+                await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+                return answer.result() if answer.done() else None
+            finally:
+                answer.cancel()
 
 
 def _on_trust(_: Approval) -> bool:

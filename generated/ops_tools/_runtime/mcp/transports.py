@@ -1,13 +1,12 @@
 """Runs the MCP server over stdio or streamable HTTP, until it is told to stop."""
 
 import asyncio
-import os
-import signal
 import socket
+import sys
 from argparse import Namespace
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from functools import partial
-from types import FrameType
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -19,6 +18,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from ..process import die, stopping_by
 from ..toolbox import Toolbox
 from .access import admit, guard_for
 from .callers import CallerCredentials
@@ -48,7 +48,9 @@ async def serve(
     )
     try:
         if options.http is None:
-            await _over_stdio(server, box, options, calls)
+            # Cancelling would wait for a line on stdin, so the process ends outright.
+            with stopping_by(_after(calls, _wind_up_and_die)):
+                await _over_stdio(server, box, options, calls)
         else:
             await _over_http(server, box, options, calls, callers)
     except* BrokenPipeError:
@@ -69,42 +71,29 @@ def _announce(
     started(box.api, version=server.version, url=entry.get("url"), tools=len(tools))
 
 
-def _after(calls: Calls, stop: Callable[[int], object]) -> Callable[[int, Any], None]:
-    """A signal's handler, which lets the running calls finish. A second one does not."""
+def _after(calls: Calls, stop: Callable[[int], object]) -> Callable[[int], None]:
+    """What a signal does: it lets the running calls finish."""
     loop = asyncio.get_running_loop()
 
     async def finish(number: int) -> None:
         await calls.finish()
         stop(number)
 
-    def handle(number: int, _: Any) -> None:
-        if received:
-            _die(number)
+    def begin(number: int) -> None:
         calls.stopping = True
-        received.append(asyncio.run_coroutine_threadsafe(finish(number), loop))
+        asyncio.run_coroutine_threadsafe(finish(number), loop)
 
-    received: list[object] = []
-    return handle
-
-
-def _die(number: int) -> None:
-    signal.signal(number, signal.SIG_DFL)
-    signal.raise_signal(number)
-    os._exit(128 + number)  # A container's first process is deaf to the default.
+    return begin
 
 
 def _wind_up_and_die(number: int) -> None:
     wind_up()
-    _die(number)
+    die(number)
 
 
 async def _over_stdio(
     server: Server[Any], box: Toolbox, options: Namespace, calls: Calls
 ) -> None:
-    # Cancelling would wait for a line on stdin, so a signal ends the process outright.
-    handle = _after(calls, _wind_up_and_die)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, handle)
     _announce(server, box, options, launcher(box.api, options))
     relayed, received = anyio.create_memory_object_stream[Any]()
     async with (
@@ -116,9 +105,11 @@ async def _over_stdio(
         )
         # A client stops a server by closing stdin, at which the SDK cancels every call.
         async with incoming, relayed:
-            async for message in incoming:
-                await relayed.send(message)
-            await calls.finish()
+            # The SDK diverts the descriptor, but Python's buffer would outlast that.
+            with redirect_stdout(sys.stderr):
+                async for message in incoming:
+                    await relayed.send(message)
+                await calls.finish()
 
 
 class _Uvicorn(uvicorn.Server):
@@ -130,11 +121,13 @@ class _Uvicorn(uvicorn.Server):
                 app, log_config=None, log_level="warning", timeout_graceful_shutdown=5
             )
         )
-        stop = super().handle_exit
-        self._handle = _after(calls, lambda number: stop(number, None))
+        self._calls = calls
 
-    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        self._handle(sig, frame)
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        stop = _after(self._calls, partial(self.handle_exit, frame=None))
+        with super().capture_signals(), stopping_by(stop):
+            yield
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         await super().shutdown(sockets)

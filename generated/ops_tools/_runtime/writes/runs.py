@@ -16,6 +16,7 @@ from ..steps.sender import Sender
 from ..tools.tool import Tool
 from ..values import Pending, digest, pending_in, to_json
 from .attempts import Attempt
+from .cancellation import end_if_cancelled, write_out
 from .ignored import ignored_values
 from .removals import Mark, marks_of_add, marks_of_removal
 from .repeats import unknown_outcome
@@ -55,6 +56,7 @@ class _Writer(Sender):
         return not self._earlier
 
     async def read(self, request: Request, *, lookup: bool = False) -> Response:
+        end_if_cancelled()
         # What the rehearsal read stands once, and only until something is written.
         fresh = lookup or not self._has_written
         kept = self.inherited.pop(digest(request.values), None) if fresh else None
@@ -185,13 +187,17 @@ class Performance(_Writer):
         return response
 
     async def _send(self, request: Request) -> Response:
-        attempt, endpoint = self._attempt, request.endpoint
+        end_if_cancelled()
         if self.doubt:
             raise unknown_outcome("This call", self.doubt, self._tool)
         self._hold_to_plan(request)
         await self._before_write(self, request)
         await self.transport.vet(request, self.call)
-        sent = request
+        with write_out():
+            return await self._make(request)
+
+    async def _make(self, request: Request) -> Response:
+        attempt, endpoint, sent = self._attempt, request.endpoint, request
         if slot := endpoint.idempotency_slot:
             sent = request.filled({slot: attempt.idempotency_key()})
         try:
