@@ -17,6 +17,7 @@ NULLABLE = record(a=TEXT, b=TEXT | {"nullable": True})
 WORDY = record(
     **{name: TEXT | {"description": "It is so. " * 20} for name in [*WIDE][:40]}
 )
+FISH = record(kind=TEXT | {"enum": ["fish"]}, fins=TEXT) | {"required": ["kind", "fins"]}
 SURE = AB | {"required": ["b"]}
 
 
@@ -84,6 +85,7 @@ CASES = {
     "only null": (field(TEXT), field({"type": "null"}), "`x` now takes null, not string"),
     "no null to clear with": (body(record(x=NULLABLE, y=NULLABLE)), body(record(x=AB, y=NULLABLE)), "the API no longer takes null for `x.b`"),
     "refolded": (field(WORDY), field(record(**WORDY["properties"], **{"a-b": TEXT})), None),
+    "new variant": (field(pets()), field({"oneOf": [*pets()["oneOf"], FISH]}), None),
     "deprecated": (call(), call(deprecated=True), None),
 }
 # fmt: on
@@ -120,6 +122,8 @@ def test_what_breaks_is_said_once(changes, name):
 def test_what_does_not_break_is_still_told(changes):
     assert "fields-hidden" in {it.kind for it in changes("crowded result")}
     assert "tool-deprecated" in {it.kind for it in changes("deprecated")}
+    said = [it.message for it in changes("new variant")]
+    assert "`x.fins` is new, and required only in some variants" in said
 
 
 def test_a_change_to_json_text_is_told_as_such_and_not_as_new_words(changes):

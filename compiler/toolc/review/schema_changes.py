@@ -272,7 +272,9 @@ def _fields(old: Json, new: Json, prefix: str) -> Iterator[Finding | _Part]:
             text = f"`{path}` is newly required with any other field of the body"
             yield Finding("argument-required", True, text)
         elif name in after and name not in before:
-            yield Finding("argument-added", False, f"`{path}` is new, and optional")
+            is_due = any(name in it["required"] for it in new.get("x-variants", ()))
+            need = "required only in some variants" if is_due else "optional"
+            yield Finding("argument-added", False, f"`{path}` is new, and {need}")
         elif name in needed and name not in needs:
             yield Finding("argument-optional", False, f"`{path}` is now optional")
         if was is not None and now is not None:
