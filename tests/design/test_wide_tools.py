@@ -127,20 +127,22 @@ def test_definitions_keep_short_names_however_many_want_the_same():
     assert max(map(len, names)) < 30
 
 
-def test_a_new_argument_moves_no_other_in_a_rebuild(tmp_path):
+@pytest.mark.parametrize("width", [20, 40])
+def test_a_new_argument_moves_no_other_in_a_rebuild(tmp_path, width):
     def built(**more):
-        operations = {
-            f"GET /{it}": call(many(RUN), query=FORMS | (more if it == "pins" else {}))
-            for it in ("pins", "pegs", "pots", "pans", "mugs", "jars", "tins", "cups")
-        }
+        others = ("pegs", "pots", "pans", "mugs", "jars", "tins")
+        operations = {f"GET /{it}": call(many(RUN), query=FORMS) for it in others}
+        query = dict([*FORMS.items()][:width]) | more
+        operations["GET /pins"] = call(many(RUN), query=query)
         files = designed(tmp_path, operations).built.files
         tools = json.loads(files["schemas/mcp.json"])
         pins = next(it for it in tools if it["name"] == "x_list_pins")
         return files, pins["inputSchema"]["properties"]
 
-    note = described(TEXT, "A note for the log, which is kept for a year. " * 2)
+    note = described(TEXT, "A note for the log, which is kept for a year.")
     _, before = built()
     files, after = built(note=note)
-    assert after.keys() == before.keys()
-    assert "note" in after["more_arguments"]["description"]
+    assert ("more_arguments" in before) == (width == 40)
+    assert after.keys() - {"note"} == before.keys()
+    assert "note" in str(after)
     assert built(note=note)[0] == files

@@ -126,7 +126,7 @@ class Definer:
         shapes: Mapping[str, ShapeDesign | None],
         shown: Mapping[str, set[str]],
     ) -> None:
-        """`shown` has the arguments that each wide tool of the earlier build showed."""
+        """`shown` has the arguments that each visible tool of the earlier build showed."""
         self._shown = shown
         self.writer = SchemaWriter()
         self._api, self._related = api, related
@@ -168,7 +168,10 @@ class Definer:
         ranked = sorted(by_importance(tool.draft), key=lambda a: a.name not in staying)
         least = sum(map(is_pinned, ranked)) + _LEAST_SHOWN
         counts = range(least, len(ranked) - _LEAST_TUCKED + 1)
-        if not counts:
+        # One that was whole stays so while it is only just too wide, in either measure.
+        was_whole = earlier and len(ranked) - len(staying) < _LEAST_TUCKED
+        is_near = len(counts) < _LEAST_TUCKED or tokens([brief]) <= most + _LEEWAY
+        if not counts or (was_whole and is_near):
             return brief
         full, short = (
             it["input_schema"]["properties"] for it in (tool.definition, brief)

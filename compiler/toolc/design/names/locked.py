@@ -53,13 +53,14 @@ class Locked(Struct, frozen=True):
 
     @property
     def shown(self) -> dict[str, set[str]]:
-        """For each tool that tucked some arguments away, the others."""
-        found = {}
-        for tool in (it for it in self.tools if it["name"] in self.visible):
-            arguments = tool.get("arguments", {})
-            if tucked := {name for name, it in arguments.items() if "tucked" in it}:
-                found[tool["name"]] = arguments.keys() - tucked
-        return found
+        """The arguments of each visible tool that were not tucked away."""
+        return {
+            tool["name"]: {
+                n for n, it in tool.get("arguments", {}).items() if "tucked" not in it
+            }
+            for tool in self.tools
+            if tool["name"] in self.visible
+        }
 
     def retired(self, names: Container[str]) -> Json:
         """What the next manifest must remember, given the names that still call a tool."""
