@@ -17,7 +17,9 @@ NULLABLE = record(a=TEXT, b=TEXT | {"nullable": True})
 WORDY = record(
     **{name: TEXT | {"description": "It is so. " * 20} for name in [*WIDE][:40]}
 )
-FISH = record(kind=TEXT | {"enum": ["fish"]}, fins=TEXT) | {"required": ["kind", "fins"]}
+FISH = record(kind=TEXT | {"enum": ["fish"]}, fins=TEXT) | {
+    "required": ["kind", "fins"]
+}
 SURE = AB | {"required": ["b"]}
 
 
