@@ -31,6 +31,7 @@ SCENARIOS = (
     "http-header-validation",
 )
 CALLS = 200
+QUIET = ("--log-level", "warning")
 
 
 async def relay(config, reader, writer):
@@ -45,7 +46,9 @@ async def relay(config, reader, writer):
     url = urlsplit(config["url"])
     replies, server = await asyncio.open_connection(url.hostname, url.port)
     header = f"Authorization: {config['headers']['Authorization']}\r\n".encode()
-    await asyncio.gather(copy(reader, server, header), copy(replies, writer))
+    # A connection that the suite leaves open is cancelled at the end.
+    with suppress(asyncio.CancelledError):
+        await asyncio.gather(copy(reader, server, header), copy(replies, writer))
 
 
 async def relayed_conformance(config, scratch):
@@ -118,7 +121,7 @@ def measure(scratch, api):
     package = build_pets(scratch)
     stdio = StdioServerParameters(
         command=sys.executable,
-        args=["-m", package.path.name, "serve", "--base-url", api.url],
+        args=["-m", package.path.name, "serve", "--base-url", api.url, *QUIET],
         cwd=package.path.parent,
     )
     with serving(package, "--base-url", api.url) as config:
