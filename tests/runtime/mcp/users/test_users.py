@@ -1,204 +1,32 @@
-"""Each user as themselves: access tokens, signed here, and what callers must not share."""
+"""Each user as themselves, and what callers must not share."""
 
-import asyncio
 import json
 import logging
 import secrets
-import sys
-import time
-from dataclasses import replace
 from functools import partial
-from importlib import import_module
-from types import SimpleNamespace
 
-import jwt
 import pytest
-from cryptography.hazmat.primitives.asymmetric import ec
 from mcp import types
 
-from tests.support.pets import stock
+from tests.support.issuer import FUNCTION, SCOPES, Issuer
 from tests.support.served import (
     DELETION,
     TOM,
     YES,
     bearing,
-    beside_server,
-    build_team_shop,
     call,
     connected,
     delete,
     read,
 )
-from tests.support.server import Answer, Server
+from tests.support.server import Answer
 
-FUNCTION = ("--credential-function", "vault:credentials")
 BY_HEADER = ("--credential-header", "token=X-Shop-Token")
-SCOPES = ("--oauth-scope", "read", "--oauth-write-scope", "write")
 OWNER = "0b0e6f0e-52a1-4c0f-9d55-3c1f6a7b8c9d"
-METADATA = "/.well-known/oauth-protected-resource/mcp"
-
-
-class Issuer(Server):
-    def __init__(self):
-        super().__init__()
-        self.flags = ("--oauth-issuer", self.url)
-        metadata = {"issuer": self.url, "jwks_uri": f"{self.url}/keys"}
-        self.on("GET /.well-known/openid-configuration", metadata)
-        self.rotate()
-
-    def rotate(self):
-        self.key, self.key_id = new_key(), secrets.token_hex(4)
-        public = jwt.algorithms.ECAlgorithm.to_jwk(self.key.public_key(), as_dict=True)
-        junk = [None, {"kty": "EC"}, {"kty": "oct", "k": "c2VjcmV0"}]
-        self.on("GET /keys", {"keys": [*junk, public | {"kid": self.key_id}]})
-
-    def token(self, url, sub="ann", *, key=None, alg="ES256", typ="at+jwt", **claims):
-        usual = {"iss": self.url, "aud": url, "sub": sub, "scope": "read write"}
-        usual |= {"exp": time.time() + 60, "jti": secrets.token_hex()}
-        claims = {k: v for k, v in (usual | claims).items() if v is not None}
-        key = self.key if key is None else key
-        return jwt.encode(claims, key, alg, {"typ": typ, "kid": self.key_id})
-
-
-def new_key():
-    return ec.generate_private_key(ec.SECP256R1())
-
-
-@pytest.fixture(scope="module")
-def package(tmp_path_factory):
-    return build_team_shop(tmp_path_factory.mktemp("team"))
-
-
-@pytest.fixture
-def keys(package, monkeypatch):
-    module = import_module(f"{package.module.__name__}._runtime.mcp.oauth.issuer")
-    monkeypatch.setattr(module, "_PAUSE_SECONDS", 0)
-    monkeypatch.setattr(module.httpx2, "create_ssl_context", lambda: False)
-    return module
-
-
-@pytest.fixture
-def issuer(keys):
-    with Issuer() as running:
-        yield running
-
-
-@pytest.fixture
-def vault(monkeypatch):
-    """The operator's module. A test may replace `answer`."""
-    module = SimpleNamespace(answer=lambda user: {"token": f"key-of-{user.subject}"})
-    module.credentials = lambda user: module.answer(user)
-    monkeypatch.setitem(sys.modules, "vault", module)
-    monkeypatch.setattr(sys, "path", [*sys.path])
-    return module
-
-
-@pytest.fixture
-def serve(package, server, vault, capsys, monkeypatch):
-    return partial(beside_server, package, stock(server).url, capsys, monkeypatch)
 
 
 def senders(server, route):
     return [it.headers["authorization"][7:] for it in server.seen(route)]
-
-
-async def knock(url, token, **headers):
-    """The server's answer to a request that is good but for its token."""
-    client = {"name": "test", "version": "1"}
-    params = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
-    body = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params}
-    async with bearing(token, **headers) as web:
-        return await web.post(url, json=body)
-
-
-def test_only_an_access_token_for_this_server_gets_in(serve, issuer, monkeypatch):
-    monkeypatch.setenv("TOOLC_SHOP_MCP_TOKEN", "the-token-of-a-plain-server")
-    plain = {"typ": "JWT", "scope": None}
-    refused = [
-        ("has expired", {"exp": time.time() - 1}),
-        ("has no exp", {"exp": None}),
-        ("is no JWT", {"exp": []}),
-        ("not valid yet", {"nbf": time.time() + 600}),
-        ("another issuer", {"iss": issuer.url + "/"}),
-        ("another audience", {"aud": "https://api.example.com"}),
-        ("has no aud", {"aud": None}),
-        ("has no sub", {"sub": ""}),
-        ("is no JWT", {"sub": 7}),
-        ("public-key algorithm", {"alg": "none", "key": ""}),
-        ("public-key algorithm", {"alg": "HS256", "key": "s" * 32}),
-        ("key of the issuer", {"key": new_key()}),
-        ("no access token", plain | {"nonce": "n"}),
-        ("no access token", plain | {"aud": "app-id"}),
-        ("no access token", {"typ": "JWT", "at_hash": "h"}),
-        ("no access token", {"typ": "logout+jwt"}),
-        ("bound to a key", {"cnf": {"jkt": "k"}}),
-    ]
-
-    async def scenario(url):
-        token, where = partial(issuer.token, url), url.replace("/mcp", METADATA)
-        challenge = f'resource_metadata="{where}", scope="read write"'
-        async with bearing("x") as anyone:
-            del anyone.headers["authorization"]
-            assert (await anyone.get(where)).json() == {
-                "resource": url,
-                "authorization_servers": [issuer.url],
-                "bearer_methods_supported": ["header"],
-                "scopes_supported": ["read", "write"],
-            }
-            assert (await anyone.get(url.replace("mcp", "health"))).is_success
-            for address in (url, f"{url}?access_token={token()}", f"{where}/more"):
-                reply = await anyone.get(address)
-                assert reply.status_code == 401
-                assert reply.headers["www-authenticate"] == f"Bearer {challenge}"
-            twice = [("authorization", f"Bearer {token(it)}") for it in ("ann", "bob")]
-            assert (await anyone.post(url, headers=twice)).status_code == 400
-        for reason, claims in refused:
-            reply = await knock(url, token(**claims))
-            said = reply.headers.get("www-authenticate", "")
-            assert (reply.status_code, reason in said) == (401, True), (claims, said)
-            assert 'error="invalid_token"' in said and said.endswith(challenge)
-        for text in ("the-token-of-a-plain-server", "a.b.c", token()[:-9], "W10.W10."):
-            assert (await knock(url, text)).status_code == 401
-        reply = await knock(url, token(scope="reader write"))
-        assert reply.status_code == 403
-        assert 'error="insufficient_scope"' in reply.headers["www-authenticate"]
-        for claims in (
-            {"aud": ["other", url]},
-            plain | {"aud": "app-id", "scp": ["read"]},
-        ):
-            assert (await knock(url, token(**claims))).status_code == 200
-
-    serve(scenario, *issuer.flags, *SCOPES, *FUNCTION, "--oauth-audience", "app-id")
-
-
-def test_keys_rotate_and_outlast_an_outage(serve, issuer, keys, monkeypatch):
-    async def statuses(url, *tokens):
-        replies = await asyncio.gather(*(knock(url, it) for it in tokens))
-        return [it.status_code for it in replies]
-
-    async def scenario(url):
-        old = issuer.token(url)
-        assert await statuses(url, old, old) == [200, 200]
-        assert len(issuer.seen("GET /keys")) == 1
-        issuer.rotate()
-        new, unknown = issuer.token(url), issuer.token(url, key=new_key())
-        assert await statuses(url, new) == [200]
-
-        issuer.requests.clear()
-        monkeypatch.setattr(keys, "_PAUSE_SECONDS", 0.2)
-        assert await statuses(url, *[old] * 8) == [401] * 8
-        assert len(issuer.requests) < 4
-        monkeypatch.setattr(keys, "_PAUSE_SECONDS", 0)
-
-        issuer.on("GET /keys", Answer(status=502))
-        monkeypatch.setattr(keys, "_FRESH_SECONDS", 0)
-        assert await statuses(url, new, unknown) == [200, 503]
-        monkeypatch.setattr(keys, "_USABLE_SECONDS", 0)
-        assert await statuses(url, new) == [503]
-        issuer.rotate()
-        assert await statuses(url, new, issuer.token(url)) == [401, 200]
-
-    serve(scenario, *issuer.flags, *FUNCTION)
 
 
 def test_the_function_gives_the_credential_and_the_token_goes_nowhere(
@@ -448,37 +276,3 @@ def test_callers_share_nothing(
     assert len({line["client"] for line in lines}) == 2
     [audit] = state_home.rglob("audit.jsonl")
     assert "key-of" not in trace.read_text() + audit.read_text()
-
-
-def test_a_server_says_at_its_start_what_will_fail(package, capfd, monkeypatch, caplog):
-    monkeypatch.setenv("TOOLC_SHOP_MCP_TOKEN", secrets.token_hex())
-    box = package.module.Toolbox
-    monkeypatch.setattr(box, "api", replace(box.api, server=""))
-    for setting in ("LEDGER", "AUDIT_LOG"):
-        monkeypatch.setenv(f"TOOLC_SHOP_{setting}", f"{__file__}/under-a-file")
-
-    async def scenario(url):
-        async with bearing("x") as anyone:
-            assert (await anyone.get(url.replace("mcp", "health"))).is_success
-
-    beside_server(package, "", capfd, monkeypatch, scenario)
-    said = [it.fields["message"] for it in caplog.records if it.levelname == "ERROR"]
-    ways = "BASE_URL", "org.id. Give --context", "AUDIT_LOG", "LEDGER"
-    assert all(way in it for way, it in zip(ways, said, strict=True))
-
-
-@pytest.mark.parametrize(
-    ("flags", "said"),
-    [
-        ("ISSUER", "--shared-credential for the server's own"),
-        ("--oauth-write-scope write", "needs --oauth-issuer"),
-        ("ISSUER --shared-credential --credential-header token=X-Key", "not both"),
-        ("ISSUER --credential-function vault:nothing", "cannot use vault:nothing"),
-        ("ISSUER --shared-credential --allow-host a.test", "--oauth-resource"),
-        ("ISSUER/ --shared-credential", "its metadata names the issuer"),
-        ("ISSUER/realm --shared-credential", "no OAuth or OpenID metadata"),
-    ],
-)
-def test_a_server_that_could_not_work_does_not_start(serve, issuer, flags, said):
-    with pytest.raises(ValueError, match=said):
-        serve(None, *flags.replace("ISSUER", " ".join(issuer.flags)).split())
