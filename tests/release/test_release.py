@@ -17,6 +17,7 @@ from mcp import Client, StdioServerParameters
 from specs.operations.server import TOKEN, Scheduler
 from specs.serving import running
 from tests.support import models
+from tests.support.data import ROOT
 from tests.support.depot import files_in, run
 from tests.support.packages import import_package
 from tests.support.server import RESET, Answer, Server
@@ -132,6 +133,12 @@ def test_a_rebuild_keeps_names_and_breaks_no_caller(release, rebuilt):
     assert_same_names(release.package, rebuilt)
     changes = json.loads(run("diff", release.package, rebuilt, "--json").out)["changes"]
     assert [change for change in changes if change["breaking"]] == []
+
+
+def test_going_back_to_it_loses_no_check_that_it_never_recorded(release):
+    packages = (it / "generated/ops_tools" for it in (ROOT, release.folder))
+    changes = json.loads(run("diff", *packages, "--json").out)["changes"]
+    assert changes and "condition-changed" not in {it["kind"] for it in changes}
 
 
 def test_a_rebuild_leaves_only_todays_files_and_the_users(release, rebuilt, tmp_path):

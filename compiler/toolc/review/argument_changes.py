@@ -7,7 +7,7 @@ from toolc.design.arguments.schemas import OR_CLEAR
 from toolc.review.findings import Finding, names
 from toolc.review.rule_changes import rule_changes
 from toolc.review.schema_changes import SchemaChanges
-from toolc.review.snapshot import Snapshot
+from toolc.review.snapshot import Snapshot, listed
 
 
 class ArgumentChanges:
@@ -46,7 +46,8 @@ class ArgumentChanges:
                 yield Finding("argument-moved", False, text)
         if self._old.states_all and was.get("body_rules") != now.get("body_rules"):
             yield from rule_changes("object", _body(old, was), _body(new, now), "")
-        if lost := [it for it in _nullable(was) - _nullable(now) if _is_named(new, it)]:
+        no_null = listed(was, "nullable") - listed(now, "nullable")
+        if self._old.states_all and (lost := [p for p in no_null if _is_named(new, p)]):
             text = f"the API no longer takes null for {names(lost)}"
             yield Finding("type-changed", True, text)
         if not (self._same_shared and old == new):
@@ -63,10 +64,6 @@ def _fields(schema: Json, entry: Json) -> Json:
             about = fields[name].get("description", "").replace(OR_CLEAR, "")
             fields[name] = fields[name] | {"description": about}
     return fields
-
-
-def _nullable(entry: Json) -> set[str]:
-    return {*filter(None, entry.get("nullable", "").split(", "))}
 
 
 def _is_named(schema: Json, path: str) -> bool:

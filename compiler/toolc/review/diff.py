@@ -10,6 +10,7 @@ from toolc.design.arguments.folding import Json
 from toolc.design.definitions import tokens
 from toolc.design.descriptions.tools import DEPRECATED
 from toolc.design.names.moves import Identity, follow
+from toolc.frozen import replace
 from toolc.review.access_changes import access_changes, connection_changes
 from toolc.review.argument_changes import ArgumentChanges
 from toolc.review.findings import REWORDED, Finding, names
@@ -46,6 +47,9 @@ class Diff:
 
 
 def diff(old: Snapshot, new: Snapshot) -> Diff:
+    if not new.states_all:
+        # What only one of them records cannot be compared.
+        old = replace(old, results={})
     changes = [
         Change(it.kind, it.breaking, tool, it.text, it.cause or it.text, it.sure)
         for tool, it in dict.fromkeys(_findings(old, new))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from toolc.design.arguments.folding import Json
 from toolc.review.answer_changes import AnswerChanges
 from toolc.review.findings import Finding, names
-from toolc.review.snapshot import Snapshot
+from toolc.review.snapshot import Snapshot, listed
 
 
 class ResultChanges:
@@ -18,7 +18,7 @@ class ResultChanges:
         if "outputs" in was or "outputs" in now:
             yield from _outputs(was, now) if self._old.states_all else ()
             return
-        before, after = _shown(was), _shown(now)
+        before, after = listed(was, "fields"), listed(now, "fields")
         gone = set[str]()
         for prefix, key in _parts(was).items():
             heir = self._moves.get(key, key)
@@ -60,7 +60,7 @@ class ResultChanges:
 
     def _displaced(self, was: Json, now: Json) -> set[str]:
         """Those that may give way to the spec's new fields: no setting or text names them."""
-        found, earlier, shown = set[str](), _parts(was), _shown(now)
+        found, earlier, shown = set[str](), _parts(was), listed(now, "fields")
         for prefix, key in _parts(now).items():
             had, has = self._old.fields(earlier.get(prefix, key)), self._new.fields(key)
             if had and any(prefix + name in shown for name in has - had):
@@ -85,22 +85,17 @@ def _settings(was: Json, now: Json, shown: set[str]) -> Iterator[Finding]:
     taken = added("drop", was, now) | added("rename", was, now)
     if lost := taken - shown:
         yield Finding("fields-lost", True, f"concise results lose {names(lost)}")
-    if (
-        lost := (added("keep", now, was) - taken - shown)
-        | added("renamed", now, was) - shown
-    ):
+    unset = (added("keep", now, was) - taken) | added("renamed", now, was)
+    if lost := unset - shown:
         text = f"concise results are no longer set to show {names(lost)}"
         yield Finding("fields-lost", True, text)
     if won := added("keep", was, now) - shown:
         yield Finding("fields-added", False, f"concise results gain {names(won)}")
-    for verb, paths in (
-        ("now", added("base64", was, now)),
-        ("no longer", added("base64", now, was)),
-    ):
-        if paths:
-            yield Finding(
-                "result-changed", True, f"results {verb} decode {names(paths)}"
-            )
+    if paths := added("base64", was, now):
+        yield Finding("result-changed", True, f"results now decode {names(paths)}")
+    if paths := added("base64", now, was):
+        text = f"results no longer decode {names(paths)}"
+        yield Finding("result-changed", True, text)
 
 
 def _outputs(was: Json, now: Json) -> Iterator[Finding]:
@@ -118,13 +113,9 @@ def _outputs(was: Json, now: Json) -> Iterator[Finding]:
         yield Finding("fields-added", False, f"results gain {names(won)}")
 
 
-def _shown(entry: Json) -> set[str]:
-    return {*filter(None, entry.get("fields", "").split(", "))}
-
-
 def _parts(entry: Json) -> dict[str, str]:
     """The operations whose answers are shown, by the prefix of their fields."""
     if len(plan := entry.get("plan", ())) < 2:
         return {"": entry["operation"]}
-    shown = {name.partition(".")[0] for name in _shown(entry)}
+    shown = {name.partition(".")[0] for name in listed(entry, "fields")}
     return {f"{s['name']}.": s["operation"] for s in plan if s["name"] in shown}

@@ -41,14 +41,14 @@ _FORMATS = {
 
 
 def rule_changes(kind: str, old: Json, new: Json, path: str) -> Iterator[Finding]:
+    subject = f"`{path}`" if path else "the body"
     yield from _choices(old.get("enum"), new.get("enum"), path)
     if kind == "object" and "x-variants" in new:
-        yield from _variants(old, new, path)
+        yield from _variants(old, new, subject)
     for rule in RULES[kind]:
         was, now = old.get(rule), new.get(rule)
         if was == now:
             continue
-        subject = f"`{path}`" if path else "the body"
         if now is None:
             text = f"{subject} no longer has {rule} {few([was])}"
             yield Finding("rule-loosened", False, text)
@@ -63,7 +63,7 @@ def rule_changes(kind: str, old: Json, new: Json, path: str) -> Iterator[Finding
             yield Finding("rule-tightened", True, text)
 
 
-def _variants(old: Json, new: Json, path: str) -> Iterator[Finding]:
+def _variants(old: Json, new: Json, subject: str) -> Iterator[Finding]:
     """Each kind of object that was taken must meet what some variant now requires."""
     plain = [{"when": [], "required": old.get("required", ())}]
     for was in old.get("x-variants", plain):
@@ -76,7 +76,6 @@ def _variants(old: Json, new: Json, path: str) -> Iterator[Finding]:
                 if not (kind and it["when"]) or kind in it["when"]
             ]
             if lacking and all(lacking):
-                subject = f"`{path}`" if path else "the body"
                 fewest = min(lacking, key=len)
                 text = f"{subject} now needs {names(fewest)}"
                 text += f" where `{kind}`" if kind else ", or another variant's fields"

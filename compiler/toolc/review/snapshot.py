@@ -54,8 +54,8 @@ class Snapshot:
     def fields(self, operation: str) -> set[str]:
         """Of the entity that it answers with, whether or not concise results show them."""
         shape = self.own_entries.get(operation, {}).get("shape")
-        listed = self.manifest.get("shapes", {}).get(shape, "").split(", ")
-        return {re.sub(r"^-|:[A-Z0-9_]+$", "", name) for name in listed if name}
+        marked = listed(self.manifest.get("shapes", {}), shape or "")
+        return {re.sub(r"^-|:[A-Z0-9_]+$", "", name) for name in marked}
 
     def gives_rows(self, entry: Json) -> bool | None:
         """None for a workflow, which declares no result."""
@@ -105,6 +105,11 @@ def _edited_schemas(folder: Path) -> Iterator[Path]:
         digest = written.get(path.relative_to(folder).as_posix())
         if digest and digest != digest_of_file(path):
             yield path
+
+
+def listed(entry: Json, key: str) -> set[str]:
+    """Of the names that a manifest keeps on one line."""
+    return {*filter(None, entry.get(key, "").split(", "))}
 
 
 def needs_approval(entry: Json) -> bool:

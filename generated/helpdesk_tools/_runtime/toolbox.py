@@ -3,16 +3,13 @@
 import asyncio
 import logging
 import os
-from collections.abc import Callable, Coroutine, Iterable, Mapping
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from pathlib import Path
-from threading import Lock, Thread
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
-
-from anyio.from_thread import BlockingPortal
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from . import journal
+from .background import BackgroundLoop
 from .calls import Approver, Image, Invocation, Policy, Result
 from .context import Context
 from .endpoint import Api
@@ -48,7 +45,6 @@ from .writes.pauses import Pausing
 if TYPE_CHECKING:
     import httpx2
 
-T = TypeVar("T")
 _logger = logging.getLogger("toolc.tools")
 _logger.addHandler(logging.NullHandler())
 _FORM_OPTIONS = ("response_format", "fields", "search", "context_lines")
@@ -79,8 +75,7 @@ class Toolbox(Frameworks):
         self._approve, self._timeout, self._max_tokens = approve, timeout, max_tokens
         self._tools = Registry(api, read_only, scripts)
         self._directory, self._retries = Directory(), Retries()
-        self._portal: Future[BlockingPortal] | None = None
-        self._portal_lock = Lock()
+        self.loop = BackgroundLoop()
         self._recording = recording = Path(record) if record else None
         if recording:
             os.close(journal.open_private(recording))
@@ -185,12 +180,12 @@ class Toolbox(Frameworks):
         arguments: Mapping[str, Any] | str | None = None,
         **as_call: Any,
     ) -> Result:
-        return self._wait_for(self.call(name, arguments, **as_call))
+        return self.loop.run(self.call(name, arguments, **as_call))
 
     def respond_sync(
         self, target: str, calls: Iterable[Any] | None, **as_call: Any
     ) -> list[dict[str, Any]]:
-        return self._wait_for(self.respond(target, calls, **as_call))
+        return self.loop.run(self.respond(target, calls, **as_call))
 
     async def aclose(self) -> None:
         """Closes what the toolbox opened. A client that was passed in stays open."""
@@ -198,11 +193,7 @@ class Toolbox(Frameworks):
         await asyncio.to_thread(self.close)
 
     def close(self) -> None:
-        with self._portal_lock:
-            opened, self._portal = self._portal, None
-        if portal := opened and opened.result():
-            portal.call(self._transport.aclose)
-            portal.call(portal.stop)
+        self.loop.close(self._transport.aclose)
         self._ledger.close()
 
     async def __aenter__(self) -> Self:
@@ -216,21 +207,6 @@ class Toolbox(Frameworks):
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _wait_for(self, work: Coroutine[Any, Any, T]) -> T:
-        """One loop serves all synchronous calls, so that connections outlast each."""
-        with self._portal_lock:
-            if self._portal is None:
-                self._portal = Future()
-                Thread(
-                    target=asyncio.run, args=[_hold(self._portal)], daemon=True
-                ).start()
-            portal = self._portal.result()
-            future: Future[T] = portal.start_task_soon(_cancelled_once, work)
-        try:
-            return future.result()
-        finally:
-            future.cancel()
 
     async def _dispatch(
         self, tool: Tool, given: Any, call: Invocation, use: Use
@@ -344,22 +320,6 @@ class Toolbox(Frameworks):
             data.pop("corrected_call", None)
         data = capped(data | ours, self._max_tokens // 3)
         return Result(to_json(data), data, is_error=True)
-
-
-async def _hold(opened: Future[BlockingPortal]) -> None:
-    # `start_blocking_portal` would hang the exit of a program that never closes it.
-    async with BlockingPortal() as portal:
-        opened.set_result(portal)
-        await portal.sleep_until_stopped()
-
-
-async def _cancelled_once(work: Coroutine[Any, Any, T]) -> T:
-    """anyio cancels at every await, which would keep a write from its clean-up."""
-    task = asyncio.create_task(work)
-    try:
-        return await asyncio.shield(task)
-    finally:
-        task.cancel()
 
 
 def _result(data: dict[str, Any], pictures: Iterable[Image] = ()) -> Result:

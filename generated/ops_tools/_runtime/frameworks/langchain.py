@@ -124,7 +124,7 @@ def _tool(bridge: Bridge, declared: Declaration) -> LangChainTool:
         runtime = toolc_runtime or _runtime(call_id)
         if (node := _Node(runtime, bridge.may_pause(name))).saver:
             node.read(node.saver.get_tuple(node.checkpoint))
-        return bridge.box._wait_for(answer(arguments, call_id, runtime, node))
+        return bridge.box.loop.run(answer(arguments, call_id, runtime, node))
 
     async def run_async(arguments: Any, call_id: Any, runtime: Any) -> Any:
         runtime = runtime or _runtime(call_id)
