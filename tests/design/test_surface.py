@@ -4,7 +4,7 @@ from tests.support.designed import designed
 from tests.support.sketch import NAMED, NUMBER, TEXT, call, crud, many, record
 from tests.support.texts import real_tokens
 from toolc.design import places, surface
-from toolc.design.definitions import tokens
+from toolc.design.costs import tokens
 from toolc.diagnostics import InputError
 from toolc.runtime.values import to_json
 

@@ -8,7 +8,7 @@ from tests.support.designed import designed
 from tests.support.sketch import NUMBER, TEXT, call, crud, described, many, record
 from tests.support.strict import problems
 from toolc.design.arguments.folding import Definitions
-from toolc.design.definitions import tokens
+from toolc.design.costs import tokens
 from toolc.openapi.schema import Schema
 
 MOMENT = {"type": "string", "format": "date-time"}

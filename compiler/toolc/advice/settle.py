@@ -6,7 +6,7 @@ from functools import cache
 from toolc.advice.names import name_faults
 from toolc.config.advice import SKIPPED, Advice, Trail
 from toolc.config.load import Settings, ToolEntry, last_to_set
-from toolc.design.definitions import tokens
+from toolc.design.costs import tokens
 from toolc.design.model import Tool, Toolset
 from toolc.design.operations import NamedOperations
 from toolc.design.surface import MOST_TOKENS, MOST_TOOLS

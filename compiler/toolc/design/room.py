@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from toolc.design.definitions import Definer, tokens
+from toolc.design.costs import tokens
+from toolc.design.definitions import Definer
 from toolc.design.model import Tool
 from toolc.design.surface import MOST_TOKENS
 from toolc.facts.overrides import stated

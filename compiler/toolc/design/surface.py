@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 
 from toolc.design.builtins import builtin_definitions, builtin_names
-from toolc.design.definitions import tokens
+from toolc.design.costs import tokens
 from toolc.design.model import Draft, Tool
 from toolc.design.places import closed, fill, leaves_places_empty
 from toolc.design.sources import Sources

@@ -102,7 +102,7 @@ def design(
             for listing in _listings(drafts, shapes)
         },
         shapes=shapes,
-        definitions=definer.writer.definitions.all(),
+        definitions=definer.shared(),
         excluded=tuple(
             sorted((*api.excluded, *drafter.dropped()), key=lambda e: e.operation)
         ),

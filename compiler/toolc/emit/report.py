@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec import Struct
 
 from toolc.design.arguments.folding import Json
-from toolc.design.definitions import tokens
+from toolc.design.costs import tokens
 from toolc.design.model import Draft, Toolset
 from toolc.design.schedule import steps_read_by
 from toolc.design.tool_facts import ToolFact

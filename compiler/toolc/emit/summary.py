@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from toolc.design.definitions import tokens
+from toolc.design.costs import tokens
 from toolc.design.model import Toolset
 from toolc.design.tool_facts import ToolFact, tool_facts
 from toolc.words import counted

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from toolc.design.arguments.folding import Json
-from toolc.design.definitions import tokens
+from toolc.design.costs import tokens
 from toolc.design.descriptions.tools import DEPRECATED
 from toolc.design.names.moves import Identity, follow
 from toolc.frozen import replace
