@@ -116,7 +116,9 @@ class Store:
         """SQLite's lock holds among threads and processes, and ends with its holder."""
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
-            with closing(sqlite3.connect(self.path.with_suffix(".lock"), 0)) as lock:
+            with closing(
+                sqlite3.connect(self.path.with_suffix(".lock"), timeout=0)
+            ) as lock:
                 async with asyncio.timeout(_LOCK_SECONDS):
                     while not _takes(lock):
                         await asyncio.sleep(0.02)
