@@ -78,7 +78,7 @@ def test_a_signal_lets_the_write_that_is_out_end(run, server, number):
     server.on("POST /pets", stopped)
     arguments = '{"name": "Tom", "dry_run": false}'
     code, out, _ = run("call", "shop_create_pet", "--args", arguments)
-    assert (code, json.loads(out)["id"]) == (0, 7)
+    assert (code, json.loads(out)["id"]) == (128 + number, 7)
 
 
 def test_custom_code_neither_prints_on_stdout_nor_exits(tmp_path, capfd):

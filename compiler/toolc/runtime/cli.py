@@ -101,7 +101,8 @@ async def _call(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
         print(_HOW_TO_APPROVE, file=sys.stderr)
     else:
         _print(result.text)
-    return int(result.is_error)
+    # Whatever the result, a script that was interrupted must not go on.
+    return 128 + signals[0] if signals else int(result.is_error)
 
 
 async def _browse(toolbox: type[Toolbox], options: argparse.Namespace) -> int:
