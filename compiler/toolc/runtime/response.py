@@ -24,7 +24,7 @@ def rows_of(value: Any) -> list[Row]:
     return [Row(item) for item in value] if isinstance(value, list) else []
 
 
-_LARGE_BYTES = 200_000
+LARGE_BYTES = 200_000
 _LARGE_ROWS = 1_000
 
 
@@ -117,7 +117,7 @@ class Response:
         """Whether to mask and lay it out takes long enough for other calls to notice."""
         parts = (it.is_large for it in self.parts or () if it)
         rows = len(self.items or ())
-        return self.size > _LARGE_BYTES or rows > _LARGE_ROWS or any(parts)
+        return self.size > LARGE_BYTES or rows > _LARGE_ROWS or any(parts)
 
     @property
     def is_text(self) -> bool:

@@ -93,6 +93,8 @@ class Invocation:
     """The lists of names that the writes of a batch share."""
     reply_bytes: int | None = None
     """The most that is read of one reply, if not the usual."""
+    is_large: bool = False
+    """Whether its arguments take long to mask."""
     deadline: float = field(init=False)
 
     def __post_init__(self) -> None:

@@ -16,6 +16,7 @@ from .endpoint import Api
 from .errors import ToolError
 from .frameworks import Frameworks
 from .http.auth import Credentials
+from .http.large import holds_much_text
 from .http.transport import Transport
 from .lists.listings import Directory, Listings
 from .monitoring.watch import watched_call
@@ -214,6 +215,7 @@ class Toolbox(Frameworks):
         given = read_object(given)
         use.arguments = arguments = tool.checked(given, call.secrets)
         call.unsent_nulls = unsent_nulls(tool, given, arguments)
+        call.is_large = holds_much_text(arguments)
         if tool.code is not None:
             try:
                 return await self._execute(tool, arguments, call)

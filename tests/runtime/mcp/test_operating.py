@@ -259,3 +259,23 @@ def test_a_large_reply_is_laid_out_off_the_loop(package, server, monkeypatch):
     monkeypatch.setattr(module, "_read", read)
     in_memory(package, server, scenario)
     assert [it is threading.current_thread() for it in threads] == [True, False]
+
+
+def test_a_large_argument_is_masked_off_the_loop(package, server, monkeypatch):
+    scanner = import_module(f"{package.module.__name__}._runtime.secrets.text").Scanner
+    usual, threads = scanner.scan, set()
+
+    def scan(self, text, **options):
+        if len(text) > 100_000:
+            threads.add(threading.current_thread())
+        return usual(self, text, **options)
+
+    async def scenario(connect):
+        server.on("POST /pets", {"id": 4})
+        async with connect() as client:
+            made = await call(client, "create_pet", name="Rex " * 60_000, dry_run=False)
+            assert made["id"] == 4
+
+    monkeypatch.setattr(scanner, "scan", scan)
+    in_memory(package, server, scenario)
+    assert threads and threading.current_thread() not in threads

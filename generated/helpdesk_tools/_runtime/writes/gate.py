@@ -11,6 +11,7 @@ from typing import Any
 from .. import journal
 from ..calls import Invocation, Policy
 from ..errors import ToolError, clip
+from ..http.large import aside_if_large
 from ..http.request import Request
 from ..http.transport import Transport
 from ..monitoring.watch import Watch, watching
@@ -75,11 +76,15 @@ class Write:
             if paused.question:
                 self._audit("paused")
             raise
-        except BaseException as error:
-            self._audit(error.code if isinstance(error, ToolError) else "interrupted")
+        except ToolError as error:
+            await aside_if_large(self._call, self._audit, error.code)
+            raise
+        except BaseException:
+            self._audit("interrupted")
             raise
         ending = str(result.get("outcome", "done")).partition(":")[0]
-        if fault := self._audit("repeat" if "repeat" in result else ending):
+        ending = "repeat" if "repeat" in result else ending
+        if fault := await aside_if_large(self._call, self._audit, ending):
             return result | {"audit_log": f"Tell the user that it failed ({fault})."}
         return result
 
@@ -199,11 +204,12 @@ class Write:
         if not self._concerns.issuperset(sender.concerns):
             await self._clear(sender, [request])
             self._concerns.update(sender.concerns)
-        if fault := self._audit("sending", request.endpoint.key):
+        key = request.endpoint.key
+        if fault := await aside_if_large(self._call, self._audit, "sending", key):
             raise ToolError(
                 "audit_unavailable",
-                f"The audit log cannot be written ({fault}), so {request.endpoint.key}"
-                f" was not sent. Ask the user to check {self._gate.audit_log}.",
+                f"The audit log cannot be written ({fault}), so {key} was not sent."
+                f" Ask the user to check {self._gate.audit_log}.",
                 retryable=True,
             )
 

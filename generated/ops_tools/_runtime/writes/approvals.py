@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from ..calls import Approval, Invocation, Policy, settled
 from ..errors import ToolError
+from ..http.large import aside_if_large
 from ..http.request import Request
 from ..response import Response
 from ..secrets import mask
@@ -46,7 +47,8 @@ class Plan:
     async def propose(self, policy: Policy | None) -> Approval:
         """Its `why` is empty if these requests need no approval."""
         self.rows = [r.found if isinstance(r, Update) else None for r in self.requests]
-        proposal = self._proposal(" ".join(self._reasons()))
+        why = " ".join(self._reasons())
+        proposal = await aside_if_large(self.sender.call, self._proposal, why)
         if self.sender.branches and not self.requests:
             nothing = "Nothing: as things stand, the workflow ends before any write."
             return replace(proposal, why="", would_do=nothing)
@@ -64,7 +66,7 @@ class Plan:
         self.rows = await self._read(self.rows)
         if held := ", ".join(self.sender.held_back):
             why += f" It also sends {held}, which may not only read and so has not run."
-        return self._proposal(why.strip())
+        return await aside_if_large(self.sender.call, self._proposal, why.strip())
 
     async def confirm(self) -> None:
         """Raises unless the rows are still as the question showed them."""
