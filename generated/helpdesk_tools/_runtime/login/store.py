@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import asdict, dataclass, field, replace
+from importlib import import_module
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -75,9 +76,7 @@ class Store:
         if session.tokens:
             return session.tokens
         try:
-            import keyring
-
-            text = keyring.get_password(self._service, session.id)
+            text = import_module("keyring").get_password(self._service, session.id)
             return Tokens(**json.loads(text or ""))
         except ImportError:
             raise OSError(
@@ -105,9 +104,7 @@ class Store:
         """Whether the keyring is now without its tokens."""
         with suppress(Exception):
             if not session.tokens:
-                import keyring
-
-                keyring.delete_password(self._service, session.id)
+                import_module("keyring").delete_password(self._service, session.id)
             return True
         return False
 
@@ -129,11 +126,10 @@ class Store:
     def _into_keyring(self, session: Session, tokens: Tokens) -> bool:
         text = json.dumps(asdict(tokens))
         with suppress(Exception):
-            import keyring
-
+            keyring = import_module("keyring")
             keyring.set_password(self._service, session.id, text)
             # One that is turned off takes anything, and keeps nothing.
-            return keyring.get_password(self._service, session.id) == text
+            return bool(keyring.get_password(self._service, session.id) == text)
         return False
 
 
