@@ -286,3 +286,13 @@ def test_an_item_with_parts_does_not_become_a_list(bench):
     assert before.operations["GET /health"].rows is None
     bench.probe()
     assert '"rows"' not in bench.findings.read_text()
+
+
+def test_a_filter_that_excludes_is_not_said_to_be_ignored(bench):
+    bench.server.on("GET /boats", pages(boats(6)))
+    names = ("name__n", "name__nic", "name_ne", "exclude_name", "name", "name__ic")
+    query = {"page": NUMBER, "limit": NUMBER, **dict.fromkeys(names, TEXT)}
+    bench.learn({"GET /boats": call(many(NAMED), query=query)})
+    sent = {name for request in bench.server.requests for name in request.query}
+    assert sent & {*names} == {"name", "name__ic"}
+    assert {"name_n", "exclude_name"} <= bench.arguments("GET /boats").keys()

@@ -145,7 +145,11 @@ class _Writer:
         # Filters with choices, such as a state, are what a workflow most often sets.
         inputs = sorted(
             filter(shown, item.inputs),
-            key=lambda it: (not it.required, "enum" not in it.schema),
+            key=lambda it: (
+                not it.required,
+                "__" in (it.slot.name or ""),  # One of a field's many comparisons.
+                "enum" not in it.schema,
+            ),
         )
         rest = f", +{len(inputs) - most}" if len(inputs) > most else ""
         return f" ({', '.join(map(written, inputs[:most]))}{rest})" if inputs else ""

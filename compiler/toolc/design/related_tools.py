@@ -12,11 +12,14 @@ from toolc.facts.model import Operation
 from toolc.facts.paths import Address, address, collection, noun_of, route
 from toolc.facts.resources import IDENTIFIER_WORDS, noun, parameter_noun
 from toolc.facts.verbs import JOB_OF_METHOD, PLAIN_WRITES
+from toolc.runtime.results.fields import name_field
 from toolc.words import singular, snake, split
 
 _VERSION_WORDS = ("sha", "etag", "version", "revision")
 _VERBS = {"list": ("list", "search"), "get": ("get",), **PLAIN_WRITES}
 _MOST_RIVALS = 16
+_MOST_IN_REFERENCE = 3
+"""Fields: an id, and perhaps a type and a link."""
 
 
 class Source(NamedTuple):
@@ -77,6 +80,10 @@ class RelatedTools:
         if not (found := self._by_role.get((collection(at), role))):
             return None
         others = [it for it in found[:_MOST_RIVALS] if it.anchor.key != op.key]
+        if role == "update" and self.role(op) == "create":
+            # What is made is one item, which a change to the whole collection is not for.
+            others = [it for it in others if route(it.anchor).is_item] or others
+            others.sort(key=lambda draft: draft.anchor.method != "PATCH")
         if others[1:]:
             return max(others, key=lambda draft: _likeness(draft.anchor, op))
         return others[0] if others else None
@@ -178,6 +185,8 @@ def required_handles(drafts: Sequence[Draft]) -> Mapping[str, set[str]]:
             if argument.operation.effect == "read" and argument.location == "body":
                 for thing in _filtered_by_id(argument):
                     handles[thing].add("id")
+            if _refers_by_id(argument):
+                handles[noun_of(split(argument.wire_name or ""))].add("id")
             if not argument.required or argument.lookup:
                 continue
             whose = parameter_noun(argument.operation, argument.slot)
@@ -186,6 +195,20 @@ def required_handles(drafts: Sequence[Draft]) -> Mapping[str, set[str]]:
             elif whose and argument.wire_name:
                 handles[whose].add(argument.wire_name)
     return handles
+
+
+def _refers_by_id(argument: Argument) -> bool:
+    """Whether a write names another thing as `{"id": ...}`, with no name in its stead."""
+    schema = argument.parameter.schema
+    record = schema.items or schema
+    is_written = argument.location == "body" and argument.operation.effect != "read"
+    is_bare = len(record.properties) <= _MOST_IN_REFERENCE and "id" in record.properties
+    return (
+        is_written
+        and is_bare
+        and bool(split(argument.wire_name or ""))
+        and not (record.properties["id"].read_only or name_field(record.properties))
+    )
 
 
 def _filtered_by_id(argument: Argument) -> Iterator[str]:

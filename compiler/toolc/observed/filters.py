@@ -1,7 +1,7 @@
 """Filters that the server ignores, always or where it does not know the value."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any, Literal
 
 from toolc.facts.restraint import CHANGING
@@ -32,6 +32,9 @@ _SHAPING = word_set(
     """callback currency direction embed expand field format include lang language locale
     order orderby ordering pretty select sort sortby sorting timezone tz version view"""
 )
+_NEGATIONS = word_set(
+    "except exclude excluded excludes excluding ne neq nin not notin without"
+)
 _KINDS = word_set("category kind state status type")
 _EVERY = ("all", "any", "both")
 _LONGEST_VALUE = 80
@@ -40,14 +43,25 @@ _MOST_CHOICES = 4
 
 def filters_of(read: Read) -> Iterator[Input]:
     """The parameters that can do no harm when they are tried, and may narrow the rows."""
+    known = {given.name for given in read.inputs}
     for given in read.inputs:
         words = set(map(singular, split(given.name)))
         acts = words & (CHANGING - ALSO_NOUNS | {"follow", "mark", "watch"})
         moves = names.plain(given.name) in (*names.TOKEN, *names.AFTER, *names.SIZE)
         is_ours = given.name in read.way.parameters or (moves and not given.format)
         is_odd = acts or words & _SHAPING or is_secret(given.name)
+        is_odd = is_odd or _excludes(given.name, known)
         if not (given.required or is_ours or is_odd):
             yield given
+
+
+def _excludes(name: str, known: Container[str]) -> bool:
+    """Such a filter rightly gives every row for a value that matches nothing."""
+    field, _, form = name.rpartition("__")
+    # `name__n` is the opposite of `name`, and `name__nic` of `name__ic`.
+    opposite = f"{field}__{form[1:]}".removesuffix("__")
+    is_opposite = bool(field) and form.startswith("n") and opposite in known
+    return is_opposite or "!" in name or not _NEGATIONS.isdisjoint(split(name))
 
 
 def trials(given: Input, rows: Sequence[dict[str, Any]]) -> list[Any]:

@@ -38,6 +38,8 @@ async def check_filters(asker: Asker, key: str) -> None:
     taken = {*given, *asker.wire.filled(key)}
     free = (it for it in filters_of(asker.reads[key]) if it.name not in taken)
     plans = [(it, values) for it in free if rows and (values := trials(it, rows))]
+    # `name` comes before its many forms, such as `name__ie`.
+    plans.sort(key=lambda plan: "__" in plan[0].name)
     for parameter, values in plans[:_MOST_FILTERS]:
         for value in values:
             with suppress(NotSent):

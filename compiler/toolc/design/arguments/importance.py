@@ -41,7 +41,7 @@ def by_importance(draft: Draft) -> list[Argument]:
         parameter, name = argument.parameter, snake(argument.wire_name or "")
         # `created_gte` and `name__ie` compare a field that may have many such forms.
         stem = name.rpartition("_")[0]
-        is_form = stem in names or stem in returned or (stem and families[stem] > 2)
+        is_form = stem and (stem in names or stem in returned or families[stem] > 2)
         field = stem if is_form and name not in returned else name
         scores[argument.name] = (
             100 * is_pinned(argument)

@@ -1,8 +1,9 @@
-"""When a tool has more arguments than any budget holds, its last ones share one."""
+"""When a tool has more arguments than any budget holds, its least important share one."""
 
 from collections import Counter
 from collections.abc import Container, Mapping
 
+from toolc.design.arguments.importance import by_importance
 from toolc.design.model import Argument, Draft
 from toolc.design.names.arguments import free_name
 from toolc.frozen import replace
@@ -16,10 +17,9 @@ _LOCATIONS: tuple[Location, ...] = ("body", "query", "header")
 def overflow(draft: Draft) -> Draft | None:
     """The draft with a third of its optional arguments in one JSON object, if any can go."""
     step, own = draft.anchor_step, _own_inputs(draft)
+    ranked = by_importance(draft)
     movable = {
-        location: [
-            a for a in draft.arguments if a.location == location and _can_go(a, own)
-        ]
+        location: [a for a in ranked if a.location == location and _can_go(a, own)]
         for location in _LOCATIONS
     }
     location = max(_LOCATIONS, key=lambda location: len(movable[location]))

@@ -20,6 +20,7 @@ from toolc.openapi import media
 from toolc.openapi.schema import Schema
 from toolc.runtime.secrets import is_secret, mask
 from toolc.words import last_word, plural, split, word_set
+from toolc.workflows.inferred.row_names import STAND_IN
 from toolc.workflows.model import Listing
 
 _LONGEST_SAMPLE = 40
@@ -175,7 +176,8 @@ def _nests(schema: Schema) -> bool:
 def _takes_name(argument: Argument, listing: Listing, limit: int) -> str:
     many = argument.parameter.schema.items is not None or argument.joined
     field = listing.name_fields[0]
-    field = "name" if "+" in field else " ".join(split(field.rpartition(".")[2]))
+    is_name = "+" in field or field == STAND_IN
+    field = "name" if is_name else " ".join(split(field.rpartition(".")[2]))
     thing = " ".join(spelled(split(listing.noun), argument.operation))
     field = (field or "name").removeprefix(f"{thing} ")
     thing = thing.removesuffix(f" {field}")

@@ -18,6 +18,7 @@ from .coercion import (
     sound,
     with_numbers,
 )
+from .leftovers import with_leftovers_gathered
 from .repairs import mend, missing, respelling, rule, sample
 from .tucking import spread
 from .unfolding import unfold
@@ -67,7 +68,9 @@ class Checker:
     def check(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """With enums spelled right and folds parsed. A null that is left is meant."""
         walk = _Walk(self)
-        mended = walk.root(spread(self.definition, arguments))
+        schema = self.definition["input_schema"]
+        given = spread(self.definition, arguments)
+        mended = walk.root(with_leftovers_gathered(schema, given, self._shared_schemas))
         if not walk.problems:
             return mended
         problems = walk.problems[:_MOST_PROBLEMS]

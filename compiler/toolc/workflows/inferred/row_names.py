@@ -58,7 +58,10 @@ def id_and_names(row: Schema, thing: str) -> tuple[str | None, dict[str, str]]:
     if all(parts) and names.keys().isdisjoint(("name", *WHOLE_NAMES)):
         names["name"] = JOINED.join(parts)
     id_field = next(iter(_chosen(fields, ids).values()), None)
-    return id_field, names or _chosen(fields, STAND_IN)
+    if not names and STAND_IN in fields:
+        # People know a prefix by its `prefix`, which its display may only begin with.
+        names = _chosen(fields, f"{STAND_IN} {thing.rpartition('_')[2]}")
+    return id_field, names
 
 
 def _chosen(fields: Mapping[str, str], keys: str) -> dict[str, str]:

@@ -1,0 +1,90 @@
+"""An API with hundreds of filters in the alphabet's order, and references as records."""
+
+import json
+
+import pytest
+
+from tests.support.designed import arguments, designed
+from tests.support.sketch import TEXT, call, many, record
+
+UUID = {"type": "string", "format": "uuid"}
+ID = "00000001-aaaa-4aaa-8aaa-aaaaaaaaaaaa"
+REFERENCE = record(id=UUID, url=TEXT)
+CRATE = record(id=UUID, name=TEXT, status=TEXT, yard=REFERENCE)
+YARD = record(id=UUID, name=TEXT)
+ROUTE = record(id=UUID, display=TEXT, route=TEXT)
+FILTERS = {
+    field + form: TEXT
+    for field in (*(f"brand{letter}" for letter in "abcdefghijklmnopqrst"), "name")
+    for form in (
+        "",
+        *(
+            f"__{it}"
+            for it in ["gt", "gte", "ic", "ie", "isw", "lt", "lte", "n", "nic", "re"]
+        ),
+    )
+} | {"q": TEXT, "status": TEXT}
+BODY = {"name": TEXT, "yard": REFERENCE}
+OPERATIONS = {
+    "GET /crates/": call(many(CRATE), query=FILTERS),
+    "POST /crates/": call(CRATE, body=BODY),
+    "PUT /crates/": call(many(CRATE), body=BODY),
+    "PUT /crates/{id}/": call(CRATE, body=BODY),
+    "PATCH /crates/{id}/": call(CRATE, body=BODY),
+    "GET /yards/": call(many(YARD)),
+    "GET /yards/{id}/": call(YARD),
+    "GET /routes/": call(many(ROUTE), query={"q": TEXT}),
+    "GET /routes/{id}/": call(ROUTE),
+}
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    return designed(tmp_path_factory.mktemp("inventory"), OPERATIONS, id=UUID)
+
+
+@pytest.fixture
+def run(package, server):
+    with package.toolbox(server.url) as box:
+        yield lambda key, **given: box.call_sync(package.entry(key)["name"], given).data
+
+
+def test_the_filters_that_matter_keep_their_own_arguments(package):
+    names = arguments(package, "GET /crates/").keys()
+    assert {"name", "q", "status", "more_query_fields"} <= names
+    assert "brandt_nic" not in names
+
+
+@pytest.mark.parametrize("spelling", ["brandt__nic", "brandt_nic"])
+def test_a_leftover_field_may_be_given_by_name(run, server, spelling):
+    server.on("GET /crates/", [])
+    others = json.dumps({"brands__re": "b"})
+    run("GET /crates/", more_query_fields=others, **{spelling: "a"})
+    assert server.requests[-1].query == {"brandt__nic": "a", "brands__re": "b"}
+
+
+def test_a_leftover_field_that_is_wrong_or_given_twice_is_refused(run, server):
+    twice = {"brandt__nic": "a", "more_query_fields": '{"brandt__nic": "b"}'}
+    for given in (twice, {"brandt__nic": {"a": 1}}, {"brandz": "a"}):
+        assert run("GET /crates/", **given)["error"] == "invalid_arguments"
+    assert not server.requests
+
+
+def test_rows_show_the_id_that_a_reference_needs(run, server):
+    server.on("GET /yards/", [{"id": ID, "name": "North"}])
+    assert run("GET /yards/")["items"] == [{"id": ID, "name": "North"}]
+
+
+def test_a_create_points_to_the_change_of_one_item(package):
+    patch = package.entry("PATCH /crates/{id}/")["name"]
+    assert f"use {patch}." in package.definition("POST /crates/")["description"]
+
+
+def test_a_thing_with_no_name_is_known_by_the_field_of_its_noun(package, run, server):
+    row = {"id": ID, "display": "A7: coastal", "route": "A7"}
+    server.on("GET /routes/", [row])
+    server.on(f"GET /routes/{ID}/", row)
+    for name in ("A7", "A7: coastal"):
+        assert run("GET /routes/{id}/", route=name)["route"] == "A7"
+    about = arguments(package, "GET /routes/{id}/")["route"]["description"]
+    assert about == "Route name or id."
