@@ -1,12 +1,13 @@
 """Builds real packages for tests, and imports them."""
 
+import dataclasses
 import importlib.util
 import itertools
 import json
 import subprocess
 import sys
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 
@@ -29,6 +30,9 @@ def _shared_code(loader, name):
 
 
 SourceFileLoader.get_code = _shared_code
+# Likewise the methods that each copy's dataclasses are given, which are made from text.
+_compiled = cache(lambda text: compile(text, "<string>", "exec"))
+dataclasses.exec = lambda text, *scopes: exec(_compiled(text), *scopes)  # noqa: S102
 
 
 @dataclass
