@@ -24,7 +24,12 @@ FILTERS = {
         ),
     )
 } | {"q": TEXT, "status": TEXT}
-BODY = {"name": TEXT, "yard": REFERENCE}
+BODY = {
+    "name": TEXT,
+    "yard": REFERENCE,
+    "yards": many(REFERENCE),
+    "route": record(id=UUID, toll=TEXT),
+}
 OPERATIONS = {
     "GET /crates/": call(many(CRATE), query=FILTERS),
     "POST /crates/": call(CRATE, body=BODY),
@@ -35,6 +40,9 @@ OPERATIONS = {
     "GET /yards/{id}/": call(YARD),
     "GET /routes/": call(many(ROUTE), query={"q": TEXT}),
     "GET /routes/{id}/": call(ROUTE),
+    "GET /docks/": call(many(record(id=TEXT, name=TEXT)), query={"q": TEXT}),
+    "GET /crate-types/": call(many(record(id=TEXT, display=TEXT))),
+    "POST /trips/": call(body={"dock_id": TEXT, "crate_type": record(id=TEXT)}),
 }
 
 
@@ -88,3 +96,24 @@ def test_a_thing_with_no_name_is_known_by_the_field_of_its_noun(package, run, se
         assert run("GET /routes/{id}/", route=name)["route"] == "A7"
     about = arguments(package, "GET /routes/{id}/")["route"]["description"]
     assert about == "Route name or id."
+
+
+@pytest.mark.parametrize(
+    "yard", ["North", ID, {"id": ID}, json.dumps({"id": ID, "url": "/yards/1"})]
+)
+def test_a_reference_takes_a_name_and_is_sent_as_a_record(run, server, yard):
+    server.on("GET /yards/", [{"id": ID, "name": "North"}])
+    server.on("POST /crates/", {"id": ID, "name": "Tea"})
+    assert "error" not in run("POST /crates/", yard=yard, yards=[yard], dry_run=False)
+    assert server.requests[-1].json == {"yard": {"id": ID}, "yards": [{"id": ID}]}
+
+
+def test_a_record_that_says_more_than_an_id_stays_one(package):
+    assert "lookup" not in package.entry("POST /crates/")["arguments"]["route"]
+
+
+def test_an_id_of_digits_stays_text_and_a_category_goes_by_its_display(run, server):
+    server.on("GET /crate-types/", [{"id": "3", "display": "Tall"}])
+    server.on("POST /trips/", {})
+    run("POST /trips/", dock="id:12", crate_type="Tall", dry_run=False)
+    assert server.requests[-1].json == {"dock_id": "12", "crate_type": {"id": "3"}}

@@ -10,16 +10,14 @@ from toolc.design.model import Argument, Draft
 from toolc.design.shapes.entities import ShapeDesign
 from toolc.facts.model import Operation
 from toolc.facts.paths import Address, address, collection, noun_of, route
+from toolc.facts.references import referred_id
 from toolc.facts.resources import IDENTIFIER_WORDS, noun, parameter_noun
 from toolc.facts.verbs import JOB_OF_METHOD, PLAIN_WRITES
-from toolc.runtime.results.fields import name_field
 from toolc.words import singular, snake, split
 
 _VERSION_WORDS = ("sha", "etag", "version", "revision")
 _VERBS = {"list": ("list", "search"), "get": ("get",), **PLAIN_WRITES}
 _MOST_RIVALS = 16
-_MOST_IN_REFERENCE = 3
-"""Fields: an id, and perhaps a type and a link."""
 
 
 class Source(NamedTuple):
@@ -185,8 +183,10 @@ def required_handles(drafts: Sequence[Draft]) -> Mapping[str, set[str]]:
             if argument.operation.effect == "read" and argument.location == "body":
                 for thing in _filtered_by_id(argument):
                     handles[thing].add("id")
-            if _refers_by_id(argument):
-                handles[noun_of(split(argument.wire_name or ""))].add("id")
+            # Even if it takes a name, other rows refer to the thing by its id alone.
+            words = split(argument.wire_name or "")
+            if words and referred_id(argument.parameter):
+                handles[noun_of(words)].add("id")
             if not argument.required or argument.lookup:
                 continue
             whose = parameter_noun(argument.operation, argument.slot)
@@ -195,20 +195,6 @@ def required_handles(drafts: Sequence[Draft]) -> Mapping[str, set[str]]:
             elif whose and argument.wire_name:
                 handles[whose].add(argument.wire_name)
     return handles
-
-
-def _refers_by_id(argument: Argument) -> bool:
-    """Whether a write names another thing as `{"id": ...}`, with no name in its stead."""
-    schema = argument.parameter.schema
-    record = schema.items or schema
-    is_written = argument.location == "body" and argument.operation.effect != "read"
-    is_bare = len(record.properties) <= _MOST_IN_REFERENCE and "id" in record.properties
-    return (
-        is_written
-        and is_bare
-        and bool(split(argument.wire_name or ""))
-        and not (record.properties["id"].read_only or name_field(record.properties))
-    )
 
 
 def _filtered_by_id(argument: Argument) -> Iterator[str]:

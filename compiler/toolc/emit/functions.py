@@ -16,6 +16,7 @@ from toolc.emit.expressions import Expressions
 from toolc.emit.python import Code, Namespace, Source, docstring
 from toolc.emit.replies import Replies
 from toolc.emit.requests import Requests
+from toolc.facts.references import referred_id
 from toolc.openapi.model import Slot
 from toolc.runtime.tools.functions import SKIPS_CHECKS
 from toolc.workflows.model import Field, Listing, Pick, Step, Value
@@ -165,6 +166,11 @@ class _Body:
         options: dict[str, Any] = self._requests.keywords(source, argument.scope)
         options |= {"sends": sends} if sends != "id" else {}
         options |= {"joined": True} if argument.joined else {}
+        id_schema, schema = referred_id(argument.parameter), argument.parameter.schema
+        options |= {"within": "id"} if id_schema else {}
+        sent = id_schema or schema.items or schema
+        is_text = sent.types == ("string",) and sent.format != "uuid"
+        options |= {"text": True} if is_text and argument.location == "body" else {}
         if argument.lookup.wildcards:
             options["wildcards"] = argument.lookup.wildcards
         lookup, name = self._scope.lookup(listing), argument.name

@@ -7,6 +7,8 @@ from toolc.design.arguments.controls import needs_value_or_null
 from toolc.design.arguments.schemas import keeps_rules
 from toolc.design.model import Argument, Tool, Toolset
 from toolc.diagnostics import Diagnostic
+from toolc.facts.references import referred_id
+from toolc.frozen import replace
 from toolc.openapi.model import Parameter, Slot
 from toolc.review.conformance import Conformance
 from toolc.review.validity import SKIPPED
@@ -73,7 +75,11 @@ def _example(tool: Tool, toolset: Toolset) -> dict[str, Any]:
 
 
 def _resolved(argument: Argument, value: Any) -> Any:
-    return _stand_in(argument.parameter) if argument.lookup else value
+    parameter = argument.parameter
+    if argument.lookup and (id_schema := referred_id(parameter)):
+        record = {"id": _stand_in(replace(parameter, schema=id_schema))}
+        return [record] if parameter.schema.items else record
+    return _stand_in(parameter) if argument.lookup else value
 
 
 def _stand_in(parameter: Parameter) -> Any:

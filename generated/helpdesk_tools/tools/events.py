@@ -68,8 +68,12 @@ async def schedule_event(
     Use it to book a meeting or a visit. If an attendee already has an event in that
     time, nothing is created. To find a free time, use helpdesk_list_events.
     """
-    user_ids = await ctx.resolve(lookups.USERS, attendees, argument="attendees")
-    location_id = await ctx.resolve(lookups.LOCATIONS, location, argument="location")
+    user_ids = await ctx.resolve(
+        lookups.USERS, attendees, argument="attendees", text=True
+    )
+    location_id = await ctx.resolve(
+        lookups.LOCATIONS, location, argument="location", text=True
+    )
     clashes = await ctx.scan(
         LIST_CALENDAR_EVENTS,
         query={

@@ -142,9 +142,15 @@ class Context(Branches):
         query: _Values = None,
         sends: Literal["id", "name"] = "id",
         joined: bool = False,
+        within: str = "",
+        text: bool = False,
         wildcards: tuple[str, ...] = (),
     ) -> Any:
-        """The id that a name or an id stands for. `joined` is a list with commas."""
+        """The id that a name or an id stands for.
+
+        `joined` is a list with commas, and `within="id"` gives each as `{"id": ...}`.
+        With `text`, an id of digits is not sent as a number.
+        """
         if value is None:
             return None
         split = joined and isinstance(value, str)
@@ -153,7 +159,11 @@ class Context(Branches):
         found = await self._resolver.resolve(
             lookup, given, argument, scope, sends, wildcards
         )
-        if joined:
+        if text:
+            found = [str(it) if type(it) is int else it for it in found]
+        if within:
+            found = [{within: it} for it in found]
+        elif joined:
             return ",".join(map(to_text, found))
         return found if isinstance(value, list) else found[0]
 

@@ -2,7 +2,7 @@
 
 import re
 
-from toolc.facts.kinds import PEOPLE, is_a
+from toolc.facts.kinds import CATEGORIES, PEOPLE, is_a
 from toolc.facts.model import Api, Operation
 from toolc.facts.paging import paging_slots
 from toolc.facts.paths import Address, Level, address, route
@@ -32,7 +32,7 @@ def listing_of(api: Api, op: Operation) -> Listing | None:
     if id_field is None or not names:
         return None
     search = search_of(op, thing, names)
-    if search is None and STAND_IN in names:
+    if search is None and STAND_IN in names and not is_a(thing, CATEGORIES):
         return None
     return Listing(
         thing,

@@ -1,6 +1,6 @@
 """Lookups from the spec alone: an id whose resource can be listed and has a name."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Literal
 
@@ -14,9 +14,12 @@ from toolc.facts.paths import (
     address,
     blanked,
     collection,
+    noun_of,
     route,
 )
-from toolc.facts.resources import OPAQUE, parameter_noun
+from toolc.facts.references import referred_id
+from toolc.facts.resources import OPAQUE, noun, parameter_noun
+from toolc.frozen import replace
 from toolc.openapi.model import Parameter, Slot
 from toolc.words import singular, snake, split
 from toolc.workflows.inferred.collections import Collections, links
@@ -40,9 +43,9 @@ def infer_lookups(api: Api) -> tuple[Lookup, ...]:
     return tuple(filter(None, found))
 
 
-def listing_for(api: Api, noun: str) -> Listing | None:
+def listing_for(api: Api, thing: str) -> Listing | None:
     """A listing of all such things that needs no arguments."""
-    for listing in _collections(api).listings((Level(noun, 0),)):
+    for listing in _collections(api).listings((Level(thing, 0),)):
         if not needs(api.operations[listing.operation]):
             return listing
     return None
@@ -88,9 +91,13 @@ def _lookup(api: Api, op: Operation, parameter: Parameter) -> Lookup | None:
             lookup = lookup_through(api, op, slot, listing, "spec", "name")
             if _is_bound(lookup):
                 return lookup
-    for thing in id_nouns(op, parameter):
+    things: Iterable[str] = id_nouns(op, parameter)
+    if (id_schema := referred_id(parameter)) and (words := split(parameter.name)):
+        things = {noun_of(words)} - {noun(op)}
+        parameter = replace(parameter, schema=id_schema)
+    for thing in things:
         for lookup in _id_lookups(api, op, slot, thing):
-            if _fits(api, parameter, lookup):
+            if _fits(api, parameter, lookup, id_schema is not None):
                 return lookup
     return None
 
@@ -151,7 +158,7 @@ def _is_bound(lookup: Lookup, may_ask: bool = False) -> bool:
     )
 
 
-def _fits(api: Api, parameter: Parameter, lookup: Lookup) -> bool:
+def _fits(api: Api, parameter: Parameter, lookup: Lookup, is_reference: bool) -> bool:
     """Whether the slot takes the very kind of id that the listing gives."""
     listing = lookup.listing
     if listing.operation == lookup.operation:
@@ -164,7 +171,9 @@ def _fits(api: Api, parameter: Parameter, lookup: Lookup) -> bool:
     if any(name in fields for name in meant - {listing.id_field}):
         return False
     is_text = listing.id_field in fields and "string" in fields[listing.id_field].types
-    return not is_text or value_types(parameter) in (("string",), ())
+    types = value_types(parameter)
+    takes_text = types in (("string",), ()) or (is_reference and "string" in types)
+    return not is_text or takes_text
 
 
 def _item_named_by(op: Operation, slot: Slot) -> Address:

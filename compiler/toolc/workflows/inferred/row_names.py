@@ -15,7 +15,7 @@ _NAMES = "name title displayname fullname friendlyname slug handle label"
 _PERSON_NAMES = """username login handle name realname fullname displayname
     userprincipalname email emailaddress"""
 STAND_IN = "display"
-"""Serves where there is no name, and only if it can be searched for."""
+"""Serves where there is no name, and only if it can be searched for or the rows are few."""
 WHOLE_NAMES = ("fullname", "displayname", "realname", "friendlyname")
 _NAME_PARTS = (
     ("firstname", "givenname", "forename", "namefirst", "namegiven"),
