@@ -26,6 +26,7 @@ FILTERS = {
 } | {"q": TEXT, "status": TEXT}
 BODY = {
     "name": TEXT,
+    "status": REFERENCE,
     "yard": REFERENCE,
     "yards": many(REFERENCE),
     "route": record(id=UUID, toll=TEXT),
@@ -40,6 +41,9 @@ OPERATIONS = {
     "GET /yards/{id}/": call(YARD),
     "GET /routes/": call(many(ROUTE), query={"q": TEXT}),
     "GET /routes/{id}/": call(ROUTE),
+    "GET /status/": call(record(version=TEXT)),
+    "GET /extras/statuses/": call(many(YARD)),
+    "POST /extras/statuses/": call(YARD, body={"name": TEXT}),
     "GET /docks/": call(many(record(id=TEXT, name=TEXT)), query={"q": TEXT}),
     "GET /crate-types/": call(many(record(id=TEXT, display=TEXT))),
     "POST /trips/": call(body={"dock_id": TEXT, "crate_type": record(id=TEXT)}),
@@ -117,3 +121,8 @@ def test_an_id_of_digits_stays_text_and_a_category_goes_by_its_display(run, serv
     server.on("POST /trips/", {})
     run("POST /trips/", dock="id:12", crate_type="Tall", dry_run=False)
     assert server.requests[-1].json == {"dock_id": "12", "crate_type": {"id": "3"}}
+
+
+def test_a_lone_read_does_not_hide_the_collection_of_its_noun(package):
+    status = package.entry("POST /crates/")["arguments"]["status"]
+    assert status["lookup"] == "GET /extras/statuses/"

@@ -39,6 +39,13 @@ class Collections:
                 return place
         return ()
 
+    def holds_things(self, place: Address) -> bool:
+        """Not a lone read, as the server's own `/status` is."""
+        item = (*place[:-1], Level(place[-1].noun, 1))
+        reads = lists(self._api).get(place, ())
+        may_list = any(op.rows is not None or not op.success.schema for op in reads)
+        return may_list or item in self._tree or self._can_create(place)
+
     def are_kept_in(self, owner: str, thing: str) -> bool:
         """Whether such owners each have a collection of such things of their own."""
         places = self._by_owner.get((owner, thing), ())

@@ -119,7 +119,8 @@ def _id_lookups(api: Api, op: Operation, slot: Slot, thing: str) -> Iterator[Loo
         return
     else:
         place = collections.nearest(item[:-1] if item else address(op), thing)
-        place = place or collections.elsewhere.get(thing, ())
+        if not (place and collections.holds_things(place)):
+            place = collections.elsewhere.get(thing, ())
     version = route(op).version
     for listing in collections.listings(place):
         source = api.operations[listing.operation]
