@@ -9,7 +9,7 @@ from tests.support.sketch import TEXT, call, many, record
 
 UUID = {"type": "string", "format": "uuid"}
 ID = "00000001-aaaa-4aaa-8aaa-aaaaaaaaaaaa"
-REFERENCE = record(id=UUID, url=TEXT)
+REFERENCE = record(id=UUID, url=TEXT, object_type=TEXT)
 CRATE = record(id=UUID, name=TEXT, status=TEXT, yard=REFERENCE)
 YARD = record(id=UUID, name=TEXT)
 ROUTE = record(id=UUID, display=TEXT, route=TEXT)
@@ -102,14 +102,21 @@ def test_a_thing_with_no_name_is_known_by_the_field_of_its_noun(package, run, se
     assert about == "Route name or id."
 
 
-@pytest.mark.parametrize(
-    "yard", ["North", ID, {"id": ID}, json.dumps({"id": ID, "url": "/yards/1"})]
-)
+@pytest.mark.parametrize("yard", ["North", ID, {"id": ID}, json.dumps({"id": ID})])
 def test_a_reference_takes_a_name_and_is_sent_as_a_record(run, server, yard):
     server.on("GET /yards/", [{"id": ID, "name": "North"}])
     server.on("POST /crates/", {"id": ID, "name": "Tea"})
     assert "error" not in run("POST /crates/", yard=yard, yards=[yard], dry_run=False)
     assert server.requests[-1].json == {"yard": {"id": ID}, "yards": [{"id": ID}]}
+
+
+def test_a_references_type_is_sent_and_the_things_own_data_is_not(run, server):
+    server.on("GET /yards/", [{"id": ID, "name": "North"}])
+    server.on("POST /crates/", {"id": ID, "name": "Tea"})
+    yard = {"id": ID, "object_type": "port.yard"}
+    whole = yard | {"name": "North"}
+    assert "error" not in run("POST /crates/", yard=yard, yards=[whole], dry_run=False)
+    assert server.requests[-1].json == {"yard": yard, "yards": [yard]}
 
 
 def test_a_record_that_says_more_than_an_id_stays_one(package):

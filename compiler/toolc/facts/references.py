@@ -2,9 +2,7 @@
 
 from toolc.openapi.model import Parameter
 from toolc.openapi.schema import Schema
-from toolc.words import split, word_set
-
-_BESIDE_AN_ID = word_set("href kind link self type uri url")
+from toolc.runtime.tools.references import locates
 
 
 def referred_id(parameter: Parameter) -> Schema | None:
@@ -16,7 +14,7 @@ def referred_id(parameter: Parameter) -> Schema | None:
     id_schema = fields.pop("id", None)
     says_more = any(
         name in record.required
-        or _BESIDE_AN_ID.isdisjoint(split(name)[-1:])
+        or not locates(name)
         or len(field.enum or ()) > 1
         or field.is_record
         for name, field in fields.items()
