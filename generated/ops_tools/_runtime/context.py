@@ -21,6 +21,7 @@ from .steps.missing_values import refuse_empty_lists, refuse_missing
 from .steps.picks import Rule, pick
 from .steps.sender import Sender
 from .steps.waits import wait
+from .tools.references import referred
 from .values import NULL, Pending, compact, listed, put, to_text
 from .writes.field_masks import with_field_mask
 from .writes.merging import EVERYTHING
@@ -153,8 +154,13 @@ class Context(Branches):
         """
         if value is None:
             return None
-        split = joined and isinstance(value, str)
+        split = joined and isinstance(value, str) and not referred(value)
         given = [part.strip() for part in value.split(",")] if split else listed(value)
+        records = list(map(referred, given))
+        given = [
+            f"id:{record['id']}" if record else it
+            for it, record in zip(given, records, strict=True)
+        ]
         scope = Request(lookup.endpoint, path or {}, {**lookup.query, **(query or {})})
         found = await self._resolver.resolve(
             lookup, given, argument, scope, sends, wildcards
@@ -162,7 +168,8 @@ class Context(Branches):
         if text:
             found = [str(it) if type(it) is int else it for it in found]
         if within:
-            found = [{within: it} for it in found]
+            # What the caller said beside the id, such as a type, may say whose id it is.
+            found = [{**r, within: it} for r, it in zip(records, found, strict=True)]
         elif joined:
             return ",".join(map(to_text, found))
         return found if isinstance(value, list) else found[0]

@@ -19,6 +19,7 @@ from .coercion import (
     with_numbers,
 )
 from .leftovers import with_leftovers_gathered
+from .references import referred
 from .repairs import mend, missing, respelling, rule, sample
 from .tucking import spread
 from .unfolding import unfold
@@ -179,8 +180,12 @@ class _Walk:
             return self._folded(schema["contentSchema"], value, path)
         # An argument that takes a name or an id is a string, and an id may be a number.
         takes_name = path.partition("[")[0] in self._checker.with_lookup
-        if takes_name and schema.get("type") == "string":
-            value = _id_in(value)
+        if (
+            takes_name
+            and schema.get("type") == "string"
+            and (record := referred(value))
+        ):
+            value = to_json(record)
         holds_id = takes_name or "x-source" in schema
         if holds_id and type(value) is int and schema.get("type") == "string":
             value = str(value)
@@ -311,15 +316,6 @@ class _Walk:
             place = ".".join(map(str, [path, *error.instance_path]))
             self._refuse(f"`{place}`: {clip(error.message, 200)}.")
         return None
-
-
-def _id_in(value: Any) -> Any:
-    """A thing may be given as results refer to it: `{"id": 7, "url": ...}`."""
-    is_text = isinstance(value, str) and _OPENS_JSON.match(value)
-    record = next(iter(parsed(value)), None) if is_text else value
-    if isinstance(record, dict) and type(record.get("id")) in (str, int):
-        return f"id:{record['id']}"
-    return value
 
 
 def _without_removals(patch: Any) -> Any:
