@@ -79,11 +79,13 @@ def main():
     peer, ours, theirs = peer_python(), {}, {}
     print(f"{'':<12}{'toolc s':>9}{'MB':>6}{'peer s':>9}{'MB':>6}{'ratio':>7}")
     for name, spec in SPECS.items():
-        ours[name], memory = min(build(spec) for _ in range(RUNS))
-        runs = 1 if name == "Stripe" else RUNS
-        theirs[name], peak = min(
-            cost(peer, "-c", LOAD, specs() / spec) for _ in range(runs)
-        )
+        builds, loads = [], []
+        # In turn, so that a slow spell of the machine falls on both.
+        for _ in range(RUNS):
+            builds.append(build(spec))
+            if not (loads and name == "Stripe"):
+                loads.append(cost(peer, "-c", LOAD, specs() / spec))
+        (ours[name], memory), (theirs[name], peak) = min(builds), min(loads)
         ratio = ours[name] / theirs[name]
         print(
             f"{name:<12}{ours[name]:9.2f}{memory:6.0f}{theirs[name]:9.2f}{peak:6.0f}{ratio:7.2f}"
