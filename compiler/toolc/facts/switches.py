@@ -25,6 +25,8 @@ _DELETING = DELETING - {"del"} | word_set(
 )
 _ONLY_ALONE = word_set("clear del discard drop")
 """Beside other words these are mostly something else, as in `drop_down`."""
+_MAY_DELETE = re.compile("|".join(sorted(_DELETING | _ONLY_ALONE)))
+"""Spares the values of a long enum from being split into words."""
 _FINAL = word_set("delete deletes deletions destroy purge")
 """Unlike `remove`, which mostly takes a label or a member off a row."""
 _NAMING = word_set("event notification on permission privilege scope topic trigger")
@@ -198,8 +200,9 @@ def _holds_what_is_deleted(name: str, schema: Schema) -> bool:
     return schema.is_record and words in (("delete",), ("delete", "request"))
 
 
-@lru_cache(maxsize=1 << 14)
 def _names_deletion(value: str) -> bool:
+    if value.isascii() and not _MAY_DELETE.search(value.lower()):
+        return False
     words = split(value)
     if len(words) == 1 and words[0] in _ONLY_ALONE:
         return True
