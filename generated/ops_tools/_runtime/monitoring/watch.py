@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -177,8 +178,11 @@ class _NotingErrors(AbstractContextManager[None]):
 
 def _spans() -> ModuleType | None:
     """Only a program that has imported OpenTelemetry's API can have turned it on."""
-    trace = sys.modules.get("opentelemetry.trace")
-    if not trace or isinstance(
+    if not sys.modules.get("opentelemetry.trace"):
+        return None
+    # Another thread may be halfway through it, and importing waits for that one.
+    trace = import_module("opentelemetry.trace")
+    if isinstance(
         trace.get_tracer_provider(),
         trace.ProxyTracerProvider | trace.NoOpTracerProvider,
     ):
