@@ -5,6 +5,7 @@ import json
 import logging
 import os
 from importlib import import_module
+from select import select
 
 import pytest
 
@@ -139,6 +140,10 @@ def test_a_log_that_nobody_reads_stops_no_call(package, monkeypatch):
                 handler.handle(logging.makeLogRecord(LONG))
             assert handler._dropped == 100
             handler._waiting.clear()
+            # Or the rest of the stalled line would reach the real stderr.
+            while not handler._idle.is_set():
+                if select([unread], [], [], 0.01)[0]:
+                    os.read(unread, 1 << 20)
     finally:
         os.close(unread)
         os.dup2(usual, 2)
